@@ -1,0 +1,1 @@
+"""Simulate the eel robot with its real firmware."""

@@ -1,0 +1,86 @@
+"""From a file or a mapping to a validated table, or to one line that says why not."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import tomli_w
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from ..errors import InputError
+from .messages import PlacedError, describe_error, describe_syntax_error, unknown
+
+MAX_FILE_BYTES = 1_000_000
+
+Source = str | os.PathLike[str] | Mapping[str, Any]
+_Table = TypeVar("_Table", bound="Table")
+
+
+class Table(BaseModel):
+    """One TOML table. Keys and words are read in any letter case, and unknown keys are refused."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tidy(cls, raw: Any) -> Any:
+        if not isinstance(raw, Mapping):
+            return raw
+        tidy: dict[str, Any] = {}
+        for typed_key, value in raw.items():
+            key = str(typed_key).lower()
+            if key not in cls.model_fields:
+                raise PlacedError((typed_key,), unknown("key", key, cls.model_fields))
+            if key in tidy:
+                raise PlacedError((typed_key,), "given twice")
+            if isinstance(value, bool) and not cls._takes_false(key):
+                raise PlacedError((key,), f"cannot be {str(value).lower()}")
+            tidy[key] = value.strip().lower() if isinstance(value, str) else value
+        return tidy
+
+    @classmethod
+    def _takes_false(cls, key: str) -> bool:
+        """pydantic would read `true` as the number 1, so a table must name its switches."""
+        return False
+
+
+def load(model: type[_Table], source: Source, name: str) -> _Table:
+    """Read a file, or a mapping that messages will call `name`."""
+    if isinstance(source, Mapping):
+        return validate(model, source, name)
+    path = Path(source)
+    text = _read_text(path)
+    try:
+        raw = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(describe_syntax_error(str(path), text, error)) from None
+    return validate(model, raw, str(path), text)
+
+
+def validate(model: type[_Table], raw: Mapping[str, Any], name: str, text: str = "") -> _Table:
+    try:
+        return model.model_validate(raw)
+    except ValidationError as error:
+        raise InputError(describe_error(name, text, error.errors()[0])) from None
+
+
+def to_toml(table: Table) -> str:
+    """Every value spelled out, so that the file means the same if a default changes."""
+    values = table.model_dump(mode="json", exclude_none=True)
+    return tomli_w.dumps({key: value for key, value in values.items() if value not in ([], {})})
+
+
+def _read_text(path: Path) -> str:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}, line {line}: not UTF-8 text; save it as UTF-8") from None
+    if len(text) > MAX_FILE_BYTES:
+        raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES // 10**6} MB")
+    return text

@@ -1,0 +1,54 @@
+"""Hand functions to numba, and cache the result under a digest of every source file."""
+
+import functools
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.extending import register_jitable
+
+import eelfw
+
+from ..cache import cache_dir
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+# No reference counts, so no allocation. No fast-math, so results do not depend on inlining.
+_OPTIONS = {"_nrt": False, "no_cfunc_wrapper": True, "boundscheck": False, "error_model": "numpy"}
+# Viper checks neither indices nor divisors, so the simulator is where those mistakes must show.
+# Every method is checked too; the host's own hot loops go in `jitable` functions, which are not.
+CHECKED = _OPTIONS | {"boundscheck": True, "error_model": "python"}
+
+
+@functools.cache
+def _register(function: Callable[..., Any]) -> None:
+    is_firmware = function.__module__.startswith("eelfw.")
+    register_jitable(**(CHECKED if is_firmware else _OPTIONS))(function)
+
+
+def jitable(function: _Function) -> _Function:
+    """Let compiled code call `function`. Python still calls the original."""
+    _register(function)
+    return function
+
+
+@functools.cache
+def _code_dir() -> Path:
+    # numba checks only the entry's own file, so an edited helper would run stale.
+    digest = hashlib.sha256()
+    for package in (Path(eelfw.__file__).parent, Path(__file__).parents[1]):
+        for path in sorted(package.rglob("*.py")):
+            digest.update(path.read_bytes())
+    return cache_dir() / "compiled" / digest.hexdigest()[:16]
+
+
+def entry(function: _Function) -> _Function:
+    """Compile `function` and all that it calls on first use, or load it from the cache."""
+    users_dir = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(_code_dir())  # read once, by the decorator
+    try:
+        return cast(_Function, numba.njit(cache=True, **_OPTIONS)(function))
+    finally:
+        numba.config.CACHE_DIR = users_dir

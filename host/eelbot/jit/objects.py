@@ -1,0 +1,110 @@
+"""Make an object's attributes visible to compiled code.
+
+A shared object's attributes live in a table of 64-bit slots: a number in one slot, another
+object as the address of its table, an array as its address and shape, a tuple of objects as its
+length and their addresses.
+Compiled code holds only the table's address. Python reads the same table through properties.
+"""
+
+import functools
+import inspect
+import sys
+from array import array
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+
+from .functions import jitable
+from .lowering import ObjectType, SequenceType, register_method
+
+_Object = TypeVar("_Object")
+_NUMBER_TYPES = {bool: numba.boolean, int: numba.int64, float: numba.float64}
+
+
+def share(obj: _Object) -> _Object:
+    """Prepare `obj`, and every object that it holds, for compiled code.
+
+    Shared attributes are numbers, contiguous arrays, objects of our two packages and tuples of
+    such objects. Numbers keep their first type and may be assigned on either side; the rest
+    may change in place but not be rebound. Attributes of any other kind stay with Python.
+    """
+    if hasattr(obj, "_numba_type_"):
+        return obj
+    slots: list[int] = []
+    fields = []
+    tails: list[tuple[int, list[int]]] = []
+    for name, value in vars(obj).items():
+        if described := _describe(value):
+            kind, contents = described
+            fields.append((name, kind, len(slots)))
+            if isinstance(kind, SequenceType):
+                tails.append((len(slots), contents))
+                contents = [0]
+            slots += contents
+    # Tuples go last, so that their lengths move no slot and one compilation serves every robot.
+    for slot, contents in tails:
+        slots[slot] = len(slots)
+        slots += contents
+    table = np.array(slots, np.int64)
+    vars(obj).update(_table=table, _address=table.ctypes.data)
+    obj.__class__ = _shared_class(ObjectType(type(obj), tuple(fields)))
+    return obj
+
+
+def _describe(value: Any) -> tuple[Any, list[int]] | None:
+    """An attribute's numba type and the contents of its slots."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if type(value) in _NUMBER_TYPES:
+        bits = np.float64(value).view(np.int64) if isinstance(value, float) else value
+        return _NUMBER_TYPES[type(value)], [int(bits)]
+    if isinstance(value, np.ndarray | array | bytearray):
+        view = np.asarray(memoryview(value))  # type: ignore[arg-type]
+        if not view.flags.c_contiguous:
+            raise TypeError("a shared array must be contiguous")
+        kind = numba.types.Array(numba.from_dtype(view.dtype), view.ndim, "C")
+        return kind, [view.ctypes.data, *view.shape]
+    if _is_ours(value):
+        return share(value)._numba_type_, [value._address]
+    if isinstance(value, tuple) and value and all(map(_is_ours, value)):
+        (kind,) = {share(item)._numba_type_ for item in value}
+        return SequenceType(kind), [len(value), *(item._address for item in value)]
+    return None
+
+
+def _is_ours(value: object) -> bool:
+    return type(value).__module__.startswith(("eelbot.", "eelfw."))
+
+
+@functools.cache
+def _shared_class(kind: ObjectType) -> type:
+    """The object's class, with a property in front of each shared attribute."""
+    _register_code(kind.cls)
+    members: dict[str, Any] = {"_numba_type_": kind, "__module__": kind.cls.__module__}
+    for name, field_type, slot in kind.fields:
+        members[name] = _property(name, field_type, slot)
+    return type(kind.cls.__name__, (kind.cls,), members)
+
+
+def _property(name: str, field_type: Any, slot: int) -> property:
+    if field_type not in _NUMBER_TYPES.values():
+        return property(lambda self: vars(self)[name])
+    dtype = np.float64 if field_type == numba.float64 else np.int64
+    convert = next(python for python, kind in _NUMBER_TYPES.items() if kind == field_type)
+
+    def write(self: Any, value: float) -> None:
+        self._table.view(dtype)[slot] = value
+
+    return property(lambda self: convert(self._table.view(dtype)[slot]), write)
+
+
+@functools.cache
+def _register_code(cls: type) -> None:
+    for name, _ in inspect.getmembers(cls, inspect.isfunction):
+        if not name.startswith("__"):
+            register_method(name)
+    # The firmware cannot import our decorator, so all the functions that it sees are marked here.
+    if cls.__module__.startswith("eelfw."):
+        for _, function in inspect.getmembers(sys.modules[cls.__module__], inspect.isfunction):
+            jitable(function)

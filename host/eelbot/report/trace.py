@@ -1,0 +1,35 @@
+"""What a report shows: a run's time series, whatever they came from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Series = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Event:
+    t_s: float
+    kind: str  # "command", "state" or "fault"
+    text: str
+
+
+@dataclass(frozen=True)
+class Trace:
+    """T evenly spaced samples of a robot with N vertebrae."""
+
+    t_s: Series  # (T,)
+    position_m: Series  # (T, 3) north, east and depth of the middle of the head
+    attitude_deg: Series  # (T, 3) the head's roll, pitch and heading
+    joints_deg: Series  # (T, N, 3) yaw, pitch, roll
+    tail_deg: Series  # (T, plates) each hinge, signed like a joint's yaw
+    fins_deg: Series  # (T, 2) port, starboard; positive lifts the nose
+    cranks_deg: Series  # (T, N, 3) q1, q2, q3
+    setpoints_deg: Series  # (T, N, 3) what the nodes commanded; NaN while a wrist is off
+    speed_m_s: Series  # (T,) of the mass centre along the body, negative astern
+    mechanical_power_w: Series  # (T,) at the cranks
+    electrical_power_w: Series  # (T,) drawn by the motors
+    battery_v: Series  # (T,)
+    bus_load: Series  # (T, 2) bus 1 and bus 2 since the sample before, 0 to 1
+    events: tuple[Event, ...]

@@ -1,0 +1,72 @@
+"""A wrist's inverse and forward kinematics, on arrays of degrees."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..errors import InputError
+from .description import Robot
+from .drive import Wrist
+from .linkage import Angle, anchor, closure, moments, solve_leg
+
+_NEWTON_STEPS = 8  # four reach rounding error in the default box
+
+
+def wrist_ik(pose_deg: ArrayLike, robot: Robot | None = None) -> NDArray[np.float64]:
+    """Crank angles (q1, q2, q3) for poses (yaw, pitch, roll), both along the last axis.
+
+    Poses beyond the joint stops are solved too. One that the linkage cannot reach raises
+    `InputError`.
+    """
+    ratio = (robot.wrist if robot else Wrist()).ratio
+    pose = _triples_rad(pose_deg, "yaw, pitch, roll")
+    with np.errstate(invalid="ignore", divide="ignore"):
+        q1, q2 = (solve_leg(ratio, side, *pose)[0] for side in (-1, 1))
+    _require(np.isfinite(q1 + q2), pose, "the wrist cannot reach yaw, pitch, roll")
+    return np.asarray(np.degrees(np.stack([q1, q2, pose[2]], axis=-1)))
+
+
+def wrist_fk(cranks_deg: ArrayLike, robot: Robot | None = None) -> NDArray[np.float64]:
+    """Poses (yaw, pitch, roll) for crank angles (q1, q2, q3), both along the last axis.
+
+    Angles that no pose gives, in the mode in which the wrist is assembled, raise `InputError`.
+    """
+    ratio = (robot.wrist if robot else Wrist()).ratio
+    cranks = q1, q2, roll = _triples_rad(cranks_deg, "q1, q2, q3")
+    yaw, pitch = (q1 + q2) / 2, (q1 - q2) / 2  # to first order the legs are a differential
+    with np.errstate(all="ignore"):
+        for _ in range(_NEWTON_STEPS):
+            miss1, a, b = _leg_residual(ratio, -1, q1, yaw, pitch, roll)
+            miss2, c, d = _leg_residual(ratio, 1, q2, yaw, pitch, roll)
+            determinant = a * d - b * c
+            yaw = yaw - (d * miss1 - b * miss2) / determinant
+            pitch = pitch - (a * miss2 - c * miss1) / determinant
+        back1, back2 = (solve_leg(ratio, side, yaw, pitch, roll)[0] for side in (-1, 1))
+        closes = (np.abs(back1 - q1) + np.abs(back2 - q2) < 1e-7) & (determinant < 0)
+    _require(closes, cranks, "no pose of the wrist has q1, q2, q3")
+    return np.asarray(np.degrees(np.stack([yaw, pitch, roll], axis=-1)))
+
+
+def _leg_residual(
+    ratio: float, side: float, crank: Angle, yaw: Angle, pitch: Angle, roll: Angle
+) -> tuple[Angle, Angle, Angle]:
+    """How far the loop is from closing, and its slopes along yaw and pitch."""
+    point = anchor(side, yaw, pitch, roll)
+    p, g, _ = closure(ratio, side, point)
+    by_yaw, by_pitch, _ = moments(ratio, side, crank, point, pitch, roll)
+    return point[1] * np.cos(crank) - p * np.sin(crank) - g, by_yaw, by_pitch
+
+
+def _triples_rad(values_deg: ArrayLike, names: str) -> NDArray[np.float64]:
+    try:
+        values = np.asarray(values_deg, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise InputError(f"{names} must be numbers") from None
+    if values.shape[-1:] != (3,):
+        raise InputError(f"the last axis must hold {names}, but the shape is {values.shape}")
+    return np.moveaxis(np.radians(values), -1, 0)
+
+
+def _require(is_good: NDArray[np.bool_], triples_rad: NDArray[np.float64], cause: str) -> None:
+    if not np.all(is_good):
+        first = triples_rad.reshape(3, -1)[:, np.argmin(is_good)]
+        raise InputError(f"{cause} = {', '.join(f'{a:g}' for a in np.degrees(first))} degrees")

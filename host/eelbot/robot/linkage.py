@@ -1,0 +1,85 @@
+"""The wrist's two crank-and-rod legs, in radians. docs/wrist.md derives the formulas.
+
+`side` is -1 for the dorsal leg (q1) and +1 for the ventral one (q2); `ratio` is rod over crank.
+The leg functions take floats or arrays alike, and compile under numba.
+"""
+
+from typing import Any
+
+import numpy as np
+
+Angle = Any  # a float or an array of them
+Point = tuple[Angle, Angle, Angle]
+
+# Nearer to a singularity than this, a crank turns far for little motion of its platform, and the
+# firmware's fixed point loses its accuracy. The default wrist's least is 0.32.
+_MIN_DISCRIMINANT = 0.1
+
+
+def anchor(side: float, yaw: Angle, pitch: Angle, roll: Angle) -> Point:
+    """Where the rod meets the platform, in crank lengths."""
+    sin_yaw, cos_yaw = np.sin(yaw), np.cos(yaw)
+    sin_pitch, cos_pitch = np.sin(pitch), np.cos(pitch)
+    sin_roll, cos_roll = np.sin(roll), np.cos(roll)
+    unrolled_z = side * cos_pitch + sin_pitch * sin_yaw
+    return (
+        side * sin_pitch - cos_pitch * sin_yaw,
+        cos_roll * cos_yaw - sin_roll * unrolled_z,
+        sin_roll * cos_yaw + cos_roll * unrolled_z,
+    )
+
+
+def closure(ratio: float, side: float, point: Point) -> tuple[Angle, Angle, Angle]:
+    """P, G and the discriminant of the leg's quadratic, for the anchor at `point`."""
+    x, y, z = point
+    p = ratio + x
+    g = 2 + ratio * x - side * z
+    return p, g, p * p + (y - g) * (y + g)
+
+
+def moments(
+    ratio: float, side: float, crank: Angle, point: Point, pitch: Angle, roll: Angle
+) -> tuple[Angle, Angle, Angle]:
+    """The rod's moment about the yaw, pitch and roll axes: the closure's slope along each."""
+    x, y, z = point
+    pin_x, pin_y = -ratio - np.sin(crank), np.cos(crank)
+    about_x = y * side - z * pin_y
+    about_y = z * pin_x - x * side
+    about_z = x * pin_y - y * pin_x
+    sin_roll, cos_roll = np.sin(roll), np.cos(roll)
+    about_yaw = about_x * np.sin(pitch) + (about_z * cos_roll - about_y * sin_roll) * np.cos(pitch)
+    return about_yaw, about_y * cos_roll + about_z * sin_roll, about_x
+
+
+def solve_leg(
+    ratio: float, side: float, yaw: Angle, pitch: Angle, roll: Angle
+) -> tuple[Angle, Angle, Angle, Angle]:
+    """The crank angle and its derivatives by yaw, pitch and roll. NaN where out of reach."""
+    point = anchor(side, yaw, pitch, roll)
+    p, g, discriminant = closure(ratio, side, point)
+    root = np.sqrt(discriminant)
+    crank = 2 * np.arctan2(point[1] - g, p + root)
+    about_yaw, about_pitch, about_roll = moments(ratio, side, crank, point, pitch, roll)
+    return crank, about_yaw / root, about_pitch / root, about_roll / root
+
+
+def check_reach(ratio: float, stops_rad: tuple[float, float, float]) -> None:
+    """Raise ValueError unless the linkage works all over the box. The legs mirror each other."""
+    pose = np.meshgrid(*(np.linspace(-stop, stop, 13) for stop in stops_rad), indexing="ij")
+    point = anchor(-1, *pose)
+    p, g, discriminant = closure(ratio, -1, point)
+    with np.errstate(invalid="ignore"):
+        dorsal, ventral = (solve_leg(ratio, side, *pose) for side in (-1, 1))
+    determinant = dorsal[1] * ventral[2] - dorsal[2] * ventral[1]
+    is_sound = (
+        (discriminant >= _MIN_DISCRIMINANT)
+        & (np.abs(point[1] - g) < 0.9 * (p + np.sqrt(np.abs(discriminant))))  # under 84 degrees
+        & ~(determinant > -0.1)  # at zero the platform moves with the motors locked
+    )
+    if not is_sound.all():
+        worst = np.argmin(np.where(is_sound, np.inf, discriminant))
+        yaw, pitch, roll = (np.degrees(angle.flat[worst]) for angle in pose)
+        raise ValueError(
+            f"the linkage cannot reach its joint box: it fails or nearly locks at yaw {yaw:.3g}, "
+            f"pitch {pitch:.3g}, roll {roll:.3g} degrees; lengthen rod_mm or narrow the stops"
+        )
