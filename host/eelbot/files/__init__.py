@@ -1,5 +1,6 @@
 """Read the TOML files that users type, and say exactly what is wrong with one."""
 
-from .reading import PlacedError, Source, Table, load, to_toml, validate
+from .messages import PlacedError
+from .reading import Source, Table, load, to_toml, validate
 
 __all__ = ["PlacedError", "Source", "Table", "load", "to_toml", "validate"]

@@ -18,14 +18,13 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 # No reference counts, so no allocation. No fast-math, so results do not depend on inlining.
 _OPTIONS = {"_nrt": False, "no_cfunc_wrapper": True, "boundscheck": False, "error_model": "numpy"}
 # Viper checks neither indices nor divisors, so the simulator is where those mistakes must show.
-# Every method is checked too; the host's own hot loops go in `jitable` functions, which are not.
-CHECKED = _OPTIONS | {"boundscheck": True, "error_model": "python"}
+_FIRMWARE_OPTIONS = _OPTIONS | {"boundscheck": True, "error_model": "python"}
 
 
 @functools.cache
 def _register(function: Callable[..., Any]) -> None:
     is_firmware = function.__module__.startswith("eelfw.")
-    register_jitable(**(CHECKED if is_firmware else _OPTIONS))(function)
+    register_jitable(**(_FIRMWARE_OPTIONS if is_firmware else _OPTIONS))(function)
 
 
 def jitable(function: _Function) -> _Function:

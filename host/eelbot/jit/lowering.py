@@ -1,28 +1,30 @@
 """Teach numba to read and write the slot tables that `objects.share` lays out."""
 
 import functools
+import inspect
 import operator
 import zlib
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core.typing.templates import AttributeTemplate
+from numba.core.typing.templates import AbstractTemplate, AttributeTemplate
 from numba.extending import (
     NativeValue,
     infer_getattr,
     intrinsic,
+    lower_builtin,
     lower_getattr_generic,
     lower_setattr_generic,
     models,
     overload,
-    overload_method,
     register_model,
     unbox,
 )
 from numba.np.arrayobj import populate_array
 
-from .functions import CHECKED
+from .functions import jitable
 
 _SLOT = ir.IntType(64)
 _TABLE = _SLOT.as_pointer()
@@ -70,7 +72,31 @@ class _Attributes(AttributeTemplate):
     key = ObjectType
 
     def generic_resolve(self, kind: ObjectType, name: str) -> Any:
+        if inspect.isfunction(method := getattr(kind.cls, name, None)):
+            return types.BoundFunction(_method_template(method), kind)
         return kind.field(name)[0]
+
+
+@functools.cache
+def _method_template(method: Callable[..., Any]) -> type:
+    """Type and compile `obj.method(...)` as the plain call `method(obj, ...)`."""
+    jitable(method)
+
+    class Template(AbstractTemplate):
+        key = (ObjectType, method)
+
+        def generic(self, args: Any, kws: Any) -> Any:
+            self.context.refresh()
+            function = self.context.resolve_value_type(method)
+            return function.get_call_type(self.context, (self.this, *args), kws).as_method()
+
+    @lower_builtin(Template.key, ObjectType, types.VarArg(types.Any))
+    def call(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        function = context.typing_context.resolve_value_type(method)
+        plain = function.get_call_type(context.typing_context, signature.args, {})
+        return context.get_function(function, plain)(builder, args)
+
+    return Template
 
 
 @lower_getattr_generic(ObjectType)
@@ -136,12 +162,3 @@ def _overload_getitem(sequence: Any, index: Any) -> Any:
     if isinstance(sequence, SequenceType):
         return lambda sequence, index: _item(sequence, index)
     return None
-
-
-@functools.cache
-def register_method(name: str) -> None:
-    """Let compiled code call the method `name` of any shared object."""
-
-    @overload_method(ObjectType, name, strict=False, jit_options=CHECKED)
-    def choose(self: Any, *args: Any) -> Any:
-        return getattr(self.cls, name, None)

@@ -16,7 +16,7 @@ import numba
 import numpy as np
 
 from .functions import jitable
-from .lowering import ObjectType, SequenceType, register_method
+from .lowering import ObjectType, SequenceType
 
 _Object = TypeVar("_Object")
 _NUMBER_TYPES = {bool: numba.boolean, int: numba.int64, float: numba.float64}
@@ -80,7 +80,7 @@ def _is_ours(value: object) -> bool:
 @functools.cache
 def _shared_class(kind: ObjectType) -> type:
     """The object's class, with a property in front of each shared attribute."""
-    _register_code(kind.cls)
+    _mark_firmware_functions(kind.cls)
     members: dict[str, Any] = {"_numba_type_": kind, "__module__": kind.cls.__module__}
     for name, field_type, slot in kind.fields:
         members[name] = _property(name, field_type, slot)
@@ -100,10 +100,7 @@ def _property(name: str, field_type: Any, slot: int) -> property:
 
 
 @functools.cache
-def _register_code(cls: type) -> None:
-    for name, _ in inspect.getmembers(cls, inspect.isfunction):
-        if not name.startswith("__"):
-            register_method(name)
+def _mark_firmware_functions(cls: type) -> None:
     # The firmware cannot import our decorator, so all the functions that it sees are marked here.
     if cls.__module__.startswith("eelfw."):
         for _, function in inspect.getmembers(sys.modules[cls.__module__], inspect.isfunction):
