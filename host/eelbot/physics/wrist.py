@@ -1,0 +1,74 @@
+"""One wrist: three motors that turn three joints of the tree through the crank linkage."""
+
+import math
+
+import numpy as np
+
+from ..jit import jitable
+from ..robot.linkage import anchor, closure, moments
+from .motor import Gearmotor
+from .spatial import Vector, dot3, read3, write3
+from .tree import Tree
+
+for _function in (anchor, closure, moments):
+    jitable(_function)
+
+YAW, PITCH, ROLL = range(3)
+_LEG_SIDES = (-1.0, 1.0)  # dorsal, ventral
+_ROLL_MOTOR = 2
+# The stops yield, and just past a corner of the box a leg is at full stretch, where its leverage
+# is infinite. From here on it is held finite, as a real rod's give would hold it.
+_MIN_DISCRIMINANT = 0.01
+
+
+class Wrist:
+    """`first_joint` is the yaw joint; pitch and roll follow it."""
+
+    def __init__(self, first_joint: int, ratio: float, motors: tuple[Gearmotor, ...]) -> None:
+        self.motors = motors
+        self._first_joint = first_joint
+        self._ratio = ratio
+        self._jacobian = np.zeros((3, 3))  # crank speeds from joint speeds
+        self._jacobian[_ROLL_MOTOR, ROLL] = 1.0
+
+    def follow(self, tree: Tree) -> None:
+        """Bring the cranks to where the joints are."""
+        first, angles_rad = self._first_joint, tree.angle_rad
+        yaw, pitch, roll = angles_rad[first], angles_rad[first + PITCH], angles_rad[first + ROLL]
+        for leg in range(len(_LEG_SIDES)):
+            side = _LEG_SIDES[leg]
+            point = anchor(side, yaw, pitch, roll)
+            p, g, discriminant = closure(self._ratio, side, point)
+            root = math.sqrt(max(discriminant, _MIN_DISCRIMINANT))
+            self.motors[leg].angle_rad = crank = 2.0 * math.atan2(point[1] - g, p + root)
+            by_yaw, by_pitch, by_roll = moments(self._ratio, side, crank, point, pitch, roll)
+            write3(self._jacobian, leg, (by_yaw / root, by_pitch / root, by_roll / root))
+        self.motors[_ROLL_MOTOR].angle_rad = roll
+        speeds = self._joint_speeds(tree)
+        for m in range(3):
+            self.motors[m].speed_rad_s = dot3(read3(self._jacobian, m), speeds)
+
+    def load(self, tree: Tree) -> None:
+        """Add the motors' torque (J' t) and inertia (J' I J) to the joints."""
+        first, jacobian = self._first_joint, self._jacobian
+        torques_nm, pivots_kg_m2 = tree.torque_nm, tree.pivot_kg_m2
+        for m in range(3):
+            torque_nm, inertia_kg_m2 = self.motors[m].load()
+            for axis in range(3):
+                lever = jacobian[m, axis]
+                torques_nm[first + axis] += lever * torque_nm
+                for back in range(axis + 1):
+                    paired = lever * jacobian[m, axis - back]
+                    pivots_kg_m2[first + axis, back] += paired * inertia_kg_m2
+
+    def finish(self, tree: Tree) -> float:
+        """Close the step with the Jacobian that it was taken with. Returns the shaft power."""
+        speeds, shaft_w = self._joint_speeds(tree), 0.0
+        for m in range(3):
+            self.motors[m].finish(dot3(read3(self._jacobian, m), speeds))
+            shaft_w += self.motors[m].shaft_w
+        return shaft_w
+
+    def _joint_speeds(self, tree: Tree) -> Vector:
+        first, speeds = self._first_joint, tree.speed_rad_s
+        return speeds[first + YAW], speeds[first + PITCH], speeds[first + ROLL]
