@@ -1,0 +1,68 @@
+// Arithmetic on columns of samples. NaN is a gap. Spans run from `first` to `last`, both included.
+
+/** In ascending `values`; -1 if there is none. */
+export function lastAtOrBefore(values, limit) {
+  let [low, high] = [-1, values.length - 1];
+  while (low < high) {
+    const middle = (low + high + 1) >> 1;
+    if (values[middle] <= limit) low = middle;
+    else high = middle - 1;
+  }
+  return low;
+}
+
+export function statistics(values, first, last) {
+  let [count, sum, squares, low, high] = [0, 0, 0, Infinity, -Infinity];
+  for (let i = first; i <= last; i++) {
+    const value = values[i];
+    if (!Number.isFinite(value)) continue;
+    count += 1;
+    sum += value;
+    squares += value * value;
+    low = Math.min(low, value);
+    high = Math.max(high, value);
+  }
+  return { mean: sum / count, rms: Math.sqrt(squares / count), low, high };
+}
+
+/** The samples worth drawing: the extremes of each bucket, so that no spike or gap is lost. */
+export function outlineIndices(values, first, last, buckets) {
+  const size = Math.ceil((last - first + 1) / buckets);
+  const indices = new Set([first]);
+  for (let start = first; start <= last; start += size) {
+    let [lowest, highest, gap] = [start, start, start];
+    for (let i = start; i < start + size && i <= last; i++) {
+      if (Number.isNaN(values[i])) gap = i;
+      if (values[i] < values[lowest] || Number.isNaN(values[lowest])) lowest = i;
+      if (values[i] > values[highest] || Number.isNaN(values[highest])) highest = i;
+    }
+    const kept = Number.isNaN(values[gap]) ? [lowest, highest, gap] : [lowest, highest];
+    for (const i of kept.sort((a, b) => a - b)) indices.add(i);
+  }
+  return [...indices.add(last)];
+}
+
+/** Without the jumps of 360. It starts between -180 and 180. */
+export function unwrapped(angles_deg) {
+  let last_deg = 0;
+  return angles_deg.map((angle_deg) => {
+    if (!Number.isFinite(angle_deg)) return NaN;
+    last_deg = angle_deg - 360 * Math.round((angle_deg - last_deg) / 360);
+    return last_deg;
+  });
+}
+
+/** The mean of the samples up to `reach` places away. */
+export function smoothed(values, reach) {
+  const sums = new Float64Array(values.length + 1);
+  values.forEach((value, i) => (sums[i + 1] = sums[i] + value));
+  return values.map((_, i) => {
+    const [from, to] = [Math.max(i - reach, 0), Math.min(i + reach + 1, values.length)];
+    return (sums[to] - sums[from]) / (to - from);
+  });
+}
+
+export function fixed(value, decimals) {
+  if (!Number.isFinite(value)) return "–";
+  return (Number(value.toFixed(decimals)) || 0).toFixed(decimals).replace("-", "−");
+}

@@ -1,0 +1,75 @@
+// What the strip charts show.
+//
+// A signal has a title, a unit, decimals and lines, and may have:
+//   leastSpan   the value axis never spans less, so that noise does not look like motion
+//   hasZero     the axis takes in zero
+//   isDownward  the axis grows downward
+//   isBearing   values are labelled from 0 to 360
+//   statistic   "mean" or "rms", over the time shown
+
+const COLOURS = ["blue", "orange", "green"];
+const CRANKS = ["q1, dorsal", "q2, ventral", "q3, roll"];
+
+const lines = (columns, names = []) =>
+  columns.map((values, i) => ({ values, name: names[i], colour: COLOURS[i] }));
+
+export const motionSignals = (run) => [
+  {
+    title: "Speed", unit: "m/s, negative astern", decimals: 2, leastSpan: 0.1, hasZero: true,
+    statistic: "mean", lines: lines(run.speed_m_s),
+  },
+  {
+    title: "Depth", unit: "m", decimals: 2, leastSpan: 0.2, isDownward: true,
+    lines: lines([run.position_m[2]]),
+  },
+  {
+    title: "Heading", unit: "° from north", decimals: 1, leastSpan: 10, isBearing: true,
+    lines: lines([run.heading_deg]),
+  },
+  {
+    title: "Attitude", unit: "° of the head", decimals: 1, leastSpan: 2, hasZero: true,
+    lines: lines(run.attitude_deg.slice(0, 2), ["roll", "pitch"]),
+  },
+  {
+    title: "Fins", unit: "°, positive lifts the nose", decimals: 1, leastSpan: 2, hasZero: true,
+    lines: lines(run.fins_deg, ["port", "starboard"]),
+  },
+];
+
+export const powerSignals = (run) => [
+  {
+    title: "Motor power", unit: "W", decimals: 1, leastSpan: 1, hasZero: true, statistic: "mean",
+    lines: lines([...run.electrical_power_w, ...run.mechanical_power_w], ["electrical", "mechanical"]),
+  },
+  { title: "Battery", unit: "V", decimals: 2, leastSpan: 0.5, lines: lines(run.battery_v) },
+  {
+    title: "Bus load", unit: "%", decimals: 1, leastSpan: 5, hasZero: true, statistic: "mean",
+    lines: lines(run.bus_load_percent, ["bus 1", "bus 2"]),
+  },
+];
+
+export function vertebraSignals(run, vertebra) {
+  const own = (columns) => columns.slice(3 * vertebra - 3, 3 * vertebra);
+  const errors_deg = own(run.errors_deg);
+  const cranks = own(run.cranks_deg).map((measured_deg, m) => ({
+    title: `Crank ${CRANKS[m]}`, unit: "°", decimals: 2, leastSpan: 1,
+    lines: [
+      { name: "measured", values: measured_deg, colour: COLOURS[m] },
+      {
+        name: "commanded", colour: "text", isDashed: true,
+        values: measured_deg.map((angle_deg, i) => angle_deg + errors_deg[m][i]),
+      },
+    ],
+  }));
+  return [
+    {
+      title: "Error", unit: "°, commanded − measured", decimals: 2, leastSpan: 0.1, hasZero: true,
+      lines: lines(errors_deg, ["q1", "q2", "q3"]),
+    },
+    ...cranks,
+    {
+      title: "Joint", unit: "°", decimals: 2, leastSpan: 1, hasZero: true,
+      lines: lines(own(run.joints_deg), ["yaw", "pitch", "roll"]),
+    },
+  ];
+}

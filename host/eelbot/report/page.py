@@ -1,0 +1,91 @@
+"""Puts the template, the scripts, plotly.js and the data into one file."""
+
+import base64
+import importlib.util
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from ..robot import Robot
+from . import figures
+from .packing import packed_series
+from .sampling import thinned
+from .trace import Event, Trace
+
+_ASSETS = Path(__file__).with_name("assets")
+_MOST_EVENTS = 1000  # a piloted dive can hold a command for every frame
+
+
+def write_report(
+    path: Path, title: str, robot: Robot, trace: Trace, summary: Mapping[str, Any]
+) -> None:
+    """Write the page. It appears whole or not at all, even if the writing is interrupted."""
+    trace = thinned(trace)
+    before, body_end, after = _render(title, robot, trace, summary).rpartition(b"</body>")
+    partial = path.with_name(f"{path.name}.partial")
+    try:
+        with partial.open("wb") as file:
+            # The megabytes bypass the template, which would hold several copies of them.
+            file.write(before)
+            file.writelines(packed_series(trace))
+            file.writelines([b"<script>", _plotly_js(), b"</script>\n", body_end, after])
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _render(title: str, robot: Robot, trace: Trace, summary: Mapping[str, Any]) -> bytes:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_ASSETS),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["fixed"] = figures.fixed
+    page = environment.get_template("report.html").render(
+        title=title,
+        robot=robot,
+        length_m=robot.head.length_m
+        + robot.vertebrae * robot.vertebra.length_m
+        + robot.tail.length_m,
+        dimensions=robot.model_dump(include={"vertebrae", "vertebra", "head", "tail", "fins"}),
+        runtime=summary.get("runtime"),
+        faults=summary.get("faults") or (),
+        verdicts=figures.verdicts(summary),
+        figures=figures.headline_figures(summary),
+        expectations=figures.expectations(summary),
+        events=_listed(trace.events),
+        event_count=len(trace.events),
+        period_s=float(trace.t_s[1] - trace.t_s[0]) if len(trace.t_s) > 1 else None,
+        styles="\n".join(css.read_text("utf-8") for css in sorted(_ASSETS.glob("style/*.css"))),
+        import_map={"imports": _modules()},
+    )
+    return page.encode(errors="replace")  # a title may be a file name that is not valid Unicode
+
+
+def _listed(events: Sequence[Event]) -> list[Event]:
+    """In order of time. When there are too many, commands give way first and faults last."""
+    rank = {"fault": 0, "state": 1}
+    by_need = sorted(range(len(events)), key=lambda i: (rank.get(events[i].kind, 2), i))
+    return sorted((events[i] for i in sorted(by_need[:_MOST_EVENTS])), key=lambda e: e.t_s)
+
+
+def _modules() -> dict[str, str]:
+    """Each script as a data URL, so that ordinary ES modules import each other inside one file."""
+    modules = {}
+    for script in sorted(_ASSETS.glob("*/*.js")):
+        name = script.relative_to(_ASSETS).as_posix()
+        source = script.read_bytes() + f"//# sourceURL={name}\n".encode()
+        modules[name] = f"data:text/javascript;base64,{base64.b64encode(source).decode()}"
+    return modules
+
+
+def _plotly_js() -> bytes:
+    """Found without importing plotly, which is slow."""
+    spec = importlib.util.find_spec("plotly")
+    if spec is None or spec.origin is None:
+        raise ModuleNotFoundError("the report needs the plotly package", name="plotly")
+    source = (Path(spec.origin).parent / "package_data" / "plotly.min.js").read_bytes()
+    return source.replace(b"</script", rb"<\/script")
