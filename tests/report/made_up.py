@@ -5,6 +5,7 @@ import numpy as np
 from eelbot.report import Event, Trace
 from eelbot.robot import Robot
 
+HOSTILE = """</script></title></body>"'><img src=x onerror="document.title=1"><!-- {{ 7*7 }}"""
 EVENTS = (
     Event(0.0, "command", "arm"),
     Event(0.02, "state", "armed"),

@@ -37,7 +37,7 @@ def headline_figures(summary: Mapping[str, Any]) -> list[Figure]:
     return [
         Figure("Speed", number("speed_m_s", 2), "m/s", "last quarter"),
         Figure("Distance", number("distance_m", 1), "m", f"in {number('duration_s', 1)} s"),
-        Figure("Tracking error", number("tracking_rms_deg", 2), "° rms", "worst motor"),
+        Figure("Tracking error", number("tracking_rms_deg", 2), "deg rms", "worst motor"),
         Figure("Clock error", number("sync_error_ms", 3), "ms", "worst node"),
         Figure("Motor power", number("electrical_power_w", 1), "W", at_cranks),
         Figure("Endurance", number("endurance_min", 0), "min", from_battery),

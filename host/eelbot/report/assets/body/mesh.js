@@ -97,7 +97,8 @@ function finFaces(robot, head, fin, angle_deg) {
   return faces;
 }
 
+/** The normal points to the side from which the corners run anticlockwise. */
 function face(corners, colour) {
   const [a, b, c, d] = corners;
-  return { corners, colour, normal: unit(cross(subtract(d, b), subtract(c, a))) };
+  return { corners, colour, normal: unit(cross(subtract(c, a), subtract(d, b))) };
 }

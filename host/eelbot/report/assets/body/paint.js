@@ -19,7 +19,7 @@ export function paintFaces(context, camera, faces) {
 
   context.lineJoin = "round";
   for (const { face } of visible) {
-    const lit = 0.42 + 0.58 * Math.max(dot(face.normal, light), face.isPlate ? 0.6 : 0);
+    const lit = 0.5 + 0.54 * Math.max(dot(face.normal, light), face.isPlate ? 0.6 : 0);
     const gleam = 26 * Math.max(dot(face.normal, halfway), 0) ** 24;
     const colour = face.colour.map((channel) => Math.round(channel * lit + gleam));
     context.fillStyle = context.strokeStyle = `rgb(${colour})`;

@@ -17,6 +17,7 @@ export class BodyView {
 
   constructor(canvas, robot) {
     Object.assign(this, { canvas, robot, context: canvas.getContext("2d") });
+    this.fontFamily = getComputedStyle(canvas).fontFamily;
     this.setMode("orbit");
     this.#listen();
     new ResizeObserver(() => this.#paint()).observe(canvas);
@@ -86,8 +87,8 @@ export class BodyView {
     if (this.mode === "side") {
       // Stand back and look up to keep the surface in sight, until the robot would get too small.
       const above_m = clamp(centre[2], 0, length_m / zoom);
-      const fitted = Math.min(px_per_m, (0.66 * height_px) / above_m);
-      const target = [centre[0], centre[1], centre[2] - 0.6 * above_m];
+      const fitted = Math.min(px_per_m, (0.68 * height_px) / above_m);
+      const target = [centre[0], centre[1], centre[2] - 0.42 * above_m];
       return new Camera({ ...flat, target, down_deg: 0, px_per_m: fitted });
     }
     const range_m = (2.2 * length_m) / Math.min(zoom, 1);
@@ -100,7 +101,7 @@ export class BodyView {
     const height = Math.round(canvas.clientHeight * devicePixelRatio);
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
     context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
-    context.font = '11px system-ui, "Liberation Sans", sans-serif';
+    context.font = `11px ${this.fontFamily}`;
   }
 
   #listen() {

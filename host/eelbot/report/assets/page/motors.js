@@ -58,6 +58,6 @@ export class Motors extends EventTarget {
       ? "No motor was driven"
       : `Worst: vertebra ${this.worstVertebra} q${(worst % 3) + 1}, ${fixed(worst_deg, 2)}° rms`;
     card.querySelector("#motor-caption").textContent =
-      `Tracking error by vertebra, ° rms, from ${fixed(from_s, 1)} to ${fixed(to_s, 1)} s`;
+      `Tracking error by vertebra, deg rms, from ${fixed(from_s, 1)} to ${fixed(to_s, 1)} s`;
   }
 }

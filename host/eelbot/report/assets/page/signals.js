@@ -23,15 +23,15 @@ export const motionSignals = (run) => [
     lines: lines([run.position_m[2]]),
   },
   {
-    title: "Heading", unit: "° from north", decimals: 1, leastSpan: 10, isBearing: true,
+    title: "Heading", unit: "deg from north", decimals: 1, leastSpan: 10, isBearing: true,
     lines: lines([run.heading_deg]),
   },
   {
-    title: "Attitude", unit: "° of the head", decimals: 1, leastSpan: 2, hasZero: true,
+    title: "Attitude", unit: "deg of the head", decimals: 1, leastSpan: 2, hasZero: true,
     lines: lines(run.attitude_deg.slice(0, 2), ["roll", "pitch"]),
   },
   {
-    title: "Fins", unit: "°, positive lifts the nose", decimals: 1, leastSpan: 2, hasZero: true,
+    title: "Fins", unit: "deg, positive lifts the nose", decimals: 1, leastSpan: 2, hasZero: true,
     lines: lines(run.fins_deg, ["port", "starboard"]),
   },
 ];
@@ -52,23 +52,23 @@ export function vertebraSignals(run, vertebra) {
   const own = (columns) => columns.slice(3 * vertebra - 3, 3 * vertebra);
   const errors_deg = own(run.errors_deg);
   const cranks = own(run.cranks_deg).map((measured_deg, m) => ({
-    title: `Crank ${CRANKS[m]}`, unit: "°", decimals: 2, leastSpan: 1,
+    title: `Crank ${CRANKS[m]}`, unit: "deg", decimals: 2, leastSpan: 1,
     lines: [
-      { name: "measured", values: measured_deg, colour: COLOURS[m] },
       {
-        name: "commanded", colour: "text", isDashed: true,
+        name: "commanded", colour: "ghost", width_px: 4, // wide, to show from under the other
         values: measured_deg.map((angle_deg, i) => angle_deg + errors_deg[m][i]),
       },
+      { name: "measured", values: measured_deg, colour: COLOURS[m] },
     ],
   }));
   return [
     {
-      title: "Error", unit: "°, commanded − measured", decimals: 2, leastSpan: 0.1, hasZero: true,
+      title: "Error", unit: "deg, commanded − measured", decimals: 2, leastSpan: 0.1, hasZero: true,
       lines: lines(errors_deg, ["q1", "q2", "q3"]),
     },
     ...cranks,
     {
-      title: "Joint", unit: "°", decimals: 2, leastSpan: 1, hasZero: true,
+      title: "Joint", unit: "deg", decimals: 2, leastSpan: 1, hasZero: true,
       lines: lines(own(run.joints_deg), ["yaw", "pitch", "roll"]),
     },
   ];

@@ -5,6 +5,7 @@ import { fixed, outlineIndices, statistics } from "page/series.js";
 
 const HEIGHT_PX = 96;
 const MARGIN = { l: 50, r: 22, t: 4, b: 20, pad: 3 };
+const LINE_PX = 1.3;
 const CLICK_SLOP_PX = 5;
 const MOST_MARKS = 60; // more would hide the curves
 
@@ -83,13 +84,13 @@ export class Strip {
     const last = Math.min(run.indexAt(window_s[1]) + 1, run.t_s.length - 1);
     this.#width_px = this.plot.clientWidth - MARGIN.l - MARGIN.r;
 
-    const traces = signal.lines.map(({ values, colour, isDashed }) => {
+    const traces = signal.lines.map(({ values, colour, width_px = LINE_PX }) => {
       const indices = outlineIndices(values, first, last, Math.max(this.#width_px, 100));
       return {
         x: indices.map((i) => run.t_s[i]),
         y: indices.map((i) => values[i]),
         mode: last > first ? "lines" : "markers",
-        line: { color: colours[colour], width: 1.3, dash: isDashed ? "3px,3px" : "solid" },
+        line: { color: colours[colour], width: width_px },
       };
     });
     const spans = signal.lines.map(({ values }) => statistics(values, first, last));
@@ -152,10 +153,10 @@ export class Strip {
   }
 }
 
-function legendEntry({ name, colour, isDashed }) {
+function legendEntry({ name, colour, width_px = LINE_PX }) {
   const entry = Object.assign(document.createElement("span"), { className: "reading" });
   entry.style.setProperty("--colour", `var(--${colour})`);
-  entry.style.setProperty("--stroke", isDashed ? "dotted" : "solid");
+  entry.style.setProperty("--width", `${Math.ceil(width_px)}px`);
   entry.append(`${name ?? ""} `, document.createElement("b"), document.createElement("small"));
   return entry;
 }
