@@ -46,22 +46,24 @@ class Table(BaseModel):
         return False
 
 
-def load(model: type[_Table], source: Source, name: str) -> _Table:
-    """Read a file, or a mapping that messages will call `name`."""
+def load(model: type[_Table], source: Source, name: str, context: object = None) -> _Table:
+    """Read a file, or a mapping that messages will call `name`. Validators see `context`."""
     if isinstance(source, Mapping):
-        return validate(model, source, name)
+        return _validate(model, source, name, "", context)
     path = Path(source)
     text = _read_text(path)
     try:
         raw = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise InputError(describe_syntax_error(str(path), text, error)) from None
-    return validate(model, raw, str(path), text)
+    return _validate(model, raw, str(path), text, context)
 
 
-def validate(model: type[_Table], raw: Mapping[str, Any], name: str, text: str = "") -> _Table:
+def _validate(
+    model: type[_Table], raw: Mapping[str, Any], name: str, text: str, context: object
+) -> _Table:
     try:
-        return model.model_validate(raw)
+        return model.model_validate(raw, context=context)
     except ValidationError as error:
         raise InputError(describe_error(name, text, error.errors()[0])) from None
 

@@ -15,7 +15,7 @@ numba's own `jitclass` cannot be cached, and would need its decorator in the fir
 Compiled code cannot allocate: classes make their arrays in `__init__`, which is never compiled.
 """
 
-from .functions import entry, jitable
-from .objects import share
+from .functions import entry, is_cached, jitable
+from .objects import buffer_of, share
 
-__all__ = ["entry", "jitable", "share"]
+__all__ = ["buffer_of", "entry", "is_cached", "jitable", "share"]

@@ -43,6 +43,10 @@ def _code_dir() -> Path:
     return cache_dir() / "compiled" / digest.hexdigest()[:16]
 
 
+def is_cached() -> bool:
+    return any(_code_dir().rglob("*.nbc"))
+
+
 def entry(function: _Function) -> _Function:
     """Compile `function` and all that it calls on first use, or load it from the cache."""
     users_dir = numba.config.CACHE_DIR

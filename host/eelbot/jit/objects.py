@@ -52,6 +52,15 @@ def share(obj: _Object) -> _Object:
     return obj
 
 
+def buffer_of(obj: object, name: str) -> memoryview:
+    """The bytes of a shared object's array, or the 64-bit slot of its number."""
+    shared: Any = obj
+    kind, slot = shared._numba_type_.field(name)
+    if kind in _NUMBER_TYPES.values():
+        return memoryview(shared._table[slot : slot + 1]).cast("B")
+    return memoryview(getattr(obj, name)).cast("B")
+
+
 def _describe(value: Any) -> tuple[Any, list[int]] | None:
     """An attribute's numba type and the contents of its slots."""
     if isinstance(value, np.generic):

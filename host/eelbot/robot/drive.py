@@ -108,4 +108,5 @@ class Boards(Table):
         default=1.0, ge=0.1, le=2, description="ADC span each side of zero"
     )
     supply_range_v: float = Field(default=50.0, ge=10, le=60, description="ADC full scale")
+    battery_range_a: float = Field(default=20.0, ge=1, le=80, description="ADC full scale")
     link_baud: int = Field(default=921600, ge=57600, le=3_000_000)

@@ -1,0 +1,71 @@
+"""The two fins: port, then starboard. They obey the same modes as the wrists."""
+
+from array import array
+
+from .. import frames
+from ..board import MotorPort
+from ..fixed import clamp, largest, slew, zeros
+from ..motors import Motors
+from ..servo import Servos
+from ..viper import const, ptr32
+
+_FINS = const(2)
+_MARGIN_UDEG = const(1_000_000)
+_UDEG_PER_MS = const(60_000)
+_STRAIGHT_UDEG = const(500_000)
+_LONGEST_EASE_MS = const(1900)
+
+
+class Fins:
+    def __init__(
+        self, port: MotorPort, settings: "dict[str, int]", motors: "list[dict[str, int]]"
+    ) -> None:
+        self.drive = frames.DRIVE_UNHOMED
+        self.motors = Motors(port, settings, motors)
+        self._servos = Servos(self.motors, motors)
+        self._most_udeg = 1000 * settings["fin_stop_mdeg"] - _MARGIN_UDEG
+        self._wanted_udeg = zeros(_FINS)
+        self._step_udeg = array("i", [_UDEG_PER_MS] * _FINS)
+        self._ease_left_ms = 0
+
+    def zero(self) -> None:
+        if self.drive == frames.DRIVE_UNHOMED:
+            self.motors.zero()
+            self.drive = frames.DRIVE_OFF
+
+    def step(self, mode: int, wanted: ptr32) -> None:
+        """`wanted` holds the values of the operator's fin frame."""
+        self.motors.sense()
+        if self.drive == frames.DRIVE_UNHOMED:
+            return
+        if mode == frames.MODE_RUN:
+            self._run(
+                wanted[frames.OPERATOR_FINS_PITCH_UDEG], wanted[frames.OPERATOR_FINS_ROLL_UDEG]
+            )
+        elif self.drive == frames.DRIVE_OFF:
+            return
+        elif mode == frames.MODE_STOP or self._ease():
+            self.drive = frames.DRIVE_OFF
+            self._servos.release()
+            return
+        slew(self._servos.target_udeg, self._wanted_udeg, self._step_udeg, _FINS)
+        self._servos.step()
+
+    def _run(self, pitch_udeg: int, roll_udeg: int) -> None:
+        if self.drive == frames.DRIVE_OFF:
+            self._servos.engage()
+        self.drive = frames.DRIVE_RUNNING
+        self._ease_left_ms = _LONGEST_EASE_MS
+        self._wanted_udeg[0] = clamp(pitch_udeg + roll_udeg, self._most_udeg)
+        self._wanted_udeg[1] = clamp(pitch_udeg - roll_udeg, self._most_udeg)
+
+    def _ease(self) -> bool:
+        """Head for level; true once there, or out of time."""
+        self.drive = frames.DRIVE_EASING
+        self._wanted_udeg[0] = self._wanted_udeg[1] = 0
+        self._ease_left_ms -= 1
+        is_level = (
+            largest(self._servos.target_udeg, _FINS) == 0
+            and largest(self.motors.angle_udeg, _FINS) < _STRAIGHT_UDEG
+        )
+        return is_level or self._ease_left_ms <= 0

@@ -1,0 +1,40 @@
+"""The `eel` command. Each subcommand imports its heavy work only when it runs."""
+
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from ..errors import EelError, InputError
+from . import init, sim
+
+_app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+_app.command()(init.init)
+_app.command()(sim.sim)
+
+
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"eel {version('eelbot')}")
+        raise typer.Exit
+
+
+@_app.callback(context_settings={"help_option_names": ["-h", "--help"]})
+def _eel(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Simulate an eel robot with its real firmware.
+
+    Exit status: 0 done, 1 a check or a device failed, 2 bad usage or input, 130 interrupted.
+    """
+
+
+def main() -> None:
+    try:
+        _app(prog_name="eel")
+    except EelError as error:
+        print(f"eel: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,0 +1,250 @@
+"""Every frame, defined once. `make generate` writes the DBC and the firmware's tables from here.
+
+docs/protocol.md has the identifier plan and the rules of each bus.
+"""
+
+from .schema import Choices, Frame, Signal
+
+MAX_VERTEBRAE = 48
+
+MODE = Choices("mode", ("stop", "rest", "run", "home"))
+STATE = Choices("state", ("unhomed", "homing", "idle", "armed", "fault", "estop"))
+DRIVE = Choices("drive", ("unhomed", "off", "running", "easing"))
+BUS = Choices("bus", ("stopped", "active", "warning", "passive", "off"))
+FAULT = Choices("fault", ("none", "operator_lost", "bus1_lost", "node_stopped"))
+ACTION = Choices("action", ("none", "arm", "disarm", "clear"))
+RESULT = Choices(
+    "result",
+    (
+        "done",
+        "unknown_action",
+        "wrong_state",
+        "stale_arm",
+        "operator_incomplete",
+        "bus1_down",
+        "node_missing",
+        "not_homed",
+        "node_not_ready",
+    ),
+)
+LIMIT = Choices("limit", ("none", "supply", "current"))
+CHOICES = (MODE, STATE, DRIVE, BUS, FAULT, ACTION, RESULT, LIMIT)
+
+
+def _angle(name: str, bits: int, comment: str, step_deg: float) -> Signal:
+    return Signal(name, bits, comment, step_deg, "deg", signed=True)
+
+
+def _each_motor(name: str, bits: int, comment: str, step: float, unit: str) -> list[Signal]:
+    return [
+        Signal(f"q{m}{name}", bits, f"Motor {m}: {comment}", step, unit, signed=True)
+        for m in (1, 2, 3)
+    ]
+
+
+_SHAPE = (
+    Signal("frequency", 8, "Wave frequency; negative swims astern.", 0.0125, "Hz", signed=True),
+    Signal("amplitude", 6, "Yaw amplitude where the wave ends.", 0.5, "deg"),
+    Signal("taper", 3, "Share of the amplitude where the wave starts.", 1 / 7),
+    Signal("lag", 6, "Phase lag per vertebra: 360 / wavelength.", 1.5, "deg"),
+    _angle("yaw_bend", 7, "Yaw added to every joint; positive turns to starboard.", 0.25),
+    _angle("pitch_bend", 7, "Pitch of every joint; positive climbs.", 0.125),
+    _angle("twist", 4, "Twist of every joint.", 0.5),
+)
+_SAMPLE = Signal("sample", 9, "The head's uptime when this was sampled, modulo 512.", unit="ms")
+_GUARD = (
+    Signal("crc", 16, "CRC-16/CCITT-FALSE of the identifier (low byte first) and the other bytes."),
+    Signal("counter", 6, "Rises by 1 to 31 from one frame of this identifier to the next."),
+)
+_BUS_HEALTH = (
+    Signal("bus1_state", 3, "State of the bus 1 controller.", choices=BUS),
+    Signal("bus2_state", 3, "State of the bus 2 controller.", choices=BUS),
+    Signal("bus1_errors", 7, "The larger of bus 1's two CAN error counters.", 2),
+    Signal("bus2_errors", 7, "The larger of bus 2's two CAN error counters.", 2),
+    Signal("overruns", 6, "Frames lost to a full receive FIFO on either bus, modulo 64."),
+)
+
+ESTOP = Frame(
+    "Estop",
+    0x000,
+    "Operator",
+    ("Head", "Nodes"),
+    0,
+    "Emergency stop, on either bus or the link. Any payload. The head repeats it on bus 2.",
+)
+GAIT = Frame(
+    "Gait",
+    0x010,
+    "Head",
+    ("Nodes",),
+    10,
+    "The only frame on bus 1: the gait, and the time at which its phase holds.",
+    (
+        Signal("time", 8, "The head's uptime as it sends this, modulo 2560.", 10, "ms"),
+        Signal("phase", 13, "Phase of the wave at that time. Exact.", 0.045, "deg", top=7999),
+        *_SHAPE,
+        Signal("mode", 2, "A node starts only on seeing rest change to run.", choices=MODE),
+    ),
+)
+
+OPERATOR_GAIT = Frame(
+    "OperatorGait", 0x080, "Operator", ("Head",), 20, "The gait to swim.", (*_GUARD, *_SHAPE)
+)
+OPERATOR_FINS = Frame(
+    "OperatorFins",
+    0x081,
+    "Operator",
+    ("Head",),
+    20,
+    "Where to set the fins: port at pitch + roll, starboard at pitch - roll.",
+    (
+        *_GUARD,
+        _angle("pitch", 8, "Both fins; positive lifts the nose.", 0.25),
+        _angle("roll", 8, "The fins opposed; positive rolls to starboard.", 0.25),
+    ),
+)
+OPERATOR_ACTION = Frame(
+    "OperatorAction",
+    0x082,
+    "Operator",
+    ("Head",),
+    20,
+    "An action, repeated until HeadStatus shows its number; none between actions.",
+    (
+        *_GUARD,
+        Signal("action", 4, "What to do, once.", choices=ACTION),
+        Signal("number", 8, "Differs from the number last acknowledged."),
+    ),
+)
+
+
+def _head(name: str, ident: int, cycle_ms: int, comment: str, *signals: Signal) -> Frame:
+    return Frame(f"Head{name}", ident, "Head", ("Operator",), cycle_ms, comment, signals)
+
+
+HEAD_STATUS = _head(
+    "Status",
+    0x0C0,
+    20,
+    "The robot's state, and the answer to the last action.",
+    Signal("uptime", 29, "Since boot; wraps after 6.2 days.", unit="ms", top=209715 * 2560 - 1),
+    Signal("state", 3, "State of the robot.", choices=STATE),
+    Signal("fault", 7, "The first fault since the last clear.", choices=FAULT),
+    Signal("fault_node", 6, "The node that the fault concerns; 0 is the head."),
+    Signal("action_number", 8, "Number of the last action taken or refused."),
+    Signal("action_result", 5, "Done, or why it was refused.", choices=RESULT),
+    Signal("action_node", 6, "The node that the refusal concerns; 0 is the head."),
+)
+HEAD_ATTITUDE = _head(
+    "Attitude",
+    0x0C1,
+    20,
+    "The head's attitude, as Rz(heading) Ry(pitch) Rx(roll) in north-east-down axes.",
+    _SAMPLE,
+    _angle("roll", 13, "Positive lowers the starboard side.", 0.05),
+    _angle("pitch", 12, "Positive lifts the nose.", 0.05),
+    Signal("heading", 13, "Clockwise from north.", 0.05, "deg", top=7200),
+    Signal("yaw_rate", 13, "About the head's z axis.", 0.1, "deg/s", signed=True),
+)
+HEAD_ACCELERATION = _head(
+    "Acceleration",
+    0x0C2,
+    20,
+    "The head's accelerometer. Level and at rest it reads 0, 0, -9.81.",
+    _SAMPLE,
+    Signal("x", 14, "Forward.", 0.005, "m/s2", signed=True),
+    Signal("y", 14, "To starboard.", 0.005, "m/s2", signed=True),
+    Signal("z", 14, "Down.", 0.005, "m/s2", signed=True),
+)
+HEAD_WATER = _head(
+    "Water",
+    0x0C3,
+    20,
+    "What the head senses of the water.",
+    _SAMPLE,
+    Signal("depth", 18, "Below the surface.", 0.001, "m", signed=True),
+    Signal("speed", 14, "Along the head's axis; negative astern.", 0.001, "m/s", signed=True),
+)
+HEAD_FINS = _head(
+    "Fins",
+    0x0C4,
+    40,
+    "The fins as measured.",
+    _SAMPLE,
+    _angle("port", 13, "Positive lifts the nose.", 0.025),
+    _angle("starboard", 13, "Positive lifts the nose.", 0.025),
+    Signal("port_current", 11, "Positive raises the angle.", 0.002, "A", signed=True),
+    Signal("starboard_current", 11, "Positive raises the angle.", 0.002, "A", signed=True),
+    Signal("drive", 3, "State of the fins' motors.", choices=DRIVE),
+)
+HEAD_BATTERY = _head(
+    "Battery",
+    0x0C5,
+    40,
+    "The battery, which feeds the motors and the boards.",
+    _SAMPLE,
+    Signal("voltage", 13, "At the terminals.", 0.01, "V"),
+    Signal("current", 14, "Drawn.", 0.005, "A"),
+)
+HEAD_BUSES = _head(
+    "Buses",
+    0x0C6,
+    160,
+    "The head's view of both buses and the link.",
+    _SAMPLE,
+    *_BUS_HEALTH,
+    Signal("bus1_cancelled", 8, "Gait frames that could not be sent in time, modulo 256."),
+    Signal("link_dropped", 10, "Frames not passed up for lack of room, modulo 1024."),
+    Signal("link_rejected", 8, "Bad lines and bad operator frames, modulo 256."),
+)
+
+
+def _node(name: str, ident: int, each: str, cycle_ms: int, comment: str, *signals: Signal) -> Frame:
+    return Frame(name, ident, "Nodes", ("Head", "Operator"), cycle_ms, comment, signals, each)
+
+
+NODE_STATUS = _node(
+    "NodeStatus",
+    0x100,
+    "node",
+    64,
+    "A node's state and its view of both buses.",
+    _SAMPLE,
+    Signal("drive", 3, "State of its motors.", choices=DRIVE),
+    Signal("fault", 7, "Why it stopped by itself.", choices=FAULT),
+    Signal("locked", 1, "1 while it hears bus 1 and its clock follows the head's."),
+    *_BUS_HEALTH,
+    Signal("bus1_missed", 8, "Gait frames that never arrived, modulo 256."),
+    Signal("supply", 9, "Its motors' supply.", 0.125, "V"),
+)
+CRANKS = _node(
+    "Cranks",
+    0x200,
+    "vertebra",
+    32,
+    "A wrist's measured crank angles: q1 dorsal, q2 ventral, q3 roll.",
+    _SAMPLE,
+    *_each_motor("", 16, "crank angle.", 0.005, "deg"),
+)
+EFFORT = _node(
+    "Effort",
+    0x240,
+    "vertebra",
+    64,
+    "What a wrist's motors draw. Positive values raise the crank angle.",
+    _SAMPLE,
+    *_each_motor("_current", 10, "measured current.", 0.004, "A"),
+    *_each_motor("_voltage", 8, "applied voltage.", 0.4, "V"),
+)
+TRACKING = _node(
+    "Tracking",
+    0x280,
+    "vertebra",
+    64,
+    "How well a wrist follows its setpoints, and what holds it back.",
+    _SAMPLE,
+    *_each_motor("_error", 16, "setpoint less angle; 0 while off.", 0.002, "deg"),
+    *(Signal(f"q{m}_limit", 2, f"Motor {m}: what clips it.", choices=LIMIT) for m in (1, 2, 3)),
+)
+
+FRAMES = tuple(value for value in list(globals().values()) if isinstance(value, Frame))

@@ -1,0 +1,106 @@
+"""The vocabulary in which `frames.py` defines frames."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from cantools.database.can import Message
+
+
+@dataclass(frozen=True)
+class Choices:
+    """A value table. A name's position is its number for good: add names only at the end."""
+
+    name: str
+    names: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Signal:
+    """A little-endian field. A frame's signals follow each other from bit 0, without gaps."""
+
+    name: str
+    bits: int
+    comment: str
+    step: float = 1
+    unit: str = ""
+    signed: bool = False
+    choices: Choices | None = None
+    top: int | None = None  # the largest raw value in use, where that is not all ones
+
+    @property
+    def minimum(self) -> float:
+        return round(-(1 << self.bits - 1) * self.step, 9) if self.signed else 0
+
+    @property
+    def maximum(self) -> float:
+        return round((self.top or (1 << self.bits - self.signed) - 1) * self.step, 9)
+
+
+@dataclass(frozen=True)
+class Frame:
+    """One frame, or with `each` a family whose identifier adds a node's or vertebra's number."""
+
+    name: str
+    ident: int
+    sender: str
+    receivers: tuple[str, ...]
+    cycle_ms: int  # for the default robot; 0 if sent on an event
+    comment: str
+    signals: tuple[Signal, ...] = ()
+    each: str = ""  # "", "node" or "vertebra"
+
+    @property
+    def length(self) -> int:
+        return math.ceil(sum(signal.bits for signal in self.signals) / 8)
+
+    def signal(self, name: str) -> Signal:
+        return next(signal for signal in self.signals if signal.name == name)
+
+    def message(self, number: int = 0) -> "Message":
+        """cantools' form of this frame, for one member if it is a family."""
+        from cantools.database.can import Message
+        from cantools.database.can import Signal as DbcSignal
+        from cantools.database.conversion import BaseConversion
+
+        signals, start = [], 0
+        for signal in self.signals:
+            choices = dict(enumerate(signal.choices.names)) if signal.choices else None
+            signals.append(
+                DbcSignal(
+                    signal.name,
+                    start,
+                    signal.bits,
+                    is_signed=signal.signed,
+                    conversion=BaseConversion.factory(signal.step, choices=choices),  # type: ignore[arg-type]
+                    minimum=signal.minimum,
+                    maximum=signal.maximum,
+                    unit=signal.unit or None,
+                    comment=signal.comment,
+                    receivers=list(self.receivers),
+                )
+            )
+            start += signal.bits
+        return Message(
+            self.ident + number,
+            f"{self.name}{number:02d}" if self.each else self.name,
+            self.length,
+            signals,
+            comment=self.comment,
+            senders=[self.sender],
+            cycle_time=self.cycle_ms or None,
+        )
+
+    def encode(self, values: Mapping[str, float | str]) -> bytes:
+        return self._codec.encode(dict(values))
+
+    def decode(self, data: bytes) -> dict[str, float]:
+        """Physical values; a value table's entries stay numbers."""
+        return self._codec.decode_simple(data, decode_choices=False)  # type: ignore[return-value]
+
+    @cached_property
+    def _codec(self) -> "Message":
+        return self.message()

@@ -1,0 +1,77 @@
+"""`simulate`, for scripts."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..files import Source
+from ..logs import Frames
+from ..robot import Robot, load_robot
+from ..scenario import Scenario, load_scenario
+from ..sim.micropython import choose_interpreter
+from ..sim.recorder import Samples
+from .folder import Destination
+from .play import play
+from .truth import truth_columns, truth_rows
+
+
+@dataclass(frozen=True)
+class Run:
+    """The result of `simulate`. docs/files.md describes the keys and columns."""
+
+    summary: dict[str, Any]
+    """As in summary.json."""
+    truth: dict[str, NDArray[np.float64]] = field(repr=False)
+    """The columns of truth.csv, unrounded."""
+    setpoints_deg: NDArray[np.float64] = field(repr=False)
+    """The commanded q1, q2, q3, by row of `truth` and vertebra; NaN while a wrist is off."""
+    frames: NDArray[np.void] = field(repr=False)
+    """The frames of can.log: `t_s`, `bus` (1, 2, or 3 for the operator), `id`, `length`, `data`."""
+    folder: Path | None
+    """The run folder, if one was asked for."""
+
+
+def simulate(
+    scenario: Scenario | Source | None = None,
+    robot: Robot | Source | None = None,
+    *,
+    out: str | os.PathLike[str] | None = None,
+    force: bool = False,
+    runtime: Literal["cpython", "micropython"] = "cpython",
+) -> Run:
+    """Swim a scenario with the real firmware. Each input is an object, a file or a mapping.
+
+    The defaults are the built-in tour and the default robot. With `out`, also write a run
+    folder there; `force` lets it replace an earlier run. A missed expectation raises nothing:
+    see `summary["passed"]`.
+    """
+    inputs = tuple(Path(s) for s in (scenario, robot) if isinstance(s, str | os.PathLike))
+    title = Path(scenario).stem if isinstance(scenario, str | os.PathLike) else "simulation"
+    # Objects are checked again: a copy with changes has skipped validation.
+    robot = load_robot(_as_source(robot))
+    scenario = load_scenario(_as_source(scenario), robot)
+    destination = None if out is None else Destination(Path(out), title, force, inputs)
+    rows, setpoints, frames = [], [], []
+
+    def keep(samples: Samples, new_frames: Frames) -> None:
+        rows.append(truth_rows(samples))
+        setpoints.append(samples.setpoints_deg)
+        frames.append(new_frames)
+
+    summary, folder = play(robot, scenario, choose_interpreter(runtime), destination, keep)
+    if summary["interrupted"]:
+        raise KeyboardInterrupt
+    truth = dict(zip(truth_columns(robot.vertebrae), np.concatenate(rows).T, strict=True))
+    return Run(summary, truth, np.concatenate(setpoints), np.concatenate(frames), folder)
+
+
+def _as_source(given: Robot | Scenario | Source | None) -> Source | None:
+    if isinstance(given, Robot | Scenario):
+        values: Mapping[str, Any] = given.model_dump(exclude_none=True, warnings=False)
+        return values
+    return given

@@ -1,0 +1,5 @@
+"""Scenario files: what the operator does, what goes wrong, and what should come of it."""
+
+from .description import Scenario, load_scenario, scenario_template
+
+__all__ = ["Scenario", "load_scenario", "scenario_template"]

@@ -1,0 +1,51 @@
+"""The scenario file."""
+
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import Field, ValidationInfo, field_validator, model_validator
+
+from ..files import PlacedError, Source, Table, load
+from ..robot import Robot
+from .commands import Command
+from .expect import tidy_expectations
+from .faults import Fault
+
+_TOUR = Path(__file__).with_name("tour.toml")
+
+
+class Scenario(Table):
+    """A whole scenario. Its attributes are the keys and tables of the scenario file."""
+
+    format: Literal[1] = 1
+    duration_s: float = Field(ge=0.01, le=3600)
+    seed: int = Field(default=1, ge=0, lt=2**63)
+    start: Literal["zeroed", "unknown"] = "zeroed"
+    at: tuple[Command, ...] = ()
+    fault: tuple[Fault, ...] = ()
+    expect: dict[str, Any] = Field(default_factory=dict)
+
+    @field_validator("expect")
+    @classmethod
+    def _tidy_expect(cls, raw: dict[str, Any]) -> dict[str, Any]:
+        return tidy_expectations(raw)
+
+    @model_validator(mode="after")
+    def _fits_the_robot(self, info: ValidationInfo) -> Self:
+        if isinstance(info.context, Robot):
+            for i, fault in enumerate(self.fault):
+                if misfit := fault.misfit(info.context):
+                    raise PlacedError(("fault", i, misfit[0]), misfit[1])
+        return self
+
+
+def load_scenario(source: Source | None = None, robot: Robot | None = None) -> Scenario:
+    """Read a scenario file, or a mapping with the same keys. With neither, the built-in tour.
+
+    Given a robot, also check that the parts which the scenario names exist.
+    """
+    return load(Scenario, _TOUR if source is None else source, "scenario", robot)
+
+
+def scenario_template() -> str:
+    return _TOUR.with_name("template.toml").read_text("utf-8")

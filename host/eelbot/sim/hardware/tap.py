@@ -1,0 +1,38 @@
+"""A perfect recorder on both buses and on the operator's side of the link."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...logs import FRAME_DTYPE, Frames
+
+_CAPACITY = 50_000  # more than a second of two full buses
+
+
+class Tap:
+    def __init__(self) -> None:
+        self._count = 0
+        self._time_ns = np.zeros(_CAPACITY)
+        self._header = np.zeros((_CAPACITY, 3), np.int64)
+        self._data = np.zeros((_CAPACITY, 8), np.uint8)
+
+    def add(
+        self, now_ns: float, bus: int, ident: int, length: int, data: NDArray[np.uint8]
+    ) -> None:
+        if now_ns < 0:
+            return
+        row = self._count
+        self._count = row + 1
+        self._time_ns[row] = now_ns
+        self._header[row, 0], self._header[row, 1], self._header[row, 2] = bus, ident, length
+        for i in range(8):
+            self._data[row, i] = data[i] if i < length else 0
+
+    def take(self) -> Frames:
+        """The frames since the last call, in order of time."""
+        order = np.argsort(self._time_ns[: self._count], kind="stable")
+        self._count = 0
+        frames = np.empty(len(order), FRAME_DTYPE)
+        frames["t_s"] = self._time_ns[order] // 1000 / 1e6
+        frames["bus"], frames["id"], frames["length"] = self._header[order].T
+        frames["data"] = self._data[order]
+        return frames

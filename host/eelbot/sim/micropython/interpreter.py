@@ -1,0 +1,104 @@
+"""Find or install MicroPython's unix port."""
+
+import asyncio
+import os
+import re
+import shutil
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import eelfw
+
+from ...cache import cache_dir
+from ...errors import EelError, InputError
+
+_VERSION = (1, 29)
+_SETTING = "EEL_MICROPYTHON"
+_PROBE = "import sys; i = sys.implementation; print(i.name, *i.version[:2], i._mpy >> 10)"
+_VIPER_LINE = re.compile(r"^@micropython\.viper$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Interpreter:
+    command: tuple[str, ...]
+    has_viper: bool = True  # none exists for 64-bit Arm
+
+    def copy_firmware(self, folder: Path) -> None:
+        """Put the `eelfw` package in `folder`, in a form that this interpreter can import."""
+        source = Path(eelfw.__file__).parent
+        for path in source.rglob("*.py"):
+            copy = folder / "eelfw" / path.relative_to(source)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            text = path.read_text("utf-8")
+            copy.write_text(text if self.has_viper else _VIPER_LINE.sub("", text), "utf-8")
+
+
+def _installed_path() -> Path:
+    return cache_dir() / "micropython" / "bin" / "micropython"
+
+
+def choose_interpreter(runtime: str, may_install: bool = False) -> Interpreter | None:
+    """The interpreter for a runtime's name; None for the compiled one."""
+    if runtime == "cpython":
+        return None
+    if runtime != "micropython":
+        raise InputError(f"runtime: must be cpython or micropython, not {runtime!r}")
+    if interpreter := _find():
+        return interpreter
+    if may_install:
+        return _install()
+    raise InputError(
+        f"no MicroPython 1.29 or later on PATH or in {_SETTING}; "
+        "to get it from conda-forge, run `eel sim --runtime micropython --install`"
+    )
+
+
+def _find() -> Interpreter | None:
+    """The one that the setting names, else a recent enough one on PATH or installed here."""
+    if named := os.environ.get(_SETTING):
+        if interpreter := _probe(named):
+            return interpreter
+        raise InputError(f"{_SETTING}: {named} does not run as MicroPython 1.29 or later")
+    candidates = (shutil.which("micropython"), str(_installed_path()))
+    return next(filter(None, (_probe(path) for path in candidates if path)), None)
+
+
+def _install() -> Interpreter:
+    """Install conda-forge's build in the cache folder."""
+    try:
+        import rattler
+    except ImportError:
+        raise InputError(
+            "installing MicroPython needs py-rattler: pip install py-rattler"
+        ) from None
+
+    async def install() -> None:
+        records = await rattler.solve(
+            ["conda-forge"],
+            ["micropython {}.{}.*".format(*_VERSION)],
+            virtual_packages=rattler.VirtualPackage.detect(),
+        )
+        await rattler.install(records, _installed_path().parents[1], show_progress=False)
+
+    try:
+        asyncio.run(install())
+    except Exception as error:  # rattler's errors share no base class
+        cause = " ".join(str(error).split())
+        raise EelError(f"cannot install MicroPython from conda-forge: {cause}") from None
+    if interpreter := _probe(str(_installed_path())):
+        return interpreter
+    raise EelError(f"{_installed_path()}: installed, but it does not run here")
+
+
+def _probe(path: str) -> Interpreter | None:
+    try:
+        answer = subprocess.run(
+            [path, "-c", _PROBE], stdin=subprocess.DEVNULL, capture_output=True, timeout=10
+        )
+        name, major, minor, architecture = answer.stdout.split()
+        if name == b"micropython" and (int(major), int(minor)) >= _VERSION:
+            return Interpreter((os.path.abspath(shutil.which(path) or path),), architecture != b"0")
+    except (OSError, ValueError, subprocess.TimeoutExpired):
+        pass
+    return None

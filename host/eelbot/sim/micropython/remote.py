@@ -1,0 +1,106 @@
+"""The host's end of the pipe to `worker.py`.
+
+The world keeps a twin of each board's firmware that never ticks. Its ports go to the real one
+before each tick and come back after it, with the few values that the recorder watches.
+"""
+
+import io
+import json
+import operator
+import shutil
+import struct
+import subprocess
+import tempfile
+from array import array
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ...errors import EelError
+from ...jit import buffer_of
+from ...robot import Robot
+from ...robot.settings import board_settings
+from ..world import World
+from .interpreter import Interpreter
+
+_HEAD_PORTS = ("io", "serial", "sensors")
+_HEAD_WATCHED = ("uptime_ms", "status")
+_NODE_PORTS = ("io",)
+_NODE_WATCHED = ("clock.shared_us", "clock.locked", "servos.target_udeg", "servos.is_engaged")
+
+
+def _leaves(root: object, path: str) -> Iterator[str]:
+    """The dotted paths of the numbers and arrays at or below `path`."""
+    value = operator.attrgetter(path)(root)
+    if isinstance(value, int | array | bytearray):
+        yield path
+    else:
+        for name in vars(value):
+            if not name.startswith("_"):
+                yield from _leaves(root, f"{path}.{name}")
+
+
+class _Parcel:
+    """Some of a twin's attributes as bytes: its numbers, 64 bits each, then its arrays."""
+
+    def __init__(self, twin: object, roots: tuple[str, ...]) -> None:
+        paths = [leaf for root in roots for leaf in _leaves(twin, root)]
+        self.paths = sorted(paths, key=lambda p: not isinstance(operator.attrgetter(p)(twin), int))
+        self.buffers = []
+        for path in self.paths:
+            owner, _, name = path.rpartition(".")
+            self.buffers.append(
+                buffer_of(operator.attrgetter(owner)(twin) if owner else twin, name)
+            )
+        self.size = sum(map(len, self.buffers))
+
+
+class RemoteFirmware:
+    def __init__(self, interpreter: Interpreter, robot: Robot, world: World, zeroed: bool) -> None:
+        self._world = world
+        self._parcels = [
+            (_Parcel(world.head, _HEAD_PORTS), _Parcel(world.head, _HEAD_PORTS + _HEAD_WATCHED)),
+            *(
+                (_Parcel(node, _NODE_PORTS), _Parcel(node, _NODE_PORTS + _NODE_WATCHED))
+                for node in world.nodes
+            ),
+        ]
+        boards = [
+            {"boot": [*board_settings(robot, number), zeroed], "in": sent.paths, "out": back.paths}
+            for number, (sent, back) in enumerate(self._parcels)
+        ]
+        self._folder = tempfile.TemporaryDirectory(prefix="eel-")
+        folder, here = Path(self._folder.name), Path(__file__).parent
+        interpreter.copy_firmware(folder)
+        shutil.copy(here / "worker.py", folder)
+        shutil.copy(here.parent / "firmware.py", folder)
+        (folder / "boards.json").write_text(json.dumps(boards))
+        self._process: Any = subprocess.Popen(
+            [*interpreter.command, "-X", "heapsize=16M", "worker.py"],
+            cwd=folder,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            start_new_session=True,  # Ctrl-C is for the host, which then ends the run in order.
+        )
+
+    def tick(self, board: int) -> None:
+        world, (sent, back) = self._world, self._parcels[board]
+        header = struct.pack("<3i", board, world.boards[board].now_us, world.polls)
+        with suppress(BrokenPipeError):
+            self._process.stdin.write(b"".join([header, *sent.buffers]))
+            self._process.stdin.flush()
+        reply = self._process.stdout.read(back.size)
+        if len(reply) < back.size:
+            cause = " ".join(self._process.stderr.read().decode(errors="replace").split())
+            raise EelError(f"MicroPython stopped at {world.now_ms / 1000} s: {cause or 'killed'}")
+        read_into = io.BytesIO(reply).readinto
+        for buffer in back.buffers:
+            read_into(buffer)
+
+    def close(self) -> None:
+        self._process.kill()
+        with suppress(BrokenPipeError), self._process:
+            pass
+        self._folder.cleanup()

@@ -1,0 +1,138 @@
+"""What really happened, from the physics: 100 samples a second, and the errors of the firmware."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eelfw.node.node import Node
+from eelfw.timebase import WRAP_MS
+
+from ..physics import Swimmer
+from .hardware.bus import Bus
+from .hardware.drivers import STEP_NS, Drivers
+from .hardware.sensors import attitude_deg
+
+SAMPLE_MS = 10
+CAPACITY = 101  # samples between two calls of `take`
+_FINS = 2
+
+Series = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Consecutive samples. Speed, powers and loads are means since the sample before."""
+
+    t_s: Series
+    position_m: Series
+    attitude_deg: Series
+    joints_deg: Series
+    tail_deg: Series
+    fins_deg: Series
+    cranks_deg: Series
+    setpoints_deg: Series
+    drive_v: Series  # each wrist's largest
+    speed_m_s: Series
+    mechanical_power_w: Series
+    electrical_power_w: Series
+    battery_power_w: Series
+    battery_v: Series
+    bus_load: Series
+
+
+class Recorder:
+    def __init__(self, swimmer: Swimmer, bus1: Bus, bus2: Bus) -> None:
+        vertebrae = len(swimmer.joints_rad)
+        self.sync_error_ms = -1.0  # the worst, or negative if no node has locked
+        self.squared_error_deg2 = np.zeros((vertebrae, 3))  # summed over `driven_ticks`
+        self.driven_ticks = np.zeros(vertebrae, np.int64)
+        self._swimmer = swimmer
+        self._bus1 = bus1
+        self._bus2 = bus2
+        self._busy_ns = np.zeros(2)
+        self._setpoint_deg = np.full((vertebrae, 3), math.nan)
+        self._row = 0
+        self._t_s = np.zeros(CAPACITY)
+        self._position_m = np.zeros((CAPACITY, 3))
+        self._attitude_deg = np.zeros((CAPACITY, 3))
+        self._joints_deg = np.zeros((CAPACITY, vertebrae, 3))
+        self._tail_deg = np.zeros((CAPACITY, len(swimmer.tail_rad)))
+        self._fins_deg = np.zeros((CAPACITY, _FINS))
+        self._cranks_deg = np.zeros((CAPACITY, vertebrae, 3))
+        self._setpoints_deg = np.zeros((CAPACITY, vertebrae, 3))
+        self._drive_v = np.zeros((CAPACITY, vertebrae))
+        self._battery_v = np.zeros(CAPACITY)
+        self._bus_load = np.zeros((CAPACITY, 2))
+        # These are summed into the row that is still open, hence one more.
+        self._speed_m_s = np.zeros(CAPACITY + 1)
+        self._mechanical_power_w = np.zeros(CAPACITY + 1)
+        self._electrical_power_w = np.zeros(CAPACITY + 1)
+        self._battery_power_w = np.zeros(CAPACITY + 1)
+
+    def after_tick(self, node: Node, drivers: Drivers, head_us: float) -> None:
+        """Compare a node's setpoints and clock with the truth at the instant of its tick."""
+        for m in range(drivers.count):
+            vertebra, motor = divmod(drivers.first - _FINS + m, 3)
+            setpoint_deg = node.servos.target_udeg[m] / 1e6 if node.servos.is_engaged else math.nan
+            self._setpoint_deg[vertebra, motor] = setpoint_deg
+            if node.servos.is_engaged:
+                error_deg = setpoint_deg - math.degrees(drivers.angle_rad[m])
+                self.squared_error_deg2[vertebra, motor] += error_deg**2
+                self.driven_ticks[vertebra] += motor == 0
+        if node.clock.locked:
+            error_ms = ((node.clock.shared_us - head_us) / 1000 + WRAP_MS / 2) % WRAP_MS
+            self.sync_error_ms = max(self.sync_error_ms, abs(error_ms - WRAP_MS / 2))
+
+    def after_step(self, now_ms: int) -> None:
+        swimmer, row = self._swimmer, self._row
+        if now_ms > 0:
+            self._speed_m_s[row] += swimmer.forward_speed_m_s / SAMPLE_MS
+            self._mechanical_power_w[row] += swimmer.mechanical_power_w / SAMPLE_MS
+            self._electrical_power_w[row] += swimmer.electrical_power_w / SAMPLE_MS
+            self._battery_power_w[row] += swimmer.battery.volts * swimmer.battery.amps / SAMPLE_MS
+        if now_ms % SAMPLE_MS == 0:
+            self._t_s[row] = now_ms / 1000
+            self._battery_v[row] = swimmer.battery.volts
+            self._sample_head(row)
+            self._sample_body(row)
+            for bus, busy_ns in enumerate((self._bus1.busy_ns, self._bus2.busy_ns)):
+                load = (busy_ns - self._busy_ns[bus]) / (SAMPLE_MS * STEP_NS)
+                self._bus_load[row, bus] = load if now_ms > 0 else 0.0
+                self._busy_ns[bus] = busy_ns
+            self._row = row + 1
+
+    def _sample_head(self, row: int) -> None:
+        swimmer = self._swimmer
+        attitude = attitude_deg(swimmer.rotation)
+        for axis in range(3):
+            self._position_m[row, axis] = swimmer.position_m[axis]
+            self._attitude_deg[row, axis] = attitude[axis]
+        for fin in range(_FINS):
+            self._fins_deg[row, fin] = math.degrees(swimmer.angle_rad[fin])
+
+    def _sample_body(self, row: int) -> None:
+        swimmer = self._swimmer
+        for v in range(len(swimmer.joints_rad)):
+            drive_v = 0.0
+            for m in range(3):
+                motor = _FINS + 3 * v + m
+                self._joints_deg[row, v, m] = math.degrees(swimmer.joints_rad[v, m])
+                self._cranks_deg[row, v, m] = math.degrees(swimmer.angle_rad[motor])
+                self._setpoints_deg[row, v, m] = self._setpoint_deg[v, m]
+                drive_v = max(drive_v, abs(swimmer.volts[motor]) * swimmer.connected[motor])
+            self._drive_v[row, v] = drive_v
+        for plate in range(len(swimmer.tail_rad)):
+            self._tail_deg[row, plate] = math.degrees(swimmer.tail_rad[plate])
+
+    def take(self) -> Samples:
+        """The samples since the last call."""
+        rows, self._row = self._row, 0
+        taken = {}
+        for name in Samples.__annotations__:
+            series = getattr(self, f"_{name}")
+            taken[name] = series[:rows].copy()
+            if len(series) > CAPACITY:
+                series[0], series[1:] = series[rows], 0.0
+        return Samples(**taken)
