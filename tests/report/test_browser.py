@@ -227,6 +227,27 @@ def test_a_plot_seeks_on_a_click_and_zooms_every_plot_on_a_drag(opened):
     np.testing.assert_allclose(spans_s(), [[7, 9]] * 13, atol=0.05)
     page.get_by_role("button", name="Whole run").click()
     np.testing.assert_allclose(spans_s(), [[0, 10]] * 13)
+    page.keyboard.press("+")
+    np.testing.assert_allclose(spans_s(), [[6, 10]] * 13)
+    page.mouse.dblclick(*at(5))
+    np.testing.assert_allclose(spans_s(), [[0, 10]] * 13)
+
+
+def test_the_track_marks_the_nose_and_seeks_on_a_click(opened):
+    trace = swim(ROBOT)
+    page = opened(trace)
+    seek(page, 8)
+    fault, nose = (
+        page.locator(selector).bounding_box()
+        for selector in ("#track .trace:nth-child(3) .point", "#track-robot circle")
+    )
+    # The fault's mark is at the middle of the head, 0.15 m from the nose.
+    assert np.hypot(fault["x"] - nose["x"], fault["y"] - nose["y"]) < 8
+    seek(page, 0)
+    page.mouse.move(fault["x"] + 4, fault["y"] + 4)
+    expect(page.locator("#track .hovertext")).to_contain_text("depth 2.16 m")
+    page.mouse.click(fault["x"] + 4, fault["y"] + 4)
+    assert now_s(page) == pytest.approx(8, abs=0.2)
 
 
 def test_a_spike_of_one_sample_shows_in_a_long_run(opened):

@@ -90,7 +90,7 @@ export class Strip {
         x: indices.map((i) => run.t_s[i]),
         y: indices.map((i) => values[i]),
         mode: last > first ? "lines" : "markers",
-        line: { color: colours[colour], width: width_px },
+        line: { color: colours[colour], width: width_px, simplify: false },
       };
     });
     const spans = signal.lines.map(({ values }) => statistics(values, first, last));

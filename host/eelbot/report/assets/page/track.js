@@ -39,7 +39,7 @@ export class Track {
     const path = [...run.t_s.keys()].filter((i) => i % stride === 0 || i === run.t_s.length - 1);
     const marks = (kind) => this.events.filter((e) => e.kind === kind).map((e) => run.nearestIndex(e.t_s));
     const traces = [
-      this.#trace(path, { mode: "lines", line: { color: colours.blue, width: 1.5 } }),
+      this.#trace(path, { mode: "lines", line: { color: colours.blue, width: 1.5, simplify: false } }),
       this.#trace(marks("command"), {
         mode: "markers", marker: { size: 6, color: colours.card, line: { color: colours.muted, width: 1.5 } },
       }),
