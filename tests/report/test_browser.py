@@ -154,6 +154,22 @@ def test_positive_bends_curve_to_starboard_and_upward(opened, bend, view, axis, 
     assert sign * ((nose_px + tip_px) / 2 - middle_px)[1] > 10
 
 
+@pytest.mark.parametrize("view", ["3D", "Top", "Side"])
+def test_the_whole_body_is_in_sight_at_any_depth_and_pitch(opened, view):
+    trace = swim(ROBOT, 24)
+    trace.position_m[:, 2] = np.repeat([0, 1.5, 2.5, 3.2, 5, 300], 4)
+    trace.attitude_deg[:, 1] = np.tile([0, -45, -89, 70], 6)
+    page = opened(trace)
+    page.get_by_role("button", name=view, exact=True).click()
+    box = page.locator("#body").bounding_box()
+    for t_s in trace.t_s:
+        seek(page, t_s)
+        points_px = page.evaluate(
+            "(points) => points.map((p) => view.camera.project(p))", drawn_joints_m(page).tolist()
+        )
+        assert np.all(np.abs(np.divide(points_px, [box["width"], box["height"]]) - 0.5) < 0.5), t_s
+
+
 def test_the_view_from_above_shows_the_stripe_on_the_back(opened):
     page = opened(held())
     page.get_by_role("button", name="Top").click()
@@ -291,7 +307,7 @@ def test_hostile_text_stays_text(opened):
     page = opened(trace, title=HOSTILE, summary=SUMMARY | {"final_state": HOSTILE})
     expect(page.locator("h1")).to_have_text(HOSTILE)
     expect(page.locator("#state")).to_have_text(HOSTILE)
-    expect(page.locator("#events span")).to_have_text([HOSTILE] * 2)
+    expect(page.locator("#events button > span")).to_have_text([HOSTILE] * 2)
     expect(page.locator("img")).to_have_count(0)
     assert page.title().startswith(HOSTILE)
 

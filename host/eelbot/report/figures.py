@@ -32,7 +32,7 @@ def headline_figures(summary: Mapping[str, Any]) -> list[Figure]:
         return fixed(summary.get(key), decimals, scale)
 
     loads = f"{number('bus1_load', 1, 100)} / {number('bus2_load', 1, 100)}"
-    at_cranks = f"{number('mechanical_power_w', 1)} W mechanical"
+    at_cranks = f"mean; {number('mechanical_power_w', 1)} W mechanical"
     from_battery = f"at {number('battery_power_w', 1)} W in all"
     return [
         Figure("Speed", number("speed_m_s", 2), "m/s", "last quarter"),
@@ -97,6 +97,8 @@ def _plain(value: object) -> str:
     match value:
         case None:
             return _UNKNOWN
+        case []:
+            return "none"
         case bool():
             return str(value).lower()
         case float() | int():

@@ -8,7 +8,7 @@ import { clamp, mean } from "body/vectors.js";
 import { Water } from "body/water.js";
 
 // Bearings are from the robot's course: at -90 it is seen from starboard, swimming to the right.
-const HOME = { bearing_deg: -118, down_deg: 28, zoom: 1 };
+const HOME = { bearing_deg: -112, down_deg: 38, zoom: 1 };
 const DEG_PER_PX = 0.4;
 
 export class BodyView {
@@ -56,7 +56,7 @@ export class BodyView {
     const { pose, advance_m, wake, colours } = this.#scene;
     const axis = spine(this.links);
     this.#fitPixels();
-    this.camera = this.#aim(mean(axis));
+    this.camera = this.#aim(axis);
     const water = new Water(context, this.camera, colours);
 
     water.background();
@@ -74,21 +74,25 @@ export class BodyView {
     if (mode !== "side") water.compass();
   }
 
-  #aim(centre) {
+  #aim(axis) {
+    const centre = mean(axis);
     const { clientWidth: width_px, clientHeight: height_px } = this.canvas;
     const { bearing_deg, down_deg, zoom } = this.#orbit;
     const length_m = bodyLength_m(this.robot);
-    const px_per_m = (zoom * Math.min(width_px / 1.35, height_px / 0.62)) / length_m;
+    const reach_m = Math.max(...axis.map((point) => Math.abs(point[2] - centre[2]))); // when steep
+    const tall_m = Math.max(0.62 * length_m, this.mode === "top" ? 0 : 2.4 * reach_m);
+    const px_per_m = zoom * Math.min(width_px / (1.35 * length_m), height_px / tall_m);
     const course_deg = this.#scene.course_deg;
     const flat = {
       target: centre, bearing_deg: course_deg - 90, range_m: Infinity, px_per_m, width_px, height_px,
     };
     if (this.mode === "top") return new Camera({ ...flat, down_deg: 90 });
     if (this.mode === "side") {
-      // Stand back and look up to keep the surface in sight, until the robot would get too small.
-      const above_m = clamp(centre[2], 0, length_m / zoom);
-      const fitted = Math.min(px_per_m, (0.68 * height_px) / above_m);
+      // Stand back to keep the surface in sight; once the robot would get too small, ease in again.
+      const above_m = Math.max(Math.min(centre[2], (3.3 * length_m) / zoom - 2 * centre[2]), 0);
       const target = [centre[0], centre[1], centre[2] - 0.42 * above_m];
+      const half_m = Math.max(0.65 * above_m, 0.42 * above_m + reach_m / zoom);
+      const fitted = Math.min(px_per_m, (0.44 * height_px) / half_m);
       return new Camera({ ...flat, target, down_deg: 0, px_per_m: fitted });
     }
     const range_m = (2.2 * length_m) / Math.min(zoom, 1);

@@ -84,6 +84,7 @@ export class Water {
     for (const depth_m of multiples(cell_m, top_m, Math.max(head[2] - cell_m / 3, 0))) {
       if (camera.clearance_m(atDepth(depth_m)) <= 0) continue;
       const [x, y] = camera.project(atDepth(depth_m));
+      if (y < 8) continue;
       this.#line([[x - 3, y], [x + 3, y]], colours.line);
       this.#label(depth_m ? `${+depth_m.toFixed(2)} m` : "surface", x + 7, y + 4, "left");
     }

@@ -4,7 +4,7 @@ import { lastAtOrBefore } from "page/series.js";
 
 export const readEvents = (list) =>
   [...list.querySelectorAll("button")].map((row) => ({
-    row, t_s: Number(row.dataset.t), kind: row.dataset.kind, text: row.lastChild.textContent,
+    row, t_s: Number(row.dataset.t), kind: row.dataset.kind, text: row.lastElementChild.textContent,
   }));
 
 /** A click on a row seeks to it; the latest row, and the latest state, follow the cursor. */

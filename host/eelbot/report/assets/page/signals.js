@@ -32,7 +32,10 @@ export const motionSignals = (run) => [
   },
   {
     title: "Fins", unit: "deg, positive lifts the nose", decimals: 1, leastSpan: 2, hasZero: true,
-    lines: lines(run.fins_deg, ["port", "starboard"]),
+    lines: [
+      { name: "port", values: run.fins_deg[0], colour: "blue" },
+      { name: "starboard", values: run.fins_deg[1], colour: "orange", isDashed: true },
+    ],
   },
 ];
 

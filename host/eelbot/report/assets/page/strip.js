@@ -3,8 +3,8 @@
 import { axis, drawSoon, plot } from "page/plotting.js";
 import { fixed, outlineIndices, statistics } from "page/series.js";
 
-const HEIGHT_PX = 96;
-const MARGIN = { l: 50, r: 22, t: 4, b: 20, pad: 3 };
+const HEIGHT_PX = 98;
+const MARGIN = { l: 50, r: 22, t: 6, b: 20, pad: 3 };
 const LINE_PX = 1.3;
 const CLICK_SLOP_PX = 5;
 const MOST_MARKS = 60; // more would hide the curves
@@ -84,13 +84,15 @@ export class Strip {
     const last = Math.min(run.indexAt(window_s[1]) + 1, run.t_s.length - 1);
     this.#width_px = this.plot.clientWidth - MARGIN.l - MARGIN.r;
 
-    const traces = signal.lines.map(({ values, colour, width_px = LINE_PX }) => {
+    const traces = signal.lines.map(({ values, colour, width_px = LINE_PX, isDashed }) => {
       const indices = outlineIndices(values, first, last, Math.max(this.#width_px, 100));
       return {
         x: indices.map((i) => run.t_s[i]),
         y: indices.map((i) => values[i]),
         mode: last > first ? "lines" : "markers",
-        line: { color: colours[colour], width: width_px, simplify: false },
+        line: {
+          color: colours[colour], width: width_px, dash: isDashed ? "5px,5px" : "solid", simplify: false,
+        },
       };
     });
     const spans = signal.lines.map(({ values }) => statistics(values, first, last));
@@ -153,10 +155,10 @@ export class Strip {
   }
 }
 
-function legendEntry({ name, colour, width_px = LINE_PX }) {
+function legendEntry({ name, colour, width_px = LINE_PX, isDashed }) {
   const entry = Object.assign(document.createElement("span"), { className: "reading" });
   entry.style.setProperty("--colour", `var(--${colour})`);
-  entry.style.setProperty("--width", `${Math.ceil(width_px)}px`);
+  entry.style.setProperty("--stroke", `${Math.ceil(width_px)}px ${isDashed ? "dashed" : "solid"}`);
   entry.append(`${name ?? ""} `, document.createElement("b"), document.createElement("small"));
   return entry;
 }
@@ -170,7 +172,13 @@ function valueAxis({ leastSpan, hasZero, isDownward, isBearing }, spans) {
   const pad = 0.08 * (high - low + spare);
   const range = [low - below - pad, high + spare - below + pad];
   if (isBearing) return { range, zeroline: false, ...bearingTicks(range) };
-  return { range: isDownward ? range.reverse() : range, nticks: 5 };
+  const dtick = roundStep((range[1] - range[0]) / 5); // two ticks at least; plotly may give one
+  return { range: isDownward ? range.reverse() : range, tick0: 0, dtick };
+}
+
+function roundStep(least) {
+  const decade = 10 ** Math.floor(Math.log10(least));
+  return decade * ([1, 2, 5].find((step) => step * decade >= least) ?? 10);
 }
 
 /** The curve runs on through north; its labels go round like a compass's. */
