@@ -16,7 +16,7 @@ def zeros(count: int) -> ptr32:
 def clamp(value: int, limit: int) -> int:
     if value > limit:
         return limit
-    return value if value > 0 - limit else 0 - limit
+    return value if value > -limit else -limit
 
 
 @micropython.viper
@@ -29,8 +29,8 @@ def slew(value: ptr32, wanted: ptr32, step: ptr32, count: int) -> int:
         if gap > most:
             gap = most
             short += 1
-        elif gap < 0 - most:
-            gap = 0 - most
+        elif gap < -most:
+            gap = -most
             short += 1
         value[i] = value[i] + gap
     return short
@@ -43,7 +43,7 @@ def largest(values: ptr32, count: int) -> int:
     for i in range(count):
         value = ((values[i] + _HALF) & _MASK) - _HALF
         if value < 0:
-            value = 0 - value
+            value = -value
         if value > most:
             most = value
     return most

@@ -45,7 +45,7 @@ def _pack(values: ptr32, layout: ptr32, signals: int, data: ptr8, at: int) -> in
             raw = (raw + (step >> 1)) // step
         # Saturate: a value that wrapped round would read as a plausible wrong one.
         mask = (1 << layout[row + _BITS]) - 1
-        lowest = 0 - layout[row + _BELOW_ZERO]
+        lowest = -layout[row + _BELOW_ZERO]
         if raw < lowest:
             raw = lowest
         elif raw > lowest + mask:

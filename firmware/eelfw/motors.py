@@ -8,43 +8,40 @@ from .viper import const, micropython, ptr32
 
 _HALF = const(1 << 29)
 _MASK = const((1 << 30) - 1)
-_CHANNEL = const(0)  # slots of one motor in `wiring`
+_CHANNEL = const(0)  # slots of one motor in `rows`
 _DRIVE_SIGN = const(1)
-_UDEG_PER_COUNT_Q6 = const(2)  # signed
-_SLOTS = const(3)
+_UDEG_PER_COUNT_Q6 = const(2)  # signed as the encoder is wired
+_RANGE_MA = const(3)  # signed as the drive is wired
+_LAST_COUNT = const(4)
+_REST_Q6 = const(5)
+_SLOTS = const(6)
 _LEAST_SUPPLY_MV = const(5000)  # keeps the duty's division sound when the supply is lost
 
 
 @micropython.viper
-def _count(counts: ptr32, wiring: ptr32, last: ptr32, rest: ptr32, angle: ptr32, n: int) -> int:
+def _sense(rows: ptr32, counts: ptr32, adc: ptr32, angle: ptr32, current: ptr32, n: int) -> int:
     for m in range(n):
         row = m * _SLOTS
-        count = counts[wiring[row + _CHANNEL]]
-        moved = ((count - last[m] + 0x8000) & 0xFFFF) - 0x8000
-        last[m] = count
+        channel = rows[row + _CHANNEL]
+        moved = ((counts[channel] - rows[row + _LAST_COUNT] + 0x8000) & 0xFFFF) - 0x8000
+        rows[row + _LAST_COUNT] = counts[channel]
         # Carry the fraction, or rounding would walk the zero away.
-        fine = ((rest[m] + moved * wiring[row + _UDEG_PER_COUNT_Q6] + _HALF) & _MASK) - _HALF
-        rest[m] = fine & 63
+        fine = rows[row + _REST_Q6] + moved * rows[row + _UDEG_PER_COUNT_Q6]
+        fine = ((fine + _HALF) & _MASK) - _HALF
+        rows[row + _REST_Q6] = fine & 63
         angle[m] = ((angle[m] + (fine >> 6) + _HALF) & _MASK) - _HALF
+        scaled = (adc[channel] - 0x8000) * rows[row + _RANGE_MA] + 0x4000
+        current[m] = (((scaled + _HALF) & _MASK) - _HALF) >> 15
     return 0
 
 
 @micropython.viper
-def _scale_currents(adc: ptr32, wiring: ptr32, range_ma: int, current_ma: ptr32, n: int) -> int:
-    for m in range(n):
-        row = m * _SLOTS
-        reading = ((adc[wiring[row + _CHANNEL]] - 0x8000) * range_ma + 0x4000) >> 15
-        current_ma[m] = reading * wiring[row + _DRIVE_SIGN]
-    return 0
-
-
-@micropython.viper
-def _modulate(drive_mv: ptr32, wiring: ptr32, supply_mv: int, duty_q12: ptr32, n: int) -> int:
+def _modulate(rows: ptr32, drive_mv: ptr32, duty_q12: ptr32, supply_mv: int, n: int) -> int:
     per_mv_q26 = (1 << 26) // supply_mv
     for m in range(n):
         row = m * _SLOTS
-        wired_mv = ((drive_mv[m] * wiring[row + _DRIVE_SIGN] + _HALF) & _MASK) - _HALF
-        duty_q12[wiring[row + _CHANNEL]] = (wired_mv * per_mv_q26 + (1 << 13)) >> 14
+        wired_mv = ((drive_mv[m] * rows[row + _DRIVE_SIGN] + _HALF) & _MASK) - _HALF
+        duty_q12[rows[row + _CHANNEL]] = (wired_mv * per_mv_q26 + (1 << 13)) >> 14
     return 0
 
 
@@ -59,27 +56,29 @@ class Motors:
         self.current_ma = zeros(self.count)
         self.supply_mv = _LEAST_SUPPLY_MV
         self._port = port
-        self._current_range_ma = settings["current_range_ma"]
         self._supply_range_mv = settings["supply_range_mv"]
-        self._last_counts = zeros(self.count)
-        self._rest_q6 = zeros(self.count)
-        self._wiring = array("i")
+        self._rows = array("i")
         for motor in motors:
-            counts = motor["counts_per_turn"]
+            counts, sign = motor["counts_per_turn"], motor["drive_sign"]
             per_count = motor["encoder_sign"] * ((360_000_000 * 64 + counts // 2) // counts)
-            self._wiring.extend(array("i", (motor["channel"], motor["drive_sign"], per_count)))
+            row = (motor["channel"], sign, per_count, sign * settings["current_range_ma"], 0, 0)
+            self._rows.extend(array("i", row))
         port.enabled = True  # With no duty, that brakes.
 
     def sense(self) -> None:
-        port, wiring, n = self._port, self._wiring, self.count
-        _count(port.counts, wiring, self._last_counts, self._rest_q6, self.angle_udeg, n)
-        _scale_currents(port.current_adc, wiring, self._current_range_ma, self.current_ma, n)
-        supply_mv = (port.supply_adc >> 4) * self._supply_range_mv >> 12
+        port = self._port
+        _sense(
+            self._rows, port.counts, port.current_adc, self.angle_udeg, self.current_ma, self.count
+        )
+
+    def sense_supply(self) -> None:
+        """Once a stride is often enough."""
+        supply_mv = (self._port.supply_adc >> 4) * self._supply_range_mv >> 12
         self.supply_mv = supply_mv if supply_mv > _LEAST_SUPPLY_MV else _LEAST_SUPPLY_MV
 
     def drive(self, drive_mv: ptr32) -> None:
         """Apply voltages no larger than `supply_mv`."""
-        _modulate(drive_mv, self._wiring, self.supply_mv, self._port.duty_q12, self.count)
+        _modulate(self._rows, drive_mv, self._port.duty_q12, self.supply_mv, self.count)
 
     def brake(self) -> None:
         clear(self._port.duty_q12, CHANNELS)

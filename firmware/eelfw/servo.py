@@ -1,4 +1,7 @@
-"""Position loops: PID with feed-forward and a current limit, once a millisecond."""
+"""Position loops: PID with feed-forward and a current limit, once a millisecond.
+
+Setpoints come once a stride of five ticks, and the loops follow straight lines between them.
+"""
 
 from array import array
 
@@ -6,91 +9,89 @@ from .fixed import clear, copy, zeros
 from .motors import Motors
 from .viper import const, micropython, ptr32
 
+STRIDE_TICKS = const(5)
+
 _HALF = const(1 << 29)
 _MASK = const((1 << 30) - 1)
-_KP_Q8 = const(0)  # slots of one motor in `gains`, in mV per 64 udeg and per millisecond
+_KP_Q8 = const(0)  # slots of one motor in `rows`; gains are in mV per 64 udeg, and per tick
 _KI_Q18 = const(1)
 _KD_Q8 = const(2)
 _FEED_FORWARD_Q8 = const(3)
 _RESISTANCE_OHM_Q4 = const(4)
 _LIMIT_MA = const(5)
-_SLOTS = const(6)
+_SLOPE = const(6)  # of the target, in udeg per tick
+_SLIP = const(7)  # the error's slope, filtered
+_LAST_ANGLE = const(8)
+_INTEGRAL_MV_Q13 = const(9)
+_WANTED_MV = const(10)
+_SLOTS = const(11)
 # Past these the drive is long saturated; they keep the sum of the terms within 32 bits.
 _MOST_ERROR_UDEG = const(4_000_000)
-_MOST_UDEG_PER_MS = const(500_000)
+_MOST_SLOPE = const(800_000)
+_MOST_INTEGRAL = const(50_000 << 13)
 _BY_SUPPLY = const(1)  # as LIMIT_SUPPLY and LIMIT_CURRENT
 _BY_CURRENT = const(2)
 
 
 @micropython.viper
-def _differentiate(angle: ptr32, last: ptr32, rate: ptr32, n: int) -> int:
-    """Microdegrees per millisecond, through a 2 ms filter."""
+def _aim(rows: ptr32, target: ptr32, goal: ptr32, n: int) -> int:
     for m in range(n):
-        now = angle[m]
-        step = ((now - last[m] + _HALF) & _MASK) - _HALF
-        last[m] = now
-        if step > _MOST_UDEG_PER_MS:
-            step = _MOST_UDEG_PER_MS
-        elif step < -_MOST_UDEG_PER_MS:
-            step = -_MOST_UDEG_PER_MS
-        rate[m] = (((5 * rate[m] + 3 * step + _HALF) & _MASK) - _HALF) >> 3
+        slope = (((goal[m] - target[m] + 2 + _HALF) & _MASK) - _HALF) // STRIDE_TICKS
+        if slope > _MOST_SLOPE:
+            slope = _MOST_SLOPE
+        elif slope < -_MOST_SLOPE:
+            slope = -_MOST_SLOPE
+        rows[m * _SLOTS + _SLOPE] = slope
     return 0
 
 
 @micropython.viper
-def _pid(
-    gains: ptr32,
-    target: ptr32,
-    angle: ptr32,
-    target_rate: ptr32,
-    rate: ptr32,
-    limit: ptr32,
-    integral_q13: ptr32,
-    wanted_mv: ptr32,
-    supply_mv: int,
-    n: int,
-) -> int:
-    rail = supply_mv << 13
+def _pid(rows: ptr32, target: ptr32, angle: ptr32, limit: ptr32, n: int) -> int:
     for m in range(n):
         row = m * _SLOTS
-        error = ((target[m] - angle[m] + _HALF) & _MASK) - _HALF
+        slope = ((rows[row + _SLOPE] + _HALF) & _MASK) - _HALF
+        wanted = target[m] + slope
+        target[m] = wanted
+        actual = angle[m]
+        error = ((wanted - actual + _HALF) & _MASK) - _HALF
         if error > _MOST_ERROR_UDEG:
             error = _MOST_ERROR_UDEG
         elif error < -_MOST_ERROR_UDEG:
             error = -_MOST_ERROR_UDEG
         error >>= 6
-        speed = (((target_rate[m] + _HALF) & _MASK) - _HALF) >> 6
-        slip = (((target_rate[m] - rate[m] + _HALF) & _MASK) - _HALF) >> 6
 
-        integral = ((integral_q13[m] + _HALF) & _MASK) - _HALF
-        growth = gains[row + _KI_Q18] * error >> 5
+        slip = ((slope - actual + rows[row + _LAST_ANGLE] + _HALF) & _MASK) - _HALF
+        rows[row + _LAST_ANGLE] = actual
+        if slip > _MOST_SLOPE:
+            slip = _MOST_SLOPE
+        elif slip < -_MOST_SLOPE:
+            slip = -_MOST_SLOPE
+        slip = (((5 * rows[row + _SLIP] + 3 * slip + _HALF) & _MASK) - _HALF) >> 3  # 2 ms filter
+        rows[row + _SLIP] = slip
+
+        integral = ((rows[row + _INTEGRAL_MV_Q13] + _HALF) & _MASK) - _HALF
+        growth = rows[row + _KI_Q18] * error >> 5
         # Anti-windup: while the drive is clipped, the integral may only shrink.
-        if (limit[m] == 0 and 0 - rail < integral < rail) or (integral ^ growth) < 0:
+        if (integral ^ growth) < 0 or (
+            limit[m] == 0 and -_MOST_INTEGRAL < integral < _MOST_INTEGRAL
+        ):
             integral += growth
-            integral_q13[m] = integral
+            rows[row + _INTEGRAL_MV_Q13] = integral
 
-        effort = gains[row + _KP_Q8] * error + gains[row + _KD_Q8] * slip
-        wanted_mv[m] = (effort + gains[row + _FEED_FORWARD_Q8] * speed + (integral >> 5)) >> 8
+        effort = rows[row + _KP_Q8] * error + rows[row + _KD_Q8] * (slip >> 6) + (integral >> 5)
+        rows[row + _WANTED_MV] = (effort + rows[row + _FEED_FORWARD_Q8] * (slope >> 6)) >> 8
     return 0
 
 
 @micropython.viper
-def _limit(
-    gains: ptr32,
-    wanted_mv: ptr32,
-    current_ma: ptr32,
-    drive_mv: ptr32,
-    limit: ptr32,
-    supply_mv: int,
-    n: int,
-) -> int:
+def _limit(rows: ptr32, current: ptr32, drive: ptr32, limit: ptr32, supply_mv: int, n: int) -> int:
     for m in range(n):
         row = m * _SLOTS
         # The last voltage less its ohmic drop is the back-EMF: measured, so no encoder is trusted.
-        ohms_q4 = gains[row + _RESISTANCE_OHM_Q4]
-        emf_mv = ((((drive_mv[m] << 4) - ohms_q4 * current_ma[m] + _HALF) & _MASK) - _HALF) >> 4
-        span_mv = ohms_q4 * gains[row + _LIMIT_MA] >> 4
-        mv = ((wanted_mv[m] + _HALF) & _MASK) - _HALF
+        ohms_q4 = rows[row + _RESISTANCE_OHM_Q4]
+        emf_mv = ((((drive[m] << 4) - ohms_q4 * current[m] + _HALF) & _MASK) - _HALF) >> 4
+        span_mv = ohms_q4 * rows[row + _LIMIT_MA] >> 4
+        mv = ((rows[row + _WANTED_MV] + _HALF) & _MASK) - _HALF
         clipped_by = 0
         if mv > emf_mv + span_mv:
             mv = emf_mv + span_mv
@@ -101,11 +102,20 @@ def _limit(
         if mv > supply_mv:
             mv = supply_mv
             clipped_by = _BY_SUPPLY
-        elif mv < 0 - supply_mv:
-            mv = 0 - supply_mv
+        elif mv + supply_mv < 0:
+            mv = -supply_mv
             clipped_by = _BY_SUPPLY
-        drive_mv[m] = mv
+        drive[m] = mv
         limit[m] = clipped_by
+    return 0
+
+
+@micropython.viper
+def _forget(rows: ptr32, angle: ptr32, n: int) -> int:
+    for m in range(n):
+        for slot in range(_SLOPE, _SLOTS):
+            rows[m * _SLOTS + slot] = 0
+        rows[m * _SLOTS + _LAST_ANGLE] = angle[m]
     return 0
 
 
@@ -114,24 +124,18 @@ def _per_64_udeg(milli_per_rad: int, fraction_bits: int) -> int:
 
 
 class Servos:
-    """Drives `motors` to `target_udeg`. The owner fills the targets and calls `step` every tick."""
+    """As each stride begins, the targets set out for `goal_udeg`, to arrive on its last tick."""
 
     def __init__(self, motors: Motors, settings: "list[dict[str, int]]") -> None:
-        n = motors.count
-        self.target_udeg = zeros(n)
-        self.drive_mv = zeros(n)
-        self.limit = zeros(n)  # LIMIT_: what clips each drive
         self.is_engaged = False
+        self.goal_udeg = zeros(motors.count)
+        self.target_udeg = zeros(motors.count)
+        self.drive_mv = zeros(motors.count)
+        self.limit = zeros(motors.count)  # LIMIT_: what clips each drive
         self._motors = motors
-        self._last_target = zeros(n)
-        self._last_angle = zeros(n)
-        self._target_rate = zeros(n)
-        self._rate = zeros(n)
-        self._integral_q13 = zeros(n)
-        self._wanted_mv = zeros(n)
-        self._gains = array("i")
+        self._rows = array("i")
         for motor in settings:
-            row = (
+            gains = (
                 _per_64_udeg(1000 * motor["kp_v_per_rad"], 8),
                 _per_64_udeg(motor["ki_v_per_rad_s"], 18),
                 _per_64_udeg(1000 * motor["kd_mv_s_per_rad"], 8),
@@ -139,17 +143,14 @@ class Servos:
                 motor["resistance_mohm"] * 16 // 1000,
                 motor["current_limit_ma"],
             )
-            self._gains.extend(array("i", row))
+            self._rows.extend(array("i", gains) + zeros(_SLOTS - _SLOPE))
 
     def engage(self) -> None:
         """Start from where the cranks are, with no memory of the last run."""
         angle, n = self._motors.angle_udeg, self._motors.count
+        copy(angle, self.goal_udeg, n)
         copy(angle, self.target_udeg, n)
-        copy(angle, self._last_target, n)
-        copy(angle, self._last_angle, n)
-        clear(self._target_rate, n)
-        clear(self._rate, n)
-        clear(self._integral_q13, n)
+        _forget(self._rows, angle, n)
         self.is_engaged = True
 
     def release(self) -> None:
@@ -158,15 +159,12 @@ class Servos:
         clear(self.drive_mv, self._motors.count)
         clear(self.limit, self._motors.count)
 
-    def step(self) -> None:
-        motors, gains, limit, wanted = self._motors, self._gains, self.limit, self._wanted_mv
-        target, target_rate = self.target_udeg, self._target_rate
-        angle, rate = motors.angle_udeg, self._rate
-        supply_mv, n = motors.supply_mv, motors.count
-        _differentiate(target, self._last_target, target_rate, n)
-        _differentiate(angle, self._last_angle, rate, n)
-        _pid(
-            gains, target, angle, target_rate, rate, limit, self._integral_q13, wanted, supply_mv, n
-        )
-        _limit(gains, wanted, motors.current_ma, self.drive_mv, limit, supply_mv, n)
-        motors.drive(self.drive_mv)
+    def step(self, beat: int) -> None:
+        """`beat` counts the stride's ticks from 0."""
+        motors, rows, limit = self._motors, self._rows, self.limit
+        drive_mv, n = self.drive_mv, motors.count
+        if not beat:
+            _aim(rows, self.target_udeg, self.goal_udeg, n)
+        _pid(rows, self.target_udeg, motors.angle_udeg, limit, n)
+        _limit(rows, motors.current_ma, drive_mv, limit, motors.supply_mv, n)
+        motors.drive(drive_mv)

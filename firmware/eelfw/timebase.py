@@ -7,13 +7,20 @@ SAMPLE_MASK = const(511)  # of the time in a report; 512 divides WRAP_MS
 SILENCE_MS = const(115)  # a cut of 100 ms leaves 110 ms between two broadcasts
 
 
-def report_cycle_ms(vertebrae: int, nodes: int) -> int:
-    """The nodes take turns on bus 2, one frame a millisecond, in a cycle of two halves.
+def round_ms(settings: "dict[str, int]") -> int:
+    """In a round, each node has one millisecond for one frame on bus 2.
 
-    Each half has two frames of every vertebra and the status of half the nodes. The cycle must
-    divide the time's wrap, or slots would collide there.
+    It is longer than a stride, so that a report takes at most one tick from each.
     """
-    half_ms = max(10, 2 * vertebrae + (nodes + 1) // 2)
-    while WRAP_MS % (2 * half_ms):
-        half_ms += 1
-    return 2 * half_ms
+    return max(settings["nodes"], 6)
+
+
+def status_period_ms(settings: "dict[str, int]") -> int:
+    """Half the report cycle: rounds for two frames of each wrist, and one for the status.
+
+    The cycle must divide the time's wrap, or slots would collide there.
+    """
+    period_ms = (2 * settings["vertebrae_per_node"] + 1) * round_ms(settings)
+    while WRAP_MS % (2 * period_ms):
+        period_ms += 1
+    return period_ms

@@ -6,10 +6,10 @@ from .. import frames
 from ..fixed import zeros
 from ..message import Message
 from ..queue import FrameQueue
-from ..timebase import report_cycle_ms
+from ..timebase import status_period_ms
 from ..viper import const
 
-_MISSED_REPORTS = const(6)  # in a row, before a node counts as missing
+_MISSED_REPORTS = const(10)  # in a row, before a node counts as missing
 
 
 class Roster:
@@ -21,7 +21,7 @@ class Roster:
         self.fault = zeros(nodes + 1)
         self._locked = zeros(nodes + 1)
         self._fresh_ms = zeros(nodes + 1)  # until its status is too old to trust
-        self._trusted_ms = _MISSED_REPORTS * report_cycle_ms(settings["vertebrae"], nodes)
+        self._trusted_ms = _MISSED_REPORTS * status_period_ms(settings)
         self._status = Message(frames.NODE_STATUS_LAYOUT)
         self._turn = 1
 

@@ -1,14 +1,25 @@
 """The node's copy of the head's clock, locked to the broadcast."""
 
-from ..fixed import clamp
+from ..fixed import zeros
 from ..frames import GAIT_CYCLE_MS
-from ..timebase import SILENCE_MS, WRAP_MS
-from ..viper import const
+from ..timebase import SILENCE_MS
+from ..viper import const, micropython, ptr32
 
-_TICKS_MASK = const((1 << 30) - 1)
-_WRAP_US = const(2_560_000)
+_HALF = const(1 << 29)
+_MASK = const((1 << 30) - 1)  # also the wrap of `ticks_us`
+_WRAP_MS = const(2560)  # as WRAP_MS
+_WRAP_US = const(_WRAP_MS * 1000)
 _WRAP_Q8 = const(_WRAP_US << 8)
-_LONGEST_TICK_US = const(1_000_000)
+
+_LOCAL_US = const(0)  # slots of `state`: this tick's time on our clock, and on the head's
+_SHARED_Q8 = const(1)
+_TRIM_Q8 = const(2)  # added each tick, for the difference in rate
+_FRAME_MS = const(3)  # the time in the last broadcast, plus 1; 0 before the first
+_SILENT_US = const(4)  # since the last one that counted
+_ADRIFT = const(5)  # broadcasts in a row that were far from our clock
+_SLOTS = const(6)
+
+_LONGEST_US = const(1_000_000)
 # From the head's tick to our stamp: 113 us of frame, and an assumed 45 us in two interrupts.
 _LATENCY_US = const(158)
 _TRUSTED_US = const(100)  # a frame that was sent twice comes 130 us late
@@ -17,65 +28,76 @@ _ADRIFT_FRAMES = const(3)
 _MOST_TRIM_Q8 = const(25 << 8)  # 2.5 %: enough for two RC oscillators
 
 
+@micropython.viper
+def _advance(state: ptr32, now_us: int) -> int:
+    elapsed_us = (now_us - state[_LOCAL_US]) & _MASK
+    if elapsed_us > _LONGEST_US:
+        elapsed_us = _LONGEST_US
+    state[_LOCAL_US] = now_us & _MASK
+    if state[_SILENT_US] < _LONGEST_US:
+        state[_SILENT_US] = state[_SILENT_US] + elapsed_us
+    trim_q8 = ((state[_TRIM_Q8] + _HALF) & _MASK) - _HALF
+    state[_SHARED_Q8] = (state[_SHARED_Q8] + (elapsed_us << 8) + trim_q8) % _WRAP_Q8
+    return state[_SHARED_Q8] >> 8
+
+
+@micropython.viper
+def _lock(state: ptr32, frame_ms: int, stamp_us: int, is_locked: int) -> int:
+    """Steer toward a broadcast. Return the milliseconds since the last, or 0 to ignore it."""
+    last_ms = state[_FRAME_MS] - 1
+    state[_FRAME_MS] = frame_ms + 1
+    gap_ms = (frame_ms - last_ms) % _WRAP_MS
+    if last_ms < 0 or gap_ms == 0 or gap_ms > _WRAP_MS // 2:
+        return 0
+
+    # Negative if the receive interrupt stamped it after this tick began.
+    waited_us = ((state[_LOCAL_US] - stamp_us + _HALF) & _MASK) - _HALF
+    if waited_us > _LONGEST_US or waited_us < -_LONGEST_US:
+        return 0
+    state[_SILENT_US] = waited_us if waited_us > 0 else 0
+    head_us = (frame_ms * 1000 + _LATENCY_US + waited_us) % _WRAP_US
+    error_us = (head_us - (state[_SHARED_Q8] >> 8) + _WRAP_US // 2) % _WRAP_US - _WRAP_US // 2
+
+    state[_ADRIFT] = 0 if -_ADRIFT_US < error_us < _ADRIFT_US else state[_ADRIFT] + 1
+    if is_locked == 0 or state[_ADRIFT] >= _ADRIFT_FRAMES:
+        state[_SHARED_Q8] = head_us << 8
+        state[_ADRIFT] = 0
+        return gap_ms
+    if error_us > _TRUSTED_US:
+        error_us = _TRUSTED_US
+    elif error_us < -_TRUSTED_US:
+        error_us = -_TRUSTED_US
+    state[_SHARED_Q8] = (state[_SHARED_Q8] + (error_us << 6)) % _WRAP_Q8  # a quarter of the error
+    trim_q8 = ((state[_TRIM_Q8] + (error_us >> 1) + _HALF) & _MASK) - _HALF
+    if -_MOST_TRIM_Q8 < trim_q8 < _MOST_TRIM_Q8:
+        state[_TRIM_Q8] = trim_q8
+    return gap_ms
+
+
 class Clock:
     """A phase-locked loop on offset and rate. Between frames, and without them, it runs on."""
 
     def __init__(self) -> None:
         self.shared_us = 0  # the head's uptime at this tick, modulo the broadcast's wrap
-        self.elapsed_us = 0  # since the tick before
         self.locked = False
         self.missed = 0  # broadcasts, modulo 256
-        self._local_us = 0
-        self._shared_q8 = 0
-        self._trim_q8 = 0  # added each tick
-        self._frame_ms = -1
-        self._left_us = 0  # until the bus counts as silent
-        self._adrift = 0
+        self._state = zeros(_SLOTS)
 
-    def advance(self, now_us: int) -> None:
-        now_us &= _TICKS_MASK
-        elapsed_us = (now_us - self._local_us) & _TICKS_MASK
-        if elapsed_us > _LONGEST_TICK_US:
-            elapsed_us = _LONGEST_TICK_US
-        self._local_us = now_us
-        self.elapsed_us = elapsed_us
-        self._shared_q8 = shared_q8 = (
-            self._shared_q8 + (elapsed_us << 8) + self._trim_q8
-        ) % _WRAP_Q8
-        self.shared_us = shared_q8 >> 8
-        if self.locked:
-            self._left_us = left_us = self._left_us - elapsed_us
-            self.locked = left_us > 0
+    def advance(self, now_us: int) -> int:
+        self.shared_us = shared_us = _advance(self._state, now_us)
+        return shared_us
 
-    def hear(self, frame_ms: int, stamp_us: int) -> int:
-        """Follow a broadcast, and return how many microseconds ago its time was.
-
-        Return -1 if its time has not advanced: a head that hangs with its frame repeating, or an
-        old frame played back, is silence.
-        """
-        last_ms = self._frame_ms
-        self._frame_ms = frame_ms
-        gap_ms = (frame_ms - last_ms) % WRAP_MS
-        if last_ms < 0 or gap_ms == 0 or gap_ms > WRAP_MS // 2:
-            return -1
+    def hear(self, frame_ms: int, stamp_us: int) -> bool:
+        """Follow a broadcast. False if its time has not advanced: a repeated frame is silence."""
+        gap_ms = _lock(self._state, frame_ms, stamp_us, self.locked)
         if gap_ms > GAIT_CYCLE_MS:
             self.missed = (self.missed + gap_ms // GAIT_CYCLE_MS - 1) & 0xFF
+        if gap_ms:
+            self.locked = True
+        return gap_ms > 0
 
-        # The receive interrupt may have stamped the frame just after this tick began.
-        waited_us = (self._local_us - (stamp_us & _TICKS_MASK)) & _TICKS_MASK
-        age_us = _LATENCY_US + (waited_us if waited_us < _LONGEST_TICK_US else 0)
-        error_us = frame_ms * 1000 + age_us - self.shared_us
-        error_us = (error_us + _WRAP_US // 2) % _WRAP_US - _WRAP_US // 2
-
-        self._adrift = 0 if -_ADRIFT_US < error_us < _ADRIFT_US else self._adrift + 1
-        if self._adrift >= _ADRIFT_FRAMES or not self.locked:
-            self._shared_q8 = (frame_ms * 1000 + age_us) % _WRAP_US << 8
-            self._adrift = 0
-        else:
-            trusted_us = clamp(error_us, _TRUSTED_US)
-            self._shared_q8 += trusted_us << 6  # a quarter of the error
-            self._trim_q8 = clamp(self._trim_q8 + (trusted_us >> 1), _MOST_TRIM_Q8)
-            age_us -= error_us if self._adrift == 0 else 0  # our clock is steadier than the stamp
-        self.locked = True
-        self._left_us = SILENCE_MS * 1000
-        return age_us if age_us > 0 else 0
+    def has_just_lost_lock(self) -> bool:
+        if self.locked and self._state[_SILENT_US] > SILENCE_MS * 1000:
+            self.locked = False
+            return True
+        return False

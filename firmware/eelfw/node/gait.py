@@ -10,7 +10,7 @@ For vertebra j of N, with s running from 0 to 1 in the direction that the wave t
 from array import array
 
 from ..fixed import copy, slew, zeros
-from ..frames import GAIT_AMPLITUDE_UDEG, GAIT_FREQUENCY_UDEG_PER_MS, GAIT_PHASE_UDEG
+from ..frames import GAIT_AMPLITUDE_UDEG, GAIT_FREQUENCY_UDEG_PER_MS, GAIT_PHASE_UDEG, GAIT_TIME_MS
 from ..viper import const, micropython, ptr32
 
 _HALF = const(1 << 29)
@@ -31,43 +31,54 @@ _PRESENCE = const(7)  # scales the whole pose: 0 straight, 1 swimming
 _SHAPE_SLOTS = const(8)
 
 _PHASE = const(0)  # slots of `cycle`
-_FREQUENCY = const(1)
-_OWED = const(2)  # how far the head's phase is ahead of ours
+_HEAD_PHASE = const(1)  # the head's, at the shared time in the next slot
+_HEAD_US = const(2)
+_UDEG_PER_2_US = const(3)  # the frequency, in a unit that holds it exactly
 
+_WRAP_US = const(2_560_000)  # of the shared time
+_STRIDE_MS = const(5)  # as STRIDE_TICKS
+_LONGEST_US = const(500_000)  # keeps time times frequency within 32 bits
 _MARGIN_UDEG = const(1_000_000)  # a setpoint on a stop would hold full voltage against it
-_CATCH_UP_UDEG = const(90_000)  # per tick: 0.25 Hz
-_LONGEST_US = const(3000)  # keeps time times frequency within 32 bits
-_FADE_IN_MS = const(2000)
+_CATCH_UP_UDEG = const(90_000 * _STRIDE_MS)  # 0.25 Hz
+_FADE_IN_MS = const(3000)
 _FADE_OUT_MS = const(1200)
 
 
 @micropython.viper
-def _take(frame: ptr32, age_us: int, cycle: ptr32, wanted: ptr32) -> int:
+def _take(frame: ptr32, cycle: ptr32, shape: ptr32, wanted: ptr32) -> int:
     frequency = ((frame[int(GAIT_FREQUENCY_UDEG_PER_MS)] + _HALF) & _MASK) - _HALF
-    if age_us > _LONGEST_US:
-        age_us = _LONGEST_US
-    ahead = frame[int(GAIT_PHASE_UDEG)] + frequency * age_us // 1000 - cycle[_PHASE]
-    cycle[_OWED] = (ahead + _TURN_UDEG // 2) % _TURN_UDEG - _TURN_UDEG // 2
-    cycle[_FREQUENCY] = frequency
+    cycle[_UDEG_PER_2_US] = frequency // 500
+    cycle[_HEAD_PHASE] = frame[int(GAIT_PHASE_UDEG)]
+    cycle[_HEAD_US] = frame[int(GAIT_TIME_MS)] * 1000
     first = int(GAIT_AMPLITUDE_UDEG)
     for slot in range(_FORWARD):
         wanted[slot] = frame[first + slot]
-    return frequency
+    if frequency == 0:
+        wanted[_FORWARD] = shape[_FORWARD]
+    else:
+        wanted[_FORWARD] = _ONE_Q20 if frequency > 0 else 0
+    return 0
 
 
 @micropython.viper
-def _turn(cycle: ptr32, elapsed_us: int) -> int:
-    """Advance the phase, making up what is owed by running a little fast or slow."""
-    if elapsed_us > _LONGEST_US:
-        elapsed_us = _LONGEST_US
-    frequency = ((cycle[_FREQUENCY] + _HALF) & _MASK) - _HALF
-    paid = ((cycle[_OWED] + _HALF) & _MASK) - _HALF
-    if paid > _CATCH_UP_UDEG:
-        paid = _CATCH_UP_UDEG
-    elif paid < -_CATCH_UP_UDEG:
-        paid = -_CATCH_UP_UDEG
-    cycle[_OWED] = cycle[_OWED] - paid
-    cycle[_PHASE] = (cycle[_PHASE] + frequency * elapsed_us // 1000 + paid) % _TURN_UDEG
+def _turn(cycle: ptr32, shape: ptr32, at_us: int) -> int:
+    """Advance the phase by a stride. It meets the head's by running a little fast or slow."""
+    frequency = ((cycle[_UDEG_PER_2_US] + _HALF) & _MASK) - _HALF
+    since_us = (at_us - cycle[_HEAD_US]) % _WRAP_US
+    if since_us > _LONGEST_US:  # The clock has stepped; the next broadcast sets things right.
+        since_us = _STRIDE_MS * 1000
+    head = (cycle[_HEAD_PHASE] + (frequency * since_us >> 1)) % _TURN_UDEG
+    cycle[_HEAD_PHASE] = head
+    cycle[_HEAD_US] = at_us
+
+    ours = cycle[_PHASE] + frequency * (_STRIDE_MS * 500)
+    behind = (head - ours + _TURN_UDEG // 2) % _TURN_UDEG - _TURN_UDEG // 2
+    if shape[_PRESENCE] > 0:  # While the body is straight, a jump moves nothing.
+        if behind > _CATCH_UP_UDEG:
+            behind = _CATCH_UP_UDEG
+        elif behind < -_CATCH_UP_UDEG:
+            behind = -_CATCH_UP_UDEG
+    cycle[_PHASE] = (ours + behind) % _TURN_UDEG
     return 0
 
 
@@ -104,10 +115,8 @@ def _compose(shape: ptr32, swing: ptr32, sine: ptr32, box: ptr32, pose: ptr32, w
     most_yaw = box[0]
     most_pitch = box[1]
     most_roll = box[2]
-    bend = most_yaw if bend > most_yaw else bend if bend > 0 - most_yaw else 0 - most_yaw
-    pitch = (
-        most_pitch if pitch > most_pitch else pitch if pitch > 0 - most_pitch else 0 - most_pitch
-    )
+    bend = most_yaw if bend > most_yaw else bend if bend > -most_yaw else -most_yaw
+    pitch = most_pitch if pitch > most_pitch else pitch if pitch > -most_pitch else -most_pitch
     pitch = (pitch >> 10) * presence >> 5
     twist = (twist >> 10) * presence >> 5
     room = most_yaw - bend if bend > 0 else most_yaw + bend
@@ -123,7 +132,7 @@ def _compose(shape: ptr32, swing: ptr32, sine: ptr32, box: ptr32, pose: ptr32, w
         pose[3 * w] = yaw
         pose[3 * w + 1] = pitch
         pose[3 * w + 2] = (
-            most_roll if roll > most_roll else roll if roll > 0 - most_roll else 0 - most_roll
+            most_roll if roll > most_roll else roll if roll > -most_roll else -most_roll
         )
     return 0
 
@@ -142,42 +151,35 @@ class Gait:
         for wrist in range(wrists):
             ahead = settings["first_vertebra"] - 1 + wrist
             self._place.extend(array("i", (ahead, ahead * _ONE_Q15 // gaps)))
-        self._cycle = zeros(3)
+        self._cycle = zeros(4)
         self._shape = zeros(_SHAPE_SLOTS)
         self._wanted = zeros(_SHAPE_SLOTS)
         self._swing_udeg = zeros(wrists)
         self._sine_q15 = zeros(wrists)
-        # Per tick, and the same on every node, so that the body changes shape as one.
+        # Per stride, and the same on every node, so that the body changes shape as one.
         self._rate = zeros(_SHAPE_SLOTS)
-        self._rate[_AMPLITUDE] = self._rate[_YAW_BEND] = 10_000
-        self._rate[_PITCH_BEND] = self._rate[_TWIST] = 5000
-        self._rate[_TAPER] = self._rate[_FORWARD] = _ONE_Q20 // 2000
+        self._rate[_AMPLITUDE] = self._rate[_YAW_BEND] = 10_000 * _STRIDE_MS
+        self._rate[_PITCH_BEND] = self._rate[_TWIST] = 5000 * _STRIDE_MS
+        self._rate[_TAPER] = self._rate[_FORWARD] = _ONE_Q20 * _STRIDE_MS // 2000
         self._rate[_LAG] = _CATCH_UP_UDEG // gaps  # the last joint feels every lag
 
-    def begin(self, frame: ptr32, age_us: int) -> None:
+    def begin(self, frame: ptr32) -> None:
         """Take up a broadcast at once. That moves nothing, since the presence starts from 0."""
         self._shape[_FORWARD] = _ONE_Q20
         self._wanted[_PRESENCE] = 0
-        self.follow(frame, age_us)
+        _take(frame, self._cycle, self._shape, self._wanted)
         copy(self._wanted, self._shape, _SHAPE_SLOTS)
-        self._cycle[_PHASE] = (self._cycle[_PHASE] + self._cycle[_OWED]) % _TURN_UDEG
-        self._cycle[_OWED] = 0
 
-    def follow(self, frame: ptr32, age_us: int) -> None:
-        """Steer toward a broadcast whose phase held `age_us` before this tick."""
-        frequency = _take(frame, age_us, self._cycle, self._wanted)
-        if frequency:
-            self._wanted[_FORWARD] = _ONE_Q20 if frequency > 0 else 0
-        else:
-            self._wanted[_FORWARD] = self._shape[_FORWARD]
+    def follow(self, frame: ptr32) -> None:
+        _take(frame, self._cycle, self._shape, self._wanted)
 
     def fade_in(self) -> None:
         self._wanted[_PRESENCE] = _ONE_Q20
-        self._rate[_PRESENCE] = _ONE_Q20 // _FADE_IN_MS
+        self._rate[_PRESENCE] = _ONE_Q20 * _STRIDE_MS // _FADE_IN_MS
 
     def fade_out(self) -> None:
         self._wanted[_PRESENCE] = 0
-        self._rate[_PRESENCE] = _ONE_Q20 // _FADE_OUT_MS
+        self._rate[_PRESENCE] = _ONE_Q20 * _STRIDE_MS // _FADE_OUT_MS
 
     def is_gone(self) -> bool:
         return self._shape[_PRESENCE] == 0
@@ -185,12 +187,11 @@ class Gait:
     def bend_udeg(self) -> int:
         return max(abs(self._shape[_YAW_BEND]), abs(self._shape[_PITCH_BEND]))
 
-    def turn(self, elapsed_us: int) -> None:
-        """Bring the phase to this tick. Call it before `follow`."""
-        _turn(self._cycle, elapsed_us)
-
-    def step(self) -> None:
-        shape, swing, sine, wrists = self._shape, self._swing_udeg, self._sine_q15, self._wrists
+    def step(self, at_us: int) -> None:
+        """Once a stride: the pose for a shared time that lies one stride after the last."""
+        shape, swing, sine = self._shape, self._swing_udeg, self._sine_q15
+        cycle, wrists = self._cycle, self._wrists
+        _turn(cycle, shape, at_us)
         slew(shape, self._wanted, self._rate, _SHAPE_SLOTS)
-        _wave(shape, self._cycle, self._place, swing, sine, wrists)
+        _wave(shape, cycle, self._place, swing, sine, wrists)
         _compose(shape, swing, sine, self._box, self.pose_udeg, wrists)

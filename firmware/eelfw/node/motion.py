@@ -2,7 +2,7 @@
 
 from ..fixed import largest, slew, zeros
 from ..motors import Motors
-from ..servo import Servos
+from ..servo import STRIDE_TICKS, Servos
 from ..viper import const
 from .gait import Gait
 from .wrist import Wrists
@@ -16,6 +16,8 @@ _LONGEST_EASE_MS = const(3900)
 
 
 class Motion:
+    """Once a stride, `pose` and then `solve` give the servos their next goal."""
+
     def __init__(self, settings: "dict[str, int]", motors: Motors, servos: Servos) -> None:
         self.gait = Gait(settings, motors.count // 3)
         self._wrists = Wrists(settings, motors.count // 3)
@@ -31,9 +33,9 @@ class Motion:
         self._servos.engage()
         angle, n = self._motors.angle_udeg, self._motors.count
         # All cranks arrive together. That line stays inside the box; one to the gait might not.
-        ticks = largest(angle, n) // _RETURN_UDEG_PER_MS + 1
+        strides = largest(angle, n) // (_RETURN_UDEG_PER_MS * STRIDE_TICKS) + 1
         for m in range(n):
-            self._return_step[m] = abs(angle[m]) // ticks + 1
+            self._return_step[m] = abs(angle[m]) // strides + 1
         self._is_returning = True
 
     def ease(self) -> None:
@@ -41,20 +43,21 @@ class Motion:
         is_gentle = self.gait.bend_udeg() <= _GENTLE_BEND_UDEG and not self._is_returning
         self._ease_left_ms = _GENTLE_EASE_MS if is_gentle else _LONGEST_EASE_MS
 
-    def step(self) -> None:
-        servos = self._servos
+    def pose(self, at_us: int) -> None:
+        if not self._is_returning:
+            self.gait.step(at_us)
+
+    def solve(self) -> None:
+        goal_udeg = self._servos.goal_udeg
         if self._is_returning:
-            short = slew(servos.target_udeg, self._straight, self._return_step, self._motors.count)
+            short = slew(goal_udeg, self._straight, self._return_step, self._motors.count)
             self._is_returning = short > 0
         else:
-            gait = self.gait
-            gait.step()
-            self._wrists.solve(gait.pose_udeg, servos.target_udeg)
-        servos.step()
+            self._wrists.solve(self.gait.pose_udeg, goal_udeg)
 
     def is_eased(self) -> bool:
-        """Call once a tick while easing."""
-        self._ease_left_ms -= 1
+        """Call once a stride while easing."""
+        self._ease_left_ms -= STRIDE_TICKS
         if self._ease_left_ms <= 0:
             return True
         if self._is_returning or not self.gait.is_gone():

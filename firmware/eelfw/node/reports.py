@@ -8,7 +8,7 @@ from ..health import fill_bus_health
 from ..message import Message
 from ..motors import Motors
 from ..servo import Servos
-from ..timebase import SAMPLE_MASK, report_cycle_ms
+from ..timebase import SAMPLE_MASK, round_ms, status_period_ms
 from ..viper import const, micropython, ptr32
 from .clock import Clock
 from .safety import Safety
@@ -21,7 +21,6 @@ _TIME_US = const(0)  # slots of one turn in `turns`
 _KIND = const(1)
 _WRIST = const(2)
 _SLOTS = const(3)
-_LATEST_US = const(2000)  # a turn missed by more, as when the clock steps, waits a cycle
 
 
 @micropython.viper
@@ -38,19 +37,15 @@ def _fill_errors(values: ptr32, at: int, target: ptr32, angle: ptr32, wrist: int
     return 0
 
 
-def _turns(settings: "dict[str, int]", wrists: int, half_ms: int) -> ptr32:
-    """This node's part of the cycle that `report_cycle_ms` describes, in order of time."""
-    node, vertebrae = settings["node"] - 1, settings["vertebrae"]
-    turns = [(node % 2 * half_ms + 2 * vertebrae + node // 2, _STATUS, 0)]
-    for wrist in range(wrists):
-        place = settings["first_vertebra"] - 1 + wrist
-        turns.append((place, _CRANKS, wrist))
-        turns.append((vertebrae + place, _EFFORT, wrist))
-        turns.append((half_ms + place, _CRANKS, wrist))
-        turns.append((half_ms + vertebrae + place, _TRACKING, wrist))
+def _turns(settings: "dict[str, int]", wrists: int) -> ptr32:
+    """This node's frames through one cycle. Cranks and status come in both of its halves."""
     table = array("i")
-    for time_ms, kind, wrist in sorted(turns):
-        table.extend(array("i", (1000 * time_ms, kind, wrist)))
+    for half, detail in enumerate((_EFFORT, _TRACKING)):
+        rounds = [(kind, wrist) for kind in (_CRANKS, detail) for wrist in range(wrists)]
+        rounds.append((_STATUS, 0))
+        for number, (kind, wrist) in enumerate(rounds):
+            time_ms = half * status_period_ms(settings) + number * round_ms(settings)
+            table.extend(array("i", (1000 * (time_ms + settings["node"] - 1), kind, wrist)))
     return table
 
 
@@ -64,11 +59,11 @@ class Reports:
         motors: Motors,
         servos: Servos,
     ) -> None:
-        cycle_ms = report_cycle_ms(settings["vertebrae"], settings["nodes"])
-        self._cycle_us = 1000 * cycle_ms
-        self._turns = _turns(settings, motors.count // 3, cycle_ms // 2)
+        self._turns = _turns(settings, motors.count // 3)
+        self._turns_end = len(self._turns)
         self._next = 0
-        self._due_us = self._turns[_TIME_US]
+        self.cycle_us = 2000 * status_period_ms(settings)
+        self.due_us = self._turns[_TIME_US]  # of the next frame, within the cycle
         self._node = settings["node"]
         self._first_vertebra = settings["first_vertebra"]
         self._io = io
@@ -82,13 +77,11 @@ class Reports:
         self._tracking = Message(frames.TRACKING_LAYOUT)
         self._status = Message(frames.NODE_STATUS_LAYOUT)
 
-    def step(self, shared_us: int) -> None:
-        if (shared_us - self._due_us) % self._cycle_us >= _LATEST_US:
-            return
+    def send(self, shared_us: int) -> None:
         turns, turn = self._turns, self._next
         kind, wrist = turns[turn + _KIND], turns[turn + _WRIST]
-        self._next = turn = (turn + _SLOTS) % len(turns)
-        self._due_us = turns[turn + _TIME_US]
+        self._next = turn = (turn + _SLOTS) % self._turns_end
+        self.due_us = turns[turn + _TIME_US]
 
         ident = self._first_vertebra + wrist
         if kind == _CRANKS:

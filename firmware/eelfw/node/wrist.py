@@ -85,7 +85,8 @@ class Wrists:
 
     def solve(self, pose_udeg: ptr32, crank_udeg: ptr32) -> None:
         """From each wrist's yaw, pitch and roll, which must be in the box, to its q1, q2, q3."""
-        sine, cosine, tangent, angles = self._sine, self._cosine, self._tangent, self._angles
+        sine, cosine, tangent = self._sine, self._cosine, self._tangent
+        angles = self._angles
         _sines(pose_udeg, sine, cosine, angles)
         _legs(sine, cosine, self._ratio_q14, tangent, angles)
         _cranks(tangent, pose_udeg, crank_udeg, angles)

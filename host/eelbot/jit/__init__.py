@@ -16,6 +16,6 @@ Compiled code cannot allocate: classes make their arrays in `__init__`, which is
 """
 
 from .functions import entry, is_cached, jitable
-from .objects import buffer_of, share
+from .objects import buffer_of, share, shared_names
 
-__all__ = ["buffer_of", "entry", "is_cached", "jitable", "share"]
+__all__ = ["buffer_of", "entry", "is_cached", "jitable", "share", "shared_names"]

@@ -52,6 +52,10 @@ def share(obj: _Object) -> _Object:
     return obj
 
 
+def shared_names(obj: Any) -> list[str]:
+    return [name for name, _, _ in obj._numba_type_.fields]
+
+
 def buffer_of(obj: object, name: str) -> memoryview:
     """The bytes of a shared object's array, or the 64-bit slot of its number."""
     shared: Any = obj

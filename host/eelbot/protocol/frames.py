@@ -207,7 +207,7 @@ NODE_STATUS = _node(
     "NodeStatus",
     0x100,
     "node",
-    64,
+    32,
     "A node's state and its view of both buses.",
     _SAMPLE,
     Signal("drive", 3, "State of its motors.", choices=DRIVE),

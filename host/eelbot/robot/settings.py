@@ -17,6 +17,7 @@ def board_settings(robot: Robot, node: int) -> BoardSettings:
         "node": node,
         "nodes": robot.nodes,
         "vertebrae": robot.vertebrae,
+        "vertebrae_per_node": robot.vertebrae_per_node,
         "current_range_ma": 1000 * boards.current_range_a,
         "supply_range_mv": 1000 * boards.supply_range_v,
     }

@@ -3,6 +3,7 @@
 import dataclasses
 import re
 from collections import deque
+from collections.abc import Callable
 from typing import Self
 
 import numpy as np
@@ -40,14 +41,17 @@ class Simulation:
         self, robot: Robot, scenario: Scenario, interpreter: Interpreter | None = None
     ) -> None:
         zeroed = scenario.start == "zeroed"
-        self.world = World(robot, scenario.seed, zeroed, is_remote=interpreter is not None)
+        self.world = World(robot, scenario.seed, zeroed)
         self.pilot = Pilot()
         self.journal = Journal()
         self._commands = deque(sorted(scenario.at, key=lambda command: command.t_s))
         self._faults = [(fault, *_span_ms(fault)) for fault in scenario.fault]
         self._fault_times_ms = deque(sorted({t for _, *span in self._faults for t in span}))
         self._next_send_ms = BOOT_MS
+        self._tick: Callable[[int], None]
         self._remote = interpreter and RemoteFirmware(interpreter, robot, self.world, zeroed)
+        if self._remote:
+            self.tick_with(self._remote.tick)
         try:
             self.advance(0)
         except BaseException:
@@ -67,6 +71,11 @@ class Simulation:
                 self._send(now_ms)
             self._run(min(until_ms, self._next_event_ms()))
             self._listen(world.now_ms)
+
+    def tick_with(self, tick: Callable[[int], None]) -> None:
+        """From now on, call `tick` with each board that is due, in place of the compiled code."""
+        self._tick = tick
+        self.world.is_remote = True
 
     def close(self) -> None:
         if self._remote:
@@ -103,8 +112,7 @@ class Simulation:
 
     def _run(self, until_ms: int) -> None:
         while (board := run_compiled(self.world, until_ms)) != NOBODY:
-            assert self._remote
-            self._remote.tick(board)
+            self._tick(board)
 
     def _listen(self, now_ms: int) -> None:
         for digits in _STATUS_LINE.findall(self.world.line.read()):

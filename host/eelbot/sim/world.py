@@ -24,7 +24,7 @@ _HEAD = 0
 class World:
     """The whole robot in its water. Board 0 is the head's; board n is node n's."""
 
-    def __init__(self, robot: Robot, seed: int, zeroed: bool, is_remote: bool) -> None:
+    def __init__(self, robot: Robot, seed: int, zeroed: bool) -> None:
         seeds = np.random.default_rng(seed)
         pose_rad = seeds.uniform(-1, 1, (robot.vertebrae, 3)) * robot.wrist.stops_rad
         self.swimmer = Swimmer(robot, None if zeroed else pose_rad)
@@ -45,7 +45,7 @@ class World:
         self.recorder = Recorder(self.swimmer, self.bus1, self.bus2)
         self.now_ms = BOOT_MS  # the physics' time
         self.polls = False  # the head's main loop runs before this tick
-        self._is_remote = is_remote
+        self.is_remote = False
         self._ticking = NOBODY
         self._tick_ns = 0.0
         share(self)
@@ -63,7 +63,7 @@ class World:
             if self._ticking == NOBODY:
                 return NOBODY
             self._begin_tick(self._ticking)
-            if self._is_remote:
+            if self.is_remote:
                 return self._ticking
             now_us = self.boards[self._ticking].now_us
             if self._ticking != _HEAD:

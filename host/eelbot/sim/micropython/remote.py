@@ -12,57 +12,61 @@ import struct
 import subprocess
 import tempfile
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from ...errors import EelError
-from ...jit import buffer_of
+from ...jit import buffer_of, shared_names
 from ...robot import Robot
 from ...robot.settings import board_settings
 from ..world import World
 from .interpreter import Interpreter
 
-_HEAD_PORTS = ("io", "serial", "sensors")
+HEAD_PORTS = ("io", "serial", "sensors")
 _HEAD_WATCHED = ("uptime_ms", "status")
-_NODE_PORTS = ("io",)
+NODE_PORTS = ("io",)
 _NODE_WATCHED = ("clock.shared_us", "clock.locked", "servos.target_udeg", "servos.is_engaged")
 
 
 def _leaves(root: object, path: str) -> Iterator[str]:
     """The dotted paths of the numbers and arrays at or below `path`."""
-    value = operator.attrgetter(path)(root)
+    value: Any = operator.attrgetter(path)(root)
     if isinstance(value, int | array | bytearray):
         yield path
-    else:
-        for name in vars(value):
-            if not name.startswith("_"):
-                yield from _leaves(root, f"{path}.{name}")
+    elif not isinstance(value, tuple):
+        for name in shared_names(value):
+            yield from _leaves(root, f"{path}.{name}")
 
 
-class _Parcel:
+class Parcel:
     """Some of a twin's attributes as bytes: its numbers, 64 bits each, then its arrays."""
 
-    def __init__(self, twin: object, roots: tuple[str, ...]) -> None:
+    def __init__(self, twin: object, roots: Iterable[str]) -> None:
         paths = [leaf for root in roots for leaf in _leaves(twin, root)]
         self.paths = sorted(paths, key=lambda p: not isinstance(operator.attrgetter(p)(twin), int))
         self.buffers = []
         for path in self.paths:
-            owner, _, name = path.rpartition(".")
-            self.buffers.append(
-                buffer_of(operator.attrgetter(owner)(twin) if owner else twin, name)
-            )
+            above, _, name = path.rpartition(".")
+            owner = operator.attrgetter(above)(twin) if above else twin
+            self.buffers.append(buffer_of(owner, name))
         self.size = sum(map(len, self.buffers))
+
+
+def copy_worker(interpreter: Interpreter, folder: Path) -> None:
+    interpreter.copy_firmware(folder)
+    shutil.copy(Path(__file__).with_name("worker.py"), folder)
+    shutil.copy(Path(__file__).parents[1] / "firmware.py", folder)
 
 
 class RemoteFirmware:
     def __init__(self, interpreter: Interpreter, robot: Robot, world: World, zeroed: bool) -> None:
         self._world = world
         self._parcels = [
-            (_Parcel(world.head, _HEAD_PORTS), _Parcel(world.head, _HEAD_PORTS + _HEAD_WATCHED)),
+            (Parcel(world.head, HEAD_PORTS), Parcel(world.head, HEAD_PORTS + _HEAD_WATCHED)),
             *(
-                (_Parcel(node, _NODE_PORTS), _Parcel(node, _NODE_PORTS + _NODE_WATCHED))
+                (Parcel(node, NODE_PORTS), Parcel(node, NODE_PORTS + _NODE_WATCHED))
                 for node in world.nodes
             ),
         ]
@@ -71,10 +75,8 @@ class RemoteFirmware:
             for number, (sent, back) in enumerate(self._parcels)
         ]
         self._folder = tempfile.TemporaryDirectory(prefix="eel-")
-        folder, here = Path(self._folder.name), Path(__file__).parent
-        interpreter.copy_firmware(folder)
-        shutil.copy(here / "worker.py", folder)
-        shutil.copy(here.parent / "firmware.py", folder)
+        folder = Path(self._folder.name)
+        copy_worker(interpreter, folder)
         (folder / "boards.json").write_text(json.dumps(boards))
         self._process: Any = subprocess.Popen(
             [*interpreter.command, "-X", "heapsize=16M", "worker.py"],

@@ -13,30 +13,31 @@ if TYPE_CHECKING:
     from typing import Any, BinaryIO
 
 _micropython = __import__("micropython")
-_firmware = __import__("firmware")
+_firmware = __import__("firmware")  # sim/firmware.py, copied beside this file
 
 
 class Parcel:
-    """The other end of `remote._Parcel`."""
+    """The other end of `remote.Parcel`."""
 
     def __init__(self, board: object, paths: "list[str]") -> None:
         self._places = []
-        self._numbers = array("q")
+        self._numbers = array("i")  # low and high halves: items of 64 bits would be long integers
         self._buffers: list[Any] = [self._numbers]
         for path in paths:
             owner, names = board, path.split(".")
             for name in names[:-1]:
                 owner = getattr(owner, name)
-            if isinstance(getattr(owner, names[-1]), int):
+            if isinstance(getattr(owner, names[-1]), (int, bool)):  # Here a bool is no int.
                 self._places.append((owner, names[-1]))
-                self._numbers.append(0)
+                self._numbers.extend(array("i", (0, 0)))
             else:
                 self._buffers.append(getattr(owner, names[-1]))
         self._bytes = bytearray(self.pack())
 
     def pack(self) -> bytes:
         for i, (owner, name) in enumerate(self._places):
-            self._numbers[i] = getattr(owner, name)
+            self._numbers[2 * i] = number = getattr(owner, name)
+            self._numbers[2 * i + 1] = -1 if number < 0 else 0
         stream = io.BytesIO()
         for buffer in self._buffers:
             stream.write(buffer)
@@ -48,7 +49,7 @@ class Parcel:
         for buffer in self._buffers:
             stream.readinto(buffer)
         for i, (owner, name) in enumerate(self._places):
-            setattr(owner, name, int(self._numbers[i]))
+            setattr(owner, name, self._numbers[2 * i])
 
 
 def serve(requests: "Any", replies: "BinaryIO") -> None:
@@ -73,4 +74,8 @@ def serve(requests: "Any", replies: "BinaryIO") -> None:
 
 
 if __name__ == "__main__":
-    serve(sys.stdin.buffer, sys.stdout.buffer)
+    try:
+        serve(sys.stdin.buffer, sys.stdout.buffer)
+    except Exception as error:  # Uncaught, it would be printed into the replies.
+        sys.print_exception(error, sys.stderr)  # type: ignore[attr-defined]
+        sys.exit(1)
