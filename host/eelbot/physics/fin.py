@@ -5,6 +5,7 @@ import math
 from ..robot import Robot
 from .constants import STEP_S
 from .motor import Gearmotor
+from .shape import least_mass_kg
 from .spatial import add6, force_at, read6, velocity_at, write6
 from .spring import Spring
 from .tree import BASE, Tree
@@ -19,17 +20,22 @@ _STILL_M_S = 1e-9
 class Fin:
     """`side` is -1 for port and 1 for starboard. A positive angle raises the leading edge."""
 
-    def __init__(self, robot: Robot, side: float, motor: Gearmotor, stops: Spring) -> None:
+    def __init__(
+        self, robot: Robot, tree: Tree, side: float, motor: Gearmotor, stall_nm: float
+    ) -> None:
         fins, density = robot.fins, robot.water.density_kg_m3
         chord_m = math.sqrt(fins.area_m2)  # taken to be square
         self.motor = motor
-        self.stops = stops
+        self.stops = Spring(0, 0, math.radians(fins.stop_deg), stall_nm)
         self._x_m = fins.ahead_m - robot.head.length_m / 2
         self._y_m = side * fins.outboard_m
         self._arm_m = _PRESSURE_BEHIND_HINGE * chord_m
         self._pressure_kg_m = density * fins.area_m2 / 2
         added_kg = density * math.pi * chord_m**3 / 4
         self._inertia_kg_m2 = added_kg * (chord_m**2 / 32 + self._arm_m**2)
+        # The water's force is explicit: a huge fin on a tiny head must not reverse it in one step.
+        head_kg = least_mass_kg(tree.inertia[BASE], (self._x_m, self._y_m, 0))
+        self._most_drag_kg_s = head_kg / (2 * STEP_S)
 
     def step(self, tree: Tree, wet: float) -> None:
         """Add the water's force to the head, and turn the fin for one step."""
@@ -41,16 +47,17 @@ class Fin:
         across = u * sin + w * cos + self._arm_m * motor.speed_rad_s
         flow = math.sqrt(along * along + across * across) + _STILL_M_S
 
-        pressure_kg_m = wet * self._pressure_kg_m
         lifting = _LIFT_SLOPE * along * along / flow + _BROADSIDE_DRAG * abs(across)
-        along_n = -pressure_kg_m * _EDGEWISE_DRAG * flow * along
-        across_n = -pressure_kg_m * (_EDGEWISE_DRAG * flow + lifting) * across
+        along_kg_s = min(self._pressure_kg_m * _EDGEWISE_DRAG * flow, self._most_drag_kg_s)
+        across_kg_s = min(along_kg_s + self._pressure_kg_m * lifting, self._most_drag_kg_s)
+        along_n, across_n = -wet * along_kg_s * along, -wet * across_kg_s * across
         force_n = (along_n * cos + across_n * sin, 0.0, across_n * cos - along_n * sin)
         write6(tree.force, BASE, add6(read6(tree.force, BASE), force_at(force_n, point_m), 1.0))
 
         motor_nm, motor_kg_m2 = motor.load()
-        stop_nm, stop_kg_m2 = self.stops.load(motor.angle_rad, motor.speed_rad_s)
-        torque_nm = motor_nm + stop_nm + self._arm_m * across_n
-        inertia_kg_m2 = motor_kg_m2 + stop_kg_m2 + self._inertia_kg_m2
-        motor.finish(motor.speed_rad_s + STEP_S * torque_nm / inertia_kg_m2)
+        inertia_kg_m2 = motor_kg_m2 + self._inertia_kg_m2
+        hinge_nm = self._arm_m * across_n
+        free_rad_s = motor.speed_rad_s + STEP_S * (motor_nm + hinge_nm) / inertia_kg_m2
+        stop_nm, stop_kg_m2 = self.stops.load(motor.angle_rad, free_rad_s)
+        motor.finish(free_rad_s + STEP_S * stop_nm / (inertia_kg_m2 + stop_kg_m2))
         motor.angle_rad += STEP_S * motor.speed_rad_s

@@ -116,9 +116,21 @@ class Solid:
         return _about_origin(central, self.centre_m)
 
 
+def least_mass_kg(inertia: Array, point_m: ArrayLike) -> float:
+    """The mass that a push at `point_m` meets, in the direction that gives way most."""
+    velocity = _motion_at(point_m)[3:]
+    return float(1 / np.linalg.eigvalsh(velocity @ np.linalg.solve(inertia, velocity.T))[-1])
+
+
 def _about_origin(inertia: Array, point_m: ArrayLike) -> Array:
     """A 6x6 inertia given about `point_m`, about the origin."""
-    x, y, z = np.asarray(point_m)
-    to_point = np.eye(6)
-    to_point[3:, :3] = [[0, z, -y], [-z, 0, x], [y, -x, 0]]
+    to_point = _motion_at(point_m)
     return to_point.T @ inertia @ to_point
+
+
+def _motion_at(point_m: ArrayLike) -> Array:
+    """The matrix that moves a spatial motion from the origin to `point_m`."""
+    x, y, z = np.asarray(point_m)
+    matrix = np.eye(6)
+    matrix[3:, :3] = [[0, z, -y], [-z, 0, x], [y, -x, 0]]
+    return matrix

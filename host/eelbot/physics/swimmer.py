@@ -24,8 +24,7 @@ from .spatial import (
     velocity_at,
     write3,
 )
-from .spring import Spring
-from .tree import BASE, Tree
+from .tree import BASE
 from .wrist import Wrist
 
 START_DEPTH_M = 2.0
@@ -76,14 +75,14 @@ class Swimmer:
         stall_nm = max(motor.stall_nm(self.battery.full_v) for motor in self.motors)
 
         self.segments = build_segments(robot)
-        self.tree: Tree = build_tree(build_joints(robot), self.segments)
+        self.tree = build_tree(build_joints(robot), self.segments)
         self.springs = build_springs(robot, stall_nm)
         self.wrists = tuple(
             Wrist(first, robot.wrist.ratio, cranks[first : first + 3])
             for first in range(0, len(cranks), 3)
         )
         self.fins = tuple(
-            Fin(robot, side, motor, Spring(0, 0, math.radians(robot.fins.stop_deg), stall_nm))
+            Fin(robot, self.tree, side, motor, stall_nm)
             for side, motor in zip(_FIN_SIDES, fin_motors, strict=True)
         )
 

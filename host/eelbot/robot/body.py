@@ -1,6 +1,7 @@
 """The robot file's tables for the body and the water. Only the simulator reads them.
 
 A description that starts with "published" cites Boyer et al. 2009; every other default is assumed.
+The dampings and the cross drag have floors: without them a very light body outruns the time step.
 """
 
 from pydantic import Field
@@ -36,7 +37,7 @@ class Tail(Table):
     mass_kg: float = Field(default=0.54, ge=0.02, le=10)
     plates: int = Field(default=3, ge=1, le=8)
     stiffness_nm2: float = Field(default=1.0, ge=0.01, le=100, description="bending stiffness, EI")
-    damping_s: float = Field(default=0.02, ge=0, le=1, description="damping over stiffness")
+    damping_s: float = Field(default=0.02, ge=0.002, le=1, description="damping over stiffness")
 
 
 class Fins(Table):
@@ -52,7 +53,7 @@ class Skin(Table):
     """The skin across each joint, on each of its three axes."""
 
     stiffness_nm_per_rad: float = Field(default=1.0, ge=0, le=200)
-    damping_nm_s_per_rad: float = Field(default=0.05, ge=0, le=20)
+    damping_nm_s_per_rad: float = Field(default=0.05, ge=0.02, le=20)
 
 
 class Water(Table):
@@ -60,7 +61,7 @@ class Water(Table):
 
     density_kg_m3: float = Field(default=1000.0, ge=900, le=1300)
     friction: float = Field(default=0.01, ge=0, le=0.1, description="skin friction coefficient")
-    cross_drag: float = Field(default=1.0, ge=0, le=3, description="drag coefficient, broadside")
+    cross_drag: float = Field(default=1.0, ge=0.2, le=3, description="drag coefficient, broadside")
     nose_drag: float = Field(default=0.2, ge=0, le=2, description="drag coefficient, head on")
 
 
