@@ -17,7 +17,7 @@ from eelbot.sim.simulation import Simulation
 from support.arm import arm_interpreter
 from support.uncompiled import tick_uncompiled
 
-TICKS = 320  # every report meets every phase of the broadcast
+TICKS = 960  # every report meets every phase of the broadcast and of the stride
 _GAIT = {
     "action": "arm",
     "frequency_hz": 0.5,
@@ -62,13 +62,17 @@ def _record(folder, ticks):
     def tick(board):
         is_wanted = board == robot.nodes and len(records) <= ticks
         if is_wanted:
-            records.append(b"".join([struct.pack("<i", world.boards[board].now_us), *inputs.buffers]))
+            records.append(
+                b"".join([struct.pack("<i", world.boards[board].now_us), *inputs.buffers])
+            )
         tick_uncompiled(world, board)
         if is_wanted:
             end_state[:] = [b"".join(state.buffers)]
 
     simulation.tick_with(tick)
-    simulation.advance(world.now_ms + ticks + 2)
+    for _ in range(ticks // 10 + 1):
+        simulation.advance(world.now_ms + 10)
+        world.recorder.take()
     (folder / "ticks.bin").write_bytes(b"".join(records))
     return end_state[0]
 

@@ -7,9 +7,10 @@ import json
 import os
 from array import array
 
-import firmware
 import micropython
 from worker import Parcel
+
+import firmware
 
 
 def idle(now_us):

@@ -42,9 +42,7 @@ class CanPort:
         self.filters = array("i")  # out, once: (identifier, mask) pairs
         self.cancel = False  # out
         self.pending = 0  # in: frames that the controller still held before step 1
-        self.state = BUS_ACTIVE  # in
-        self.errors = 0  # in: the larger of the transmit and receive error counters
-        self.overruns = 0  # in: frames lost to a full FIFO or a full `rx`, modulo 65536
+        self.health = array("i", (BUS_ACTIVE, 0, 0))  # in: see `health.py`
 
     def accept(self, ident: int, mask: int) -> None:
         self.filters.append(ident)

@@ -36,7 +36,8 @@ def _sense(rows: ptr32, counts: ptr32, adc: ptr32, angle: ptr32, current: ptr32,
 
 
 @micropython.viper
-def _modulate(rows: ptr32, drive_mv: ptr32, duty_q12: ptr32, supply_mv: int, n: int) -> int:
+def modulate(rows: ptr32, drive_mv: ptr32, duty_q12: ptr32, supply_mv: int, n: int) -> int:
+    """Apply voltages no larger than the supply."""
     per_mv_q26 = (1 << 26) // supply_mv
     for m in range(n):
         row = m * _SLOTS
@@ -55,20 +56,21 @@ class Motors:
         self.angle_udeg = zeros(self.count)
         self.current_ma = zeros(self.count)
         self.supply_mv = _LEAST_SUPPLY_MV
+        self.duty_q12 = port.duty_q12
         self._port = port
         self._supply_range_mv = settings["supply_range_mv"]
-        self._rows = array("i")
+        self.wiring = array("i")
         for motor in motors:
             counts, sign = motor["counts_per_turn"], motor["drive_sign"]
             per_count = motor["encoder_sign"] * ((360_000_000 * 64 + counts // 2) // counts)
             row = (motor["channel"], sign, per_count, sign * settings["current_range_ma"], 0, 0)
-            self._rows.extend(array("i", row))
+            self.wiring.extend(array("i", row))
         port.enabled = True  # With no duty, that brakes.
 
     def sense(self) -> None:
         port = self._port
         _sense(
-            self._rows, port.counts, port.current_adc, self.angle_udeg, self.current_ma, self.count
+            self.wiring, port.counts, port.current_adc, self.angle_udeg, self.current_ma, self.count
         )
 
     def sense_supply(self) -> None:
@@ -76,12 +78,8 @@ class Motors:
         supply_mv = (self._port.supply_adc >> 4) * self._supply_range_mv >> 12
         self.supply_mv = supply_mv if supply_mv > _LEAST_SUPPLY_MV else _LEAST_SUPPLY_MV
 
-    def drive(self, drive_mv: ptr32) -> None:
-        """Apply voltages no larger than `supply_mv`."""
-        _modulate(self._rows, drive_mv, self._port.duty_q12, self.supply_mv, self.count)
-
     def brake(self) -> None:
-        clear(self._port.duty_q12, CHANNELS)
+        clear(self.duty_q12, CHANNELS)
 
     def zero(self) -> None:
         """Call the present angles zero."""

@@ -1,15 +1,15 @@
 """Position loops: PID with feed-forward and a current limit, once a millisecond.
 
-Setpoints come once a stride of five ticks, and the loops follow straight lines between them.
+Setpoints come once a stride of six ticks, and the loops follow straight lines between them.
 """
 
 from array import array
 
 from .fixed import clear, copy, zeros
-from .motors import Motors
+from .motors import Motors, modulate
 from .viper import const, micropython, ptr32
 
-STRIDE_TICKS = const(5)
+STRIDE_TICKS = const(6)
 
 _HALF = const(1 << 29)
 _MASK = const((1 << 30) - 1)
@@ -23,8 +23,7 @@ _SLOPE = const(6)  # of the target, in udeg per tick
 _SLIP = const(7)  # the error's slope, filtered
 _LAST_ANGLE = const(8)
 _INTEGRAL_MV_Q13 = const(9)
-_WANTED_MV = const(10)
-_SLOTS = const(11)
+_SLOTS = const(10)
 # Past these the drive is long saturated; they keep the sum of the terms within 32 bits.
 _MOST_ERROR_UDEG = const(4_000_000)
 _MOST_SLOPE = const(800_000)
@@ -36,7 +35,7 @@ _BY_CURRENT = const(2)
 @micropython.viper
 def _aim(rows: ptr32, target: ptr32, goal: ptr32, n: int) -> int:
     for m in range(n):
-        slope = (((goal[m] - target[m] + 2 + _HALF) & _MASK) - _HALF) // STRIDE_TICKS
+        slope = (((goal[m] - target[m] + 3 + _HALF) & _MASK) - _HALF) // STRIDE_TICKS
         if slope > _MOST_SLOPE:
             slope = _MOST_SLOPE
         elif slope < -_MOST_SLOPE:
@@ -46,7 +45,16 @@ def _aim(rows: ptr32, target: ptr32, goal: ptr32, n: int) -> int:
 
 
 @micropython.viper
-def _pid(rows: ptr32, target: ptr32, angle: ptr32, limit: ptr32, n: int) -> int:
+def _pid(
+    rows: ptr32,
+    target: ptr32,
+    angle: ptr32,
+    current: ptr32,
+    drive: ptr32,
+    limit: ptr32,
+    supply_mv: int,
+    n: int,
+) -> int:
     for m in range(n):
         row = m * _SLOTS
         slope = ((rows[row + _SLOPE] + _HALF) & _MASK) - _HALF
@@ -79,19 +87,12 @@ def _pid(rows: ptr32, target: ptr32, angle: ptr32, limit: ptr32, n: int) -> int:
             rows[row + _INTEGRAL_MV_Q13] = integral
 
         effort = rows[row + _KP_Q8] * error + rows[row + _KD_Q8] * (slip >> 6) + (integral >> 5)
-        rows[row + _WANTED_MV] = (effort + rows[row + _FEED_FORWARD_Q8] * (slope >> 6)) >> 8
-    return 0
+        mv = (effort + rows[row + _FEED_FORWARD_Q8] * (slope >> 6)) >> 8
 
-
-@micropython.viper
-def _limit(rows: ptr32, current: ptr32, drive: ptr32, limit: ptr32, supply_mv: int, n: int) -> int:
-    for m in range(n):
-        row = m * _SLOTS
         # The last voltage less its ohmic drop is the back-EMF: measured, so no encoder is trusted.
         ohms_q4 = rows[row + _RESISTANCE_OHM_Q4]
         emf_mv = ((((drive[m] << 4) - ohms_q4 * current[m] + _HALF) & _MASK) - _HALF) >> 4
         span_mv = ohms_q4 * rows[row + _LIMIT_MA] >> 4
-        mv = ((rows[row + _WANTED_MV] + _HALF) & _MASK) - _HALF
         clipped_by = 0
         if mv > emf_mv + span_mv:
             mv = emf_mv + span_mv
@@ -161,10 +162,9 @@ class Servos:
 
     def step(self, beat: int) -> None:
         """`beat` counts the stride's ticks from 0."""
-        motors, rows, limit = self._motors, self._rows, self.limit
-        drive_mv, n = self.drive_mv, motors.count
+        motors, rows, target = self._motors, self._rows, self.target_udeg
+        drive, supply_mv, n = self.drive_mv, motors.supply_mv, motors.count
         if not beat:
-            _aim(rows, self.target_udeg, self.goal_udeg, n)
-        _pid(rows, self.target_udeg, motors.angle_udeg, limit, n)
-        _limit(rows, motors.current_ma, drive_mv, limit, motors.supply_mv, n)
-        motors.drive(drive_mv)
+            _aim(rows, target, self.goal_udeg, n)
+        _pid(rows, target, motors.angle_udeg, motors.current_ma, drive, self.limit, supply_mv, n)
+        modulate(motors.wiring, drive, motors.duty_q12, supply_mv, n)

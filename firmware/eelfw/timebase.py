@@ -10,7 +10,7 @@ SILENCE_MS = const(115)  # a cut of 100 ms leaves 110 ms between two broadcasts
 def round_ms(settings: "dict[str, int]") -> int:
     """In a round, each node has one millisecond for one frame on bus 2.
 
-    It is longer than a stride, so that a report takes at most one tick from each.
+    It is no shorter than a stride, so that no stride loses more than two ticks to reports.
     """
     return max(settings["nodes"], 6)
 

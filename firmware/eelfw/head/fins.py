@@ -12,8 +12,7 @@ from ..viper import const, ptr32
 _FINS = const(2)
 _MARGIN_UDEG = const(1_000_000)
 _UDEG_PER_MS = const(60_000)
-_STRAIGHT_UDEG = const(500_000)
-_LONGEST_EASE_MS = const(1900)
+_EASE_MS = const(1900)
 
 
 class Fins:
@@ -59,7 +58,7 @@ class Fins:
         if self.drive == frames.DRIVE_OFF:
             self._servos.engage()
         self.drive = frames.DRIVE_RUNNING
-        self._ease_left_ms = _LONGEST_EASE_MS
+        self._ease_left_ms = _EASE_MS
         self._wanted_udeg[0] = clamp(pitch_udeg + roll_udeg, self._most_udeg)
         self._wanted_udeg[1] = clamp(pitch_udeg - roll_udeg, self._most_udeg)
 
@@ -67,11 +66,7 @@ class Fins:
         self.drive = frames.DRIVE_EASING
         self._wanted_udeg[0] = self._wanted_udeg[1] = 0
         self._ease_left_ms -= STRIDE_TICKS
-        is_level = (
-            largest(self._servos.goal_udeg, _FINS) == 0
-            and largest(self.motors.angle_udeg, _FINS) < _STRAIGHT_UDEG
-        )
-        if is_level or self._ease_left_ms <= 0:
+        if self._ease_left_ms <= 0:
             self._stop()
 
     def _stop(self) -> None:

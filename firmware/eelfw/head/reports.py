@@ -109,7 +109,9 @@ class Reports:
     def _fill_buses(self) -> Message:
         values, link, supervisor = self._buses.values, self._link, self._supervisor
         rejected = link.rejected + supervisor.operator.rejected
-        fill_bus_health(values, frames.HEAD_BUSES_BUS1_STATE, self._io)
+        fill_bus_health(
+            values, frames.HEAD_BUSES_BUS1_STATE, self._io.bus1.health, self._io.bus2.health
+        )
         values[frames.HEAD_BUSES_BUS1_CANCELLED] = supervisor.broadcast.cancelled
         values[frames.HEAD_BUSES_LINK_DROPPED] = link.dropped
         values[frames.HEAD_BUSES_LINK_REJECTED] = rejected & 0xFF

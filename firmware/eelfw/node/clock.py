@@ -29,7 +29,8 @@ _MOST_TRIM_Q8 = const(25 << 8)  # 2.5 %: enough for two RC oscillators
 
 
 @micropython.viper
-def _advance(state: ptr32, now_us: int) -> int:
+def advance(state: ptr32, now_us: int) -> int:
+    """Call every tick. Return the head's uptime in microseconds, modulo the broadcast's wrap."""
     elapsed_us = (now_us - state[_LOCAL_US]) & _MASK
     if elapsed_us > _LONGEST_US:
         elapsed_us = _LONGEST_US
@@ -78,18 +79,17 @@ class Clock:
     """A phase-locked loop on offset and rate. Between frames, and without them, it runs on."""
 
     def __init__(self) -> None:
-        self.shared_us = 0  # the head's uptime at this tick, modulo the broadcast's wrap
         self.locked = False
         self.missed = 0  # broadcasts, modulo 256
-        self._state = zeros(_SLOTS)
+        self.state = zeros(_SLOTS)
 
-    def advance(self, now_us: int) -> int:
-        self.shared_us = shared_us = _advance(self._state, now_us)
-        return shared_us
+    def shared_us(self) -> int:
+        """What `advance` last returned."""
+        return self.state[_SHARED_Q8] >> 8
 
     def hear(self, frame_ms: int, stamp_us: int) -> bool:
         """Follow a broadcast. False if its time has not advanced: a repeated frame is silence."""
-        gap_ms = _lock(self._state, frame_ms, stamp_us, self.locked)
+        gap_ms = _lock(self.state, frame_ms, stamp_us, self.locked)
         if gap_ms > GAIT_CYCLE_MS:
             self.missed = (self.missed + gap_ms // GAIT_CYCLE_MS - 1) & 0xFF
         if gap_ms:
@@ -97,7 +97,7 @@ class Clock:
         return gap_ms > 0
 
     def has_just_lost_lock(self) -> bool:
-        if self.locked and self._state[_SILENT_US] > SILENCE_MS * 1000:
+        if self.locked and self.state[_SILENT_US] > SILENCE_MS * 1000:
             self.locked = False
             return True
         return False

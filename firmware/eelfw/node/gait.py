@@ -36,7 +36,7 @@ _HEAD_US = const(2)
 _UDEG_PER_2_US = const(3)  # the frequency, in a unit that holds it exactly
 
 _WRAP_US = const(2_560_000)  # of the shared time
-_STRIDE_MS = const(5)  # as STRIDE_TICKS
+_STRIDE_MS = const(6)  # as STRIDE_TICKS
 _LONGEST_US = const(500_000)  # keeps time times frequency within 32 bits
 _MARGIN_UDEG = const(1_000_000)  # a setpoint on a stop would hold full voltage against it
 _CATCH_UP_UDEG = const(90_000 * _STRIDE_MS)  # 0.25 Hz
@@ -158,8 +158,10 @@ class Gait:
         self._sine_q15 = zeros(wrists)
         # Per stride, and the same on every node, so that the body changes shape as one.
         self._rate = zeros(_SHAPE_SLOTS)
-        self._rate[_AMPLITUDE] = self._rate[_YAW_BEND] = 10_000 * _STRIDE_MS
-        self._rate[_PITCH_BEND] = self._rate[_TWIST] = 5000 * _STRIDE_MS
+        # Bends go slowly: every joint adds to them, so the ends of the body sweep fast.
+        self._rate[_AMPLITUDE] = 10_000 * _STRIDE_MS
+        self._rate[_YAW_BEND] = self._rate[_TWIST] = 4000 * _STRIDE_MS
+        self._rate[_PITCH_BEND] = 3000 * _STRIDE_MS
         self._rate[_TAPER] = self._rate[_FORWARD] = _ONE_Q20 * _STRIDE_MS // 2000
         self._rate[_LAG] = _CATCH_UP_UDEG // gaps  # the last joint feels every lag
 
@@ -180,9 +182,6 @@ class Gait:
     def fade_out(self) -> None:
         self._wanted[_PRESENCE] = 0
         self._rate[_PRESENCE] = _ONE_Q20 * _STRIDE_MS // _FADE_OUT_MS
-
-    def is_gone(self) -> bool:
-        return self._shape[_PRESENCE] == 0
 
     def bend_udeg(self) -> int:
         return max(abs(self._shape[_YAW_BEND]), abs(self._shape[_PITCH_BEND]))

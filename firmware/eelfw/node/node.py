@@ -1,7 +1,7 @@
 """A node's tick: sense, do one job, and close the position loops.
 
-The jobs take turns, so that no tick is long. A stride of five ticks has room for the four in
-`_work` and for one report, which goes first when its millisecond comes.
+The jobs take turns, so that no tick is long. A stride of six ticks has room for four jobs
+and for the two halves of one report, which goes first when its millisecond comes.
 """
 
 from ..board import EXACT_ID, Io
@@ -17,19 +17,22 @@ from ..frames import (
 )
 from ..message import Message
 from ..motors import Motors
-from ..servo import STRIDE_TICKS, Servos
+from ..servo import Servos
 from ..viper import const
-from .clock import Clock
+from .clock import Clock, advance
+from .gait import Gait
 from .motion import Motion
 from .reports import Reports
 from .safety import Safety
+from .status import Status
+from .wrist import Wrists
 
 _POSE = const(0)  # the jobs
 _SOLVE = const(1)
 _RECEIVE = const(2)
 _OBEY = const(3)
-_LAST_BEAT = const(4)
-_LATEST_REPORT_US = const(2000)  # one missed by more, as when the clock steps, waits a cycle
+_LAST_BEAT = const(5)  # of a stride
+_LATEST_REPORT_US = const(3000)  # one missed by more, as when the clock steps, waits a cycle
 
 
 class Node:
@@ -41,9 +44,14 @@ class Node:
         self._safety = Safety()
         self._motors = Motors(io.motors, settings, motors)
         self.servos = Servos(self._motors, motors)
-        self._motion = Motion(settings, self._motors, self.servos)
-        self._reports = Reports(settings, io, self.clock, self._safety, self._motors, self.servos)
+        self._gait = Gait(settings, len(motors) // 3)
+        self._wrists = Wrists(settings, len(motors) // 3)
+        self._motion = Motion(self._gait, self._motors, self.servos)
+        status = Status(io, self.clock, self._safety, self._motors)
+        self._reports = Reports(settings, io, status, self._motors, self.servos)
         self._broadcast = Message(GAIT_LAYOUT)
+        self._bus1 = io.bus1.rx
+        self._bus2 = io.bus2.rx
         self._stamp_us = -1  # of the broadcast, until it has been obeyed
         self._drive = self._safety.drive  # the state that the motion has been set up for
         self._beat = 0
@@ -60,66 +68,69 @@ class Node:
             self._motors.zero()
 
     def tick(self, now_us: int) -> None:
-        beat, reports, servos = self._beat, self._reports, self.servos
-        shared_us = self.clock.advance(now_us)
+        beat, job = self._beat, self._job
+        reports, servos = self._reports, self.servos
+        shared_us = advance(self.clock.state, now_us)
         self._motors.sense()
-        if (shared_us - reports.due_us) % reports.cycle_us < _LATEST_REPORT_US:
-            reports.send(shared_us)
-        else:
-            self._work(shared_us)
-        if servos.is_engaged:
-            servos.step(beat)
-        if beat < _LAST_BEAT:
-            self._beat = beat + 1
-        else:
-            self._beat = self._job = 0
 
-    def _work(self, shared_us: int) -> None:
-        job = self._job
-        self._job = job + 1
-        if job == _RECEIVE:
+        if (shared_us - reports.due_us) % reports.cycle_us < _LATEST_REPORT_US:
+            reports.step(shared_us)
+            job -= 1  # It waits for the next tick.
+        elif job == _RECEIVE:
             self._receive()
         elif job == _OBEY:
             self._obey()
-        elif not self.servos.is_engaged:
-            return
+        elif job > _OBEY or not servos.is_engaged:
+            pass
+        elif self._motion.is_returning:
+            if job == _SOLVE:
+                self._motion.return_to_straight()
         elif job == _POSE:  # for the last tick of the next stride
-            self._motion.pose(shared_us + 1000 * (_LAST_BEAT - self._beat + STRIDE_TICKS))
-        elif job == _SOLVE:
-            self._motion.solve()
+            self._gait.step(shared_us + 1000 * (2 * _LAST_BEAT + 1 - beat))
+        else:
+            self._wrists.solve(self._gait.pose_udeg, servos.goal_udeg)
+
+        if servos.is_engaged:
+            servos.step(beat)
+        if beat < _LAST_BEAT:
+            self._beat, self._job = beat + 1, job + 1
+        else:
+            self._beat, self._job = 0, _POSE
 
     def _receive(self) -> None:
-        self._motors.sense_supply()
-        bus1, bus2, broadcast = self.io.bus1.rx, self.io.bus2.rx, self._broadcast
+        bus1, broadcast = self._bus1, self._broadcast
         while bus1.first != bus1.end:
-            ident = bus1.ident[bus1.first]
+            slot = bus1.first
+            ident = bus1.ident[slot]
             if ident == GAIT and broadcast.read(bus1):
-                self._stamp_us = bus1.stamp_us[bus1.first]
                 if broadcast.values[GAIT_MODE] == MODE_STOP:  # whatever time it carries
                     self._stop()
+                self._stamp_us = bus1.stamp_us[slot]
             elif ident == ESTOP:
                 self._stop()
-            bus1.pop()
-        while bus2.first != bus2.end:
-            if bus2.ident[bus2.first] == ESTOP:
-                self._stop()
-            bus2.pop()
+            bus1.first = (slot + 1) % bus1.slots  # `pop`, without the price of a call
 
     def _stop(self) -> None:
+        self._stamp_us = -1  # A broadcast from before the stop must not undo it.
         self._safety.stop()
         self._settle()
 
     def _obey(self) -> None:
-        safety, motion, frame = self._safety, self._motion, self._broadcast.values
+        safety, frame, bus2 = self._safety, self._broadcast.values, self._bus2
         if self._stamp_us >= 0 and self.clock.hear(frame[GAIT_TIME_MS], self._stamp_us):
             if frame[GAIT_MODE] != safety.mode:
                 safety.hear(frame[GAIT_MODE])
             if self._drive == DRIVE_RUNNING:  # An easing node finishes the gait that it had.
-                motion.gait.follow(frame)
+                self._gait.follow(frame)
         elif self.clock.has_just_lost_lock():
             safety.lose_bus1()
         self._stamp_us = -1
-        if self._drive == DRIVE_EASING and motion.is_eased():
+        while bus2.first != bus2.end:  # After the broadcast, so that a stop has the last word.
+            if bus2.ident[bus2.first] == ESTOP:
+                safety.stop()
+            bus2.pop()
+        self._motors.sense_supply()
+        if self._drive == DRIVE_EASING and self._motion.is_eased():
             safety.finish_easing()
         if safety.drive != self._drive:
             self._settle()
@@ -131,9 +142,9 @@ class Node:
         self._drive = drive = self._safety.drive
         if drive == DRIVE_RUNNING:
             if not self.servos.is_engaged:
-                self._motion.gait.begin(self._broadcast.values)
+                self._gait.begin(self._broadcast.values)
                 self._motion.start()
-            self._motion.gait.fade_in()
+            self._gait.fade_in()
         elif drive == DRIVE_EASING:
             self._motion.ease()
         else:

@@ -2,25 +2,33 @@
 
 from array import array
 
-from .. import frames
 from ..board import Io
-from ..health import fill_bus_health
+from ..frames import (
+    CRANKS,
+    CRANKS_LAYOUT,
+    CRANKS_Q1_UDEG,
+    EFFORT,
+    EFFORT_LAYOUT,
+    EFFORT_Q1_CURRENT_MA,
+    EFFORT_Q1_VOLTAGE_MV,
+    NODE_STATUS,
+    TRACKING,
+    TRACKING_LAYOUT,
+    TRACKING_Q1_ERROR_UDEG,
+    TRACKING_Q1_LIMIT,
+)
 from ..message import Message
 from ..motors import Motors
 from ..servo import Servos
 from ..timebase import SAMPLE_MASK, round_ms, status_period_ms
 from ..viper import const, micropython, ptr32
-from .clock import Clock
-from .safety import Safety
+from .status import Status
 
-_CRANKS = const(0)
-_EFFORT = const(1)
-_TRACKING = const(2)
-_STATUS = const(3)
 _TIME_US = const(0)  # slots of one turn in `turns`
-_KIND = const(1)
+_KIND = const(1)  # the identifier of its family
 _WRIST = const(2)
-_SLOTS = const(3)
+_IDENT = const(3)
+_SLOTS = const(4)
 
 
 @micropython.viper
@@ -39,77 +47,68 @@ def _fill_errors(values: ptr32, at: int, target: ptr32, angle: ptr32, wrist: int
 
 def _turns(settings: "dict[str, int]", wrists: int) -> ptr32:
     """This node's frames through one cycle. Cranks and status come in both of its halves."""
+    node, first = settings["node"], settings["first_vertebra"]
     table = array("i")
-    for half, detail in enumerate((_EFFORT, _TRACKING)):
-        rounds = [(kind, wrist) for kind in (_CRANKS, detail) for wrist in range(wrists)]
-        rounds.append((_STATUS, 0))
-        for number, (kind, wrist) in enumerate(rounds):
-            time_ms = half * status_period_ms(settings) + number * round_ms(settings)
-            table.extend(array("i", (1000 * (time_ms + settings["node"] - 1), kind, wrist)))
+    for half, detail in enumerate((EFFORT, TRACKING)):
+        rounds = [
+            (kind, wrist, first + wrist) for kind in (CRANKS, detail) for wrist in range(wrists)
+        ]
+        rounds.append((NODE_STATUS, 0, node))
+        for turn, (kind, wrist, number) in enumerate(rounds):
+            time_ms = half * status_period_ms(settings) + turn * round_ms(settings) + node - 1
+            table.extend(array("i", (1000 * time_ms, kind, wrist, kind + number)))
     return table
 
 
 class Reports:
+    """Call `step` on each tick from `due_us` until that moves on: one samples, the next sends."""
+
     def __init__(
-        self,
-        settings: "dict[str, int]",
-        io: Io,
-        clock: Clock,
-        safety: Safety,
-        motors: Motors,
-        servos: Servos,
+        self, settings: "dict[str, int]", io: Io, status: Status, motors: Motors, servos: Servos
     ) -> None:
         self._turns = _turns(settings, motors.count // 3)
         self._turns_end = len(self._turns)
-        self._next = 0
+        self._turn = 0
+        self._is_sampled = False
         self.cycle_us = 2000 * status_period_ms(settings)
-        self.due_us = self._turns[_TIME_US]  # of the next frame, within the cycle
-        self._node = settings["node"]
-        self._first_vertebra = settings["first_vertebra"]
-        self._io = io
+        self.due_us = self._turns[_TIME_US]  # within the cycle
         self._tx = io.bus2.tx
-        self._clock = clock
-        self._safety = safety
+        self._status = status
         self._motors = motors
         self._servos = servos
-        self._cranks = Message(frames.CRANKS_LAYOUT)
-        self._effort = Message(frames.EFFORT_LAYOUT)
-        self._tracking = Message(frames.TRACKING_LAYOUT)
-        self._status = Message(frames.NODE_STATUS_LAYOUT)
+        self._cranks = Message(CRANKS_LAYOUT)
+        self._effort = Message(EFFORT_LAYOUT)
+        self._tracking = Message(TRACKING_LAYOUT)
 
-    def send(self, shared_us: int) -> None:
-        turns, turn = self._turns, self._next
-        kind, wrist = turns[turn + _KIND], turns[turn + _WRIST]
-        self._next = turn = (turn + _SLOTS) % self._turns_end
-        self.due_us = turns[turn + _TIME_US]
-
-        ident = self._first_vertebra + wrist
-        if kind == _CRANKS:
-            message, ident = self._cranks, ident + frames.CRANKS
-            _fill(message.values, frames.CRANKS_Q1_UDEG, self._motors.angle_udeg, wrist)
-        elif kind == _EFFORT:
-            message, ident = self._effort, ident + frames.EFFORT
-            _fill(message.values, frames.EFFORT_Q1_CURRENT_MA, self._motors.current_ma, wrist)
-            _fill(message.values, frames.EFFORT_Q1_VOLTAGE_MV, self._servos.drive_mv, wrist)
-        elif kind == _TRACKING:
-            message, ident = self._tracking, ident + frames.TRACKING
-            self._fill_tracking(message.values, wrist)
+    def step(self, shared_us: int) -> None:
+        turns, turn = self._turns, self._turn
+        kind = turns[turn + _KIND]
+        if kind == NODE_STATUS:
+            message = self._status.message
+        elif kind == CRANKS:
+            message = self._cranks
         else:
-            message, ident = self._status, self._node + frames.NODE_STATUS
-            self._fill_status(message.values)
-        message.values[0] = (shared_us + 500) // 1000 & SAMPLE_MASK  # first in every report
-        message.write(self._tx, ident)
+            message = self._effort if kind == EFFORT else self._tracking
 
-    def _fill_tracking(self, values: ptr32, wrist: int) -> None:
-        angle = self._motors.angle_udeg
-        target = self._servos.target_udeg if self._servos.is_engaged else angle
-        _fill_errors(values, frames.TRACKING_Q1_ERROR_UDEG, target, angle, wrist)
-        _fill(values, frames.TRACKING_Q1_LIMIT, self._servos.limit, wrist)
+        if self._is_sampled:
+            message.write(self._tx, turns[turn + _IDENT])
+            self._is_sampled = False
+            self._turn = turn = (turn + _SLOTS) % self._turns_end
+            self.due_us = turns[turn + _TIME_US]
+            return
 
-    def _fill_status(self, values: ptr32) -> None:
-        values[frames.NODE_STATUS_DRIVE] = self._safety.drive
-        values[frames.NODE_STATUS_FAULT] = self._safety.fault
-        values[frames.NODE_STATUS_LOCKED] = int(self._clock.locked)
-        values[frames.NODE_STATUS_BUS1_MISSED] = self._clock.missed
-        values[frames.NODE_STATUS_SUPPLY_MV] = self._motors.supply_mv
-        fill_bus_health(values, frames.NODE_STATUS_BUS1_STATE, self._io)
+        self._is_sampled = True
+        values, wrist = message.values, turns[turn + _WRIST]
+        values[0] = (shared_us + 500) // 1000 & SAMPLE_MASK  # first in every report
+        if kind == NODE_STATUS:
+            self._status.sample()
+        elif kind == CRANKS:
+            _fill(values, CRANKS_Q1_UDEG, self._motors.angle_udeg, wrist)
+        elif kind == EFFORT:
+            _fill(values, EFFORT_Q1_CURRENT_MA, self._motors.current_ma, wrist)
+            _fill(values, EFFORT_Q1_VOLTAGE_MV, self._servos.drive_mv, wrist)
+        else:
+            servos, angle = self._servos, self._motors.angle_udeg
+            target = servos.target_udeg if servos.is_engaged else angle
+            _fill_errors(values, TRACKING_Q1_ERROR_UDEG, target, angle, wrist)
+            _fill(values, TRACKING_Q1_LIMIT, servos.limit, wrist)

@@ -47,14 +47,14 @@ def _legs(sine: ptr32, cosine: ptr32, ratio_q14: int, tangent: ptr32, angles: in
 
             # In Q26, since the squares reach 17. It is positive all over the joint box.
             discriminant = (p >> 2) * (p >> 2) + ((y - g) >> 2) * ((y + g) >> 2)
-            if discriminant < 1:
-                discriminant = 1
-            # Heron's method, which descends to the root from any start above it.
-            root = 0
-            better = (p + _ONE) >> 2
-            while root == 0 or better < root:
-                root = better
-                better = (root + discriminant // root) >> 1
+            if discriminant < _ONE:
+                discriminant = _ONE
+            # Heron's method, from P. The error squares, so after so small a step none is left.
+            before = p >> 2
+            root = (before + discriminant // before) >> 1
+            while root - before > 16 or before - root > 16:
+                before = root
+                root = (before + discriminant // before) >> 1
 
             # The root of the working mode, in the form whose denominator cannot cancel.
             tangent[i + leg] = ((y - g) << 14) // ((p >> 1) + 2 * root)

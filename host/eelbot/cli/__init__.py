@@ -9,7 +9,7 @@ import typer
 from ..errors import EelError, InputError
 from . import init, sim
 
-_app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+_app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 _app.command()(init.init)
 _app.command()(sim.sim)
 
@@ -34,7 +34,10 @@ def _eel(
 
 def main() -> None:
     try:
-        _app(prog_name="eel")
+        sys.exit(_app(sys.argv[1:] or ["--help"], prog_name="eel", standalone_mode=False))
+    except typer.TyperException as error:
+        print(f"eel: {error.format_message()}", file=sys.stderr)
+        sys.exit(2)
     except EelError as error:
         print(f"eel: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)

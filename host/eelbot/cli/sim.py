@@ -75,7 +75,7 @@ def sim(
 def _describe(summary: dict[str, Any], report: Path) -> str:
     sync = "never locked" if summary["sync_error_ms"] is None else "within {sync_error_ms:.3f} ms"
     rows = {
-        "swam": "{distance_m:.1f} m in {duration_s:g} s, at {speed_m_s:.2f} m/s in the last quarter",
+        "swam": "{distance_m:.1f} m in {duration_s:g} s, {speed_m_s:.2f} m/s in the last quarter",
         "tracking": "{tracking_rms_deg:.2f} deg rms on the worst motor; clocks " + sync,
         "power": "{mechanical_power_w:.1f} W at the cranks, {electrical_power_w:.1f} W into the "
         "motors; {endurance_min:.0f} min on a charge",

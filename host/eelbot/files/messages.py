@@ -34,12 +34,16 @@ class PlacedError(ValueError):
 
 
 def unknown(what: str, word: str, known: Iterable[str]) -> str:
+    return f"unknown {what}; {hint(word, known)}"
+
+
+def hint(word: str, known: Iterable[str]) -> str:
     """Suggest the nearest known word, or list them all."""
     known = list(known)
     # A forgotten unit is the commonest slip, and leaves too little for a fuzzy match.
     near = [name for name in known if name.startswith(f"{word}_")]
     near = near or difflib.get_close_matches(word, known, n=1)
-    return f"unknown {what}; " + (f"did you mean {near[0]}?" if near else f"use {', '.join(known)}")
+    return f"did you mean {near[0]}?" if near else f"use {', '.join(known)}"
 
 
 def describe_error(name: str, text: str, error: ErrorDetails) -> str:

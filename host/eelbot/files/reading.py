@@ -10,7 +10,7 @@ import tomli_w
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from ..errors import InputError
-from .messages import PlacedError, describe_error, describe_syntax_error, unknown
+from .messages import PlacedError, describe_error, describe_syntax_error, hint, unknown
 
 MAX_FILE_BYTES = 1_000_000
 
@@ -33,12 +33,20 @@ class Table(BaseModel):
             key = str(typed_key).lower()
             if key not in cls.model_fields:
                 raise PlacedError((typed_key,), unknown("key", key, cls.model_fields))
+            if cls._is_table(key) and isinstance(value, int | float | str):
+                others = (name for name in cls.model_fields if not cls._is_table(name))
+                raise PlacedError((typed_key,), f"is a table, not a key; {hint(key, others)}")
             if key in tidy:
                 raise PlacedError((typed_key,), "given twice")
             if isinstance(value, bool) and not cls._takes_false(key):
                 raise PlacedError((key,), f"cannot be {str(value).lower()}")
             tidy[key] = value.strip().lower() if isinstance(value, str) else value
         return tidy
+
+    @classmethod
+    def _is_table(cls, key: str) -> bool:
+        kind = cls.model_fields[key].annotation
+        return type(kind) is type(Table) and issubclass(kind, Table)  # type: ignore[arg-type]
 
     @classmethod
     def _takes_false(cls, key: str) -> bool:

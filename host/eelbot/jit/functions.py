@@ -1,4 +1,4 @@
-"""Hand functions to numba, and cache the result under a digest of every source file."""
+"""Hand functions to numba, and cache the result under a digest of its source files."""
 
 import functools
 import hashlib
@@ -14,6 +14,8 @@ import eelfw
 from ..cache import cache_dir
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+
+_COMPILED_PACKAGES = ("jit", "physics", "robot", "sim")
 
 # No reference counts, so no allocation. No fast-math, so results do not depend on inlining.
 _OPTIONS = {"_nrt": False, "no_cfunc_wrapper": True, "boundscheck": False, "error_model": "numpy"}
@@ -37,7 +39,8 @@ def jitable(function: _Function) -> _Function:
 def _code_dir() -> Path:
     # numba checks only the entry's own file, so an edited helper would run stale.
     digest = hashlib.sha256()
-    for package in (Path(eelfw.__file__).parent, Path(__file__).parents[1]):
+    host = Path(__file__).parents[1]
+    for package in (Path(eelfw.__file__).parent, *(host / name for name in _COMPILED_PACKAGES)):
         for path in sorted(package.rglob("*.py")):
             digest.update(path.read_bytes())
     return cache_dir() / "compiled" / digest.hexdigest()[:16]

@@ -83,8 +83,8 @@ class Motor(Table):
         if not 20_000 <= counts <= 4_000_000:
             cause = f"times gear_ratio must be from 20000 to 4000000, not {counts:.0f}"
             raise PlacedError(("encoder_counts",), cause)
-        if self.back_emf_v_s_per_rad > 100:
-            raise PlacedError(("torque_nm_per_a",), "times gear_ratio must be at most 100")
+        if not 0.5 <= self.back_emf_v_s_per_rad <= 100:
+            raise PlacedError(("torque_nm_per_a",), "times gear_ratio must be from 0.5 to 100")
         return self
 
 

@@ -82,7 +82,7 @@ class Recorder:
                 self.squared_error_deg2[vertebra, motor] += error_deg**2
                 self.driven_ticks[vertebra] += motor == 0
         if node.clock.locked:
-            error_ms = ((node.clock.shared_us - head_us) / 1000 + WRAP_MS / 2) % WRAP_MS
+            error_ms = ((node.clock.shared_us() - head_us) / 1000 + WRAP_MS / 2) % WRAP_MS
             self.sync_error_ms = max(self.sync_error_ms, abs(error_ms - WRAP_MS / 2))
 
     def after_step(self, now_ms: int) -> None:

@@ -70,8 +70,9 @@ class Bus:
         else:
             self._deliver(sender, box)
             sender.count_success()
+        if sender.is_cancelling or not self.is_cut:
             sender.free(box)
-        self._sender, sender.sending = _NOBODY, EMPTY
+        self._sender, sender.sending, sender.is_cancelling = _NOBODY, EMPTY, False
 
     def _deliver(self, sender: Controller, box: int) -> None:
         ident, length, data = sender.ident[box], sender.length[box], sender.data[box]

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from eelfw import frames
+from eelfw import frames, health
 from eelfw.board import CanPort
 
 from .crystal import Crystal
@@ -23,6 +23,7 @@ class Controller:
         self.data = np.zeros((MAILBOXES, 8), np.uint8)
         self.waiting = 0  # mailboxes in use
         self.sending = EMPTY  # the mailbox that is on the wire
+        self.is_cancelling = False  # that one gets no second try
         self._port = port
         self._crystal = crystal
         self._errors = 0
@@ -34,6 +35,7 @@ class Controller:
         port.pending = self.waiting
         if port.cancel:
             port.cancel = False
+            self.is_cancelling = self.sending != EMPTY
             for box in range(MAILBOXES):
                 if self.ident[box] != EMPTY and box != self.sending:
                     self.free(box)
@@ -41,8 +43,8 @@ class Controller:
             self._load(queue.first, ready_ns)
             queue.pop()
         self._in_fifo = 0  # The worst case: a FIFO that is read only once a tick.
-        port.errors = self._errors
-        port.state = self._state()
+        port.health[health.ERRORS] = self._errors
+        port.health[health.STATE] = self._state()
 
     def free(self, box: int) -> None:
         self.ident[box] = EMPTY
@@ -69,7 +71,7 @@ class Controller:
         queue.stamp_us[queue.end] = self._crystal.ticks_us(stamp_ns)
         self._in_fifo += 1
         if self._in_fifo > _FIFO_FRAMES or not queue.push(ident, length):
-            port.overruns = (port.overruns + 1) & 0xFFFF
+            port.health[health.OVERRUNS] = (port.health[health.OVERRUNS] + 1) & 0xFFFF
 
     def _load(self, slot: int, ready_ns: float) -> None:
         """Like `machine.CAN.send`: no room, or the same identifier still waiting, loses it."""

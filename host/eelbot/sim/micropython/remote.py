@@ -27,7 +27,7 @@ from .interpreter import Interpreter
 HEAD_PORTS = ("io", "serial", "sensors")
 _HEAD_WATCHED = ("uptime_ms", "status")
 NODE_PORTS = ("io",)
-_NODE_WATCHED = ("clock.shared_us", "clock.locked", "servos.target_udeg", "servos.is_engaged")
+_NODE_WATCHED = ("clock", "servos.target_udeg", "servos.is_engaged")
 
 
 def _leaves(root: object, path: str) -> Iterator[str]:

@@ -1,0 +1,45 @@
+# `make demo` and `make test` need only Python 3.11 or later.
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+APT := $(if $(filter 0,$(shell id -u)),,sudo) apt-get -qq -o DPkg::Lock::Timeout=300
+
+.PHONY: demo test test-all test-system lint generate bench system-tools warm
+
+demo: $(READY)
+	$(BIN)/eel sim $(if $(CI),,--open)
+
+test: warm
+	$(BIN)/pytest -n auto -m "not system"
+
+test-all: test test-system
+
+test-system: warm system-tools
+	$(BIN)/pytest -n auto -m system
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+generate: $(READY)
+	$(BIN)/python -m eelbot.protocol.generate .
+
+bench: warm system-tools
+	PYTHONPATH=tests $(BIN)/python benchmarks/run.py
+
+# Compile the simulator and fetch MicroPython once, before parallel tests race to.
+warm: $(READY)
+	$(BIN)/python tools/warm.py
+
+# Debian only: a browser, an Arm emulator, and a 32-bit Arm MicroPython in .tools/.
+system-tools:
+	command -v chromium && command -v qemu-arm && test -d .tools/arm || \
+	    { $(APT) update && $(APT) install -y chromium qemu-user debian-archive-keyring git; }
+	test -d .tools/arm || tools/arm_root.sh .tools/arm
+
+$(READY): pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=...")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@

@@ -1,0 +1,107 @@
+"""Measure every figure of docs/performance.md, side by side. `make bench` runs this.
+
+Name sections to run only those. The exit status is 1 if a target is missed.
+"""
+
+import json
+import os
+import platform
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from mujoco_alone import step_cost_s
+from tick_instructions import node_tick_instructions
+
+from eelbot import load_robot, simulate
+
+CRUISE = {"action": "arm", "frequency_hz": 0.5, "amplitude_deg": 14}
+CRUISE_TOML = "[[at]]\n" + "".join(f"{key} = {json.dumps(v)}\n" for key, v in CRUISE.items())
+misses = []
+
+
+def report(name, value, unit="", most=None):
+    verdict = "" if most is None else f"  (at most {most:g}: {'met' if value <= most else 'MISSED'})"
+    print(f"{name:58}{value:10.5g} {unit}{verdict}", flush=True)
+    if most is not None and value > most:
+        misses.append(name)
+
+
+def simulation_step_us(duration_s, vertebrae=12, runtime="cpython"):
+    """Wall time per millisecond of the robot, with the whole run folder written."""
+    with tempfile.TemporaryDirectory() as out:
+        start_s = time.perf_counter()
+        scenario = {"duration_s": duration_s, "at": [CRUISE]}
+        simulate(scenario, {"vertebrae": vertebrae}, out=out, runtime=runtime)
+        return (time.perf_counter() - start_s) / duration_s * 1000
+
+
+def command(duration_s, **env):
+    """Wall time and peak memory of one `eel sim`."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "s.toml").write_text(f"duration_s = {duration_s}\n{CRUISE_TOML}")
+        start_s = time.perf_counter()
+        process = subprocess.Popen(
+            [sys.executable, "-m", "eelbot", "sim", "s.toml"],
+            cwd=folder,
+            env=os.environ | env,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            raise RuntimeError("eel sim failed")
+        return time.perf_counter() - start_s, usage.ru_maxrss / 1024
+
+
+def commands():
+    # First: a child's peak memory starts from its parent's, and this process is still small.
+    command(0.01)
+    report("eel sim, cached: a 0.01 s run", min(command(0.01)[0] for _ in range(3)), "s", 2)
+    seconds, megabytes = command(600)
+    report("eel sim: a 10-minute run", seconds, "s")
+    report("  its peak memory", megabytes, "MB", 400)
+    with tempfile.TemporaryDirectory() as empty:
+        seconds, megabytes = command(0.01, EEL_CACHE_DIR=empty)
+    report("eel sim, first ever: compiling", seconds, "s")
+    report("  its peak memory", megabytes, "MB")
+
+
+def speed():
+    simulation_step_us(1)
+    pairs = [(simulation_step_us(40), 1e6 * step_cost_s(load_robot(), 40)) for _ in range(3)]
+    ours_us, mujoco_us = map(min, zip(*pairs, strict=True))
+    report("whole simulation, per 1 ms step", ours_us, "us")
+    report("MuJoCo alone, per 1 ms step", mujoco_us, "us")
+    report("  ours over MuJoCo's", ours_us / mujoco_us, "x", 2)
+    report("  faster than real time", 1000 / ours_us, "x")
+    report("MicroPython runtime, per 1 ms step", simulation_step_us(5, runtime="micropython"), "us")
+
+
+def scaling():
+    simulation_step_us(1)
+    by_size = {n: min(simulation_step_us(20, n) for _ in range(2)) for n in (6, 12, 24, 48)}
+    by_time = {t: simulation_step_us(t) for t in (30, 120, 480)}
+    for vertebrae, step_us in by_size.items():
+        report(f"per step, {vertebrae} vertebrae", step_us, "us")
+    report("  per vertebra, 48 over 12", by_size[48] / 4 / by_size[12], "x", 1.2)
+    for duration_s, step_us in by_time.items():
+        report(f"per step, in a run of {duration_s} s", step_us, "us")
+    report("  480 s over 30 s", by_time[480] / by_time[30], "x", 1.2)
+
+
+def instructions():
+    counts = node_tick_instructions()
+    report("node tick, two wrists, mean", counts.mean(), "instructions", 35_000)
+    report("node tick, two wrists, longest", counts.max(), "instructions", 35_000)
+
+
+SECTIONS = {section.__name__: section for section in (commands, speed, scaling, instructions)}
+
+if __name__ == "__main__":
+    print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    for name in sys.argv[1:] or SECTIONS:
+        SECTIONS[name]()
+    sys.exit(bool(misses))

@@ -1,0 +1,16 @@
+import pytest
+
+from eelbot.sim.micropython import choose_interpreter
+
+
+@pytest.fixture(scope="session")
+def micropython():
+    return choose_interpreter("micropython", may_install=True)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped:
+        report.outcome, report.longrepr = "failed", "A skipped test fails: install what it needs."
+    return report

@@ -1,0 +1,149 @@
+"""The head's serial link, byte by byte."""
+
+import binascii
+
+import pytest
+
+from eelbot import load_robot
+from eelbot.protocol.frames import OPERATOR_ACTION
+from eelbot.protocol.pilot import seal
+from eelbot.robot.settings import board_settings
+from eelbot.sim.firmware import boot_head
+from eelfw import frames
+from support.pool import Pool, dbc, decoded
+
+
+class Terminal:
+    def __init__(self):
+        self.head = boot_head(*board_settings(load_robot(), 0), True)
+
+    def type(self, data):
+        serial = self.head.serial
+        serial.rx[: len(data)], serial.rx_length = data, len(data)
+        self.head.poll()
+        return bytes(serial.tx[: serial.tx_length])
+
+    def listen(self, ticks):
+        return b"".join(self.head.tick(0) or self.type(b"") for _ in range(ticks))
+
+    def send(self, ident, data):
+        self.type(b"t%03X%d%s\r" % (ident, len(data), data.hex().encode()))
+        self.listen(20)
+
+    def status(self, slot):
+        self.listen(20)
+        return self.head.status[slot]
+
+
+def test_it_answers_what_an_slcan_tool_sends_to_open_a_port():
+    assert Terminal().type(b"C\rS8\r\rO\rO\r") == b"\r" * 4
+
+
+def test_closed_it_passes_nothing_up():
+    terminal = Terminal()
+    terminal.type(b"C\r")
+    assert terminal.listen(40) == b""
+    terminal.type(b"O\r")
+    assert b"t0C08" in terminal.listen(40)
+
+
+def test_its_lines_are_slcan_frames_that_the_dbc_decodes():
+    lines = Terminal().listen(160).decode().split("\r")[:-1]
+    names = set()
+    for line in lines:
+        message = dbc().get_message_by_frame_id(int(line[1:4], 16))
+        assert (line[0], int(line[4]), len(line)) == ("t", message.length, 5 + 2 * message.length)
+        names.add(message.name)
+    assert names == {m.name for m in dbc().messages if m.senders == ["Head"]}
+
+
+@pytest.mark.parametrize(
+    "pieces",
+    [
+        [b"t0000\r"],
+        [b"t0002beEF\n"],
+        [b"t00", b"00", b"\r"],
+        [b"\xff\x00noise" * 5 + b"t0000\r"],
+        [b"t1230\r" * 30 + b"t0000\r"],
+    ],
+)
+def test_an_emergency_stop_always_gets_through(pieces):
+    terminal = Terminal()
+    for piece in pieces:
+        terminal.type(piece)
+    assert terminal.status(frames.HEAD_STATUS_STATE) == frames.STATE_ESTOP
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        b"t000",
+        b"t0001",
+        b"t000100ff",
+        b"t00G0",
+        b"t8000",
+        b"t0009" + b"00" * 9,
+        b"T000000000",
+        b"?",
+    ],
+)
+def test_a_bad_line_rings_the_bell_and_does_nothing(line):
+    terminal = Terminal()
+    assert terminal.type(line + b"\r") == b"\a"
+    assert terminal.status(frames.HEAD_STATUS_STATE) != frames.STATE_ESTOP
+
+
+def test_the_crc_is_ccitt_false_over_identifier_and_payload():
+    assert binascii.crc_hqx(b"123456789", 0xFFFF) == 0x29B1  # the catalogue's check value
+    ident, data = seal(OPERATOR_ACTION, 5, {"action": 3, "number": 1})
+    assert (ident, data[2:]) == (0x082, bytes.fromhex("c50400"))
+    assert data[:2] == binascii.crc_hqx(bytes.fromhex("8200c50400"), 0xFFFF).to_bytes(2, "little")
+
+
+def test_no_single_wrong_bit_is_obeyed():
+    terminal = Terminal()
+    ident, data = seal(OPERATOR_ACTION, 5, {"action": frames.ACTION_CLEAR, "number": 9})
+    for bit in range(8 * len(data)):
+        terminal.send(ident, (int.from_bytes(data) ^ 1 << bit).to_bytes(len(data)))
+    assert terminal.status(frames.HEAD_STATUS_ACTION_NUMBER) == 0
+    terminal.send(ident, data)
+    assert terminal.status(frames.HEAD_STATUS_ACTION_NUMBER) == 9
+
+
+@pytest.mark.parametrize("step, is_taken", [(0, False), (1, True), (31, True), (32, False)])
+def test_the_counter_must_rise(step, is_taken):
+    terminal = Terminal()
+    terminal.send(*seal(OPERATOR_ACTION, 60, {"action": 0, "number": 0}))
+    terminal.send(*seal(OPERATOR_ACTION, (60 + step) % 64, {"action": 3, "number": 9}))
+    assert (terminal.status(frames.HEAD_STATUS_ACTION_NUMBER) == 9) is is_taken
+
+
+def test_a_repeated_action_acts_once():
+    terminal = Terminal()
+    terminal.send(*seal(OPERATOR_ACTION, 1, {"action": frames.ACTION_CLEAR, "number": 9}))
+    terminal.send(0, b"")
+    terminal.send(*seal(OPERATOR_ACTION, 2, {"action": frames.ACTION_CLEAR, "number": 9}))
+    assert terminal.status(frames.HEAD_STATUS_STATE) == frames.STATE_ESTOP
+
+
+def test_after_silence_an_arm_that_was_still_repeating_is_refused():
+    terminal = Terminal()
+    terminal.send(*seal(OPERATOR_ACTION, 1, {"action": 0, "number": 0}))
+    terminal.listen(500)
+    terminal.send(*seal(OPERATOR_ACTION, 2, {"action": frames.ACTION_ARM, "number": 1}))
+    assert terminal.status(frames.HEAD_STATUS_ACTION_RESULT) == frames.RESULT_STALE_ARM
+
+
+def test_at_full_speed_all_of_both_buses_goes_up():
+    pool = Pool().run_to(2)
+    assert not decoded(pool.frames, "HeadBuses")["link_dropped"].any()
+
+
+def test_a_slow_link_drops_reports_but_never_the_status():
+    pool = Pool(robot={"boards": {"link_baud": 115200}})
+    heard = []
+    hear = pool.simulation.pilot.hear
+    pool.simulation.pilot.hear = lambda *frame: heard.append(frame) or hear(*frame)
+    pool.run_to(2)
+    assert decoded(pool.frames, "HeadBuses")["link_dropped"].any()
+    assert len(heard) == pytest.approx(100, abs=1)

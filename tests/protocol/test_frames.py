@@ -1,0 +1,85 @@
+"""The DBC, and the firmware's packing against it."""
+
+import re
+
+import numpy as np
+import pytest
+
+from eelbot.protocol.frames import FRAMES
+from eelbot.protocol.generate import generated_files
+from eelfw import frames
+from eelfw.message import Message
+from eelfw.queue import FrameQueue
+from support.paths import ROOT
+from support.pool import Pool, dbc
+
+
+@pytest.mark.parametrize("name, text", generated_files().items(), ids=["dbc", "firmware"])
+def test_generated_files_are_fresh(name, text):
+    assert (ROOT / name).read_text("ascii") == text, "run `make generate`"
+
+
+def test_the_dbc_documents_everything():
+    messages = dbc().messages
+    assert len({m.frame_id for m in messages}) == len({m.name for m in messages}) == len(messages)
+    for message in messages:
+        assert message.comment and message.senders
+        assert message.cycle_time or message.name == "Estop"
+        for signal in message.signals:
+            assert signal.comment and signal.receivers and signal.minimum < signal.maximum
+    assert dbc().get_message_by_name("Estop").frame_id == 0
+    assert dbc().get_message_by_name("HeadStatus").get_signal_by_name("state").choices[3] == "armed"
+
+
+def test_a_run_sends_only_what_the_dbc_defines_at_its_cycle_times():
+    log = Pool().run_to(4).frames
+    for ident in set(log["id"]):
+        message, sent = dbc().get_message_by_frame_id(int(ident)), log[log["id"] == ident]
+        assert set(sent["length"]) == {message.length}
+        assert 1000 * np.diff(sent["t_s"]).mean() == pytest.approx(message.cycle_time, rel=0.01)
+        for frame in sent:
+            values = message.decode(bytes(frame["data"][: message.length]), decode_choices=False)
+            assert all(s.minimum <= round(values[s.name], 9) <= s.maximum for s in message.signals)
+
+
+@pytest.mark.parametrize("frame", [f for f in FRAMES if f.signals], ids=lambda frame: frame.name)
+def test_the_firmware_packs_and_unpacks_as_cantools_does(frame):
+    reference = dbc().get_message_by_frame_id(frame.ident + bool(frame.each))
+    layout = getattr(frames, re.sub(r"(?<=.)([A-Z])", r"_\1", frame.name).upper() + "_LAYOUT")
+    rng = np.random.default_rng(frame.ident)
+    for _ in range(50):
+        raw = {}
+        for s in reference.signals:
+            ends = round(s.minimum / s.scale), round(s.maximum / s.scale)
+            raw[s.name] = int(rng.choice([*ends, rng.integers(*ends)]))
+        values = [raw[s.name] * step for s, (_, step) in zip(frame.signals, layout, strict=True)]
+        writer, reader, queue = Message(layout), Message(layout), FrameQueue(1)
+        for slot, value in enumerate(values):
+            writer.values[slot] = value
+        writer.write(queue, frame.ident)
+        assert queue.data[: queue.length[0]] == reference.encode(raw, scaling=False, strict=False)
+        assert reader.read(queue) and list(reader.values) == values
+
+
+def test_a_gait_frame_written_out_by_bits():
+    # mode, twist, pitch, yaw, lag, taper, amplitude, frequency, phase, time
+    bits = "10_1111_0001000_1101100_010100_010_011100_00101000_0011111010000_00000011"
+    values = dbc().decode_message(0x010, int(bits, 2).to_bytes(8, "little"), decode_choices=False)
+    expected = {"time": 30, "phase": 90, "frequency": 0.5, "amplitude": 14, "taper": 2 / 7}
+    expected |= {"lag": 30, "yaw_bend": -5, "pitch_bend": 1, "twist": -0.5, "mode": 2}
+    assert values == pytest.approx(expected)
+
+
+def test_a_value_too_large_for_its_field_saturates_and_others_round():
+    message, queue = Message(frames.CRANKS_LAYOUT), FrameQueue(1)
+    for slot, udeg in enumerate((500_000_000, -500_000_000, -7400), frames.CRANKS_Q1_UDEG):
+        message.values[slot] = udeg
+    message.write(queue, 0x201)
+    values = dbc().decode_message(0x201, bytes(queue.data[:8]))
+    assert [values[q] for q in ("q1", "q2", "q3")] == pytest.approx([163.835, -163.84, -0.005])
+
+
+def test_a_frame_of_the_wrong_length_is_not_read():
+    queue = FrameQueue(1)
+    queue.push(frames.GAIT, 7)
+    assert not Message(frames.GAIT_LAYOUT).read(queue)

@@ -1,0 +1,98 @@
+"""The bus model, uncompiled, against the CAN standard."""
+
+import re
+
+import numpy as np
+import pytest
+from crccheck.crc import Crc15Can
+
+from eelbot.sim.hardware.bus import Bus
+from eelbot.sim.hardware.controller import Controller
+from eelbot.sim.hardware.crystal import Crystal
+from eelbot.sim.hardware.tap import Tap
+from eelbot.sim.hardware.wire import frame_bits
+from eelfw import frames, health
+from eelfw.board import CanPort
+
+pytestmark = pytest.mark.filterwarnings("ignore:overflow")  # the generator means to wrap
+
+
+def bits_on_the_wire(ident, data):
+    body = f"0{ident:011b}000{len(data):04b}" + "".join(f"{byte:08b}" for byte in data)
+    body += f"{Crc15Can.calc(int(body, 2).to_bytes(-(-len(body) // 8))):015b}"
+    sent = ""
+    for bit in body:
+        sent += bit
+        if re.search("0{5}$|1{5}$", sent):
+            sent += "10"[int(bit)]
+    return len(sent) + 10
+
+
+def test_frame_lengths_include_their_stuff_bits():
+    rng = np.random.default_rng(0)
+    for _ in range(300):
+        ident, length = int(rng.integers(2048)), int(rng.integers(9))
+        data = rng.choice([0, 255, 0x3C, rng.integers(256)], 8).astype(np.uint8)
+        assert frame_bits(ident, length, data) == bits_on_the_wire(ident, data[:length])
+
+
+class Wires:
+    def __init__(self, count):
+        seeds = np.random.default_rng(0)
+        self.ports = [CanPort() for _ in range(count)]
+        self.ports[0].accept(0, 0)
+        self.controllers = tuple(Controller(port, Crystal(seeds, 0, 0)) for port in self.ports)
+        self.tap = Tap()
+        self.bus = Bus(2, self.controllers, self.tap, seeds)
+
+    def send(self, sender, at_us, *idents):
+        self.bus.advance(1000 * at_us)
+        for ident in idents:
+            self.ports[sender].tx.push(ident, 0)
+        self.controllers[sender].serve(1000 * at_us)
+        self.bus.wake()
+
+    def log(self):
+        self.bus.advance(5e6)
+        return self.tap.take()
+
+
+def test_the_lowest_waiting_identifier_wins_but_interrupts_nothing():
+    wires = Wires(4)
+    wires.send(1, 0, 0x700)
+    wires.send(2, 10, 0x300, 0x100)
+    wires.send(3, 20, 0x200)
+    log = wires.log()
+    assert list(log["id"]) == [0x700, 0x100, 0x200, 0x300]
+    ends_us = np.cumsum([bits_on_the_wire(int(ident), b"") + 3 for ident in log["id"]]) - 3
+    assert log["t_s"] * 1e6 == pytest.approx(ends_us)
+
+
+def test_a_fourth_unread_frame_is_lost_and_counted():
+    wires = Wires(3)
+    wires.send(1, 0, 1, 2, 3)
+    wires.send(2, 0, 4)
+    assert len(wires.log()) == 4
+    assert (wires.ports[0].rx.end, wires.ports[0].health[health.OVERRUNS]) == (3, 1)
+    assert wires.ports[1].rx.end == 0  # Without a filter, nothing arrives.
+
+
+def test_on_a_cut_bus_a_frame_waits_and_its_sender_goes_passive():
+    wires = Wires(2)
+    wires.bus.is_cut = True
+    wires.send(1, 0, 5)
+    wires.send(1, 2000, 5)
+    assert (wires.ports[1].pending, wires.ports[1].health[health.STATE]) == (1, frames.BUS_PASSIVE)
+    wires.bus.is_cut = False
+    assert list(wires.log()["id"]) == [5]
+
+
+def test_a_cancelled_frame_never_leaves():
+    wires = Wires(2)
+    wires.bus.is_cut = True
+    wires.send(1, 0, 5)
+    wires.ports[1].cancel = True
+    wires.send(1, 1000)
+    wires.bus.advance(2e6)
+    wires.bus.is_cut = False
+    assert len(wires.log()) == 0

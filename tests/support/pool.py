@@ -1,0 +1,94 @@
+"""A simulated robot that a test can step, command and watch by the millisecond."""
+
+import dataclasses
+import functools
+
+import cantools
+import numpy as np
+
+from eelbot import load_robot, load_scenario
+from eelbot.sim.simulation import Simulation
+from support.paths import ROOT
+
+CRUISE = {"action": "arm", "frequency_hz": 0.5, "amplitude_deg": 14}
+
+
+@functools.cache
+def dbc():
+    return cantools.database.load_file(ROOT / "dbc/eel.dbc", strict=True)
+
+
+def decoded(frames, name):
+    """Each signal of a message as an array, with `t_s`, decoded by the shipped DBC."""
+    message = dbc().get_message_by_name(name)
+    chosen = frames[frames["id"] == message.frame_id]
+    rows = [message.decode(bytes(f["data"][: f["length"]]), decode_choices=False) for f in chosen]
+    columns = {s.name: np.array([row[s.name] for row in rows]) for s in message.signals}
+    return {"t_s": chosen["t_s"], **columns}
+
+
+class Pool:
+    def __init__(self, at=(CRUISE,), fault=(), robot=None, **scenario):
+        self.robot = load_robot(robot)
+        scenario = {"duration_s": 1, "at": at, "fault": fault, **scenario}
+        self.simulation = Simulation(self.robot, load_scenario(scenario, self.robot))
+        self.world = self.simulation.world
+        self.journal = self.simulation.journal
+        self._frames = []
+
+    @property
+    def state(self):
+        return self.journal.state
+
+    @property
+    def faults(self):
+        return [fault["name"] for fault in self.journal.faults]
+
+    @property
+    def refusals(self):
+        return [refusal["name"] for refusal in self.journal.refusals]
+
+    @property
+    def frames(self):
+        return np.concatenate(self._frames)
+
+    @property
+    def volts(self):
+        """On each motor in the last step, from the physics: two fins, then the wrists."""
+        return np.abs(self.world.swimmer.volts) * self.world.swimmer.connected
+
+    @property
+    def joints_deg(self):
+        return np.degrees(self.world.swimmer.joints_rad)
+
+    def run_to(self, t_s):
+        while self.world.now_ms < round(1000 * t_s):
+            self.simulation.advance(min(round(1000 * t_s), self.world.now_ms + 1000))
+            self.world.recorder.take()
+            self._frames.append(self.world.tap.take())
+        return self
+
+    def watch(self, until_s, probe):
+        """`probe()` after each millisecond, as an array."""
+        seen = []
+        while self.world.now_ms < round(1000 * until_s):
+            self.run_to((self.world.now_ms + 1) / 1000)
+            seen.append(np.array(probe()))
+        return np.array(seen)
+
+    def last_drive_s(self, until_s, motors=slice(None)):
+        """When any of those motors last had a voltage, from now until then; None if never."""
+        start_s = self.world.now_ms / 1000
+        driven = np.flatnonzero(self.watch(until_s, lambda: self.volts[motors].max()))
+        return start_s + (driven[-1] + 1) / 1000 if len(driven) else None
+
+    def setpoints_deg(self):
+        targets = [np.array(node.servos.target_udeg) for node in self.world.nodes]
+        return np.concatenate(targets).reshape(-1, 3) / 1e6
+
+    def steer(self, **sticks):
+        pilot = self.simulation.pilot
+        pilot.sticks = dataclasses.replace(pilot.sticks, **sticks)
+
+    def type_on_link(self, data):
+        self.world.line.write(data, self.world.now_ms * 1e6)

@@ -1,0 +1,163 @@
+"""Feed a board the extremes of every input, and print a checksum of all its state at intervals.
+
+It runs on CPython, whose integers never overflow, and on each MicroPython, with the heap locked.
+Usage: torture.py PLAN.json, where the plan lists each board's kind, settings and seed.
+"""
+
+import json
+import sys
+from array import array
+
+from eelfw import frames
+from eelfw.board import Io, Sensors, SerialPort
+from eelfw.head.head import Head
+from eelfw.node.node import Node
+
+if sys.implementation.name == "micropython":
+    from micropython import heap_lock, heap_unlock
+else:
+    heap_lock = heap_unlock = int
+
+
+class Dice:
+    def __init__(self, seed):
+        self._state = seed
+
+    def roll(self, sides):
+        self._state = (self._state * 1103515245 + 12345) % 2**31
+        return (self._state >> 4) % sides
+
+    def extreme(self, low, high):
+        return (low, high, low + 1, high - 1, (low + high + 1) // 2, low + self.roll(high - low))[
+            self.roll(6)
+        ]
+
+
+def packed(dice, layout, fixed):
+    """A payload with extreme raw values, but for the slots in `fixed`."""
+    payload = at = 0
+    for slot, (bits, _) in enumerate(layout):
+        width = abs(bits)
+        low = -(1 << width - 1) if bits < 0 else 0
+        raw = fixed[slot] if slot in fixed else dice.extreme(low, low + (1 << width) - 1)
+        payload |= raw % (1 << width) << at
+        at += width
+    return payload.to_bytes((at + 7) // 8, "little")
+
+
+def deliver(queue, ident, payload, stamp_us):
+    queue.data[8 * queue.end : 8 * queue.end + len(payload)] = payload
+    queue.stamp_us[queue.end] = stamp_us
+    queue.push(ident, len(payload))
+
+
+def shake_hardware(dice, io, is_wild):
+    motors = io.motors
+    for channel in range(6):
+        step = dice.extreme(-32768, 32767) if is_wild else dice.extreme(-300, 300)
+        motors.counts[channel] = (motors.counts[channel] + step) & 0xFFFF
+        motors.current_adc[channel] = dice.extreme(0, 65535)
+    motors.supply_adc = dice.extreme(0, 65535)
+    for port in (io.bus1, io.bus2):
+        port.tx.first = port.tx.end
+        port.health[1], port.health[2] = dice.extreme(0, 255), dice.extreme(0, 65535)
+        if is_wild:
+            noise = bytes(dice.roll(256) for _ in range(dice.roll(9)))
+            deliver(port.rx, 1 + dice.roll(0x2FF), noise, dice.extreme(0, 2**30 - 1))
+
+
+def shake_node(dice, node, tick, now_us, memory):
+    if tick % 10 == 0:
+        stage = tick % 5000
+        mode = frames.MODE_REST if stage < 60 or stage > 4600 else frames.MODE_RUN
+        if tick % 500 == 0:
+            memory["seed"] = dice.roll(1 << 20)
+        fixed = {0: tick // 10 % 256, 1: dice.extreme(0, 8191), frames.GAIT_MODE: mode}
+        payload = packed(Dice(memory["seed"]), frames.GAIT_LAYOUT, fixed)
+        deliver(node.io.bus1.rx, frames.GAIT, payload, (now_us - dice.extreme(-50, 999)) % 2**30)
+
+
+def sealed(ident, payload):
+    crc = 0xFFFF
+    for byte in ident.to_bytes(2, "little") + payload[2:]:
+        crc ^= byte << 8
+        for _ in range(8):
+            crc = (crc << 1 ^ 0x1021 * (crc >> 15)) & 0xFFFF
+    payload = crc.to_bytes(2, "little") + payload[2:]
+    return f"t{ident:03x}{len(payload)}{payload.hex()}\r".encode()
+
+
+def shake_head(dice, head, tick, now_us, memory):
+    sensors, text = head.sensors, b""
+    for name in sorted(sensors.__dict__):
+        if name.endswith("_adc"):
+            setattr(sensors, name, dice.extreme(0, 65535))
+        elif isinstance(getattr(sensors, name), int):
+            setattr(sensors, name, dice.extreme(-(2**29), 2**29 - 1))
+    sensors.acceleration_mm_s2[tick % 3] = dice.extreme(-(2**29), 2**29 - 1)
+    ready = {frames.NODE_STATUS_DRIVE: frames.DRIVE_RUNNING, frames.NODE_STATUS_FAULT: 0}
+    ready[frames.NODE_STATUS_LOCKED] = 1
+    status = packed(dice, frames.NODE_STATUS_LAYOUT, ready)
+    deliver(head.io.bus2.rx, frames.NODE_STATUS + 1 + tick % memory["nodes"], status, 0)
+    if tick % 20 == 0:
+        counter = {1: tick // 20 % 64}
+        step = tick // 100 % 20
+        action = {0: frames.ACTION_CLEAR, 2: frames.ACTION_ARM, 17: dice.roll(16)}.get(step, 0)
+        fixed = {1: counter[1], 2: action, 3: tick // 100 % 256}
+        text += sealed(frames.OPERATOR_GAIT, packed(dice, frames.OPERATOR_GAIT_LAYOUT, counter))
+        text += sealed(frames.OPERATOR_FINS, packed(dice, frames.OPERATOR_FINS_LAYOUT, counter))
+        text += sealed(frames.OPERATOR_ACTION, packed(dice, frames.OPERATOR_ACTION_LAYOUT, fixed))
+    elif tick % 2000 == 1950:
+        text = b"t0000\r"
+    elif tick % 7 == 0:
+        text = bytes(b"t0189aF\r\xff\0"[dice.roll(10)] for _ in range(30)).replace(b"t000", b"")
+    head.serial.rx[: len(text)], head.serial.rx_length = text, len(text)
+
+
+def checksum(thing, seen):
+    if isinstance(thing, (int, bool)):
+        return int(thing)
+    if id(thing) in seen:
+        return 0
+    seen.add(id(thing))
+    if isinstance(thing, (array, bytearray, tuple)):
+        items = thing
+    else:
+        items = [getattr(thing, name) for name in sorted(thing.__dict__)]
+    total = 0
+    for item in items:
+        total = (total * 31 + checksum(item, seen)) % 1_000_003
+    return total
+
+
+def torture(kind, settings, motors, seed, ticks):
+    if kind == "head":
+        board, shake = Head(Io(), SerialPort(), Sensors(), settings, motors), shake_head
+    else:
+        board, shake = Node(Io(), settings, motors), shake_node
+    board.zero()
+    dice, memory = Dice(seed), {"nodes": settings["nodes"]}
+    now_us, driven, outputs = 2**30 - 1_000_000, 0, 0
+    for tick in range(ticks):
+        is_wild = tick % 5000 > 4000 or (seed % 2 == 1 and tick % 1000 > 900)
+        step_us = dice.extreme(0, 2**30 - 1) if tick % 5000 > 4900 else 1000
+        now_us = (now_us + step_us) % 2**30
+        shake_hardware(dice, board.io, is_wild)
+        shake(dice, board, tick, now_us, memory)
+        heap_lock()
+        if kind == "head":
+            board.poll()
+        board.tick(now_us)
+        heap_unlock()
+        duty = board.io.motors.duty_q12
+        assert max(abs(item) for item in duty) <= 4096
+        driven += any(duty)
+        outputs = (outputs * 31 + checksum(duty, set())) % 1_000_003
+        if tick % 250 == 0:
+            print(kind, seed, tick, outputs, checksum(board, set()))
+    assert driven > ticks // 3, driven  # or the test would prove little
+
+
+with open(sys.argv[1]) as plan:
+    for arguments in json.load(plan):
+        torture(*arguments)
