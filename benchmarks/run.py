@@ -23,7 +23,9 @@ misses = []
 
 
 def report(name, value, unit="", most=None):
-    verdict = "" if most is None else f"  (at most {most:g}: {'met' if value <= most else 'MISSED'})"
+    verdict = (
+        "" if most is None else f"  (at most {most:g}: {'met' if value <= most else 'MISSED'})"
+    )
     print(f"{name:58}{value:10.5g} {unit}{verdict}", flush=True)
     if most is not None and value > most:
         misses.append(name)

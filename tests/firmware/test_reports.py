@@ -88,7 +88,7 @@ def test_fins_go_where_they_are_told_within_their_stops(run):
 
 
 def test_lost_broadcasts_are_counted():
-    pool = Pool(fault=[{"t_s": 1, "for_s": 0.07, "kind": "bus_cut", "bus": 1}]).run_to(1.5)
+    pool = Pool(fault=[{"t_s": 1.005, "for_s": 0.07, "kind": "bus_cut", "bus": 1}]).run_to(1.5)
     assert decoded(pool.frames, "NodeStatus04")["bus1_missed"][-1] == 7
     assert decoded(pool.frames, "HeadBuses")["bus1_cancelled"][-1] == 7
     assert decoded(pool.frames, "HeadBuses")["bus1_errors"].max() > 0

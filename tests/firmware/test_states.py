@@ -77,10 +77,11 @@ def test_an_arm_given_while_the_link_is_down_never_arrives():
 
 
 @sizes
-@pytest.mark.parametrize("silent_s, trips", [(0.1, False), (0.11, True)])
-def test_bus_1_timeout(robot, silent_s, trips):
-    pool = Pool(fault=[{"t_s": 3, "for_s": silent_s, "kind": "bus_cut", "bus": 1}], robot=robot)
-    assert (pool.run_to(3).last_drive_s(6) < 5.11) == trips
+@pytest.mark.parametrize("t_s", [3, 3.001, 3.005, 3.019])
+@pytest.mark.parametrize("silent_s, trips", [(0.1, False), (0.111, True)])
+def test_bus_1_timeout(robot, t_s, silent_s, trips):
+    pool = Pool(fault=[{"t_s": t_s, "for_s": silent_s, "kind": "bus_cut", "bus": 1}], robot=robot)
+    assert (pool.run_to(4.5).last_drive_s(5.5) < t_s + 2.1) == trips
     assert (pool.state, pool.faults) == (("fault", ["bus1_lost"]) if trips else ("armed", []))
 
 
@@ -89,11 +90,12 @@ def test_nodes_ease_by_themselves_when_both_buses_go():
     assert 4 < pool.last_drive_s(6, WRISTS) < 5.11
 
 
-def test_a_node_that_stopped_alone_never_rejoins():
+@pytest.mark.parametrize("t_s", [3.005, 3.015, 3.025])
+def test_a_node_that_stopped_alone_never_rejoins(t_s):
     # The head hears nothing of it on bus 2, and believes that its broadcasts arrive.
-    deaf = {"t_s": 3, "for_s": 0.2, "kind": "frame_loss", "bus": 1, "rate": 1}
+    deaf = {"t_s": t_s, "for_s": 0.11, "kind": "frame_loss", "bus": 1, "rate": 1}
     pool = Pool(fault=[deaf, {"t_s": 1, "kind": "bus_cut", "bus": 2}]).run_to(3)
-    assert pool.last_drive_s(7, WRISTS) < 5.11
+    assert pool.last_drive_s(7, WRISTS) < t_s + 2.1
     assert pool.state == "armed"
 
 

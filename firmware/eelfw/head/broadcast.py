@@ -35,10 +35,9 @@ class Broadcast:
     def step(self, uptime_ms: int, mode: int, wanted: ptr32) -> None:
         """`wanted` holds the values of the operator's gait frame."""
         self._age_ms += 1
-        # A late frame would tell the wrong time.
-        self._port.cancel = self._port.pending > 0
+        self._port.cancel = True  # A frame has one tick to leave: later, its time would be wrong.
         if self._age_ms == 2:
-            self._count(self._port.cancel)
+            self._count(self._port.pending > 0)
         if (uptime_ms + 1) % frames.GAIT_CYCLE_MS == 0:
             self._advance((uptime_ms + 1) % WRAP_MS, self._allow(mode), wanted)
             self._age_ms = 0

@@ -4,7 +4,7 @@ from array import array
 
 from .. import frames
 from ..board import MotorPort
-from ..fixed import clamp, largest, slew, zeros
+from ..fixed import clamp, slew, zeros
 from ..motors import Motors
 from ..servo import STRIDE_TICKS, Servos
 from ..viper import const, ptr32

@@ -55,6 +55,9 @@ def _lock(state: ptr32, frame_ms: int, stamp_us: int, is_locked: int) -> int:
     waited_us = ((state[_LOCAL_US] - stamp_us + _HALF) & _MASK) - _HALF
     if waited_us > _LONGEST_US or waited_us < -_LONGEST_US:
         return 0
+    if is_locked and state[_SILENT_US] - waited_us > int(SILENCE_MS) * 1000:
+        state[_FRAME_MS] = last_ms + 1  # Too late: the silence must be acted on first.
+        return 0
     state[_SILENT_US] = waited_us if waited_us > 0 else 0
     head_us = (frame_ms * 1000 + _LATENCY_US + waited_us) % _WRAP_US
     error_us = (head_us - (state[_SHARED_Q8] >> 8) + _WRAP_US // 2) % _WRAP_US - _WRAP_US // 2
