@@ -15,7 +15,9 @@ from pathlib import Path
 from mujoco_alone import step_cost_s
 from tick_instructions import node_tick_instructions
 
-from eelbot import load_robot, simulate
+from eelbot import load_robot, simulate, wrist_ik
+from support.paths import wrist_vectors
+from support.uncompiled import firmware_ik
 
 CRUISE = {"action": "arm", "frequency_hz": 0.5, "amplitude_deg": 14}
 CRUISE_TOML = "[[at]]\n" + "".join(f"{key} = {json.dumps(v)}\n" for key, v in CRUISE.items())
@@ -100,7 +102,25 @@ def instructions():
     report("node tick, two wrists, longest", counts.max(), "instructions", 35_000)
 
 
-SECTIONS = {section.__name__: section for section in (commands, speed, scaling, instructions)}
+def accuracy():
+    poses, cranks = wrist_vectors()
+    report(
+        "firmware IK against the vectors",
+        abs(firmware_ik(poses, load_robot()) - cranks).max(),
+        "deg",
+        0.05,
+    )
+    report("host IK against the vectors", abs(wrist_ik(poses) - cranks).max(), "deg", 1e-9)
+    worst_ms = max(
+        simulate(
+            {"duration_s": 20, "seed": seed, "at": [CRUISE]}, {"boards": {"clock_ppm": 100}}
+        ).summary["sync_error_ms"]
+        for seed in range(10)
+    )
+    report("worst clock, 10 seeds within 100 ppm", worst_ms, "ms", 0.2)
+
+
+SECTIONS = {f.__name__: f for f in (commands, speed, scaling, instructions, accuracy)}
 
 if __name__ == "__main__":
     print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")

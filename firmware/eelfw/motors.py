@@ -74,7 +74,7 @@ class Motors:
         )
 
     def sense_supply(self) -> None:
-        """Once a stride is often enough."""
+        """Every few strides is often enough."""
         supply_mv = (self._port.supply_adc >> 4) * self._supply_range_mv >> 12
         self.supply_mv = supply_mv if supply_mv > _LEAST_SUPPLY_MV else _LEAST_SUPPLY_MV
 

@@ -40,6 +40,7 @@ def read(tmp_path, monkeypatch):
         CRUISE.replace("\n", "\r"),
         CRUISE.replace("\n", "  \n\n"),
         CRUISE.upper(),
+        'format = "1"\n' + CRUISE.replace("= ", "=\xa0"),
         CRUISE.replace(" = ", "\t=\t"),
         CRUISE.replace("= 0.5\n", '= "0.5"\n').replace("= 40", "= 4e1").rstrip(),
     ],

@@ -1,19 +1,9 @@
-from array import array
-
 import numpy as np
 import pytest
 
 from eelbot import load_robot, wrist_ik
-from eelbot.robot.settings import board_settings
-from eelfw.node.wrist import Wrists
 from support.paths import wrist_vectors
-
-
-def firmware_ik(poses_deg, robot):
-    pose = array("i", np.rint(poses_deg.ravel() * 1e6).astype(int))
-    cranks = array("i", [0] * len(pose))
-    Wrists(board_settings(robot, 1).board, len(poses_deg)).solve(pose, cranks)
-    return np.reshape(cranks, (-1, 3)) / 1e6
+from support.uncompiled import firmware_ik
 
 
 def test_matches_the_vectors_corners_included():

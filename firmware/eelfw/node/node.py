@@ -122,14 +122,15 @@ class Node:
                 safety.hear(frame[GAIT_MODE])
             if self._drive == DRIVE_RUNNING:  # An easing node finishes the gait that it had.
                 self._gait.follow(frame)
-        elif self.clock.has_just_lost_lock():
-            safety.lose_bus1()
+        else:  # Two strides in five bring no broadcast, and have time for slower things.
+            self._motors.sense_supply()
+            if self.clock.has_just_lost_lock():
+                safety.lose_bus1()
         self._stamp_us = -1
         while bus2.first != bus2.end:  # After the broadcast, so that a stop has the last word.
             if bus2.ident[bus2.first] == ESTOP:
                 safety.stop()
             bus2.pop()
-        self._motors.sense_supply()
         if self._drive == DRIVE_EASING and self._motion.is_eased():
             safety.finish_easing()
         if safety.drive != self._drive:

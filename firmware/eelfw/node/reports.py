@@ -24,8 +24,13 @@ from ..timebase import SAMPLE_MASK, round_ms, status_period_ms
 from ..viper import const, micropython, ptr32
 from .status import Status
 
+_CRANKS = const(0)  # the kinds of report
+_EFFORT = const(1)
+_TRACKING = const(2)
+_STATUS = const(3)
+_IDENTS = (CRANKS, EFFORT, TRACKING, NODE_STATUS)
 _TIME_US = const(0)  # slots of one turn in `turns`
-_KIND = const(1)  # the identifier of its family
+_KIND = const(1)
 _WRIST = const(2)
 _IDENT = const(3)
 _SLOTS = const(4)
@@ -49,14 +54,14 @@ def _turns(settings: "dict[str, int]", wrists: int) -> ptr32:
     """This node's frames through one cycle. Cranks and status come in both of its halves."""
     node, first = settings["node"], settings["first_vertebra"]
     table = array("i")
-    for half, detail in enumerate((EFFORT, TRACKING)):
+    for half, detail in enumerate((_EFFORT, _TRACKING)):
         rounds = [
-            (kind, wrist, first + wrist) for kind in (CRANKS, detail) for wrist in range(wrists)
+            (kind, wrist, first + wrist) for kind in (_CRANKS, detail) for wrist in range(wrists)
         ]
-        rounds.append((NODE_STATUS, 0, node))
+        rounds.append((_STATUS, 0, node))
         for turn, (kind, wrist, number) in enumerate(rounds):
             time_ms = half * status_period_ms(settings) + turn * round_ms(settings) + node - 1
-            table.extend(array("i", (1000 * time_ms, kind, wrist, kind + number)))
+            table.extend(array("i", (1000 * time_ms, kind, wrist, _IDENTS[kind] + number)))
     return table
 
 
@@ -76,20 +81,13 @@ class Reports:
         self._status = status
         self._motors = motors
         self._servos = servos
-        self._cranks = Message(CRANKS_LAYOUT)
-        self._effort = Message(EFFORT_LAYOUT)
-        self._tracking = Message(TRACKING_LAYOUT)
+        layouts = (CRANKS_LAYOUT, EFFORT_LAYOUT, TRACKING_LAYOUT)
+        self._messages = tuple([Message(layout) for layout in layouts] + [status.message])
 
     def step(self, shared_us: int) -> None:
         turns, turn = self._turns, self._turn
         kind = turns[turn + _KIND]
-        if kind == NODE_STATUS:
-            message = self._status.message
-        elif kind == CRANKS:
-            message = self._cranks
-        else:
-            message = self._effort if kind == EFFORT else self._tracking
-
+        message = self._messages[kind]
         if self._is_sampled:
             message.write(self._tx, turns[turn + _IDENT])
             self._is_sampled = False
@@ -100,11 +98,11 @@ class Reports:
         self._is_sampled = True
         values, wrist = message.values, turns[turn + _WRIST]
         values[0] = (shared_us + 500) // 1000 & SAMPLE_MASK  # first in every report
-        if kind == NODE_STATUS:
+        if kind == _STATUS:
             self._status.sample()
-        elif kind == CRANKS:
+        elif kind == _CRANKS:
             _fill(values, CRANKS_Q1_UDEG, self._motors.angle_udeg, wrist)
-        elif kind == EFFORT:
+        elif kind == _EFFORT:
             _fill(values, EFFORT_Q1_CURRENT_MA, self._motors.current_ma, wrist)
             _fill(values, EFFORT_Q1_VOLTAGE_MV, self._servos.drive_mv, wrist)
         else:

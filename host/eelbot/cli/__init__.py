@@ -1,5 +1,6 @@
 """The `eel` command. Each subcommand imports its heavy work only when it runs."""
 
+import gc
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -33,6 +34,7 @@ def _eel(
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # Collecting while numba loads finds nothing, and takes 0.3 s.
     try:
         sys.exit(_app(sys.argv[1:] or ["--help"], prog_name="eel", standalone_mode=False))
     except typer.TyperException as error:
@@ -41,3 +43,5 @@ def main() -> None:
     except EelError as error:
         print(f"eel: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
+    finally:
+        gc.freeze()  # Likewise on the way out.

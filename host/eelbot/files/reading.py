@@ -1,6 +1,7 @@
 """From a file or a mapping to a validated table, or to one line that says why not."""
 
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -40,7 +41,7 @@ class Table(BaseModel):
                 raise PlacedError((typed_key,), "given twice")
             if isinstance(value, bool) and not cls._takes_false(key):
                 raise PlacedError((key,), f"cannot be {str(value).lower()}")
-            tidy[key] = value.strip().lower() if isinstance(value, str) else value
+            tidy[key] = _tidy_word(value) if isinstance(value, str) else value
         return tidy
 
     @classmethod
@@ -54,12 +55,17 @@ class Table(BaseModel):
         return False
 
 
+def _tidy_word(word: str) -> str | int:
+    word = word.strip().lower()
+    return int(word) if re.fullmatch(r"[-+]?[0-9]{1,20}", word) else word
+
+
 def load(model: type[_Table], source: Source, name: str, context: object = None) -> _Table:
     """Read a file, or a mapping that messages will call `name`. Validators see `context`."""
     if isinstance(source, Mapping):
         return _validate(model, source, name, "", context)
     path = Path(source)
-    text = _read_text(path)
+    text = _read_text(path).replace("\N{NO-BREAK SPACE}", " ")  # as pasted from a web page
     try:
         raw = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
