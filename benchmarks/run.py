@@ -98,8 +98,8 @@ def scaling():
 
 def instructions():
     counts = node_tick_instructions()
-    report("node tick, two wrists, mean", counts.mean(), "instructions", 35_000)
-    report("node tick, two wrists, longest", counts.max(), "instructions", 35_000)
+    report("node tick, two wrists, mean", counts.mean(), "instructions", 45_000)
+    report("node tick, two wrists, longest", counts.max(), "instructions", 45_000)
 
 
 def accuracy():

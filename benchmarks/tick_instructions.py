@@ -15,7 +15,6 @@ from eelbot.robot.settings import board_settings
 from eelbot.sim.micropython.remote import NODE_PORTS, Parcel, copy_worker
 from eelbot.sim.simulation import Simulation
 from support.arm import arm_interpreter
-from support.uncompiled import tick_uncompiled
 
 TICKS = 960  # every report meets every phase of the broadcast and of the stride
 _GAIT = {
@@ -54,8 +53,11 @@ def _record(folder, ticks):
         simulation.advance(1000 * second)
         world.recorder.take(), world.tap.take()
     state, inputs = Parcel(node, shared_names(node)), Parcel(node, NODE_PORTS)
-    boot = [*board_settings(robot, robot.nodes), True]
-    plan = {"is_head": False, "boot": boot, "state": state.paths, "in": inputs.paths}
+    plan = {
+        "settings": board_settings(robot, robot.nodes),
+        "state": state.paths,
+        "in": inputs.paths,
+    }
     (folder / "plan.json").write_text(json.dumps(plan))
     records, end_state = [b"".join(state.buffers)], []
 
@@ -65,11 +67,15 @@ def _record(folder, ticks):
             records.append(
                 b"".join([struct.pack("<i", world.boards[board].now_us), *inputs.buffers])
             )
-        tick_uncompiled(world, board)
+        tick_uncompiled(board)
         if is_wanted:
             end_state[:] = [b"".join(state.buffers)]
 
-    simulation.tick_with(tick)
+    tick_uncompiled, simulation.firmware.tick, world.is_remote = (
+        simulation.firmware.tick,
+        tick,
+        True,
+    )
     for _ in range(ticks // 10 + 1):
         simulation.advance(world.now_ms + 10)
         world.recorder.take()

@@ -20,7 +20,7 @@ def idle(now_us):
 def main():
     with open("plan.json") as file:
         plan = json.load(file)
-    board = (firmware.boot_head if plan["is_head"] else firmware.boot_node)(*plan["boot"])
+    board = firmware.Slot(*plan["settings"]).boot(True, False)
     state, inputs = Parcel(board, plan["state"]), Parcel(board, plan["in"])
     header = array("i", [0])
     with open("ticks.bin", "rb") as ticks:

@@ -2,26 +2,30 @@
 
 Once a millisecond, in the timer interrupt, a board does this, in this order:
 
-1. For each CAN port: if `cancel` is set, drop the controller's unsent frames and reset it; then
-   hand over every frame in `tx`, dropping any that finds no free slot. Sending first, before
-   any work of varying length, is what makes the broadcast a good clock.
-2. Fill the inputs. Each port's `rx` may also be filled from its receive interrupt.
-3. Call `tick(ticks_us)`. Only the low 30 bits of a time count.
+1. For each CAN port: if `restart` is set, restart the controller, and if `cancel` is set, drop its
+   unsent frames; reset both. Then hand over every frame in `tx`, dropping any that finds no free
+   slot. Sending first, before any work of varying length, makes the broadcast a good clock.
+2. Fill the inputs. A port's `rx` is filled either here or by its receive interrupt, never both.
+3. Call `tick.run_tick`, and feed the watchdog if it says so. Only 30 bits of a time count.
 4. Apply `duty_q12` and `enabled`.
 
-The head's board also calls `poll()` from its main loop: see `SerialPort`.
+Its main loop calls the firmware's `serve()` whenever `wants_service` is set. The head's also calls
+`poll()`: see `SerialPort`.
 """
 
 from array import array
 
 from .fixed import zeros
-from .frames import BUS_ACTIVE
+from .frames import BUS_ACTIVE, ESTOP, RESET_POWER_ON
 from .queue import FrameQueue
 from .viper import const
 
 CHANNELS = const(6)
 SERIAL_BYTES = const(256)
-EXACT_ID = const(0x7FF)
+PAGE_BYTES = const(2048)
+PAGES = const(4)
+_EXACT = const(0x7FF)
+_FILTERS = const(4)
 
 
 class MotorPort:
@@ -39,14 +43,22 @@ class CanPort:
     def __init__(self) -> None:
         self.rx = FrameQueue(7)  # in: standard data frames that pass `filters`
         self.tx = FrameQueue(3)  # out
-        self.filters = array("i")  # out, once: (identifier, mask) pairs
+        self.filters = zeros(2 * _FILTERS)  # out, at boot: (identifier, mask) pairs
+        self.filter_count = 0
+        self.restart = False  # out
         self.cancel = False  # out
         self.pending = 0  # in: frames that the controller still held before step 1
         self.health = array("i", (BUS_ACTIVE, 0, 0))  # in: see `health.py`
 
-    def accept(self, ident: int, mask: int) -> None:
-        self.filters.append(ident)
-        self.filters.append(mask)
+    def accept_only(self, idents: "tuple[int, ...]") -> None:
+        for i, ident in enumerate(idents):
+            self.filters[2 * i], self.filters[2 * i + 1] = ident, _EXACT
+        self.filter_count = len(idents)
+
+    def accept_all(self) -> None:
+        """Filters alternate between two FIFOs, so a flood cannot crowd out an emergency stop."""
+        self.accept_only((ESTOP, 0))
+        self.filters[3] = 0
 
 
 class SerialPort:
@@ -60,7 +72,10 @@ class SerialPort:
 
 
 class Sensors:
-    """The head's latest readings, which its drivers may refresh at their own pace."""
+    """The head's latest readings, which its drivers may refresh at their own pace.
+
+    Depth and heading must keep their noise: a reading that stays the same counts as stuck.
+    """
 
     def __init__(self) -> None:
         self.roll_udeg = 0
@@ -70,6 +85,7 @@ class Sensors:
         self.acceleration_mm_s2 = zeros(3)  # forward, starboard, down
         self.depth_mm = 0
         self.speed_mm_s = 0  # negative astern
+        self.hull_pa = 0  # inside less outside
         self.battery_adc = 0  # the current drawn, 0 to 65535
 
 
@@ -80,3 +96,23 @@ class Io:
         self.motors = MotorPort()
         self.bus1 = CanPort()
         self.bus2 = CanPort()
+        self.is_wet = False  # in: the leak probe
+        self.reset_cause = RESET_POWER_ON  # in, before the firmware starts
+        self.firmware_digest = 0  # likewise: 16 bits that differ if any of its files does
+        self.wants_service = False  # out
+        self.has_crashed = False
+
+
+class Flash:
+    """PAGES pages that outlast a power cycle. These are in RAM: a real board subclasses it."""
+
+    def __init__(self) -> None:
+        self.pages = [b""] * PAGES
+
+    def read(self, page: int) -> bytes:
+        """The whole page. Erased bytes are 0xFF."""
+        return self.pages[page] + b"\xff" * (PAGE_BYTES - len(self.pages[page]))
+
+    def write(self, page: int, data: bytes) -> None:
+        """Erase the page, then write from its start. On a real board no tick runs meanwhile."""
+        self.pages[page] = data

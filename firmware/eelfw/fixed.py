@@ -61,3 +61,8 @@ def clear(values: ptr32, count: int) -> int:
     for i in range(count):
         values[i] = 0
     return 0
+
+
+def per_64_udeg(milli_per_rad: int, fraction_bits: int) -> int:
+    """For settings only: on the way it needs more than 30 bits."""
+    return ((milli_per_rad << fraction_bits) + 447_623) // 895_247  # 64 udeg in a radian

@@ -18,10 +18,10 @@ STATE_ARMED = const(3)
 STATE_FAULT = const(4)
 STATE_ESTOP = const(5)
 
-DRIVE_UNHOMED = const(0)
-DRIVE_OFF = const(1)
-DRIVE_RUNNING = const(2)
-DRIVE_EASING = const(3)
+DRIVE_OFF = const(0)
+DRIVE_RUNNING = const(1)
+DRIVE_EASING = const(2)
+DRIVE_HOMING = const(3)
 
 BUS_STOPPED = const(0)
 BUS_ACTIVE = const(1)
@@ -29,15 +29,66 @@ BUS_WARNING = const(2)
 BUS_PASSIVE = const(3)
 BUS_OFF = const(4)
 
-FAULT_NONE = const(0)
-FAULT_OPERATOR_LOST = const(1)
-FAULT_BUS1_LOST = const(2)
-FAULT_NODE_STOPPED = const(3)
-
 ACTION_NONE = const(0)
 ACTION_ARM = const(1)
 ACTION_DISARM = const(2)
 ACTION_CLEAR = const(3)
+ACTION_ARM_DEGRADED = const(4)
+ACTION_HOME = const(5)
+ACTION_ZERO = const(6)
+
+ORDER_NONE = const(0)
+ORDER_RETRY = const(1)
+ORDER_HOME_ODD = const(2)
+ORDER_HOME_EVEN = const(3)
+ORDER_HOME_ONE = const(4)
+ORDER_ZERO = const(5)
+
+LIMIT_NONE = const(0)
+LIMIT_SUPPLY = const(1)
+LIMIT_CURRENT = const(2)
+
+RESET_POWER_ON = const(0)
+RESET_HARD = const(1)
+RESET_WATCHDOG = const(2)
+RESET_SOFT = const(3)
+
+STORE_BLANK = const(0)
+STORE_SAVED = const(1)
+STORE_LOST = const(2)
+
+REQUEST_READ = const(0)
+REQUEST_STAGE = const(1)
+REQUEST_COMMIT = const(2)
+REQUEST_DISCARD = const(3)
+REQUEST_STAGE_DEFAULTS = const(4)
+
+REPLY_DONE = const(0)
+REPLY_UNKNOWN = const(1)
+REPLY_OUT_OF_RANGE = const(2)
+REPLY_ARMED = const(3)
+REPLY_NOT_STORED = const(4)
+
+FAULT_NONE = const(0)
+FAULT_OPERATOR_LOST = const(1)
+FAULT_BUS1_LOST = const(2)
+FAULT_NODE_STOPPED = const(3)
+FAULT_BUS1_OFF = const(4)
+FAULT_BUS2_LOST = const(5)
+FAULT_NODE_SILENT = const(6)
+FAULT_NODE_RESET = const(7)
+FAULT_HEAD_RESET = const(8)
+FAULT_WATCHDOG = const(9)
+FAULT_EXCEPTION = const(10)
+FAULT_MOTOR_JAM = const(11)
+FAULT_ENCODER_DEAD = const(12)
+FAULT_ENCODER_REVERSED = const(13)
+FAULT_OVERHEATED = const(14)
+FAULT_HOMING_FAILED = const(15)
+FAULT_LEAK = const(16)
+FAULT_BATTERY_FLAT = const(17)
+FAULT_HULL_PRESSURE = const(18)
+FAULT_TOO_DEEP = const(19)
 
 RESULT_DONE = const(0)
 RESULT_UNKNOWN_ACTION = const(1)
@@ -48,10 +99,13 @@ RESULT_BUS1_DOWN = const(5)
 RESULT_NODE_MISSING = const(6)
 RESULT_NOT_HOMED = const(7)
 RESULT_NODE_NOT_READY = const(8)
-
-LIMIT_NONE = const(0)
-LIMIT_SUPPLY = const(1)
-LIMIT_CURRENT = const(2)
+RESULT_BUS2_DOWN = const(9)
+RESULT_FAULT_PRESENT = const(10)
+RESULT_FIRMWARE_DIFFERS = const(11)
+RESULT_SETTINGS_DIFFER = const(12)
+RESULT_SETTINGS_LOST = const(13)
+RESULT_TOO_HOT = const(14)
+RESULT_NO_SUCH_VERTEBRA = const(15)
 
 ESTOP = const(0x000)
 
@@ -80,6 +134,19 @@ GAIT_PITCH_BEND_UDEG = const(7)
 GAIT_TWIST_UDEG = const(8)
 GAIT_MODE = const(9)
 
+ORDERS = const(0x020)
+ORDERS_CYCLE_MS = const(40)
+ORDERS_LAYOUT = (
+    (16, 1),
+    (4, 1),
+    (6, 1),
+    (4, 1),
+)
+ORDERS_CRC = const(0)
+ORDERS_ORDER = const(1)
+ORDERS_VERTEBRA = const(2)
+ORDERS_CLEARS = const(3)
+
 OPERATOR_GAIT = const(0x080)
 OPERATOR_GAIT_CYCLE_MS = const(20)
 OPERATOR_GAIT_LAYOUT = (
@@ -103,18 +170,26 @@ OPERATOR_GAIT_YAW_BEND_UDEG = const(6)
 OPERATOR_GAIT_PITCH_BEND_UDEG = const(7)
 OPERATOR_GAIT_TWIST_UDEG = const(8)
 
-OPERATOR_FINS = const(0x081)
-OPERATOR_FINS_CYCLE_MS = const(20)
-OPERATOR_FINS_LAYOUT = (
+OPERATOR_STEERING = const(0x081)
+OPERATOR_STEERING_CYCLE_MS = const(20)
+OPERATOR_STEERING_LAYOUT = (
     (16, 1),
     (6, 1),
     (-8, 250000),
     (-8, 250000),
+    (1, 1),
+    (11, 250000),
+    (1, 1),
+    (13, 10),
 )
-OPERATOR_FINS_CRC = const(0)
-OPERATOR_FINS_COUNTER = const(1)
-OPERATOR_FINS_PITCH_UDEG = const(2)
-OPERATOR_FINS_ROLL_UDEG = const(3)
+OPERATOR_STEERING_CRC = const(0)
+OPERATOR_STEERING_COUNTER = const(1)
+OPERATOR_STEERING_FIN_PITCH_UDEG = const(2)
+OPERATOR_STEERING_FIN_ROLL_UDEG = const(3)
+OPERATOR_STEERING_HOLDS_HEADING = const(4)
+OPERATOR_STEERING_HEADING_UDEG = const(5)
+OPERATOR_STEERING_HOLDS_DEPTH = const(6)
+OPERATOR_STEERING_DEPTH_MM = const(7)
 
 OPERATOR_ACTION = const(0x082)
 OPERATOR_ACTION_CYCLE_MS = const(20)
@@ -122,21 +197,24 @@ OPERATOR_ACTION_LAYOUT = (
     (16, 1),
     (6, 1),
     (4, 1),
-    (8, 1),
+    (6, 1),
+    (6, 1),
 )
 OPERATOR_ACTION_CRC = const(0)
 OPERATOR_ACTION_COUNTER = const(1)
 OPERATOR_ACTION_ACTION = const(2)
 OPERATOR_ACTION_NUMBER = const(3)
+OPERATOR_ACTION_VERTEBRA = const(4)
 
 HEAD_STATUS = const(0x0C0)
 HEAD_STATUS_CYCLE_MS = const(20)
 HEAD_STATUS_LAYOUT = (
     (29, 1),
     (3, 1),
-    (7, 1),
     (6, 1),
-    (8, 1),
+    (6, 1),
+    (3, 1),
+    (6, 1),
     (5, 1),
     (6, 1),
 )
@@ -144,9 +222,10 @@ HEAD_STATUS_UPTIME_MS = const(0)
 HEAD_STATUS_STATE = const(1)
 HEAD_STATUS_FAULT = const(2)
 HEAD_STATUS_FAULT_NODE = const(3)
-HEAD_STATUS_ACTION_NUMBER = const(4)
-HEAD_STATUS_ACTION_RESULT = const(5)
-HEAD_STATUS_ACTION_NODE = const(6)
+HEAD_STATUS_FAULT_MOTOR = const(4)
+HEAD_STATUS_ACTION_NUMBER = const(5)
+HEAD_STATUS_ACTION_RESULT = const(6)
+HEAD_STATUS_ACTION_NODE = const(7)
 
 HEAD_ATTITUDE = const(0x0C1)
 HEAD_ATTITUDE_CYCLE_MS = const(20)
@@ -182,10 +261,12 @@ HEAD_WATER_LAYOUT = (
     (9, 1),
     (-18, 1),
     (-14, 1),
+    (-14, 10),
 )
 HEAD_WATER_SAMPLE_MS = const(0)
 HEAD_WATER_DEPTH_MM = const(1)
 HEAD_WATER_SPEED_MM_S = const(2)
+HEAD_WATER_HULL_PRESSURE_PA = const(3)
 
 HEAD_FINS = const(0x0C4)
 HEAD_FINS_CYCLE_MS = const(40)
@@ -195,7 +276,8 @@ HEAD_FINS_LAYOUT = (
     (-13, 25000),
     (-11, 2),
     (-11, 2),
-    (3, 1),
+    (2, 1),
+    (2, 1),
 )
 HEAD_FINS_SAMPLE_MS = const(0)
 HEAD_FINS_PORT_UDEG = const(1)
@@ -203,6 +285,7 @@ HEAD_FINS_STARBOARD_UDEG = const(2)
 HEAD_FINS_PORT_CURRENT_MA = const(3)
 HEAD_FINS_STARBOARD_CURRENT_MA = const(4)
 HEAD_FINS_DRIVE = const(5)
+HEAD_FINS_HOMED = const(6)
 
 HEAD_BATTERY = const(0x0C5)
 HEAD_BATTERY_CYCLE_MS = const(40)
@@ -221,9 +304,9 @@ HEAD_BUSES_LAYOUT = (
     (9, 1),
     (3, 1),
     (3, 1),
-    (7, 2),
-    (7, 2),
-    (6, 1),
+    (5, 8),
+    (5, 8),
+    (4, 1),
     (8, 1),
     (10, 1),
     (8, 1),
@@ -238,31 +321,97 @@ HEAD_BUSES_BUS1_CANCELLED = const(6)
 HEAD_BUSES_LINK_DROPPED = const(7)
 HEAD_BUSES_LINK_REJECTED = const(8)
 
+HEAD_WARNINGS = const(0x0C7)
+HEAD_WARNINGS_CYCLE_MS = const(40)
+HEAD_WARNINGS_LAYOUT = (
+    (9, 1),
+    (1, 1),
+    (1, 1),
+    (1, 1),
+    (1, 1),
+    (1, 1),
+    (1, 1),
+    (1, 1),
+    (1, 1),
+    (1, 1),
+    (1, 1),
+    (1, 1),
+    (1, 1),
+)
+HEAD_WARNINGS_SAMPLE_MS = const(0)
+HEAD_WARNINGS_BATTERY_LOW = const(1)
+HEAD_WARNINGS_BUS2_DOWN = const(2)
+HEAD_WARNINGS_DEPTH_STUCK = const(3)
+HEAD_WARNINGS_HEADING_STUCK = const(4)
+HEAD_WARNINGS_SLOWED = const(5)
+HEAD_WARNINGS_DEGRADED = const(6)
+HEAD_WARNINGS_LEAK = const(7)
+HEAD_WARNINGS_BATTERY_FLAT = const(8)
+HEAD_WARNINGS_HULL_PRESSURE = const(9)
+HEAD_WARNINGS_TOO_DEEP = const(10)
+HEAD_WARNINGS_HOLDS_HEADING = const(11)
+HEAD_WARNINGS_HOLDS_DEPTH = const(12)
+
 NODE_STATUS = const(0x100)
 NODE_STATUS_LAYOUT = (
     (9, 1),
-    (3, 1),
-    (7, 1),
-    (1, 1),
-    (3, 1),
-    (3, 1),
-    (7, 2),
-    (7, 2),
+    (2, 1),
     (6, 1),
+    (3, 1),
+    (2, 1),
+    (2, 1),
+    (2, 1),
+    (1, 1),
+    (1, 1),
+    (4, 69905),
+    (4, 69905),
+    (3, 1),
+    (3, 1),
+    (5, 8),
+    (5, 8),
+    (4, 1),
     (8, 1),
-    (9, 125),
 )
 NODE_STATUS_SAMPLE_MS = const(0)
 NODE_STATUS_DRIVE = const(1)
 NODE_STATUS_FAULT = const(2)
-NODE_STATUS_LOCKED = const(3)
-NODE_STATUS_BUS1_STATE = const(4)
-NODE_STATUS_BUS2_STATE = const(5)
-NODE_STATUS_BUS1_ERRORS = const(6)
-NODE_STATUS_BUS2_ERRORS = const(7)
-NODE_STATUS_OVERRUNS = const(8)
-NODE_STATUS_BUS1_MISSED = const(9)
-NODE_STATUS_SUPPLY_MV = const(10)
+NODE_STATUS_FAULT_MOTOR = const(3)
+NODE_STATUS_HOMED = const(4)
+NODE_STATUS_SOUND = const(5)
+NODE_STATUS_SWEPT = const(6)
+NODE_STATUS_LOCKED = const(7)
+NODE_STATUS_WET = const(8)
+NODE_STATUS_STRAIN_Q20 = const(9)
+NODE_STATUS_HEAT_Q20 = const(10)
+NODE_STATUS_BUS1_STATE = const(11)
+NODE_STATUS_BUS2_STATE = const(12)
+NODE_STATUS_BUS1_ERRORS = const(13)
+NODE_STATUS_BUS2_ERRORS = const(14)
+NODE_STATUS_OVERRUNS = const(15)
+NODE_STATUS_BUS1_MISSED = const(16)
+
+IDENTITY = const(0x140)
+IDENTITY_CYCLE_MS = const(160)
+IDENTITY_LAYOUT = (
+    (16, 1),
+    (16, 1),
+    (2, 1),
+    (2, 1),
+    (6, 1),
+    (6, 1),
+    (3, 1),
+    (2, 1),
+    (9, 125),
+)
+IDENTITY_FIRMWARE = const(0)
+IDENTITY_ROBOT = const(1)
+IDENTITY_STORE = const(2)
+IDENTITY_RESET = const(3)
+IDENTITY_STORED_FAULT = const(4)
+IDENTITY_STORED_NODE = const(5)
+IDENTITY_STORED_MOTOR = const(6)
+IDENTITY_STORED_RESET = const(7)
+IDENTITY_SUPPLY_MV = const(8)
 
 CRANKS = const(0x200)
 CRANKS_LAYOUT = (
@@ -311,3 +460,35 @@ TRACKING_Q3_ERROR_UDEG = const(3)
 TRACKING_Q1_LIMIT = const(4)
 TRACKING_Q2_LIMIT = const(5)
 TRACKING_Q3_LIMIT = const(6)
+
+SETTING_REQUEST = const(0x400)
+SETTING_REQUEST_LAYOUT = (
+    (16, 1),
+    (6, 1),
+    (3, 1),
+    (6, 1),
+    (3, 1),
+    (-24, 1),
+)
+SETTING_REQUEST_CRC = const(0)
+SETTING_REQUEST_NUMBER = const(1)
+SETTING_REQUEST_REQUEST = const(2)
+SETTING_REQUEST_KEY = const(3)
+SETTING_REQUEST_MOTOR = const(4)
+SETTING_REQUEST_VALUE = const(5)
+
+SETTING_REPLY = const(0x440)
+SETTING_REPLY_LAYOUT = (
+    (16, 1),
+    (6, 1),
+    (3, 1),
+    (6, 1),
+    (3, 1),
+    (-24, 1),
+)
+SETTING_REPLY_CRC = const(0)
+SETTING_REPLY_NUMBER = const(1)
+SETTING_REPLY_REPLY = const(2)
+SETTING_REPLY_KEY = const(3)
+SETTING_REPLY_MOTOR = const(4)
+SETTING_REPLY_VALUE = const(5)

@@ -81,6 +81,9 @@ class Message:
         _unpack(queue.data, 8 * slot, self._layout, self.values, self._signals)
         return True
 
+    def pack(self, data: ptr8, at: int) -> None:
+        _pack(self.values, self._layout, self._signals, data, at)
+
     def write(self, queue: FrameQueue, ident: int) -> bool:
         """Add a frame of the values, each rounded to its step. False if the queue is full."""
         _pack(self.values, self._layout, self._signals, queue.data, 8 * queue.end)

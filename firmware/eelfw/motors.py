@@ -2,8 +2,8 @@
 
 from array import array
 
-from .board import CHANNELS, MotorPort
-from .fixed import clear, zeros
+from .board import MotorPort
+from .fixed import zeros
 from .viper import const, micropython, ptr32
 
 _HALF = const(1 << 29)
@@ -19,7 +19,9 @@ _LEAST_SUPPLY_MV = const(5000)  # keeps the duty's division sound when the suppl
 
 
 @micropython.viper
-def _sense(rows: ptr32, counts: ptr32, adc: ptr32, angle: ptr32, current: ptr32, n: int) -> int:
+def _sense(
+    rows: ptr32, counts: ptr32, adc: ptr32, angle: ptr32, step: ptr32, current: ptr32, n: int
+) -> int:
     for m in range(n):
         row = m * _SLOTS
         channel = rows[row + _CHANNEL]
@@ -29,6 +31,7 @@ def _sense(rows: ptr32, counts: ptr32, adc: ptr32, angle: ptr32, current: ptr32,
         fine = rows[row + _REST_Q6] + moved * rows[row + _UDEG_PER_COUNT_Q6]
         fine = ((fine + _HALF) & _MASK) - _HALF
         rows[row + _REST_Q6] = fine & 63
+        step[m] = fine >> 6
         angle[m] = ((angle[m] + (fine >> 6) + _HALF) & _MASK) - _HALF
         scaled = (adc[channel] - 0x8000) * rows[row + _RANGE_MA] + 0x4000
         current[m] = (((scaled + _HALF) & _MASK) - _HALF) >> 15
@@ -54,6 +57,7 @@ class Motors:
     ) -> None:
         self.count = len(motors)
         self.angle_udeg = zeros(self.count)
+        self.step_udeg = zeros(self.count)  # in the last tick
         self.current_ma = zeros(self.count)
         self.supply_mv = _LEAST_SUPPLY_MV
         self.duty_q12 = port.duty_q12
@@ -70,7 +74,13 @@ class Motors:
     def sense(self) -> None:
         port = self._port
         _sense(
-            self.wiring, port.counts, port.current_adc, self.angle_udeg, self.current_ma, self.count
+            self.wiring,
+            port.counts,
+            port.current_adc,
+            self.angle_udeg,
+            self.step_udeg,
+            self.current_ma,
+            self.count,
         )
 
     def sense_supply(self) -> None:
@@ -78,9 +88,7 @@ class Motors:
         supply_mv = (self._port.supply_adc >> 4) * self._supply_range_mv >> 12
         self.supply_mv = supply_mv if supply_mv > _LEAST_SUPPLY_MV else _LEAST_SUPPLY_MV
 
-    def brake(self) -> None:
-        clear(self.duty_q12, CHANNELS)
-
-    def zero(self) -> None:
-        """Call the present angles zero."""
-        clear(self.angle_udeg, self.count)
+    def zero(self, first: int, count: int) -> None:
+        """Call these motors' present angles zero."""
+        for m in range(first, first + count):
+            self.angle_udeg[m] = 0

@@ -3,9 +3,7 @@
 Setpoints come once a stride of six ticks, and the loops follow straight lines between them.
 """
 
-from array import array
-
-from .fixed import clear, copy, zeros
+from .fixed import largest, per_64_udeg, zeros
 from .motors import Motors, modulate
 from .viper import const, micropython, ptr32
 
@@ -21,9 +19,12 @@ _RESISTANCE_OHM_Q4 = const(4)
 _LIMIT_MA = const(5)
 _SLOPE = const(6)  # of the target, in udeg per tick
 _SLIP = const(7)  # the error's slope, filtered
-_LAST_ANGLE = const(8)
-_INTEGRAL_MV_Q13 = const(9)
-_SLOTS = const(10)
+_INTEGRAL_MV_Q13 = const(8)
+_SLOTS = const(9)
+_OFF = const(0)  # commands: zero volts; follow the target; all that the limits allow, either way
+_ON = const(1)
+_PUSH_UP = const(2)
+_PUSH_DOWN = const(3)
 # Past these the drive is long saturated; they keep the sum of the terms within 32 bits.
 _MOST_ERROR_UDEG = const(4_000_000)
 _MOST_SLOPE = const(800_000)
@@ -47,29 +48,33 @@ def _aim(rows: ptr32, target: ptr32, goal: ptr32, n: int) -> int:
 @micropython.viper
 def _pid(
     rows: ptr32,
+    command: ptr32,
     target: ptr32,
     angle: ptr32,
+    step: ptr32,
     current: ptr32,
+    errors: ptr32,
     drive: ptr32,
     limit: ptr32,
     supply_mv: int,
     n: int,
 ) -> int:
     for m in range(n):
+        if command[m] == _OFF:
+            continue
         row = m * _SLOTS
         slope = ((rows[row + _SLOPE] + _HALF) & _MASK) - _HALF
         wanted = target[m] + slope
         target[m] = wanted
-        actual = angle[m]
-        error = ((wanted - actual + _HALF) & _MASK) - _HALF
+        error = ((wanted - angle[m] + _HALF) & _MASK) - _HALF
+        errors[m] = error
         if error > _MOST_ERROR_UDEG:
             error = _MOST_ERROR_UDEG
         elif error < -_MOST_ERROR_UDEG:
             error = -_MOST_ERROR_UDEG
         error >>= 6
 
-        slip = ((slope - actual + rows[row + _LAST_ANGLE] + _HALF) & _MASK) - _HALF
-        rows[row + _LAST_ANGLE] = actual
+        slip = ((slope - step[m] + _HALF) & _MASK) - _HALF
         if slip > _MOST_SLOPE:
             slip = _MOST_SLOPE
         elif slip < -_MOST_SLOPE:
@@ -88,6 +93,8 @@ def _pid(
 
         effort = rows[row + _KP_Q8] * error + rows[row + _KD_Q8] * (slip >> 6) + (integral >> 5)
         mv = (effort + rows[row + _FEED_FORWARD_Q8] * (slope >> 6)) >> 8
+        if command[m] != _ON:
+            mv = _HALF if command[m] == _PUSH_UP else -_HALF
 
         # The last voltage less its ohmic drop is the back-EMF: measured, so no encoder is trusted.
         ohms_q4 = rows[row + _RESISTANCE_OHM_Q4]
@@ -111,54 +118,70 @@ def _pid(
     return 0
 
 
-@micropython.viper
-def _forget(rows: ptr32, angle: ptr32, n: int) -> int:
-    for m in range(n):
-        for slot in range(_SLOPE, _SLOTS):
-            rows[m * _SLOTS + slot] = 0
-        rows[m * _SLOTS + _LAST_ANGLE] = angle[m]
-    return 0
-
-
-def _per_64_udeg(milli_per_rad: int, fraction_bits: int) -> int:
-    return ((milli_per_rad << fraction_bits) + 447_623) // 895_247  # 64 udeg in a radian
-
-
 class Servos:
     """As each stride begins, the targets set out for `goal_udeg`, to arrive on its last tick."""
 
     def __init__(self, motors: Motors, settings: "list[dict[str, int]]") -> None:
-        self.is_engaged = False
-        self.goal_udeg = zeros(motors.count)
-        self.target_udeg = zeros(motors.count)
-        self.drive_mv = zeros(motors.count)
-        self.limit = zeros(motors.count)  # LIMIT_: what clips each drive
+        n = motors.count
+        self.is_engaged = False  # any motor
+        self.is_homing = False
+        self.command = zeros(n)
+        self.goal_udeg = zeros(n)
+        self.target_udeg = zeros(n)
+        self.error_udeg = zeros(n)
+        self.drive_mv = zeros(n)
+        self.limit = zeros(n)  # LIMIT_: what clips each drive
         self._motors = motors
-        self._rows = array("i")
-        for motor in settings:
-            gains = (
-                _per_64_udeg(1000 * motor["kp_v_per_rad"], 8),
-                _per_64_udeg(motor["ki_v_per_rad_s"], 18),
-                _per_64_udeg(1000 * motor["kd_mv_s_per_rad"], 8),
-                _per_64_udeg(1000 * motor["feed_forward_mv_s_per_rad"], 8),
-                motor["resistance_mohm"] * 16 // 1000,
-                motor["current_limit_ma"],
-            )
-            self._rows.extend(array("i", gains) + zeros(_SLOTS - _SLOPE))
+        self._rows = zeros(n * _SLOTS)
+        self._swimming_ma = zeros(n)
+        self._homing_ma = zeros(n)
+        self._zero_offset_udeg = zeros(n)
+        self.configure(settings)
 
-    def engage(self) -> None:
-        """Start from where the cranks are, with no memory of the last run."""
-        angle, n = self._motors.angle_udeg, self._motors.count
-        copy(angle, self.goal_udeg, n)
-        copy(angle, self.target_udeg, n)
-        _forget(self._rows, angle, n)
+    def configure(self, settings: "list[dict[str, int]]") -> None:
+        """Only while the motors are off."""
+        for m, motor in enumerate(settings):
+            rows, row = self._rows, m * _SLOTS
+            foreseen = motor["feed_forward_milli"] * motor["back_emf_mv_s_per_rad"]
+            rows[row + _KP_Q8] = per_64_udeg(1000 * motor["kp_v_per_rad"], 8)
+            rows[row + _KI_Q18] = per_64_udeg(motor["ki_v_per_rad_s"], 18)
+            rows[row + _KD_Q8] = per_64_udeg(1000 * motor["kd_mv_s_per_rad"], 8)
+            rows[row + _FEED_FORWARD_Q8] = per_64_udeg(foreseen, 8)
+            rows[row + _RESISTANCE_OHM_Q4] = motor["resistance_mohm"] * 16 // 1000
+            self._swimming_ma[m] = motor["current_limit_ma"]
+            self._homing_ma[m] = min(motor["homing_current_ma"], motor["current_limit_ma"])
+            self._zero_offset_udeg[m] = 1000 * motor["zero_offset_mdeg"]
+        self.set_homing(False)
+
+    def set_homing(self, is_homing: bool) -> None:
+        self.is_homing = is_homing
+        limits_ma = self._homing_ma if is_homing else self._swimming_ma
+        for m in range(self._motors.count):
+            self._rows[m * _SLOTS + _LIMIT_MA] = limits_ma[m]
+
+    def engage(self, first: int, count: int) -> None:
+        """Hold these motors where they are, unless they are on already."""
+        for m in range(first, first + count):
+            if self.command[m] == _OFF:
+                self.goal_udeg[m] = self.target_udeg[m] = self._motors.angle_udeg[m]
+                for slot in range(_SLOPE, _SLOTS):
+                    self._rows[m * _SLOTS + slot] = 0
+                self.command[m] = _ON
         self.is_engaged = True
 
-    def release(self) -> None:
-        self._motors.brake()
-        self.is_engaged = False
-        clear(self.drive_mv, self._motors.count)
-        clear(self.limit, self._motors.count)
+    def release(self, first: int, count: int) -> None:
+        motors = self._motors
+        for m in range(first, first + count):
+            self.command[m] = self.drive_mv[m] = self.limit[m] = self.error_udeg[m] = 0
+        modulate(motors.wiring, self.drive_mv, motors.duty_q12, motors.supply_mv, motors.count)
+        self.is_engaged = largest(self.command, motors.count) > 0
+
+    def call_goal_zero(self, m: int) -> None:
+        """The goal is the middle of the travel: count from there, less the zero offset."""
+        origin_udeg = self.goal_udeg[m] + self._zero_offset_udeg[m]
+        self._motors.angle_udeg[m] -= origin_udeg
+        self.target_udeg[m] -= origin_udeg
+        self.goal_udeg[m] = 0
 
     def step(self, beat: int) -> None:
         """`beat` counts the stride's ticks from 0."""
@@ -166,5 +189,17 @@ class Servos:
         drive, supply_mv, n = self.drive_mv, motors.supply_mv, motors.count
         if not beat:
             _aim(rows, target, self.goal_udeg, n)
-        _pid(rows, target, motors.angle_udeg, motors.current_ma, drive, self.limit, supply_mv, n)
+        _pid(
+            rows,
+            self.command,
+            target,
+            motors.angle_udeg,
+            motors.step_udeg,
+            motors.current_ma,
+            self.error_udeg,
+            drive,
+            self.limit,
+            supply_mv,
+            n,
+        )
         modulate(motors.wiring, drive, motors.duty_q12, supply_mv, n)

@@ -79,8 +79,8 @@ def test_every_wave_is_within_200_us_of_the_heads(head_ppm, loss):
 
 
 def test_the_wave_shrinks_to_fit_the_box_and_keeps_its_crests():
-    gait = CRUISE | {"amplitude_deg": 31.5, "taper": 1, "yaw_bend_deg": 10, "frequency_hz": 1}
-    yaw = commanded(Pool([gait]), 3.5, 4.5)[0][:, :, 0]
+    gait = CRUISE | {"amplitude_deg": 31.5, "taper": 1, "yaw_bend_deg": 10, "frequency_hz": 0.3}
+    yaw = commanded(Pool([gait]), 3.5, 7)[0][:, :, 0]
     assert yaw.max(axis=0) == pytest.approx(29, abs=0.03)
     assert yaw.min(axis=0) == pytest.approx(-9, abs=0.03)
 
@@ -126,7 +126,8 @@ def test_no_command_makes_a_setpoint_jump(seed, vertebrae):
     assert np.nanmax(np.abs(setpoints[4:] - setpoints[:-4])) / 4 < 0.45
     assert np.nanmax(np.abs(np.diff(setpoints, axis=0))) < 0.9
     poses = wrist_fk(setpoints[np.isfinite(setpoints).all(axis=-1)])
-    assert (np.abs(poses).max(axis=0) < (30, 15, 4.2)).all()
+    # A start returns from wherever the joints lie, which may be on a stop that gives a little.
+    assert (np.abs(poses).max(axis=0) < (30.1, 15.1, 4.1)).all()
 
 
 def test_a_small_step_of_every_value_is_as_smooth_as_the_wave():

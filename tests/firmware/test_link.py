@@ -8,14 +8,14 @@ from eelbot import load_robot
 from eelbot.protocol.frames import OPERATOR_ACTION
 from eelbot.protocol.pilot import seal
 from eelbot.robot.settings import board_settings
-from eelbot.sim.firmware import boot_head
+from eelbot.sim.firmware import Slot
 from eelfw import frames
 from support.pool import Pool, dbc, decoded
 
 
 class Terminal:
     def __init__(self):
-        self.head = boot_head(*board_settings(load_robot(), 0), True)
+        self.head = Slot(*board_settings(load_robot(), 0)).boot(True, False)
 
     def type(self, data):
         serial = self.head.serial
@@ -24,7 +24,9 @@ class Terminal:
         return bytes(serial.tx[: serial.tx_length])
 
     def listen(self, ticks):
-        return b"".join(self.head.tick(0) or self.type(b"") for _ in range(ticks))
+        return b"".join(
+            self.head.tick(1000 * self.head.uptime_ms) or self.type(b"") for _ in range(ticks)
+        )
 
     def send(self, ident, data):
         self.type(b"t%03X%d%s\r" % (ident, len(data), data.hex().encode()))
@@ -54,7 +56,7 @@ def test_its_lines_are_slcan_frames_that_the_dbc_decodes():
         message = dbc().get_message_by_frame_id(int(line[1:4], 16))
         assert (line[0], int(line[4]), len(line)) == ("t", message.length, 5 + 2 * message.length)
         names.add(message.name)
-    assert names == {m.name for m in dbc().messages if m.senders == ["Head"]}
+    assert names == {m.name for m in dbc().messages if m.senders == ["Head"] and m.cycle_time}
 
 
 @pytest.mark.parametrize(
@@ -95,14 +97,16 @@ def test_a_bad_line_rings_the_bell_and_does_nothing(line):
 
 def test_the_crc_is_ccitt_false_over_identifier_and_payload():
     assert binascii.crc_hqx(b"123456789", 0xFFFF) == 0x29B1  # the catalogue's check value
-    ident, data = seal(OPERATOR_ACTION, 5, {"action": 3, "number": 1})
+    ident, data = seal(OPERATOR_ACTION, {"counter": 5, "vertebra": 0, "action": 3, "number": 1})
     assert (ident, data[2:]) == (0x082, bytes.fromhex("c50400"))
     assert data[:2] == binascii.crc_hqx(bytes.fromhex("8200c50400"), 0xFFFF).to_bytes(2, "little")
 
 
 def test_no_single_wrong_bit_is_obeyed():
     terminal = Terminal()
-    ident, data = seal(OPERATOR_ACTION, 5, {"action": frames.ACTION_CLEAR, "number": 9})
+    ident, data = seal(
+        OPERATOR_ACTION, {"counter": 5, "vertebra": 0, "action": frames.ACTION_CLEAR, "number": 9}
+    )
     for bit in range(8 * len(data)):
         terminal.send(ident, (int.from_bytes(data) ^ 1 << bit).to_bytes(len(data)))
     assert terminal.status(frames.HEAD_STATUS_ACTION_NUMBER) == 0
@@ -113,24 +117,42 @@ def test_no_single_wrong_bit_is_obeyed():
 @pytest.mark.parametrize("step, is_taken", [(0, False), (1, True), (31, True), (32, False)])
 def test_the_counter_must_rise(step, is_taken):
     terminal = Terminal()
-    terminal.send(*seal(OPERATOR_ACTION, 60, {"action": 0, "number": 0}))
-    terminal.send(*seal(OPERATOR_ACTION, (60 + step) % 64, {"action": 3, "number": 9}))
+    terminal.send(*seal(OPERATOR_ACTION, {"counter": 60, "vertebra": 0, "action": 0, "number": 0}))
+    terminal.send(
+        *seal(
+            OPERATOR_ACTION, {"counter": (60 + step) % 64, "vertebra": 0, "action": 3, "number": 9}
+        )
+    )
     assert (terminal.status(frames.HEAD_STATUS_ACTION_NUMBER) == 9) is is_taken
 
 
 def test_a_repeated_action_acts_once():
     terminal = Terminal()
-    terminal.send(*seal(OPERATOR_ACTION, 1, {"action": frames.ACTION_CLEAR, "number": 9}))
+    terminal.send(
+        *seal(
+            OPERATOR_ACTION,
+            {"counter": 1, "vertebra": 0, "action": frames.ACTION_CLEAR, "number": 9},
+        )
+    )
     terminal.send(0, b"")
-    terminal.send(*seal(OPERATOR_ACTION, 2, {"action": frames.ACTION_CLEAR, "number": 9}))
+    terminal.send(
+        *seal(
+            OPERATOR_ACTION,
+            {"counter": 2, "vertebra": 0, "action": frames.ACTION_CLEAR, "number": 9},
+        )
+    )
     assert terminal.status(frames.HEAD_STATUS_STATE) == frames.STATE_ESTOP
 
 
 def test_after_silence_an_arm_that_was_still_repeating_is_refused():
     terminal = Terminal()
-    terminal.send(*seal(OPERATOR_ACTION, 1, {"action": 0, "number": 0}))
+    terminal.send(*seal(OPERATOR_ACTION, {"counter": 1, "vertebra": 0, "action": 0, "number": 0}))
     terminal.listen(500)
-    terminal.send(*seal(OPERATOR_ACTION, 2, {"action": frames.ACTION_ARM, "number": 1}))
+    terminal.send(
+        *seal(
+            OPERATOR_ACTION, {"counter": 2, "vertebra": 0, "action": frames.ACTION_ARM, "number": 1}
+        )
+    )
     assert terminal.status(frames.HEAD_STATUS_ACTION_RESULT) == frames.RESULT_STALE_ARM
 
 

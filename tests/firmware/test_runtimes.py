@@ -17,7 +17,6 @@ from eelbot.sim.simulation import Simulation
 from support.arm import arm_interpreter
 from support.paths import ROOT
 from support.pool import CRUISE, Pool
-from support.uncompiled import tick_uncompiled
 
 EVENTFUL = {
     "duration_s": 3,
@@ -81,7 +80,7 @@ def test_micropython_without_viper_agrees(micropython):
 
 def test_uncompiled_python_agrees():
     compiled, plain = (Pool(EVENTFUL["at"], EVENTFUL["fault"], {"vertebrae": 3}) for _ in "12")
-    plain.simulation.tick_with(lambda board: tick_uncompiled(plain.world, board))
+    plain.world.is_remote = True
     assert plain.run_to(3).frames.tobytes() == compiled.run_to(3).frames.tobytes()
 
 

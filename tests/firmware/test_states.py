@@ -56,7 +56,7 @@ def test_clear_and_arm_at_once_start_every_node():
 @pytest.mark.parametrize("bend_deg, within_s", [(0, 2), (8, 2), (15.75, 4)])
 def test_disarm_eases_to_straight_then_cuts(bend_deg, within_s):
     pool = Pool([CRUISE | {"yaw_bend_deg": bend_deg}, {"t_s": 6, "action": "disarm"}]).run_to(6)
-    assert np.abs(pool.run_to(6 + within_s - 0.15).joints_deg).max() < 1
+    assert np.abs(pool.run_to(6 + 0.9 * within_s).joints_deg).max() < 1
     assert pool.last_drive_s(6 + within_s + 0.2) <= 6 + within_s
     assert (pool.state, pool.faults) == ("idle", [])
 
@@ -105,7 +105,7 @@ def test_a_fifth_of_the_broadcasts_lost_changes_nothing():
     assert lossy.joints_deg == pytest.approx(Pool().run_to(20).joints_deg, abs=0.05)
 
 
-@pytest.mark.parametrize("bus, reason", [(1, "bus1_down"), (2, "node_missing")])
+@pytest.mark.parametrize("bus, reason", [(1, "bus1_down"), (2, "bus2_down")])
 def test_arming_needs_both_buses(bus, reason):
     pool = Pool([CRUISE | {"t_s": 1}], [{"kind": "bus_cut", "bus": bus}])
     assert (pool.last_drive_s(1.5), pool.refusals) == (None, [reason])

@@ -14,7 +14,7 @@ from support.paths import ROOT
 from support.pool import Pool, dbc
 
 
-@pytest.mark.parametrize("name, text", generated_files().items(), ids=["dbc", "firmware"])
+@pytest.mark.parametrize("name, text", generated_files().items(), ids=list(generated_files()))
 def test_generated_files_are_fresh(name, text):
     assert (ROOT / name).read_text("ascii") == text, "run `make generate`"
 
@@ -24,7 +24,7 @@ def test_the_dbc_documents_everything():
     assert len({m.frame_id for m in messages}) == len({m.name for m in messages}) == len(messages)
     for message in messages:
         assert message.comment and message.senders
-        assert message.cycle_time or message.name == "Estop"
+        assert message.cycle_time or message.name.startswith(("Estop", "Setting"))
         for signal in message.signals:
             assert signal.comment and signal.receivers and signal.minimum < signal.maximum
     assert dbc().get_message_by_name("Estop").frame_id == 0

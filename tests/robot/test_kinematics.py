@@ -53,7 +53,7 @@ def test_jacobian_matches_finite_differences():
     "solve, angles, words",
     [
         (wrist_ik, [[0, 0, 0], [-35, -20, 4]], "cannot reach yaw, pitch, roll = -35, -20, 4"),
-        (wrist_ik, [0, np.nan, 0], "cannot reach"),
+        (wrist_ik, [0, np.inf, 0], "cannot reach"),
         (wrist_ik, [1, 2], "shape"),
         (wrist_ik, ["a", 2, 3], "numbers"),
         (wrist_fk, [120, -120, 0], "no pose"),
@@ -63,3 +63,8 @@ def test_jacobian_matches_finite_differences():
 def test_impossible_angles_are_named(solve, angles, words):
     with pytest.raises(InputError, match=words):
         solve(angles)
+
+
+def test_a_gap_stays_a_gap():
+    poses = wrist_fk([[np.nan] * 3, [5, 5, 0]], {"vertebrae": 3})
+    assert np.isnan(poses[0]).all() and poses[1] == pytest.approx([5, 0, 0])

@@ -40,7 +40,7 @@ class Wires:
     def __init__(self, count):
         seeds = np.random.default_rng(0)
         self.ports = [CanPort() for _ in range(count)]
-        self.ports[0].accept(0, 0)
+        self.ports[0].accept_all()
         self.controllers = tuple(Controller(port, Crystal(seeds, 0, 0)) for port in self.ports)
         self.tap = Tap()
         self.bus = Bus(2, self.controllers, self.tap, seeds)

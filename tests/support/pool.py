@@ -28,10 +28,13 @@ def decoded(frames, name):
 
 
 class Pool:
-    def __init__(self, at=(CRUISE,), fault=(), robot=None, **scenario):
+    def __init__(self, at=(CRUISE,), fault=(), robot=None, pose_deg=None, **scenario):
         self.robot = load_robot(robot)
         scenario = {"duration_s": 1, "at": at, "fault": fault, **scenario}
-        self.simulation = Simulation(self.robot, load_scenario(scenario, self.robot))
+        pose_rad = None if pose_deg is None else np.radians(pose_deg)
+        self.simulation = Simulation(
+            self.robot, load_scenario(scenario, self.robot), None, pose_rad
+        )
         self.world = self.simulation.world
         self.journal = self.simulation.journal
         self._frames = []
@@ -43,6 +46,10 @@ class Pool:
     @property
     def faults(self):
         return [fault["name"] for fault in self.journal.faults]
+
+    @property
+    def warnings(self):
+        return [warning["name"] for warning in self.journal.warnings]
 
     @property
     def refusals(self):

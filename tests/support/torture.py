@@ -9,7 +9,7 @@ import sys
 from array import array
 
 from eelfw import frames
-from eelfw.board import Io, Sensors, SerialPort
+from eelfw.board import Flash, Io, Sensors, SerialPort
 from eelfw.head.head import Head
 from eelfw.node.node import Node
 
@@ -105,7 +105,9 @@ def shake_head(dice, head, tick, now_us, memory):
         action = {0: frames.ACTION_CLEAR, 2: frames.ACTION_ARM, 17: dice.roll(16)}.get(step, 0)
         fixed = {1: counter[1], 2: action, 3: tick // 100 % 256}
         text += sealed(frames.OPERATOR_GAIT, packed(dice, frames.OPERATOR_GAIT_LAYOUT, counter))
-        text += sealed(frames.OPERATOR_FINS, packed(dice, frames.OPERATOR_FINS_LAYOUT, counter))
+        text += sealed(
+            frames.OPERATOR_STEERING, packed(dice, frames.OPERATOR_STEERING_LAYOUT, counter)
+        )
         text += sealed(frames.OPERATOR_ACTION, packed(dice, frames.OPERATOR_ACTION_LAYOUT, fixed))
     elif tick % 2000 == 1950:
         text = b"t0000\r"
@@ -132,9 +134,9 @@ def checksum(thing, seen):
 
 def torture(kind, settings, motors, seed, ticks):
     if kind == "head":
-        board, shake = Head(Io(), SerialPort(), Sensors(), settings, motors), shake_head
+        board, shake = Head(Io(), Flash(), SerialPort(), Sensors(), settings, motors), shake_head
     else:
-        board, shake = Node(Io(), settings, motors), shake_node
+        board, shake = Node(Io(), Flash(), settings, motors), shake_node
     board.zero()
     dice, memory = Dice(seed), {"nodes": settings["nodes"]}
     now_us, driven, outputs = 2**30 - 1_000_000, 0, 0

@@ -1,4 +1,4 @@
-"""The firmware as plain Python: slow, but visible to a debugger."""
+"""The firmware as plain Python."""
 
 from array import array
 
@@ -13,13 +13,3 @@ def firmware_ik(poses_deg, robot):
     cranks = array("i", [0] * len(pose))
     Wrists(board_settings(robot, 1).board, len(poses_deg)).solve(pose, cranks)
     return np.reshape(cranks, (-1, 3)) / 1e6
-
-
-def tick_uncompiled(world, board):
-    now_us = world.boards[board].now_us
-    if board:
-        world.nodes[board - 1].tick(now_us)
-        return
-    if world.polls:
-        world.head.poll()
-    world.head.tick(now_us)

@@ -1,25 +1,31 @@
 """Carry out each of the operator's actions once, or say why not."""
 
 from .. import frames
-from .broadcast import Broadcast
-from .fins import Fins
+from .checklist import Checklist
+from .conditions import Conditions
 from .operator import Operator
-from .roster import Roster
+from .orders import Orders
 from .safety import Safety
 
 
 class Actions:
     def __init__(
-        self, safety: Safety, operator: Operator, broadcast: Broadcast, roster: Roster, fins: Fins
+        self,
+        safety: Safety,
+        operator: Operator,
+        checklist: Checklist,
+        conditions: Conditions,
+        orders: Orders,
     ) -> None:
         self.number = 0  # the last action, its result, and the node that a refusal concerns
         self.result = frames.RESULT_DONE
         self.node = 0
+        self.is_storing = False  # The main loop is at the settings; the operator will repeat.
         self._safety = safety
         self._operator = operator
-        self._broadcast = broadcast
-        self._roster = roster
-        self._fins = fins
+        self._checklist = checklist
+        self._conditions = conditions
+        self._orders = orders
 
     def hear(self, is_stopping: bool) -> None:
         """Call after each sound action frame. One that crosses an emergency stop is refused."""
@@ -28,30 +34,26 @@ class Actions:
         number = values[frames.OPERATOR_ACTION_NUMBER]
         if action == frames.ACTION_NONE:
             self._operator.has_paused = True
-        elif number != self.number:
+        elif number != self.number and not self.is_storing:
             self.number = number
             self.node = 0
-            self.result = frames.RESULT_WRONG_STATE if is_stopping else self._judge(action)
-            if self.result == frames.RESULT_DONE:
-                self._safety.act(action)
+            vertebra = values[frames.OPERATOR_ACTION_VERTEBRA]
+            self.result = frames.RESULT_WRONG_STATE if is_stopping else self._do(action, vertebra)
 
-    def _judge(self, action: int) -> int:
-        if action > frames.ACTION_CLEAR:
+    def _do(self, action: int, vertebra: int) -> int:
+        safety = self._safety
+        if action > frames.ACTION_ZERO:
             return frames.RESULT_UNKNOWN_ACTION
-        if not self._safety.allows(action):
+        if not safety.allows(action):
             return frames.RESULT_WRONG_STATE
-        return self._judge_arming() if action == frames.ACTION_ARM else frames.RESULT_DONE
-
-    def _judge_arming(self) -> int:
-        if not self._operator.has_paused:  # An arm still repeating from before a silence.
-            return frames.RESULT_STALE_ARM
-        if self._operator.is_silent:
-            return frames.RESULT_OPERATOR_INCOMPLETE
-        if self._broadcast.is_down():
-            return frames.RESULT_BUS1_DOWN
-        self.node = self._roster.first_objector()
-        if self.node:
-            return self._roster.objection(self.node)
-        if self._fins.drive == frames.DRIVE_UNHOMED:
-            return frames.RESULT_NOT_HOMED
+        is_harmless = action == frames.ACTION_DISARM or action == frames.ACTION_CLEAR
+        if not is_harmless:
+            if safety.is_moving():  # Arming an armed robot changes nothing.
+                return frames.RESULT_DONE
+            result = self._checklist.objection(action, vertebra)
+            if result != frames.RESULT_DONE:
+                self.node = self._checklist.node
+                return result
+        safety.act(action, self._conditions.present)
+        self._orders.begin(action, vertebra)
         return frames.RESULT_DONE

@@ -13,13 +13,14 @@ _FREQUENCY_STEP = const(4500)  # the most that it changes from one frame to the 
 _SHAPE_SIGNALS = const(6)
 # A node starts only when it sees rest change to run, so it must not be able to miss every rest.
 _REST_FRAMES = const(10)
+_STARTED_MS = const(250)  # By then a node has either started or given up on bus 1.
 
 
 class Broadcast:
     """A frame is packed one tick ahead, since the board sends it as the next tick begins."""
 
     def __init__(self, port: CanPort, link: Link) -> None:
-        self.run_ms = 0  # how long the mode has been run, up to a second
+        self.moving_ms = 0  # how long the mode has been run or home, until `is_started`
         self.cancelled = 0  # frames, modulo 256
         self._port = port
         self._link = link
@@ -32,8 +33,15 @@ class Broadcast:
         """True once the nodes, if they are there, have given up on the bus too."""
         return (self._cancelled_in_a_row + 1) * frames.GAIT_CYCLE_MS > SILENCE_MS
 
+    def is_started(self) -> bool:
+        return self.moving_ms == _STARTED_MS
+
+    def delay_start(self) -> None:
+        """Send rest for another 200 ms, in which orders can reach the nodes."""
+        self._rests = -_REST_FRAMES
+
     def step(self, uptime_ms: int, mode: int, wanted: ptr32) -> None:
-        """`wanted` holds the values of the operator's gait frame."""
+        """`wanted` holds a gait, by the slots of the operator's frame."""
         self._age_ms += 1
         self._port.cancel = True  # A frame has one tick to leave: later, its time would be wrong.
         if self._age_ms == 2:
@@ -59,12 +67,14 @@ class Broadcast:
             self._cancelled_in_a_row = 0
 
     def _allow(self, mode: int) -> int:
-        """The mode to send: run waits until enough rests have gone before it."""
-        if mode == frames.MODE_RUN and (self.run_ms or self._rests >= _REST_FRAMES):
-            self.run_ms = min(self.run_ms + frames.GAIT_CYCLE_MS, 1000)
+        """The mode to send: run and home wait until enough rests have gone before them."""
+        is_moving = mode == frames.MODE_RUN or mode == frames.MODE_HOME
+        goes_on = mode == self._message.values[frames.GAIT_MODE]
+        if is_moving and (goes_on or self._rests >= _REST_FRAMES):
+            self.moving_ms = min(self.moving_ms + frames.GAIT_CYCLE_MS, _STARTED_MS)
             self._rests = 0
             return mode
-        self.run_ms = 0
+        self.moving_ms = 0
         if mode == frames.MODE_STOP:
             self._rests = 0
             return mode
@@ -75,8 +85,13 @@ class Broadcast:
         values = self._message.values
         frequency = values[frames.GAIT_FREQUENCY_UDEG_PER_MS]
         phase_udeg = values[frames.GAIT_PHASE_UDEG] + frequency * frames.GAIT_CYCLE_MS
-        change = wanted[frames.OPERATOR_GAIT_FREQUENCY_UDEG_PER_MS] - frequency
-        if self.run_ms > frames.GAIT_CYCLE_MS:  # Until the nodes move, nothing feels a step.
+        # Whole steps, so that the phase stays exact.
+        change = (
+            (wanted[frames.OPERATOR_GAIT_FREQUENCY_UDEG_PER_MS] - frequency + _FREQUENCY_STEP // 2)
+            // _FREQUENCY_STEP
+            * _FREQUENCY_STEP
+        )
+        if self.moving_ms > frames.GAIT_CYCLE_MS:  # Until the nodes move, nothing feels a step.
             change = clamp(change, _FREQUENCY_STEP)
         values[frames.GAIT_TIME_MS] = time_ms
         values[frames.GAIT_PHASE_UDEG] = phase_udeg % _TURN_UDEG

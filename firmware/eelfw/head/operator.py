@@ -6,32 +6,22 @@ from .. import frames
 from ..fixed import largest
 from ..message import Message
 from ..queue import FrameQueue
-from ..viper import const, micropython, ptr8
+from ..seal import is_sealed
+from ..viper import const
 
 _TIMEOUT_MS = const(500)
-_KINDS = const(3)  # gait, fins and action, on consecutive identifiers
-
-
-@micropython.viper
-def _crc(ident: int, data: ptr8, at: int, length: int) -> int:
-    """CRC-16/CCITT-FALSE of a frame, with its identifier in place of its first two bytes."""
-    crc = 0xFFFF
-    for i in range(length):
-        crc ^= (ident >> (8 * i) & 0xFF if i < 2 else data[at + i] | 0) << 8
-        for _ in range(8):
-            crc = (crc << 1 ^ (0x1021 if crc & 0x8000 else 0)) & 0xFFFF
-    return crc
+_KINDS = const(3)  # gait, steering and action, on consecutive identifiers
 
 
 class Operator:
     def __init__(self) -> None:
         self.gait = Message(frames.OPERATOR_GAIT_LAYOUT)
-        self.fins = Message(frames.OPERATOR_FINS_LAYOUT)
+        self.steering = Message(frames.OPERATOR_STEERING_LAYOUT)
         self.action = Message(frames.OPERATOR_ACTION_LAYOUT)
         self.is_silent = True  # any of the three frames is overdue
         self.has_paused = False  # since the last silence, a frame has asked for no action
         self.rejected = 0  # frames, modulo 256
-        self._messages = (self.gait, self.fins, self.action)
+        self._messages = (self.gait, self.steering, self.action)
         self._age_ms = array("i", [_TIMEOUT_MS] * _KINDS)
         self._counter = array("i", [-1] * _KINDS)
 
@@ -50,11 +40,11 @@ class Operator:
         kind = ident - frames.OPERATOR_GAIT
         if not 0 <= kind < _KINDS:
             return False
-        message, data, at = self._messages[kind], queue.data, 8 * slot
-        counter = data[at + 2] & 63
+        message = self._messages[kind]
+        counter = queue.data[8 * slot + 2] & 63  # Unpacking must wait until the frame is trusted.
         if (
             queue.length[slot] != message.length
-            or data[at] | data[at + 1] << 8 != _crc(ident, data, at, message.length)
+            or not is_sealed(queue)
             or not self._is_new(kind, counter)
         ):
             self.rejected = (self.rejected + 1) & 0xFF

@@ -2,12 +2,14 @@
 
 from .. import frames
 from ..board import Io, Sensors
-from ..health import fill_bus_health
 from ..message import Message
 from ..queue import FrameQueue
+from ..settings.service import Service
 from ..timebase import SAMPLE_MASK
+from .fins import Fins
 from .link import Link
-from .supervisor import Supervisor
+from .orders import Orders
+from .status import Status
 
 
 class Reports:
@@ -17,26 +19,31 @@ class Reports:
         io: Io,
         sensors: Sensors,
         link: Link,
-        supervisor: Supervisor,
+        status: Status,
+        fins: Fins,
+        orders: Orders,
+        service: Service,
     ) -> None:
         self._io = io
         self._sensors = sensors
         self._link = link
-        self._supervisor = supervisor
+        self._status = status
+        self._fins = fins
+        self._orders = orders
+        self._service = service
         self._battery_range_ma = settings["battery_range_ma"]
         self._outbox = FrameQueue(1)
-        self.status = Message(frames.HEAD_STATUS_LAYOUT)
         self._attitude = Message(frames.HEAD_ATTITUDE_LAYOUT)
         self._acceleration = Message(frames.HEAD_ACCELERATION_LAYOUT)
         self._water = Message(frames.HEAD_WATER_LAYOUT)
-        self._fins = Message(frames.HEAD_FINS_LAYOUT)
+        self._fin_angles = Message(frames.HEAD_FINS_LAYOUT)
         self._battery = Message(frames.HEAD_BATTERY_LAYOUT)
-        self._buses = Message(frames.HEAD_BUSES_LAYOUT)
 
     def step(self, uptime_ms: int) -> None:
-        """At most one frame a tick, and none in the tick that packs the broadcast."""
+        """At most one frame a tick, in the ticks that have no other slow job."""
+        status, replies = self._status, self._service.replies
         if uptime_ms % frames.HEAD_STATUS_CYCLE_MS == 0:
-            self._send(self._fill_status(uptime_ms), frames.HEAD_STATUS)
+            self._send(status.sample_state(uptime_ms), frames.HEAD_STATUS)
         elif uptime_ms % frames.HEAD_ATTITUDE_CYCLE_MS == 3:
             self._send_sample(self._fill_attitude(), frames.HEAD_ATTITUDE, uptime_ms)
         elif uptime_ms % frames.HEAD_ACCELERATION_CYCLE_MS == 6:
@@ -47,30 +54,31 @@ class Reports:
             self._send_sample(self._fill_fins(), frames.HEAD_FINS, uptime_ms)
         elif uptime_ms % frames.HEAD_BATTERY_CYCLE_MS == 34:
             self._send_sample(self._fill_battery(), frames.HEAD_BATTERY, uptime_ms)
+        elif uptime_ms % frames.HEAD_WARNINGS_CYCLE_MS == 16:
+            self._send_sample(status.sample_warnings(), frames.HEAD_WARNINGS, uptime_ms)
+        elif uptime_ms % frames.ORDERS_CYCLE_MS == 36:
+            self._orders.send(self._outbox)
+            self._post(self._outbox, False)
         elif uptime_ms % frames.HEAD_BUSES_CYCLE_MS == 17:
-            self._send_sample(self._fill_buses(), frames.HEAD_BUSES, uptime_ms)
+            self._send_sample(status.sample_buses(), frames.HEAD_BUSES, uptime_ms)
+        elif uptime_ms % frames.IDENTITY_CYCLE_MS == 97:
+            self._service.identity.values[frames.IDENTITY_SUPPLY_MV] = self._fins.motors.supply_mv
+            self._send(self._service.identity, frames.IDENTITY)
+        elif replies.first != replies.end:
+            self._post(replies, True)
 
     def _send_sample(self, message: Message, ident: int, uptime_ms: int) -> None:
         message.values[0] = uptime_ms & SAMPLE_MASK  # first in every report
         self._send(message, ident)
 
     def _send(self, message: Message, ident: int) -> None:
-        outbox = self._outbox
-        message.write(outbox, ident)
-        self._io.bus2.tx.push_copy(outbox, outbox.first)
-        self._link.pass_up(outbox, outbox.first, ident == frames.HEAD_STATUS)
-        outbox.pop()
+        message.write(self._outbox, ident)
+        self._post(self._outbox, ident == frames.HEAD_STATUS or ident == frames.HEAD_WARNINGS)
 
-    def _fill_status(self, uptime_ms: int) -> Message:
-        values, supervisor = self.status.values, self._supervisor
-        values[frames.HEAD_STATUS_UPTIME_MS] = uptime_ms
-        values[frames.HEAD_STATUS_STATE] = supervisor.state()
-        values[frames.HEAD_STATUS_FAULT] = supervisor.safety.fault
-        values[frames.HEAD_STATUS_FAULT_NODE] = supervisor.safety.fault_node
-        values[frames.HEAD_STATUS_ACTION_NUMBER] = supervisor.actions.number
-        values[frames.HEAD_STATUS_ACTION_RESULT] = supervisor.actions.result
-        values[frames.HEAD_STATUS_ACTION_NODE] = supervisor.actions.node
-        return self.status
+    def _post(self, queue: FrameQueue, is_urgent: bool) -> None:
+        self._io.bus2.tx.push_copy(queue, queue.first)
+        self._link.pass_up(queue, queue.first, is_urgent)
+        queue.pop()
 
     def _fill_attitude(self) -> Message:
         values, sensors = self._attitude.values, self._sensors
@@ -89,30 +97,21 @@ class Reports:
     def _fill_water(self) -> Message:
         self._water.values[frames.HEAD_WATER_DEPTH_MM] = self._sensors.depth_mm
         self._water.values[frames.HEAD_WATER_SPEED_MM_S] = self._sensors.speed_mm_s
+        self._water.values[frames.HEAD_WATER_HULL_PRESSURE_PA] = self._sensors.hull_pa
         return self._water
 
     def _fill_fins(self) -> Message:
-        values, fins = self._fins.values, self._supervisor.fins
+        values, fins = self._fin_angles.values, self._fins
         for fin in range(2):
             values[frames.HEAD_FINS_PORT_UDEG + fin] = fins.motors.angle_udeg[fin]
             values[frames.HEAD_FINS_PORT_CURRENT_MA + fin] = fins.motors.current_ma[fin]
         values[frames.HEAD_FINS_DRIVE] = fins.drive
-        return self._fins
+        values[frames.HEAD_FINS_HOMED] = fins.fitness.homed
+        return self._fin_angles
 
     def _fill_battery(self) -> Message:
         values = self._battery.values
         current_ma = (self._sensors.battery_adc >> 4) * self._battery_range_ma >> 12
-        values[frames.HEAD_BATTERY_VOLTAGE_MV] = self._supervisor.fins.motors.supply_mv
+        values[frames.HEAD_BATTERY_VOLTAGE_MV] = self._fins.motors.supply_mv
         values[frames.HEAD_BATTERY_CURRENT_MA] = current_ma
         return self._battery
-
-    def _fill_buses(self) -> Message:
-        values, link, supervisor = self._buses.values, self._link, self._supervisor
-        rejected = link.rejected + supervisor.operator.rejected
-        fill_bus_health(
-            values, frames.HEAD_BUSES_BUS1_STATE, self._io.bus1.health, self._io.bus2.health
-        )
-        values[frames.HEAD_BUSES_BUS1_CANCELLED] = supervisor.broadcast.cancelled
-        values[frames.HEAD_BUSES_LINK_DROPPED] = link.dropped
-        values[frames.HEAD_BUSES_LINK_REJECTED] = rejected & 0xFF
-        return self._buses

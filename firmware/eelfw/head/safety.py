@@ -2,15 +2,20 @@
 
 from ..frames import (
     ACTION_ARM,
+    ACTION_ARM_DEGRADED,
     ACTION_CLEAR,
     ACTION_DISARM,
+    ACTION_HOME,
+    ACTION_ZERO,
     FAULT_NONE,
+    MODE_HOME,
     MODE_REST,
     MODE_RUN,
     MODE_STOP,
     STATE_ARMED,
     STATE_ESTOP,
     STATE_FAULT,
+    STATE_HOMING,
     STATE_IDLE,
 )
 from ..policy import REFUSED, next_state
@@ -18,13 +23,23 @@ from ..viper import const
 
 _FAULT = const(16)  # events, after the operator's actions
 _ESTOP = const(17)
+_HOMED = const(18)
 
 _TRANSITIONS = (
     (STATE_IDLE, ACTION_ARM, STATE_ARMED),
+    (STATE_IDLE, ACTION_ARM_DEGRADED, STATE_ARMED),
+    (STATE_IDLE, ACTION_HOME, STATE_HOMING),
+    (STATE_IDLE, ACTION_ZERO, STATE_IDLE),
     (STATE_IDLE, ACTION_DISARM, STATE_IDLE),
     (STATE_IDLE, ACTION_CLEAR, STATE_IDLE),
+    (STATE_IDLE, _FAULT, STATE_FAULT),
     (STATE_IDLE, _ESTOP, STATE_ESTOP),
+    (STATE_HOMING, _HOMED, STATE_IDLE),
+    (STATE_HOMING, ACTION_DISARM, STATE_IDLE),
+    (STATE_HOMING, _FAULT, STATE_FAULT),
+    (STATE_HOMING, _ESTOP, STATE_ESTOP),
     (STATE_ARMED, ACTION_ARM, STATE_ARMED),
+    (STATE_ARMED, ACTION_ARM_DEGRADED, STATE_ARMED),
     (STATE_ARMED, ACTION_DISARM, STATE_IDLE),
     (STATE_ARMED, _FAULT, STATE_FAULT),
     (STATE_ARMED, _ESTOP, STATE_ESTOP),
@@ -36,6 +51,7 @@ _TRANSITIONS = (
 )
 _MODES = (
     (STATE_IDLE, MODE_REST),
+    (STATE_HOMING, MODE_HOME),
     (STATE_ARMED, MODE_RUN),
     (STATE_FAULT, MODE_REST),
     (STATE_ESTOP, MODE_STOP),
@@ -48,23 +64,36 @@ class Safety:
         self.mode = MODE_REST  # what the state tells the motors
         self.fault = FAULT_NONE
         self.fault_node = 0
+        self.fault_motor = 0
+        self.is_degraded = False
+        self.excused = 0  # the conditions that a degraded swim began with
 
     def allows(self, action: int) -> bool:
         return next_state(_TRANSITIONS, self.state, action) != REFUSED
 
-    def act(self, action: int) -> None:
-        if self._apply(action) and action == ACTION_CLEAR:
-            self.fault = FAULT_NONE
-            self.fault_node = 0
+    def act(self, action: int, conditions: int) -> None:
+        was_armed = self.state == STATE_ARMED
+        if not self._apply(action):
+            return
+        if action == ACTION_CLEAR:
+            self.fault, self.fault_node, self.fault_motor = FAULT_NONE, 0, 0
+        elif action == ACTION_ARM_DEGRADED and not was_armed:
+            self.is_degraded, self.excused = True, conditions
 
-    def trip(self, fault: int, node: int) -> None:
+    def trip(self, fault: int, node: int, motor: int) -> None:
         """Only the first cause is kept: the ones that follow are its consequences."""
-        if self._apply(_FAULT):
-            self.fault = fault
-            self.fault_node = node
+        self._apply(_FAULT)
+        if self.fault == FAULT_NONE:
+            self.fault, self.fault_node, self.fault_motor = fault, node, motor
 
     def stop(self) -> None:
         self._apply(_ESTOP)
+
+    def finish_homing(self) -> None:
+        self._apply(_HOMED)
+
+    def is_moving(self) -> bool:
+        return self.mode == MODE_RUN or self.mode == MODE_HOME
 
     def _apply(self, event: int) -> bool:
         state = next_state(_TRANSITIONS, self.state, event)
@@ -74,4 +103,6 @@ class Safety:
         for row in _MODES:
             if row[0] == state:
                 self.mode = row[1]
+        if state != STATE_ARMED:
+            self.is_degraded, self.excused = False, 0
         return True

@@ -1,100 +1,88 @@
-"""Turn what the head hears into the robot's state, and that state into the broadcast and fins."""
+"""From what the head hears and senses to faults."""
 
 from .. import frames
 from ..board import Io
-from ..queue import FrameQueue
-from ..viper import const
-from .actions import Actions
+from ..health import Revival
 from .broadcast import Broadcast
-from .fins import Fins
-from .link import Link
+from .conditions import STOPPING, Conditions, fault_of
 from .operator import Operator
 from .roster import Roster
 from .safety import Safety
 
-_ESTOP_REPEATS = const(5)  # one a tick, on both buses
-_START_GRACE_MS = const(150)  # by then a node has either heard run or given up on bus 1
-
 
 class Supervisor:
+    """An idle robot latches a fault only as it appears, so that `clear` can always give idle."""
+
     def __init__(
-        self, io: Io, link: Link, settings: "dict[str, int]", motors: "list[dict[str, int]]"
+        self,
+        io: Io,
+        safety: Safety,
+        operator: Operator,
+        broadcast: Broadcast,
+        roster: Roster,
+        conditions: Conditions,
     ) -> None:
-        self.safety = Safety()
-        self.operator = Operator()
-        self.broadcast = Broadcast(io.bus1, link)
-        self.fins = Fins(io.motors, settings, motors)
-        self._roster = Roster(settings)
-        self.actions = Actions(self.safety, self.operator, self.broadcast, self._roster, self.fins)
-        self._io = io
-        self._link = link
-        self._link_estops = 0
-        self._estop_repeats = 0
+        self._safety = safety
+        self._operator = operator
+        self._broadcast = broadcast
+        self._roster = roster
+        self._conditions = conditions
+        self._bus1 = Revival(io.bus1)
+        self._bus2 = Revival(io.bus2)
+        self._seen_conditions = 0
 
-    def state(self) -> int:
-        """As reported: an idle robot that has a wrist or a fin without a zero is unhomed."""
-        if self.safety.state != frames.STATE_IDLE:
-            return self.safety.state
-        is_homed = self._roster.is_homed() and self.fins.drive != frames.DRIVE_UNHOMED
-        return frames.STATE_IDLE if is_homed else frames.STATE_UNHOMED
+    def step(self) -> None:
+        """Call every tick."""
+        safety = self._safety
+        self._operator.step()
+        silent = self._roster.step()
+        if silent and not self._is_excused(silent):
+            safety.trip(frames.FAULT_NODE_SILENT, silent, 0)
+        if not safety.is_moving():
+            return
+        if self._operator.is_silent:
+            safety.trip(frames.FAULT_OPERATOR_LOST, 0, 0)
+        elif self._broadcast.is_down():
+            safety.trip(frames.FAULT_BUS1_LOST, 0, 0)
+        elif self._roster.is_bus_down and safety.state == frames.STATE_HOMING:
+            safety.trip(frames.FAULT_BUS2_LOST, 0, 0)
 
-    def step(self, uptime_ms: int) -> None:
-        safety, operator = self.safety, self.operator
-        operator.step()
-        self._roster.step()
-        self._listen()
-        if safety.state == frames.STATE_ARMED:
-            if operator.is_silent:
-                safety.trip(frames.FAULT_OPERATOR_LOST, 0)
-            elif self.broadcast.is_down():
-                safety.trip(frames.FAULT_BUS1_LOST, 0)
-        self.broadcast.step(uptime_ms, safety.mode, operator.gait.values)
-        if self._estop_repeats:
-            self._repeat_estop()
-        self.fins.step(safety.mode, operator.fins.values)
+    def check_conditions(self, supply_mv: int) -> None:
+        """Call every 10 ms."""
+        safety = self._safety
+        self._conditions.step(supply_mv, self._roster.is_wet)
+        present = self._conditions.present & STOPPING
+        new = present & ~self._seen_conditions & ~safety.excused
+        self._seen_conditions = present
+        if new:
+            safety.trip(fault_of(new), 0, 0)
+        self._bus2.is_off()
+        if self._bus1.is_off() and safety.is_moving():
+            safety.trip(frames.FAULT_BUS1_OFF, 0, 0)
 
-    def _listen(self) -> None:
-        link, bus1, bus2 = self._link, self._io.bus1.rx, self._io.bus2.rx
-        is_estop = link.estops != self._link_estops
-        self._link_estops = link.estops
-        while link.received.first != link.received.end:
-            self._hear_operator(link.received)
-            link.received.pop()
-        while bus1.first != bus1.end:
-            is_estop = is_estop or bus1.ident[bus1.first] == frames.ESTOP
-            bus1.pop()
-        while bus2.first != bus2.end:
-            is_estop = is_estop or bus2.ident[bus2.first] == frames.ESTOP
-            self._hear_operator(bus2)
-            link.pass_up(bus2, bus2.first, self._hear_node(bus2))
-            bus2.pop()
-        if is_estop:  # Last, so that it wins over a clear in the same tick.
-            self.safety.stop()
-            self._estop_repeats = _ESTOP_REPEATS
-
-    def _hear_operator(self, queue: FrameQueue) -> None:
-        is_action = queue.ident[queue.first] == frames.OPERATOR_ACTION
-        if self.operator.hear(queue) and is_action:
-            self.actions.hear(self._estop_repeats > 0)
-
-    def _hear_node(self, queue: FrameQueue) -> bool:
-        """Stop the robot if a node has stopped. True if the frame tells of a fault."""
-        node = self._roster.hear(queue)
-        if not node:
-            return False
-        fault = self._roster.fault[node]
-        is_due = self.broadcast.run_ms > _START_GRACE_MS
-        if fault != frames.FAULT_NONE:
-            self.safety.trip(fault, node)
-        elif is_due and self._roster.drive[node] != frames.DRIVE_RUNNING:
-            self.safety.trip(frames.FAULT_NODE_STOPPED, node)
+    def check_node(self, node: int) -> bool:
+        """Call when a node's status has come. True if it tells of a fault."""
+        safety, member = self._safety, self._roster.members[node - 1]
+        fault = member.status[frames.NODE_STATUS_FAULT]
+        motor = member.status[frames.NODE_STATUS_FAULT_MOTOR]
+        is_new = fault != member.seen_fault
+        member.seen_fault = fault
+        if safety.is_moving() and self._broadcast.is_started():
+            if self._is_driving(node):
+                member.is_excused = False
+            elif not member.is_excused:
+                safety.trip(fault or frames.FAULT_NODE_STOPPED, node, motor)
+        elif fault and is_new and not self._is_excused(node):
+            safety.trip(fault, node, motor)
         return fault != frames.FAULT_NONE
 
-    def _repeat_estop(self) -> None:
-        self._estop_repeats -= 1
-        self.broadcast.stop_now()
-        port = self._io.bus2
-        port.cancel = True  # Reports that are still waiting must not take its slot.
-        slot = port.tx.end
-        if port.tx.push(frames.ESTOP, 0):
-            self._link.pass_up(port.tx, slot, True)
+    def _is_excused(self, node: int) -> bool:
+        return self._safety.is_moving() and self._roster.members[node - 1].is_excused
+
+    def _is_driving(self, node: int) -> bool:
+        member = self._roster.members[node - 1]
+        drive = member.status[frames.NODE_STATUS_DRIVE]
+        if self._safety.state == frames.STATE_HOMING:
+            return drive == frames.DRIVE_HOMING
+        is_whole = member.is_homed() and member.is_sound()
+        return drive == frames.DRIVE_RUNNING and (is_whole or self._safety.is_degraded)

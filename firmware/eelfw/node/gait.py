@@ -166,25 +166,25 @@ class Gait:
         self._rate[_LAG] = _CATCH_UP_UDEG // gaps  # the last joint feels every lag
 
     def begin(self, frame: ptr32) -> None:
-        """Take up a broadcast at once. That moves nothing, since the presence starts from 0."""
+        """Take up a broadcast at once, and fade it in from straight."""
         self._shape[_FORWARD] = _ONE_Q20
         self._wanted[_PRESENCE] = 0
         _take(frame, self._cycle, self._shape, self._wanted)
         copy(self._wanted, self._shape, _SHAPE_SLOTS)
+        self._wanted[_PRESENCE] = _ONE_Q20
+        self._rate[_PRESENCE] = _ONE_Q20 * _STRIDE_MS // _FADE_IN_MS
 
     def follow(self, frame: ptr32) -> None:
         _take(frame, self._cycle, self._shape, self._wanted)
-
-    def fade_in(self) -> None:
-        self._wanted[_PRESENCE] = _ONE_Q20
-        self._rate[_PRESENCE] = _ONE_Q20 * _STRIDE_MS // _FADE_IN_MS
 
     def fade_out(self) -> None:
         self._wanted[_PRESENCE] = 0
         self._rate[_PRESENCE] = _ONE_Q20 * _STRIDE_MS // _FADE_OUT_MS
 
     def bend_udeg(self) -> int:
-        return max(abs(self._shape[_YAW_BEND]), abs(self._shape[_PITCH_BEND]))
+        """About as far as the bends have faded in, and never more than they are."""
+        full_udeg = max(abs(self._shape[_YAW_BEND]), abs(self._shape[_PITCH_BEND]))
+        return (full_udeg >> 10) * (self._shape[_PRESENCE] >> 10)
 
     def step(self, at_us: int) -> None:
         """Once a stride: the pose for a shared time that lies one stride after the last."""

@@ -1,50 +1,79 @@
-"""How a swim begins and ends: a return to straight before the gait, and the ease after it."""
+"""Make the motors do what the safety table says: start, ease, home or stop."""
 
+from ..fitness import Fitness
 from ..fixed import largest, slew, zeros
-from ..motors import Motors
+from ..frames import DRIVE_EASING, DRIVE_HOMING, DRIVE_OFF, DRIVE_RUNNING
 from ..servo import STRIDE_TICKS, Servos
-from ..viper import const
+from ..viper import const, ptr32
 from .gait import Gait
+from .homing import Homing
 
 _RETURN_UDEG_PER_MS = const(30_000)
 # The setpoints are straight long before these times. Holding them there stills the body, whose
 # swing would bend it again, and lets all nodes go off together.
 _GENTLE_BEND_UDEG = const(8_000_000)
-_GENTLE_EASE_MS = const(1900)
-_LONGEST_EASE_MS = const(3900)
+_GENTLE_EASE_MS = const(1850)
+_LONGEST_EASE_MS = const(3600)
 
 
 class Motion:
-    def __init__(self, gait: Gait, motors: Motors, servos: Servos) -> None:
-        self._gait = gait
-        self._motors = motors
-        self._servos = servos
-        self._straight = zeros(motors.count)
-        self._return_step = zeros(motors.count)
+    def __init__(self, gait: Gait, homing: Homing, servos: Servos, fitness: Fitness) -> None:
+        self.drive = DRIVE_OFF
         self.is_returning = False
+        self._gait = gait
+        self._homing = homing
+        self._servos = servos
+        self._fitness = fitness
+        self._count = len(servos.goal_udeg)
+        self._straight = zeros(self._count)
+        self._return_step = zeros(self._count)
         self._ease_left_ms = 0
 
-    def start(self) -> None:
-        """Begin from where the joints are, which is anywhere after a coast."""
-        self._servos.engage()
-        angle, n = self._motors.angle_udeg, self._motors.count
-        # All cranks arrive together. That line stays inside the box; one to the gait might not.
-        strides = largest(angle, n) // (_RETURN_UDEG_PER_MS * STRIDE_TICKS) + 1
-        for m in range(n):
-            self._return_step[m] = abs(angle[m]) // strides + 1
-        self.is_returning = True
-
-    def ease(self) -> None:
-        self._gait.fade_out()
-        is_gentle = self._gait.bend_udeg() <= _GENTLE_BEND_UDEG and not self.is_returning
-        self._ease_left_ms = _GENTLE_EASE_MS if is_gentle else _LONGEST_EASE_MS
+    def enter(self, drive: int, broadcast: ptr32) -> None:
+        before = self.drive
+        if drive == before:
+            return
+        self.drive = drive
+        if drive == DRIVE_EASING:
+            self._ease()
+            return
+        if drive != DRIVE_RUNNING:
+            self._servos.release(0, self._count)
+        if before == DRIVE_HOMING:
+            self._homing.reset()
+        self._servos.set_homing(drive == DRIVE_HOMING)
+        if drive == DRIVE_RUNNING:
+            self._start(broadcast)
 
     def return_to_straight(self) -> None:
         """Call once a stride while `is_returning`, in place of the gait."""
-        short = slew(self._servos.goal_udeg, self._straight, self._return_step, self._motors.count)
+        short = slew(self._servos.goal_udeg, self._straight, self._return_step, self._count)
         self.is_returning = short > 0
 
     def is_eased(self) -> bool:
         """Call once a stride while easing."""
         self._ease_left_ms -= STRIDE_TICKS
         return self._ease_left_ms <= 0
+
+    def _start(self, broadcast: ptr32) -> None:
+        """Begin from where the joints are, which is anywhere after a coast."""
+        goal, usable = self._servos.goal_udeg, self._fitness.usable()
+        for m in range(self._count):
+            if usable >> m // 3 & 1:
+                self._servos.engage(m, 1)
+            else:
+                goal[m] = 0
+        # All cranks arrive together. That line stays inside the box; one to the gait might not.
+        strides = largest(goal, self._count) // (_RETURN_UDEG_PER_MS * STRIDE_TICKS) + 1
+        for m in range(self._count):
+            self._return_step[m] = abs(goal[m]) // strides + 1
+        self.is_returning = True
+        self._gait.begin(broadcast)
+
+    def _ease(self) -> None:
+        self._gait.fade_out()
+        if self.is_returning:
+            bend_udeg = largest(self._servos.goal_udeg, self._count)
+        else:
+            bend_udeg = self._gait.bend_udeg()
+        self._ease_left_ms = _GENTLE_EASE_MS if bend_udeg <= _GENTLE_BEND_UDEG else _LONGEST_EASE_MS

@@ -1,33 +1,45 @@
-"""A node's tick: sense, do one job, and close the position loops.
+"""A node's tick: sense, guard, do one job, and close the position loops.
 
 The jobs take turns, so that no tick is long. A stride of six ticks has room for four jobs
 and for the two halves of one report, which goes first when its millisecond comes.
 """
 
-from ..board import EXACT_ID, Io
+from ..board import Flash, Io
 from ..frames import (
     DRIVE_EASING,
+    DRIVE_HOMING,
+    DRIVE_OFF,
     DRIVE_RUNNING,
     ESTOP,
+    FAULT_BUS1_LOST,
+    FAULT_HOMING_FAILED,
+    FAULT_NODE_RESET,
     GAIT,
     GAIT_LAYOUT,
     GAIT_MODE,
     GAIT_TIME_MS,
     MODE_STOP,
+    ORDERS,
+    SETTING_REQUEST,
 )
+from ..guard import Guard
 from ..message import Message
 from ..motors import Motors
 from ..servo import Servos
+from ..settings.service import Service
 from ..viper import const
+from .chores import Chores
 from .clock import Clock, advance
 from .gait import Gait
+from .homing import Homing
 from .motion import Motion
+from .orders import Orders
 from .reports import Reports
 from .safety import Safety
 from .status import Status
 from .wrist import Wrists
 
-_POSE = const(0)  # the jobs
+_POSE = const(0)  # the jobs; in homing, the first two step a wrist each
 _SOLVE = const(1)
 _RECEIVE = const(2)
 _OBEY = const(3)
@@ -38,40 +50,46 @@ _LATEST_REPORT_US = const(3000)  # one missed by more, as when the clock steps, 
 class Node:
     """Drives one or two wrists. `motors` lists q1, q2 and q3 of each, from the head aft."""
 
-    def __init__(self, io: Io, settings: "dict[str, int]", motors: "list[dict[str, int]]") -> None:
+    def __init__(
+        self, io: Io, flash: Flash, settings: "dict[str, int]", motors: "list[dict[str, int]]"
+    ) -> None:
+        wrists = len(motors) // 3
         self.io = io
+        self._service = service = Service(io, flash, settings, motors)  # applies what is stored
         self.clock = Clock()
-        self._safety = Safety()
+        self._safety = safety = Safety(wrists)
         self._motors = Motors(io.motors, settings, motors)
-        self.servos = Servos(self._motors, motors)
-        self._gait = Gait(settings, len(motors) // 3)
-        self._wrists = Wrists(settings, len(motors) // 3)
-        self._motion = Motion(self._gait, self._motors, self.servos)
-        status = Status(io, self.clock, self._safety, self._motors)
-        self._reports = Reports(settings, io, status, self._motors, self.servos)
+        self.servos = servos = Servos(self._motors, motors)
+        self._guard = Guard(self._motors, servos, motors)
+        self._gait = Gait(settings, wrists)
+        self._wrists = Wrists(settings, wrists)
+        self._homing = homing = Homing(settings, self._motors, servos, safety.fitness)
+        self._motion = Motion(self._gait, homing, servos, safety.fitness)
+        self._orders = Orders(io, settings["first_vertebra"], safety, homing, self._motors, service)
+        self._chores = Chores(io, settings["node"], safety, self._orders, self._motors, service)
+        status = Status(io, self.clock, safety, homing, self._guard, self._chores)
+        self._reports = Reports(settings, io, status, service.identity, self._motors, servos)
+        self.status = status.message.values  # as last reported
         self._broadcast = Message(GAIT_LAYOUT)
-        self._bus1 = io.bus1.rx
-        self._bus2 = io.bus2.rx
         self._stamp_us = -1  # of the broadcast, until it has been obeyed
-        self._drive = self._safety.drive  # the state that the motion has been set up for
         self._beat = 0
         self._job = _POSE
-        io.bus1.accept(GAIT, EXACT_ID)
-        io.bus1.accept(ESTOP, EXACT_ID)
-        io.bus2.accept(ESTOP, EXACT_ID)
+        io.bus1.accept_only((GAIT, ESTOP))
+        io.bus2.accept_only((ESTOP, ORDERS, SETTING_REQUEST + settings["node"]))
+        safety.trip(service.boot_fault(FAULT_NODE_RESET), 0)
 
     def zero(self) -> None:
-        """Declare the wrists straight, as on a jig. Only an unhomed node obeys."""
-        before = self._safety.drive
-        self._safety.finish_zeroing()
-        if self._safety.drive != before:
-            self._motors.zero()
+        """Declare the wrists straight, as on a jig."""
+        self._orders.zero(0)
 
     def tick(self, now_us: int) -> None:
         beat, job = self._beat, self._job
         reports, servos = self._reports, self.servos
         shared_us = advance(self.clock.state, now_us)
         self._motors.sense()
+        found = self._guard.check()
+        if found:
+            self._lose_wrist(found >> 3, found & 7)
 
         if (shared_us - reports.due_us) % reports.cycle_us < _LATEST_REPORT_US:
             reports.step(shared_us)
@@ -80,15 +98,8 @@ class Node:
             self._receive()
         elif job == _OBEY:
             self._obey()
-        elif job > _OBEY or not servos.is_engaged:
-            pass
-        elif self._motion.is_returning:
-            if job == _SOLVE:
-                self._motion.return_to_straight()
-        elif job == _POSE:  # for the last tick of the next stride
-            self._gait.step(shared_us + 1000 * (2 * _LAST_BEAT + 1 - beat))
-        else:
-            self._wrists.solve(self._gait.pose_udeg, servos.goal_udeg)
+        elif job < _RECEIVE:
+            self._plan(job, shared_us + 1000 * (2 * _LAST_BEAT + 1 - beat))
 
         if servos.is_engaged:
             servos.step(beat)
@@ -97,56 +108,67 @@ class Node:
         else:
             self._beat, self._job = 0, _POSE
 
+    def serve(self) -> None:
+        """The main loop's work: call it whenever `io.wants_service` is set."""
+        self._safety.is_storing = True  # before looking, so that the tick cannot start in between
+        if self._service.serve(self._safety.is_quiet()):
+            self.servos.configure(self._service.motors)
+            self._guard.configure(self._service.motors)
+        self._safety.is_storing = False
+
+    def _plan(self, job: int, at_us: int) -> None:
+        """Work toward the goals for the last tick of the next stride, which comes at `at_us`."""
+        motion = self._motion
+        if motion.drive == DRIVE_HOMING:
+            if not self._homing.step(job):
+                self._lose_wrist(FAULT_HOMING_FAILED, 3 * job + 1)
+        elif motion.drive == DRIVE_OFF:
+            return
+        elif motion.is_returning:
+            if job == _SOLVE:
+                motion.return_to_straight()
+        elif job == _POSE:
+            self._gait.step(at_us)
+        else:
+            self._wrists.solve(self._gait.pose_udeg, self.servos.goal_udeg)
+
     def _receive(self) -> None:
-        bus1, broadcast = self._bus1, self._broadcast
-        while bus1.first != bus1.end:
+        bus1, bus2, broadcast = self.io.bus1.rx, self.io.bus2.rx, self._broadcast
+        safety, end = self._safety, bus1.end  # A flood must not keep the tick from ending.
+        while bus1.first != end:
             slot = bus1.first
             ident = bus1.ident[slot]
             if ident == GAIT and broadcast.read(bus1):
-                if broadcast.values[GAIT_MODE] == MODE_STOP:  # whatever time it carries
-                    self._stop()
                 self._stamp_us = bus1.stamp_us[slot]
+                if broadcast.values[GAIT_MODE] == MODE_STOP:  # whatever time it carries
+                    safety.stop()
             elif ident == ESTOP:
-                self._stop()
+                safety.stop()
             bus1.first = (slot + 1) % bus1.slots  # `pop`, without the price of a call
-
-    def _stop(self) -> None:
-        self._stamp_us = -1  # A broadcast from before the stop must not undo it.
-        self._safety.stop()
-        self._settle()
+        if bus2.first != bus2.end:
+            self._orders.receive()
+        if safety.drive != self._motion.drive:
+            self._motion.enter(safety.drive, broadcast.values)
 
     def _obey(self) -> None:
-        safety, frame, bus2 = self._safety, self._broadcast.values, self._bus2
+        safety, motion, frame = self._safety, self._motion, self._broadcast.values
         if self._stamp_us >= 0 and self.clock.hear(frame[GAIT_TIME_MS], self._stamp_us):
-            if frame[GAIT_MODE] != safety.mode:
+            if frame[GAIT_MODE] != safety.mode or not safety.is_settled:
                 safety.hear(frame[GAIT_MODE])
-            if self._drive == DRIVE_RUNNING:  # An easing node finishes the gait that it had.
+            if safety.drive == DRIVE_RUNNING:  # An easing node finishes the gait that it had.
                 self._gait.follow(frame)
-        else:  # Two strides in five bring no broadcast, and have time for slower things.
-            self._motors.sense_supply()
+        else:  # Two strides in five bring no broadcast.
+            self._chores.step()
             if self.clock.has_just_lost_lock():
-                safety.lose_bus1()
+                safety.lose_bus1(FAULT_BUS1_LOST)
         self._stamp_us = -1
-        while bus2.first != bus2.end:  # After the broadcast, so that a stop has the last word.
-            if bus2.ident[bus2.first] == ESTOP:
-                safety.stop()
-            bus2.pop()
-        if self._drive == DRIVE_EASING and self._motion.is_eased():
+        if motion.drive == DRIVE_EASING and motion.is_eased():
             safety.finish_easing()
-        if safety.drive != self._drive:
-            self._settle()
+        if safety.drive != motion.drive:
+            motion.enter(safety.drive, frame)
 
-    def _settle(self) -> None:
-        """Make the motors do what the safety table now says."""
-        if self._safety.drive == self._drive:
-            return
-        self._drive = drive = self._safety.drive
-        if drive == DRIVE_RUNNING:
-            if not self.servos.is_engaged:
-                self._gait.begin(self._broadcast.values)
-                self._motion.start()
-            self._gait.fade_in()
-        elif drive == DRIVE_EASING:
-            self._motion.ease()
-        else:
-            self.servos.release()
+    def _lose_wrist(self, fault: int, motor: int) -> None:
+        """A wrist is one mechanism: a motor left driving would fight the others."""
+        self.servos.release((motor - 1) // 3 * 3, 3)
+        self._safety.trip(fault, motor)
+        self._motion.enter(self._safety.drive, self._broadcast.values)

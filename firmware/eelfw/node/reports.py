@@ -11,6 +11,8 @@ from ..frames import (
     EFFORT_LAYOUT,
     EFFORT_Q1_CURRENT_MA,
     EFFORT_Q1_VOLTAGE_MV,
+    IDENTITY,
+    IDENTITY_SUPPLY_MV,
     NODE_STATUS,
     TRACKING,
     TRACKING_LAYOUT,
@@ -28,6 +30,7 @@ _CRANKS = const(0)  # the kinds of report
 _EFFORT = const(1)
 _TRACKING = const(2)
 _STATUS = const(3)
+_IDENTITY = const(4)
 _IDENTS = (CRANKS, EFFORT, TRACKING, NODE_STATUS)
 _TIME_US = const(0)  # slots of one turn in `turns`
 _KIND = const(1)
@@ -40,13 +43,6 @@ _SLOTS = const(4)
 def _fill(values: ptr32, at: int, source: ptr32, wrist: int) -> int:
     for m in range(3):
         values[at + m] = source[3 * wrist + m]
-    return 0
-
-
-@micropython.viper
-def _fill_errors(values: ptr32, at: int, target: ptr32, angle: ptr32, wrist: int) -> int:
-    for m in range(3):
-        values[at + m] = target[3 * wrist + m] - angle[3 * wrist + m]
     return 0
 
 
@@ -69,44 +65,55 @@ class Reports:
     """Call `step` on each tick from `due_us` until that moves on: one samples, the next sends."""
 
     def __init__(
-        self, settings: "dict[str, int]", io: Io, status: Status, motors: Motors, servos: Servos
+        self,
+        settings: "dict[str, int]",
+        io: Io,
+        status: Status,
+        identity: Message,
+        motors: Motors,
+        servos: Servos,
     ) -> None:
         self._turns = _turns(settings, motors.count // 3)
         self._turns_end = len(self._turns)
         self._turn = 0
-        self._is_sampled = False
+        self._sampled = -1  # the kind that waits to be sent
         self.cycle_us = 2000 * status_period_ms(settings)
         self.due_us = self._turns[_TIME_US]  # within the cycle
+        self._identity_ident = IDENTITY + settings["node"]
         self._tx = io.bus2.tx
         self._status = status
         self._motors = motors
         self._servos = servos
         layouts = (CRANKS_LAYOUT, EFFORT_LAYOUT, TRACKING_LAYOUT)
-        self._messages = tuple([Message(layout) for layout in layouts] + [status.message])
+        self._messages = tuple([Message(layout) for layout in layouts] + [status.message, identity])
 
     def step(self, shared_us: int) -> None:
-        turns, turn = self._turns, self._turn
-        kind = turns[turn + _KIND]
-        message = self._messages[kind]
-        if self._is_sampled:
-            message.write(self._tx, turns[turn + _IDENT])
-            self._is_sampled = False
+        turns, turn, kind = self._turns, self._turn, self._sampled
+        if kind >= 0:
+            ident = self._identity_ident if kind == _IDENTITY else turns[turn + _IDENT]
+            self._messages[kind].write(self._tx, ident)
+            self._sampled = -1
             self._turn = turn = (turn + _SLOTS) % self._turns_end
             self.due_us = turns[turn + _TIME_US]
             return
 
-        self._is_sampled = True
-        values, wrist = message.values, turns[turn + _WRIST]
+        kind, wrist = turns[turn + _KIND], turns[turn + _WRIST]
+        if kind == _TRACKING and not wrist and not self._servos.is_engaged:  # Nothing to track.
+            self._sampled = _IDENTITY
+            self._messages[_IDENTITY].values[IDENTITY_SUPPLY_MV] = self._motors.supply_mv
+            return
+        self._sampled = kind
+        values = self._messages[kind].values
         values[0] = (shared_us + 500) // 1000 & SAMPLE_MASK  # first in every report
-        if kind == _STATUS:
-            self._status.sample()
-        elif kind == _CRANKS:
+        if kind == _CRANKS:
             _fill(values, CRANKS_Q1_UDEG, self._motors.angle_udeg, wrist)
+            if not wrist:
+                self._status.sample_condition()
+        elif kind == _STATUS:
+            self._status.sample_state()
         elif kind == _EFFORT:
             _fill(values, EFFORT_Q1_CURRENT_MA, self._motors.current_ma, wrist)
             _fill(values, EFFORT_Q1_VOLTAGE_MV, self._servos.drive_mv, wrist)
         else:
-            servos, angle = self._servos, self._motors.angle_udeg
-            target = servos.target_udeg if servos.is_engaged else angle
-            _fill_errors(values, TRACKING_Q1_ERROR_UDEG, target, angle, wrist)
-            _fill(values, TRACKING_Q1_LIMIT, servos.limit, wrist)
+            _fill(values, TRACKING_Q1_ERROR_UDEG, self._servos.error_udeg, wrist)
+            _fill(values, TRACKING_Q1_LIMIT, self._servos.limit, wrist)

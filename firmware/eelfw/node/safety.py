@@ -1,12 +1,13 @@
 """When a node's motors may run. The whole policy is the table."""
 
+from ..fitness import Fitness
 from ..frames import (
     DRIVE_EASING,
+    DRIVE_HOMING,
     DRIVE_OFF,
     DRIVE_RUNNING,
-    DRIVE_UNHOMED,
-    FAULT_BUS1_LOST,
     FAULT_NONE,
+    MODE_HOME,
     MODE_REST,
     MODE_RUN,
     MODE_STOP,
@@ -14,58 +15,88 @@ from ..frames import (
 from ..policy import REFUSED, next_state
 from ..viper import const
 
-_ZEROED = const(0)
-_START = const(1)  # this node itself saw rest change to run
-_REST = const(2)  # any other mode but stop, or silence
-_STRAIGHT = const(3)
+_RUN = const(0)  # this node itself saw rest change to run
+_HOME = const(1)  # or to home
+_REST = const(2)  # any other change of mode, or a fault
+_EASED = const(3)
 _STOP = const(4)
 
 _TRANSITIONS = (
     (DRIVE_RUNNING, _STOP, DRIVE_OFF),
     (DRIVE_EASING, _STOP, DRIVE_OFF),
+    (DRIVE_HOMING, _STOP, DRIVE_OFF),
     (DRIVE_RUNNING, _REST, DRIVE_EASING),
-    (DRIVE_EASING, _STRAIGHT, DRIVE_OFF),
-    (DRIVE_OFF, _START, DRIVE_RUNNING),
-    (DRIVE_EASING, _START, DRIVE_RUNNING),
-    (DRIVE_UNHOMED, _ZEROED, DRIVE_OFF),
+    (DRIVE_HOMING, _REST, DRIVE_OFF),  # It may not know where straight is.
+    (DRIVE_EASING, _EASED, DRIVE_OFF),
+    (DRIVE_OFF, _RUN, DRIVE_RUNNING),
+    (DRIVE_EASING, _RUN, DRIVE_RUNNING),
+    (DRIVE_OFF, _HOME, DRIVE_HOMING),
+    (DRIVE_EASING, _HOME, DRIVE_HOMING),
 )
+_FRAMES_TO_START = const(3)  # in a row, so that no stray frame can do it
 
 
 class Safety:
-    def __init__(self) -> None:
-        self.drive = DRIVE_UNHOMED
+    def __init__(self, wrists: int) -> None:
+        self.drive = DRIVE_OFF
+        self.fitness = Fitness(wrists)
         self.fault = FAULT_NONE
-        # Anything that stops a node also forgets the rest that it saw, so it never rejoins alone.
+        self.fault_motor = 0
+        self.is_storing = False  # The main loop is at the settings, so a start must wait.
+        self.is_settled = True  # Until the mode changes, `hear` has nothing to do.
         self.mode = MODE_STOP
+        self._starts_in = 0  # frames; 0 unless the mode before this one was rest
 
     def hear(self, mode: int) -> None:
-        """The mode of a broadcast whose time has advanced."""
-        before = self.mode
-        self.mode = mode
-        if mode == MODE_STOP:
-            self._apply(_STOP)
-        elif mode != MODE_RUN:
-            self._apply(_REST)
-        elif before == MODE_REST:
-            self._apply(_START)
-        if mode == MODE_REST:
-            self.fault = FAULT_NONE  # The head has stopped too, and keeps the cause.
+        """The mode of a broadcast that is in time with the node's clock."""
+        if mode != self.mode:
+            may_start = self.mode == MODE_REST and mode != MODE_STOP
+            self._starts_in = _FRAMES_TO_START if may_start else 0
+            self.mode = mode
+            self._apply(_STOP if mode == MODE_STOP else _REST)
+        if self._starts_in and not self.is_storing:
+            self._starts_in -= 1
+            if not self._starts_in:
+                self.clear()
+                self._apply(_RUN if mode == MODE_RUN else _HOME)
+        self.is_settled = not self._starts_in
 
     def stop(self) -> None:
-        self.mode = MODE_STOP
+        self.hear(MODE_STOP)
         self._apply(_STOP)
 
-    def lose_bus1(self) -> None:
-        if self.drive == DRIVE_RUNNING:
-            self.fault = FAULT_BUS1_LOST
-        self.mode = MODE_STOP
-        self._apply(_REST)
+    def trip(self, fault: int, motor: int) -> None:
+        """Stop alone. Only the first cause is kept. `motor` counts from 1, or is 0."""
+        if self.fault == FAULT_NONE:
+            self.fault = fault
+            self.fault_motor = motor
+        if motor:
+            self.fitness.lose(1 << (motor - 1) // 3, fault)
+        self._forget_rest()
+
+    def lose_bus1(self, fault: int) -> None:
+        """That is a fault only if it stops something."""
+        if self.drive == DRIVE_RUNNING or self.drive == DRIVE_HOMING:
+            self.trip(fault, 0)
+        self._forget_rest()
+
+    def clear(self) -> None:
+        self.fault = FAULT_NONE
+        self.fault_motor = 0
 
     def finish_easing(self) -> None:
-        self._apply(_STRAIGHT)
+        self._apply(_EASED)
 
-    def finish_zeroing(self) -> None:
-        self._apply(_ZEROED)
+    def is_quiet(self) -> bool:
+        """The motors are off, and as far as this node knows the robot is not armed."""
+        return self.drive == DRIVE_OFF and self.mode != MODE_RUN and self.mode != MODE_HOME
+
+    def _forget_rest(self) -> None:
+        """So that it never rejoins by itself: only a fresh rest can lead to a start."""
+        self._starts_in = 0
+        if self.mode == MODE_REST:
+            self.mode = MODE_STOP
+        self._apply(_REST)
 
     def _apply(self, event: int) -> None:
         drive = next_state(_TRANSITIONS, self.drive, event)

@@ -8,11 +8,12 @@ from typing import Annotated
 import typer
 
 from ..errors import EelError, InputError
-from . import init, sim
+from . import init, settings, sim
 
 _app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 _app.command()(init.init)
 _app.command()(sim.sim)
+_app.command()(settings.settings)
 
 
 def _show_version(is_asked: bool) -> None:

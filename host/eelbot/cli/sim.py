@@ -2,6 +2,7 @@
 
 import enum
 import json
+import subprocess
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -44,11 +45,16 @@ def sim(
     from ..runs.folder import Destination
     from ..runs.play import play
     from ..sim.micropython import choose_interpreter
-    from .progress import swim_progress
+    from .progress import compile_once, swim_progress
 
     title = scenario_file.stem if scenario_file else "tour"
     destination = Destination(out, title, force, tuple(filter(None, (scenario_file, robot_file))))
     interpreter = choose_interpreter(runtime, install)
+    for table in ("at", "fault"):
+        for i, entry in enumerate(getattr(scenario, table), 1):
+            if entry.t_s >= scenario.duration_s:
+                print(f"eel: warning: {table}[{i}] comes after the run's end", file=sys.stderr)
+    compile_once()
     with swim_progress(scenario.duration_s) as show_time:
         summary, folder = play(
             robot, scenario, interpreter, destination, lambda samples, _: show_time(samples.t_s[-1])
@@ -57,7 +63,9 @@ def sim(
     report = folder / "report.html"
     print(json.dumps(summary) if as_json else _describe(summary, report))
     if show:
-        typer.launch(report.resolve().as_uri())
+        # In a process of its own, so that a browser's chatter stays off stdout.
+        opener = [sys.executable, "-m", "webbrowser", report.resolve().as_uri()]
+        subprocess.Popen(opener, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
     if summary["interrupted"]:
         print(f"eel: interrupted; {folder} holds {summary['duration_s']:g} s", file=sys.stderr)
         raise typer.Exit(INTERRUPTED)
@@ -83,10 +91,25 @@ def _describe(summary: dict[str, Any], report: Path) -> str:
         "state": "{final_state}",
     }
     lines = [(label, text.format(**summary)) for label, text in rows.items()]
-    lines += [("fault", "{name} ({source}) at {t_s:.2f} s".format(**f)) for f in summary["faults"]]
-    for refusal in summary["refusals"]:
-        lines.append(("refused", "{action} at {t_s:.2f} s: {name} ({source})".format(**refusal)))
+    lines += _troubles(summary)
     if results := summary["expect"]:
         lines.append(("expected", f"{sum(r['met'] for r in results)} of {len(results)} met"))
     lines.append(("report", str(report)))
     return "\n".join(f"{label:9}{text}" for label, text in lines)
+
+
+def _troubles(summary: dict[str, Any]) -> list[tuple[str, str]]:
+    from ..protocol.choices import FAULT, RESULT
+    from ..sim.journal import describe_fault
+
+    remedies = {reason.name: reason.remedy for reason in (*FAULT.reasons, *RESULT.reasons)}
+    lines = []
+    for fault in summary["faults"]:
+        lines.append(("fault", f"{describe_fault(fault)} at {fault['t_s']:.2f} s"))
+    if summary["faults"]:
+        lines.append(("remedy", remedies[summary["faults"][0]["name"]]))
+    lines += [("warning", "{name} at {t_s:.2f} s".format(**w)) for w in summary["warnings"]]
+    for refusal in summary["refusals"]:
+        text = "{action} at {t_s:.2f} s: {name} ({source}). ".format(**refusal)
+        lines.append(("refused", text + remedies.get(refusal["name"], "Check the link.")))
+    return lines

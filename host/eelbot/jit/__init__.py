@@ -15,7 +15,16 @@ numba's own `jitclass` cannot be cached, and would need its decorator in the fir
 Compiled code cannot allocate: classes make their arrays in `__init__`, which is never compiled.
 """
 
-from .functions import entry, is_cached, jitable
-from .objects import buffer_of, share, shared_names
+from .functions import clear_cache, entry, is_cached, jitable
+from .objects import buffer_of, rebind, share, shared_names
 
-__all__ = ["buffer_of", "entry", "is_cached", "jitable", "share", "shared_names"]
+__all__ = [
+    "buffer_of",
+    "clear_cache",
+    "entry",
+    "is_cached",
+    "jitable",
+    "rebind",
+    "share",
+    "shared_names",
+]

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -12,6 +13,7 @@ from numba.extending import register_jitable
 import eelfw
 
 from ..cache import cache_dir
+from ..errors import EelError
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -43,7 +45,19 @@ def _code_dir() -> Path:
     for package in (Path(eelfw.__file__).parent, *(host / name for name in _COMPILED_PACKAGES)):
         for path in sorted(package.rglob("*.py")):
             digest.update(path.read_bytes())
-    return cache_dir() / "compiled" / digest.hexdigest()[:16]
+    folder = cache_dir() / "compiled" / digest.hexdigest()[:16]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:  # numba would fall back to a folder that knows nothing of the digest.
+        cause = f"cannot write the cache: {error.strerror}; name another in EEL_CACHE_DIR"
+        raise EelError(f"{cache_dir()}: {cause}") from None
+    return folder
+
+
+def clear_cache() -> None:
+    for path in _code_dir().rglob("*.nb?"):
+        path.unlink(missing_ok=True)
 
 
 def is_cached() -> bool:

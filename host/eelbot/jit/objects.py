@@ -7,13 +7,16 @@ Compiled code holds only the table's address. Python reads the same table throug
 """
 
 import functools
+import importlib
 import inspect
-import sys
+import pkgutil
 from array import array
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
+
+import eelfw
 
 from .functions import jitable
 from .lowering import ObjectType, SequenceType
@@ -27,7 +30,7 @@ def share(obj: _Object) -> _Object:
 
     Shared attributes are numbers, contiguous arrays, objects of our two packages and tuples of
     such objects. Numbers keep their first type and may be assigned on either side; the rest
-    may change in place but not be rebound. Attributes of any other kind stay with Python.
+    change in place, or through `rebind`. Attributes of any other kind stay with Python.
     """
     if hasattr(obj, "_numba_type_"):
         return obj
@@ -50,6 +53,17 @@ def share(obj: _Object) -> _Object:
     vars(obj).update(_table=table, _address=table.ctypes.data)
     obj.__class__ = _shared_class(ObjectType(type(obj), tuple(fields)))
     return obj
+
+
+def rebind(obj: Any, name: str, value: object) -> None:
+    """Replace a shared object's object, or tuple of objects, by one of the same type and length."""
+    kind, slot = obj._numba_type_.field(name)
+    new_kind, contents = _describe(value) or (None, [])
+    start = obj._table[slot] if isinstance(kind, SequenceType) else slot
+    if new_kind != kind or (isinstance(kind, SequenceType) and contents[0] != obj._table[start]):
+        raise TypeError(f"{name} must keep its type and length")
+    obj._table[start : start + len(contents)] = contents
+    vars(obj)[name] = value
 
 
 def shared_names(obj: Any) -> list[str]:
@@ -93,7 +107,7 @@ def _is_ours(value: object) -> bool:
 @functools.cache
 def _shared_class(kind: ObjectType) -> type:
     """The object's class, with a property in front of each shared attribute."""
-    _mark_firmware_functions(kind.cls)
+    _mark_firmware_functions()
     members: dict[str, Any] = {"_numba_type_": kind, "__module__": kind.cls.__module__}
     for name, field_type, slot in kind.fields:
         members[name] = _property(name, field_type, slot)
@@ -113,8 +127,9 @@ def _property(name: str, field_type: Any, slot: int) -> property:
 
 
 @functools.cache
-def _mark_firmware_functions(cls: type) -> None:
-    # The firmware cannot import our decorator, so all the functions that it sees are marked here.
-    if cls.__module__.startswith("eelfw."):
-        for _, function in inspect.getmembers(sys.modules[cls.__module__], inspect.isfunction):
+def _mark_firmware_functions() -> None:
+    """The firmware cannot import our decorator, so all its plain functions are marked here."""
+    for found in pkgutil.walk_packages(eelfw.__path__, "eelfw."):
+        module = importlib.import_module(found.name)
+        for _, function in inspect.getmembers(module, inspect.isfunction):
             jitable(function)

@@ -3,32 +3,25 @@
 docs/protocol.md has the identifier plan and the rules of each bus.
 """
 
-from .schema import Choices, Frame, Signal
+from .choices import (
+    ACTION,
+    BUS,
+    DRIVE,
+    FAULT,
+    LIMIT,
+    MODE,
+    ORDER,
+    REPLY,
+    REQUEST,
+    RESET,
+    RESULT,
+    STATE,
+    STORE,
+    WARNINGS,
+)
+from .schema import Frame, Signal
 
 MAX_VERTEBRAE = 48
-
-MODE = Choices("mode", ("stop", "rest", "run", "home"))
-STATE = Choices("state", ("unhomed", "homing", "idle", "armed", "fault", "estop"))
-DRIVE = Choices("drive", ("unhomed", "off", "running", "easing"))
-BUS = Choices("bus", ("stopped", "active", "warning", "passive", "off"))
-FAULT = Choices("fault", ("none", "operator_lost", "bus1_lost", "node_stopped"))
-ACTION = Choices("action", ("none", "arm", "disarm", "clear"))
-RESULT = Choices(
-    "result",
-    (
-        "done",
-        "unknown_action",
-        "wrong_state",
-        "stale_arm",
-        "operator_incomplete",
-        "bus1_down",
-        "node_missing",
-        "not_homed",
-        "node_not_ready",
-    ),
-)
-LIMIT = Choices("limit", ("none", "supply", "current"))
-CHOICES = (MODE, STATE, DRIVE, BUS, FAULT, ACTION, RESULT, LIMIT)
 
 
 def _angle(name: str, bits: int, comment: str, step_deg: float) -> Signal:
@@ -52,16 +45,18 @@ _SHAPE = (
     _angle("twist", 4, "Twist of every joint.", 0.5),
 )
 _SAMPLE = Signal("sample", 9, "The head's uptime when this was sampled, modulo 512.", unit="ms")
+_CRC = Signal("crc", 16, "CRC-16/CCITT-FALSE of the identifier (low byte first) and the rest.")
 _GUARD = (
-    Signal("crc", 16, "CRC-16/CCITT-FALSE of the identifier (low byte first) and the other bytes."),
+    _CRC,
     Signal("counter", 6, "Rises by 1 to 31 from one frame of this identifier to the next."),
 )
+_FAULT_MOTOR = Signal("fault_motor", 3, "The board's motor that it concerns, from 1; else 0.")
 _BUS_HEALTH = (
     Signal("bus1_state", 3, "State of the bus 1 controller.", choices=BUS),
     Signal("bus2_state", 3, "State of the bus 2 controller.", choices=BUS),
-    Signal("bus1_errors", 7, "The larger of bus 1's two CAN error counters.", 2),
-    Signal("bus2_errors", 7, "The larger of bus 2's two CAN error counters.", 2),
-    Signal("overruns", 6, "Frames lost to a full receive FIFO on either bus, modulo 64."),
+    Signal("bus1_errors", 5, "The larger of bus 1's two CAN error counters.", 8),
+    Signal("bus2_errors", 5, "The larger of bus 2's two CAN error counters.", 8),
+    Signal("overruns", 4, "Frames lost to a full receive FIFO on either bus, modulo 16."),
 )
 
 ESTOP = Frame(
@@ -86,21 +81,39 @@ GAIT = Frame(
         Signal("mode", 2, "A node starts only on seeing rest change to run.", choices=MODE),
     ),
 )
+ORDERS = Frame(
+    "Orders",
+    0x020,
+    "Head",
+    ("Nodes",),
+    40,
+    "What the nodes need to know beyond the mode, on bus 2.",
+    (
+        _CRC,
+        Signal("order", 4, "retry: drive wrists that had a fault again.", choices=ORDER),
+        Signal("vertebra", 6, "The one to home or zero; 0 is all."),
+        Signal("clears", 4, "Counts the operator's clears, modulo 16."),
+    ),
+)
 
 OPERATOR_GAIT = Frame(
     "OperatorGait", 0x080, "Operator", ("Head",), 20, "The gait to swim.", (*_GUARD, *_SHAPE)
 )
-OPERATOR_FINS = Frame(
-    "OperatorFins",
+OPERATOR_STEERING = Frame(
+    "OperatorSteering",
     0x081,
     "Operator",
     ("Head",),
     20,
-    "Where to set the fins: port at pitch + roll, starboard at pitch - roll.",
+    "The fins (port at pitch + roll, starboard at pitch - roll) and the holds.",
     (
         *_GUARD,
-        _angle("pitch", 8, "Both fins; positive lifts the nose.", 0.25),
-        _angle("roll", 8, "The fins opposed; positive rolls to starboard.", 0.25),
+        _angle("fin_pitch", 8, "Both fins; positive lifts the nose.", 0.25),
+        _angle("fin_roll", 8, "The fins opposed; positive rolls to starboard.", 0.25),
+        Signal("holds_heading", 1, "1: the head sets the yaw bend, and levels the roll."),
+        Signal("heading", 11, "To hold; clockwise from north.", 0.25, "deg", top=1440),
+        Signal("holds_depth", 1, "1: the head sets the fins and the pitch bend."),
+        Signal("depth", 13, "To hold.", 0.01, "m"),
     ),
 )
 OPERATOR_ACTION = Frame(
@@ -113,7 +126,8 @@ OPERATOR_ACTION = Frame(
     (
         *_GUARD,
         Signal("action", 4, "What to do, once.", choices=ACTION),
-        Signal("number", 8, "Differs from the number last acknowledged."),
+        Signal("number", 6, "Differs from the number last acknowledged."),
+        Signal("vertebra", 6, "The one to home or zero; 0 is all."),
     ),
 )
 
@@ -129,9 +143,10 @@ HEAD_STATUS = _head(
     "The robot's state, and the answer to the last action.",
     Signal("uptime", 29, "Since boot; wraps after 6.2 days.", unit="ms", top=209715 * 2560 - 1),
     Signal("state", 3, "State of the robot.", choices=STATE),
-    Signal("fault", 7, "The first fault since the last clear.", choices=FAULT),
+    Signal("fault", 6, "The first fault since the last clear.", choices=FAULT),
     Signal("fault_node", 6, "The node that the fault concerns; 0 is the head."),
-    Signal("action_number", 8, "Number of the last action taken or refused."),
+    _FAULT_MOTOR,
+    Signal("action_number", 6, "Number of the last action taken or refused."),
     Signal("action_result", 5, "Done, or why it was refused.", choices=RESULT),
     Signal("action_node", 6, "The node that the refusal concerns; 0 is the head."),
 )
@@ -164,6 +179,7 @@ HEAD_WATER = _head(
     _SAMPLE,
     Signal("depth", 18, "Below the surface.", 0.001, "m", signed=True),
     Signal("speed", 14, "Along the head's axis; negative astern.", 0.001, "m/s", signed=True),
+    Signal("hull_pressure", 14, "Inside less outside.", 0.01, "kPa", signed=True),
 )
 HEAD_FINS = _head(
     "Fins",
@@ -175,7 +191,8 @@ HEAD_FINS = _head(
     _angle("starboard", 13, "Positive lifts the nose.", 0.025),
     Signal("port_current", 11, "Positive raises the angle.", 0.002, "A", signed=True),
     Signal("starboard_current", 11, "Positive raises the angle.", 0.002, "A", signed=True),
-    Signal("drive", 3, "State of the fins' motors.", choices=DRIVE),
+    Signal("drive", 2, "State of the fins' motors.", choices=DRIVE),
+    Signal("homed", 2, "A bit for each fin that has a zero: 1 port, 2 starboard."),
 )
 HEAD_BATTERY = _head(
     "Battery",
@@ -197,6 +214,20 @@ HEAD_BUSES = _head(
     Signal("link_dropped", 10, "Frames not passed up for lack of room, modulo 1024."),
     Signal("link_rejected", 8, "Bad lines and bad operator frames, modulo 256."),
 )
+HEAD_WARNINGS = _head(
+    "Warnings",
+    0x0C7,
+    40,
+    "What is wrong now, latched or not, and which holds are at work.",
+    _SAMPLE,
+    *(Signal(warning.name, 1, f"{warning.cause} {warning.remedy}") for warning in WARNINGS),
+    Signal("leak", 1, "A leak probe is wet."),
+    Signal("battery_flat", 1, "The battery is below its lowest voltage."),
+    Signal("hull_pressure", 1, "The pressure across the skin is out of range."),
+    Signal("too_deep", 1, "The robot is deeper than its limit."),
+    Signal("holds_heading", 1, "The heading hold is at work."),
+    Signal("holds_depth", 1, "The depth hold is at work."),
+)
 
 
 def _node(name: str, ident: int, each: str, cycle_ms: int, comment: str, *signals: Signal) -> Frame:
@@ -210,11 +241,33 @@ NODE_STATUS = _node(
     32,
     "A node's state and its view of both buses.",
     _SAMPLE,
-    Signal("drive", 3, "State of its motors.", choices=DRIVE),
-    Signal("fault", 7, "Why it stopped by itself.", choices=FAULT),
+    Signal("drive", 2, "State of its motors.", choices=DRIVE),
+    Signal("fault", 6, "Its first fault since the last clear or start.", choices=FAULT),
+    _FAULT_MOTOR,
+    Signal("homed", 2, "A bit for each wrist that has a zero: 1 the front one, 2 the rear."),
+    Signal("sound", 2, "Likewise: no fault since the last full arm or homing."),
+    Signal("swept", 2, "Likewise: done with the homing that is under way."),
     Signal("locked", 1, "1 while it hears bus 1 and its clock follows the head's."),
+    Signal("wet", 1, "Its leak probe."),
+    Signal("strain", 4, "Share of the time since its last status with a drive clipped.", 1 / 15),
+    Signal("heat", 4, "Of its hottest motor; 1 is the limit.", 1 / 15),
     *_BUS_HEALTH,
     Signal("bus1_missed", 8, "Gait frames that never arrived, modulo 256."),
+)
+IDENTITY = _node(
+    "Identity",
+    0x140,
+    "board",
+    160,
+    "What a board runs, and what it remembers. A node sends it in place of Tracking while off.",
+    Signal("firmware", 16, "Digest of its firmware's files."),
+    Signal("robot", 16, "Digest of the settings that all boards must share."),
+    Signal("store", 2, "State of its stored settings.", choices=STORE),
+    Signal("reset", 2, "Why it last started.", choices=RESET),
+    Signal("stored_fault", 6, "The last first cause; it outlives a power cycle.", choices=FAULT),
+    Signal("stored_node", 6, "The node that it concerned; 0 is the head."),
+    Signal("stored_motor", 3, "That node's motor, from 1; else 0."),
+    Signal("stored_reset", 2, "Why this board had last started, at that time.", choices=RESET),
     Signal("supply", 9, "Its motors' supply.", 0.125, "V"),
 )
 CRANKS = _node(
@@ -245,6 +298,38 @@ TRACKING = _node(
     _SAMPLE,
     *_each_motor("_error", 16, "setpoint less angle; 0 while off.", 0.002, "deg"),
     *(Signal(f"q{m}_limit", 2, f"Motor {m}: what clips it.", choices=LIMIT) for m in (1, 2, 3)),
+)
+
+_SETTING = (
+    Signal("key", 6, "The setting's place in the firmware's table."),
+    Signal("motor", 3, "For a motor's setting, the board's motor from 1; else 0."),
+    Signal("value", 24, "In the unit that ends the setting's name.", signed=True),
+)
+SETTING_REQUEST = Frame(
+    "SettingRequest",
+    0x400,
+    "Operator",
+    ("Head", "Nodes"),
+    0,
+    "Read a setting, or stage changes and commit them all at once.",
+    (
+        _CRC,
+        Signal("number", 6, "Comes back in the reply."),
+        Signal("request", 3, "What to do.", choices=REQUEST),
+        *_SETTING,
+    ),
+    "board",
+)
+SETTING_REPLY = _node(
+    "SettingReply",
+    0x440,
+    "board",
+    0,
+    "The answer to a request, with the value in use.",
+    _CRC,
+    Signal("number", 6, "Of the request."),
+    Signal("reply", 3, "Done, or why not.", choices=REPLY),
+    *_SETTING,
 )
 
 FRAMES = tuple(value for value in list(globals().values()) if isinstance(value, Frame))

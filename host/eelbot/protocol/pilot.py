@@ -2,23 +2,18 @@
 
 import binascii
 from collections import deque
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from .frames import (
-    ACTION,
-    ESTOP,
-    HEAD_STATUS,
-    OPERATOR_ACTION,
-    OPERATOR_FINS,
-    OPERATOR_GAIT,
-    RESULT,
-    STATE,
-)
+from .choices import ACTION, RESULT, STATE
+from .frames import ESTOP, HEAD_STATUS, OPERATOR_ACTION, OPERATOR_GAIT, OPERATOR_STEERING
 from .schema import Frame
 
 CYCLE_S = OPERATOR_GAIT.cycle_ms / 1000
 # As long as the head's own timeout: an arm held up by a dead link must not start the robot later.
 _ACTION_LIFE_S = 0.5
+_NUMBERS = 63  # from 1, since a head that has just booted acknowledges 0
 
 RawFrame = tuple[int, bytes]
 
@@ -36,6 +31,8 @@ class Sticks:
     twist_deg: float = 0.0
     fin_pitch_deg: float = 0.0
     fin_roll_deg: float = 0.0
+    heading_deg: float | None = None  # None: no hold
+    depth_m: float | None = None
 
 
 @dataclass(frozen=True)
@@ -45,6 +42,12 @@ class Answer:
     node: int
 
 
+class _Action(NamedTuple):
+    name: str
+    vertebra: int
+    given_s: float
+
+
 class Pilot:
     """Call `frames` every CYCLE_S and after any change, and `hear` with what the robot sends."""
 
@@ -52,23 +55,26 @@ class Pilot:
         self.sticks = Sticks()
         self.answers: deque[Answer] = deque()
         self._counter = 0
-        self._actions: deque[tuple[str, float]] = deque()
-        self._number: int | None = None  # of the first action, once it has been sent
+        self._actions: deque[_Action] = deque()
+        self._number = 0  # the last that was used
+        self._is_sent = False  # the first action, under that number
         self._acknowledged = 0
         self._is_stopping = False
         self._needs_pause = True
 
-    def act(self, action: str, now_s: float) -> None:
+    def act(self, action: str, now_s: float, vertebra: int = 0) -> None:
+        """Actions go in turn, but nothing that waits may hold up a stop, or undo it later."""
+        if action in ("estop", "disarm"):
+            self._actions.clear()
+            self._is_sent = self._needs_pause = False
         if action == "estop":
             self._is_stopping = True
-            self._actions.clear()
-            self._number = None
         else:
-            self._actions.append((action, now_s))
+            self._actions.append(_Action(action, vertebra, now_s))
 
     def frames(self, now_s: float) -> list[RawFrame]:
         sticks = self.sticks
-        self._counter = (self._counter + 1) % 64
+        self._counter = counter = (self._counter + 1) % 64
         gait = {
             "frequency": sticks.frequency_hz,
             "amplitude": sticks.amplitude_deg,
@@ -78,12 +84,19 @@ class Pilot:
             "pitch_bend": sticks.pitch_bend_deg,
             "twist": sticks.twist_deg,
         }
-        fins = {"pitch": sticks.fin_pitch_deg, "roll": sticks.fin_roll_deg}
+        steering = {
+            "fin_pitch": sticks.fin_pitch_deg,
+            "fin_roll": sticks.fin_roll_deg,
+            "holds_heading": int(sticks.heading_deg is not None),
+            "heading": (sticks.heading_deg or 0) % 360,
+            "holds_depth": int(sticks.depth_m is not None),
+            "depth": sticks.depth_m or 0,
+        }
         return [
             *([(ESTOP.ident, b"")] if self._is_stopping else []),
-            seal(OPERATOR_GAIT, self._counter, gait),
-            seal(OPERATOR_FINS, self._counter, fins),
-            seal(OPERATOR_ACTION, self._counter, self._action_values(now_s)),
+            seal(OPERATOR_GAIT, {"counter": counter, **gait}),
+            seal(OPERATOR_STEERING, {"counter": counter, **steering}),
+            seal(OPERATOR_ACTION, {"counter": counter, **self._action_values(now_s)}),
         ]
 
     def hear(self, ident: int, data: bytes) -> None:
@@ -91,29 +104,46 @@ class Pilot:
             return
         status = {name: int(value) for name, value in HEAD_STATUS.decode(data).items()}
         self._acknowledged = status["action_number"]
-        if STATE.names[status["state"]] == "estop":
+        if STATE.name_of(status["state"]) == "estop":
             self._is_stopping = False
-        if self._acknowledged == self._number:
-            self._finish(RESULT.names[status["action_result"]], status["action_node"])
+        if self._is_sent and self._acknowledged == self._number:
+            self._finish(RESULT.name_of(status["action_result"]), status["action_node"])
 
     def _action_values(self, now_s: float) -> dict[str, float]:
-        while self._actions and now_s - self._actions[0][1] > _ACTION_LIFE_S:
-            self._finish("no_answer", 0)
+        self._expire(now_s)
         if not self._actions or self._is_stopping or self._needs_pause:
             self._needs_pause = False
-            return {"action": 0, "number": self._acknowledged}
-        if self._number is None:
-            self._number = self._acknowledged % 255 + 1  # never 0, which a reset head reports
-        return {"action": ACTION.names.index(self._actions[0][0]), "number": self._number}
+            return {"action": 0, "number": self._number, "vertebra": 0}
+        if not self._is_sent:
+            # The head may have taken the last one although its answer was lost.
+            self._is_sent = True
+            self._number = self._number % _NUMBERS + 1
+            if self._number == self._acknowledged:
+                self._number = self._number % _NUMBERS + 1
+        name, vertebra, _ = self._actions[0]
+        return {"action": ACTION.names.index(name), "number": self._number, "vertebra": vertebra}
+
+    def _expire(self, now_s: float) -> None:
+        while self._actions and now_s - self._actions[0].given_s > _ACTION_LIFE_S:
+            if self._actions[0].name == "disarm":  # Late is better than never.
+                return
+            self._finish("no_answer", 0)
 
     def _finish(self, result: str, node: int) -> None:
-        self.answers.append(Answer(self._actions.popleft()[0], result, node))
-        self._number = None
+        self.answers.append(Answer(self._actions.popleft().name, result, node))
+        self._is_sent = False
         self._needs_pause = True  # After a silence, the head wants one before it takes an arm.
 
 
-def seal(frame: Frame, counter: int, values: dict[str, float]) -> RawFrame:
-    """An operator frame with its counter and CRC."""
-    body = frame.encode({"crc": 0, "counter": counter, **values})[2:]
-    crc = binascii.crc_hqx(frame.ident.to_bytes(2, "little") + body, 0xFFFF)
-    return frame.ident, crc.to_bytes(2, "little") + body
+def seal(frame: Frame, values: Mapping[str, float], number: int = 0) -> RawFrame:
+    """A frame that starts with its CRC; `number` picks the member of a family."""
+    ident, body = frame.ident + number, frame.encode({"crc": 0, **values})[2:]
+    return ident, _crc(ident, body) + body
+
+
+def is_sealed(ident: int, data: bytes) -> bool:
+    return data[:2] == _crc(ident, data[2:])
+
+
+def _crc(ident: int, body: bytes) -> bytes:
+    return binascii.crc_hqx(ident.to_bytes(2, "little") + body, 0xFFFF).to_bytes(2, "little")

@@ -4,18 +4,34 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 if TYPE_CHECKING:
     from cantools.database.can import Message
 
 
 @dataclass(frozen=True)
+class Reason:
+    name: str
+    cause: str
+    remedy: str
+
+
+@dataclass(frozen=True)
 class Choices:
-    """A value table. A name's position is its number for good: add names only at the end."""
+    """A value table."""
 
     name: str
     names: tuple[str, ...]
+    reasons: tuple[Reason, ...] = ()
+
+    def name_of(self, number: int) -> str:
+        """A later firmware may send a number that this table lacks."""
+        return self.names[number] if number < len(self.names) else f"{self.name}_{number}"
+
+    @classmethod
+    def explained(cls, name: str, *reasons: Reason) -> Self:
+        return cls(name, tuple(reason.name for reason in reasons), reasons)
 
 
 @dataclass(frozen=True)
@@ -42,7 +58,7 @@ class Signal:
 
 @dataclass(frozen=True)
 class Frame:
-    """One frame, or with `each` a family whose identifier adds a node's or vertebra's number."""
+    """One frame, or with `each` a family whose identifier adds a board's or vertebra's number."""
 
     name: str
     ident: int
@@ -51,7 +67,7 @@ class Frame:
     cycle_ms: int  # for the default robot; 0 if sent on an event
     comment: str
     signals: tuple[Signal, ...] = ()
-    each: str = ""  # "", "node" or "vertebra"
+    each: str = ""  # "", "node", "vertebra", or "board" if the head sends number 0
 
     @property
     def length(self) -> int:
@@ -90,7 +106,7 @@ class Frame:
             self.length,
             signals,
             comment=self.comment,
-            senders=[self.sender],
+            senders=["Head" if self.sender == "Nodes" and not number else self.sender],
             cycle_time=self.cycle_ms or None,
         )
 

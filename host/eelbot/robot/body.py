@@ -75,6 +75,14 @@ class Battery(Table):
     board_w: float = Field(default=2.15, ge=0.1, le=10, description="drawn by each board")
 
 
+class Hull(Table):
+    """The gas inside the skin, which a regulator keeps a little above the water's pressure."""
+
+    pressure_kpa: float = Field(default=5.0, ge=0.5, le=50, description="inside less outside")
+    regulator_s: float = Field(default=0.1, ge=0.01, le=10, description="its time constant")
+    swell_per_kpa: float = Field(default=0.0005, ge=0, le=0.01, description="share of the volume")
+
+
 class Ballast(Table):
     """A point mass added to one neutrally buoyant link. It displaces no water."""
 

@@ -6,8 +6,9 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from ..files import PlacedError, Source, Table, load
-from .body import Ballast, Battery, Fins, Head, Skin, Tail, Vertebra, Water
+from .body import Ballast, Battery, Fins, Head, Hull, Skin, Tail, Vertebra, Water
 from .drive import Boards, Motor, OneMotor, Wrist
+from .supervision import Holds, Limits
 
 
 class Robot(Table):
@@ -22,9 +23,12 @@ class Robot(Table):
     fins: Fins = Field(default_factory=Fins)
     wrist: Wrist = Field(default_factory=Wrist)
     skin: Skin = Field(default_factory=Skin)
+    hull: Hull = Field(default_factory=Hull)
     motors: Motor = Field(default_factory=Motor)
     battery: Battery = Field(default_factory=Battery)
     boards: Boards = Field(default_factory=Boards)
+    limits: Limits = Field(default_factory=Limits)
+    holds: Holds = Field(default_factory=Holds)
     water: Water = Field(default_factory=Water)
     ballast: tuple[Ballast, ...] = ()
     motor: tuple[OneMotor, ...] = ()

@@ -52,6 +52,11 @@ class Motor(Table):
     gear_efficiency: float = Field(default=0.75, ge=0.3, le=1)
     encoder_counts: int = Field(default=2048, ge=4, le=16384, description="per turn of the motor")
     current_limit_a: float = Field(default=0.4, ge=0.01, le=2)
+    rated_current_a: float = Field(default=0.25, ge=0.01, le=2, description="bearable for good")
+    homing_current_a: float = Field(default=0.18, ge=0.01, le=2, description="against the stops")
+    zero_offset_deg: float = Field(
+        default=0.0, ge=-1, le=1, description="from mid-travel to straight"
+    )
     kp_v_per_rad: float = Field(default=4000.0, ge=0, le=20000)
     ki_v_per_rad_s: float = Field(
         default=2000.0, ge=0, le=20000, description="over 10000 shakes the body"

@@ -4,20 +4,20 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..errors import InputError
-from .description import Robot
-from .drive import Wrist
+from ..files import Source
+from .description import Robot, load_robot
 from .linkage import Angle, anchor, closure, moments, solve_leg
 
 _NEWTON_STEPS = 8  # four reach rounding error in the default box
 
 
-def wrist_ik(pose_deg: ArrayLike, robot: Robot | None = None) -> NDArray[np.float64]:
+def wrist_ik(pose_deg: ArrayLike, robot: Robot | Source | None = None) -> NDArray[np.float64]:
     """Crank angles (q1, q2, q3) for poses (yaw, pitch, roll), both along the last axis.
 
     Poses beyond the joint stops are solved too. One that the linkage cannot reach raises
-    `InputError`.
+    `InputError`; NaN gives NaN.
     """
-    ratio = (robot.wrist if robot else Wrist()).ratio
+    ratio = (robot if isinstance(robot, Robot) else load_robot(robot)).wrist.ratio
     pose = _triples_rad(pose_deg, "yaw, pitch, roll")
     with np.errstate(invalid="ignore", divide="ignore"):
         q1, q2 = (solve_leg(ratio, side, *pose)[0] for side in (-1, 1))
@@ -25,12 +25,12 @@ def wrist_ik(pose_deg: ArrayLike, robot: Robot | None = None) -> NDArray[np.floa
     return np.asarray(np.degrees(np.stack([q1, q2, pose[2]], axis=-1)))
 
 
-def wrist_fk(cranks_deg: ArrayLike, robot: Robot | None = None) -> NDArray[np.float64]:
+def wrist_fk(cranks_deg: ArrayLike, robot: Robot | Source | None = None) -> NDArray[np.float64]:
     """Poses (yaw, pitch, roll) for crank angles (q1, q2, q3), both along the last axis.
 
     Angles that no pose gives, in the mode in which the wrist is assembled, raise `InputError`.
     """
-    ratio = (robot.wrist if robot else Wrist()).ratio
+    ratio = (robot if isinstance(robot, Robot) else load_robot(robot)).wrist.ratio
     cranks = q1, q2, roll = _triples_rad(cranks_deg, "q1, q2, q3")
     yaw, pitch = (q1 + q2) / 2, (q1 - q2) / 2  # to first order the legs are a differential
     with np.errstate(all="ignore"):
@@ -67,6 +67,7 @@ def _triples_rad(values_deg: ArrayLike, names: str) -> NDArray[np.float64]:
 
 
 def _require(is_good: NDArray[np.bool_], triples_rad: NDArray[np.float64], cause: str) -> None:
+    is_good = is_good | np.isnan(triples_rad).any(axis=0)  # NaN marks a gap, and stays one.
     if not np.all(is_good):
         first = triples_rad.reshape(3, -1)[:, np.argmin(is_good)]
         raise InputError(f"{cause} = {', '.join(f'{a:g}' for a in np.degrees(first))} degrees")

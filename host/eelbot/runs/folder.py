@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import json
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
@@ -41,8 +42,16 @@ class Destination:
             if self.path.exists() and not self.path.is_dir():
                 raise InputError(f"{self.path}: is a file, not a folder")
             taken = [name for name in _FILES if (self.path / name).exists()]
+            if self.path.is_symlink() and not self.path.exists():
+                raise InputError(f"{self.path}: is a link that leads nowhere")
+            if self.path.exists() and not os.access(self.path, os.W_OK):
+                raise InputError(f"{self.path}: Permission denied")
         except OSError as error:
             raise InputError(f"{self.path}: {error.strerror}") from None
+        kept = {path.resolve() for path in self.inputs}
+        lost = [name for name in taken if (self.path / name).resolve() not in kept]
+        if lost and "can.log" not in taken:  # Then it is somebody's own work.
+            raise InputError(f"{self.path}: is no run folder, yet holds {lost[0]}; choose another")
         if taken and not self.force:
             raise InputError(f"{self.path}: already holds {taken[0]}; use --force to overwrite")
 
@@ -51,7 +60,7 @@ class Destination:
             if self.path is not None:
                 self.path.mkdir(parents=True, exist_ok=True)
                 return self.path
-            stem = f"{datetime.now():%Y-%m-%d_%H%M%S}_{self.title[:100]}"
+            stem = f"{datetime.now():%Y-%m-%d_%H%M%S}_{self.title[:50]}"
             for attempt in itertools.count(1):
                 path = Path("runs", stem if attempt == 1 else f"{stem}_{attempt}")
                 if not path.exists():

@@ -52,6 +52,7 @@ class Tally:
             **{k: None if v is None else round(float(v), 5) + 0.0 for k, v in figures.items()},
             "final_state": journal.state,
             "faults": journal.faults,
+            "warnings": journal.warnings,
             "refusals": journal.refusals,
             "runtime": runtime,
             "interrupted": interrupted,

@@ -36,6 +36,10 @@ class Scenario(Table):
             for i, fault in enumerate(self.fault):
                 if misfit := fault.misfit(info.context):
                     raise PlacedError(("fault", i, misfit[0]), misfit[1])
+            for i, command in enumerate(self.at):
+                if (command.vertebra or 0) > info.context.vertebrae:
+                    cause = f"the robot has {info.context.vertebrae} vertebrae"
+                    raise PlacedError(("at", i, "vertebra"), cause)
         return self
 
 

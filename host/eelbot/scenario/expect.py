@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..files import PlacedError, unknown
-from ..protocol.frames import FAULT, RESULT, STATE
+from ..protocol.choices import FAULT, RESULT, STATE, WARNINGS
 
 _NUMBERS = (
     "format",
@@ -23,7 +23,11 @@ _NUMBERS = (
     "bus2_load",
 )
 _WORDS = {"final_state": STATE.names, "runtime": ("cpython", "micropython")}
-_NAME_LISTS = ("faults", "refusals")
+_NAME_LISTS = {
+    "faults": FAULT.names[1:],
+    "warnings": tuple(warning.name for warning in WARNINGS),
+    "refusals": (*RESULT.names[1:], "no_answer"),
+}
 
 
 def tidy_expectations(raw: Mapping[str, Any]) -> dict[str, Any]:
@@ -52,8 +56,7 @@ def _tidy(key: str, value: Any) -> Any:
     if key in _NAME_LISTS:
         if not isinstance(value, list | tuple):
             raise ValueError("must be a list of names, or [] for none")
-        names = FAULT.names[1:] if key == "faults" else (*RESULT.names[1:], "no_answer")
-        return [_word(name, names) for name in value]
+        return [_word(name, _NAME_LISTS[key]) for name in value]
     raise ValueError(unknown("key", key, (*_NUMBERS, *_WORDS, *_NAME_LISTS, "interrupted")))
 
 

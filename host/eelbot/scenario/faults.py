@@ -1,17 +1,30 @@
 """A scenario's `[[fault]]` tables."""
 
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from ..files import PlacedError, Table, unknown
 from ..robot import Robot
 
+_MOTOR = ("vertebra", "motor")
 _KEYS_OF_KIND = {
     "operator_lost": (),
+    "head_reset": (),
+    "leak": (),
+    "low_battery": (),
+    "hull_pressure": (),
+    "sensor_stuck": ("sensor",),
     "bus_cut": ("bus",),
+    "babble": ("bus",),
     "frame_loss": ("bus", "rate"),
+    "bus_off": ("node", "bus"),
+    "node_reset": ("node",),
+    "node_hang": ("node",),
     "clock_drift": ("node", "ppm"),
+    "encoder_stuck": _MOTOR,
+    "encoder_reversed": _MOTOR,
+    "motor_jam": _MOTOR,
 }
 
 
@@ -25,6 +38,9 @@ class Fault(Table):
     rate: Annotated[float, Field(ge=0, le=1)] | None = None
     node: Annotated[int, Field(ge=0)] | None = None
     ppm: Annotated[float, Field(ge=-100_000, le=100_000)] | None = None
+    sensor: Literal["depth", "heading"] | None = None
+    vertebra: Annotated[int, Field(ge=0)] | None = None
+    motor: Annotated[int, Field(ge=1, le=3)] | None = None
 
     @model_validator(mode="after")
     def _has_its_keys(self) -> Self:
@@ -33,15 +49,21 @@ class Fault(Table):
         needed = _KEYS_OF_KIND[self.kind]
         given = self.model_dump(exclude={"t_s", "for_s", "kind"}, exclude_none=True)
         for key in given:
-            if key not in needed:
+            if key not in needed and (self.kind, key) != ("leak", "node"):
                 raise PlacedError((key,), f"does not apply to {self.kind}")
         for key in needed:
             if key not in given:
                 raise PlacedError((key,), f"missing; {self.kind} needs it")
+        if (self.vertebra, self.motor) == (0, 3):
+            raise PlacedError(("motor",), "the head, vertebra 0, has only motors 1 and 2")
+        if (self.kind, self.node) == ("node_reset", 0):
+            raise PlacedError(("node",), "nodes count from 1; for the head, use head_reset")
         return self
 
     def misfit(self, robot: Robot) -> tuple[str, str] | None:
         """The key that names a part which this robot lacks, and why."""
         if (self.node or 0) > robot.nodes:
             return "node", f"the robot has {robot.nodes} nodes"
+        if (self.vertebra or 0) > robot.vertebrae:
+            return "vertebra", f"the robot has {robot.vertebrae} vertebrae"
         return None

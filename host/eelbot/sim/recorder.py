@@ -53,6 +53,8 @@ class Recorder:
         self._bus2 = bus2
         self._busy_ns = np.zeros(2)
         self._setpoint_deg = np.full((vertebrae, 3), math.nan)
+        self._head_ms = 0  # the head's uptime at its last tick, and the true time of that
+        self._head_ns = 0.0
         self._row = 0
         self._t_s = np.zeros(CAPACITY)
         self._position_m = np.zeros((CAPACITY, 3))
@@ -71,18 +73,31 @@ class Recorder:
         self._electrical_power_w = np.zeros(CAPACITY + 1)
         self._battery_power_w = np.zeros(CAPACITY + 1)
 
-    def after_tick(self, node: Node, drivers: Drivers, head_us: float) -> None:
-        """Compare a node's setpoints and clock with the truth at the instant of its tick."""
+    def note_setpoints(self, node: Node, drivers: Drivers) -> None:
+        """Compare a node's setpoints with the truth at the instant of its tick."""
+        servos = node.servos
         for m in range(drivers.count):
             vertebra, motor = divmod(drivers.first - _FINS + m, 3)
-            setpoint_deg = node.servos.target_udeg[m] / 1e6 if node.servos.is_engaged else math.nan
+            # Until homing ends, a setpoint counts from wherever the crank was at boot.
+            is_driven = servos.command[m] != 0 and not servos.is_homing
+            setpoint_deg = servos.target_udeg[m] / 1e6 if is_driven else math.nan
             self._setpoint_deg[vertebra, motor] = setpoint_deg
-            if node.servos.is_engaged:
+            if is_driven:
                 error_deg = setpoint_deg - math.degrees(drivers.angle_rad[m])
                 self.squared_error_deg2[vertebra, motor] += error_deg**2
                 self.driven_ticks[vertebra] += motor == 0
+
+    def forget_setpoints(self, drivers: Drivers) -> None:
+        first = (drivers.first - _FINS) // 3
+        self._setpoint_deg[first : first + drivers.count // 3] = math.nan
+
+    def note_head_time(self, uptime_ms: int, now_ns: float) -> None:
+        self._head_ms, self._head_ns = uptime_ms, now_ns
+
+    def note_node_time(self, node: Node, now_ns: float, head_ppm: float) -> None:
         if node.clock.locked:
-            error_ms = ((node.clock.shared_us() - head_us) / 1000 + WRAP_MS / 2) % WRAP_MS
+            head_ms = self._head_ms + (now_ns - self._head_ns) * (1 + 1e-6 * head_ppm) / 1e6
+            error_ms = (node.clock.shared_us() / 1000 - head_ms + WRAP_MS / 2) % WRAP_MS
             self.sync_error_ms = max(self.sync_error_ms, abs(error_ms - WRAP_MS / 2))
 
     def after_step(self, now_ms: int) -> None:

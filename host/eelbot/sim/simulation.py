@@ -3,25 +3,29 @@
 import dataclasses
 import re
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Iterable
 from typing import Self
 
 import numpy as np
 
+from eelfw import frames
+
 from ..logs import OPERATOR_BUS
 from ..protocol.frames import HEAD_STATUS, OPERATOR_GAIT
-from ..protocol.pilot import Pilot
+from ..protocol.pilot import Pilot, RawFrame
 from ..robot import Robot
 from ..scenario import Scenario
 from ..scenario.commands import Command
 from ..scenario.faults import Fault
-from .faults import impose
+from .faults import Saboteur
 from .hardware.drivers import STEP_NS
 from .journal import Journal
+from .local import LocalFirmware
 from .micropython import Interpreter, RemoteFirmware
-from .world import BOOT_MS, NOBODY, World, run_compiled
+from .world import ARRIVED, BOOT_MS, SERVE, TICK, World, run_compiled
 
-_STATUS_LINE = re.compile(b"t%03X8([0-9A-F]{16})\r" % HEAD_STATUS.ident)
+_STATUS_LINE = re.compile(b"t(%03X).([0-9A-F]*)\r" % HEAD_STATUS.ident)
+_ANY_LINE = re.compile(b"t([0-9A-F]{3}).([0-9A-F]*)\r")
 _NEVER_MS = 1 << 62
 
 
@@ -38,20 +42,26 @@ class Simulation:
     """A booted robot at time 0. With an interpreter, its firmware runs there; else compiled."""
 
     def __init__(
-        self, robot: Robot, scenario: Scenario, interpreter: Interpreter | None = None
+        self,
+        robot: Robot,
+        scenario: Scenario,
+        interpreter: Interpreter | None = None,
+        pose_rad: "np.ndarray | None" = None,
     ) -> None:
         zeroed = scenario.start == "zeroed"
-        self.world = World(robot, scenario.seed, zeroed)
+        self.world = World(robot, scenario.seed, zeroed, pose_rad)
         self.pilot = Pilot()
-        self.journal = Journal()
+        self.journal = Journal(robot)
+        self.heard: list[RawFrame] | None = None  # Make it a list, to collect all that comes up.
         self._commands = deque(sorted(scenario.at, key=lambda command: command.t_s))
+        self._saboteur = Saboteur(self.world)
         self._faults = [(fault, *_span_ms(fault)) for fault in scenario.fault]
         self._fault_times_ms = deque(sorted({t for _, *span in self._faults for t in span}))
         self._next_send_ms = BOOT_MS
-        self._tick: Callable[[int], None]
-        self._remote = interpreter and RemoteFirmware(interpreter, robot, self.world, zeroed)
-        if self._remote:
-            self.tick_with(self._remote.tick)
+        self.firmware: LocalFirmware | RemoteFirmware = LocalFirmware(self.world)
+        if interpreter:
+            self.firmware = RemoteFirmware(interpreter, robot, self.world, zeroed)
+            self.world.is_remote = True
         try:
             self.advance(0)
         except BaseException:
@@ -64,22 +74,35 @@ class Simulation:
         while (now_ms := world.now_ms) < until_ms:
             if self._fault_times_ms and self._fault_times_ms[0] <= now_ms:
                 self._fault_times_ms.popleft()
-                impose(world, [f for f, start, end in self._faults if start <= now_ms < end])
+                active = [fault for fault, start, end in self._faults if start <= now_ms < end]
+                self._saboteur.impose(
+                    active, [f for f, start, _ in self._faults if start == now_ms]
+                )
             while self._commands and _to_ms(self._commands[0].t_s) <= now_ms:
                 self._obey(self._commands.popleft(), now_ms)
             if self._next_send_ms <= now_ms:
-                self._send(now_ms)
+                self._next_send_ms = now_ms + OPERATOR_GAIT.cycle_ms
+                self.send(self.pilot.frames(now_ms / 1000))
             self._run(min(until_ms, self._next_event_ms()))
             self._listen(world.now_ms)
 
-    def tick_with(self, tick: Callable[[int], None]) -> None:
-        """From now on, call `tick` with each board that is due, in place of the compiled code."""
-        self._tick = tick
-        self.world.is_remote = True
+    def send(self, raw_frames: Iterable[RawFrame]) -> None:
+        """From the operator, down the link."""
+        line, now_ns = self.world.line, self.world.now_ms * STEP_NS
+        if line.is_cut:
+            return
+        text = ""
+        for ident, data in raw_frames:
+            text += f"t{ident:03X}{len(data)}{data.hex().upper()}\r"
+            self.world.tap.add(now_ns, OPERATOR_BUS, ident, len(data), np.frombuffer(data, "u1"))
+        line.write(text.encode(), now_ns)
+
+    def power_cycle(self) -> None:
+        for board in self.world.boards:
+            board.reset(frames.RESET_POWER_ON, self.world.now_ms * STEP_NS)
 
     def close(self) -> None:
-        if self._remote:
-            self._remote.close()
+        self.firmware.close()
 
     def __enter__(self) -> Self:
         return self
@@ -95,29 +118,36 @@ class Simulation:
     def _obey(self, command: Command, now_ms: int) -> None:
         self.pilot.sticks = dataclasses.replace(self.pilot.sticks, **command.sticks())
         if command.action:
-            self.pilot.act(command.action, now_ms / 1000)
+            self.pilot.act(command.action, now_ms / 1000, command.vertebra or 0)
             self._next_send_ms = now_ms
         self.journal.note_command(now_ms / 1000, command)
 
-    def _send(self, now_ms: int) -> None:
-        self._next_send_ms = now_ms + OPERATOR_GAIT.cycle_ms
-        line, now_ns = self.world.line, now_ms * STEP_NS
-        frames = self.pilot.frames(now_ms / 1000)
-        if line.is_cut:
-            return
-        text = "".join(f"t{ident:03X}{len(data)}{data.hex().upper()}\r" for ident, data in frames)
-        line.write(text.encode(), now_ns)
-        for ident, data in frames:
-            self.world.tap.add(now_ns, OPERATOR_BUS, ident, len(data), np.frombuffer(data, "u1"))
-
     def _run(self, until_ms: int) -> None:
-        while (board := run_compiled(self.world, until_ms)) != NOBODY:
-            self._tick(board)
+        world, firmware = self.world, self.firmware
+        while (need := run_compiled(world, until_ms)) != ARRIVED:
+            number = world.due
+            if need == TICK:
+                firmware.tick(number)
+            elif need == SERVE:
+                world.boards[number].write_flash(firmware.serve(number), world.due_ns)
+            else:
+                firmware.boot(number, world.boards[number].is_torn)
+                world.boards[number].come_up()
+                if number == 0:
+                    world.line.lose_input()
 
     def _listen(self, now_ms: int) -> None:
-        for digits in _STATUS_LINE.findall(self.world.line.read()):
-            self.pilot.hear(HEAD_STATUS.ident, bytes.fromhex(digits.decode()))
+        world, t_s = self.world, now_ms / 1000
+        lines = _STATUS_LINE if self.heard is None else _ANY_LINE
+        for ident, digits in lines.findall(world.line.read()):
+            frame = int(ident, 16), bytes.fromhex(digits.decode())
+            self.pilot.hear(*frame)
+            if self.heard is not None:
+                self.heard.append(frame)
         while self.pilot.answers:
-            self.journal.note_answer(now_ms / 1000, self.pilot.answers.popleft())
-        if now_ms >= 0:  # From the head itself, so that a cut link hides nothing.
-            self.journal.note_status(now_ms / 1000, self.world.head.status)
+            self.journal.note_answer(t_s, self.pilot.answers.popleft())
+        # From the boards themselves, so that a cut link or bus hides nothing.
+        if now_ms >= 0 and world.head.status[frames.HEAD_STATUS_UPTIME_MS]:
+            self.journal.note_head(t_s, world.head.status, world.head.warnings)
+            for number, node in enumerate(world.nodes, 1):
+                self.journal.note_node(t_s, number, node.status)

@@ -1,119 +1,160 @@
 """The lock-step loop. Boards tick in the order of true time, between steps of the physics."""
 
+from typing import cast
+
 import numpy as np
 
+from eelfw.head.head import Head
+from eelfw.node.node import Node
+
 from ..jit import entry, share
-from ..physics import Swimmer
+from ..physics import STEP_S, Swimmer
 from ..robot import Robot
-from ..robot.settings import board_settings
-from .firmware import boot_head, boot_node
+from ..robot.settings import board_settings, firmware_digest
+from .firmware import Slot
 from .hardware.board import Board
 from .hardware.bus import Bus
 from .hardware.drivers import STEP_NS
+from .hardware.hull import Hull
 from .hardware.noise import Noise
 from .hardware.sensors import HeadSensors
 from .hardware.serial_line import SerialLine
 from .hardware.tap import Tap
 from .recorder import Recorder
 
-BOOT_MS = -600  # long enough before time 0 for the longest robot's roll call
-NOBODY = -1
+BOOT_MS = -800  # long enough before time 0 for the longest robot's roll call
+ARRIVED, TICK, SERVE, BOOT = range(4)  # why `run` returns
+_NOBODY = -1
 _HEAD = 0
+_FAILING_CHARGE = 0.12  # A failing battery drops to this, and then to nothing.
+_FAILING_S = 0.5
 
 
 class World:
     """The whole robot in its water. Board 0 is the head's; board n is node n's."""
 
-    def __init__(self, robot: Robot, seed: int, zeroed: bool) -> None:
+    def __init__(
+        self, robot: Robot, seed: int, zeroed: bool, pose_rad: "np.ndarray | None"
+    ) -> None:
         seeds = np.random.default_rng(seed)
-        pose_rad = seeds.uniform(-1, 1, (robot.vertebrae, 3)) * robot.wrist.stops_rad
-        self.swimmer = Swimmer(robot, None if zeroed else pose_rad)
-        self.head = boot_head(*board_settings(robot, _HEAD), zeroed)
-        self.nodes = tuple(
-            boot_node(*board_settings(robot, node), zeroed) for node in range(1, robot.nodes + 1)
-        )
-        ios = [self.head.io, *(node.io for node in self.nodes)]
+        random_rad = seeds.uniform(-1, 1, (robot.vertebrae, 3)) * robot.wrist.stops_rad
+        self.swimmer = Swimmer(robot, pose_rad if zeroed or pose_rad is not None else random_rad)
+        self.slots = [Slot(*board_settings(robot, number)) for number in range(robot.nodes + 1)]
+        for slot in self.slots:
+            slot.io.firmware_digest = firmware_digest()
+        self.head = cast(Head, self.slots[_HEAD].boot(zeroed, False))
+        self.nodes = tuple(cast(Node, slot.boot(zeroed, False)) for slot in self.slots[1:])
         self.boards = tuple(
-            Board(io, self.swimmer, robot, number, seeds, BOOT_MS * STEP_NS)
-            for number, io in enumerate(ios)
+            Board(slot.io, self.swimmer, robot, number, seeds, BOOT_MS * STEP_NS)
+            for number, slot in enumerate(self.slots)
         )
         self.tap = Tap()
         self.bus1 = Bus(1, tuple(board.can1 for board in self.boards), self.tap, seeds)
         self.bus2 = Bus(2, tuple(board.can2 for board in self.boards), self.tap, seeds)
         self.line = SerialLine(self.head.serial, robot.boards.link_baud)
-        self.sensors = HeadSensors(self.head.sensors, self.swimmer, robot, Noise(seeds))
+        self.hull = Hull(self.swimmer, robot)
+        self.sensors = HeadSensors(self.head.sensors, self.swimmer, self.hull, robot, Noise(seeds))
         self.recorder = Recorder(self.swimmer, self.bus1, self.bus2)
         self.now_ms = BOOT_MS  # the physics' time
-        self.polls = False  # the head's main loop runs before this tick
-        self.is_remote = False
-        self._ticking = NOBODY
-        self._tick_ns = 0.0
+        self.is_battery_failing = False
+        self.is_remote = False  # The caller runs the ticks.
+        self.due = _NOBODY  # the board whose tick it is, and when
+        self.due_ns = 0.0
+        self.polls = False  # The head's main loop runs before this tick.
+        self.has_ticked = False
+        self._is_ticking = False
         share(self)
 
-    def run(self, until_ms: int) -> int:
-        """Advance to a time, and return NOBODY.
+    def firmware(self, board: int) -> Head | Node:
+        return self.nodes[board - 1] if board else self.head
 
-        If the firmware is remote, return early with each board that is due: its inputs are
-        filled, and the caller must fill its outputs before calling again.
+    def run(self, until_ms: int) -> int:
+        """Advance to a time and return ARRIVED, or return sooner with what board `due` needs.
+
+        For TICK its inputs are filled, and the caller fills its outputs and `has_ticked`.
         """
         while True:
-            if self._ticking != NOBODY:
-                self._finish_tick(self._ticking)
-            self._ticking = self._next_due(until_ms)
-            if self._ticking == NOBODY:
-                return NOBODY
-            self._begin_tick(self._ticking)
-            if self.is_remote:
-                return self._ticking
-            now_us = self.boards[self._ticking].now_us
-            if self._ticking != _HEAD:
-                self.nodes[self._ticking - 1].tick(now_us)
-                continue
-            if self.polls:
-                self.head.poll()
-            self.head.tick(now_us)
+            if self._is_ticking:
+                self._finish_tick()
+                if self.boards[self.due].io.wants_service:
+                    return SERVE
+            if not self._find_due(until_ms):
+                return ARRIVED
+            board = self.boards[self.due]
+            board.crystal.tick()
+            board.check_watchdog(self.due_ns)
+            if board.is_ready_to_boot(self.due_ns):
+                return BOOT
+            if board.is_running(self.due_ns):
+                self._begin_tick()
+                if self.is_remote:
+                    return TICK
+                self._tick()
+            elif board.is_down and self.due != _HEAD:
+                self.recorder.forget_setpoints(board.drivers)
 
-    def _next_due(self, until_ms: int) -> int:
+    def _find_due(self, until_ms: int) -> bool:
         """Step the physics until some board's tick falls within the coming step."""
         while self.now_ms < until_ms:
-            due, self._tick_ns = NOBODY, float((self.now_ms + 1) * STEP_NS)
+            due, due_ns = _NOBODY, float((self.now_ms + 1) * STEP_NS)
             for number in range(len(self.boards)):
-                if self.boards[number].crystal.next_tick_ns < self._tick_ns:
-                    due, self._tick_ns = number, self.boards[number].crystal.next_tick_ns
-            self.bus1.advance(self._tick_ns)
-            self.bus2.advance(self._tick_ns)
-            if due != NOBODY:
-                return due
+                if self.boards[number].crystal.next_tick_ns < due_ns:
+                    due, due_ns = number, self.boards[number].crystal.next_tick_ns
+            self.bus1.advance(due_ns)
+            self.bus2.advance(due_ns)
+            if due != _NOBODY:
+                self.due, self.due_ns = due, due_ns
+                return True
             self._step()
-        return NOBODY
+        return False
 
-    def _begin_tick(self, number: int) -> None:
-        board = self.boards[number]
-        board.begin_tick(self._tick_ns, self._tick_ns - self.now_ms * STEP_NS)
+    def _begin_tick(self) -> None:
+        board = self.boards[self.due]
+        board.begin_tick(self.due_ns, self.due_ns - self.now_ms * STEP_NS)
         if board.can1.waiting:
             self.bus1.wake()
         if board.can2.waiting:
             self.bus2.wake()
-        if number == _HEAD:
+        if self.due == _HEAD:
             self.sensors.sample()
-            self.polls = self.line.before_poll(self._tick_ns)
+            self.polls = self.line.before_poll(self.due_ns)
+        self._is_ticking = True
 
-    def _finish_tick(self, number: int) -> None:
-        drivers = self.boards[number].drivers
-        drivers.apply(self._tick_ns - self.now_ms * STEP_NS)
-        if number == _HEAD:
+    def _tick(self) -> None:
+        """Without `run_tick`'s net: an exception in the firmware must end a simulation loudly."""
+        now_us = self.boards[self.due].now_us
+        if self.due != _HEAD:
+            self.nodes[self.due - 1].tick(now_us)
+        else:
             if self.polls:
-                self.line.after_poll(self._tick_ns)
+                self.head.poll()
+            self.head.tick(now_us)
+        self.has_ticked = True
+
+    def _finish_tick(self) -> None:
+        self._is_ticking = False
+        board, head_board = self.boards[self.due], self.boards[_HEAD]
+        board.drivers.apply(self.due_ns - self.now_ms * STEP_NS)
+        if self.has_ticked:
+            board.feed_watchdog(self.due_ns)
+        if self.due == _HEAD:
+            self.recorder.note_head_time(self.head.uptime_ms, self.due_ns)
+            if self.polls:
+                self.line.after_poll(self.due_ns)
         elif self.now_ms >= 0:
-            since_us = self.boards[_HEAD].crystal.since_tick_us(self._tick_ns)
-            head_us = 1000 * self.head.uptime_ms + since_us
-            self.recorder.after_tick(self.nodes[number - 1], drivers, head_us)
+            node = self.nodes[self.due - 1]
+            self.recorder.note_setpoints(node, board.drivers)
+            self.recorder.note_node_time(node, self.due_ns, head_board.crystal.ppm)
 
     def _step(self) -> None:
         for number in range(len(self.boards)):
             self.boards[number].drivers.drive()
+        if self.is_battery_failing:
+            charge = min(self.swimmer.battery.charge, _FAILING_CHARGE)
+            self.swimmer.battery.charge = max(charge - _FAILING_CHARGE * STEP_S / _FAILING_S, 0.0)
         if self.now_ms >= 0:  # Until then the robot is held still.
             self.swimmer.step()
+            self.hull.step()
         self.now_ms += 1
         if self.now_ms >= 0:
             self.recorder.after_step(self.now_ms)

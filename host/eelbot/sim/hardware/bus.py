@@ -1,4 +1,4 @@
-"""One CAN bus at 1 Mbit/s: arbitration, frame time, loss and a cut."""
+"""One CAN bus at 1 Mbit/s: arbitration, frame time, loss, a cut and a flood."""
 
 import math
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from .controller import EMPTY, MAILBOXES, Controller
 from .noise import Noise
+from .stranger import BABBLE_IDENT, Stranger
 from .tap import Tap
 from .wire import BIT_NS, GAP_BITS, frame_bits
 
@@ -21,7 +22,8 @@ class Bus:
         self.loss = 0.0  # the chance that a receiver misses a frame
         self.busy_ns = 0.0  # in all
         self._number = number
-        self._controllers = controllers
+        self._stranger = Stranger(seeds)
+        self._controllers = (*controllers, self._stranger.controller)
         self._tap = tap
         self._noise = Noise(seeds)
         self._sender = _NOBODY
@@ -32,6 +34,16 @@ class Bus:
     def wake(self) -> None:
         """Call after a controller has been given a frame."""
         self._is_quiet = False
+
+    def inject(self, ident: int, data: bytes, now_ns: float) -> None:
+        """Send a frame from outside the robot. Three can wait at a time."""
+        self._stranger.send(ident, data, now_ns)
+        self.wake()
+
+    def set_babbling(self, is_babbling: bool, now_ns: float) -> None:
+        self._stranger.is_babbling = is_babbling
+        if is_babbling:
+            self.inject(BABBLE_IDENT, bytes(8), now_ns)
 
     def advance(self, now_ns: float) -> None:
         while not self._is_quiet:
@@ -73,6 +85,8 @@ class Bus:
         if sender.is_cancelling or not self.is_cut:
             sender.free(box)
         self._sender, sender.sending, sender.is_cancelling = _NOBODY, EMPTY, False
+        if self._stranger.is_babbling:
+            self._stranger.babble(self._end_ns)
 
     def _deliver(self, sender: Controller, box: int) -> None:
         ident, length, data = sender.ident[box], sender.length[box], sender.data[box]
@@ -80,6 +94,7 @@ class Bus:
         self._tap.add(self._end_ns, self._number, ident, length, data)
         for i in range(len(self._controllers)):
             receiver = self._controllers[i]
-            if i != self._sender and receiver.accepts(ident) and self._noise.uniform() >= self.loss:
+            is_wanted = i != self._sender and receiver.fifo_for(ident) != EMPTY
+            if is_wanted and self._noise.uniform() >= self.loss:
                 delay_ns = _STAMP_NS[0] + (_STAMP_NS[1] - _STAMP_NS[0]) * self._noise.uniform()
                 receiver.receive(ident, length, data, self._end_ns + delay_ns)

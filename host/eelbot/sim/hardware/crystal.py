@@ -21,8 +21,8 @@ class Crystal:
         self._tick_us += TICK_NS // 1000
         self.next_tick_ns += TICK_NS / (1 + 1e-6 * self.ppm)
 
-    def since_tick_us(self, now_ns: float) -> float:
+    def _since_tick_us(self, now_ns: float) -> float:
         return (now_ns - self._tick_ns) * (1 + 1e-6 * self.ppm) / 1000
 
     def ticks_us(self, now_ns: float) -> int:
-        return (self._tick_us + int(self.since_tick_us(now_ns))) % _TICKS_WRAP_US
+        return (self._tick_us + int(self._since_tick_us(now_ns))) % _TICKS_WRAP_US

@@ -26,18 +26,19 @@ class Drivers:
     def __init__(
         self, port: MotorPort, swimmer: Swimmer, robot: Robot, node: int, noise: Noise
     ) -> None:
-        places = robot.motors_of(node)
+        self.places = places = robot.motors_of(node)
         motors = [robot.motor_at(*place) for place in places]
         self.count = len(places)
         self.first = 3 * places[0][0] - 1 if node else 0  # among the swimmer's motors
-        self.angle_rad = np.zeros(self.count)  # true, at the last tick
+        self.angle_rad = swimmer.angle_rad[self.first : self.first + self.count].copy()  # last read
+        self.encoder_gain = np.ones(self.count)  # 0 if stuck, -1 if reversed
         self._port = port
         self._swimmer = swimmer
         self._noise = noise
         self._channel = np.array(robot.channels_of(node), np.int64)
         self._drive_sign = np.array([float(motor.drive_sign) for motor in motors])
         self._counts_per_rad = np.array([m.encoder_sign * m.counts_per_rad for m in motors])
-        self._boot_rad = swimmer.angle_rad[self.first : self.first + self.count].copy()
+        self._counts = np.zeros(self.count)
         self._current_span_a = 2 * robot.boards.current_range_a
         self._supply_range_v = robot.boards.supply_range_v
         self._duty = np.zeros(self.count)
@@ -52,11 +53,23 @@ class Drivers:
         for m in range(self.count):
             motor, channel = self.first + m, self._channel[m]
             angle_rad = swimmer.angle_rad[motor] + swimmer.speed_rad_s[motor] * into_step_ns * 1e-9
-            self.angle_rad[m] = angle_rad
-            counts = math.floor((angle_rad - self._boot_rad[m]) * self._counts_per_rad[m] + 0.5)
-            port.counts[channel] = counts & 0xFFFF
+            moved_rad, self.angle_rad[m] = angle_rad - self.angle_rad[m], angle_rad
+            self._counts[m] += moved_rad * self._counts_per_rad[m] * self.encoder_gain[m]
+            port.counts[channel] = math.floor(self._counts[m] + 0.5) & 0xFFFF
             amps = swimmer.current_a(motor, self._duty[m] * supply_v) * self._drive_sign[m]
             port.current_adc[channel] = adc(0.5 + amps / self._current_span_a, self._noise)
+
+    def disable(self) -> None:
+        """In reset the enable pin's pull-down opens the windings."""
+        self._port.enabled = False
+        for m in range(self.count):
+            self._port.duty_q12[self._channel[m]] = 0
+            self._duty[m] = self._late[m, 0] = self._late[m, 1] = 0.0
+
+    def restart_counters(self) -> None:
+        for m in range(self.count):
+            self._counts[m] = 0.0
+            self.angle_rad[m] = self._swimmer.angle_rad[self.first + m]
 
     def apply(self, into_step_ns: float) -> None:
         delay_steps = (into_step_ns + _COMPUTE_NS) / STEP_NS

@@ -11,6 +11,7 @@ from ...jit import jitable
 from ...physics import Swimmer
 from ...robot import Robot
 from .drivers import adc
+from .hull import Hull
 from .noise import Noise
 
 _PERIOD_TICKS = 10
@@ -20,6 +21,7 @@ _YAW_RATE_DEG_S = 0.2
 _ACCELERATION_M_S2 = 0.03
 _DEPTH_M = 0.004
 _SPEED_M_S = 0.01
+_HULL_KPA = 0.05
 
 
 @jitable
@@ -32,7 +34,12 @@ def attitude_deg(rotation: NDArray[np.float64]) -> tuple[float, float, float]:
 
 
 class HeadSensors:
-    def __init__(self, readings: Sensors, swimmer: Swimmer, robot: Robot, noise: Noise) -> None:
+    def __init__(
+        self, readings: Sensors, swimmer: Swimmer, hull: Hull, robot: Robot, noise: Noise
+    ) -> None:
+        self.is_depth_stuck = False
+        self.is_heading_stuck = False
+        self._hull = hull
         self._readings = readings
         self._swimmer = swimmer
         self._noise = noise
@@ -47,13 +54,17 @@ class HeadSensors:
         roll_deg, pitch_deg, heading_deg = attitude_deg(swimmer.rotation)
         readings.roll_udeg = round(1e6 * (roll_deg + noise.bell(_TILT_DEG)))
         readings.pitch_udeg = round(1e6 * (pitch_deg + noise.bell(_TILT_DEG)))
-        readings.heading_udeg = round(1e6 * ((heading_deg + noise.bell(_HEADING_DEG)) % 360))
+        if not self.is_heading_stuck:
+            readings.heading_udeg = round(1e6 * ((heading_deg + noise.bell(_HEADING_DEG)) % 360))
         yaw_rate_deg_s = math.degrees(swimmer.spin_rad_s[2]) + noise.bell(_YAW_RATE_DEG_S)
         readings.yaw_rate_mdeg_s = round(1000 * yaw_rate_deg_s)
         for axis in range(3):
             force = swimmer.specific_force_m_s2[axis] + noise.bell(_ACCELERATION_M_S2)
             readings.acceleration_mm_s2[axis] = round(1000 * force)
-        # A pressure sensor in air reads the surface, however high it is.
-        readings.depth_mm = round(1000 * (max(swimmer.position_m[2], 0.0) + noise.bell(_DEPTH_M)))
+        if not self.is_depth_stuck:  # In air it reads the surface, however high it is.
+            readings.depth_mm = round(
+                1000 * (max(swimmer.position_m[2], 0.0) + noise.bell(_DEPTH_M))
+            )
         readings.speed_mm_s = round(1000 * (swimmer.velocity_m_s[0] + noise.bell(_SPEED_M_S)))
+        readings.hull_pa = round(1000 * (self._hull.pressure_kpa + noise.bell(_HULL_KPA)))
         readings.battery_adc = adc(swimmer.battery.amps / self._battery_range_a, noise)

@@ -36,6 +36,10 @@ class SerialLine:
         self._up_count = 0
         return data
 
+    def lose_input(self) -> None:
+        """What arrived while the head was in reset is gone."""
+        self._down_count = 0
+
     def before_poll(self, now_ns: float) -> bool:
         """Give the head what has arrived. False while its main loop is held up in a write."""
         if now_ns < self._up_done_ns:

@@ -20,14 +20,15 @@ from typing import Any
 from ...errors import EelError
 from ...jit import buffer_of, shared_names
 from ...robot import Robot
-from ...robot.settings import board_settings
+from ...robot.settings import board_settings, firmware_digest
 from ..world import World
 from .interpreter import Interpreter
 
 HEAD_PORTS = ("io", "serial", "sensors")
-_HEAD_WATCHED = ("uptime_ms", "status")
+_HEAD_WATCHED = ("uptime_ms", "status", "warnings")
 NODE_PORTS = ("io",)
-_NODE_WATCHED = ("clock", "servos.target_udeg", "servos.is_engaged")
+_NODE_WATCHED = ("clock", "status", "servos.target_udeg", "servos.command", "servos.is_homing")
+_TICK, _POLL_AND_TICK, _SERVE, _BOOT = range(4)  # as in the worker
 
 
 def _leaves(root: object, path: str) -> Iterator[str]:
@@ -71,7 +72,13 @@ class RemoteFirmware:
             ),
         ]
         boards = [
-            {"boot": [*board_settings(robot, number), zeroed], "in": sent.paths, "out": back.paths}
+            {
+                "settings": board_settings(robot, number),
+                "digest": firmware_digest(),
+                "zeroed": zeroed,
+                "in": sent.paths,
+                "out": back.paths,
+            }
             for number, (sent, back) in enumerate(self._parcels)
         ]
         self._folder = tempfile.TemporaryDirectory(prefix="eel-")
@@ -88,18 +95,31 @@ class RemoteFirmware:
         )
 
     def tick(self, board: int) -> None:
+        world = self._world
+        command = _POLL_AND_TICK if board == 0 and world.polls else _TICK
+        self._call(board, command, world.boards[board].now_us)
+        world.has_ticked = True
+
+    def serve(self, board: int) -> int:
+        return self._call(board, _SERVE, 0)
+
+    def boot(self, board: int, is_torn: bool) -> None:
+        self._call(board, _BOOT, is_torn)
+
+    def _call(self, board: int, command: int, argument: int) -> int:
         world, (sent, back) = self._world, self._parcels[board]
-        header = struct.pack("<3i", board, world.boards[board].now_us, world.polls)
+        header = struct.pack("<3i", board, command, argument)
         with suppress(BrokenPipeError):
             self._process.stdin.write(b"".join([header, *sent.buffers]))
             self._process.stdin.flush()
-        reply = self._process.stdout.read(back.size)
-        if len(reply) < back.size:
+        reply = self._process.stdout.read(back.size + 1)
+        if len(reply) <= back.size:
             cause = " ".join(self._process.stderr.read().decode(errors="replace").split())
             raise EelError(f"MicroPython stopped at {world.now_ms / 1000} s: {cause or 'killed'}")
         read_into = io.BytesIO(reply).readinto
         for buffer in back.buffers:
             read_into(buffer)
+        return int(reply[-1])
 
     def close(self) -> None:
         self._process.kill()

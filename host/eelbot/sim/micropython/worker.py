@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _micropython = __import__("micropython")
 _firmware = __import__("firmware")  # sim/firmware.py, copied beside this file
+_TICK, _POLL_AND_TICK, _SERVE, _BOOT = range(4)
 
 
 class Parcel:
@@ -52,25 +53,43 @@ class Parcel:
             setattr(owner, name, self._numbers[2 * i])
 
 
+class Board:
+    def __init__(self, plan: "Any") -> None:
+        self._plan = plan
+        self._slot = _firmware.Slot(*plan["settings"])
+        self._slot.io.firmware_digest = plan["digest"]
+        self._boot(plan["zeroed"], False)
+
+    def obey(self, command: int, argument: int, pipe: "Any") -> bytes:
+        """Take the inputs, act, and return the outputs with one byte of result."""
+        self._inputs.receive(pipe)
+        result = 0
+        if command == _SERVE:
+            result = self._slot.serve(self._firmware)
+        elif command == _BOOT:
+            self._boot(False, bool(argument))
+        else:
+            _micropython.heap_lock()
+            try:
+                if command == _POLL_AND_TICK:
+                    self._firmware.poll()
+                self._firmware.tick(argument)
+            finally:
+                _micropython.heap_unlock()
+        return self._outputs.pack() + bytes((result,))
+
+    def _boot(self, is_zeroed: bool, is_torn: bool) -> None:
+        self._firmware = self._slot.boot(is_zeroed, is_torn)
+        self._inputs = Parcel(self._firmware, self._plan["in"])
+        self._outputs = Parcel(self._firmware, self._plan["out"])
+
+
 def serve(requests: "Any", replies: "BinaryIO") -> None:
-    boards: list[tuple[Any, Parcel, Parcel]] = []
     with open("boards.json") as file:
-        for plan in json.load(file):
-            board = (_firmware.boot_node if boards else _firmware.boot_head)(*plan["boot"])
-            boards.append((board, Parcel(board, plan["in"]), Parcel(board, plan["out"])))
+        boards = [Board(plan) for plan in json.load(file)]
     header = array("i", (0, 0, 0))
     while requests.readinto(header):
-        number, now_us, polls = header
-        board, inputs, outputs = boards[number]
-        inputs.receive(requests)
-        _micropython.heap_lock()
-        try:
-            if polls and number == 0:
-                board.poll()
-            board.tick(now_us)
-        finally:
-            _micropython.heap_unlock()
-        replies.write(outputs.pack())
+        replies.write(boards[header[0]].obey(header[1], header[2], requests))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,66 @@
+"""A node's slow checks, which take turns in the strides that bring no broadcast."""
+
+from ..board import Io
+from ..frames import FAULT_BUS1_OFF, FAULT_LEAK, FAULT_NONE
+from ..health import Revival
+from ..motors import Motors
+from ..settings.service import Service
+from ..viper import const
+from .orders import Orders
+from .safety import Safety
+
+_WET_CHECKS = const(3)  # in a row, so that a splash of noise on the probe is no leak
+
+
+class Chores:
+    def __init__(
+        self, io: Io, node: int, safety: Safety, orders: Orders, motors: Motors, service: Service
+    ) -> None:
+        self.is_wet = False
+        self._io = io
+        self._node = node
+        self._safety = safety
+        self._orders = orders
+        self._motors = motors
+        self._service = service
+        self._bus1 = Revival(io.bus1)
+        self._bus2 = Revival(io.bus2)
+        self._turn = 0
+        self._wetness = 0
+        self._remembered = FAULT_NONE
+
+    def step(self) -> None:
+        self._turn = turn = (self._turn + 1) % 3
+        if turn == 0:
+            self._orders.obey()
+            self._motors.sense_supply()
+        elif turn == 1:
+            self._check_leak()
+            self._bus2.is_off()
+            if self._bus1.is_off():
+                self._safety.lose_bus1(FAULT_BUS1_OFF)
+        else:
+            self._attend_main_loop()
+
+    def _check_leak(self) -> None:
+        """Only getting wet trips, so that a wet robot can still be brought home."""
+        if self._io.is_wet == self.is_wet:
+            self._wetness = 0
+            return
+        self._wetness += 1
+        if self._wetness >= _WET_CHECKS:
+            self._wetness = 0
+            self.is_wet = not self.is_wet
+            if self.is_wet:
+                self._safety.trip(FAULT_LEAK, 0)
+
+    def _attend_main_loop(self) -> None:
+        safety, service = self._safety, self._service
+        if safety.fault != self._remembered:
+            self._remembered = safety.fault
+            service.remember(safety.fault, self._node, safety.fault_motor)
+        replies = service.replies
+        if replies.first != replies.end:
+            self._io.bus2.tx.push_copy(replies, replies.first)
+            replies.pop()
+        service.ask_main_loop(safety.is_quiet())

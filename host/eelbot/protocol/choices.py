@@ -1,0 +1,170 @@
+"""The value tables. A name's position is its number for good: add names only at the end."""
+
+from .schema import Choices, Reason
+
+MODE = Choices("mode", ("stop", "rest", "run", "home"))
+STATE = Choices("state", ("unhomed", "homing", "idle", "armed", "fault", "estop"))
+DRIVE = Choices("drive", ("off", "running", "easing", "homing"))
+BUS = Choices("bus", ("stopped", "active", "warning", "passive", "off"))
+ACTION = Choices("action", ("none", "arm", "disarm", "clear", "arm_degraded", "home", "zero"))
+ORDER = Choices("order", ("none", "retry", "home_odd", "home_even", "home_one", "zero"))
+LIMIT = Choices("limit", ("none", "supply", "current"))
+RESET = Choices("reset", ("power_on", "hard", "watchdog", "soft"))
+STORE = Choices("store", ("blank", "saved", "lost"))
+REQUEST = Choices("request", ("read", "stage", "commit", "discard", "stage_defaults"))
+REPLY = Choices("reply", ("done", "unknown", "out_of_range", "armed", "not_stored"))
+
+FAULT = Choices.explained(
+    "fault",
+    Reason("none", "No fault.", "Nothing."),
+    Reason(
+        "operator_lost",
+        "No sound operator frames for 500 ms.",
+        "Check the tether and the program that pilots; then clear.",
+    ),
+    Reason(
+        "bus1_lost",
+        "No broadcast on bus 1 for more than 100 ms.",
+        "Check bus 1 for a cut, a flood or missing termination; then clear.",
+    ),
+    Reason(
+        "node_stopped",
+        "A node, or one of its wrists, is not driving when it should be.",
+        "Read that node's status; then clear.",
+    ),
+    Reason(
+        "bus1_off",
+        "A board's bus 1 controller went bus-off. It restarts by itself.",
+        "Check that board's transceiver and stub; then clear.",
+    ),
+    Reason(
+        "bus2_lost",
+        "Bus 2 fell silent during homing.",
+        "Check bus 2 for a cut or a flood; then clear and home again.",
+    ),
+    Reason(
+        "node_silent",
+        "One node is not heard on bus 2 while others are.",
+        "If it comes back, read its reset cause. If not, clear and arm degraded.",
+    ),
+    Reason(
+        "node_reset",
+        "A node restarted without a power cycle, and lost its zeros.",
+        "Check its supply; then clear and home, or arm degraded.",
+    ),
+    Reason(
+        "head_reset",
+        "The head restarted without a power cycle.",
+        "Check its supply; then clear. The fins find their zeros as the robot arms.",
+    ),
+    Reason(
+        "watchdog",
+        "A board's tick stopped, and its watchdog restarted it.",
+        "Keep the log and report it; then clear and home, or arm degraded.",
+    ),
+    Reason(
+        "exception",
+        "The firmware raised an exception in a tick, and the board restarted.",
+        "Keep the log and report it; then clear and home, or arm degraded.",
+    ),
+    Reason(
+        "motor_jam",
+        "A motor would not move either way at full drive.",
+        "Free the linkage, clear and arm; or clear and arm degraded.",
+    ),
+    Reason(
+        "encoder_dead",
+        "A motor's back-EMF shows motion that its encoder does not.",
+        "Check the encoder's cable and the motor's constants; then clear and home.",
+    ),
+    Reason(
+        "encoder_reversed",
+        "An encoder counts against its motor's back-EMF.",
+        "Swap its A and B, or change encoder_sign; then clear and home.",
+    ),
+    Reason(
+        "overheated",
+        "A motor has carried more than its rated current for too long.",
+        "Look for something pressing on that joint, and let it cool; then clear.",
+    ),
+    Reason(
+        "homing_failed",
+        "The travel from stop to stop did not match the geometry.",
+        "Look for an obstruction or a stiff skin, and check gear ratio and homing current.",
+    ),
+    Reason(
+        "leak",
+        "A leak probe is wet.",
+        "Clear, arm degraded, and bring the robot out at once.",
+    ),
+    Reason(
+        "battery_flat",
+        "The battery is below its lowest voltage.",
+        "Clear, arm degraded, come home gently, and charge.",
+    ),
+    Reason(
+        "hull_pressure",
+        "The pressure across the skin is out of range, so buoyancy is changing.",
+        "Clear, arm degraded and surface; check the regulator and its gas.",
+    ),
+    Reason(
+        "too_deep",
+        "The robot is deeper than its limit.",
+        "Clear, arm degraded and climb; check the ballast.",
+    ),
+)
+RESULT = Choices.explained(
+    "result",
+    Reason("done", "The action was taken.", "Nothing."),
+    Reason("unknown_action", "The firmware does not know this action.", "Update the firmware."),
+    Reason(
+        "wrong_state",
+        "The robot's state does not allow this action.",
+        "After a stop, clear. Before homing or zeroing, disarm.",
+    ),
+    Reason(
+        "stale_arm", "The action dates from before a silence of the operator.", "Give it again."
+    ),
+    Reason(
+        "operator_incomplete",
+        "One of the operator's three frames is missing.",
+        "Send all three every 20 ms.",
+    ),
+    Reason("bus1_down", "The head cannot send on bus 1.", "Check bus 1."),
+    Reason("node_missing", "A node is not heard on bus 2.", "Check it, or arm degraded."),
+    Reason("not_homed", "A wrist has no zero.", "Home the robot, or zero it on a jig."),
+    Reason(
+        "node_not_ready",
+        "A node does not hear bus 1, has not yet identified itself, or is still driving.",
+        "Wait a moment; then check its bus 1.",
+    ),
+    Reason("bus2_down", "No node is heard on bus 2.", "Check bus 2, or arm degraded."),
+    Reason(
+        "fault_present",
+        "A leak, flat battery, hull pressure or depth fault is still there.",
+        "Put it right, or arm degraded.",
+    ),
+    Reason("firmware_differs", "A node runs other firmware than the head.", "Flash them alike."),
+    Reason(
+        "settings_differ",
+        "A node was set up for another robot than the head.",
+        "Flash them from the same robot file.",
+    ),
+    Reason(
+        "settings_lost",
+        "A board cannot read its stored settings, and runs on the robot file's.",
+        "Write them again, or accept those with eel settings --defaults.",
+    ),
+    Reason("too_hot", "A motor is still near its heat limit.", "Let it cool."),
+    Reason("no_such_vertebra", "The robot has no such vertebra.", "Count from 1 at the head."),
+)
+# Each is one bit of HeadWarnings.
+WARNINGS = (
+    Reason("battery_low", "The battery is nearly flat.", "Come home."),
+    Reason("bus2_down", "No node is heard. The gait goes on, unwatched.", "Come home."),
+    Reason("depth_stuck", "The depth reading is frozen; its hold is off.", "Steer by hand."),
+    Reason("heading_stuck", "The heading reading is frozen; its hold is off.", "Steer by hand."),
+    Reason("slowed", "Motors are saturated or hot, so the wave is slowed.", "Ease the gait."),
+    Reason("degraded", "The robot is swimming with faults overridden.", "Come home."),
+)
+CHOICES = tuple(value for value in list(globals().values()) if isinstance(value, Choices))

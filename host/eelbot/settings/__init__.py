@@ -1,0 +1,1 @@
+"""Read and change the settings that are stored on a robot's boards."""

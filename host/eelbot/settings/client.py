@@ -1,0 +1,109 @@
+"""Ask the boards, each one request at a time and all of them at once."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from ..errors import EelError
+from ..protocol.choices import REPLY, REQUEST
+from ..protocol.frames import SETTING_REPLY, SETTING_REQUEST
+from ..protocol.pilot import RawFrame, is_sealed, seal
+from .names import Setting
+
+_WAIT_S = 0.002  # between frames, so that the head can always pass one on
+_RETRY_S = 0.2
+_TRIES = 10
+_CAUSES = {
+    "unknown": "it does not know this setting; is the robot file the right one?",
+    "out_of_range": "out of range there, or at odds with another setting",
+    "armed": "the robot is armed or still easing; disarm it and wait 4 s",
+    "not_stored": "its flash did not keep what was written",
+}
+
+
+class Connection(Protocol):
+    def exchange(self, frames: Sequence[RawFrame], wait_s: float) -> Iterable[RawFrame]:
+        """Send these, wait, and return all that has come from the robot."""
+
+
+@dataclass
+class _Request:
+    node: int
+    kind: str
+    setting: Setting | None = None
+    value: int = 0
+    number: int = 0
+    tries: int = 0
+    due_s: float = 0.0
+
+    def frame(self) -> RawFrame:
+        key, motor = (self.setting.key, self.setting.motor) if self.setting else (0, 0)
+        values = {"number": self.number, "key": key, "motor": motor, "value": self.value}
+        return seal(
+            SETTING_REQUEST, {"request": REQUEST.names.index(self.kind), **values}, self.node
+        )
+
+    def failure(self, cause: str) -> EelError:
+        board = f"node {self.node}" if self.node else "head"
+        return EelError(
+            f"{self.setting.name} ({board}): {cause}" if self.setting else f"{board}: {cause}"
+        )
+
+
+class SettingsClient:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._numbers: dict[int, int] = defaultdict(int)
+
+    def read(self, settings: Sequence[Setting]) -> dict[str, float]:
+        requests = [_Request(setting.node, "read", setting) for setting in settings]
+        self._ask(requests)
+        return {s.name: r.value / s.scale for s, r in zip(settings, requests, strict=True)}
+
+    def write(self, raw_values: Mapping[Setting, int], to_defaults: Iterable[int] = ()) -> None:
+        """Stage everything first, so that one refused value changes no board.
+
+        The boards in `to_defaults` first go back to the robot file that they were flashed with.
+        """
+        to_defaults = set(to_defaults)
+        nodes = sorted(to_defaults | {setting.node for setting in raw_values})
+        staging = [_Request(n, "stage_defaults" if n in to_defaults else "discard") for n in nodes]
+        staging += [_Request(s.node, "stage", s, value) for s, value in raw_values.items()]
+        self._ask(staging)
+        for done, node in enumerate(nodes):  # The head first: only it can refuse a set as a whole.
+            try:
+                self._ask([_Request(node, "commit")])
+            except EelError as error:
+                changed = f"; boards {nodes[:done]} were changed" if done else ""
+                raise EelError(f"{error}{changed}") from None
+
+    def _ask(self, requests: Iterable[_Request]) -> None:
+        """Leave each reply's value in its request."""
+        queues: dict[int, deque[_Request]] = defaultdict(deque)
+        for request in requests:
+            request.number = self._numbers[request.node] = (self._numbers[request.node] + 1) % 64
+            queues[request.node].append(request)
+        now_s = 0.0
+        while waiting := [queue[0] for queue in queues.values() if queue]:
+            request = min(waiting, key=lambda candidate: candidate.due_s)
+            frames = []
+            if request.due_s <= now_s:
+                if request.tries == _TRIES:
+                    raise request.failure("no answer on bus 2")
+                request.tries, request.due_s = request.tries + 1, now_s + _RETRY_S
+                frames.append(request.frame())
+            for ident, data in self._connection.exchange(frames, _WAIT_S):
+                if queue := queues.get(ident - SETTING_REPLY.ident):
+                    self._take_reply(queue, ident, data)
+            now_s += _WAIT_S
+
+    @staticmethod
+    def _take_reply(queue: deque[_Request], ident: int, data: bytes) -> None:
+        if len(data) != SETTING_REPLY.length or not is_sealed(ident, data):
+            return
+        reply, request = SETTING_REPLY.decode(data), queue[0]
+        if reply["number"] == request.number and request.tries:
+            if (name := REPLY.name_of(int(reply["reply"]))) != "done":
+                raise request.failure(_CAUSES.get(name, name))
+            queue.popleft().value = int(reply["value"])

@@ -1,0 +1,61 @@
+"""Every setting of a robot, under the name and in the unit that the robot file uses."""
+
+import fnmatch
+import math
+from dataclasses import dataclass
+
+from eelfw.settings.table import MOTOR_KEYS, OF_A_MOTOR, OF_THE_HEAD
+
+from ..errors import InputError
+from ..files import unknown
+from ..robot import Robot
+from ..robot.settings import ADJUSTABLE
+
+_FINS = {1: "port", 2: "starboard"}
+
+
+@dataclass(frozen=True)
+class Setting:
+    name: str  # such as v03.q1.kp_v_per_rad, fin.port.current_limit_a or limits.depth_m
+    node: int
+    key: int
+    motor: int  # on that board, from 1; 0 for the board's own
+    scale: int
+    lowest: int
+    highest: int
+
+    def to_raw(self, text: str) -> int:
+        try:
+            value = float(text)
+        except ValueError:
+            value = math.nan
+        if not self.lowest <= value * self.scale <= self.highest:
+            span = f"{self.lowest / self.scale:g} to {self.highest / self.scale:g}"
+            raise InputError(f"{self.name}: must be a number from {span}, not {text!r}")
+        return round(value * self.scale)
+
+
+def settings_of(robot: Robot) -> list[Setting]:
+    settings = []
+    for key, (name, *span) in enumerate(OF_THE_HEAD, MOTOR_KEYS):
+        table, file_key, scale = ADJUSTABLE[name]
+        settings.append(Setting(f"{table}.{file_key}", 0, key, 0, scale, *span))
+    for node in range(robot.nodes + 1):
+        for number, (vertebra, motor) in enumerate(robot.motors_of(node), 1):
+            place = f"v{vertebra:02d}.q{motor}" if vertebra else f"fin.{_FINS[motor]}"
+            for key, (name, *span) in enumerate(OF_A_MOTOR):
+                _, file_key, scale = ADJUSTABLE[name]
+                settings.append(Setting(f"{place}.{file_key}", node, key, number, scale, *span))
+    return settings
+
+
+def select(settings: list[Setting], pattern: str) -> list[Setting]:
+    """By a name or its first or last parts, with `*` and `?` as in a shell."""
+    wanted = pattern.strip().lower()
+    forms = (wanted, f"{wanted}.*", f"*.{wanted}")
+    chosen = [s for s in settings if any(fnmatch.fnmatchcase(s.name, form) for form in forms)]
+    if not chosen:
+        names = [s.name if "." in wanted else s.name.rpartition(".")[2] for s in settings]
+        near = unknown("setting", wanted, dict.fromkeys(names))
+        raise InputError(f"{pattern}: {near if len(near) < 80 else 'unknown setting'}")
+    return chosen
