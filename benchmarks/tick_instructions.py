@@ -16,7 +16,7 @@ from eelbot.sim.micropython.remote import NODE_PORTS, Parcel, copy_worker
 from eelbot.sim.simulation import Simulation
 from support.arm import arm_interpreter
 
-TICKS = 960  # every report meets every phase of the broadcast and of the stride
+TICKS = 800  # every report meets every phase of the broadcast and of the stride
 _GAIT = {
     "action": "arm",
     "frequency_hz": 0.5,

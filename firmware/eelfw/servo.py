@@ -1,13 +1,13 @@
 """Position loops: PID with feed-forward and a current limit, once a millisecond.
 
-Setpoints come once a stride of six ticks, and the loops follow straight lines between them.
+Setpoints come once a stride of eight ticks, and the loops follow straight lines between them.
 """
 
 from .fixed import largest, per_64_udeg, zeros
 from .motors import Motors, modulate
 from .viper import const, micropython, ptr32
 
-STRIDE_TICKS = const(6)
+STRIDE_TICKS = const(8)
 
 _HALF = const(1 << 29)
 _MASK = const((1 << 30) - 1)
@@ -36,7 +36,7 @@ _BY_CURRENT = const(2)
 @micropython.viper
 def _aim(rows: ptr32, target: ptr32, goal: ptr32, n: int) -> int:
     for m in range(n):
-        slope = (((goal[m] - target[m] + 3 + _HALF) & _MASK) - _HALF) // STRIDE_TICKS
+        slope = (((goal[m] - target[m] + 4 + _HALF) & _MASK) - _HALF) >> 3  # over a stride
         if slope > _MOST_SLOPE:
             slope = _MOST_SLOPE
         elif slope < -_MOST_SLOPE:

@@ -12,7 +12,7 @@ def round_ms(settings: "dict[str, int]") -> int:
 
     It is no shorter than a stride, so that no stride loses more than two ticks to reports.
     """
-    return max(settings["nodes"], 6)
+    return max(settings["nodes"], 8)
 
 
 def status_period_ms(settings: "dict[str, int]") -> int:

@@ -37,8 +37,11 @@ def test_one_late_frame_hardly_moves_it():
     assert max(map(abs, errors_us(0, 0, 2000, lambda frame: 400 * (frame == 100))[25:])) < 35
 
 
-def test_a_frame_whose_time_has_not_advanced_does_not_count():
-    clock = Clock()
-    times_ms = (2540, 2550, 2550, 0, 2000, 2010, 2040)
-    assert [clock.hear(t, 0) for t in times_ms] == [False, True, False, True, False, True, True]
+def test_only_frames_that_are_in_time_count():
+    clock, heard = Clock(), []
+    # When each arrives, and the time that it claims: a start, a repeat, a stray, two lost.
+    for now_ms, claimed_ms in [(0, 2530), (10, 2540), (11, 2540), (20, 900), (40, 10)]:
+        advance(clock.state, 7_000_000 + 1000 * now_ms)
+        heard.append(clock.hear(claimed_ms, 7_000_000 + 1000 * now_ms))
+    assert heard == [False, True, False, False, True]
     assert clock.missed == 2

@@ -16,6 +16,7 @@ from support.pool import Pool, dbc, decoded
 class Terminal:
     def __init__(self):
         self.head = Slot(*board_settings(load_robot(), 0)).boot(True, False)
+        self.head.io.motors.supply_adc, self.head.sensors.hull_pa = 50_000, 5000
 
     def type(self, data):
         serial = self.head.serial

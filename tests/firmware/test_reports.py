@@ -26,7 +26,7 @@ def true_at_samples(run, report, column):
 @pytest.mark.parametrize("vertebra", [1, 8, 12])
 def test_cranks(run, vertebra):
     report = decoded(run.frames, f"Cranks{vertebra:02d}")
-    assert len(report["t_s"]) == pytest.approx(12 / 0.032, abs=1)
+    assert len(report["t_s"]) == pytest.approx(12 / 0.04, abs=1)
     for q in ("q1", "q2", "q3"):
         true = true_at_samples(run, report, f"v{vertebra:02d}_{q}_deg")
         assert report[q][1:-1] == pytest.approx(true, abs=0.12)  # a millisecond at full speed

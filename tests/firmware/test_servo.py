@@ -25,7 +25,7 @@ class Bench:
         self.motors = Motors(self.port, settings.board, settings.motors[:1])
         self.motors.sense_supply()
         self.servos = Servos(self.motors, settings.motors[:1])
-        self.servos.engage()
+        self.servos.engage(0, 1)
         self.angle_deg = self.speed_rad_s = self.amps = 0.0
 
     def run(self, ticks, goal_deg, is_held=False):

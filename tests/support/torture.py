@@ -51,13 +51,20 @@ def deliver(queue, ident, payload, stamp_us):
     queue.push(ident, len(payload))
 
 
-def shake_hardware(dice, io, is_wild):
-    motors = io.motors
-    for channel in range(6):
-        step = dice.extreme(-32768, 32767) if is_wild else dice.extreme(-300, 300)
-        motors.counts[channel] = (motors.counts[channel] + step) & 0xFFFF
-        motors.current_adc[channel] = dice.extreme(0, 65535)
-    motors.supply_adc = dice.extreme(0, 65535)
+def shake_hardware(dice, io, is_wild, motors):
+    """Tame: motors that follow their voltage with no current. The guards stop anything else."""
+    port = io.motors
+    port.supply_adc = dice.extreme(0, 65535) if is_wild else 52000
+    for motor in motors:
+        channel, sign = motor["channel"], motor["drive_sign"] * motor["encoder_sign"]
+        per_duty = 40 * motor["counts_per_turn"] // (6283 * motor["back_emf_mv_s_per_rad"] // 1000)
+        step = (
+            dice.extreme(-32768, 32767)
+            if is_wild
+            else sign * port.duty_q12[channel] * per_duty // 4096
+        )
+        port.counts[channel] = (port.counts[channel] + step) & 0xFFFF
+        port.current_adc[channel] = dice.extreme(0, 65535) if is_wild else 32768
     for port in (io.bus1, io.bus2):
         port.tx.first = port.tx.end
         port.health[1], port.health[2] = dice.extreme(0, 255), dice.extreme(0, 65535)
@@ -67,23 +74,35 @@ def shake_hardware(dice, io, is_wild):
 
 
 def shake_node(dice, node, tick, now_us, memory):
+    stage = tick % 5000
     if tick % 10 == 0:
-        stage = tick % 5000
-        mode = frames.MODE_REST if stage < 60 or stage > 4600 else frames.MODE_RUN
+        mode = frames.MODE_HOME if 3300 < stage < 4100 else frames.MODE_RUN
+        if stage % 1100 < 60 or stage > 4600:
+            mode = frames.MODE_REST
         if tick % 500 == 0:
             memory["seed"] = dice.roll(1 << 20)
         fixed = {0: tick // 10 % 256, 1: dice.extreme(0, 8191), frames.GAIT_MODE: mode}
         payload = packed(Dice(memory["seed"]), frames.GAIT_LAYOUT, fixed)
         deliver(node.io.bus1.rx, frames.GAIT, payload, (now_us - dice.extreme(-50, 999)) % 2**30)
+    if tick % 16 == 0:
+        order = frames.ORDER_HOME_ODD + tick // 400 % 2 if stage > 3300 else dice.roll(16)
+        payload = packed(dice, frames.ORDERS_LAYOUT, {frames.ORDERS_ORDER: order})
+        deliver(node.io.bus2.rx, frames.ORDERS, with_crc(frames.ORDERS, payload), 0)
+    if stage % 1100 == 50:
+        node.zero()
 
 
-def sealed(ident, payload):
+def with_crc(ident, payload):
     crc = 0xFFFF
     for byte in ident.to_bytes(2, "little") + payload[2:]:
         crc ^= byte << 8
         for _ in range(8):
             crc = (crc << 1 ^ 0x1021 * (crc >> 15)) & 0xFFFF
-    payload = crc.to_bytes(2, "little") + payload[2:]
+    return crc.to_bytes(2, "little") + payload[2:]
+
+
+def sealed(ident, payload):
+    payload = with_crc(ident, payload)
     return f"t{ident:03x}{len(payload)}{payload.hex()}\r".encode()
 
 
@@ -96,14 +115,21 @@ def shake_head(dice, head, tick, now_us, memory):
             setattr(sensors, name, dice.extreme(-(2**29), 2**29 - 1))
     sensors.acceleration_mm_s2[tick % 3] = dice.extreme(-(2**29), 2**29 - 1)
     ready = {frames.NODE_STATUS_DRIVE: frames.DRIVE_RUNNING, frames.NODE_STATUS_FAULT: 0}
-    ready[frames.NODE_STATUS_LOCKED] = 1
+    ready[frames.NODE_STATUS_HOMED] = ready[frames.NODE_STATUS_SOUND] = 1
+    ready[frames.NODE_STATUS_WET] = 0
     status = packed(dice, frames.NODE_STATUS_LAYOUT, ready)
     deliver(head.io.bus2.rx, frames.NODE_STATUS + 1 + tick % memory["nodes"], status, 0)
+    if tick % 50 == 0:  # Now and then in range, or the head would rightly stop.
+        memory["tame_until"] = tick + 12
+    if tick < memory["tame_until"]:
+        sensors.depth_mm, sensors.hull_pa = tick, 5000
     if tick % 20 == 0:
         counter = {1: tick // 20 % 64}
         step = tick // 100 % 20
-        action = {0: frames.ACTION_CLEAR, 2: frames.ACTION_ARM, 17: dice.roll(16)}.get(step, 0)
-        fixed = {1: counter[1], 2: action, 3: tick // 100 % 256}
+        action = {0: frames.ACTION_CLEAR, 2: frames.ACTION_ARM_DEGRADED, 17: dice.roll(16)}.get(
+            step, 0
+        )
+        fixed = {1: counter[1], 2: action, 3: 1 + tick // 100 % 63, 4: 0}
         text += sealed(frames.OPERATOR_GAIT, packed(dice, frames.OPERATOR_GAIT_LAYOUT, counter))
         text += sealed(
             frames.OPERATOR_STEERING, packed(dice, frames.OPERATOR_STEERING_LAYOUT, counter)
@@ -119,11 +145,14 @@ def shake_head(dice, head, tick, now_us, memory):
 def checksum(thing, seen):
     if isinstance(thing, (int, bool)):
         return int(thing)
-    if id(thing) in seen:
-        return 0
-    seen.add(id(thing))
-    if isinstance(thing, (array, bytearray, tuple)):
+    if not isinstance(thing, (bytes, tuple)):  # Runtimes differ in which constants they share.
+        if id(thing) in seen:
+            return 0
+        seen.add(id(thing))
+    if isinstance(thing, (array, bytearray, bytes, tuple, list)):
         items = thing
+    elif isinstance(thing, dict):
+        items = [thing[key] for key in sorted(thing)]
     else:
         items = [getattr(thing, name) for name in sorted(thing.__dict__)]
     total = 0
@@ -141,16 +170,18 @@ def torture(kind, settings, motors, seed, ticks):
     dice, memory = Dice(seed), {"nodes": settings["nodes"]}
     now_us, driven, outputs = 2**30 - 1_000_000, 0, 0
     for tick in range(ticks):
-        is_wild = tick % 5000 > 4000 or (seed % 2 == 1 and tick % 1000 > 900)
+        is_wild = tick % 5000 > 4000 or tick % 1100 > 1000
         step_us = dice.extreme(0, 2**30 - 1) if tick % 5000 > 4900 else 1000
         now_us = (now_us + step_us) % 2**30
-        shake_hardware(dice, board.io, is_wild)
+        shake_hardware(dice, board.io, is_wild, motors)
         shake(dice, board, tick, now_us, memory)
         heap_lock()
         if kind == "head":
             board.poll()
         board.tick(now_us)
         heap_unlock()
+        if board.io.wants_service:
+            board.serve()
         duty = board.io.motors.duty_q12
         assert max(abs(item) for item in duty) <= 4096
         driven += any(duty)

@@ -17,6 +17,7 @@ from ..sweep import Sweep
 from ..viper import const
 
 _FINS = const(2)
+_GUARD_BEAT = const(4)
 _MARGIN_UDEG = const(1_000_000)
 _UDEG_PER_MS = const(60_000)
 _EASE_MS = const(1850)
@@ -52,14 +53,14 @@ class Fins:
     def step(self, mode: int, pitch_udeg: int, roll_udeg: int) -> int:
         """Return 0, or as `Guard.check` does a fault that has just stopped a fin."""
         self.motors.sense()
-        found = self._guard.check()
         self._beat = beat = (self._beat + 1) % STRIDE_TICKS
+        found = self._guard.check() if beat == _GUARD_BEAT else 0
         if mode == frames.MODE_STOP and self.drive != frames.DRIVE_OFF:
             self._stop()
         if beat == 0:
             self.motors.sense_supply()
             if mode == frames.MODE_RUN or mode == frames.MODE_HOME:
-                found = self._run(pitch_udeg, roll_udeg) or found
+                found = self._run(pitch_udeg, roll_udeg)
             elif self.drive != frames.DRIVE_OFF:
                 self._ease()
         if found:

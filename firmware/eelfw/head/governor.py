@@ -5,8 +5,8 @@ from ..viper import const
 
 _SLOWEST = const(36_000)  # udeg per ms: 0.1 Hz
 _SLOWING = const(360)  # per step: 0.1 Hz a second
-_RECOVERY = const(54)
-_STRAINED_STEPS = const(50)  # A start or a turn strains the motors for a moment; let it.
+_RECOVERY = const(72)
+_STRAINED_STEPS = const(150)  # A start or a turn strains the motors for a moment; let it.
 
 
 class Governor:
@@ -24,7 +24,7 @@ class Governor:
             self._cap = abs(wanted)
         if not is_blind:  # With bus 2 down, leave the gait as it is.
             self._strain = max(
-                min(self._strain + (2 if is_strained else -1), 3 * _STRAINED_STEPS), 0
+                min(self._strain + (2 if is_strained else -1), 2 * _STRAINED_STEPS + 20), 0
             )
             if is_strained and self._strain >= 2 * _STRAINED_STEPS:
                 self._cap = max(self._cap - _SLOWING, _SLOWEST)

@@ -41,6 +41,7 @@ class Helm:
         self._heading = HeadingHold(settings)
         self._depth = DepthHold(settings)
         self._mean = StrokeMean()
+        self._roll_mdeg = self._pitch_mdeg = self._depth_mm_q4 = 0
         self._samples = 0
         self._dropped = 0  # holds that lost their sensor, until the operator lets go of them
         self._is_blending = False
@@ -68,6 +69,10 @@ class Helm:
         wanted[_PITCH_BEND] = gait[frames.OPERATOR_GAIT_PITCH_BEND_UDEG]
         wanted[_FIN_PITCH] = steering[frames.OPERATOR_STEERING_FIN_PITCH_UDEG]
         wanted[_FIN_ROLL] = steering[frames.OPERATOR_STEERING_FIN_ROLL_UDEG]
+        # Passed on raw, the tilt's noise would shake the fins until their motors overheat.
+        self._roll_mdeg += (clamp(self._sensors.roll_udeg // 1000, 90_000) - self._roll_mdeg) // 8
+        self._pitch_mdeg += (self._sensors.pitch_udeg // 1000 - self._pitch_mdeg) // 16
+        self._depth_mm_q4 += clamp(self._sensors.depth_mm, 1_000_000) - (self._depth_mm_q4 >> 4)
         if is_armed:
             slot = frames.OPERATOR_GAIT_FREQUENCY_UDEG_PER_MS
             gait[slot] = self.governor.limit(gait[slot], is_strained, is_blind)
@@ -114,15 +119,14 @@ class Helm:
         else:
             heading.trim_mdeg = 0
         if self.holds & _DEPTH:
-            too_deep_mm = sensors.depth_mm - steering[frames.OPERATOR_STEERING_DEPTH_MM]
+            too_deep_mm = (self._depth_mm_q4 >> 4) - steering[frames.OPERATOR_STEERING_DEPTH_MM]
             is_new_stroke = is_new_sample and self._samples == 0
-            depth.step(too_deep_mm, sensors.pitch_udeg // 1000, ahead, is_new_stroke)
+            depth.step(too_deep_mm, self._pitch_mdeg, ahead, is_new_stroke)
             wanted[_PITCH_BEND] = 1000 * depth.bend_mdeg
             wanted[_FIN_PITCH] = 1000 * clamp(depth.fins_mdeg, _MOST_FIN_MDEG)
         else:
             depth.trim_mdeg = 0
         if self.holds:
-            roll_mdeg = clamp(sensors.roll_udeg // 1000, 90_000)
             wanted[_FIN_ROLL] = 1000 * clamp(
-                -ahead * roll_mdeg * self._roll_milli // 1000, _MOST_FIN_MDEG
+                -ahead * self._roll_mdeg * self._roll_milli // 1000, _MOST_FIN_MDEG
             )

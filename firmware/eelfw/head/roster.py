@@ -13,7 +13,7 @@ _SILENT_FRAMES = const(25)
 _BUS_DOWN_MS = const(200)
 _HOT_Q20 = const(900_000)  # no arming above this share of the heat limit
 _WARM_Q20 = const(700_000)
-_STRAINED_Q20 = const(300_000)
+_STRAINED_Q20 = const(500_000)
 
 
 class Member:

@@ -36,7 +36,7 @@ _HEAD_US = const(2)
 _UDEG_PER_2_US = const(3)  # the frequency, in a unit that holds it exactly
 
 _WRAP_US = const(2_560_000)  # of the shared time
-_STRIDE_MS = const(6)  # as STRIDE_TICKS
+_STRIDE_MS = const(8)  # as STRIDE_TICKS
 _LONGEST_US = const(500_000)  # keeps time times frequency within 32 bits
 _MARGIN_UDEG = const(1_000_000)  # a setpoint on a stop would hold full voltage against it
 _CATCH_UP_UDEG = const(90_000 * _STRIDE_MS)  # 0.25 Hz

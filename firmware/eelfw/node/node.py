@@ -1,6 +1,6 @@
-"""A node's tick: sense, guard, do one job, and close the position loops.
+"""A node's tick: sense, do one job, and close the position loops.
 
-The jobs take turns, so that no tick is long. A stride of six ticks has room for four jobs
+The jobs take turns, so that no tick is long. A stride of eight ticks has room for six jobs
 and for the two halves of one report, which goes first when its millisecond comes.
 """
 
@@ -43,7 +43,9 @@ _POSE = const(0)  # the jobs; in homing, the first two step a wrist each
 _SOLVE = const(1)
 _RECEIVE = const(2)
 _OBEY = const(3)
-_LAST_BEAT = const(5)  # of a stride
+_GUARD = const(4)
+_CHORES = const(5)
+_LAST_BEAT = const(7)  # of a stride
 _LATEST_REPORT_US = const(3000)  # one missed by more, as when the clock steps, waits a cycle
 
 
@@ -66,8 +68,10 @@ class Node:
         self._homing = homing = Homing(settings, self._motors, servos, safety.fitness)
         self._motion = Motion(self._gait, homing, servos, safety.fitness)
         self._orders = Orders(io, settings["first_vertebra"], safety, homing, self._motors, service)
-        self._chores = Chores(io, settings["node"], safety, self._orders, self._motors, service)
-        status = Status(io, self.clock, safety, homing, self._guard, self._chores)
+        status = Status(io, self.clock, safety, homing, self._guard)
+        self._chores = Chores(
+            io, settings["node"], safety, self._orders, self._motors, service, status
+        )
         self._reports = Reports(settings, io, status, service.identity, self._motors, servos)
         self.status = status.message.values  # as last reported
         self._broadcast = Message(GAIT_LAYOUT)
@@ -87,19 +91,14 @@ class Node:
         reports, servos = self._reports, self.servos
         shared_us = advance(self.clock.state, now_us)
         self._motors.sense()
-        found = self._guard.check()
-        if found:
-            self._lose_wrist(found >> 3, found & 7)
 
         if (shared_us - reports.due_us) % reports.cycle_us < _LATEST_REPORT_US:
             reports.step(shared_us)
             job -= 1  # It waits for the next tick.
-        elif job == _RECEIVE:
-            self._receive()
-        elif job == _OBEY:
-            self._obey()
         elif job < _RECEIVE:
             self._plan(job, shared_us + 1000 * (2 * _LAST_BEAT + 1 - beat))
+        elif job <= _CHORES:
+            self._mind(job)
 
         if servos.is_engaged:
             servos.step(beat)
@@ -132,9 +131,24 @@ class Node:
         else:
             self._wrists.solve(self._gait.pose_udeg, self.servos.goal_udeg)
 
+    def _mind(self, job: int) -> None:
+        """The jobs that can change the state."""
+        if job == _RECEIVE:
+            self._receive()
+        elif job == _OBEY:
+            self._obey()
+        elif job == _GUARD:
+            found = self._guard.check()
+            if found:
+                self._lose_wrist(found >> 3, found & 7)
+        else:
+            self._chores.step()
+        if self._safety.drive != self._motion.drive:
+            self._motion.enter(self._safety.drive, self._broadcast.values)
+
     def _receive(self) -> None:
-        bus1, bus2, broadcast = self.io.bus1.rx, self.io.bus2.rx, self._broadcast
-        safety, end = self._safety, bus1.end  # A flood must not keep the tick from ending.
+        bus1, broadcast, safety = self.io.bus1.rx, self._broadcast, self._safety
+        end = bus1.end  # A flood must not keep the tick from ending.
         while bus1.first != end:
             slot = bus1.first
             ident = bus1.ident[slot]
@@ -145,10 +159,6 @@ class Node:
             elif ident == ESTOP:
                 safety.stop()
             bus1.first = (slot + 1) % bus1.slots  # `pop`, without the price of a call
-        if bus2.first != bus2.end:
-            self._orders.receive()
-        if safety.drive != self._motion.drive:
-            self._motion.enter(safety.drive, broadcast.values)
 
     def _obey(self) -> None:
         safety, motion, frame = self._safety, self._motion, self._broadcast.values
@@ -157,15 +167,11 @@ class Node:
                 safety.hear(frame[GAIT_MODE])
             if safety.drive == DRIVE_RUNNING:  # An easing node finishes the gait that it had.
                 self._gait.follow(frame)
-        else:  # Two strides in five bring no broadcast.
-            self._chores.step()
-            if self.clock.has_just_lost_lock():
-                safety.lose_bus1(FAULT_BUS1_LOST)
+        elif self.clock.has_just_lost_lock():
+            safety.lose_bus1(FAULT_BUS1_LOST)
         self._stamp_us = -1
         if motion.drive == DRIVE_EASING and motion.is_eased():
             safety.finish_easing()
-        if safety.drive != motion.drive:
-            motion.enter(safety.drive, frame)
 
     def _lose_wrist(self, fault: int, motor: int) -> None:
         """A wrist is one mechanism: a motor left driving would fight the others."""

@@ -107,8 +107,6 @@ class Reports:
         values[0] = (shared_us + 500) // 1000 & SAMPLE_MASK  # first in every report
         if kind == _CRANKS:
             _fill(values, CRANKS_Q1_UDEG, self._motors.angle_udeg, wrist)
-            if not wrist:
-                self._status.sample_condition()
         elif kind == _STATUS:
             self._status.sample_state()
         elif kind == _EFFORT:

@@ -12,7 +12,6 @@ from ..guard import Guard
 from ..health import fill_bus_health
 from ..message import Message
 from ..viper import micropython, ptr32
-from .chores import Chores
 from .clock import Clock
 from .homing import Homing
 from .safety import Safety
@@ -46,11 +45,9 @@ def _fill_condition(
 
 
 class Status:
-    """Filling it is too long for one tick, so the slow half is done with a frame of cranks."""
+    """Filling it is too long for one tick, so the slow half is done as a chore."""
 
-    def __init__(
-        self, io: Io, clock: Clock, safety: Safety, homing: Homing, guard: Guard, chores: Chores
-    ) -> None:
+    def __init__(self, io: Io, clock: Clock, safety: Safety, homing: Homing, guard: Guard) -> None:
         self.message = Message(NODE_STATUS_LAYOUT)
         self._bus1 = io.bus1.health
         self._bus2 = io.bus2.health
@@ -58,7 +55,6 @@ class Status:
         self._safety = safety
         self._homing = homing
         self._guard = guard
-        self._chores = chores
 
     def sample_state(self) -> None:
         values, safety = self.message.values, self._safety
@@ -68,13 +64,13 @@ class Status:
         )
         fill_bus_health(values, NODE_STATUS_BUS1_STATE, self._bus1, self._bus2)
 
-    def sample_condition(self) -> None:
+    def sample_condition(self, is_wet: bool) -> None:
         clock, guard = self._clock, self._guard
-        strain_q20, heat_q20 = guard.take_strain_q20(), guard.heat_q20()
+        strain_q20, heat_q20 = guard.strain_q20(), guard.heat_q20()
         _fill_condition(
             self.message.values,
             clock.locked,
-            self._chores.is_wet,
+            is_wet,
             strain_q20,
             heat_q20,
             clock.missed,

@@ -69,7 +69,10 @@ class Journal:
         if fault == self._reported.get(reporter, frames.FAULT_NONE):
             return
         self._reported[reporter] = fault
-        what = fault, 0 if fault == frames.FAULT_BUS1_LOST else node  # Every board reports that one.
+        what = (
+            fault,
+            0 if fault == frames.FAULT_BUS1_LOST else node,
+        )  # Every board reports that one.
         if fault == frames.FAULT_NONE or what in self._listed:
             return
         self._listed.add(what)
