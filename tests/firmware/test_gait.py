@@ -117,8 +117,7 @@ def test_no_command_makes_a_setpoint_jump(seed, vertebrae):
     pool = Pool(at, cuts, robot={"vertebrae": vertebrae}, seed=seed)
 
     def engaged_setpoints():
-        engaged = np.repeat([node.servos.is_engaged for node in pool.world.nodes], 2)
-        return np.where(engaged[:, None], pool.setpoints_deg(), np.nan)
+        return np.where(pool.engaged()[:, None], pool.setpoints_deg(), np.nan)
 
     setpoints = pool.watch(10, engaged_setpoints)
     # The fastest wave, 29 degrees at 1.6 Hz, moves 0.29 degrees in a tick; slews add a half.
@@ -126,8 +125,7 @@ def test_no_command_makes_a_setpoint_jump(seed, vertebrae):
     assert np.nanmax(np.abs(setpoints[4:] - setpoints[:-4])) / 4 < 0.45
     assert np.nanmax(np.abs(np.diff(setpoints, axis=0))) < 0.9
     poses = wrist_fk(setpoints[np.isfinite(setpoints).all(axis=-1)])
-    # A start returns from wherever the joints lie, which may be on a stop that gives a little.
-    assert (np.abs(poses).max(axis=0) < (30.1, 15.1, 4.1)).all()
+    assert (np.abs(poses).max(axis=0) < (30.02, 15.02, 4.02)).all()  # A start may be on a stop.
 
 
 def test_a_small_step_of_every_value_is_as_smooth_as_the_wave():

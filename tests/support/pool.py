@@ -93,6 +93,16 @@ class Pool:
         targets = [np.array(node.servos.target_udeg) for node in self.world.nodes]
         return np.concatenate(targets).reshape(-1, 3) / 1e6
 
+    def engaged(self):
+        """Whether each wrist's loops are on."""
+        nodes = zip(self.world.nodes, self.world.boards[1:], strict=True)
+        commands = [np.array(node.servos.command) * (not b.is_down) for node, b in nodes]
+        return np.concatenate(commands).reshape(-1, 3).any(axis=1)
+
+    def act(self, action, vertebra=0):
+        self.simulation.pilot.act(action, self.world.now_ms / 1000, vertebra)
+        return self.run_to(self.world.now_ms / 1000 + 0.3)
+
     def steer(self, **sticks):
         pilot = self.simulation.pilot
         pilot.sticks = dataclasses.replace(pilot.sticks, **sticks)

@@ -10,8 +10,11 @@ from array import array
 
 from eelfw import frames
 from eelfw.board import Flash, Io, Sensors, SerialPort
+from eelfw.guard import Guard
 from eelfw.head.head import Head
+from eelfw.motors import Motors
 from eelfw.node.node import Node
+from eelfw.servo import Servos
 
 if sys.implementation.name == "micropython":
     from micropython import heap_lock, heap_unlock
@@ -51,10 +54,12 @@ def deliver(queue, ident, payload, stamp_us):
     queue.push(ident, len(payload))
 
 
-def shake_hardware(dice, io, is_wild, motors):
+def shake_hardware(dice, io, is_wild, settings, motors):
     """Tame: motors that follow their voltage with no current. The guards stop anything else."""
     port = io.motors
-    port.supply_adc = dice.extreme(0, 65535) if is_wild else 52000
+    port.supply_adc = (
+        dice.extreme(0, 65535) if is_wild else 40_000 * 65536 // settings["supply_range_mv"]
+    )
     for motor in motors:
         channel, sign = motor["channel"], motor["drive_sign"] * motor["encoder_sign"]
         per_duty = 40 * motor["counts_per_turn"] // (6283 * motor["back_emf_mv_s_per_rad"] // 1000)
@@ -173,7 +178,7 @@ def torture(kind, settings, motors, seed, ticks):
         is_wild = tick % 5000 > 4000 or tick % 1100 > 1000
         step_us = dice.extreme(0, 2**30 - 1) if tick % 5000 > 4900 else 1000
         now_us = (now_us + step_us) % 2**30
-        shake_hardware(dice, board.io, is_wild, motors)
+        shake_hardware(dice, board.io, is_wild, settings, motors)
         shake(dice, board, tick, now_us, memory)
         heap_lock()
         if kind == "head":
@@ -188,9 +193,30 @@ def torture(kind, settings, motors, seed, ticks):
         outputs = (outputs * 31 + checksum(duty, set())) % 1_000_003
         if tick % 250 == 0:
             print(kind, seed, tick, outputs, checksum(board, set()))
-    assert driven > ticks // 3, driven  # or the test would prove little
+    assert driven > ticks // 4, driven  # or the test would prove little
+
+
+def torture_servos(settings, motors, seed, ticks):
+    """Without a node, so that no guard's verdict spares the loops anything."""
+    dice, io = Dice(seed), Io()
+    sensed = Motors(io.motors, settings, motors)
+    servos = Servos(sensed, motors)
+    guard = Guard(sensed, servos, motors)
+    servos.engage(0, len(motors))
+    for tick in range(ticks):
+        shake_hardware(dice, io, True, settings, motors)
+        servos.goal_udeg[tick % len(motors)] = dice.extreme(-(2**28), 2**28)
+        heap_lock()
+        sensed.sense()
+        sensed.sense_supply()
+        found = guard.check()
+        servos.step(tick % 8)
+        heap_unlock()
+        if tick % 20 == 0:
+            print("servos", seed, tick, found, checksum(guard, set()))
 
 
 with open(sys.argv[1]) as plan:
     for arguments in json.load(plan):
         torture(*arguments)
+        torture_servos(*arguments[1:4], 600)

@@ -60,7 +60,7 @@ class Fins:
         if beat == 0:
             self.motors.sense_supply()
             if mode == frames.MODE_RUN or mode == frames.MODE_HOME:
-                found = self._run(pitch_udeg, roll_udeg)
+                found = self._run(mode, pitch_udeg, roll_udeg)
             elif self.drive != frames.DRIVE_OFF:
                 self._ease()
         if found:
@@ -70,8 +70,10 @@ class Fins:
             self.servos.step(beat)
         return found
 
-    def _run(self, pitch_udeg: int, roll_udeg: int) -> int:
-        if self.drive != frames.DRIVE_RUNNING:
+    def _run(self, mode: int, pitch_udeg: int, roll_udeg: int) -> int:
+        drive = frames.DRIVE_RUNNING if mode == frames.MODE_RUN else frames.DRIVE_HOMING
+        if self.drive != drive:
+            self.drive = drive
             self._start()
         if self.is_sweeping:
             return self._sweep()
@@ -81,8 +83,7 @@ class Fins:
         return 0
 
     def _start(self) -> None:
-        self.drive = frames.DRIVE_RUNNING
-        self._ease_left_ms = _EASE_MS
+        self._ease_left_ms = _EASE_MS if self.drive == frames.DRIVE_RUNNING else 0
         for fin in range(_FINS):
             if self.fitness.sound >> fin & 1:
                 self.servos.engage(fin, 1)

@@ -41,7 +41,7 @@ class Helm:
         self._heading = HeadingHold(settings)
         self._depth = DepthHold(settings)
         self._mean = StrokeMean()
-        self._roll_mdeg = self._pitch_mdeg = self._depth_mm_q4 = 0
+        self._levelling_udeg = self._pitch_mdeg = self._depth_mm_q4 = 0
         self._samples = 0
         self._dropped = 0  # holds that lost their sensor, until the operator lets go of them
         self._is_blending = False
@@ -70,7 +70,6 @@ class Helm:
         wanted[_FIN_PITCH] = steering[frames.OPERATOR_STEERING_FIN_PITCH_UDEG]
         wanted[_FIN_ROLL] = steering[frames.OPERATOR_STEERING_FIN_ROLL_UDEG]
         # Passed on raw, the tilt's noise would shake the fins until their motors overheat.
-        self._roll_mdeg += (clamp(self._sensors.roll_udeg // 1000, 90_000) - self._roll_mdeg) // 8
         self._pitch_mdeg += (self._sensors.pitch_udeg // 1000 - self._pitch_mdeg) // 16
         self._depth_mm_q4 += clamp(self._sensors.depth_mm, 1_000_000) - (self._depth_mm_q4 >> 4)
         if is_armed:
@@ -81,7 +80,8 @@ class Helm:
         else:
             self.governor.reset()
             self._mean.reset(self._sensors.heading_udeg // 1000)
-            self.holds = self._dropped = 0
+            self.holds = self._dropped = self._levelling_udeg = 0
+            self._heading.trim_mdeg = self._depth.trim_mdeg = 0
             self._is_blending = False
 
         # Under a hold, and on the way back from one, the controls glide. The sticks act at once.
@@ -127,6 +127,10 @@ class Helm:
         else:
             depth.trim_mdeg = 0
         if self.holds:
-            wanted[_FIN_ROLL] = 1000 * clamp(
-                -ahead * self._roll_mdeg * self._roll_milli // 1000, _MOST_FIN_MDEG
-            )
+            # Integral only: the keel rights the robot fast, and a lagging push would rock it.
+            roll_mdeg = clamp(sensors.roll_udeg // 1000, 45_000)
+            growth_udeg = -ahead * roll_mdeg * self._roll_milli // (1000 // _STEP_MS)
+            self._levelling_udeg = clamp(self._levelling_udeg + growth_udeg, 1000 * _MOST_FIN_MDEG)
+            wanted[_FIN_ROLL] = self._levelling_udeg
+        else:
+            self._levelling_udeg = self.controls_udeg[_FIN_ROLL]

@@ -63,7 +63,9 @@ class DepthHold:
                 self.trim_mdeg = clamp(self.trim_mdeg + growth, self._most_mdeg)
             self._last_error_mm = error_mm
         climb_mdeg = clamp(self.trim_mdeg + error_mm * self._kp_mdeg_per_m // 1000, self._most_mdeg)
-        # Astern the robot climbs nose down, and every surface works the other way.
-        short_mdeg = clamp(climb_mdeg - ahead * pitch_mdeg, _MOST_PITCH_ERROR_MDEG)
+        # Astern both surfaces work the other way, and too slowly for the pitch to need a loop.
+        short_mdeg = clamp(
+            climb_mdeg - pitch_mdeg if ahead > 0 else -climb_mdeg, _MOST_PITCH_ERROR_MDEG
+        )
         self.fins_mdeg = short_mdeg * self._to_fins_milli // 1000
         self.bend_mdeg = clamp(short_mdeg * self._to_bend_milli // 1000, _MOST_PITCH_BEND_MDEG)

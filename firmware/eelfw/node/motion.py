@@ -7,6 +7,7 @@ from ..servo import STRIDE_TICKS, Servos
 from ..viper import const, ptr32
 from .gait import Gait
 from .homing import Homing
+from .locator import PASSES, Locator
 
 _RETURN_UDEG_PER_MS = const(30_000)
 # The setpoints are straight long before these times. Holding them there stills the body, whose
@@ -17,11 +18,15 @@ _LONGEST_EASE_MS = const(3600)
 
 
 class Motion:
-    def __init__(self, gait: Gait, homing: Homing, servos: Servos, fitness: Fitness) -> None:
+    def __init__(
+        self, gait: Gait, homing: Homing, locator: Locator, servos: Servos, fitness: Fitness
+    ) -> None:
         self.drive = DRIVE_OFF
         self.is_returning = False
         self._gait = gait
         self._homing = homing
+        self._locator = locator
+        self._passes_left = 0
         self._servos = servos
         self._fitness = fitness
         self._count = len(servos.goal_udeg)
@@ -45,10 +50,18 @@ class Motion:
         if drive == DRIVE_RUNNING:
             self._start(broadcast)
 
-    def return_to_straight(self) -> None:
-        """Call once a stride while `is_returning`, in place of the gait."""
+    def return_to_straight(self) -> int:
+        """Call once a stride while `is_returning`, in place of the gait.
+
+        Return a bit for each wrist that cannot start, because its counts are no pose of the box.
+        """
+        if self._passes_left:
+            self._passes_left -= 1
+            lost = self._locator.step() & self._fitness.usable()
+            return 0 if self._passes_left else self._set_out(lost)
         short = slew(self._servos.goal_udeg, self._straight, self._return_step, self._count)
         self.is_returning = short > 0
+        return 0
 
     def is_eased(self) -> bool:
         """Call once a stride while easing."""
@@ -57,18 +70,27 @@ class Motion:
 
     def _start(self, broadcast: ptr32) -> None:
         """Begin from where the joints are, which is anywhere after a coast."""
-        goal, usable = self._servos.goal_udeg, self._fitness.usable()
+        self._locator.reset()
+        self._passes_left = PASSES
+        self.is_returning = True
+        self._gait.begin(broadcast)
+
+    def _set_out(self, lost: int) -> int:
+        servos, goal = self._servos, self._servos.goal_udeg
+        starting = self._fitness.usable() if self.drive == DRIVE_RUNNING and not lost else 0
         for m in range(self._count):
-            if usable >> m // 3 & 1:
-                self._servos.engage(m, 1)
+            if servos.command[m]:  # still on from an ease, and in the box
+                continue
+            if starting >> m // 3 & 1:
+                servos.engage(m, 1)
+                goal[m] = servos.target_udeg[m] = self._locator.cranks_udeg[m]
             else:
                 goal[m] = 0
         # All cranks arrive together. That line stays inside the box; one to the gait might not.
         strides = largest(goal, self._count) // (_RETURN_UDEG_PER_MS * STRIDE_TICKS) + 1
         for m in range(self._count):
             self._return_step[m] = abs(goal[m]) // strides + 1
-        self.is_returning = True
-        self._gait.begin(broadcast)
+        return lost
 
     def _ease(self) -> None:
         self._gait.fade_out()

@@ -14,6 +14,7 @@ from ..frames import (
     FAULT_BUS1_LOST,
     FAULT_HOMING_FAILED,
     FAULT_NODE_RESET,
+    FAULT_ZERO_LOST,
     GAIT,
     GAIT_LAYOUT,
     GAIT_MODE,
@@ -32,6 +33,7 @@ from .chores import Chores
 from .clock import Clock, advance
 from .gait import Gait
 from .homing import Homing
+from .locator import Locator
 from .motion import Motion
 from .orders import Orders
 from .reports import Reports
@@ -66,7 +68,8 @@ class Node:
         self._gait = Gait(settings, wrists)
         self._wrists = Wrists(settings, wrists)
         self._homing = homing = Homing(settings, self._motors, servos, safety.fitness)
-        self._motion = Motion(self._gait, homing, servos, safety.fitness)
+        locator = Locator(settings, self._wrists, self._motors.angle_udeg)
+        self._motion = Motion(self._gait, homing, locator, servos, safety.fitness)
         self._orders = Orders(io, settings["first_vertebra"], safety, homing, self._motors, service)
         status = Status(io, self.clock, safety, homing, self._guard)
         self._chores = Chores(
@@ -124,8 +127,10 @@ class Node:
         elif motion.drive == DRIVE_OFF:
             return
         elif motion.is_returning:
-            if job == _SOLVE:
-                motion.return_to_straight()
+            lost = motion.return_to_straight() if job == _SOLVE else 0
+            for wrist in range(2):
+                if lost >> wrist & 1:
+                    self._lose_wrist(FAULT_ZERO_LOST, 3 * wrist + 1)
         elif job == _POSE:
             self._gait.step(at_us)
         else:

@@ -112,6 +112,11 @@ FAULT = Choices.explained(
         "The robot is deeper than its limit.",
         "Clear, arm degraded and climb; check the ballast.",
     ),
+    Reason(
+        "zero_lost",
+        "On arming, a wrist's counts stood for a pose outside its stops.",
+        "Check its encoders; then clear and home.",
+    ),
 )
 RESULT = Choices.explained(
     "result",

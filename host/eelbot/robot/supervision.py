@@ -35,4 +35,4 @@ class Holds(Table):
     most_pitch_deg: float = Field(default=15.0, ge=0, le=45)
     pitch_to_fins: float = Field(default=2.0, ge=0, le=10, description="per degree of error")
     pitch_to_bend: float = Field(default=0.05, ge=0, le=0.5, description="likewise")
-    roll_to_fins: float = Field(default=1.0, ge=0, le=10, description="likewise")
+    roll_to_fins: float = Field(default=1.0, ge=0, le=10, description="likewise, per second")

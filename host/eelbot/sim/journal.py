@@ -79,7 +79,7 @@ class Journal:
         entry: dict[str, Any] = {
             "t_s": t_s,
             "source": _board_name(node),
-            "name": FAULT.names[fault],
+            "name": FAULT.name_of(fault),
         }
         if 0 < motor <= len(places := self._robot.motors_of(min(node, self._robot.nodes))):
             entry["vertebra"], entry["motor"] = places[motor - 1]

@@ -1,0 +1,70 @@
+"""A short slice of benchmarks/trials.py, and noise on every wire."""
+
+import numpy as np
+import pytest
+
+from eelbot.protocol.frames import FRAMES, SETTING_REQUEST
+from eelbot.protocol.pilot import seal
+from support import campaign
+from support.pool import Pool
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_a_random_scenario_breaks_no_rule(seed):
+    assert campaign.broken_rules(seed)[0] == []
+
+
+def test_the_campaign_notices_a_robot_that_ignores_its_operator(monkeypatch):
+    pool = Pool([{"action": "arm", "frequency_hz": 0.5, "amplitude_deg": 9, "t_s": 2}])
+    claimed = [{"t_s": 0, "action": "arm"}, {"t_s": 0.1, "action": "disarm"}]
+    monkeypatch.setattr(campaign, "random_pool", lambda seed: (pool, claimed, 6))
+    assert campaign.broken_rules(0)[0] == [
+        "a restart without a fresh arm",
+        "drive while neither homing, armed nor easing",
+    ]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_random_gait_trips_nothing(seed):
+    assert campaign.false_trips(seed) == []
+
+
+def random_frame(rng):
+    """Half are of a known kind and length. The emergency stop would only hide a start."""
+    known = FRAMES[rng.integers(1, len(FRAMES))]
+    if rng.random() < 0.5:
+        return known.ident + (int(rng.integers(8)) if known.each else 0), rng.bytes(known.length)
+    return int(rng.integers(1, 0x800)), rng.bytes(rng.integers(9))
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("is_alone", [False, True], ids=["with_operator", "no_operator"])
+def test_noise_never_crashes_a_board_or_starts_a_motor(seed, is_alone):
+    rng = np.random.default_rng(seed)
+    pool = Pool([], seed=seed)
+    world = pool.world
+    if is_alone:
+        pool.simulation.pilot.frames = lambda now_s: []
+    for now_ms in range(4000):
+        for bus in (world.bus1, world.bus2):
+            bus.inject(*random_frame(rng), now_ms * 1e6)
+        ident, data = random_frame(rng)
+        pool.type_on_link(rng.bytes(20) + b"t%03X%d%s\r" % (ident, len(data), data.hex().encode()))
+        if now_ms % 200 == 0:  # Noise may well stop the robot; keep it ready to be started.
+            pool.simulation.pilot.act("clear", now_ms / 1000)
+        pool.run_to((now_ms + 1) / 1000)
+        assert not pool.engaged().any() and not pool.volts.any()
+        assert pool.state not in ("armed", "homing")
+    assert not any(board.is_down or board.io.reset_cause for board in world.boards)
+
+
+def test_requests_with_a_good_crc_and_any_content_crash_no_board():
+    rng, pool = np.random.default_rng(0), Pool([], robot={"vertebrae": 3})
+    for step in range(600):
+        raw = {"number": step % 64, "request": rng.choice([*range(8), 1, 1, 1, 2, 2])}
+        raw["key"] = rng.choice([rng.integers(64), rng.integers(9)])
+        raw |= {"motor": rng.integers(8), "value": rng.choice([-(2**23), 0, 500, 3000, 2**23 - 1])}
+        pool.simulation.send([seal(SETTING_REQUEST, {k: int(v) for k, v in raw.items()}, step % 4)])
+        pool.run_to((step + 1) * 0.012)
+    assert not any(board.is_down or board.io.reset_cause for board in pool.world.boards)
+    assert any(slot.flash.writes for slot in pool.world.slots)
