@@ -4,18 +4,27 @@ BIN := .venv/bin
 READY := .venv/.ready
 APT := $(if $(filter 0,$(shell id -u)),,sudo) apt-get -qq -o DPkg::Lock::Timeout=300
 
-.PHONY: demo test test-all test-system lint generate bench system-tools warm
+.PHONY: demo test test-all test-system safety-coverage mutate lint generate bench trials system-tools warm
 
 demo: $(READY)
 	$(BIN)/eel sim $(if $(CI),,--open)
 
-test: warm
+test: safety-coverage warm
 	$(BIN)/pytest -n auto -m "not system"
 
 test-all: test test-system
 
 test-system: warm system-tools
 	$(BIN)/pytest -n auto -m system
+
+# Without tests/conftest.py, which imports the simulator.
+safety-coverage: $(READY)
+	$(BIN)/coverage run -m pytest -q --noconftest tests/safety
+	$(BIN)/coverage report
+
+# Minutes on one core, so not in CI. MODULES="guard.py head/roster.py" picks some.
+mutate: $(READY)
+	$(BIN)/python tools/mutate.py $(MODULES)
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -27,6 +36,9 @@ generate: $(READY)
 
 bench: warm system-tools
 	PYTHONPATH=tests $(BIN)/python benchmarks/run.py
+
+trials: warm
+	PYTHONPATH=tests $(BIN)/python benchmarks/trials.py
 
 # Compile the simulator and fetch MicroPython once, before parallel tests race to.
 warm: $(READY)

@@ -1,0 +1,149 @@
+"""The head's safety parts, wired as in the head, with frames and time fed in by hand."""
+
+from eelbot.protocol import frames as wire
+from eelbot.protocol.choices import ACTION, FAULT, RESULT, STATE
+from eelbot.protocol.pilot import seal
+from eelbot.robot import load_robot
+from eelbot.robot.settings import board_settings
+from eelfw import frames
+from eelfw.board import Io, Sensors, SerialPort
+from eelfw.fixed import zeros
+from eelfw.head.actions import Actions
+from eelfw.head.broadcast import Broadcast
+from eelfw.head.checklist import Checklist
+from eelfw.head.conditions import Conditions
+from eelfw.head.link import Link
+from eelfw.head.operator import Operator
+from eelfw.head.roster import Roster
+from eelfw.head.safety import Safety
+from eelfw.head.supervisor import Supervisor
+from eelfw.queue import FrameQueue
+
+HEAD = board_settings(load_robot(), 0).board
+OPERATOR_FRAMES = (wire.OPERATOR_GAIT, wire.OPERATOR_STEERING, wire.OPERATOR_ACTION)
+FIRMWARE, ROBOT = 1234, 4321  # digests
+
+
+def head_settings(vertebrae=12, per_node=2):
+    nodes = -(-vertebrae // per_node)
+    return HEAD | {"vertebrae": vertebrae, "vertebrae_per_node": per_node, "nodes": nodes}
+
+
+def queued(ident, data, slot=3):
+    queue = FrameQueue(7)
+    queue.first = queue.end = slot
+    queue.data[8 * slot : 8 * slot + len(data)] = data
+    queue.push(ident, len(data))
+    return queue
+
+
+def blank(frame):
+    return {signal.name: 0 for signal in frame.signals}
+
+
+def report(frame, number, **values):
+    return frame.ident + number, frame.encode(blank(frame) | values)
+
+
+def status(node, **values):
+    """Of a node with two healthy wrists, unless `values` say otherwise."""
+    return report(wire.NODE_STATUS, node, **{"homed": 3, "sound": 3, "locked": 1} | values)
+
+
+def identity(node, **values):
+    return report(wire.IDENTITY, node, **{"firmware": FIRMWARE, "robot": ROBOT} | values)
+
+
+def command(frame, counter, **values):
+    return seal(frame, blank(frame) | {"counter": counter % 64} | values)
+
+
+class OrderLog(list):
+    def begin(self, action, vertebra):
+        self.append((ACTION.names[action], vertebra))
+
+
+class Bench:
+    """It starts idle and ready to arm, but for the nodes in `absent`."""
+
+    def __init__(self, absent=(), has_operator=True):
+        self.io, self.sensors = Io(), Sensors()
+        self.sensors.hull_pa = 7000
+        self.supply_mv = 37_000
+        self.identity = zeros(len(frames.IDENTITY_LAYOUT))
+        self.identity[frames.IDENTITY_FIRMWARE] = FIRMWARE
+        self.identity[frames.IDENTITY_ROBOT] = ROBOT
+        self.safety, self.operator, self.roster = Safety(), Operator(), Roster(HEAD)
+        self.broadcast = Broadcast(self.io.bus1, Link(SerialPort(), HEAD["link_baud"]))
+        self.conditions = Conditions(self.io, self.sensors, HEAD)
+        parts = (self.operator, self.broadcast, self.roster, self.conditions)
+        self.checklist = Checklist(*parts, self.identity)
+        self.supervisor = Supervisor(self.io, self.safety, *parts)
+        self.orders = OrderLog()
+        self.actions = Actions(
+            self.safety, self.operator, self.checklist, self.conditions, self.orders
+        )
+        self._counter = self._uptime_ms = 0
+        for node in range(1, 7):
+            if node not in absent:
+                self.hear(identity(node))
+                self.hear(status(node))
+        if has_operator:
+            self.send("none")
+
+    @property
+    def state(self):
+        return STATE.names[self.safety.state]
+
+    @property
+    def cause(self):
+        safety = self.safety
+        return FAULT.names[safety.fault], safety.fault_node, safety.fault_motor
+
+    @property
+    def answer(self):
+        return RESULT.names[self.actions.result], self.actions.node
+
+    def hear(self, frame):
+        """A node's frame. Return whether the supervisor finds it urgent."""
+        node = self.roster.hear(queued(*frame))
+        return self.supervisor.check_node(node) if node else False
+
+    def send(self, action, number=0, vertebra=0, is_stopping=False, sticks=OPERATOR_FRAMES[:2]):
+        self._counter += 1
+        for frame in sticks:
+            self.operator.hear(queued(*command(frame, self._counter)))
+        code = ACTION.names.index(action) if isinstance(action, str) else action
+        values = {"action": code, "number": number, "vertebra": vertebra}
+        self.operator.hear(queued(*command(wire.OPERATOR_ACTION, self._counter, **values)))
+        self.actions.hear(is_stopping)
+
+    def act(self, action, vertebra=0):
+        self.send(action, (self.actions.number + 1) % 64, vertebra)
+        return self.answer
+
+    def wait(self, ms):
+        """With nothing heard from anyone."""
+        for _ in range(ms):
+            self.supervisor.step()
+
+    def sense(self, ms):
+        for _ in range(ms // 10):
+            self.supervisor.check_conditions(self.supply_mv)
+
+    def send_gait(self, ms):
+        gait = zeros(len(frames.OPERATOR_GAIT_LAYOUT))
+        for _ in range(ms):
+            self._uptime_ms += 1
+            self.broadcast.step(self._uptime_ms, self.safety.mode, gait)
+
+    def cut_bus1(self):
+        self.io.bus1.pending = 1
+        self.send_gait(130)
+
+    def lose_node(self, lost, **others):
+        """The rest go on reporting until the head must have missed it."""
+        reports = [status(node, **others) for node in range(1, 7) if node != lost]
+        for frame in reports * 26:
+            self.hear(frame)
+        self.wait(6)

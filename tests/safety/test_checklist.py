@@ -1,0 +1,107 @@
+"""Each refusal, the actions that it stands in the way of, and the node that it names."""
+
+import pytest
+
+from eelbot.protocol.choices import ACTION, RESULT
+from eelfw import frames
+from safety.bench import Bench, identity, status
+
+ACTIONS = ("arm", "arm_degraded", "home", "zero")
+DONE = ("done", 0)
+
+
+def objection(bench, action, vertebra=0):
+    result = bench.checklist.objection(ACTION.names.index(action), vertebra)
+    return RESULT.names[result], bench.checklist.node
+
+
+def heard(frame):
+    return lambda bench: bench.hear(frame)
+
+
+def leak(bench):
+    bench.io.is_wet = True
+    bench.sense(50)
+
+
+def low_battery(bench):
+    bench.supply_mv = 34_000
+    bench.sense(600)  # The depth and the heading are stuck by then, too.
+
+
+def lose_settings(bench):
+    bench.identity[frames.IDENTITY_STORE] = frames.STORE_LOST
+
+
+def save_settings(bench):
+    bench.identity[frames.IDENTITY_STORE] = frames.STORE_SAVED
+
+
+def come_back_without_sticks(bench):
+    bench.wait(500)
+    bench.send("none", sticks=())
+
+
+EVERY = " ".join(ACTIONS)
+TROUBLES = [
+    (save_settings, "done", 0, ""),
+    (low_battery, "done", 0, ""),
+    (heard(status(4, sound=0)), "done", 0, ""),
+    (lambda bench: bench.wait(500), "stale_arm", 0, EVERY),
+    (come_back_without_sticks, "operator_incomplete", 0, EVERY),
+    (Bench.cut_bus1, "bus1_down", 0, EVERY),
+    (lambda bench: bench.wait(200), "bus2_down", 0, "arm home zero"),
+    (leak, "fault_present", 0, "arm home"),
+    (lose_settings, "settings_lost", 0, "arm home zero"),
+    (lambda bench: bench.lose_node(6), "node_missing", 6, "arm home zero"),
+    (heard(status(1, locked=0)), "node_not_ready", 1, "arm home zero"),
+    (heard(status(2, drive="easing")), "node_not_ready", 2, "zero"),
+    (heard(status(4, homed=2)), "not_homed", 4, "arm"),
+    (heard(status(5, heat=1)), "too_hot", 5, "arm home zero"),
+    (heard(identity(3, store="lost")), "settings_lost", 3, "arm home zero"),
+    (heard(identity(4, firmware=1)), "firmware_differs", 4, EVERY),
+    (heard(identity(1, robot=1)), "settings_differ", 1, EVERY),
+]
+
+
+@pytest.mark.parametrize("trouble, result, node, refused", TROUBLES)
+def test_what_each_trouble_refuses(trouble, result, node, refused):
+    bench = Bench()
+    assert bench.checklist.node == 0
+    trouble(bench)
+    for action in ACTIONS:
+        expected = (result, node) if action in refused.split() else DONE
+        assert objection(bench, action) == expected, action
+
+
+def test_the_last_vertebra_is_the_last_that_can_be_named():
+    assert objection(Bench(), "home", 12) == DONE
+    assert objection(Bench(), "home", 13) == ("no_such_vertebra", 0)
+
+
+@pytest.mark.parametrize("action", ["home", "zero"])
+def test_work_on_one_vertebra_needs_only_its_own_node(action):
+    bench = Bench(absent=[3])
+    refused = [v for v in range(1, 13) if objection(bench, action, v) != DONE]
+    assert refused == [5, 6]
+
+
+def test_naming_a_vertebra_does_not_narrow_an_arm():
+    assert objection(Bench(absent=[3]), "arm", 1) == ("node_missing", 3)
+
+
+def test_a_rescue_needs_one_wrist_that_is_heard_homed_and_sound():
+    bench = Bench()
+    for node in range(1, 7):
+        bench.hear(status(node, homed=1, sound=2))
+    assert objection(bench, "arm_degraded") == ("not_homed", 0)
+    bench.hear(status(2, homed=1, sound=1))
+    assert objection(bench, "arm_degraded") == DONE
+    bench.lose_node(2, homed=0)
+    assert objection(bench, "arm_degraded") == ("not_homed", 0)
+
+
+def test_with_bus_2_down_a_rescue_is_taken_on_trust():
+    bench = Bench(absent=range(1, 7))
+    bench.wait(200)
+    assert objection(bench, "arm_degraded") == DONE

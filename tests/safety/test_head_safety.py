@@ -1,0 +1,97 @@
+"""The robot's state: every event in every state, the first cause, and the degraded swim."""
+
+import pytest
+
+from eelbot.protocol.choices import ACTION, MODE, STATE
+from eelfw import frames
+from eelfw.head.safety import Safety
+
+# A dash is a refusal. "unhomed" is how an idle robot is reported, not a state of its own.
+POLICY = """
+    .       none  arm    arm_degraded  disarm  clear  home    zero  trip   estop  homed
+    idle    -     armed  armed         idle    idle   homing  idle  fault  estop  -
+    homing  -     -      -             idle    -      -       -     fault  estop  idle
+    armed   -     armed  armed         idle    -      -       -     fault  estop  -
+    fault   -     -      -             fault   idle   -       -     -      estop  -
+    estop   -     -      -             estop   idle   -       -     -      -      -
+"""
+HEADER, *ROWS = (line.split() for line in POLICY.strip().splitlines())
+MODES = {"idle": "rest", "homing": "home", "armed": "run", "fault": "rest", "estop": "stop"}
+WAY_TO = {"idle": "none", "homing": "home", "armed": "arm", "fault": "trip", "estop": "estop"}
+OTHER_EVENTS = {
+    "trip": lambda safety: safety.trip(frames.FAULT_MOTOR_JAM, 4, 2),
+    "estop": Safety.stop,
+    "homed": Safety.finish_homing,
+}
+WET = 0b0001
+
+
+def after(*events):
+    safety = Safety()
+    for event in events:
+        if event in OTHER_EVENTS:
+            OTHER_EVENTS[event](safety)
+        else:
+            safety.act(ACTION.names.index(event), WET)
+    return safety
+
+
+def cause(safety):
+    return safety.fault, safety.fault_node, safety.fault_motor
+
+
+@pytest.mark.parametrize("row", ROWS, ids=lambda row: row[0])
+def test_every_event_in_every_state(row):
+    way = WAY_TO[row[0]]
+    for event, entry in zip(HEADER[1:], row[1:], strict=True):
+        if event in ACTION.names:
+            assert after(way).allows(ACTION.names.index(event)) == (entry != "-"), event
+        safety, state = after(way, event), row[0] if entry == "-" else entry
+        assert (STATE.names[safety.state], MODE.names[safety.mode]) == (state, MODES[state]), event
+        assert safety.is_moving() == (state in ("homing", "armed"))
+
+
+def test_no_other_number_that_fits_the_action_frame_is_an_event():
+    for way in WAY_TO.values():
+        assert not any(after(way).allows(action) for action in range(len(ACTION.names), 16))
+
+
+def test_the_first_cause_outlasts_its_consequences_and_an_estop():
+    safety = after("arm", "trip", "disarm", "estop", "disarm", "arm", "zero")
+    safety.trip(frames.FAULT_NODE_STOPPED, 1, 0)
+    assert cause(safety) == (frames.FAULT_MOTOR_JAM, 4, 2)
+
+
+def test_a_fault_during_an_estop_is_still_named():
+    assert cause(after("estop", "trip")) == (frames.FAULT_MOTOR_JAM, 4, 2)
+
+
+def test_clear_forgets_the_cause():
+    assert cause(after("trip", "clear")) == cause(after()) == (frames.FAULT_NONE, 0, 0)
+
+
+@pytest.mark.parametrize("then", ["none", "arm", "clear", "homed"])
+def test_a_degraded_swim_excuses_only_what_it_began_with(then):
+    safety = after("arm_degraded", then)
+    safety.act(frames.ACTION_ARM_DEGRADED, 0b1111)
+    assert (safety.is_degraded, safety.excused) == (True, WET)
+
+
+@pytest.mark.parametrize(
+    "events",
+    [
+        "",
+        "arm",
+        "home",
+        "zero",
+        "arm arm_degraded",
+        "trip arm_degraded",
+        "home arm_degraded",
+        "arm_degraded disarm",
+        "arm_degraded trip",
+        "arm_degraded estop",
+    ],
+)
+def test_nothing_is_excused_outside_a_degraded_swim(events):
+    safety = after(*events.split())
+    assert (safety.is_degraded, safety.excused) == (False, 0)

@@ -1,0 +1,139 @@
+"""When a node's motors may run: every event in every state, and the rules for a start."""
+
+import pytest
+
+from eelbot.protocol.choices import DRIVE, MODE
+from eelfw import frames
+from eelfw.node.safety import Safety
+
+START = {"running": "rest run run run", "homing": "rest home home home"}
+WAY_TO = START | {"off": "rest", "easing": "rest run run run rest"}
+
+
+def hear(safety, modes):
+    for mode in modes.split():
+        safety.hear(MODE.names.index(mode))
+    return DRIVE.names[safety.drive]
+
+
+def node(drive):
+    safety = Safety(2)
+    safety.fitness.finish_homing(0b11)
+    assert hear(safety, WAY_TO[drive]) == drive
+    return safety
+
+
+EVENTS = {
+    "estop": Safety.stop,
+    "stop": lambda safety: hear(safety, "stop"),
+    "rest": lambda safety: hear(safety, "rest"),
+    "run": lambda safety: hear(safety, "run run run"),
+    "home": lambda safety: hear(safety, "home home home"),
+    "fault": lambda safety: safety.trip(frames.FAULT_LEAK, 0),
+    "silence": lambda safety: safety.lose_bus1(frames.FAULT_BUS1_LOST),
+    "eased": Safety.finish_easing,
+}
+POLICY = """
+    .        estop  stop  rest    run      home    fault   silence  eased
+    off      off    off   off     running  homing  off     off      off
+    running  off    off   easing  running  easing  easing  easing   running
+    easing   off    off   easing  running  homing  easing  easing   off
+    homing   off    off   off     off      homing  off     off      homing
+"""
+HEADER, *ROWS = (line.split() for line in POLICY.strip().splitlines())
+
+
+@pytest.mark.parametrize("row", ROWS, ids=lambda row: row[0])
+def test_every_event_in_every_state(row):
+    for event, expected in zip(HEADER[1:], row[1:], strict=True):
+        safety = node(row[0])
+        EVENTS[event](safety)
+        assert DRIVE.names[safety.drive] == expected, event
+
+
+def test_a_node_boots_off_with_nothing_to_report():
+    safety = Safety(2)
+    assert (safety.drive, safety.fault, safety.fault_motor) == (frames.DRIVE_OFF, 0, 0)
+    assert safety.is_quiet() and safety.is_settled
+    assert hear(safety, "stop") == "off" and safety.is_settled
+
+
+@pytest.mark.parametrize("mode, drive", [("run", "running"), ("home", "homing")])
+def test_a_start_takes_three_frames_in_a_row(mode, drive):
+    safety = node("off")
+    assert hear(safety, f"{mode} {mode} rest {mode} {mode}") == "off"
+    assert not safety.is_settled
+    assert hear(safety, mode) == drive
+    assert safety.is_settled
+
+
+@pytest.mark.parametrize("before", ["", "rest stop", "rest home", "rest stop stop stop"])
+def test_only_a_change_from_rest_starts_it(before):
+    safety = Safety(2)
+    assert hear(safety, before) == "off"
+    assert hear(safety, "run") == "off"
+    assert safety.is_settled
+    assert hear(safety, "run " * 10) == "off"
+
+
+@pytest.mark.parametrize("event", ["estop", "fault", "silence"])
+@pytest.mark.parametrize("before", ["rest", "rest run run", "rest run run run"])
+def test_it_never_rejoins_without_a_fresh_rest(event, before):
+    safety = Safety(2)
+    hear(safety, before)
+    EVENTS[event](safety)
+    assert hear(safety, "run") != "running"
+    assert safety.is_settled
+    assert hear(safety, "run " * 10) != "running"
+    assert hear(safety, START["running"]) == "running"
+
+
+def test_an_estop_cuts_a_node_that_lost_the_bus_while_easing():
+    safety = node("easing")
+    EVENTS["silence"](safety)
+    safety.stop()
+    assert safety.drive == frames.DRIVE_OFF
+
+
+def test_a_start_waits_for_the_settings_to_be_stored():
+    safety = node("off")
+    safety.is_storing = True
+    assert hear(safety, "run " * 10) == "off"
+    safety.is_storing = False
+    assert [hear(safety, "run") for _ in range(3)] == ["off", "off", "running"]
+
+
+@pytest.mark.parametrize("forget", [Safety.clear, lambda safety: hear(safety, START["running"])])
+def test_the_first_cause_is_kept_until_a_clear_or_a_start(forget):
+    safety = node("running")
+    safety.trip(frames.FAULT_MOTOR_JAM, 2)
+    safety.trip(frames.FAULT_ENCODER_DEAD, 5)
+    assert (safety.fault, safety.fault_motor) == (frames.FAULT_MOTOR_JAM, 2)
+    forget(safety)
+    assert (safety.fault, safety.fault_motor) == (frames.FAULT_NONE, 0)
+    assert safety.fitness.usable() == 0
+
+
+@pytest.mark.parametrize("motor, usable", list(enumerate([0b11] + [0b10] * 3 + [0b01] * 3)))
+def test_a_motors_fault_takes_its_whole_wrist(motor, usable):
+    safety = node("running")
+    safety.trip(frames.FAULT_MOTOR_JAM, motor)
+    assert safety.fitness.usable() == usable
+
+
+@pytest.mark.parametrize("drive", WAY_TO)
+def test_losing_bus_1_is_a_fault_only_if_it_stops_something(drive):
+    safety = node(drive)
+    safety.lose_bus1(frames.FAULT_BUS1_OFF)
+    assert safety.fault == (frames.FAULT_BUS1_OFF if drive in START else frames.FAULT_NONE)
+    assert (safety.fault_motor, safety.fitness.usable()) == (0, 0b11)
+
+
+def test_it_is_quiet_only_while_off_in_a_robot_that_is_still():
+    for mode in MODE.names:
+        safety = Safety(2)
+        hear(safety, mode)
+        assert safety.is_quiet() == (mode in ("stop", "rest"))
+        safety.lose_bus1(frames.FAULT_BUS1_LOST)  # The rest of the robot may be swimming on.
+        assert safety.is_quiet() == (mode in ("stop", "rest"))
+    assert not any(node(drive).is_quiet() for drive in ("running", "easing", "homing"))

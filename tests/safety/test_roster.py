@@ -1,0 +1,177 @@
+"""What the head makes of the nodes' reports, and of their absence."""
+
+import pytest
+
+from eelbot.protocol import frames as wire
+from eelbot.protocol.choices import RESULT
+from eelfw import frames
+from eelfw.head.roster import Roster
+from safety.bench import FIRMWARE, ROBOT, head_settings, identity, queued, report, status
+
+OWN_IDENTITY = (FIRMWARE, ROBOT)
+
+
+def hear(roster, *reports):
+    return [roster.hear(queued(*frame)) for frame in reports]
+
+
+def full(vertebrae=12, per_node=2):
+    roster = Roster(head_settings(vertebrae, per_node))
+    for node in range(1, roster.nodes + 1):
+        hear(roster, identity(node), status(node))
+    return roster
+
+
+def silent_within(roster, ms):
+    return [node for _ in range(ms) if (node := roster.step()) != 0]
+
+
+def summary(roster):
+    silent_within(roster, roster.nodes)
+    return roster.is_homed, roster.is_wet, roster.is_strained
+
+
+def objection(member):
+    return RESULT.names[member.objection(OWN_IDENTITY)]
+
+
+@pytest.mark.parametrize(
+    "per_node, shares",
+    [(2, [(1, 2), (3, 2), (5, 2), (7, 1)]), (1, [(1, 1), (2, 1), (3, 1)])],
+)
+def test_the_vertebrae_are_shared_out_from_the_head(per_node, shares):
+    roster = Roster(head_settings(sum(wrists for _, wrists in shares), per_node))
+    assert roster.vertebrae == sum(member.wrists for member in roster.members)
+    assert [(member.first_vertebra, member.wrists) for member in roster.members] == shares
+    for node, (first, wrists) in enumerate(shares, 1):
+        assert roster.node_of(first) == roster.node_of(first + wrists - 1) == node
+        assert roster.members[node - 1].all == {1: 0b1, 2: 0b11}[wrists]
+
+
+def test_nothing_is_assumed_at_boot():
+    roster = Roster(head_settings())
+    assert not (roster.is_homed or roster.is_wet or roster.is_strained or roster.is_bus_down)
+    member = roster.members[0]
+    assert (member.is_excused, member.seen_fault) == (False, frames.FAULT_NONE)
+    assert objection(member) == "node_missing"
+    assert hear(roster, status(1)) == [1]
+    assert objection(member) == "node_not_ready"
+    assert hear(roster, identity(1)) == [0]
+    assert objection(member) == "done"
+    assert silent_within(roster, 12) == []
+
+
+@pytest.mark.parametrize(
+    "frame, result",
+    [
+        (status(3, locked=0), "node_not_ready"),
+        (identity(3, firmware=FIRMWARE - 1), "firmware_differs"),
+        (identity(3, firmware=FIRMWARE + 1), "firmware_differs"),
+        (identity(3, robot=ROBOT - 1), "settings_differ"),
+        (identity(3, robot=ROBOT + 1), "settings_differ"),
+        (identity(3, store="saved"), "done"),
+        (identity(3, store="lost"), "settings_lost"),
+        (status(3, heat=12 / 15), "done"),
+        (status(3, heat=13 / 15), "too_hot"),
+    ],
+)
+def test_a_node_objects_for_itself_alone(frame, result):
+    roster = full()
+    hear(roster, frame)
+    assert [objection(one) for one in roster.members] == ["done"] * 2 + [result] + ["done"] * 3
+
+
+def test_a_usable_wrist_is_both_homed_and_sound():
+    roster = full()
+    member = roster.members[0]
+    for homed in range(4):
+        for sound in range(4):
+            hear(roster, status(1, homed=homed, sound=sound))
+            assert (member.is_homed(), member.is_sound()) == (homed == 3, sound == 3)
+            assert member.is_usable() == any(homed & bit and sound & bit for bit in (1, 2))
+
+
+def test_a_node_that_reports_a_wrist_too_many_is_not_trusted():
+    member = full(per_node=1).members[0]
+    assert not member.is_homed() and not member.is_sound()
+
+
+@pytest.mark.parametrize("node", [1, 6])
+def test_one_node_changes_the_summary_within_a_round(node):
+    roster = full()
+    for values, expected in [
+        ({}, (True, False, False)),
+        ({"homed": 1}, (False, False, False)),
+        ({"wet": 1}, (True, True, False)),
+        ({"strain": 7 / 15, "heat": 10 / 15}, (True, False, False)),
+        ({"strain": 8 / 15}, (True, False, True)),
+        ({"heat": 11 / 15}, (True, False, True)),
+        ({}, (True, False, False)),
+    ]:
+        hear(roster, status(node, **values))
+        assert summary(roster) == expected, values
+
+
+def test_the_first_round_already_sees_a_leak_and_a_strain():
+    roster = full()
+    hear(roster, status(1, wet=1, strain=1))
+    assert summary(roster) == (True, True, True)
+
+
+@pytest.mark.parametrize("per_node, others", [(2, 5), (1, 11)])
+@pytest.mark.parametrize("count", [0, 2**24 - 60])
+def test_a_node_is_silent_once_the_others_have_sent_25_frames_each(per_node, others, count):
+    roster = Roster(head_settings(12, per_node))
+    roster._frames = count  # Hours of frames would take it there.
+    hear(roster, identity(2), status(2, strain=1), *[status(1)] * (25 * others))
+    assert silent_within(roster, 12) == []
+    hear(roster, status(1))
+    assert silent_within(roster, 36) == [2]  # once
+    assert not roster.is_strained  # Its last report must not slow the rest for ever.
+    assert objection(roster.members[1]) == "node_missing"
+    hear(roster, status(2))  # It may have been flashed meanwhile.
+    assert objection(roster.members[1]) == "node_not_ready"
+
+
+def test_the_count_of_frames_stays_an_integer_that_micropython_need_not_allocate():
+    roster = full()
+    roster._frames = 2**30 - 1
+    hear(roster, status(1))
+    assert roster.members[0].heard_at < 2**30
+
+
+def test_a_node_is_missed_even_if_the_look_comes_late():
+    roster = full()
+    hear(roster, *[status(node) for node in (1, 2, 3, 4, 5)] * 30)
+    assert silent_within(roster, 6) == [6]
+
+
+def test_a_cut_bus_is_down_after_200_ms_and_blames_no_node():
+    for roster in (Roster(head_settings()), full()):
+        for _ in range(2):
+            assert silent_within(roster, 199) == [] and not roster.is_bus_down
+            assert silent_within(roster, 1) == [] and roster.is_bus_down
+            assert silent_within(roster, 300) == [] and roster.is_bus_down
+            hear(roster, status(1))
+
+
+@pytest.mark.parametrize("frame", [wire.CRANKS, wire.EFFORT, wire.TRACKING], ids=lambda f: f.name)
+def test_a_wrists_report_shows_that_its_node_lives(frame):
+    roster = full(48)
+    hear(roster, *[status(1)] * 600)
+    assert hear(roster, report(frame, 3), report(frame, 48)) == [0, 0]
+    assert silent_within(roster, 24) == list(range(3, 24))
+
+
+def test_no_other_frame_is_a_sign_of_life():
+    roster = Roster(head_settings())
+    silent_within(roster, 200)
+    strangers = [status(0), status(7), status(33), identity(0), identity(7)]
+    strangers += [report(wire.CRANKS, 0), report(wire.CRANKS, 13)]
+    strangers += [(status(1)[0], bytes(3)), (identity(1)[0], bytes(3))]
+    for family in (0x000, 0x0C0, 0x180, 0x1C0, 0x2C0, 0x440):
+        strangers += [(family + 1, status(1)[1]), (family + 1, identity(1)[1])]
+    assert set(hear(roster, *strangers)) == {0}
+    roster.step()
+    assert roster.is_bus_down
+    assert not any(member.is_present or member.is_identified for member in roster.members)

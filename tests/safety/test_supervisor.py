@@ -1,0 +1,188 @@
+"""From silences, sensors and the nodes' reports to the robot's first cause."""
+
+import pytest
+
+from eelfw import frames, health
+from safety.bench import Bench, status
+
+NO_FAULT = ("none", 0, 0)
+motions = pytest.mark.parametrize("action", ["arm", "arm_degraded", "home"])
+
+
+def started(action, bench=None, excused=()):
+    """Long enough after the action for every node to have followed it."""
+    bench = bench or Bench()
+    assert bench.act(action) == ("done", 0)
+    for node in excused:
+        bench.roster.members[node - 1].is_excused = True
+    bench.send_gait(360)
+    return bench
+
+
+@motions
+def test_the_operator_is_lost_after_500_ms(action):
+    bench = started(action)
+    for _ in range(5):
+        bench.hear(status(1, drive="homing" if action == "home" else "running"))
+        bench.wait(99)
+    bench.wait(4)
+    assert bench.cause == NO_FAULT
+    bench.wait(1)
+    assert (bench.state, bench.cause) == ("fault", ("operator_lost", 0, 0))
+
+
+def test_an_idle_robot_needs_neither_operator_nor_buses():
+    bench = Bench()
+    bench.cut_bus1()
+    bench.io.bus1.health[health.STATE] = frames.BUS_OFF
+    bench.wait(600)
+    bench.sense(50)
+    assert (bench.state, bench.cause) == ("idle", NO_FAULT)
+
+
+@motions
+def test_a_broadcast_that_cannot_leave_stops_the_robot(action):
+    bench = started(action)
+    bench.cut_bus1()
+    bench.wait(1)
+    assert bench.cause == ("bus1_lost", 0, 0)
+
+
+@motions
+def test_a_silent_bus_2_stops_homing_but_not_a_swim(action):
+    bench = started(action)
+    bench.wait(199)
+    assert bench.cause == NO_FAULT
+    bench.wait(1)
+    assert bench.cause == (("bus2_lost", 0, 0) if action == "home" else NO_FAULT)
+
+
+@pytest.mark.parametrize("bus, cause", [("bus1", ("bus1_off", 0, 0)), ("bus2", NO_FAULT)])
+def test_a_controller_that_goes_bus_off_restarts_and_only_bus_1_is_a_fault(bus, cause):
+    bench = started("arm")
+    port = getattr(bench.io, bus)
+    port.health[health.STATE] = frames.BUS_OFF
+    bench.sense(40)
+    assert (bench.cause, port.restart) == (cause, True)
+
+
+def test_a_node_that_falls_silent_is_named():
+    bench = started("arm", excused=[2, 3, 5])
+    bench.lose_node(4, drive="running")
+    assert bench.cause == ("node_silent", 4, 0)
+
+
+def test_an_excused_node_may_fall_silent_but_only_during_that_swim():
+    bench = started("arm_degraded", excused=[4])
+    bench.lose_node(4, drive="running")
+    assert bench.cause == NO_FAULT
+    bench.act("disarm")
+    bench.hear(status(4))
+    bench.lose_node(4)
+    assert bench.cause == ("node_silent", 4, 0)
+
+
+def spoil(bench, fault, is_so=True):
+    if fault == "leak":
+        bench.io.is_wet = is_so
+    elif fault == "battery_flat":
+        bench.supply_mv = 30_000 if is_so else 37_000
+    elif fault == "hull_pressure":
+        bench.sensors.hull_pa = 0 if is_so else 7000
+    else:
+        bench.sensors.depth_mm = 90_000 if is_so else 0
+    bench.sense(300)
+
+
+@pytest.mark.parametrize("fault", ["leak", "battery_flat", "hull_pressure", "too_deep"])
+def test_a_condition_stops_the_swim_and_a_rescue_then_overrides_it_alone(fault):
+    bench = started("arm")
+    spoil(bench, fault)
+    assert (bench.state, bench.cause) == ("fault", (fault, 0, 0))
+    bench.act("clear")
+    bench.sense(100)
+    assert bench.state == "idle"
+    started("arm_degraded", bench)
+    spoil(bench, fault, False)
+    spoil(bench, fault)
+    assert bench.state == "armed"
+    other = "too_deep" if fault == "leak" else "leak"
+    spoil(bench, other)
+    assert bench.cause == (other, 0, 0)
+
+
+def test_warnings_stop_nothing():
+    bench = started("arm")
+    bench.supply_mv = 34_000
+    bench.sense(600)
+    assert bench.conditions.present and bench.state == "armed"
+
+
+def test_a_wet_node_is_a_leak():
+    bench = Bench()
+    bench.hear(status(5, wet=1))
+    bench.wait(6)
+    bench.sense(50)
+    assert bench.cause == ("leak", 0, 0)
+
+
+@motions
+def test_every_node_must_be_doing_what_the_robot_does(action):
+    for drive in ("off", "running", "easing", "homing"):
+        bench = started(action)
+        assert not bench.hear(status(3, drive=drive))
+        is_right = drive == ("homing" if action == "home" else "running")
+        assert bench.cause == (NO_FAULT if is_right else ("node_stopped", 3, 0)), drive
+
+
+def test_a_node_has_time_to_start():
+    bench = Bench()
+    bench.act("arm")
+    bench.hear(status(3, drive="off"))
+    assert bench.state == "armed"
+
+
+@pytest.mark.parametrize("lame", [{"homed": 1}, {"sound": 2}], ids=str)
+def test_only_a_degraded_swim_tolerates_a_wrist_left_out(lame):
+    for action, cause in (("arm", ("node_stopped", 2, 0)), ("arm_degraded", NO_FAULT)):
+        bench = started(action)
+        bench.hear(status(2, drive="running", **lame))
+        assert bench.cause == cause
+
+
+def test_a_nodes_own_fault_is_the_cause_and_the_others_stopping_is_not():
+    bench = started("arm")
+    assert bench.hear(status(4, drive="easing", fault="motor_jam", fault_motor=5))
+    bench.hear(status(1, drive="easing"))
+    assert bench.cause == ("motor_jam", 4, 5)
+
+
+def test_an_excused_node_may_stay_out_but_once_it_has_joined_it_may_not_stop():
+    bench = started("arm_degraded", excused=[4])
+    bench.hear(status(4, fault="node_reset"))
+    bench.hear(status(4, drive="running"))
+    assert bench.cause == NO_FAULT
+    bench.hear(status(4, drive="easing"))
+    assert bench.cause == ("node_stopped", 4, 0)
+
+
+def test_a_fault_as_the_robot_starts_counts_unless_its_node_is_excused():
+    bench = Bench()
+    bench.act("arm_degraded")
+    bench.roster.members[3].is_excused = True
+    bench.hear(status(4, fault="watchdog"))
+    assert bench.cause == NO_FAULT
+    bench.hear(status(5, fault="watchdog"))
+    assert bench.cause == ("watchdog", 5, 0)
+
+
+def test_an_idle_robot_latches_a_nodes_fault_only_as_it_appears():
+    bench = Bench()
+    for fault in ("watchdog", "node_reset"):
+        bench.hear(status(6, fault=fault, fault_motor=1))
+        assert (bench.state, bench.cause) == ("fault", (fault, 6, 1))
+        bench.act("clear")
+        assert bench.hear(status(6, fault=fault))  # The clear has not reached it yet.
+        assert bench.state == "idle"
+    bench.hear(status(6))
+    assert bench.state == "idle"
