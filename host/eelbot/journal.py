@@ -5,11 +5,11 @@ from typing import Any
 
 from eelfw import frames
 
-from ..protocol.choices import FAULT, STATE, WARNINGS
-from ..protocol.pilot import Answer
-from ..report.trace import Event
-from ..robot import Robot
-from ..scenario.commands import Command
+from .protocol.choices import FAULT, STATE, WARNINGS
+from .protocol.pilot import Answer
+from .report.trace import Event
+from .robot import Robot
+from .scenario.commands import Command
 
 
 def _board_name(node: int) -> str:

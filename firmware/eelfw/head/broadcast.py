@@ -25,6 +25,7 @@ class Broadcast:
         self._port = port
         self._link = link
         self._message = Message(frames.GAIT_LAYOUT)
+        self.values = self._message.values
         self._rests = 0
         self._cancelled_in_a_row = 0
         self._age_ms = 0  # of the last regular frame

@@ -64,6 +64,7 @@ class Head:
         self._reports = Reports(settings, io, sensors, link, status, fins, orders, service)
         self.status = status.state.values  # as last reported
         self.warnings = status.warnings.values
+        self.gait = broadcast.values
         self._last_us = -1
         self._still_ms = _EASED_MS  # since the robot last moved
         self._remembered = frames.FAULT_NONE

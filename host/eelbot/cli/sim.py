@@ -100,7 +100,7 @@ def _describe(summary: dict[str, Any], report: Path) -> str:
 
 def _troubles(summary: dict[str, Any]) -> list[tuple[str, str]]:
     from ..protocol.choices import FAULT, RESULT
-    from ..sim.journal import describe_fault
+    from ..journal import describe_fault
 
     remedies = {reason.name: reason.remedy for reason in (*FAULT.reasons, *RESULT.reasons)}
     lines = []

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ..protocol.pilot import RawFrame
+from ..protocol.slcan import frames_in
 from .simulation import Simulation
 
 
@@ -14,9 +15,9 @@ class SimulatedConnection:
 
     def exchange(self, frames: Sequence[RawFrame], wait_s: float) -> list[RawFrame]:
         simulation, world = self._simulation, self._simulation.world
-        simulation.heard = heard = list[RawFrame]()
+        simulation.uplink = heard = bytearray()
         simulation.send(frames)
         simulation.advance(world.now_ms + round(1000 * wait_s))
         world.recorder.take()
         world.tap.take()
-        return heard
+        return list(frames_in(bytes(heard)))

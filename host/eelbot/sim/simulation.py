@@ -10,22 +10,23 @@ import numpy as np
 
 from eelfw import frames
 
+from ..journal import Journal
 from ..logs import OPERATOR_BUS
 from ..protocol.frames import HEAD_STATUS, OPERATOR_GAIT
 from ..protocol.pilot import Pilot, RawFrame
+from ..protocol.slcan import frames_in, to_line
 from ..robot import Robot
 from ..scenario import Scenario
 from ..scenario.commands import Command
 from ..scenario.faults import Fault
 from .faults import Saboteur
 from .hardware.drivers import STEP_NS
-from .journal import Journal
 from .local import LocalFirmware
 from .micropython import Interpreter, RemoteFirmware
+from .visitors import Visitors
 from .world import ARRIVED, BOOT_MS, SERVE, TICK, World, run_compiled
 
-_STATUS_LINE = re.compile(b"t(%03X).([0-9A-F]*)\r" % HEAD_STATUS.ident)
-_ANY_LINE = re.compile(b"t([0-9A-F]{3}).([0-9A-F]*)\r")
+_STATUS_LINE = re.compile(b"t%03X.*?\r" % HEAD_STATUS.ident)
 _NEVER_MS = 1 << 62
 
 
@@ -52,7 +53,9 @@ class Simulation:
         self.world = World(robot, scenario.seed, zeroed, pose_rad)
         self.pilot = Pilot()
         self.journal = Journal(robot)
-        self.heard: list[RawFrame] | None = None  # Make it a list, to collect all that comes up.
+        self.visitors = Visitors(self.world)
+        self.is_piloted = True  # Else the pilot is silent, and the link is somebody else's.
+        self.uplink: bytearray | None = None  # Make it one, to collect all that the head writes.
         self._commands = deque(sorted(scenario.at, key=lambda command: command.t_s))
         self._saboteur = Saboteur(self.world)
         self._faults = [(fault, *_span_ms(fault)) for fault in scenario.fault]
@@ -82,7 +85,8 @@ class Simulation:
                 self._obey(self._commands.popleft(), now_ms)
             if self._next_send_ms <= now_ms:
                 self._next_send_ms = now_ms + OPERATOR_GAIT.cycle_ms
-                self.send(self.pilot.frames(now_ms / 1000))
+                self.send(self.pilot.frames(now_ms / 1000) if self.is_piloted else ())
+            self.visitors.admit()
             self._run(min(until_ms, self._next_event_ms()))
             self._listen(world.now_ms)
 
@@ -91,11 +95,15 @@ class Simulation:
         line, now_ns = self.world.line, self.world.now_ms * STEP_NS
         if line.is_cut:
             return
-        text = ""
+        text = b""
         for ident, data in raw_frames:
-            text += f"t{ident:03X}{len(data)}{data.hex().upper()}\r"
+            text += to_line(ident, data)
             self.world.tap.add(now_ns, OPERATOR_BUS, ident, len(data), np.frombuffer(data, "u1"))
-        line.write(text.encode(), now_ns)
+        line.write(text, now_ns)
+
+    def type(self, text: bytes) -> None:
+        """Down the link, and not into the log: for lines that are no frames."""
+        self.world.line.write(text, self.world.now_ms * STEP_NS)
 
     def power_cycle(self) -> None:
         for board in self.world.boards:
@@ -111,6 +119,8 @@ class Simulation:
         self.close()
 
     def _next_event_ms(self) -> int:
+        if self.visitors.are_waiting:
+            return self.world.now_ms + 1
         command_ms = _to_ms(self._commands[0].t_s) if self._commands else _NEVER_MS
         fault_ms = self._fault_times_ms[0] if self._fault_times_ms else _NEVER_MS
         return min(self._next_send_ms, command_ms, fault_ms)
@@ -138,12 +148,11 @@ class Simulation:
 
     def _listen(self, now_ms: int) -> None:
         world, t_s = self.world, now_ms / 1000
-        lines = _STATUS_LINE if self.heard is None else _ANY_LINE
-        for ident, digits in lines.findall(world.line.read()):
-            frame = int(ident, 16), bytes.fromhex(digits.decode())
+        text = world.line.read()
+        if self.uplink is not None:
+            self.uplink += text
+        for frame in frames_in(b"".join(_STATUS_LINE.findall(text))):
             self.pilot.hear(*frame)
-            if self.heard is not None:
-                self.heard.append(frame)
         while self.pilot.answers:
             self.journal.note_answer(t_s, self.pilot.answers.popleft())
         # From the boards themselves, so that a cut link or bus hides nothing.

@@ -35,6 +35,10 @@ class Bus:
         """Call after a controller has been given a frame."""
         self._is_quiet = False
 
+    def has_room_for(self, ident: int) -> bool:
+        waiting = self._stranger.controller.ident
+        return EMPTY in waiting and ident not in waiting
+
     def inject(self, ident: int, data: bytes, now_ns: float) -> None:
         """Send a frame from outside the robot. Three can wait at a time."""
         self._stranger.send(ident, data, now_ns)

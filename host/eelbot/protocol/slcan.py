@@ -1,0 +1,19 @@
+"""Frames as the lines of the head's link."""
+
+import re
+from collections.abc import Iterator
+
+from .pilot import RawFrame
+
+_LINE = re.compile(rb"t([0-7][0-9A-Fa-f]{2})([0-8])((?:[0-9A-Fa-f]{2})*)\r")
+
+
+def to_line(ident: int, data: bytes) -> bytes:
+    return f"t{ident:03X}{len(data)}{data.hex().upper()}\r".encode()
+
+
+def frames_in(text: bytes) -> Iterator[RawFrame]:
+    """Noise and broken lines are passed over: a tether has both."""
+    for ident, length, digits in _LINE.findall(text):
+        if len(digits) == 2 * int(length):
+            yield int(ident, 16), bytes.fromhex(digits.decode())
