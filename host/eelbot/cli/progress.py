@@ -1,48 +1,20 @@
-"""Progress of a simulation, on a terminal only."""
+"""Progress of long work, on a terminal only."""
 
-import os
-import pickle
-import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from ..jit import clear_cache, is_cached
-from .options import INTERRUPTED
-
-
-def compile_once() -> None:
-    """Compile the simulator or load it, before anything is written that Ctrl-C could spoil."""
-    from ..robot import load_robot
-    from ..sim.world import BOOT_MS, World, run_compiled
-
-    if not is_cached():
-        print("Compiling the simulator, once. This takes about a minute.", file=sys.stderr)
-    # The compiler calls back into Python from C, where a KeyboardInterrupt would be swallowed.
-    before = signal.signal(signal.SIGINT, lambda *_: os._exit(INTERRUPTED))
-    try:
-        world = World(load_robot({"vertebrae": 2}), 0, True, None)
-        try:
-            run_compiled(world, BOOT_MS)
-        except (pickle.UnpicklingError, EOFError):  # a cache file that was cut short
-            clear_cache()
-            run_compiled(world, BOOT_MS)
-    finally:
-        signal.signal(signal.SIGINT, before)
-
 
 @contextmanager
-def swim_progress(duration_s: float) -> Iterator[Callable[[float], None]]:
-    """Yield a function to call with the robot's time."""
+def progress(label: str, total: float | None) -> Iterator[Callable[[float], None]]:
+    """Yield a function to call with how much of `total` is done."""
     if not sys.stderr.isatty():
-        yield lambda t_s: None
+        yield lambda done: None
         return
 
     from rich.console import Console
     from rich.progress import Progress
 
-    with Progress(console=Console(stderr=True), transient=True) as progress:
-        task = progress.add_task("Starting", total=None)
-        yield lambda t_s: progress.update(
-            task, description="Swimming", total=duration_s, completed=t_s
-        )
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(label, total=total)
+        yield lambda done: bar.update(task, completed=done)

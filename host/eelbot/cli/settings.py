@@ -40,7 +40,7 @@ def settings(
 
     from ..sim.connection import SimulatedConnection
     from ..sim.simulation import Simulation
-    from .progress import compile_once
+    from .compiling import compile_once
 
     compile_once()
     with Simulation(robot, load_scenario({"duration_s": 1})) as simulation:

@@ -45,7 +45,8 @@ def sim(
     from ..runs.folder import Destination
     from ..runs.play import play
     from ..sim.micropython import choose_interpreter
-    from .progress import compile_once, swim_progress
+    from .compiling import compile_once
+    from .progress import progress
 
     title = scenario_file.stem if scenario_file else "tour"
     destination = Destination(out, title, force, tuple(filter(None, (scenario_file, robot_file))))
@@ -55,7 +56,7 @@ def sim(
             if entry.t_s >= scenario.duration_s:
                 print(f"eel: warning: {table}[{i}] comes after the run's end", file=sys.stderr)
     compile_once()
-    with swim_progress(scenario.duration_s) as show_time:
+    with progress("Swimming", scenario.duration_s) as show_time:
         summary, folder = play(
             robot, scenario, interpreter, destination, lambda samples, _: show_time(samples.t_s[-1])
         )
