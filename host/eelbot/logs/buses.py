@@ -1,0 +1,57 @@
+"""Which of the robot's buses each frame was on. Channel names cannot be trusted; content can."""
+
+import numpy as np
+
+from ..protocol.frames import ESTOP, FRAMES, GAIT, MAX_VERTEBRAE
+from ..protocol.schema import Frame
+from .candump import OPERATOR_BUS
+from .records import MAX_CHANNELS, MAX_STANDARD_ID, Records, is_classic_data
+
+_ANYWHERE = 0
+_USUAL_NAMES = {"can0": 1, "can1": 2, "can2": OPERATOR_BUS}
+
+
+def numbers_of(frame: Frame) -> range:
+    """The members of a family, on the longest robot; else just 0."""
+    return range(frame.each != "board", MAX_VERTEBRAE + 1) if frame.each else range(1)
+
+
+def _home(frame: Frame) -> int:
+    if frame is ESTOP:
+        return _ANYWHERE
+    return 1 if frame is GAIT else OPERATOR_BUS if frame.sender == "Operator" else 2
+
+
+_HOMES = np.full(MAX_STANDARD_ID + 1, _ANYWHERE, np.uint8)
+for _frame in FRAMES:
+    _HOMES[_frame.ident + np.array(numbers_of(_frame))] = _home(_frame)
+
+
+class Buses:
+    """Learns each channel's role from the chunks so far, the one in hand included."""
+
+    def __init__(self) -> None:
+        self._carries = np.zeros((MAX_CHANNELS, OPERATOR_BUS + 1), bool)
+
+    def assign(self, records: Records, names: list[str]) -> None:
+        channels = records["channel"]
+        homes = np.where(is_classic_data(records), _HOMES[records["id"] & MAX_STANDARD_ID], 0)
+        self._carries[channels, homes] = True
+        roles = self._roles(names)
+        # By channel and home. With the operator on a channel of its own, a request
+        # among bus 2's traffic is the head passing it on.
+        buses = np.array([[role, 1, 2, OPERATOR_BUS] for role in roles], np.uint8)
+        if any(self._role_shown(channel) == OPERATOR_BUS for channel in range(len(names))):
+            buses[self._carries[: len(names), 2], OPERATOR_BUS] = 2
+        records["bus"] = buses[channels, homes]
+
+    def _role_shown(self, channel: int) -> int | None:
+        return next((bus for bus in (2, 1, OPERATOR_BUS) if self._carries[channel, bus]), None)
+
+    def _roles(self, names: list[str]) -> list[int]:
+        """A channel that shows nothing, such as a flooded bus, gets a role that is still free."""
+        shown = [self._role_shown(channel) for channel in range(len(names))]
+        return [
+            role or next((bus for bus in (_USUAL_NAMES.get(name, 2), 2, 1) if bus not in shown), 2)
+            for name, role in zip(names, shown, strict=True)
+        ]

@@ -1,0 +1,163 @@
+"""candump text to records, all the lines of one shape at a time."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from .candump_shapes import Layout, is_remark, layout_of, shape_of, undecorated, why_no_frame
+from .records import MAX_EXTENDED_ID, MAX_PAYLOAD, MAX_STANDARD_ID, RECORD_DTYPE, Records, Tally
+from .source import Source, text_blocks
+
+Characters = NDArray[np.uint8]  # a row for each line
+Flaws = dict[str, NDArray[np.bool_]]  # by cause, the lines that have it
+
+_ERROR_FLAG = 0x20000000
+_DIGIT = np.zeros(256, np.uint8)
+_DIGIT[list(b"0123456789ABCDEFabcdef")] = [*range(16), *range(10, 16)]
+_FEWEST_GAPS = 8  # With fewer times than this, nothing tells -td from -tz.
+
+
+def read_candump(source: Source, tally: Tally) -> Iterator[Records]:
+    has_times: bool | None = None
+    has_gaps, elapsed_ns = False, 0
+    for first, block in text_blocks(source, tally):
+        text = undecorated(block).encode()
+        records, causes, is_screen = _parse(text, first, tally)
+        is_timed = ~np.isnan(records["t_s"])
+        if has_times is None and len(records):
+            has_times = bool(is_timed.mean() >= 0.5)
+            has_gaps = is_screen and _are_gaps(records["t_s"][is_timed])
+            if has_gaps:
+                tally.notes.append("its times are gaps (candump -td), and were added up")
+        if has_times and not is_timed.all():
+            causes |= dict.fromkeys((records["place"][~is_timed] - first).tolist(), "has no time")
+            records = records[is_timed]
+        elif not has_times:
+            records["t_s"] = np.nan
+        if has_gaps and len(records):
+            times_ns = elapsed_ns + np.rint(records["t_s"] * 1e9).astype(np.int64).cumsum()
+            records["t_s"], elapsed_ns = times_ns / 1e9, times_ns[-1]
+        lines = block.split("\n") if causes else []
+        for row in sorted(causes):
+            tally.malformed(first + row, causes[row], lines[row])
+        yield records
+
+
+def _are_gaps(times_s: NDArray[np.float64]) -> bool:
+    """-td and -tz look alike, but gaps often fall, and end no higher than they began."""
+    if len(times_s) < _FEWEST_GAPS or times_s[0] != 0:
+        return False
+    quarter = len(times_s) // 4
+    often_fall = (np.diff(times_s) < 0).mean() > 0.2
+    return bool(often_fall and times_s[-quarter:].min() <= times_s[: quarter + 1].max())
+
+
+def _parse(text: bytes, first: int, tally: Tally) -> tuple[Records, dict[int, str], bool]:
+    """The frames; why each other row is none; and whether any came from the screen."""
+    shapes = shape_of(text).split(b"\n")
+    numbers: dict[bytes, int] = defaultdict(itertools.count().__next__)
+    kinds = np.fromiter(map(numbers.__getitem__, shapes), np.int32, len(shapes))
+    sizes = np.array([len(shape) + 1 for shape in numbers])[kinds]
+    starts = sizes.cumsum() - sizes
+    groups = np.split(kinds.argsort(kind="stable"), np.bincount(kinds).cumsum()[:-1])
+
+    records = np.zeros(len(shapes), RECORD_DTYPE)
+    is_frame = np.zeros(len(shapes), bool)
+    causes: dict[int, str] = {}
+    is_screen = False
+    for shape, rows in zip(numbers, groups, strict=True):
+        if is_remark(shape):
+            continue
+        if not (layout := layout_of(shape)):
+            causes |= dict.fromkeys(rows.tolist(), why_no_frame(shape))
+            continue
+        lines = sliding_window_view(np.frombuffer(text, np.uint8), len(shape))[starts[rows]]
+        is_frame[rows] = True
+        is_screen |= "count" in layout.spans
+        for cause, is_flawed in _fill(records, rows, lines, layout, tally).items():
+            is_frame[rows[is_flawed]] = False
+            causes |= dict.fromkeys(rows[is_flawed].tolist(), cause)
+    records["place"] = first + np.arange(len(shapes))
+    return records.compress(is_frame), causes, is_screen
+
+
+def _fill(
+    records: Records, rows: NDArray[np.intp], lines: Characters, layout: Layout, tally: Tally
+) -> Flaws:
+    parts = {name: lines[:, span] for name, span in layout.spans.items()}
+    records["t_s"][rows], is_untimely = _times_s(parts, len(rows))
+    records["channel"][rows] = _channels(parts.get("channel"), tally)
+
+    ident, is_long = _number(parts["id"], 16), parts["id"].shape[1] == 8
+    is_error = ident & _ERROR_FLAG != 0
+    records["id"][rows] = ident & MAX_EXTENDED_ID
+    if is_long:
+        records["is_error"][rows], records["is_extended"][rows] = is_error, ~is_error
+
+    is_remote = "remote" in parts or "request" in parts
+    is_fd = "fd_flags" in parts or ("count" in parts and parts["count"].shape[1] == 2)
+    records["is_remote"][rows], records["is_fd"][rows] = is_remote, is_fd
+    if "fd_flags" in parts:
+        records["is_bitrate_switched"][rows] = _number(parts["fd_flags"], 16) & 1
+    elif "switched" in parts:
+        records["is_bitrate_switched"][rows] = True
+
+    digits = _DIGIT.take(lines[:, layout.digits[: 2 * MAX_PAYLOAD]])
+    records["data"][rows, : digits.shape[1] // 2] = digits[:, ::2] << 4 | digits[:, 1::2]
+    given = len(layout.digits) // 2
+    stated = parts.get("count", parts.get("asked"))
+    length = np.full(len(rows), given) if stated is None else _number(stated, 10)
+    records["length"][rows] = length
+    return {
+        "not a time": is_untimely,
+        "identifier out of range": ident > (2 * _ERROR_FLAG - 1 if is_long else MAX_STANDARD_ID),
+        "more bytes than a frame holds": length > (MAX_PAYLOAD if is_fd else 8),
+        "not as many bytes as it states": (length != given) & (not is_remote),
+    }
+
+
+def _times_s(
+    parts: dict[str, Characters], count: int
+) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+    """The times, and which of them are none."""
+    times_s = np.full(count, 0.0 if "date" in parts else np.nan)
+    is_wrong = np.zeros(count, bool)
+    if (digits := parts.get("seconds", parts.get("fraction"))) is not None:
+        is_wrong = digits.max(axis=1) > ord("9")
+        times_s = _strings(np.minimum(digits, ord("9"))).astype(float)
+    if "date" in parts:
+        dates, which = np.unique(_strings(parts["date"]), return_inverse=True)
+        times_s += np.array([_epoch_s(date) for date in dates])[which]
+        is_wrong |= np.isnan(times_s)
+    return times_s, is_wrong
+
+
+def _epoch_s(date: bytes) -> float:
+    """candump does not say in which zone it was; UTC gives every reader the same answer."""
+    try:
+        return datetime.fromisoformat(date.decode()).replace(tzinfo=UTC).timestamp()
+    except ValueError:
+        return np.nan
+
+
+def _channels(names: Characters | None, tally: Tally) -> NDArray[np.intp] | int:
+    if names is None:
+        return tally.channel("")
+    strings = _strings(names)
+    numbers = np.full(len(strings), -1)
+    while numbers[row := numbers.argmin()] < 0:  # A few names: this beats sorting them.
+        numbers[strings == strings[row]] = tally.channel(strings[row].decode())
+    return numbers
+
+
+def _number(digits: Characters, base: int) -> NDArray[np.int64]:
+    return _DIGIT.take(digits) @ base ** np.arange(digits.shape[1], dtype=np.int64)[::-1]
+
+
+def _strings(characters: Characters) -> NDArray[np.bytes_]:
+    return np.ascontiguousarray(characters).view(f"S{characters.shape[1]}")[:, 0]

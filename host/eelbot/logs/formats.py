@@ -1,0 +1,59 @@
+"""Which format a log is in. Its content decides, and its suffix must not say otherwise."""
+
+import io
+import re
+from pathlib import Path
+
+from .candump_shapes import layout_of, shape_of, undecorated
+from .records import UnreadableError
+from .source import Source
+
+CANDUMP, ASC, BLF, TRC, CSV = "candump", "ASC", "BLF", "TRC", "CSV"
+_HEAD_BYTES = 1 << 16
+_SUFFIXES = {".asc": ASC, ".blf": BLF, ".trc": TRC, ".csv": CSV}
+_SIGNS = {
+    ASC: r"^base\s+(hex|dec)\b|^begin triggerblock|^ *\d+\.\d+ +(\d+ +\w+|CANFD +\d+) +[RT]x ",
+    TRC: r"^;\$FILEVERSION|^ *\d+\) +\d[\d.]* +\w+ ",
+    CSV: r"^.{0,200}arbitration.id",
+}
+_CONVERT = "convert it first: python -m can.logconvert FILE out.blf"
+_REFUSED = {
+    (b"MDF     ", b"UnFinMF "): f"is an MF4 file, which is not read; {_CONVERT}",
+    (b"SQLite format",): f"is an SQLite database, which is not read; {_CONVERT}",
+    (b"\x89MCAP",): "is an MCAP file, not a log of CAN frames",
+    (b"PK\x03\x04",): "is a zip archive or a workbook; unpack it, or save it as CSV",
+    (b"\xfd7zXZ", b"BZh", b"\x28\xb5\x2f\xfd"): "is compressed, and not by gzip; unpack it first",
+    (b"\xff\xfe", b"\xfe\xff"): "is UTF-16 text; save it as UTF-8",
+    (b"t_s,bus,message,",): "holds decoded values, not CAN frames",
+}
+
+
+def format_of(path: Path) -> str:
+    with io.BufferedReader(source := Source(path)) as file:
+        head = file.read(_HEAD_BYTES)
+    if not head:
+        raise UnreadableError(
+            "is a gzip file cut short before its first line" if source.is_cut else "is empty"
+        )
+    for magic, cause in _REFUSED.items():
+        if head.startswith(magic):
+            raise UnreadableError(cause)
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    named, shown = _SUFFIXES.get(suffix), _format_shown(head)
+    if named and shown and named != shown:
+        right = ".log" if shown == CANDUMP else f".{shown.lower()}"
+        what = "candump text" if shown == CANDUMP else shown
+        raise UnreadableError(f"is {what}, not {named}; rename it from {suffix} to {right}")
+    if named == BLF and not shown:
+        raise UnreadableError("is not a BLF file: it does not begin with LOGG")
+    return shown or named or CANDUMP
+
+
+def _format_shown(head: bytes) -> str | None:
+    if head.startswith(b"LOGG"):
+        return BLF
+    text = "\n".join(head.decode("utf-8-sig", errors="replace").splitlines())
+    if any(map(layout_of, shape_of(undecorated(text).encode()).split(b"\n"))):
+        return CANDUMP
+    flags = re.MULTILINE | re.IGNORECASE
+    return next((name for name, sign in _SIGNS.items() if re.search(sign, text, flags)), None)

@@ -1,0 +1,118 @@
+"""A log in any format, read as a stream of arrays."""
+
+import os
+import stat
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import InputError
+from .buses import Buses
+from .candump import FRAME_DTYPE, Frames
+from .candump_reader import read_candump
+from .formats import BLF, CANDUMP, format_of
+from .records import Counts, Damage, Records, Tally, UnreadableError, is_classic_data
+from .source import Source
+
+_PATIENCE = 1000  # malformed lines before the first frame
+
+
+class Log:
+    """A file, or a run folder's can.log. Each pass over it starts the counts afresh.
+
+    A screen capture may have no times. It is refused if `needs_times`; else they are NaN.
+    """
+
+    def __init__(self, path: str | os.PathLike[str], needs_times: bool = True) -> None:
+        self.path = Path(path)
+        self.progress = 0.0  # of the pass under way, from 0 to 1
+        with self._naming_the_file():
+            if self.path.is_dir():
+                if not (self.path / "can.log").exists():
+                    raise UnreadableError("is a folder with no can.log in it")
+                self.path /= "can.log"
+            if not stat.S_ISREG(self.path.stat().st_mode):
+                raise UnreadableError("is a pipe or a device; save the log to a file first")
+            self.format = format_of(self.path)
+            self.place_name = "frame" if self.format == BLF else "line"
+            with closing(self.chunks()) as chunks:
+                self.has_times = not np.isnan(next(chunks)["t_s"][0])
+            if needs_times and not self.has_times:
+                raise UnreadableError("has no times; capture with candump -L, -ta, -tz or -tA")
+        self._start()
+
+    @property
+    def counts(self) -> Counts:
+        return self._tally.counts
+
+    @property
+    def damage(self) -> list[Damage]:
+        """The first few of `counts.malformed`. Each prints as its place and its cause."""
+        return self._tally.damage
+
+    @property
+    def error_places(self) -> list[int]:
+        """Where the first few of `counts.error_frames` are."""
+        return self._tally.error_places
+
+    @property
+    def notes(self) -> list[str]:
+        """What the user should know of how the log was read."""
+        return self._tally.notes
+
+    @property
+    def channels(self) -> list[str]:
+        """The names so far, as the log has them; "" for none. A record's `channel` is an index."""
+        return self._tally.channels
+
+    def chunks(self) -> Generator[Records, None, None]:
+        """Every frame, in file order, as arrays of `records.RECORD_DTYPE`. None is empty."""
+        tally, buses, has_frames = self._start(), Buses(), False
+        with self._naming_the_file(), Source(self.path) as source:
+            for records in self._read(source, tally):
+                self.progress = source.progress
+                if len(records):
+                    has_frames = True
+                    tally.counts.frames += len(records)
+                    tally.error_frames(records["place"][records["is_error"]].tolist())
+                    buses.assign(records, tally.channels)
+                    yield records
+                elif not has_frames and tally.counts.malformed > _PATIENCE:
+                    break
+            if not has_frames:
+                why = f"; {tally.damage[0]}" if tally.damage else ""
+                raise UnreadableError(f"holds no CAN frames, read as {self.format}{why}")
+        self.progress = 1.0
+
+    def robot_frames(self) -> Iterator[Frames]:
+        """Only the standard, classic data frames, as arrays of `FRAME_DTYPE`. None is empty."""
+        for records in self.chunks():
+            frames = np.empty(len(records), FRAME_DTYPE)
+            for name in ("t_s", "bus", "id", "length"):
+                frames[name] = records[name]
+            frames["data"] = records["data"][:, :8]
+            if (is_kept := is_classic_data(records)).any():
+                yield frames.compress(is_kept)
+
+    def _start(self) -> Tally:
+        self.progress = 0.0
+        self._tally = Tally(self.place_name)
+        return self._tally
+
+    def _read(self, source: Source, tally: Tally) -> Iterator[Records]:
+        if self.format == CANDUMP:
+            return read_candump(source, tally)
+        from .other_readers import read_other  # python-can is slow to import.
+
+        return read_other(self.format, source, tally)
+
+    @contextmanager
+    def _naming_the_file(self) -> Iterator[None]:
+        try:
+            yield
+        except UnreadableError as error:
+            raise InputError(f"{self.path}: {error}") from None
+        except OSError as error:
+            raise InputError(f"{self.path}: {error.strerror}") from None
