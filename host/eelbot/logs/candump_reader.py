@@ -129,12 +129,20 @@ def _times_s(
     is_wrong = np.zeros(count, bool)
     if (digits := parts.get("seconds", parts.get("fraction"))) is not None:
         is_wrong = digits.max(axis=1) > ord("9")
-        times_s = _strings(np.minimum(digits, ord("9"))).astype(float)
+        times_s = _decimal(np.minimum(digits, ord("9")))
     if "date" in parts:
         dates, which = np.unique(_strings(parts["date"]), return_inverse=True)
         times_s += np.array([_epoch_s(date) for date in dates])[which]
         is_wrong |= np.isnan(times_s)
     return times_s, is_wrong
+
+
+def _decimal(text: Characters) -> NDArray[np.float64]:
+    whole, _, fraction = text[0].tobytes().partition(b".")
+    if len(whole) <= 10 and len(fraction) <= 6:  # Two exact floats, so the quotient rounds once.
+        digits = text[:, text[0] != ord(".")]
+        return _number(digits, 10) / 10.0 ** len(fraction)
+    return _strings(text).astype(float)
 
 
 def _epoch_s(date: bytes) -> float:

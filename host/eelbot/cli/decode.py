@@ -1,0 +1,118 @@
+"""`eel decode`."""
+
+import json
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ..errors import InputError
+from .options import Json, RobotFile
+from .progress import progress
+
+if TYPE_CHECKING:
+    from ..logs.decoding import Decoded
+    from ..logs.records import Records
+
+_TOLD_IDS = 10
+
+
+def decode(
+    log_path: Annotated[
+        Path,
+        typer.Argument(
+            metavar="LOG", help="candump text, ASC, BLF, TRC or CSV, gzipped or not; a run folder."
+        ),
+    ],
+    out: Annotated[
+        Path | None,
+        typer.Option("--out", metavar="FILE", help="A .csv or an .mcap; else it only counts."),
+    ] = None,
+    dbc: Annotated[
+        Path | None,
+        typer.Option("--dbc", metavar="FILE", help="Another database than the robot's."),
+    ] = None,
+    robot_file: RobotFile = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Turn a CAN log into physical values, as CSV or as MCAP for Foxglove and PlotJuggler."""
+    from ..logs.database import load_database, robot_database
+    from ..logs.decoding import Decoder
+    from ..logs.output import whole_file
+    from ..logs.reading import Log
+
+    suffix = out.suffix.lower() if out else ""
+    if out and suffix not in (".csv", ".mcap"):
+        raise InputError(f"{out}: --out must end in .csv or .mcap")
+    if robot_file:  # It changes nothing, since one database serves robots of any length.
+        from ..robot import load_robot
+
+        load_robot(robot_file)
+    log = Log(log_path, needs_times=suffix == ".mcap")
+    decoder = Decoder(log, load_database(dbc) if dbc else robot_database())
+
+    def chunks() -> Iterator[tuple["Records", list["Decoded"]]]:
+        for chunk in decoder.chunks():
+            yield chunk
+            show(log.progress)
+
+    with progress("Decoding", 1) as show:
+        if out:
+            inputs = [path for path in (log.path, dbc, robot_file) if path]
+            with whole_file(out, force, inputs) as file:
+                _writer(suffix)(file, log, chunks())
+        else:
+            for _ in chunks():
+                pass
+
+    summary = decoder.summary() | {"out": str(out) if out else None}
+    for trouble in _troubles(summary, log.place_name):
+        print(f"{log.path}{trouble}", file=sys.stderr)
+    print(json.dumps(summary) if as_json else _describe(summary))
+
+
+def _writer(suffix: str) -> Any:
+    if suffix == ".mcap":
+        from ..logs.mcap_writer import write_mcap
+
+        return write_mcap
+    from ..logs.csv_writer import write_csv
+
+    return write_csv
+
+
+def _troubles(summary: dict[str, Any], place: str) -> Iterator[str]:
+    """Each continues the log's name."""
+    malformed, unknown = summary["malformed_at"], summary["unknown_at"][:_TOLD_IDS]
+    errors = summary["error_frames_at"]
+    located = [
+        *((entry[place], f"malformed: {entry['cause']}") for entry in malformed),
+        *((entry[place], _unknown(entry)) for entry in unknown),
+        *((entry[place], "error frame") for entry in errors),
+    ]
+    yield from (f", {place} {number}: {what}" for number, what in sorted(located))
+    untold = {
+        "malformed": summary["malformed"] - len(malformed),
+        "unknown": summary["unknown"] - sum(entry["frames"] for entry in unknown),
+        "error frames": summary["error_frames"] - len(errors),
+    }
+    yield from (f": {count:,} more {kind}" for kind, count in untold.items() if count)
+    yield from (f": {note}" for note in summary["notes"])
+    if summary["unknown"] and not summary["decoded"]:
+        yield ": no frame could be decoded; --dbc FILE chooses the database"
+
+
+def _unknown(entry: dict[str, Any]) -> str:
+    more = f", and {entry['frames'] - 1:,} more like it" * (entry["frames"] > 1)
+    return f"unknown: {entry['id']} ({entry['cause']}){more}"
+
+
+def _describe(summary: dict[str, Any]) -> str:
+    keys = ("frames", "decoded", "unknown", "error_frames", "remote_frames", "malformed")
+    lines = [f"{key.replace('_', ' '):14}{summary[key]:>12,}" for key in keys]
+    if summary["out"]:
+        return "\n".join([*lines, f"Wrote {summary['values']:,} values to {summary['out']}"])
+    return "\n".join([*lines, "Nothing written: --out FILE.csv or FILE.mcap saves the values."])
