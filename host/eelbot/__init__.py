@@ -1,10 +1,11 @@
-"""Simulate the eel robot with its real firmware. The names here are the whole public API."""
+"""Simulate and pilot the eel robot. The names here are the whole public API."""
 
 import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .errors import EelError, InputError
+    from .live.api import LiveRobot, connect
     from .robot import Robot, load_robot
     from .robot.kinematics import wrist_fk, wrist_ik
     from .runs.api import Run, simulate
@@ -13,9 +14,11 @@ if TYPE_CHECKING:
 __all__ = [
     "EelError",
     "InputError",
+    "LiveRobot",
     "Robot",
     "Run",
     "Scenario",
+    "connect",
     "load_robot",
     "load_scenario",
     "simulate",
@@ -23,7 +26,7 @@ __all__ = [
     "wrist_ik",
 ]
 # Cheapest first. Names load on first use, so that `eel --help` does not wait for numba.
-_MODULES = ("errors", "robot", "robot.kinematics", "scenario", "runs.api")
+_MODULES = ("errors", "robot", "robot.kinematics", "scenario", "live.api", "runs.api")
 
 
 def __getattr__(name: str) -> Any:

@@ -1,5 +1,12 @@
+import contextlib
+import io
 import subprocess
 import sys
+from unittest import mock
+
+import pytest
+
+from eelbot import cli
 
 EEL = [sys.executable, "-m", "eelbot"]
 
@@ -14,3 +21,18 @@ def one_line(result, status):
     assert (result.returncode, result.stdout) == (status, ""), result.stderr
     (line,) = result.stderr.splitlines()
     return line
+
+
+def eel_here(*arguments):
+    """The same in this process, which is faster and can reach a virtual bus."""
+    out, err = io.StringIO(), io.StringIO()
+    with (
+        mock.patch.object(sys, "argv", ["eel", *map(str, arguments)]),
+        mock.patch.object(cli, "gc"),
+        contextlib.redirect_stdout(out),
+        contextlib.redirect_stderr(err),
+        pytest.raises(SystemExit) as ending,
+    ):
+        cli.main()
+    status = ending.value.code or 0
+    return subprocess.CompletedProcess(arguments, status, out.getvalue(), err.getvalue())

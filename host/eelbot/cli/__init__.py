@@ -8,11 +8,17 @@ from typing import Annotated
 import typer
 
 from ..errors import EelError, InputError
-from . import init, settings, sim
+from . import decode, init, record, replay, report, run, settings, sim, status
 
 _app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 _app.command()(init.init)
 _app.command()(sim.sim)
+_app.command()(run.run)
+_app.command()(status.status)
+_app.command()(record.record)
+_app.command()(replay.replay)
+_app.command()(decode.decode)
+_app.command()(report.report)
 _app.command()(settings.settings)
 
 
@@ -28,7 +34,7 @@ def _eel(
         bool, typer.Option("--version", callback=_show_version, help="Print the version.")
     ] = False,
 ) -> None:
-    """Simulate an eel robot with its real firmware.
+    """Simulate, pilot and record an eel robot.
 
     Exit status: 0 done, 1 a check or a device failed, 2 bad usage or input, 130 interrupted.
     """

@@ -1,15 +1,23 @@
 """`eel sim`."""
 
 import enum
-import json
-import subprocess
 import sys
+from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .options import INTERRUPTED, Json, RobotFile
+from ..errors import InputError
+from ..live.address import Address
+from .options import Channels, Interface, Json, ReplaceRun, RobotFile, RunFolder, address
+from .outcome import conclude, open_in_browser
+from .progress import progress
+
+if TYPE_CHECKING:
+    from ..runs.realtime import RealTime
+
+_OPEN_ENDED = {"duration_s": 3600}  # the longest that a scenario may be
 
 
 class Runtime(enum.StrEnum):
@@ -17,100 +25,104 @@ class Runtime(enum.StrEnum):
     MICROPYTHON = "micropython"
 
 
+class Link(enum.StrEnum):
+    PTY = "pty"
+
+
 def sim(
     scenario_file: Annotated[
-        Path | None, typer.Argument(metavar="[SCENARIO]", help="Else a built-in tour.")
+        Path | None,
+        typer.Argument(
+            metavar="[SCENARIO]", help="Else a built-in tour; or, live, wait for an operator."
+        ),
     ] = None,
     robot_file: RobotFile = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="The run folder; else a new one in runs/.")
-    ] = None,
-    force: Annotated[bool, typer.Option("--force", help="Replace an earlier run in DIR.")] = False,
+    out: RunFolder = None,
+    force: ReplaceRun = False,
     runtime: Annotated[
         Runtime, typer.Option(case_sensitive=False, help="What runs the firmware.")
     ] = Runtime.CPYTHON,
     install: Annotated[
         bool, typer.Option("--install", help="If MicroPython is missing, get it from conda-forge.")
     ] = False,
+    interface: Interface = None,
+    channels: Channels = None,
+    link: Annotated[
+        Link | None, typer.Option(case_sensitive=False, help="Offer the head's link as a port.")
+    ] = None,
+    speed: Annotated[
+        float | None,
+        typer.Option(min=0.01, max=10, help="Live, so many times real time."),
+    ] = None,
     show: Annotated[bool, typer.Option("--open", help="Open the report in a browser.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Swim a scenario with the real firmware, and write a run folder with a report."""
+    """Swim a scenario with the real firmware, and write a run folder with a report.
+
+    With --interface or --link it runs live: in real time, and open to other programs.
+    """
     from ..robot import load_robot
+    from ..runs.destination import Destination
     from ..scenario import load_scenario
 
+    buses = address(None, interface, channels)
+    is_live = bool(buses or link)
+    if speed and not is_live:
+        raise InputError("--speed needs --interface or --link; else it runs as fast as it can")
     robot = load_robot(robot_file)
-    scenario = load_scenario(scenario_file, robot)
-
-    from ..runs.folder import Destination
-    from ..runs.play import play
-    from ..sim.micropython import choose_interpreter
-    from .compiling import compile_once
-    from .progress import progress
-
-    title = scenario_file.stem if scenario_file else "tour"
+    scenario = load_scenario(scenario_file or (_OPEN_ENDED if is_live else None), robot)
+    title = scenario_file.stem if scenario_file else "live" if is_live else "tour"
     destination = Destination(out, title, force, tuple(filter(None, (scenario_file, robot_file))))
-    interpreter = choose_interpreter(runtime, install)
-    for table in ("at", "fault"):
-        for i, entry in enumerate(getattr(scenario, table), 1):
-            if entry.t_s >= scenario.duration_s:
-                print(f"eel: warning: {table}[{i}] comes after the run's end", file=sys.stderr)
-    compile_once()
-    with progress("Swimming", scenario.duration_s) as show_time:
+
+    with ExitStack() as stack:
+        real_time = None
+        if is_live:
+            real_time = _go_live(stack, buses, link, speed or 1, not scenario_file, as_json)
+
+        from ..runs.play import play
+        from ..sim.micropython import choose_interpreter
+        from .compiling import compile_once
+
+        interpreter = choose_interpreter(runtime, install)
+        for place in scenario.too_late():
+            print(f"eel: warning: {place} comes after the run's end", file=sys.stderr)
+        compile_once()
+        total_s = None if is_live and not scenario_file else scenario.duration_s
+        show_time = stack.enter_context(progress("Swimming", total_s))
         summary, folder = play(
-            robot, scenario, interpreter, destination, lambda samples, _: show_time(samples.t_s[-1])
+            robot, scenario, interpreter, destination, lambda s, _: show_time(s.t_s[-1]), real_time
         )
     assert folder
-    report = folder / "report.html"
-    print(json.dumps(summary) if as_json else _describe(summary, report))
+    if real_time:
+        for warning in real_time.shortcomings():
+            print(f"eel: warning: {warning}", file=sys.stderr)
     if show:
-        # In a process of its own, so that a browser's chatter stays off stdout.
-        opener = [sys.executable, "-m", "webbrowser", report.resolve().as_uri()]
-        subprocess.Popen(opener, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
-    if summary["interrupted"]:
-        print(f"eel: interrupted; {folder} holds {summary['duration_s']:g} s", file=sys.stderr)
-        raise typer.Exit(INTERRUPTED)
-    for miss in (result for result in summary["expect"] if not result["met"]):
-        key, actual, expected = (
-            miss["key"],
-            json.dumps(miss["actual"]),
-            json.dumps(miss["expected"]),
-        )
-        where = scenario_file or "the tour"
-        print(f"eel: {where}: expect.{key}: wanted {expected}, got {actual}", file=sys.stderr)
-    raise typer.Exit(0 if summary["passed"] else 1)
+        open_in_browser((folder / "report.html").resolve().as_uri())
+    failure = real_time.failure if real_time else None
+    conclude(summary, folder, scenario_file or "the tour", as_json, failure)
 
 
-def _describe(summary: dict[str, Any], report: Path) -> str:
-    sync = "never locked" if summary["sync_error_ms"] is None else "within {sync_error_ms:.3f} ms"
-    rows = {
-        "swam": "{distance_m:.1f} m in {duration_s:g} s, {speed_m_s:.2f} m/s in the last quarter",
-        "tracking": "{tracking_rms_deg:.2f} deg rms on the worst motor; clocks " + sync,
-        "power": "{mechanical_power_w:.1f} W at the cranks, {electrical_power_w:.1f} W into the "
-        "motors; {endurance_min:.0f} min on a charge",
-        "buses": "{bus1_load:.1%} and {bus2_load:.1%} loaded",
-        "state": "{final_state}",
-    }
-    lines = [(label, text.format(**summary)) for label, text in rows.items()]
-    lines += _troubles(summary)
-    if results := summary["expect"]:
-        lines.append(("expected", f"{sum(r['met'] for r in results)} of {len(results)} met"))
-    lines.append(("report", str(report)))
-    return "\n".join(f"{label:9}{text}" for label, text in lines)
+def _go_live(
+    stack: ExitStack,
+    buses: Address,
+    link: Link | None,
+    speed: float,
+    is_open_ended: bool,
+    as_json: bool,
+) -> "RealTime":
+    from ..runs.terminal import PseudoTerminal
 
+    wire = stack.enter_context(buses.open()) if buses else None
+    terminal = stack.enter_context(closing(PseudoTerminal())) if link else None
+    stdout = sys.stdout  # A progress bar takes it over.
 
-def _troubles(summary: dict[str, Any]) -> list[tuple[str, str]]:
-    from ..protocol.choices import FAULT, RESULT
-    from ..journal import describe_fault
+    def announce() -> None:
+        places = [*([wire.name] if wire else []), *([terminal.port] if terminal else [])]
+        until = "; waiting for an operator, Ctrl-C ends it" if is_open_ended else ""
+        if terminal and not as_json:
+            print(terminal.port, file=stdout, flush=True)
+        print(f"The robot is up on {' and '.join(places)}{until}", file=sys.stderr, flush=True)
 
-    remedies = {reason.name: reason.remedy for reason in (*FAULT.reasons, *RESULT.reasons)}
-    lines = []
-    for fault in summary["faults"]:
-        lines.append(("fault", f"{describe_fault(fault)} at {fault['t_s']:.2f} s"))
-    if summary["faults"]:
-        lines.append(("remedy", remedies[summary["faults"][0]["name"]]))
-    lines += [("warning", "{name} at {t_s:.2f} s".format(**w)) for w in summary["warnings"]]
-    for refusal in summary["refusals"]:
-        text = "{action} at {t_s:.2f} s: {name} ({source}). ".format(**refusal)
-        lines.append(("refused", text + remedies.get(refusal["name"], "Check the link.")))
-    return lines
+    from ..runs.realtime import RealTime
+
+    return RealTime(wire, terminal, speed, is_open_ended, announce)

@@ -29,6 +29,9 @@ class Choices:
         """A later firmware may send a number that this table lacks."""
         return self.names[number] if number < len(self.names) else f"{self.name}_{number}"
 
+    def remedy_of(self, name: str) -> str:
+        return next((reason.remedy for reason in self.reasons if reason.name == name), "")
+
     @classmethod
     def explained(cls, name: str, *reasons: Reason) -> Self:
         return cls(name, tuple(reason.name for reason in reasons), reasons)

@@ -15,7 +15,7 @@ from ..robot import Robot, load_robot
 from ..scenario import Scenario, load_scenario
 from ..sim.micropython import choose_interpreter
 from ..sim.recorder import Samples
-from .folder import Destination
+from .destination import Destination
 from .play import play
 from .truth import truth_columns, truth_rows
 

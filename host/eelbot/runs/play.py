@@ -1,11 +1,8 @@
-"""Play a scenario to its end, a second at a time."""
+"""Play a scenario to its end, a part at a time."""
 
-import signal
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..errors import EelError
 from ..logs import Frames
@@ -14,10 +11,17 @@ from ..scenario import Scenario
 from ..sim.micropython import Interpreter
 from ..sim.recorder import SAMPLE_MS, Samples
 from ..sim.simulation import Simulation
-from .folder import Destination, RunFolder
+from ..stopping import stop_signals
+from . import outside
+from .destination import Destination
+from .folder import RunFolder
 from .summary import Tally
 
+if TYPE_CHECKING:
+    from .realtime import RealTime
+
 _PART_MS = 1000
+_LIKELY_OPEN_ENDED_S = 600
 
 
 def play(
@@ -26,40 +30,40 @@ def play(
     interpreter: Interpreter | None,
     destination: Destination | None,
     on_part: Callable[[Samples, Frames], None],
+    real_time: "RealTime | None" = None,
 ) -> tuple[dict[str, Any], Path | None]:
     """Return the summary and the folder. Ctrl-C ends the run early, with all its files whole."""
     end_ms = round(scenario.duration_s * 1000 / SAMPLE_MS) * SAMPLE_MS
+    is_open_ended = bool(real_time and real_time.is_open_ended)
+    likely_s = _LIKELY_OPEN_ENDED_S if is_open_ended else scenario.duration_s
     tally = Tally()
-    with Simulation(robot, scenario, interpreter) as simulation, _stop_signals() as stop:
+    with Simulation(robot, scenario, interpreter) as simulation, stop_signals() as stop:
         world = simulation.world
-        folder = destination and RunFolder(destination, robot, scenario)
+        folder = destination and RunFolder(destination, robot, scenario, likely_s)
+        if real_time:
+            real_time.begin(simulation, is_piloted=bool(scenario.at))
+            if folder:
+                folder.append({outside.FILE: outside.HEADER})
         while world.now_ms < end_ms:
-            simulation.advance(min(world.now_ms + _PART_MS, end_ms))
-            samples, frames = world.recorder.take(), world.tap.take()
+            if real_time:
+                frames, inputs = real_time.advance(end_ms)
+                if folder:
+                    folder.append({outside.FILE: "".join(one.to_row() for one in inputs)})
+            else:
+                simulation.advance(min(world.now_ms + _PART_MS, end_ms))
+                frames = world.tap.take()
+            samples = world.recorder.take()
             if not abs(samples.position_m).max() < 1e6:
                 raise EelError(f"the physics diverged before {world.now_ms / 1000:g} s")
             tally.add(samples)
             if folder:
                 folder.add(samples, frames)
             on_part(samples, frames)
-            if stop.is_set():
+            if stop.is_set() or (real_time and real_time.failure):
                 break
         runtime = "micropython" if interpreter else "cpython"
-        summary = tally.summary(simulation, scenario.expect, runtime, world.now_ms < end_ms)
+        is_cut_short = world.now_ms < end_ms and not is_open_ended
+        summary = tally.summary(simulation, scenario.expect, runtime, is_cut_short)
         if folder:
             folder.finish(summary, simulation.journal.events)
     return summary, folder.path if folder else None
-
-
-@contextmanager
-def _stop_signals() -> Iterator[threading.Event]:
-    """Turn Ctrl-C and a polite kill into a flag, so that neither can cut a file in half."""
-    stop = threading.Event()
-    is_main = threading.current_thread() is threading.main_thread()
-    numbers = (signal.SIGINT, signal.SIGTERM) if is_main else ()
-    before = {number: signal.signal(number, lambda *_: stop.set()) for number in numbers}
-    try:
-        yield stop
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)

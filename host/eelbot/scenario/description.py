@@ -42,6 +42,15 @@ class Scenario(Table):
                     raise PlacedError(("at", i, "vertebra"), cause)
         return self
 
+    def too_late(self) -> list[str]:
+        """The entries that come after the run's end."""
+        return [
+            f"{table}[{i}]"
+            for table in ("at", "fault")
+            for i, entry in enumerate(getattr(self, table), 1)
+            if entry.t_s >= self.duration_s
+        ]
+
 
 def load_scenario(source: Source | None = None, robot: Robot | None = None) -> Scenario:
     """Read a scenario file, or a mapping with the same keys. With neither, the built-in tour.

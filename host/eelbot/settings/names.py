@@ -2,6 +2,7 @@
 
 import fnmatch
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from eelfw.settings.table import MOTOR_KEYS, OF_A_MOTOR, OF_THE_HEAD
@@ -59,3 +60,15 @@ def select(settings: list[Setting], pattern: str) -> list[Setting]:
         near = unknown("setting", wanted, dict.fromkeys(names))
         raise InputError(f"{pattern}: {near if len(near) < 80 else 'unknown setting'}")
     return chosen
+
+
+def parse(robot: Robot, words: Iterable[str]) -> tuple[list[Setting], dict[Setting, int]]:
+    """The settings that words like NAME or NAME=VALUE name, and the raw values that they give."""
+    known = settings_of(robot)
+    named: list[Setting] = []
+    changes: dict[Setting, int] = {}
+    for word in words:
+        pattern, is_change, text = word.partition("=")
+        named += (chosen := select(known, pattern))
+        changes |= {setting: setting.to_raw(text) for setting in chosen if is_change}
+    return list(dict.fromkeys(named)), changes

@@ -1,0 +1,61 @@
+"""`eel record`."""
+
+import json
+import math
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..errors import InputError
+from .options import Channels, Interface, Json, Port, ReplaceRun, RobotFile, address
+from .progress import progress
+
+_OTHER_FORMATS = (".asc", ".blf", ".trc", ".csv", ".gz", ".mcap", ".mf4")
+
+
+def record(
+    port: Port = None,
+    interface: Interface = None,
+    channels: Channels = None,
+    robot_file: RobotFile = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="PATH", help="A run folder, or a FILE.log; else a folder in runs/."),
+    ] = None,
+    duration_s: Annotated[
+        float | None,
+        typer.Option("--duration", metavar="S", min=0.01, max=1e6, help="Else until Ctrl-C."),
+    ] = None,
+    force: ReplaceRun = False,
+    as_json: Json = False,
+) -> None:
+    """Record every frame from a live robot. It sends none."""
+    from ..live.record import record as record_live
+    from ..robot import load_robot
+    from ..runs.destination import Destination
+
+    robot = load_robot(robot_file) if robot_file else None
+    suffix = out.suffix.lower() if out else ""
+    if suffix in _OTHER_FORMATS:
+        raise InputError(f"{out}: recordings are candump text; name a folder or a .log file")
+    target: Destination | Path
+    if out and suffix == ".log":
+        if out.is_file() and not force:
+            raise InputError(f"{out}: already exists; use --force to overwrite")
+        target = out
+    else:
+        target = Destination(out, "record", force, (robot_file,) if robot_file else ())
+
+    with address(port, interface, channels).open(robot) as wire:
+
+        def announce(path: Path) -> None:
+            print(f"Recording {wire.name} to {path}; Ctrl-C ends it", file=sys.stderr, flush=True)
+
+        with progress("Recording", duration_s) as show_time:
+            result = record_live(wire, target, robot, duration_s or math.inf, announce, show_time)
+    text = "{frames} frames in {duration_s:.1f} s: {log}" + "\nreport: {report}" * bool(
+        result["report"]
+    )
+    print(json.dumps(result) if as_json else text.format(**result))

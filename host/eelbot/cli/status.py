@@ -1,0 +1,101 @@
+"""`eel status`."""
+
+import contextlib
+import json
+import sys
+import time
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from .options import Channels, Interface, Json, Port, RobotFile, address
+
+if TYPE_CHECKING:
+    from rich.console import Group
+
+_REFRESH_S = 0.2
+_COLUMNS = ("board", "state", "homed", "age", "fault", "firmware", "robot", "bus 1", "bus 2")
+
+
+def status(
+    port: Port = None,
+    interface: Interface = None,
+    channels: Channels = None,
+    robot_file: RobotFile = None,
+    once: Annotated[
+        bool, typer.Option("--once", help="One table, even on a terminal; else until Ctrl-C.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Show each board's state, age, faults and versions, and the buses' load. It sends nothing."""
+    from rich.console import Console
+    from rich.live import Live
+
+    from ..live.dive import Dive
+    from ..robot import load_robot
+
+    dive = Dive(address(port, interface, channels), load_robot(robot_file) if robot_file else None)
+    try:
+        if as_json:
+            print(json.dumps(dive.status()))
+        elif once or not sys.stdout.isatty():
+            Console(width=None if sys.stdout.isatty() else 120).print(_render(dive.status()))
+        else:
+            with Live(auto_refresh=False) as screen, contextlib.suppress(KeyboardInterrupt):
+                while not dive.session.failure:  # A silent robot stays on show, growing old.
+                    screen.update(_render(dive.status()), refresh=True)
+                    time.sleep(_REFRESH_S)
+                raise dive.session.failure
+    finally:
+        dive.end()
+
+
+def _render(status: dict[str, Any]) -> "Group":
+    from rich.console import Group
+    from rich.table import Table
+    from rich.text import Text
+
+    from ..protocol.choices import FAULT
+
+    table = Table(*_COLUMNS, box=None, pad_edge=False)
+    boards = [status["head"], *status["nodes"]]
+    for board in boards:
+        is_bad = board["fault"] or board["state"] in ("missing", "silent", "estop")
+        table.add_row(*_cells(board), style="red" if is_bad else None)
+    readings = {
+        "battery_v": "battery {:.1f} V",
+        "depth_m": "depth {:.2f} m",
+        "heading_deg": "heading {:.0f} deg",
+        "bus1_load": "bus 1 {:.1%}",
+        "bus2_load": "bus 2 {:.1%}",
+    }
+    known = (text.format(status[key]) for key, text in readings.items() if status[key] is not None)
+    notes = [Text(f"warning: {name}", "yellow") for name in status["warnings"]]
+    if fault := status["fault"]:
+        place = f" (node {status['fault_node']})" if status["fault_node"] else ""
+        notes.append(Text(f"fault: {fault}{place}. {FAULT.remedy_of(fault)}", "red"))
+    for board in boards:
+        if board["stored_fault"] not in (None, "none") or board["reset"] not in (None, "power_on"):
+            memory = "last reset {reset}, stored fault {stored_fault}".format(**board)
+            notes.append(Text(f"{_name(board)}: {memory}", "dim"))
+    return Group(Text(", ".join([status["state"], *known]), "bold"), table, *notes)
+
+
+def _name(board: dict[str, Any]) -> str:
+    return f"node {board['node']}" if board["node"] else "head"
+
+
+def _cells(board: dict[str, Any]) -> list[str]:
+    def bus(number: int) -> str:
+        state, errors = board[f"bus{number}_state"], board[f"bus{number}_errors"]
+        return f"{state} ({errors})" if errors else state or "-"
+
+    return [
+        _name(board),
+        board["state"],
+        f"{len(board['homed'])} of {len(board['vertebrae'])}" if board["node"] else "",
+        "-" if board["age_s"] is None else f"{board['age_s']:.2f} s",
+        *(board[key] or "-" for key in ("fault", "firmware", "robot")),
+        bus(1),
+        bus(2),
+    ]

@@ -1,0 +1,140 @@
+"""Any python-can interface. With two channels, bus 1 is on the first and the rest on the second."""
+
+import contextlib
+import errno
+import functools
+import logging
+import secrets
+import shlex
+import socket
+import struct
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import can
+
+from ..errors import EelError, InputError
+from ..files import unknown
+from ..logs import OPERATOR_BUS
+from .wire import POLL_S, Message, Wire, bus_of, is_ours, now_s, one_line
+
+_BITRATE = 1_000_000
+_BATCH_FRAMES = 20_000  # more than a socket can hold
+_SOCKET_BYTES = 4 << 20  # The default holds 278 frames: a fifth of a second.
+_SO_RCVBUFFORCE = 33
+_SO_MEMINFO = 55
+_MEMINFO = struct.Struct("9I")  # The last counts dropped frames.
+_IFF_UP = 1
+
+logging.getLogger("can").addHandler(logging.NullHandler())  # It logs what it then raises.
+
+
+class Adapter(Wire):
+    def __init__(self, interface: str, channels: Sequence[str]) -> None:
+        if interface not in can.VALID_INTERFACES:
+            cause = unknown("interface", interface, sorted(can.VALID_INTERFACES))
+            raise InputError(f"--interface {interface}: {cause}")
+        self.is_split = len(channels) == 2
+        self._is_socketcan = interface == "socketcan"
+        # This one hands a sender its own frames, and carries `channel` along with them.
+        self._signature = secrets.token_hex(4) if interface == "udp_multicast" else None
+        self._buses: list[can.BusABC] = []
+        try:
+            for channel in channels:
+                self._buses.append(_open(interface, channel))
+        except EelError:
+            self._release()
+            raise
+        readers = [functools.partial(self._read_frames, i) for i in range(len(channels))]
+        super().__init__(f"{interface} {' and '.join(channels)}", readers)
+
+    def try_send(self, sent: Message) -> bool:
+        sent.channel = self._signature
+        try:
+            self._buses[0 if sent.bus == 1 else -1].send(sent, timeout=0)
+        except (can.CanError, OSError) as error:
+            self.refusal = one_line(error)
+            return False
+        return True
+
+    def lost_frames(self) -> int:
+        lost = 0
+        for bus in self._buses if self._is_socketcan else ():
+            with contextlib.suppress(OSError, struct.error):
+                counters = _socket(bus).getsockopt(socket.SOL_SOCKET, _SO_MEMINFO, _MEMINFO.size)
+                lost += _MEMINFO.unpack(counters)[-1]
+        return lost
+
+    def _read_frames(self, index: int) -> list[Message]:
+        bus, heard = self._buses[index], list[Message]()
+        most = _BATCH_FRAMES if self._is_closing else 1
+        while len(heard) < most and (raw := bus.recv(0 if heard else POLL_S)):
+            if not (self._signature and raw.channel == self._signature):
+                heard.append(self._place(raw, index))
+        return heard
+
+    def _place(self, raw: can.Message, index: int) -> Message:
+        """Put it on the robot's bus, and on our clock: an adapter's own has an unknown zero."""
+        age_s = time.time() - raw.timestamp if self._is_socketcan else 0
+        heard = Message(
+            now_s() - (age_s if 0 < age_s < 60 else 0),
+            raw.arbitration_id,
+            raw.is_extended_id,
+            raw.is_remote_frame,
+            raw.is_error_frame,
+            dlc=raw.dlc,
+            data=raw.data,
+            is_fd=raw.is_fd,
+            bitrate_switch=raw.bitrate_switch,
+            error_state_indicator=raw.error_state_indicator,
+        )
+        heard.bus = bus_of(raw.arbitration_id) if is_ours(raw) else 2
+        if self.is_split:
+            heard.bus = 1 if index == 0 else OPERATOR_BUS if heard.bus == OPERATOR_BUS else 2
+        return heard
+
+    def _release(self) -> None:
+        for bus in self._buses:
+            bus.shutdown()
+
+
+def _open(interface: str, channel: str) -> can.BusABC:
+    try:
+        if interface == "socketcan":
+            return _open_socketcan(channel)
+        return can.Bus(int(channel) if channel.isdigit() else channel, interface, bitrate=_BITRATE)
+    except EelError:
+        raise
+    except Exception as error:  # Each driver has its own kinds.
+        raise EelError(f"{interface} {channel}: {one_line(error)}") from None
+
+
+def _open_socketcan(channel: str) -> can.BusABC:
+    if not hasattr(socket, "AF_CAN"):
+        raise InputError("socketcan: only Linux has it; choose another --interface")
+    name, device = shlex.quote(channel), Path("/sys/class/net", channel)
+    is_vcan = channel.startswith("vcan")
+    bring_up = f"sudo ip link set {name} up" + ("" if is_vcan else f" type can bitrate {_BITRATE}")
+    try:
+        bus = can.Bus(channel, "socketcan", fd=True)
+    except OSError as error:
+        if device.exists() and error.errno != errno.ENODEV:
+            raise
+        if device.exists() or not is_vcan:
+            raise EelError(f"{channel}: no such CAN interface; see `ip link`") from None
+        create = f"sudo modprobe vcan && sudo ip link add dev {name} type vcan && {bring_up}"
+        raise EelError(f"{channel}: no such interface; create it with: {create}") from None
+    with contextlib.suppress(FileNotFoundError):  # a container may hide it
+        if not int((device / "flags").read_text(), 16) & _IFF_UP:
+            bus.shutdown()
+            raise EelError(f"{channel}: the interface is down; bring it up with: {bring_up}")
+    for option in (socket.SO_RCVBUF, _SO_RCVBUFFORCE):  # Only root may pass the system's limit.
+        with contextlib.suppress(OSError):
+            _socket(bus).setsockopt(socket.SOL_SOCKET, option, _SOCKET_BYTES)
+    return bus
+
+
+def _socket(bus: can.BusABC) -> socket.socket:
+    found: socket.socket = bus.socket  # type: ignore[attr-defined]
+    return found

@@ -1,0 +1,176 @@
+"""`connect`, for scripts."""
+
+import atexit
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Self
+
+from ..errors import EelError, InputError
+from ..files import Source, load, unknown
+from ..protocol.frames import FRAMES
+from ..protocol.pilot import Sticks
+from ..robot import Robot, load_robot
+from ..runs.destination import Destination
+from ..scenario.commands import Command
+from .address import Address
+from .dive import Dive, refusal
+from .session import MOVING
+from .status import named
+
+_ANSWER_S = 1.0
+_REPORT_S = 0.5  # for the nodes' reports to show what an action did
+
+
+class LiveRobot:
+    """A robot on a link or a CAN adapter. It only listens until the first command.
+
+    Actions wait for the robot's answer, and raise `EelError` if it refuses. Closing it, or the
+    end of the program, disarms the robot; if the program is killed, the robot eases by itself.
+    """
+
+    def __init__(self, dive: Dive) -> None:
+        self._dive = dive
+        self._session = dive.session
+        self._is_closed = False
+        atexit.register(self.close)
+
+    @property
+    def state(self) -> str:
+        """`unhomed`, `homing`, `idle`, `armed`, `fault` or `estop`."""
+        self._check()
+        return self._session.watch.state
+
+    def status(self) -> dict[str, Any]:
+        """As `eel status --json`."""
+        self._check()
+        return self._dive.status()
+
+    def read(self, message: str) -> dict[str, Any]:
+        """The latest signals of a message of the DBC, such as "HeadWater", and their `age_s`."""
+        self._check()
+        family = message.rstrip("0123456789")
+        number = int(message[len(family) :] or 0)
+        frame = next((one for one in FRAMES if one.name.lower() == family.lower()), None)
+        if frame is None:
+            raise InputError(f"{message}: {unknown('message', family, (f.name for f in FRAMES))}")
+        watch = self._session.watch
+        if number > (63 if frame.each else 0) or not (values := named(watch, frame, number)):
+            raise EelError(f"{message}: has not been heard")
+        return values | {"age_s": watch.age_s(frame, number)}
+
+    def steer(self, **values: float | bool | None) -> None:
+        """Change keys of a scenario's `[[at]]`. False or None turns a hold off."""
+        for key in values.keys() - Sticks.__annotations__.keys():
+            raise InputError(f"steer: {key}: {unknown('key', key, Sticks.__annotations__)}")
+        given = {key: False if value is None else value for key, value in values.items()}
+        sticks = load(Command, given, "steer").sticks()
+        self._take_control()
+        self._session.command(sticks)
+
+    def wait(self, duration_s: float) -> None:
+        """Let that much of the robot's time pass. Raises as soon as something stops the robot."""
+        self._check()
+        self._session.wait_for(self._dive.trouble, duration_s)
+        if trouble := self._dive.trouble():
+            raise trouble
+
+    def home(self, vertebra: int | None = None) -> None:
+        """Find the zeros, and return when that is done: about a minute."""
+        self._act("home", vertebra)
+        self._session.wait_for(lambda: self._session.watch.state not in MOVING)
+        self.wait(_REPORT_S)
+
+    def zero(self, vertebra: int | None = None) -> None:
+        """Take the present pose as straight, on a jig."""
+        self._act("zero", vertebra)
+        self.wait(_REPORT_S)
+
+    def arm(self, degraded: bool = False) -> None:
+        self._act("arm_degraded" if degraded else "arm")
+
+    def disarm(self) -> None:
+        self._act("disarm")
+
+    def clear(self) -> None:
+        self._act("clear")
+
+    def estop(self) -> None:
+        """Cut every motor. This works whoever is piloting."""
+        session = self._session
+        self._check_open()
+        for _ in range(10):
+            session.command({}, "estop")
+            if session.wait_for(lambda: session.watch.state == "estop", _ANSWER_S / 10):
+                return
+        raise EelError(f"{session.wire.name}: the robot did not confirm the emergency stop")
+
+    def close(self) -> None:
+        """Disarm, wait for the motors to stop, and finish the run folder if there is one."""
+        if self._is_closed:
+            return
+        self._is_closed = True
+        atexit.unregister(self.close)
+        self._dive.end()
+        if folder := self._dive.folder:
+            if folder.recorder.failure:
+                raise folder.recorder.failure
+            folder.finish(self._dive.robot, {"lost_frames": self._session.lost_frames})
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _act(self, action: str, vertebra: int | None = None) -> None:
+        if vertebra is not None and vertebra not in range(1, self._dive.robot.vertebrae + 1):
+            raise InputError(f"{action}: vertebra must be from 1 to {self._dive.robot.vertebrae}")
+        self._take_control()
+        session, answers = self._session, self._session.pilot.answers
+        answers.clear()
+        session.command({}, action, vertebra or 0)
+        if not session.wait_for(lambda: answers, _ANSWER_S):
+            raise EelError(f"{action}: the robot did not answer")
+        if answers[-1].result != "done":
+            raise refusal(answers[-1])
+
+    def _take_control(self) -> None:
+        self._check()
+        self._session.take_control()
+
+    def _check(self) -> None:
+        self._check_open()
+        self._session.check()
+
+    def _check_open(self) -> None:
+        if self._is_closed:
+            raise EelError("this connection is closed")
+
+
+def connect(
+    port: str | None = None,
+    *,
+    interface: str | None = None,
+    channel: str | Sequence[str] = (),
+    robot: Robot | Source | None = None,
+    out: str | os.PathLike[str] | None = None,
+    force: bool = False,
+) -> LiveRobot:
+    """Reach a robot by its link, or by a python-can interface with one channel or two.
+
+    With `out`, everything is recorded in a run folder there; `force` lets it replace one.
+    """
+    channels = (channel,) if isinstance(channel, str | int) else channel
+    address = Address(port, interface, tuple(map(str, channels)))
+    inputs = (Path(robot),) if isinstance(robot, str | os.PathLike) else ()
+    given = robot if robot is None or isinstance(robot, Robot) else load_robot(robot)
+    destination = None if out is None else Destination(Path(out), "script", force, inputs)
+    dive = Dive(address, given)
+    try:
+        if destination:
+            dive.record(destination)
+    except BaseException:
+        dive.end()
+        raise
+    return LiveRobot(dive)

@@ -1,0 +1,60 @@
+"""The run folder of a live robot."""
+
+import json
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+from ..files import Table
+from ..robot import Robot
+from ..runs.destination import Destination, writing
+from ..scenario.expect import check_expectations
+from .recorder import Recorder
+
+
+class LiveFolder:
+    """`facts` go into the summary. They are written at once too, in case the program is killed."""
+
+    def __init__(
+        self, destination: Destination, tables: Mapping[str, Table], facts: Mapping[str, Any]
+    ) -> None:
+        self.path = destination.create(tables)
+        self._title = destination.title
+        start_utc = datetime.now(UTC).isoformat(timespec="milliseconds")
+        self._facts = {"format": 1, "runtime": "live", "start_utc": start_utc, **facts}
+        self._write_summary(self._facts | {"interrupted": True})
+        with writing(self.path):
+            (self.path / "can.log").touch()
+        self.recorder = Recorder(self.path / "can.log")
+
+    def finish(
+        self,
+        robot: Robot | None,
+        facts: Mapping[str, Any],
+        expect: Mapping[str, Any] | None = None,
+        end_s: float | None = None,
+    ) -> dict[str, Any]:
+        """Once the recorder is closed: the summary and the report, from the log up to `end_s`."""
+        from ..analysis import analyse
+        from ..logs.reading import Log
+        from ..report import write_report
+
+        analysis = analyse(Log(self.path), robot, end_s=end_s)
+        summary = analysis.summary | self._facts | {"interrupted": False, **facts}
+        summary["expect"] = results = check_expectations(expect or {}, summary)
+        summary["passed"] = not summary["interrupted"] and all(one["met"] for one in results)
+        self._write_summary(summary)
+        with writing(self.path):
+            write_report(
+                self.path / "report.html", self._title, analysis.robot, analysis.trace, summary
+            )
+        return summary
+
+    def _write_summary(self, summary: Mapping[str, Any]) -> None:
+        partial = self.path / "summary.json.partial"
+        try:
+            with writing(self.path):
+                partial.write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")
+                partial.replace(self.path / "summary.json")
+        finally:
+            partial.unlink(missing_ok=True)

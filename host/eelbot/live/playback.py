@@ -1,0 +1,105 @@
+"""Play a log onto a wire, with its own timing."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..errors import InputError
+from ..logs.reading import Log
+from ..logs.records import Records, is_classic_data
+from ..protocol import frames
+from .wire import OPERATOR_IDENTS, REQUEST_IDENTS, Message, Wire
+
+_COMMANDS = (frames.GAIT.ident, frames.ORDERS.ident, *OPERATOR_IDENTS, *REQUEST_IDENTS)
+_FIELDS = ["t_s", "bus", "id", "length", "is_extended", "is_remote", "is_fd", "is_bitrate_switched"]
+_LONGEST_NAP_S = 0.1
+_BATCH_FRAMES = 100  # to turn into objects at a time, so that it never shows in the timing
+
+
+@dataclass
+class Played:
+    sent: int = 0
+    skipped: int = 0  # error frames, and on the link all but the operator's
+    duration_s: float = 0.0
+    most_late_ms: float = 0.0
+
+
+class Playback:
+    """The frames from `start_s` to `end_s` after the log's first. It reads them once, to check."""
+
+    def __init__(self, log: Log, start_s: float = 0.0, end_s: float = math.inf) -> None:
+        self._log = log
+        self._span_s = start_s, end_s
+        self.has_commands = False  # frames that could move a robot, or change it
+        first_s, last_s = math.nan, -math.inf
+        for records in self._chunks():
+            is_command = is_classic_data(records) & np.isin(records["id"], _COMMANDS)
+            self.has_commands |= bool(is_command.any())
+            first_s = float(records["t_s"][0]) if math.isnan(first_s) else first_s
+            last_s = max(last_s, float(records["t_s"].max()))
+        if math.isnan(first_s):
+            raise InputError(f"{log.path}: has no frames from --start to --end")
+        self._first_s = first_s
+        self.duration_s = last_s - first_s
+
+    def play(self, wire: Wire, speed: float, show_time: Callable[[float], None]) -> Played:
+        """In the log's order: a frame whose time has passed goes at once."""
+        played, origin_s = Played(), None
+        for t_s, sent in self._messages():
+            origin_s = origin_s or time.monotonic()
+            if sent is None or not wire.carries(sent):
+                played.skipped += 1
+                continue
+            while (early_s := origin_s + t_s / speed - time.monotonic()) > 0:
+                time.sleep(min(early_s, _LONGEST_NAP_S))
+                show_time((time.monotonic() - origin_s) * speed)
+            wire.send(sent)
+            played.sent += 1
+            played.most_late_ms = max(played.most_late_ms, round(-1000 * early_s, 3))
+            played.duration_s = round(time.monotonic() - origin_s, 6)
+            if played.sent % _BATCH_FRAMES == 0:
+                wire.receive(0)  # Nobody wants what comes back, but it must not pile up.
+        if not played.sent:
+            why = "error frames are never sent, and the link takes only the operator's"
+            raise InputError(f"{self._log.path}: nothing to send: {why}")
+        return played
+
+    def _chunks(self) -> Iterator[Records]:
+        zero_s = None
+        for records in self._log.chunks():
+            zero_s = float(records["t_s"][0]) if zero_s is None else zero_s
+            t_s = np.round(records["t_s"] - zero_s, 6)
+            start_s, end_s = self._span_s
+            if (is_kept := ((t_s >= start_s) | (start_s == 0)) & (t_s <= end_s)).any():
+                yield records[is_kept]
+
+    def _messages(self) -> Iterator[tuple[float, Message | None]]:
+        chunks = self._chunks()
+        with ThreadPoolExecutor(1) as reader:  # The next chunk is read while this one plays.
+            coming = reader.submit(next, chunks, None)
+            while (records := coming.result()) is not None:
+                coming = reader.submit(next, chunks, None)
+                for first in range(0, len(records), _BATCH_FRAMES):
+                    yield from self._batch(records[first : first + _BATCH_FRAMES])
+
+    def _batch(self, records: Records) -> Iterator[tuple[float, Message | None]]:
+        rows = zip(records[_FIELDS].tolist(), records["data"], records["is_error"], strict=True)
+        for (
+            t_s,
+            bus,
+            ident,
+            length,
+            is_extended,
+            is_remote,
+            is_fd,
+            is_fast,
+        ), data, is_error in rows:
+            sent = Message(
+                t_s, ident, is_extended, is_remote, dlc=length, data=bytes(data[:length])
+            )
+            sent.bus, sent.is_fd, sent.bitrate_switch = bus, is_fd, is_fast
+            yield t_s - self._first_s, None if is_error else sent

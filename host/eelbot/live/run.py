@@ -1,0 +1,79 @@
+"""Play a scenario's commands on a live robot, by that robot's own clock."""
+
+import threading
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..errors import EelError
+from ..robot import Robot
+from ..runs.destination import Destination
+from ..scenario import Scenario, load_scenario
+from ..stopping import stop_signals
+from .address import Address
+from .dive import Dive, refusal
+from .wire import now_s
+
+
+@dataclass(frozen=True)
+class Outcome:
+    summary: dict[str, Any]
+    folder: Path
+    failure: EelError | None  # why it ended early
+
+
+def run(
+    address: Address,
+    robot: Robot | None,
+    scenario_file: Path,
+    destination: Destination,
+    show_time: Callable[[float], None],
+) -> Outcome:
+    """It ends disarmed, whatever happens. The summary covers the scenario, not that last ease."""
+    dive, failure = Dive(address, robot), None
+    try:
+        scenario = load_scenario(scenario_file, dive.robot)
+        dive.session.take_control()
+        dive.record(destination, scenario)
+        assert dive.folder
+        start_s = now_s()
+        with stop_signals() as stop:
+            try:
+                _play(dive, scenario, stop, show_time)
+            except EelError as error:
+                failure = error
+        end_s = now_s() - start_s
+    finally:
+        dive.end()
+    failure = failure or dive.folder.recorder.failure
+    facts = {"interrupted": stop.is_set() or bool(failure), "lost_frames": dive.session.lost_frames}
+    try:
+        summary = dive.folder.finish(dive.robot, facts, scenario.expect, end_s)
+    except EelError as error:
+        raise failure or error from None
+    return Outcome(summary, dive.folder.path, failure)
+
+
+def _play(
+    dive: Dive, scenario: Scenario, stop: threading.Event, show_time: Callable[[float], None]
+) -> None:
+    """Later commands count on earlier ones, so an unforeseen refusal or stop ends it."""
+    session = dive.session
+    commands = deque(sorted(scenario.at, key=lambda command: command.t_s))
+    foreseen = ("done", *scenario.expect.get("refusals", ()))
+    origin_s = session.watch.clock_s
+    while (t_s := session.watch.clock_s - origin_s + 1e-6) < scenario.duration_s:
+        if stop.is_set():
+            return
+        if trouble := dive.trouble():
+            raise trouble
+        while session.pilot.answers:
+            if (answer := session.pilot.answers.popleft()).result not in foreseen:
+                raise refusal(answer)
+        while commands and commands[0].t_s <= t_s:
+            command = commands.popleft()
+            session.command(command.sticks(), command.action, command.vertebra or 0)
+        show_time(t_s)
+        session.wait_for(stop.is_set, 0.001)

@@ -1,0 +1,157 @@
+"""A thread that listens to a live robot and, once asked to, is its operator."""
+
+import dataclasses
+import threading
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ..errors import EelError
+from ..logs import OPERATOR_BUS
+from ..protocol.frames import ESTOP, HEAD_STATUS, OPERATOR_ACTION, SETTING_REPLY
+from ..protocol.pilot import CYCLE_S, Pilot, RawFrame
+from .recorder import Recorder
+from .watch import Watch
+from .wire import Message, Wire, is_ours, message, now_s
+
+MOVING = ("armed", "homing")
+LATCHED = ("fault", "estop")
+_SILENCE_S = 3.0  # of the head, after which the robot counts as lost
+# In the robot's time. An earlier operator has timed out by then, and every node has been heard.
+_LISTEN_S = 0.7
+_HANDSHAKE_S = 0.1  # The head takes no arm before it has seen a frame without an action.
+
+
+class Session:
+    """Every method may be called from any thread. `changed` guards the watch and the pilot."""
+
+    def __init__(self, wire: Wire) -> None:
+        self.wire = wire
+        self.watch = Watch()
+        self.pilot = Pilot()
+        self.changed = threading.Condition()
+        self.recorder: Recorder | None = None
+        self.failure: EelError | None = None
+        self.is_piloting = False
+        self.lost_frames = 0  # by the system, as known once closed
+        self.was_stopped = False  # by a fault or by somebody else, since the last clear
+        self._sending = threading.Lock()  # The counters must leave in order.
+        self._inbox: list[RawFrame] | None = None
+        self._is_stopping_it = False
+        self._is_closing = False
+        self._opened_s = now_s()
+        self._thread = threading.Thread(target=self._run, daemon=True)
+        self._thread.start()
+
+    def check(self) -> None:
+        """Raise if the robot is out of reach."""
+        if self.failure:
+            raise self.failure
+        age_s = self.watch.age_s(HEAD_STATUS)
+        if age_s is None and now_s() - self._opened_s > _SILENCE_S:
+            others = "other frames, but " if self.watch.idents() else ""
+            hint = "check its power, the cable and the rate"
+            raise EelError(f"{self.wire.name}: heard {others}nothing from the head; {hint}")
+        if age_s and age_s > _SILENCE_S:
+            raise EelError(f"{self.wire.name}: the head has fallen silent")
+
+    def wait_for(self, condition: Callable[[], object], timeout_s: float | None = None) -> bool:
+        """Wait until it holds, or for that long in the robot's time."""
+        with self.changed:
+            start_s = self.watch.clock_s
+            while not condition():
+                self.check()
+                if timeout_s is not None and self.watch.clock_s - start_s >= timeout_s - 1e-6:
+                    return False
+                self.changed.wait(CYCLE_S)
+        return True
+
+    def listen(self) -> None:
+        self.wait_for(lambda: self.watch.clock_s >= _LISTEN_S)
+
+    def take_control(self) -> None:
+        if self.is_piloting:
+            return
+        self.listen()
+        age_s = self.watch.age_s(OPERATOR_ACTION)
+        if self.watch.state in MOVING or (age_s is not None and age_s < _LISTEN_S / 2):
+            raise EelError(f"{self.wire.name}: another operator is piloting this robot")
+        self.is_piloting = True
+        self.wait_for(lambda: False, _HANDSHAKE_S)
+
+    def command(self, sticks: dict[str, Any], action: str | None = None, vertebra: int = 0) -> None:
+        """It leaves at once. An action's answer comes in `pilot.answers`."""
+        with self.changed:
+            self.pilot.sticks = dataclasses.replace(self.pilot.sticks, **sticks)
+            self._is_stopping_it |= action == "estop" and self.watch.state != "estop"
+            self.was_stopped &= action != "clear"
+            if action and self.is_piloting:
+                self.pilot.act(action, time.monotonic(), vertebra)
+        if action == "estop":  # Anyone may, and on bus 1 too in case bus 2 is the trouble.
+            buses = (OPERATOR_BUS, 1) if self.wire.is_split else (OPERATOR_BUS,)
+            self._send([message(bus, ESTOP.ident, b"") for bus in buses])
+        self._send_sticks()
+
+    def exchange(self, frames: Sequence[RawFrame], wait_s: float) -> list[RawFrame]:
+        """As `settings.client.Connection`."""
+        self._inbox = [] if self._inbox is None else self._inbox
+        self._send([message(OPERATOR_BUS, *frame) for frame in frames])
+        time.sleep(wait_s)
+        with self.changed:
+            self.check()
+            heard, self._inbox = self._inbox, []
+        return heard
+
+    def close(self) -> None:
+        """Fall silent and let go of the wire. The recorder gets all that was still on its way."""
+        self.is_piloting = False
+        self.wire.stop_reading()
+        self._is_closing = True
+        self._thread.join()
+        self.lost_frames = self.wire.lost_frames()
+        self.wire.close()
+
+    def _run(self) -> None:
+        due_s = time.monotonic()
+        try:
+            while not self._is_closing:
+                self._hear(self.wire.receive(due_s - time.monotonic()))
+                if time.monotonic() >= due_s:
+                    due_s = max(due_s + CYCLE_S, time.monotonic() + CYCLE_S / 2)
+                    self._send_sticks()
+            self._hear(self.wire.receive(0))
+        except EelError as error:
+            self.failure = error
+
+    def _hear(self, messages: list[Message]) -> None:
+        with self.changed:
+            if self.recorder:
+                self.recorder.add(messages)
+            before, before_s = self.watch.state, self.watch.clock_s
+            for heard in filter(is_ours, messages):
+                frame = heard.arbitration_id, bytes(heard.data)
+                self.watch.hear(heard)
+                self.pilot.hear(*frame)
+                if self._inbox is not None and frame[0] >= SETTING_REPLY.ident:
+                    self._inbox.append(frame)
+            state = self.watch.state
+            if before and state != before and state in LATCHED:
+                was_asked = state == "estop" and self._is_stopping_it
+                self._is_stopping_it &= not was_asked
+                self.was_stopped |= not was_asked
+            if self.watch.clock_s != before_s:
+                self.changed.notify_all()
+
+    def _send_sticks(self) -> None:
+        with self._sending:
+            with self.changed:
+                # Nobody should go on steering a robot that they cannot hear.
+                is_heard = (self.watch.age_s(HEAD_STATUS) or 0) < _SILENCE_S
+                frames = self.pilot.frames(time.monotonic()) if self.is_piloting else []
+            self._send([message(OPERATOR_BUS, *frame) for frame in frames if is_heard])
+
+    def _send(self, messages: list[Message]) -> None:
+        for sent in messages:
+            self.wire.send(sent)
+        if self.recorder:
+            self.recorder.add(messages)

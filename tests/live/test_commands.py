@@ -1,0 +1,142 @@
+"""`eel run`, `eel status`, `eel settings` and `eel sim`, live."""
+
+import json
+import signal
+import subprocess
+from datetime import UTC, datetime
+
+import can
+import pytest
+
+import eelbot
+from eelbot.robot.settings import firmware_digest
+from support.live import Tank, until
+from support.pool import CRUISE, decoded
+from support.shell import EEL, eel_here, one_line
+
+SWIM = """duration_s = 3
+[[at]]
+action = "arm"
+frequency_hz = 0.5
+amplitude_deg = 14
+[[at]]
+t_s = 2
+yaw_bend_deg = 3
+[expect]
+final_state = "armed"
+"""
+
+
+@pytest.fixture
+def swim(tmp_path):
+    (tmp_path / "swim.toml").write_text(SWIM)
+    return tmp_path / "swim.toml"
+
+
+@pytest.mark.parametrize("way", ["link", 2])
+def test_a_live_run_keeps_the_robots_time_and_what_its_boards_said(way, swim, tmp_path):
+    out, before = tmp_path / "run", datetime.now(UTC)
+    with Tank(way) as tank:
+        assert eel_here("settings", "v03.q1.kp_v_per_rad=3000", *tank.options).returncode == 0
+        result = eel_here("run", swim, "--out", out, "--json", *tank.options)
+        assert result.returncode == 0, result.stderr
+        assert (tank.state, tank.faults) == ("idle", []) and not tank.world.swimmer.volts[2:].any()
+    gait = decoded(tank.frames, "Gait")
+    swum_s, bent_s = gait["t_s"][gait["amplitude"] == 14], gait["t_s"][gait["yaw_bend"] == 3]
+    assert bent_s[0] - swum_s[0] == pytest.approx(2, abs=0.3)  # at twice the wall's pace
+
+    summary = json.loads(result.stdout)
+    assert summary == json.loads((out / "summary.json").read_text())
+    assert before < datetime.fromisoformat(summary["start_utc"]) < datetime.now(UTC)
+    assert [board["firmware"] for board in summary["boards"]] == [f"{firmware_digest():04x}"] * 3
+    assert summary["settings"]["v03.q1.kp_v_per_rad"] == 3000
+    robot = eelbot.load_robot(out / "robot.toml")
+    assert [robot.motor_at(3, m).kp_v_per_rad for m in (1, 2)] == [3000, 4000]
+    assert eelbot.load_scenario(out / "scenario.toml") == eelbot.load_scenario(swim)
+    channels = {(m.arbitration_id, m.channel) for m in can.LogReader(out / "can.log")}
+    assert {(0x010, "can0"), (0x201, "can1"), (0x080, "can2")} < channels
+    assert (out / "report.html").exists() and not (out / "truth.csv").exists()
+
+
+def test_a_live_run_never_assumes_a_zero(swim, tmp_path):
+    swim.write_text('start = "zeroed"\n' + SWIM.replace("= 3\n", "= 3000\n", 1))
+    with Tank(start="unknown") as tank:
+        result = eel_here("run", swim, "--out", tmp_path / "run", *tank.options)
+    assert result.returncode == 1 and "arm refused: not_homed" in result.stderr
+    assert tank.peak_v == 0
+
+
+def test_a_scenario_does_not_restart_a_robot_that_something_else_stopped(swim, tmp_path):
+    later = '[[at]]\nt_s = 900\naction = "clear"\n[[at]]\nt_s = 901\naction = "arm"\n[expect]'
+    swim.write_text(SWIM.replace("= 3\n", "= 3000\n", 1).replace("[expect]", later))
+    jam = {"kind": "motor_jam", "vertebra": 3, "motor": 1}
+    with Tank(fault=[jam]) as tank:
+        result = eel_here("run", swim, "--out", tmp_path / "run", "--json", *tank.options)
+    assert result.returncode == 1 and "stopped: motor_jam (node 2)" in result.stderr
+    assert json.loads(result.stdout)["faults"][0]["name"] == "motor_jam"
+
+
+def test_status_shows_every_board_and_sends_nothing():
+    with Tank(at=[CRUISE]) as tank:
+        until(tank.is_driving)
+        status = json.loads(eel_here("status", "--json", *tank.options).stdout)
+        assert [node["state"] for node in status["nodes"]] == ["running"] * 2
+        assert {node["firmware"] for node in status["nodes"]} == {f"{firmware_digest():04x}"}
+        assert status["state"] == "armed" and status["bus2_load"] > status["bus1_load"] > 0
+        tank.world.boards[2].is_held = True
+        tank.world.boards[2].reset(1, tank.world.now_ms * 1e6)
+        until(lambda: tank.faults)
+        table = eel_here("status", *tank.options).stdout
+    assert "fault: node_silent (node 2)" in table and "node 2  missing" in table
+
+
+def test_settings_are_refused_while_the_robot_swims():
+    with Tank(1, at=[CRUISE]) as tank:
+        until(tank.is_driving)
+        assert eel_here("settings", "limits.depth_m", *tank.options).returncode == 0
+        assert "armed" in one_line(eel_here("settings", "limits.depth_m=3", *tank.options), 1)
+
+
+def test_a_live_simulation_waits_for_an_operator_and_repeats_bit_for_bit(tmp_path):
+    (tmp_path / "robot.toml").write_text("vertebrae = 4")
+    command = [*EEL, "sim", "--link", "pty", "--robot", "robot.toml", "--out", "run"]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            robot = eelbot.connect(process.stdout.readline().strip())
+            assert robot.state == "idle"
+            robot.arm()
+            robot.steer(frequency_hz=0.5, amplitude_deg=14)
+            robot.wait(0.5)
+        finally:
+            process.send_signal(signal.SIGINT)
+        with robot, pytest.raises(eelbot.EelError, match=r"connection lost|cannot send"):
+            robot.wait(1000)
+    assert process.returncode == 0
+    verdict = eel_here("replay", tmp_path / "run", "--verify", "--json")
+    assert (verdict.returncode, json.loads(verdict.stdout)["method"]) == (0, "exact")
+
+
+@pytest.mark.parametrize(
+    "words, status, cause",
+    [
+        ("status", 2, "--port PORT, or --interface"),
+        ("status --port a --interface virtual --channel b", 2, "not both"),
+        ("status --channel vcan0", 2, "needs --interface"),
+        ("status --interface virtual", 2, "needs one --channel"),
+        ("status --interface virtual --channel a --channel a", 2, "given twice"),
+        ("status --interface socketcn --channel a", 2, "did you mean socketcan"),
+        ("status --port ./none", 1, "no such port"),
+        ("status --interface virtual --channel empty", 1, "nothing from the head"),
+        ("sim --interface socketcan --channel vcan77", 1, "ip link add dev vcan77 type vcan"),
+        ("sim --speed 2", 2, "--speed needs"),
+        ("sim --link pty --speed nan", 2, "--speed"),
+        ("run faulty.toml --port ./none", 2, "faulty.toml: [[fault]]"),
+        ("record --port ./none --out faulty.csv", 2, "candump"),
+    ],
+)
+def test_a_mistake_gets_one_line(words, status, cause, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("eelbot.live.session._SILENCE_S", 0.1)
+    (tmp_path / "faulty.toml").write_text('duration_s = 1\n[[fault]]\nkind = "leak"')
+    assert cause in one_line(eel_here(*words.split()), status)
+    assert [path.name for path in tmp_path.iterdir()] == ["faulty.toml"]

@@ -1,0 +1,83 @@
+"""A simulated robot that runs in real time beside a test, which can read its physics."""
+
+import contextlib
+import secrets
+import threading
+import time
+
+import numpy as np
+
+from eelbot import load_robot, load_scenario
+from eelbot.live.address import Address
+from eelbot.runs.realtime import RealTime
+from eelbot.runs.terminal import PseudoTerminal
+from eelbot.sim.simulation import Simulation
+
+SMALL = {"vertebrae": 4}
+
+
+def until(condition, patience_s=30):
+    """The patience only keeps a broken test from hanging."""
+    deadline_s = time.monotonic() + patience_s
+    while not (result := condition()):
+        assert time.monotonic() < deadline_s, "it never happened"
+        time.sleep(0.01)
+    return result
+
+
+class Tank(contextlib.ExitStack):
+    """`way` is "link", or the number of channels on python-can's virtual interface."""
+
+    def __init__(self, way="link", robot=SMALL, speed=2, **scenario):
+        super().__init__()
+        robot = load_robot(robot)
+        scenario = load_scenario({"duration_s": 1, **scenario}, robot)
+        self.simulation = Simulation(robot, scenario)
+        self.world, self.journal = self.simulation.world, self.simulation.journal
+        wire = terminal = None
+        if way == "link":
+            terminal = self.enter_context(contextlib.closing(PseudoTerminal()))
+            self.address = Address(terminal.port)
+            self.keywords = {"port": terminal.port}
+        else:
+            channels = tuple(f"v{secrets.token_hex(4)}" for _ in range(way))
+            self.address = Address(None, "virtual", channels)
+            self.keywords = {"interface": "virtual", "channel": channels}
+            wire = self.enter_context(self.address.open())
+        self._real_time = RealTime(wire, terminal, speed)
+        self._real_time.begin(self.simulation, is_piloted=bool(scenario.at))
+        self._parts, self._is_over = [], False
+        self.peak_v = 0.0  # on any wrist's motor, so far
+        thread = threading.Thread(target=self._run)
+        thread.start()
+        self.callback(thread.join)
+        self.callback(setattr, self, "_is_over", True)
+
+    @property
+    def options(self):
+        if self.address.port:
+            return ["--port", self.address.port]
+        return ["--interface", "virtual", *(f"--channel={c}" for c in self.address.channels)]
+
+    @property
+    def state(self):
+        return self.journal.state
+
+    @property
+    def faults(self):
+        return [fault["name"] for fault in self.journal.faults]
+
+    @property
+    def frames(self):
+        return np.concatenate(self._parts)
+
+    def is_driving(self):
+        """By the physics, over the last tenth of a second."""
+        return self._recent_v > 0
+
+    def _run(self):
+        self._recent_v = 0.0
+        while not self._is_over:
+            self._parts.append(self._real_time.advance(self.world.now_ms + 100)[0])
+            self._recent_v = self.world.recorder.take().drive_v.max()
+            self.peak_v = max(self.peak_v, self._recent_v)
