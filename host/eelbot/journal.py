@@ -1,6 +1,6 @@
 """What happened when: commands, refusals, states, warnings and faults."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from eelfw import frames
@@ -12,7 +12,7 @@ from .robot import Robot
 from .scenario.commands import Command
 
 
-def _board_name(node: int) -> str:
+def board_name(node: int) -> str:
     return f"node {node}" if node else "head"
 
 
@@ -29,56 +29,57 @@ class Journal:
         self._warned: list[int] = [0] * len(WARNINGS)
 
     def note_command(self, t_s: float, command: Command) -> None:
-        words: list[str] = [command.action] if command.action else []
         values = command.sticks() | ({"vertebra": command.vertebra} if command.vertebra else {})
-        words += [f"{key} = {'off' if v is None else f'{v:g}'}" for key, v in values.items()]
-        self.events.append(Event(t_s, "command", ", ".join(words)))
+        self.events.append(Event(t_s, "command", describe_command(command.action, values)))
 
     def note_answer(self, t_s: float, answer: Answer) -> None:
         if answer.result != "done":
-            source = _board_name(answer.node)
+            source = board_name(answer.node)
             self.refusals.append(
                 {"t_s": t_s, "action": answer.action, "source": source, "name": answer.result}
             )
             text = f"{answer.action} refused: {answer.result} ({source})"
-            self.events.append(Event(t_s, "fault", text))
+            self.events.append(Event(t_s, "refusal", text))
 
     def note_head(self, t_s: float, status: Sequence[int], warnings: Sequence[int]) -> None:
-        fault = status[frames.HEAD_STATUS_FAULT]
-        if self._reported.get(0) and not fault:
-            self._listed.clear()
+        """From the slots of the firmware's own messages."""
         node, motor = status[frames.HEAD_STATUS_FAULT_NODE], status[frames.HEAD_STATUS_FAULT_MOTOR]
-        self._note_fault(t_s, 0, fault, node, motor)
-        warned = list(warnings[frames.HEAD_WARNINGS_BATTERY_LOW :][: len(WARNINGS)])
-        for warning, before, now in zip(WARNINGS, self._warned, warned, strict=True):
-            if now and not before:
-                self.warnings.append({"t_s": t_s, "source": "head", "name": warning.name})
-                self.events.append(Event(t_s, "fault", f"warning: {warning.name}"))
-        self._warned = warned
-        state = STATE.names[status[frames.HEAD_STATUS_STATE]]
-        if state != self.state:
-            self.state = state
-            self.events.append(Event(t_s, "state", state))
+        self.note_fault(t_s, 0, status[frames.HEAD_STATUS_FAULT], node, motor)
+        self.note_warnings(t_s, warnings[frames.HEAD_WARNINGS_BATTERY_LOW :][: len(WARNINGS)])
+        self.note_state(t_s, status[frames.HEAD_STATUS_STATE])
 
     def note_node(self, t_s: float, node: int, status: Sequence[int]) -> None:
         fault, motor = status[frames.NODE_STATUS_FAULT], status[frames.NODE_STATUS_FAULT_MOTOR]
-        self._note_fault(t_s, node, fault, node, motor)
+        self.note_fault(t_s, node, fault, node, motor)
 
-    def _note_fault(self, t_s: float, reporter: int, fault: int, node: int, motor: int) -> None:
+    def note_state(self, t_s: float, number: int) -> None:
+        if (state := STATE.name_of(number)) != self.state:
+            self.state = state
+            self.events.append(Event(t_s, "state", state))
+
+    def note_warnings(self, t_s: float, flags: Sequence[int]) -> None:
+        """One flag for each of WARNINGS."""
+        for warning, before, now in zip(WARNINGS, self._warned, flags, strict=True):
+            if now and not before:
+                self.warnings.append({"t_s": t_s, "source": "head", "name": warning.name})
+                self.events.append(Event(t_s, "warning", f"warning: {warning.name}"))
+        self._warned = list(flags)
+
+    def note_fault(self, t_s: float, reporter: int, fault: int, node: int, motor: int) -> None:
         """The head repeats a node's fault; list it once."""
         if fault == self._reported.get(reporter, frames.FAULT_NONE):
             return
         self._reported[reporter] = fault
-        what = (
-            fault,
-            0 if fault == frames.FAULT_BUS1_LOST else node,
-        )  # Every board reports that one.
+        if (reporter, fault) == (0, frames.FAULT_NONE):
+            self._listed.clear()
+        is_common = fault == frames.FAULT_BUS1_LOST  # Every board reports that one.
+        what = fault, 0 if is_common else node
         if fault == frames.FAULT_NONE or what in self._listed:
             return
         self._listed.add(what)
         entry: dict[str, Any] = {
             "t_s": t_s,
-            "source": _board_name(node),
+            "source": board_name(node),
             "name": FAULT.name_of(fault),
         }
         if 0 < motor <= len(places := self._robot.motors_of(min(node, self._robot.nodes))):
@@ -90,3 +91,9 @@ class Journal:
 def describe_fault(fault: dict[str, Any]) -> str:
     motor = ", vertebra {vertebra} motor {motor}".format(**fault) if "motor" in fault else ""
     return f"{fault['name']} ({fault['source']}{motor})"
+
+
+def describe_command(action: str | None, values: Mapping[str, float | None]) -> str:
+    """In the words of a scenario file."""
+    words = [f"{key} = {'off' if v is None else f'{v:.4g}'}" for key, v in values.items()]
+    return ", ".join([action, *words] if action else words)

@@ -11,13 +11,13 @@ Series = NDArray[np.float64]
 @dataclass(frozen=True)
 class Event:
     t_s: float
-    kind: str  # "command", "state" or "fault"
+    kind: str  # "command", "state", "gap", "refusal", "warning" or "fault"
     text: str
 
 
 @dataclass(frozen=True)
 class Trace:
-    """T evenly spaced samples of a robot with N vertebrae."""
+    """T evenly spaced samples of a robot with N vertebrae. What is not known is NaN."""
 
     t_s: Series  # (T,)
     position_m: Series  # (T, 3) north, east and depth of the middle of the head

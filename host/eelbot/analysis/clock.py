@@ -1,0 +1,146 @@
+"""The robot's own time for a log, whose timestamps are only as good as the host that made them."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from eelfw.timebase import SAMPLE_MASK, WRAP_MS
+
+from ..logs import Frames
+from ..logs.signals import columns
+from ..protocol.frames import GAIT, HEAD_STATUS
+
+Times = NDArray[np.float64]
+
+_SLACK_S = 0.2  # more than jitter can explain, and less than a head takes to boot
+_MOST_DRIFT = 0.02
+_WINDOW_S = 5.0  # In this long, some frame reaches the log without delay.
+_PROMPT_QUANTILE = 0.02  # not the very least delay, which one damaged frame would set
+_AGE_S = (-0.1, 0.3)  # of a sample as it is logged, against the head's frames around it
+
+
+class _Beats(NamedTuple):
+    """Frames that tell the head's time."""
+
+    log_s: Times
+    uptime_s: Times  # from Gait frames, only up to a multiple of their wrap
+    least_uptime_s: Times
+
+
+class Timeline:
+    """Seconds on the head's clock since the log's first frame.
+
+    The log's own clock bridges a reset of the head, and stands in where no frame has the head's.
+    Its timestamps must not step back: see `run_forward`.
+    """
+
+    def __init__(self, frames: Frames) -> None:
+        self.first_log_s = float(frames["t_s"].min()) if len(frames) else 0.0
+        self.restarts_s: list[float] = []  # when the head began again from uptime 0
+        beats = _beats(frames, self.first_log_s)
+        # How far the log's clock is ahead, as (log times, leads): at each beat, and without delays.
+        self._rough = self._smooth = (np.zeros(1), np.zeros(1))
+        self._boots_s = np.zeros(0)  # the time of each uptime 0
+        if len(beats.log_s):
+            self._follow(beats)
+
+    def head_s(self, log_s: ArrayLike) -> Times:
+        """Timestamps without their origin and drift. Each keeps its own jitter."""
+        since_s = np.asarray(log_s, np.float64) - self.first_log_s
+        return np.asarray(since_s - np.interp(since_s, *self._smooth))
+
+    def sample_s(
+        self, log_s: ArrayLike, sample_ms: ArrayLike, wrap_ms: int = SAMPLE_MASK + 1
+    ) -> Times:
+        """When reports were sampled, from their `sample`; or from Gait's `time`, with its wrap.
+
+        Where that time cannot be the head's, as from a node that has no lock, this is `head_s`.
+        """
+        if not len(self._boots_s):
+            return self.head_s(log_s)
+        since_s = np.asarray(log_s, np.float64) - self.first_log_s
+        about_s = since_s - np.interp(since_s, *self._rough)
+        boot_s = self._boots_s[np.searchsorted(self.restarts_s, about_s, "right")]
+        cycle_s, wrap_s = boot_s + np.asarray(sample_ms) / 1000, wrap_ms / 1000
+        exact_s = cycle_s + wrap_s * np.floor((about_s - _AGE_S[0] - cycle_s) / wrap_s)
+        return np.where(about_s - exact_s < _AGE_S[1], exact_s.round(3), self.head_s(log_s))
+
+    def _follow(self, beats: _Beats) -> None:
+        log_s, uptime_s, _ = beats
+        head_s, boots_s, knots = np.empty_like(log_s), [], []
+        lead_s = 0.0
+        for rows in np.split(np.arange(len(log_s)), _restarts(beats)):
+            knot_log_s, knot_lead_s = _least_leads(log_s[rows], uptime_s[rows])
+            boot_s = round(knot_lead_s[0] - lead_s, 3)  # so that the lead carries over
+            lead_s = knot_lead_s[-1] - boot_s
+            head_s[rows] = uptime_s[rows] + boot_s
+            knots.append((knot_log_s, knot_lead_s - boot_s))
+            boots_s.append(boot_s)
+            if rows[0]:
+                self.restarts_s.append(float(head_s[rows[0]] - beats.least_uptime_s[rows[0]]))
+        self.restarts_s.sort()
+        self._boots_s = np.array(boots_s)
+        self._rough = log_s, log_s - head_s
+        knot_log_s, knot_lead_s = np.concatenate(knots, axis=1)
+        self._smooth = knot_log_s, knot_lead_s
+
+
+def run_forward(frames: Frames) -> int:
+    """Close up each step back of the timestamps, in place, and count them.
+
+    Such a step means that the host's clock was set, or that two logs were joined. `frames` must be
+    in the order of the file. Only the head's frames can tell a step from frames out of order.
+    """
+    times_s = frames["t_s"]
+    rows = np.flatnonzero(frames["id"] == HEAD_STATUS.ident)
+    steps = np.flatnonzero(np.diff(times_s[rows]) < -_SLACK_S)
+    for before, after in zip(rows[steps], rows[steps + 1], strict=True):
+        last = before + np.argmin(np.diff(times_s[before : after + 1]))
+        times_s[last + 1 :] += times_s[last] - times_s[last + 1]
+    return len(steps)
+
+
+def _beats(frames: Frames, first_log_s: float) -> _Beats:
+    """In order of the log's time, and without any that disagrees with both its neighbours."""
+    status = columns(frames, HEAD_STATUS)
+    told = status if len(status["t_s"]) else columns(frames, GAIT)
+    order = np.argsort(told["t_s"], kind="stable")
+    log_s = told["t_s"][order] - first_log_s
+    uptime_s = least_s = told["uptime" if told is status else "time"][order] / 1000
+    if told is not status:
+        uptime_s = log_s - np.unwrap(log_s - least_s, period=WRAP_MS / 1000)
+    agrees = np.abs(np.diff(log_s - uptime_s)) < _SLACK_S
+    if not agrees.any():
+        return _Beats(log_s[:1], uptime_s[:1], least_s[:1])
+    kept = np.append(agrees, False) | np.append(False, agrees)
+    return _Beats(log_s[kept], uptime_s[kept], least_s[kept])
+
+
+def _restarts(beats: _Beats) -> NDArray[np.intp]:
+    """The first beat after each reset. In a long silence, the uptime need not have fallen."""
+    waited_s, counted_s = np.diff(beats.log_s), np.diff(beats.uptime_s)
+    slipped = np.abs(waited_s - counted_s) > _SLACK_S + _MOST_DRIFT * waited_s
+    had_time = beats.least_uptime_s[1:] < waited_s
+    is_held_up = np.abs(counted_s) < _SLACK_S / 2  # The host paused, and the head went on.
+    return np.flatnonzero((counted_s < -_SLACK_S) | (slipped & had_time & ~is_held_up)) + 1
+
+
+def _least_leads(log_s: Times, uptime_s: Times) -> tuple[Times, Times]:
+    """A line under the beats of one boot, since a frame can be logged late but never early."""
+    lead_s = log_s - uptime_s
+    knots = []
+    for rows in np.split(np.arange(len(log_s)), np.flatnonzero(np.diff(log_s) > 1) + 1):
+        at_s, ahead_s, half = log_s[rows], lead_s[rows], len(rows) // 2
+        rate = 0.0
+        if at_s[-1] - at_s[0] > 1:
+            apart_s = np.maximum(at_s[half:] - at_s[:-half], 1e-6)
+            rate = float(np.median((ahead_s[half:] - ahead_s[:-half]) / apart_s))
+        windows = min(max(round((at_s[-1] - at_s[0]) / _WINDOW_S), 1), len(rows))
+        rest_s = np.array_split(ahead_s - rate * at_s, windows)
+        least_s = [np.quantile(part, _PROMPT_QUANTILE) for part in rest_s]
+        middles_s = [part.mean() for part in np.array_split(at_s, windows)]
+        knot_s = np.array([at_s[0], *middles_s, at_s[-1]])
+        knots.append((knot_s, np.pad(least_s, 1, "edge") + rate * knot_s))
+    knot_s, knot_lead_s = np.concatenate(knots, axis=1)
+    return knot_s, knot_lead_s

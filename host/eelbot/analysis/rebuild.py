@@ -1,0 +1,154 @@
+"""From a log to a summary and a trace."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..logs import Frames
+from ..logs.reading import Log
+from ..report import Event, Trace, sample_period_ms
+from ..report.trace import Series
+from ..robot import Robot
+from . import buses
+from .body import Body
+from .capture import Capture
+from .gait import broadcast_gait
+from .head import Head
+from .layout import fitting_robot
+from .notes import caveats
+from .recognition import count_strangers
+from .series import STEP_S, figure, integral, mean, smoothed
+from .story import read_journal
+
+_FORMAT = 1
+_SPEED_SAMPLES = 9  # for the plot: the compass's noise shakes the whole body
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """What `write_report` takes. docs/report.md describes the summary."""
+
+    robot: Robot
+    summary: dict[str, Any]
+    trace: Trace
+
+
+def analyse(
+    log: Log,
+    robot: Robot | None = None,
+    start_s: float | None = None,
+    end_s: float | None = None,
+    on_progress: Callable[[float], None] = lambda _: None,
+) -> Analysis:
+    """Rebuild a run, or the part between two times after the log's first frame.
+
+    With no robot, it is the default one at the size that the log shows. `InputError` means that
+    the log has no frames of this robot there, or too many, or those of another robot.
+    """
+
+    def parts() -> Iterator[Frames]:
+        for frames in log.robot_frames():
+            on_progress(log.progress)
+            yield frames
+
+    capture = Capture(str(log.path), parts(), start_s, end_s)
+    robot = fitting_robot(capture, robot)
+    period_ms = sample_period_ms(capture.end_s - capture.start_s, robot.vertebrae)
+    stride = math.ceil(period_ms / round(1000 * STEP_S))
+    head, traffic = Head(capture), buses.Traffic(capture)
+    body, journal = Body(capture, robot, head, stride), read_journal(capture, robot)
+
+    figures = _figures(capture, robot, head, body, traffic)
+    summary: dict[str, Any] = {
+        "format": _FORMAT,
+        "source": "frames",
+        **{key: figure(value) for key, value in figures.items()},
+        "final_state": journal.state or None,
+        "faults": journal.faults,
+        "warnings": journal.warnings,
+        "refusals": journal.refusals,
+        "gait": broadcast_gait(capture),
+        "motors": body.motors,
+        "boards": buses.boards(capture, robot),
+        **buses.link(capture),
+        "silences": buses.silences(capture, robot, traffic),
+        "frames": len(capture.frames),
+        "unknown": count_strangers(capture.frames),
+        "error_frames": log.counts.error_frames,
+        "malformed": log.counts.malformed,
+        "damage": [str(damage) for damage in log.damage],
+    }
+    summary["notes"] = [*caveats(capture, body, summary), *log.notes]
+    events = [*journal.events, *_gap_events(capture, summary["silences"])]
+    return Analysis(robot, summary, _trace(capture, robot, head, body, traffic, stride, events))
+
+
+def _figures(
+    capture: Capture, robot: Robot, head: Head, body: Body, traffic: buses.Traffic
+) -> dict[str, float]:
+    speed_m_s = body.track.speed_m_s
+    # Smoothed first, or the sensors' noise would add up while the robot lies still.
+    distance_m = integral(np.abs(smoothed(speed_m_s, _SPEED_SAMPLES)))
+    errors_deg = (motor["tracking_rms_deg"] for motor in body.motors)
+    full_wh, battery_w = robot.battery.nominal_v * robot.battery.capacity_ah, head.mean_battery_w
+    return {
+        "start_s": capture.start_s,
+        "duration_s": round(capture.end_s - capture.start_s, 2),
+        "heard_s": round(traffic.duration_s, 2),
+        "track_s": np.nan_to_num(integral(0 * speed_m_s + 1)),
+        "speed_m_s": mean(speed_m_s[len(speed_m_s) * 3 // 4 :]),
+        "mean_speed_m_s": mean(speed_m_s),
+        "distance_m": distance_m,
+        "tracking_rms_deg": max((deg for deg in errors_deg if deg is not None), default=np.nan),
+        "sync_error_ms": np.nan,  # Reports tell the time only to a millisecond.
+        "mechanical_power_w": body.mean_mechanical_w,
+        "electrical_power_w": body.mean_electrical_w,
+        "steady_electrical_power_w": body.steady_electrical_w,
+        "battery_power_w": battery_w,
+        "energy_wh": integral(head.battery_w) / 3600,
+        "endurance_min": 60 * full_wh / battery_w if battery_w > 0 else np.nan,
+        "bus1_load": traffic.mean_load[0],
+        "bus2_load": traffic.mean_load[1],
+    }
+
+
+def _gap_events(capture: Capture, silences: list[dict[str, Any]]) -> Iterator[Event]:
+    for silence in silences:
+        yield Event(silence["t_s"], "gap", "{source} silent for {for_s:.2f} s".format(**silence))
+    for t_s in capture.restarts_s:
+        yield Event(round(t_s, 3), "gap", "the head's clock starts again")
+
+
+def _trace(
+    capture: Capture,
+    robot: Robot,
+    head: Head,
+    body: Body,
+    traffic: buses.Traffic,
+    stride: int,
+    events: list[Event],
+) -> Trace:
+    def averaged(values: Series) -> Series:
+        """Picking samples would alias the stroke."""
+        return smoothed(values, stride | 1)[::stride]
+
+    t_s = capture.grid_s[::stride]
+    return Trace(
+        t_s=t_s,
+        position_m=np.column_stack([body.track.north_east_m, head.depth_m])[::stride],
+        attitude_deg=head.attitude_deg[::stride],
+        joints_deg=body.joints_deg,
+        tail_deg=np.full((len(t_s), robot.tail.plates), np.nan),  # It has no sensor.
+        fins_deg=head.fins_deg[::stride],
+        cranks_deg=body.cranks_deg,
+        setpoints_deg=body.cranks_deg + body.errors_deg,
+        speed_m_s=averaged(smoothed(body.track.speed_m_s, _SPEED_SAMPLES)),
+        mechanical_power_w=averaged(body.mechanical_w),
+        electrical_power_w=averaged(body.electrical_w),
+        battery_v=head.battery_v[::stride],
+        bus_load=np.column_stack([averaged(load) for load in traffic.load.T]),
+        events=tuple(sorted(events, key=lambda event: event.t_s)),
+    )
