@@ -28,7 +28,9 @@ class Traffic:
         frames, grid_s = capture.frames, capture.grid_s
         bits = np.zeros((OPERATOR_BUS, len(grid_s)))
         # Every millisecond in which a frame came: far fewer numbers than there are frames.
-        is_busy = np.zeros((OPERATOR_BUS, round(1000 * (capture.end_s - capture.start_s)) + 1), bool)
+        is_busy = np.zeros(
+            (OPERATOR_BUS, round(1000 * (capture.end_s - capture.start_s)) + 1), bool
+        )
         for first in range(0, len(frames), _BLOCK_FRAMES):
             block = frames[first : first + _BLOCK_FRAMES]
             since_s = np.clip(capture.arrival_s(block["t_s"]), capture.start_s, capture.end_s)

@@ -93,7 +93,7 @@ def _answers(status: Columns, actions: list[_Action]) -> Iterator[tuple[float, A
         asked = [
             action
             for action in waiting
-            if action.number == number and -_BURST_S < t_s - action.first_s
+            if action.number == number and t_s - action.first_s > -_BURST_S
         ]
         if asked:
             waiting.remove(asked[-1])

@@ -1,7 +1,7 @@
 """Dead reckoning. The head senses only its speed along its own axis; the body gives the rest.
 
 A slender body slips sideways much less than its head wags. So the head's unsensed velocity, to
-starboard and down, is taken to be the one that makes all the links together slip least.
+starboard and down, is taken to be the one with which the links, all together, do not slip.
 """
 
 from collections.abc import Iterable, Iterator
@@ -11,9 +11,13 @@ import numpy as np
 
 from ..report.trace import Series
 from ..robot import Robot
-from .series import STEP_S
+from .series import STEP_S, smoothed
 
 _X, _Y, _Z = range(3)
+# In a turn the body does skid outward, as a ship does about a pivot ahead of its middle. The
+# pivot's distance, as a share of the body's chord, is fitted to the simulator's steady turns.
+_PIVOT_SHARE = 0.19
+_STROKE_SAMPLES = 51
 
 
 class Track(NamedTuple):
@@ -21,45 +25,67 @@ class Track(NamedTuple):
     speed_m_s: Series  # (T,) of the mass centre along the body
 
 
+class _Sums:
+    """Over the links, each weighted by its mass, for each step. Velocities are from the head's."""
+
+    def __init__(self, steps: int) -> None:
+        self.mass_kg = np.zeros((steps, 1))
+        self.axis, self.turning, self.momentum, self.slip = np.zeros((4, steps, 3))
+        self.across = np.zeros((steps, 3, 3))  # takes a common velocity to the slip that it adds
+
+    def add(self, link_kg: float, middle_m: Series, forward: Series) -> None:
+        velocity = np.diff(middle_m, axis=0) / STEP_S
+        kg = np.where(np.isfinite(velocity).all(axis=1, keepdims=True), link_kg, 0)
+        velocity, along = np.nan_to_num(velocity), np.nan_to_num(_midway(forward))
+        across = kg[:, :, None] * (np.eye(3) - along[:, :, None] * along[:, None, :])
+        self.mass_kg += kg
+        self.axis += kg * along
+        self.turning += kg * np.nan_to_num(np.diff(forward, axis=0)) / STEP_S
+        self.momentum += kg * velocity
+        self.slip += _apply(across, velocity)
+        self.across += across
+
+
 def reckon(
     robot: Robot, attitude_deg: Series, head_m_s: Series, joints_deg: Iterable[Series]
 ) -> Track:
-    """All on one grid, with a (T, 3) array for each joint. Links behind an unknown joint, and the
-    tail, are left out."""
-    steps = len(head_m_s) - 1
+    """All on one grid, with a (T, 3) array for each joint.
+
+    The tail is left out, and so is every link behind a joint that is unknown.
+    """
     roll, pitch, heading = attitude_deg.T
     head = _turn(_Z, heading) @ _turn(_Y, pitch) @ _turn(_X, roll)
-    head_axes = (head[1:] + head[:-1]) / 2
-
-    # Sums over the links, each weighted by its mass. Velocities are relative to the head's.
-    mass_kg, axis, momentum = np.zeros(steps), np.zeros((steps, 3)), np.zeros((steps, 3))
-    resistance, slip = np.zeros((steps, 3, 3)), np.zeros((steps, 3))
-    for link_kg, centre_m, forward in _links(robot, head, joints_deg):
-        velocity = np.diff(centre_m, axis=0) / STEP_S
-        kg = np.where(np.isfinite(velocity).all(axis=1), link_kg, 0)
-        velocity, along = np.nan_to_num(velocity), np.nan_to_num(forward[1:] + forward[:-1]) / 2
-        across = kg[:, None, None] * (np.eye(3) - along[:, :, None] * along[:, None, :])
-        mass_kg += kg
-        axis += kg[:, None] * along
-        momentum += kg[:, None] * velocity
-        resistance += across
-        slip += _apply(across, velocity)
-
-    sensed = head_axes[:, :, _X] * (head_m_s[1:, None] + head_m_s[:-1, None]) / 2
-    known = np.isfinite(sensed).all(axis=1)
-    sideways = head_axes[known][:, :, _Y:]
-    onto = sideways.transpose(0, 2, 1)
-    push = _apply(onto, (_apply(resistance, sensed) + slip)[known])
-    unsensed = np.linalg.solve(onto @ resistance[known] @ sideways, -push[..., None])[..., 0]
-    velocity = sensed.copy()
-    velocity[known] += _apply(sideways, unsensed)
+    sums = _Sums(len(head) - 1)
+    for link in _links(robot, head, joints_deg):
+        sums.add(*link)
+    velocity = _head_velocity(robot, _midway(head), _midway(head_m_s), sums)
 
     with np.errstate(invalid="ignore", divide="ignore"):
-        centre_m_s = velocity + momentum / mass_kg[:, None]
-        speed_m_s = (centre_m_s * axis).sum(axis=1) / np.linalg.norm(axis, axis=1)
+        centre_m_s = velocity + sums.momentum / sums.mass_kg
+        speed_m_s = (centre_m_s * sums.axis).sum(axis=1) / np.linalg.norm(sums.axis, axis=1)
+    is_known = np.isfinite(velocity[:, _X])
     moved_m = np.nancumsum(np.pad(velocity[:, :_Z], ((1, 0), (0, 0))), axis=0) * STEP_S
-    moved_m[~(np.append(known, False) | np.append(False, known))] = np.nan
-    return Track(moved_m, np.append(speed_m_s[:1] if steps else np.nan, speed_m_s))
+    moved_m[~(np.append(is_known, False) | np.append(False, is_known))] = np.nan
+    return Track(moved_m, np.append(speed_m_s[0] if len(speed_m_s) else np.nan, speed_m_s))
+
+
+def _head_velocity(robot: Robot, axes: Series, sensed_m_s: Series, sums: _Sums) -> Series:
+    velocity = axes[:, :, _X] * sensed_m_s[:, None]
+    is_known = np.isfinite(velocity).all(axis=1)
+    if not is_known.any():
+        return velocity
+    links = np.linalg.norm(sums.axis, axis=1, keepdims=True) / robot.vertebra.mass_kg
+    chord_m = links * robot.vertebra.length_m  # from end to end, so a curled body's is shorter
+    is_ahead = smoothed(sensed_m_s, _STROKE_SAMPLES)[:, None] > 0  # Astern it hardly skids.
+    turning = np.column_stack([smoothed(part, _STROKE_SAMPLES) for part in sums.turning.T])
+    skid = -_PIVOT_SHARE * chord_m * is_ahead * turning
+    excess = (_apply(sums.across, velocity) + sums.slip - skid)[is_known]
+
+    sideways = axes[is_known][:, :, _Y:]
+    onto = sideways.transpose(0, 2, 1)
+    unsensed = np.linalg.solve(onto @ sums.across[is_known] @ sideways, onto @ -excess[..., None])
+    velocity[is_known] += (sideways @ unsensed)[..., 0]
+    return velocity
 
 
 def _links(
@@ -69,7 +95,7 @@ def _links(
     yield robot.head.mass_kg, 0 * frame[:, :, _X], frame[:, :, _X]
     joint_m = -robot.head.length_m / 2 * frame[:, :, _X]
     for joint_deg in joints_deg:
-        # A joint's angles give the front link seen from the rear one, so going tailward undoes them.
+        # A joint's angles give the front link seen from the rear one: going tailward undoes them.
         yaw, pitch, roll = joint_deg.T
         frame = frame @ _turn(_Z, -yaw) @ _turn(_Y, -pitch) @ _turn(_X, -roll)
         length_m = robot.vertebra.length_m * frame[:, :, _X]
@@ -85,6 +111,10 @@ def _turn(axis: int, angle_deg: Series) -> Series:
     matrix[:, b, a] = np.sin(angle_rad)
     matrix[:, a, b] = -matrix[:, b, a]
     return matrix
+
+
+def _midway(values: Series) -> Series:
+    return (values[1:] + values[:-1]) / 2
 
 
 def _apply(matrices: Series, vectors: Series) -> Series:

@@ -6,6 +6,12 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 _UNKNOWN = "\N{EN DASH}"
+_TROUBLES = (
+    ("faults", "Fault", "bad"),
+    ("refusals", "Refused", "warn"),
+    ("warnings", "Warning", "warn"),
+)
+_MOST_TROUBLES = 4
 
 
 class Figure(NamedTuple):
@@ -20,6 +26,13 @@ class Expectation(NamedTuple):
     expected: str
     actual: str
     is_met: bool
+
+
+class Trouble(NamedTuple):
+    label: str
+    tone: str
+    name: str
+    detail: str
 
 
 class Verdict(NamedTuple):
@@ -60,12 +73,28 @@ def expectations(summary: Mapping[str, Any]) -> list[Expectation]:
     return sorted(rows, key=lambda row: row.is_met)
 
 
+def troubles(summary: Mapping[str, Any]) -> list[Trouble]:
+    """The first few faults, refusals and warnings, and how many more there are of each."""
+    found = []
+    for key, label, tone in _TROUBLES:
+        rows = summary.get(key) or ()
+        for row in rows[:_MOST_TROUBLES]:
+            action = f"{row['action']}: " if "action" in row else ""
+            motor = f", vertebra {row['vertebra']} motor {row['motor']}," if "motor" in row else ""
+            detail = f"from {_plain(row.get('source'))}{motor} at {fixed(row.get('t_s'), 2)} s"
+            found.append(Trouble(label, tone, action + _plain(row.get("name")), detail))
+        if more := len(rows[_MOST_TROUBLES:]):
+            found.append(Trouble("", tone, "", f"and {_counted(more, key)} more"))
+    return found
+
+
 def verdicts(summary: Mapping[str, Any]) -> list[Verdict]:
     found = []
     if summary.get("interrupted"):
         found.append(Verdict("Interrupted before the end", "warn"))
-    if summary.get("faults"):
-        found.append(Verdict(_fault_count(summary), "bad"))
+    for key, _, tone in _TROUBLES:
+        if summary.get(key):
+            found.append(Verdict(_counted(len(summary[key]), key), tone))
     rows = expectations(summary)
     if missed := sum(not row.is_met for row in rows):
         found.append(Verdict(f"Failed: {missed} of {len(rows)} expectations missed", "bad"))
@@ -81,9 +110,12 @@ def fixed(value: object, decimals: int, scale: float = 1) -> str:
 
 
 def _fault_count(summary: Mapping[str, Any]) -> str:
-    if (faults := summary.get("faults")) is None:
-        return ""
-    return "1 fault" if len(faults) == 1 else f"{len(faults) or 'no'} faults"
+    faults = summary.get("faults")
+    return "" if faults is None else _counted(len(faults), "faults")
+
+
+def _counted(count: int, plural: str) -> str:
+    return f"1 {plural[:-1]}" if count == 1 else f"{count or 'no'} {plural}"
 
 
 def _wanted(expected: object) -> str:

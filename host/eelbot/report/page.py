@@ -2,14 +2,14 @@
 
 import base64
 import importlib.util
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
 from ..robot import Robot
-from . import figures
+from . import figures, rebuilt
 from .packing import packed_series
 from .sampling import thinned
 from .trace import Event, Trace
@@ -22,18 +22,24 @@ def write_report(
     path: Path, title: str, robot: Robot, trace: Trace, summary: Mapping[str, Any]
 ) -> None:
     """Write the page. It appears whole or not at all, even if the writing is interrupted."""
-    trace = thinned(trace)
-    before, body_end, after = _render(title, robot, trace, summary).rpartition(b"</body>")
     partial = path.with_name(f"{path.name}.partial")
     try:
         with partial.open("wb") as file:
-            # The megabytes bypass the template, which would hold several copies of them.
-            file.write(before)
-            file.writelines(packed_series(trace))
-            file.writelines([b"<script>", _plotly_js(), b"</script>\n", body_end, after])
+            file.writelines(report_parts(title, robot, trace, summary))
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def report_parts(
+    title: str, robot: Robot, trace: Trace, summary: Mapping[str, Any]
+) -> Iterator[bytes]:
+    """The page in pieces. The megabytes bypass the template, which would hold several copies."""
+    trace = thinned(trace)
+    before, body_end, after = _render(title, robot, trace, summary).rpartition(b"</body>")
+    yield before
+    yield from packed_series(trace)
+    yield from (b"<script>", _plotly_js(), b"</script>\n", body_end, after)
 
 
 def _render(title: str, robot: Robot, trace: Trace, summary: Mapping[str, Any]) -> bytes:
@@ -44,6 +50,7 @@ def _render(title: str, robot: Robot, trace: Trace, summary: Mapping[str, Any]) 
         lstrip_blocks=True,
     )
     environment.filters["fixed"] = figures.fixed
+    headline = rebuilt if rebuilt.is_rebuilt(summary) else figures
     page = environment.get_template("report.html").render(
         title=title,
         robot=robot,
@@ -51,10 +58,12 @@ def _render(title: str, robot: Robot, trace: Trace, summary: Mapping[str, Any]) 
         + robot.vertebrae * robot.vertebra.length_m
         + robot.tail.length_m,
         dimensions=robot.model_dump(include={"vertebrae", "vertebra", "head", "tail", "fins"}),
-        runtime=summary.get("runtime"),
-        faults=summary.get("faults") or (),
+        summary=summary,
+        is_rebuilt=rebuilt.is_rebuilt(summary),
+        gait=rebuilt.gait_settings(summary),
+        troubles=figures.troubles(summary),
         verdicts=figures.verdicts(summary),
-        figures=figures.headline_figures(summary),
+        figures=headline.headline_figures(summary),
         expectations=figures.expectations(summary),
         events=_listed(trace.events),
         event_count=len(trace.events),
@@ -67,8 +76,8 @@ def _render(title: str, robot: Robot, trace: Trace, summary: Mapping[str, Any]) 
 
 def _listed(events: Sequence[Event]) -> list[Event]:
     """In order of time. When there are too many, commands give way first and faults last."""
-    rank = {"fault": 0, "state": 1}
-    by_need = sorted(range(len(events)), key=lambda i: (rank.get(events[i].kind, 2), i))
+    rank = {"fault": 0, "warning": 1, "refusal": 1, "state": 1, "gap": 2}
+    by_need = sorted(range(len(events)), key=lambda i: (rank.get(events[i].kind, 3), i))
     return sorted((events[i] for i in sorted(by_need[:_MOST_EVENTS])), key=lambda e: e.t_s)
 
 

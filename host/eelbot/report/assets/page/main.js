@@ -31,6 +31,8 @@ function showBody() {
   const colours = { shallow, deep, air, text, wake, line };
   view.show({ ...run.sceneAt(timeline.t_s), chosen: motors.vertebra, colours });
   track.showBody(spine(view.links));
+  const unknown = run.unknownAt(timeline.t_s);
+  Object.assign(byId("unknown"), { textContent: unknown, hidden: !unknown });
 }
 
 timeline.follow(["time"], showBody);

@@ -55,7 +55,7 @@ export class Motors extends EventTarget {
       cell.classList.toggle("worst", i === worst);
     });
     card.querySelector("#worst").textContent = worst < 0
-      ? "No motor was driven"
+      ? `No motor was ${"rebuilt" in document.body.dataset ? "reported as " : ""}driven`
       : `Worst: vertebra ${this.worstVertebra} q${(worst % 3) + 1}, ${fixed(worst_deg, 2)}° rms`;
     card.querySelector("#motor-caption").textContent =
       `Tracking error by vertebra, deg rms, from ${fixed(from_s, 1)} to ${fixed(to_s, 1)} s`;

@@ -2,7 +2,7 @@
 
 import { headFrame } from "body/chain.js";
 import { RAD_PER_DEG, WORLD, along, clamp, cross, unit } from "body/vectors.js";
-import { lastAtOrBefore, smoothed, unwrapped } from "page/series.js";
+import { held, lastAtOrBefore, smoothed, unwrapped } from "page/series.js";
 
 const TYPES = { f8: Float64Array, f4: Float32Array, i2: Int16Array };
 const MISSING_STEP = -32768;
@@ -14,6 +14,8 @@ const known = (value) => (Number.isFinite(value) ? value : 0);
 
 /** Every series is an array of columns; a vertebra's three angles are consecutive columns. */
 export class Run {
+  #drawn; // In a gap the robot is drawn where it was last known, and unknownAt says so.
+
   constructor(elements) {
     for (const element of elements) this[element.dataset.series] = unpack(element);
     [this.t_s] = this.t_s;
@@ -22,6 +24,7 @@ export class Run {
     this.period_s = this.t_s[1] - this.t_s[0] || 0.04;
     this.vertebrae = this.joints_deg.length / 3;
     this.heading_deg = unwrapped(this.attitude_deg[2]);
+    this.#drawn = { position_m: this.position_m.map(held), attitude_deg: this.attitude_deg.map(held) };
     this.course_deg = this.#course();
     this.advance_m = this.#advance();
   }
@@ -41,7 +44,7 @@ export class Run {
     const value = (column) => blend.reduce((sum, [i, weight]) => sum + weight * known(column[i]), 0);
     const angles_deg = this.joints_deg.map(value);
     const pose = {
-      position_m: this.position_m.map(value),
+      position_m: this.#drawn.position_m.map(value),
       frame: this.#frameAt(blend),
       joints_deg: Array.from({ length: this.vertebrae }, (_, v) => angles_deg.slice(3 * v, 3 * v + 3)),
       tail_deg: this.tail_deg.map(value),
@@ -49,6 +52,20 @@ export class Run {
     };
     const wake = [pose.position_m, ...this.#pastPositions(t_s)];
     return { pose, wake, course_deg: value(this.course_deg), advance_m: value(this.advance_m) };
+  }
+
+  /** What the picture at that time shows without knowing it, in words; "" if nothing. */
+  unknownAt(t_s) {
+    const i = this.nearestIndex(t_s);
+    const isGap = (column) => Number.isNaN(column[i]);
+    const joints = this.joints_deg.filter(isGap).length / 3;
+    const parts = [
+      isGap(this.position_m[0]) && "position",
+      isGap(this.position_m[2]) && "depth",
+      this.attitude_deg.some(isGap) && "attitude",
+      joints && `${joints} of ${this.vertebrae} joints (drawn straight)`,
+    ].filter(Boolean);
+    return parts.length ? `Unknown here: ${parts.join(", ")}` : "";
   }
 
   /** Four samples with Catmull-Rom weights: straight lines would flatten a long run's wave. */
@@ -68,7 +85,7 @@ export class Run {
   #frameAt(blend) {
     let [forward, starboard] = [[0, 0, 0], [0, 0, 0]];
     for (const [i, weight] of blend) {
-      const frame = headFrame(...this.attitude_deg.map((column) => known(column[i])));
+      const frame = headFrame(...this.#drawn.attitude_deg.map((column) => known(column[i])));
       forward = along(forward, frame[0], weight);
       starboard = along(starboard, frame[1], weight);
     }
@@ -82,14 +99,14 @@ export class Run {
     const points = [];
     // On multiples of the stride, so that the line does not shimmer as time passes.
     for (let i = last - (last % stride); i >= first; i -= stride) {
-      points.push(this.position_m.map((column) => known(column[i])));
+      points.push(this.#drawn.position_m.map((column) => known(column[i])));
     }
     return points;
   }
 
   /** The heading of the middle of the body, with the strokes smoothed away. */
   #course() {
-    const middle_deg = this.heading_deg.map(known);
+    const middle_deg = held(this.heading_deg);
     for (let v = 0; v < this.vertebrae / 2; v++) {
       this.joints_deg[3 * v].forEach((yaw_deg, i) => (middle_deg[i] -= known(yaw_deg)));
     }

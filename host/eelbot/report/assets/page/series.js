@@ -52,6 +52,12 @@ export function unwrapped(angles_deg) {
   });
 }
 
+/** Each gap filled with the value before it, or at the start with the first that is known. */
+export function held(values) {
+  let last = values.find(Number.isFinite) ?? 0;
+  return values.map((value) => (Number.isFinite(value) ? (last = value) : last));
+}
+
 /** The mean of the samples up to `reach` places away. */
 export function smoothed(values, reach) {
   const sums = new Float64Array(values.length + 1);

@@ -13,9 +13,11 @@ const CRANKS = ["q1, dorsal", "q2, ventral", "q3, roll"];
 const lines = (columns, names = []) =>
   columns.map((values, i) => ({ values, name: names[i], colour: COLOURS[i] }));
 
+const ESTIMATED = "rebuilt" in document.body.dataset ? ", estimated" : "";
+
 export const motionSignals = (run) => [
   {
-    title: "Speed", unit: "m/s, negative astern", decimals: 2, leastSpan: 0.1, hasZero: true,
+    title: "Speed", unit: `m/s, negative astern${ESTIMATED}`, decimals: 2, leastSpan: 0.1, hasZero: true,
     statistic: "mean", lines: lines(run.speed_m_s),
   },
   {
@@ -42,7 +44,7 @@ export const motionSignals = (run) => [
 export const powerSignals = (run) => [
   {
     title: "Motor power", unit: "W", decimals: 1, leastSpan: 1, hasZero: true, statistic: "mean",
-    lines: lines([...run.electrical_power_w, ...run.mechanical_power_w], ["electrical", "mechanical"]),
+    lines: lines([...run.electrical_power_w, ...run.mechanical_power_w], ["electrical", `mechanical${ESTIMATED}`]),
   },
   { title: "Battery", unit: "V", decimals: 2, leastSpan: 0.5, lines: lines(run.battery_v) },
   {

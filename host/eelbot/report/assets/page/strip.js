@@ -119,10 +119,11 @@ export class Strip {
     const { colours } = this.theme;
     let events = this.events.filter(({ t_s }) => t_s > from_s && t_s <= to_s);
     if (events.length > MOST_MARKS) events = events.filter(({ kind }) => kind === "fault");
+    const alarms = { fault: colours.bad, warning: colours.warn, refusal: colours.warn };
     return events.slice(0, MOST_MARKS).map(({ t_s, kind }) => ({
       type: "line", layer: "below", x0: t_s, x1: t_s, yref: "paper", y0: 0, y1: 1,
-      line: { color: kind === "fault" ? colours.bad : colours.muted, width: 1, dash: "2px,3px" },
-      opacity: kind === "fault" ? 1 : 0.55,
+      line: { color: alarms[kind] ?? colours.muted, width: 1, dash: "2px,3px" },
+      opacity: alarms[kind] ? 1 : 0.55,
     }));
   }
 

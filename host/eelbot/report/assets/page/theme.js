@@ -1,7 +1,7 @@
 // Light or dark: as the system has it, until the reader chooses.
 
 const NAMES = [
-  "card", "text", "muted", "line", "grid", "ghost", "blue", "orange", "green", "bad",
+  "card", "text", "muted", "line", "grid", "ghost", "blue", "orange", "green", "warn", "bad",
   "shallow", "deep", "air", "water-line",
 ];
 

@@ -44,7 +44,10 @@ export class Track {
         mode: "markers", marker: { size: 6, color: colours.card, line: { color: colours.muted, width: 1.5 } },
       }),
       this.#trace(marks("fault"), { mode: "markers", marker: { size: 8, color: colours.bad, symbol: "square" } }),
-      this.#trace([0], { mode: "markers+text", text: ["start"], textposition: "middle left", marker: { color: colours.text } }),
+      this.#trace(this.#resumptions(), {
+        mode: "markers", marker: { size: 9, color: colours.warn, symbol: "x-thin-open", line: { width: 2 } },
+      }),
+      this.#trace([Math.max(run.position_m[0].findIndex(Number.isFinite), 0)], { mode: "markers+text", text: ["start"], textposition: "middle left", marker: { color: colours.text } }),
     ];
     const ruler = (text, values) =>
       axis(colours, { type: "linear", title: { text, standoff: 4 }, range: this.#range(values), zeroline: false });
@@ -64,6 +67,13 @@ export class Track {
     }
     this.#isDrawn = true;
     this.showBody(this.#spine);
+  }
+
+  /** Where the track goes on after a gap, as if the robot had not moved in it. */
+  #resumptions() {
+    const [north_m] = this.run.position_m;
+    const first = north_m.findIndex(Number.isFinite);
+    return [...north_m.keys()].filter((i) => i > first && Number.isNaN(north_m[i - 1]) && !Number.isNaN(north_m[i]));
   }
 
   #trace(indices, style) {

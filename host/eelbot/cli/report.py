@@ -1,0 +1,110 @@
+"""`eel report`."""
+
+import json
+import math
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ..errors import InputError
+from .options import Json
+from .outcome import describe, open_in_browser
+from .progress import progress
+
+
+def report(
+    log_path: Annotated[
+        Path, typer.Argument(metavar="LOG", help="A log that eel decode reads, or a run folder.")
+    ],
+    start_s: Annotated[
+        float | None, typer.Option("--start", metavar="S", help="Seconds after the first frame.")
+    ] = None,
+    end_s: Annotated[float | None, typer.Option("--end", metavar="S", help="Likewise.")] = None,
+    out: Annotated[
+        Path | None, typer.Option("--out", metavar="FILE", help="The page; else beside the log.")
+    ] = None,
+    robot_file: Annotated[
+        Path | None,
+        typer.Option(
+            "--robot",
+            metavar="FILE",
+            help="The robot file; else the run folder's, or the default robot at the log's size.",
+        ),
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace the page if it exists.")] = False,
+    show: Annotated[bool, typer.Option("--open", help="Open the report in a browser.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Rebuild a run from its CAN log alone, and write a report that opens offline."""
+    _check_times(start_s, end_s)
+    if out and out.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{out}: --out must end in .html")
+
+    from ..analysis import analyse
+    from ..logs.output import whole_file
+    from ..logs.reading import Log
+    from ..report.page import report_parts
+    from ..robot import load_robot
+
+    log = Log(log_path)
+    is_run = log.path.name == "can.log"
+    if not robot_file and is_run and log.path.with_name("robot.toml").exists():
+        robot_file = log.path.with_name("robot.toml")
+    robot = load_robot(robot_file) if robot_file else None
+    title = log.path.absolute().parent.name if is_run else log.path.name
+    out = out or _beside(log.path, start_s, end_s)
+    with whole_file(out, force, filter(None, (log.path, robot_file))) as file:
+        with progress("Reading", 1) as show_share:
+            analysis = analyse(log, robot, start_s, end_s, show_share)
+        file.writelines(report_parts(title, analysis.robot, analysis.trace, analysis.summary))
+
+    summary = analysis.summary
+    for remark in _remarks(summary):
+        print(f"{log.path}: {remark}", file=sys.stderr)
+    print(json.dumps(summary | {"out": str(out)}) if as_json else _describe(summary, out))
+    if show:
+        open_in_browser(out.resolve().as_uri())
+
+
+def _check_times(start_s: float | None, end_s: float | None) -> None:
+    for option, t_s in (("--start", start_s), ("--end", end_s)):
+        if t_s is not None and not 0 <= t_s < math.inf:
+            raise InputError(f"{option} must be 0 or more seconds after the log's first frame")
+    if end_s is not None and end_s <= (start_s or 0):
+        raise InputError(f"--end must be later than --start, which is {start_s or 0:g}")
+
+
+def _beside(log: Path, start_s: float | None, end_s: float | None) -> Path:
+    """Each pass gets a name of its own, and none is a run's own report.html."""
+    stem = Path(log.name.removesuffix(".gz")).stem
+    if start_s is not None or end_s is not None:
+        stem += f"_{start_s or 0:g}-{'end' if end_s is None else f'{end_s:g}'}"
+    return log.with_name(f"{stem}_report.html")
+
+
+def _remarks(summary: dict[str, Any]) -> list[str]:
+    untold = summary["malformed"] - len(summary["damage"])
+    counts = {
+        "more malformed": untold,
+        "error frames": summary["error_frames"],
+        "frames unknown or too short": summary["unknown"],
+    }
+    told = (f"{count:,} {kind}" for kind, count in counts.items() if count)
+    return [*summary["damage"], *told, *summary["notes"]]
+
+
+def _describe(summary: dict[str, Any], out: Path) -> str:
+    from ..report.rebuilt import gait_settings
+
+    lines = describe(summary, out).splitlines()
+    rows = {"gait": ", ".join(f"{s.label} {s.text}" for s in gait_settings(summary))}
+    if summary["mean_speed_m_s"] is not None:
+        rows["speed"] = f"{summary['mean_speed_m_s']:.2f} m/s on average"
+    if summary["energy_wh"] is not None:
+        rows["energy"] = "{energy_wh:.3f} Wh from the battery, at {battery_power_w:.1f} W".format(
+            **summary
+        )
+    own = [f"{label:9}{text}" for label, text in rows.items() if text]
+    return "\n".join([*own, *lines])
