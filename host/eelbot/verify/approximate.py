@@ -1,0 +1,108 @@
+"""A log from elsewhere is compared with a healthy simulated robot, within tolerances."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from ..analysis.capture import Capture
+from ..analysis.layout import fitting_robot
+from ..errors import InputError
+from ..logs import Frames
+from ..logs.reading import Log
+from ..protocol.frames import GAIT, HEAD_STATUS
+from ..robot import Robot
+from .commands import KINDS, Commands
+from .firmware import other_firmware
+from .motors import Motors
+from .pair import Pair
+from .ranking import Ranking
+from .states import state_divergences
+from .stretches import stretches_of
+from .tolerances import scaled
+from .twin import SETTLING_S
+from .verdict import Divergence, Suspect, Verdict
+
+_MOST_S = 5400  # Both the log and its twin are held in memory.
+_MOST_FRAMES = 10_000_000
+
+
+def verify_approximately(
+    log: Log, robot: Robot | None, scale: float, show_progress: Callable[[float], None]
+) -> Verdict:
+    capture = Capture(str(log.path), _within_limits(log), None, None)
+    _check_contents(capture)
+    notes = [] if robot else ["No robot file: compared with the default robot, at the log's size."]
+    robot = fitting_robot(capture, robot)
+    commands, tolerances, ranking = Commands(capture), scaled(scale), Ranking()
+
+    def show_time(t_s: float) -> None:
+        show_progress(min(max(t_s / max(capture.end_s, 1), 0), 1))
+
+    divergence, compared_s, frames = None, 0.0, 0
+    arrivals_s = np.sort(capture.arrival_s(capture.frames["t_s"]))
+    for stretch in stretches_of(capture):
+        pair = Pair(robot, capture, commands, stretch, tolerances, show_time)
+        parting = min(state_divergences(pair), key=lambda found: found.t_s, default=None)
+        pair.end_s = parting.t_s if parting else pair.end_s
+        found = [*filter(None, [parting]), *Motors(pair, ranking).divergences()]
+        divergence = divergence or min(found, key=_precedence, default=None)
+        compared_s += pair.end_s - stretch.start_s
+        frames += int(np.ptp(np.searchsorted(arrivals_s, [stretch.start_s, pair.end_s])))
+        if parting:
+            break
+
+    motors = ranking.suspects(tolerances)
+    if not divergence and not any(motor.place.vertebra for motor in motors):
+        raise InputError(
+            f"{log.path}: nothing to compare: it needs the nodes' reports of a swim from its "
+            f"arming, or of more than {SETTLING_S + 1:g} s without a gap"
+        )
+    if not divergence:
+        notes += _left_out(robot, capture.end_s - compared_s, motors)
+    if other := other_firmware(capture.frames):
+        notes.append(f"Mind that {other.cause}.")
+    if log.counts.malformed:
+        notes.append(f"Malformed and passed over: {log.counts.malformed}, from {log.damage[0]}")
+    rows = list(tolerances.values())
+    return Verdict(
+        "tolerance", divergence, round(float(compared_s), 3), frames, notes, rows, motors
+    )
+
+
+def _precedence(found: Divergence) -> tuple[float, float]:
+    """All windows end together, and a weak motor also loads its neighbours a little."""
+    if isinstance(found.logged, float) and isinstance(found.simulated, float) and found.allowed:
+        return found.t_s, -abs(found.logged - found.simulated) / found.allowed
+    return found.t_s, -np.inf
+
+
+def _within_limits(log: Log) -> Iterator[Frames]:
+    first_s, last_s = np.inf, -np.inf
+    for part in log.robot_frames():
+        first_s, last_s = min(first_s, part["t_s"].min()), max(last_s, part["t_s"].max())
+        if last_s - first_s > _MOST_S or log.counts.frames > _MOST_FRAMES:
+            limits = f"{_MOST_S} s and {_MOST_FRAMES:,} frames"
+            raise InputError(f"{log.path}: longer than the limits of {limits}; verify it in parts")
+        yield part
+
+
+def _check_contents(capture: Capture) -> None:
+    remedies = {
+        HEAD_STATUS.ident: "has no HeadStatus frames; record bus 2, or the head's link",
+        GAIT.ident: "has no Gait frames, so the wave's phase is unknown; record bus 1 too",
+    } | dict.fromkeys(
+        KINDS,
+        "has no operator frames, so there are no commands to run; a pilot on the head's link is "
+        "not heard on the buses, so use the log of eel run",
+    )
+    for ident, remedy in remedies.items():
+        if ident not in capture.idents:
+            raise InputError(f"{capture.name}: {remedy}")
+
+
+def _left_out(robot: Robot, unfollowed_s: float, motors: list[Suspect]) -> Iterator[str]:
+    if unfollowed_s > 0.5:
+        yield f"Not compared: {unfollowed_s:.1f} s of gaps, homing, or waiting for a clear."
+    heard = {motor.place.vertebra for motor in motors}
+    if unheard := [str(v) for v in range(1, robot.vertebrae + 1) if v not in heard]:
+        yield f"Not compared, for lack of reports: vertebra {', '.join(unheard)}."

@@ -1,0 +1,29 @@
+"""Which method a log gets."""
+
+import dataclasses
+from collections.abc import Callable
+
+from ..logs.reading import Log
+from ..robot import Robot, load_robot
+from .approximate import verify_approximately
+from .exact import is_simulated_run, verify_exactly
+from .verdict import Verdict
+
+
+def verify(
+    log: Log,
+    robot: Robot | None = None,
+    tolerance: float = 1.0,
+    show_progress: Callable[[float], None] = lambda done: None,
+) -> Verdict:
+    """`tolerance` scales the tolerances, if any apply. Progress runs from 0 to 1."""
+    folder = log.path.parent
+    is_in_run = log.path.name in ("can.log", "can.log.gz") and (folder / "robot.toml").exists()
+    own_robot = load_robot(folder / "robot.toml") if is_in_run else None
+    if not own_robot or not is_simulated_run(folder):
+        return verify_approximately(log, robot or own_robot, tolerance, show_progress)
+    if robot in (None, own_robot):
+        return verify_exactly(log, own_robot, show_progress)
+    verdict = verify_approximately(log, robot, tolerance, show_progress)
+    note = "The given robot is not this run's own, so the run cannot repeat bit for bit."
+    return dataclasses.replace(verdict, notes=[note, *verdict.notes])

@@ -1,0 +1,52 @@
+"""How far a log from elsewhere may be from the simulation."""
+
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from ..report.trace import Series
+
+WINDOW_S = 3.0  # of an rms
+_Values = TypeVar("_Values", float, Series)
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    """A fixed amount, plus a share of the simulated value."""
+
+    name: str
+    meaning: str
+    amount: float
+    unit: str
+    share: float = 0.0
+
+    def allowed(self, simulated: _Values) -> _Values:
+        return self.amount + self.share * abs(simulated)
+
+    def describe(self) -> str:
+        share = f" + {100 * self.share:g} %" * bool(self.share)
+        return f"{f'{self.amount:g} {self.unit}{share}':<16} {self.meaning}"
+
+
+_RMS = f"rms over {WINDOW_S:g} s"
+_TABLE = (
+    Tolerance("delay", "when a state, a fault or the broadcast changes", 0.1, "s"),
+    Tolerance("lead", "when a crank or a fin is at an angle", 0.02, "s"),
+    Tolerance("angle", "each angle; the share is of the tracking error", 1.0, "deg", 0.5),
+    Tolerance("error", f"tracking error, {_RMS}", 0.1, "deg", 0.5),
+    Tolerance("current", f"current, {_RMS}", 0.008, "A", 0.15),
+    Tolerance("voltage", f"voltage, {_RMS}", 1.0, "V", 0.15),
+    Tolerance("error_sample", "each tracking error", 1.0, "deg", 0.5),
+    Tolerance("current_sample", "each current", 0.2, "A", 0.5),
+    Tolerance("voltage_sample", "each voltage", 20.0, "V", 0.25),
+)
+
+Tolerances = dict[str, Tolerance]
+
+
+def scaled(scale: float) -> Tolerances:
+    return {
+        row.name: replace(
+            row, amount=round(scale * row.amount, 9), share=round(scale * row.share, 9)
+        )
+        for row in _TABLE
+    }

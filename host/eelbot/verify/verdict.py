@@ -1,0 +1,123 @@
+"""What a comparison found, for programs and for people."""
+
+import dataclasses
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from .tolerances import Tolerance
+
+_RANKED = 5  # motors, in the text
+
+Value = float | str | None
+
+
+@dataclass(frozen=True)
+class Place:
+    """A message, and the part of the robot that it speaks of. Node and vertebra 0 are the head."""
+
+    message: str | None = None
+    node: int | None = None
+    vertebra: int | None = None
+    motor: int | None = None
+
+    def part(self) -> str:
+        node = "head (node 0)" if self.node == 0 else self.node and f"node {self.node}"
+        vertebra = self.vertebra and f"vertebra {self.vertebra}"
+        return ", ".join(filter(None, [node, vertebra, self.motor and f"motor {self.motor}"]))
+
+
+@dataclass(frozen=True)
+class Divergence:
+    t_s: float
+    place: Place
+    signal: str | None
+    logged: Value
+    simulated: Value
+    unit: str = ""
+    kind: Literal["value", "rms", "missing", "added", "damaged", "firmware"] = "value"
+    allowed: float | None = None  # the difference, by the tolerances
+    line: int | None = None  # of the log
+    cause: str = ""  # a whole clause, where two values do not tell the story
+
+    def as_json(self) -> dict[str, Any]:
+        fields = dataclasses.asdict(self)
+        return {"t_s": fields.pop("t_s"), **fields.pop("place"), **fields}
+
+    def describe(self) -> str:
+        name = ".".join(filter(None, [self.place.message, self.signal]))
+        logged, simulated = (_spell(value, self.unit) for value in (self.logged, self.simulated))
+        what = self.cause or f"logged {logged}, simulated {simulated}"
+        if self.kind == "rms":
+            what = f"rms {what}"
+        if self.allowed:
+            what += f" (allowed: \N{PLUS-MINUS SIGN}{_spell(self.allowed, self.unit)})"
+        when = f"at {_spell(self.t_s)} s" + f" (line {self.line})" * bool(self.line)
+        return f"Diverges {', '.join(filter(None, [when, self.place.part(), name]))}: {what}"
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """A motor, by the rms of its reports over the whole comparison."""
+
+    place: Place
+    score: float  # its largest difference, in tolerances
+    logged: dict[str, float]  # by the name of the tolerance
+    simulated: dict[str, float]
+
+    def as_json(self) -> dict[str, Any]:
+        fields = dataclasses.asdict(self)
+        del fields["place"]["message"]
+        return {**fields.pop("place"), **fields}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    method: Literal["exact", "tolerance"]
+    divergence: Divergence | None  # the first
+    compared_s: float
+    compared_frames: int
+    notes: list[str] = field(default_factory=list)
+    tolerances: list[Tolerance] = field(default_factory=list)
+    motors: list[Suspect] = field(default_factory=list)  # the furthest from the simulation first
+
+    @property
+    def agrees(self) -> bool:
+        return self.divergence is None
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "agree": self.agrees,
+            "method": self.method,
+            "divergence": self.divergence and self.divergence.as_json(),
+            "compared": {"duration_s": self.compared_s, "frames": self.compared_frames},
+            "tolerances": [dataclasses.asdict(tolerance) for tolerance in self.tolerances],
+            "motors": [motor.as_json() for motor in self.motors],
+            "notes": self.notes,
+        }
+
+    def describe(self) -> str:
+        how = "bit for bit" if self.method == "exact" else "within tolerances"
+        extent = f"{self.compared_frames:,} frames over {self.compared_s:.2f} s"
+        lines = [f"Agrees {how}: {extent}."]
+        if self.divergence:
+            lines = [self.divergence.describe(), f"Compared {how}: {extent}."]
+        lines += self.notes
+        if self.motors:
+            lines += ["", "Motors furthest from the simulation (rms, logged / simulated):"]
+            lines += [self._ranked(motor) for motor in self.motors[:_RANKED]]
+        if self.tolerances:
+            lines += ["", "Tolerances:", *(f"  {row.describe()}" for row in self.tolerances)]
+        return "\n".join(lines)
+
+    def _ranked(self, motor: Suspect) -> str:
+        units = {tolerance.name: tolerance.unit for tolerance in self.tolerances}
+        pairs = (
+            f"{name} {logged:.3f} / {motor.simulated[name]:.3f} {units[name]}"
+            for name, logged in motor.logged.items()
+        )
+        return f"  {motor.place.part():<30} {motor.score:5.2f} tolerances: {', '.join(pairs)}"
+
+
+def _spell(value: Value, unit: str = "") -> str:
+    text = f"{value:.10g}" if isinstance(value, float) else str(value)
+    return f"{text} {unit}".rstrip()
