@@ -118,7 +118,7 @@ def _check_jams(rows: ptr32, angle: ptr32, error: ptr32, command: ptr32, n: int)
             command[m] = _PUSH_DOWN if behind > 0 else _PUSH_UP
         elif stalled == _FIRST_PULSE + _PULSE or stalled == _FIRST_PULSE + 2 * _PULSE:
             command[m] = _PUSH_UP + _PUSH_DOWN - command[m]
-        elif stalled == _FIRST_PULSE + 3 * _PULSE:
+        elif stalled >= _FIRST_PULSE + 3 * _PULSE:  # One check tells of only one motor.
             found = (_DEAD if rows[row + _DOUBT] else _JAM) << 3 | m + 1
     return found
 

@@ -22,11 +22,12 @@ _LONG_UDEG = const(1_500_000)
 class Sweep:
     """Call `step` once a stride, and send the axis to `goal_udeg`, until it returns True."""
 
-    def __init__(self, udeg_per_ms: int) -> None:
+    def __init__(self, udeg_per_ms: int, extra_dwell_ms: int = 0) -> None:
         self.goal_udeg = 0
         self.middle_udeg = 0
         self.matches = False  # the span was the geometry's
         self._step_udeg = udeg_per_ms * STRIDE_TICKS
+        self._dwell_ms = _DWELL_MS + extra_dwell_ms
         self._phase = _MOVING
         self._direction = 1
         self._span_udeg = 0
@@ -51,7 +52,7 @@ class Sweep:
             self._still_ms = 0
         else:
             self._still_ms += STRIDE_TICKS
-        is_stopped = self._still_ms >= _DWELL_MS
+        is_stopped = self._still_ms >= self._dwell_ms
 
         if self._phase == _MOVING:
             self._advance(at_udeg, self.middle_udeg - self.goal_udeg)

@@ -25,15 +25,21 @@ __all__ = [
     "wrist_fk",
     "wrist_ik",
 ]
-# Cheapest first. Names load on first use, so that `eel --help` does not wait for numba.
-_MODULES = ("errors", "robot", "robot.kinematics", "scenario", "live.api", "runs.api")
+# Names load on first use, so that `eel --help` does not wait for numba.
+_MODULES = {
+    "errors": ("EelError", "InputError"),
+    "live.api": ("LiveRobot", "connect"),
+    "robot": ("Robot", "load_robot"),
+    "robot.kinematics": ("wrist_fk", "wrist_ik"),
+    "runs.api": ("Run", "simulate"),
+    "scenario": ("Scenario", "load_scenario"),
+}
 
 
 def __getattr__(name: str) -> Any:
-    if name in __all__:
-        for module in _MODULES:
-            if value := getattr(importlib.import_module(f".{module}", __name__), name, None):
-                return value
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(importlib.import_module(f".{module}", __name__), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

@@ -36,6 +36,20 @@ def test_the_first_cause_outlives_its_consequences_and_a_power_cycle():
     assert remembered(pool, 1)[0] == "none"
 
 
+@pytest.mark.parametrize("clears, cause", [([], "leak"), ([6.5], "head_reset")])
+def test_a_reset_replaces_the_first_cause_only_once_that_is_cleared(clears, cause):
+    at = [CRUISE, *({"t_s": t_s, "action": "clear"} for t_s in clears)]
+    faults = [{"t_s": 1, "for_s": 1, "kind": "leak"}, {"t_s": 7, "kind": "head_reset"}]
+    pool = Pool(at, faults, {"vertebrae": 4}).run_to(12)
+    pool.simulation.power_cycle()
+    assert remembered(pool.run_to(13), 0) == (cause, 0, 0, "hard", "power_on")
+
+
+def test_nodes_that_have_lost_bus_1_for_good_remember_why():
+    pool = Pool(fault=[{"t_s": 1, "kind": "bus_cut", "bus": 1}], robot={"vertebrae": 4}).run_to(4)
+    assert remembered(pool, 2)[0] == "bus1_lost"
+
+
 def test_a_write_to_flash_loses_neither_the_time_nor_an_arm():
     at = [CRUISE, {"t_s": 4, "action": "clear"}]
     pool = Pool(at, [{"t_s": 2, "for_s": 0.2, "kind": "leak"}]).run_to(6)

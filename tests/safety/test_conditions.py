@@ -70,6 +70,13 @@ def test_a_battery_that_collapses_still_warns_first():
     assert water.last(10, supply_mv=20_000) == {"BATTERY_LOW", "BATTERY_FLAT"}
 
 
+def test_a_flat_battery_stays_flat_until_it_is_no_longer_low():
+    water = Water()
+    assert "BATTERY_FLAT" in water.last(300, supply_mv=32_499)
+    assert "BATTERY_FLAT" in water.last(1000, supply_mv=34_999)
+    assert not water.last(300, supply_mv=35_000)
+
+
 def test_new_limits_apply_at_once():
     water = Water()
     water.conditions.configure(LIMITS | {"depth_limit_mm": 500, "battery_nominal_mv": 44_400})

@@ -134,6 +134,6 @@ def test_it_is_quiet_only_while_off_in_a_robot_that_is_still():
         safety = Safety(2)
         hear(safety, mode)
         assert safety.is_quiet() == (mode in ("stop", "rest"))
-        safety.lose_bus1(frames.FAULT_BUS1_LOST)  # The rest of the robot may be swimming on.
-        assert safety.is_quiet() == (mode in ("stop", "rest"))
+        safety.lose_bus1(frames.FAULT_BUS1_LOST)  # It may never hear of a rest.
+        assert safety.is_quiet()
     assert not any(node(drive).is_quiet() for drive in ("running", "easing", "homing"))

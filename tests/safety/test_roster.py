@@ -112,6 +112,18 @@ def test_one_node_changes_the_summary_within_a_round(node):
         assert summary(roster) == expected, values
 
 
+def test_the_heat_is_that_of_the_hottest_node_that_is_heard():
+    roster = full()
+    assert roster.heat_q20 == 0 and summary(roster) and roster.heat_q20 == 0
+    hear(roster, status(2, heat=1), status(5, heat=3 / 15))
+    assert summary(roster) and roster.heat_q20 == pytest.approx(2**20, abs=15)
+    hear(roster, *[status(1)] * 126, status(5, heat=3 / 15))
+    silent_within(roster, 12)
+    assert roster.heat_q20 == pytest.approx(2**20 / 5, abs=3)
+    hear(roster, status(5))
+    assert summary(roster) and roster.heat_q20 == 0
+
+
 def test_the_first_round_already_sees_a_leak_and_a_strain():
     roster = full()
     hear(roster, status(1, wet=1, strain=1))

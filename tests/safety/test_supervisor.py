@@ -176,6 +176,30 @@ def test_a_fault_as_the_robot_starts_counts_unless_its_node_is_excused():
     assert bench.cause == ("watchdog", 5, 0)
 
 
+@pytest.mark.parametrize(
+    "reports, cause",
+    [
+        ([{"fault": "encoder_dead", "fault_motor": 1}], ("encoder_dead", 4, 1)),
+        ([{"drive": "running"}, {"fault": "leak"}], ("leak", 4, 0)),
+    ],
+)
+def test_an_excused_node_that_starts_and_trips_at_once_stops_the_rescue(reports, cause):
+    bench = Bench()
+    bench.act("arm_degraded")
+    bench.roster.members[3].is_excused = True
+    for values in reports:
+        bench.hear(status(4, **values))
+    assert bench.cause == cause
+
+
+def test_an_old_motor_fault_does_not_stop_the_rescue():
+    bench = Bench()
+    bench.hear(status(4, fault="motor_jam", fault_motor=1))
+    bench.act("clear")
+    started("arm_degraded", bench, excused=[4]).hear(status(4, fault="motor_jam", fault_motor=1))
+    assert bench.cause == NO_FAULT
+
+
 def test_an_idle_robot_latches_a_nodes_fault_only_as_it_appears():
     bench = Bench()
     for fault in ("watchdog", "node_reset"):

@@ -119,9 +119,10 @@ def broken_rules(seed):
     return sorted(broken), pool.faults, len(setpoints) > 0
 
 
-def false_trips(seed):
-    """The faults of a sound robot in 20 s of a random gait, changed abruptly halfway."""
+def false_trips(seed, duration_s=100):
+    """The faults of a sound robot in a random gait, changed abruptly and then held until the
+    motors' heat has settled."""
     rng = np.random.default_rng(seed)
     at = [{"action": "arm"} | random_sticks(rng, 1), {"t_s": 10} | random_sticks(rng, 0.7)]
-    pool = Pool(at, seed=seed).run_to(20)
+    pool = Pool(at, seed=seed).run_to(duration_s)
     return pool.faults + pool.refusals

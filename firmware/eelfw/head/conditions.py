@@ -40,7 +40,9 @@ class Conditions:
     def step(self, supply_mv: int, is_node_wet: bool) -> None:
         sensors = self._sensors
         self._observe(LEAK, self._io.is_wet or is_node_wet)
-        self._observe(BATTERY_FLAT, supply_mv < self._flat_mv)
+        # A flat pack recovers at rest, only to sag again as soon as the robot swims.
+        flat_mv = self._warn_mv if self.has(BATTERY_FLAT) else self._flat_mv
+        self._observe(BATTERY_FLAT, supply_mv < flat_mv)
         self._observe(HULL_PRESSURE, not self._hull_low_pa <= sensors.hull_pa <= self._hull_high_pa)
         self._observe(TOO_DEEP, sensors.depth_mm > self._depth_limit_mm)
         self._observe(BATTERY_LOW, supply_mv < self._warn_mv)

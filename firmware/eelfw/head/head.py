@@ -47,11 +47,11 @@ class Head:
         self._safety = safety = Safety()
         self._broadcast = broadcast = Broadcast(io.bus1, link)
         self._conditions = conditions = Conditions(io, sensors, settings)
-        self._roster = roster = Roster(settings)
+        roster = Roster(settings)
         self.fins = fins = Fins(io.motors, settings, motors)
         self._orders = orders = Orders(safety, roster, broadcast, fins)
         operator = Operator()
-        self._helm = helm = Helm(operator, sensors, conditions, settings)
+        self._helm = helm = Helm(operator, sensors, conditions, roster, settings)
         checklist = Checklist(operator, broadcast, roster, conditions, service.identity.values)
         self._actions = actions = Actions(safety, operator, checklist, conditions, orders)
         self._supervisor = supervisor = Supervisor(
@@ -80,7 +80,7 @@ class Head:
 
     def tick(self, now_us: int) -> None:
         uptime_ms = self._count_time(now_us)
-        safety, helm, roster = self._safety, self._helm, self._roster
+        safety, helm = self._safety, self._helm
         self._post.receive()
         self._supervisor.step()
         # The slower jobs each have their own millisecond in ten. The broadcast's is the ninth.
@@ -90,7 +90,7 @@ class Head:
         elif beat == 5:
             self._attend_main_loop()
         elif beat == 8:
-            helm.step(safety.state == frames.STATE_ARMED, roster.is_strained, roster.is_bus_down)
+            helm.step(safety.state == frames.STATE_ARMED)
         self._drive_fins()
         self._broadcast.step(uptime_ms, safety.mode, helm.gait)
         self._post.send()

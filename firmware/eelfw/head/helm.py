@@ -10,6 +10,7 @@ from .conditions import DEPTH_STUCK, HEADING_STUCK, Conditions
 from .governor import Governor
 from .holds import DepthHold, HeadingHold
 from .operator import Operator
+from .roster import Roster
 from .stroke import SAMPLES, StrokeMean
 
 _YAW_BEND = const(0)  # slots of the controls
@@ -29,12 +30,13 @@ class Helm:
         operator: Operator,
         sensors: Sensors,
         conditions: Conditions,
+        roster: Roster,
         settings: "dict[str, int]",
     ) -> None:
         self.gait = zeros(len(operator.gait.values))  # by the slots of the operator's frame
         self.controls_udeg = zeros(_CONTROLS)
         self.holds = 0
-        self.governor = Governor()
+        self.governor = Governor(roster)
         self._operator = operator
         self._sensors = sensors
         self._conditions = conditions
@@ -62,7 +64,7 @@ class Helm:
     def fin_roll_udeg(self) -> int:
         return self.controls_udeg[_FIN_ROLL]
 
-    def step(self, is_armed: bool, is_strained: bool, is_blind: bool) -> None:
+    def step(self, is_armed: bool) -> None:
         gait, steering, wanted = self.gait, self._operator.steering.values, self._wanted_udeg
         copy(self._operator.gait.values, gait, len(gait))
         wanted[_YAW_BEND] = gait[frames.OPERATOR_GAIT_YAW_BEND_UDEG]
@@ -73,10 +75,9 @@ class Helm:
         self._pitch_mdeg += (self._sensors.pitch_udeg // 1000 - self._pitch_mdeg) // 16
         self._depth_mm_q4 += clamp(self._sensors.depth_mm, 1_000_000) - (self._depth_mm_q4 >> 4)
         if is_armed:
-            slot = frames.OPERATOR_GAIT_FREQUENCY_UDEG_PER_MS
-            gait[slot] = self.governor.limit(gait[slot], is_strained, is_blind)
+            self.governor.step(gait)
             self._choose_holds(steering)
-            self._hold(steering, gait[slot])
+            self._hold(steering, gait[frames.OPERATOR_GAIT_FREQUENCY_UDEG_PER_MS])
         else:
             self.governor.reset()
             self._mean.reset(self._sensors.heading_udeg // 1000)

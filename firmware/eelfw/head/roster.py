@@ -79,13 +79,14 @@ class Roster:
         self.is_homed = False
         self.is_wet = False
         self.is_strained = False
+        self.heat_q20 = 0  # of the hottest motor
         self._per_node = settings["vertebrae_per_node"]
         self._status = Message(frames.NODE_STATUS_LAYOUT)
         self._identity = Message(frames.IDENTITY_LAYOUT)
         self._frames = 0
         self._quiet_ms = 0
         self._turn = 0
-        self._homed = self._wet = self._strained = 0  # counts within this round
+        self._homed = self._wet = self._strained = self._heat_q20 = 0  # within this round
 
     def node_of(self, vertebra: int) -> int:
         return (vertebra + self._per_node - 1) // self._per_node
@@ -98,11 +99,14 @@ class Roster:
         self._turn = node = self._turn + 1
         self._homed += member.is_homed()
         self._wet += member.status[frames.NODE_STATUS_WET]
-        self._strained += member.is_present and member.is_strained()
+        if member.is_present:
+            self._strained += member.is_strained()
+            self._heat_q20 = max(self._heat_q20, member.status[frames.NODE_STATUS_HEAT_Q20])
         if node == self.nodes:
             self.is_homed = self._homed == node
             self.is_wet, self.is_strained = self._wet > 0, self._strained > 0
-            self._turn = self._homed = self._wet = self._strained = 0
+            self.heat_q20 = self._heat_q20
+            self._turn = self._homed = self._wet = self._strained = self._heat_q20 = 0
         unheard = (self._frames - member.heard_at) & _COUNT_MASK
         if member.is_present and unheard > _SILENT_FRAMES * (self.nodes - 1):
             member.is_present = member.is_identified = False

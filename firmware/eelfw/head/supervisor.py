@@ -67,10 +67,11 @@ class Supervisor:
         motor = member.status[frames.NODE_STATUS_FAULT_MOTOR]
         is_new = fault != member.seen_fault
         member.seen_fault = fault
+        is_driving = safety.is_moving() and self._is_driving(node)
+        if is_driving or (is_new and motor):  # It has joined, however briefly.
+            member.is_excused = False
         if safety.is_moving() and self._broadcast.is_started():
-            if self._is_driving(node):
-                member.is_excused = False
-            elif not member.is_excused:
+            if not (is_driving or member.is_excused):
                 safety.trip(fault or frames.FAULT_NODE_STOPPED, node, motor)
         elif fault and is_new and not self._is_excused(node):
             safety.trip(fault, node, motor)

@@ -51,7 +51,10 @@ class WristHoming:
         self._spans_udeg = _spans_udeg(settings)
         # Every other wrist of a turn sets out the other way, so the body snakes and cannot curl.
         self._direction = 1 if (self.vertebra - 1) & 2 else -1
-        self._sweep = Sweep(_UDEG_PER_MS)
+        # A longer body is slower to give way, and disturbs more sweeps.
+        extra = max(settings["vertebrae"] - 12, 0)
+        self._sweep = Sweep(_UDEG_PER_MS, 100 * extra)
+        self._most_sweeps = _MOST_SWEEPS + extra
         self._goal_udeg = zeros(3)  # by axis
         self._sweeps = 0
         self._is_yaw_good = False
@@ -91,7 +94,7 @@ class WristHoming:
 
     def _go_on(self, stage: int) -> None:
         self._sweeps += 1
-        self.stage = _FAILED if stage != _DONE and self._sweeps > _MOST_SWEEPS else stage
+        self.stage = _FAILED if stage != _DONE and self._sweeps > self._most_sweeps else stage
         if self.stage <= _ROLL:
             self._sweep.start(self._at_udeg(stage), self._direction, self._spans_udeg[stage])
 

@@ -79,6 +79,7 @@ class Safety:
         if self.drive == DRIVE_RUNNING or self.drive == DRIVE_HOMING:
             self.trip(fault, 0)
         self._forget_rest()
+        self.mode = MODE_STOP  # as at boot: unknown
 
     def clear(self) -> None:
         self.fault = FAULT_NONE

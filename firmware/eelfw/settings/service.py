@@ -18,6 +18,8 @@ from .values import Values
 
 _MEMORY_PAGE = const(2)
 _REMEMBERED = const(4)  # fault, node, motor and reset cause, as they follow each other in Identity
+_CLEARED = const(0)  # A record may have one of these as a fifth item.
+_CRASHED = const(1)
 
 
 class Service:
@@ -34,6 +36,7 @@ class Service:
         self._values = Values(flash, settings, motors)
         self._memory = Store(flash, _MEMORY_PAGE)
         self._to_remember = zeros(_REMEMBERED)
+        self._is_cleared = False  # and the record does not say so yet
         self._request = Message(frames.SETTING_REQUEST_LAYOUT)
         self._reply = Message(frames.SETTING_REPLY_LAYOUT)
         shared = " ".join([str(settings[name]) for name in SHARED])
@@ -44,38 +47,54 @@ class Service:
 
     def boot_fault(self, reset_fault: int) -> int:
         """The fault that the way this board started amounts to, or FAULT_NONE."""
-        if self._io.reset_cause == frames.RESET_WATCHDOG:
-            has_crashed = len(self._memory.items) > _REMEMBERED
+        cause, record = self._io.reset_cause, self._memory.items
+        if len(record) == _REMEMBERED:  # Until it is cleared, a reset may be its consequence.
+            if cause == frames.RESET_WATCHDOG or cause == frames.RESET_HARD:
+                self.remember(record[0], record[1], record[2])
+            else:
+                self._is_cleared = True
+        if cause == frames.RESET_WATCHDOG:
+            has_crashed = record[_REMEMBERED:] == [_CRASHED]
             return frames.FAULT_EXCEPTION if has_crashed else frames.FAULT_WATCHDOG
-        return reset_fault if self._io.reset_cause == frames.RESET_HARD else frames.FAULT_NONE
+        return reset_fault if cause == frames.RESET_HARD else frames.FAULT_NONE
 
     def remember(self, fault: int, node: int, motor: int) -> None:
         """Called by the tick. A fault that still waits to be stored came first, and stays."""
         items = self._to_remember
+        self._is_cleared = fault == frames.FAULT_NONE
         if items[0] == frames.FAULT_NONE:
             items[1], items[2], items[3] = node, motor, self._io.reset_cause
             items[0] = fault
 
     def ask_main_loop(self, is_quiet: bool) -> None:
         """Called by the tick."""
-        if self.requests.first != self.requests.end or (is_quiet and self._to_remember[0]):
+        has_news = self._is_cleared or self._to_remember[0] != frames.FAULT_NONE
+        if self.requests.first != self.requests.end or (is_quiet and has_news):
             self._io.wants_service = True
 
     def serve(self, is_quiet: bool) -> bool:
         """Do one thing: the watchdog allows for one write. True if the settings changed."""
         self._io.wants_service = has_changed = False
-        if self._io.has_crashed:  # One more item tells the next boot why the watchdog fired.
-            self._memory.save([frames.FAULT_EXCEPTION, self.node, 0, self._io.reset_cause, 1])
-        elif is_quiet and self._to_remember[0]:
-            if list(self._to_remember) != self._memory.items:
-                self._memory.save(list(self._to_remember))
-            self._to_remember[0] = frames.FAULT_NONE
+        if self._io.has_crashed:  # This tells the next boot why the watchdog fired.
+            cause = self._io.reset_cause
+            self._memory.save([frames.FAULT_EXCEPTION, self.node, 0, cause, _CRASHED])
+        elif is_quiet and (self._to_remember[0] or self._is_cleared):
+            self._store_record()
         elif self.requests.first != self.requests.end:
             if is_sealed(self.requests) and self._request.read(self.requests):
                 has_changed = self._answer(is_quiet)
             self.requests.pop()
         self._update_identity()
         return has_changed
+
+    def _store_record(self) -> None:
+        stored = self._memory.items
+        record = list(self._to_remember) if self._to_remember[0] else stored[:_REMEMBERED]
+        if record and self._is_cleared:
+            record.append(_CLEARED)
+        self._to_remember[0], self._is_cleared = frames.FAULT_NONE, False
+        if record != stored:
+            self._memory.save(record)
 
     def _answer(self, is_quiet: bool) -> bool:
         request, values = self._request.values, self._reply.values

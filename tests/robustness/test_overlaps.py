@@ -1,0 +1,32 @@
+"""Troubles that come together, or that come by themselves rather than by injection."""
+
+import pytest
+
+from support.pool import CRUISE, Pool, decoded
+
+RESCUE = [{"t_s": 7, "action": "clear"}, {"t_s": 7.5, "action": "arm_degraded"}]
+
+
+def test_two_wrists_of_one_node_that_jam_together_both_go_off():
+    jams = [{"kind": "motor_jam", "vertebra": v, "motor": 1} for v in (5, 6)]
+    pool = Pool([{"action": "arm"}, {"t_s": 1, "yaw_bend_deg": 5}], jams).run_to(1)
+    assert pool.last_drive_s(2, slice(14, 20)) < 1.4
+
+
+@pytest.mark.parametrize("kind", ["encoder_reversed", "encoder_stuck"])
+def test_a_fault_as_a_rescue_starts_stops_it(kind):
+    fault = {"t_s": 7.4, "kind": kind, "vertebra": 5, "motor": 1}
+    pool = Pool([CRUISE, {"t_s": 3, "action": "estop"}, *RESCUE], [fault]).run_to(10)
+    assert pool.state == "fault" and pool.last_drive_s(10.1) is None
+
+
+def test_a_battery_that_has_run_flat_still_brings_the_robot_home():
+    pool = Pool([CRUISE, *RESCUE], robot={"battery": {"charge": 0.068}}).run_to(14)
+    assert (pool.state, pool.faults) == ("armed", ["battery_flat"])
+
+
+def test_a_shape_that_is_too_hard_at_any_frequency_shrinks_before_a_motor_overheats():
+    shape = {"amplitude_deg": 30, "taper": 1, "wavelength_vertebrae": 240}
+    pool = Pool([CRUISE | shape]).run_to(32)
+    assert (pool.state, pool.faults) == ("armed", [])
+    assert 0 < decoded(pool.frames[-15_000:], "Gait")["amplitude"].min() <= 15
