@@ -7,7 +7,8 @@ from typing import Any
 
 import can
 
-from .dialects import Dialect, MalformedError
+from .dialects import Dialect
+from .messages import MalformedError
 from .records import UnreadableError
 
 _COLUMNS = ("timestamp", "arbitration_id", "extended", "remote", "error", "dlc", "data")
@@ -44,15 +45,16 @@ class Csv(Dialect):
         time_s, ident, *flags, dlc, data = (cells[column] for column in self._order)
         if not ident.lower().startswith("0x"):
             raise MalformedError("the identifier lacks 0x, so its base is unknown")
-        if any(flag.lower() not in _FLAGS for flag in flags):
+        *flags, dlc = (cell.lower().removesuffix(".0") for cell in (*flags, dlc))
+        if any(flag not in _FLAGS for flag in flags):
             raise MalformedError("a flag is neither 0 nor 1")
         if not re.fullmatch(r"[A-Za-z0-9+/]*={0,2}", data):
             raise MalformedError("the data is not base64")
         if self._separator != ",":
             time_s = time_s.replace(",", ".")
-        return ",".join([time_s, ident, *(_FLAGS[flag.lower()] for flag in flags), dlc, data])
+        return ",".join([time_s, ident, *(_FLAGS[flag] for flag in flags), dlc, data])
 
-    def finish(self, message: can.Message) -> None:
+    def finish(self, message: can.Message, line: str) -> None:
         message.is_fd = len(message.data) > 8  # There is no column for it.
 
     def may_be_cut(self, word: str, byte: int) -> bool:

@@ -81,8 +81,6 @@ def load_database(path: Path) -> Database:
         cause = re.sub(r"[\x00-\x20\x7f-\x9f]+", " ", str(error))[:200]
         raise InputError(f"{path}: cantools cannot load it: {cause}") from None
     assert isinstance(loaded, cantools.database.can.Database)
-    if not loaded.messages:
-        raise InputError(f"{path}: defines no messages")
     return {
         message.frame_id + EXTENDED * message.is_extended_frame: _definition(message)
         for message in loaded.messages

@@ -8,13 +8,11 @@ from typing import Any
 
 import can
 
+from .messages import MalformedError
 from .records import UnreadableError
 
+_ASC_FD, _ASC_REMOTE = 0x1000, 0x10
 _DAYS_BEFORE_1970 = 25569  # from TRC's day 0, 30 December 1899
-
-
-class MalformedError(ValueError):
-    """Why a line is no frame."""
 
 
 class Dialect(ABC):
@@ -32,8 +30,8 @@ class Dialect(ABC):
         """A frame's line as the reader wants it; a frame that it would drop; else None."""
 
     @abstractmethod
-    def finish(self, message: can.Message) -> None:
-        """Give the frame the time and the channel that the file gives it."""
+    def finish(self, message: can.Message, line: str) -> None:
+        """Put right what the reader makes of this line."""
 
     def may_be_cut(self, word: str, byte: int) -> bool:
         """Whether a file's last word could be its last frame's last byte, short of a digit."""
@@ -44,7 +42,10 @@ class Asc(Dialect):
     _BASE = re.compile(r"base\s+(hex|dec)(?:\s+timestamps\s+(\w+))?", re.IGNORECASE)
     _REMARK = re.compile(r"//|date |(no )?internal events|(begin|end) trigger", re.IGNORECASE)
     _EVENT = re.compile(r"(\d{1,12}\.\d+)\s+(.+)")
-    _FRAME = re.compile(r"CANFD|\d+\s+(\S+\s+[RT]x\b|ErrorFrame|[\da-f]+x?\s*\w?$)", re.IGNORECASE)
+    # An event that is a frame, or all that a cut has left of one.
+    _FRAME = re.compile(
+        r"CANFD|\d+\s+(\S+\s+[RT]x\b|ErrorFrame)|\d+(\s+[\da-f]+x?(\s+[RT])?)?$", re.IGNORECASE
+    )
 
     def __init__(self) -> None:
         self._base, self._has_gaps = "hex", False
@@ -67,9 +68,17 @@ class Asc(Dialect):
             raise MalformedError("not a frame")
         return None
 
-    def finish(self, message: can.Message) -> None:
+    def finish(self, message: can.Message, line: str) -> None:
         message.timestamp = float(self._time_s)  # The reader ignores "timestamps relative".
         message.channel = int(str(message.channel)) + 1
+        if message.is_fd and not message.is_error_frame:
+            # A channel that can do FD logs its classic frames as CANFD too: only the flags tell.
+            words = line.split()
+            after_data = words[(9 if words[5].isdigit() else 10) + len(message.data) :]
+            if len(after_data) > 3:
+                flags = int(after_data[2], 16)
+                message.is_fd = bool(flags & _ASC_FD) or len(message.data) > 8
+                message.is_remote_frame = bool(flags & _ASC_REMOTE) and not message.data
 
     def may_be_cut(self, word: str, byte: int) -> bool:
         if self._base == "dec":
@@ -111,7 +120,7 @@ class Trc(Dialect):
             return can.Message(self._start_s() + float(error[1]) / 1000, is_error_frame=True)
         return line
 
-    def finish(self, message: can.Message) -> None:
+    def finish(self, message: can.Message, line: str) -> None:
         message.timestamp = round(message.timestamp, 9)  # It was divided from milliseconds.
         version, columns = (self._settings.get(name, "") for name in ("FILEVERSION", "COLUMNS"))
         if version != "1.3" and "B" not in columns:

@@ -1,0 +1,98 @@
+"""How fast logs decode, and in how much memory. `run.py` reports these."""
+
+import os
+import subprocess
+import sys
+import time
+from collections import defaultdict
+from pathlib import Path
+
+from support.paths import ROOT
+
+CRUISE = '[[at]]\naction = "arm"\nfrequency_hz = 0.5\namplitude_deg = 14\n'
+
+
+def _eel(*arguments):
+    """Wall time and peak megabytes. A child's peak starts from this process's: call it early."""
+    start_s = time.perf_counter()
+    command = [sys.executable, "-m", "eelbot", *map(str, arguments)]
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise RuntimeError(f"eel {arguments[0]} failed")
+    return time.perf_counter() - start_s, usage.ru_maxrss / 1024
+
+
+def simulated_log(folder, minutes):
+    """Swim the default robot for so long, and return its can.log."""
+    scenario, run = Path(folder, f"{minutes}.toml"), Path(folder, f"{minutes}-minutes")
+    scenario.write_text(f"duration_s = {60 * minutes}\n{CRUISE}")
+    _eel("sim", scenario, "--out", run)
+    return run / "can.log"
+
+
+def decode_command(log, suffix=".csv"):
+    """Seconds and peak megabytes of one `eel decode`."""
+    out = log.with_name(f"decoded{suffix}")
+    figures = _eel("decode", log, "--out", out)
+    out.unlink()
+    return figures
+
+
+def frames_per_s(log, repeats=3):
+    """From candump text to an array for each signal: ours, and python-can's with cantools.
+
+    The best CPU time of each, taken in turn. Raises unless every time and value is equal.
+    """
+    import cantools
+    import numpy as np
+
+    database = cantools.database.load_file(ROOT / "dbc/eel.dbc")
+    ours_s, theirs_s = [], []
+    for _ in range(repeats):
+        start_s = time.process_time()
+        ours = _our_arrays(log)
+        ours_s.append(time.process_time() - start_s)
+        start_s = time.process_time()
+        theirs = _their_arrays(log, database)
+        theirs_s.append(time.process_time() - start_s)
+    if ours.keys() != theirs.keys() or not all(np.array_equal(ours[k], theirs[k]) for k in ours):
+        raise RuntimeError("the two decoders disagree")
+    count = sum(len(values) for (_, name), values in ours.items() if name == "t_s")
+    return count / min(ours_s), count / min(theirs_s)
+
+
+def _our_arrays(log):
+    import numpy as np
+
+    from eelbot.logs.buses import numbers_of
+    from eelbot.logs.reading import Log
+    from eelbot.logs.signals import columns
+    from eelbot.protocol.frames import FRAMES
+
+    frames = np.concatenate(list(Log(log).robot_frames()))
+    is_present = np.bincount(frames["id"], minlength=0x800) > 0
+    return {
+        (frame.ident + number, name): values
+        for frame in FRAMES
+        for number in numbers_of(frame)
+        if is_present[frame.ident + number]
+        for name, values in columns(frames, frame, number).items()
+    }
+
+
+def _their_arrays(log, database):
+    import can
+    import numpy as np
+
+    messages = {message.frame_id: message for message in database.messages}
+    rows = defaultdict(list)
+    for frame in can.LogReader(log):
+        values = messages[frame.arbitration_id].decode(frame.data, decode_choices=False)
+        rows[frame.arbitration_id].append((frame.timestamp, *values.values()))
+    arrays = {}
+    for ident, table in rows.items():
+        names = ["t_s", *(signal.name for signal in messages[ident].signals)]
+        columns = zip(names, zip(*table, strict=True), strict=True)
+        arrays |= {(ident, name): np.array(column) for name, column in columns}
+    return arrays
