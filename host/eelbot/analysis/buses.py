@@ -91,7 +91,7 @@ def _heard_s(capture: Capture, node: int) -> Series:
     return capture.read(NODE_STATUS if node else HEAD_STATUS, node)["t_s"]
 
 
-def boards(capture: Capture, robot: Robot) -> list[dict[str, Any]]:
+def bus_health(capture: Capture, robot: Robot) -> list[dict[str, Any]]:
     """Each board's own view of the buses. Counts are of what happened in the log."""
     found = []
     for node in range(robot.nodes + 1):

@@ -72,7 +72,7 @@ def analyse(
         "refusals": journal.refusals,
         "gait": broadcast_gait(capture),
         "motors": body.motors,
-        "boards": buses.boards(capture, robot),
+        "bus_health": buses.bus_health(capture, robot),
         **buses.link(capture),
         "silences": buses.silences(capture, robot, traffic),
         "frames": len(capture.frames),
