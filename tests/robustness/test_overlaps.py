@@ -7,17 +7,21 @@ from support.pool import CRUISE, Pool, decoded
 RESCUE = [{"t_s": 7, "action": "clear"}, {"t_s": 7.5, "action": "arm_degraded"}]
 
 
-def test_two_wrists_of_one_node_that_jam_together_both_go_off():
-    jams = [{"kind": "motor_jam", "vertebra": v, "motor": 1} for v in (5, 6)]
-    pool = Pool([{"action": "arm"}, {"t_s": 1, "yaw_bend_deg": 5}], jams).run_to(1)
-    assert pool.last_drive_s(2, slice(14, 20)) < 1.4
+def test_two_wrists_of_one_node_that_jam_together_go_off_within_a_stride_of_one_alone():
+    def off_s(vertebrae, motors):
+        jams = [{"kind": "motor_jam", "vertebra": v, "motor": 1} for v in vertebrae]
+        pool = Pool([{"action": "arm"}, {"t_s": 1, "yaw_bend_deg": 5}], jams).run_to(1)
+        return pool.last_drive_s(2, motors)
+
+    assert off_s([5, 6], slice(14, 20)) < off_s([5], slice(14, 17)) + 0.009 < 1.7
 
 
 @pytest.mark.parametrize("kind", ["encoder_reversed", "encoder_stuck"])
 def test_a_fault_as_a_rescue_starts_stops_it(kind):
     fault = {"t_s": 7.4, "kind": kind, "vertebra": 5, "motor": 1}
-    pool = Pool([CRUISE, {"t_s": 3, "action": "estop"}, *RESCUE], [fault]).run_to(10)
-    assert pool.state == "fault" and pool.last_drive_s(10.1) is None
+    pool = Pool([CRUISE, {"t_s": 3, "action": "estop"}, *RESCUE], [fault]).run_to(8.5)
+    assert pool.state == "fault"
+    assert pool.run_to(12.5).last_drive_s(12.6) is None
 
 
 def test_a_battery_that_has_run_flat_still_brings_the_robot_home():

@@ -48,14 +48,15 @@ class Water:
     ],
 )
 def test_a_condition_comes_and_goes_after_its_delay(name, delay_ms, reading, good, bad):
+    recovered = {reading: 35_000 if name == "BATTERY_FLAT" else good}
     water, good, bad = Water(), {reading: good}, {reading: bad}
     assert name not in water.last(delay_ms, **good)
     assert name not in water.last(delay_ms - 10, **bad)
     assert name not in water.last(10, **good)  # The count starts again.
     assert name not in water.last(delay_ms - 10, **bad)
     assert water.last(10, **bad) - {"BATTERY_LOW"} == {name} - {"BATTERY_LOW"}
-    assert name in water.last(delay_ms - 10, **good)
-    assert name not in water.last(10, **good)
+    assert name in water.last(delay_ms - 10, **recovered)
+    assert name not in water.last(10, **recovered)
 
 
 def test_a_healthy_robot_has_no_condition():
