@@ -58,4 +58,4 @@ class Body:
             self.steady_electrical_w += mean(electrical_w[wrist.power_t_s >= self._steady_s])
             self.electrical_w += wrist.power_w[:, 0]
             self.mechanical_w += wrist.power_w[:, 1]
-            yield wrist.joints_deg
+            yield wrist.rough_joints_deg

@@ -1,55 +1,59 @@
-"""How many vertebrae and nodes a log shows, and whether a robot file agrees."""
-
-from typing import NamedTuple
+"""Which robot a log or a live head belongs to, and whether a robot file agrees."""
 
 import numpy as np
 
+from eelfw import frames
+from eelfw.board import Flash, Io
+from eelfw.settings.service import Service
+
 from ..errors import InputError
-from ..protocol.choices import STATE
-from ..protocol.frames import (
-    CRANKS,
-    EFFORT,
-    HEAD_BUSES,
-    HEAD_STATUS,
-    HEAD_WARNINGS,
-    MAX_VERTEBRAE,
-    NODE_STATUS,
-    TRACKING,
-)
+from ..protocol.frames import CRANKS, EFFORT, IDENTITY, MAX_VERTEBRAE, NODE_STATUS, TRACKING
 from ..protocol.schema import Frame
 from ..robot import Robot, load_robot
+from ..robot.settings import board_settings
 from .capture import Capture
 
 _STRAY_SHARE = 0.02  # of the busiest member's frames; a serial line can garble an identifier
-_SURE_FRAMES = 50  # from the last node, so that the next would have been heard too
 
 
-class _Layout(NamedTuple):
-    vertebrae: int  # the last that was heard; 0 if none was
-    nodes: int
-    per_node: int | None
+def robot_digest(robot: Robot) -> int:
+    """What its head would tell in Identity. It covers the size and the wrists' geometry."""
+    service = Service(Io(), Flash(), *board_settings(robot, 0))
+    return service.identity.values[frames.IDENTITY_ROBOT]
 
 
-def fitting_robot(capture: Capture, robot: Robot | None) -> Robot:
+def sized_as_told(robot: Robot, digest: float | None) -> Robot | None:
+    """That robot at the size which has the head's digest. It counts dead nodes too."""
+    sizes = (sized(robot, n, per_node) for n in range(2, MAX_VERTEBRAE + 1) for per_node in (2, 1))
+    return None if digest is None else next((r for r in sizes if robot_digest(r) == digest), None)
+
+
+def sized(robot: Robot, vertebrae: int, per_node: int) -> Robot:
+    size = {"vertebrae": min(max(vertebrae, 2), MAX_VERTEBRAE), "vertebrae_per_node": per_node}
+    return robot.model_copy(update=size)
+
+
+def logged_digest(capture: Capture) -> int | None:
+    told = np.sort(capture.read(IDENTITY)["robot"])
+    return int(told[len(told) // 2]) if len(told) else None
+
+
+def fitting_robot(capture: Capture, given: Robot | None) -> Robot:
     """The given robot if the log can be its own; else the default robot, at the log's size."""
-    vertebrae, nodes, per_node = layout = _layout(capture)
-    if robot is None:
-        per_node = per_node or 2
-        least = max(vertebrae, (nodes - 1) * per_node + 1, 2)
-        size = {"vertebrae": min(least, MAX_VERTEBRAE), "vertebrae_per_node": per_node}
-        return load_robot(size if vertebrae or nodes else None)
-    is_other = per_node not in (None, robot.vertebrae_per_node)
-    is_larger = vertebrae > robot.vertebrae or nodes > robot.nodes
-    is_smaller = 0 < vertebrae < robot.vertebrae and _is_complete(capture, layout)
-    if is_other or is_larger or is_smaller:
+    robot, digest = given or load_robot(), logged_digest(capture)
+    if digest == robot_digest(robot):
+        return robot
+    shown = sized_as_told(robot, digest) or _sized_as_heard(robot, capture, bool(given))
+    if given and (shown.vertebrae, shown.nodes) != (given.vertebrae, given.nodes):
         raise InputError(
-            f"{capture.name}: shows {vertebrae} vertebrae on {nodes} nodes, but the robot file has "
-            f"{robot.vertebrae} on {robot.nodes}; give this robot's file with --robot"
+            f"{capture.name}: shows {shown.vertebrae} vertebrae on {shown.nodes} nodes, but the "
+            f"robot file has {given.vertebrae} on {given.nodes}; give the right one with --robot"
         )
-    return robot
+    return given or shown
 
 
-def _layout(capture: Capture) -> _Layout:
+def _sized_as_heard(robot: Robot, capture: Capture, is_given: bool) -> Robot:
+    """The last nodes may be dead or filtered out, so a robot that was given is never shortened."""
     counts = np.bincount(capture.idents, minlength=0x800)
 
     def last_heard(*families: Frame) -> int:
@@ -58,21 +62,10 @@ def _layout(capture: Capture) -> _Layout:
 
     vertebrae, nodes = last_heard(CRANKS, EFFORT, TRACKING), last_heard(NODE_STATUS)
     # A node has a bit for each of its wrists, and only the last node can have fewer than the rest.
-    first = capture.read(NODE_STATUS, 1)
-    if len(first["t_s"]) and np.median(first["sound"]) >= 2:
-        return _Layout(vertebrae, nodes, 2)
-    if nodes > 1 and vertebrae == nodes:
-        return _Layout(vertebrae, nodes, 1)
-    return _Layout(vertebrae, nodes, None)
-
-
-def _is_complete(capture: Capture, layout: _Layout) -> bool:
-    """The head arms only once it hears every node, so then a log that lost nothing has them all."""
-    last_s = capture.read(NODE_STATUS, max(layout.nodes, 1))["t_s"]
-    status, warnings = capture.read(HEAD_STATUS), capture.read(HEAD_WARNINGS)
-    armed_s = status["t_s"][status["state"] == STATE.names.index("armed")]
-    return (
-        min(len(last_s), len(armed_s), len(warnings["t_s"])) >= _SURE_FRAMES
-        and not (warnings["degraded"].any() or warnings["bus2_down"].any())
-        and set(capture.read(HEAD_BUSES)["link_dropped"]) == {0}
-    )
+    sound, per_node = capture.read(NODE_STATUS, 1)["sound"], robot.vertebrae_per_node
+    if len(sound) and np.median(sound) >= 2:
+        per_node = 2
+    elif vertebrae == nodes > 1:
+        per_node = 1
+    least = robot.vertebrae if is_given or not (vertebrae or nodes) else 0
+    return sized(robot, max(vertebrae, (nodes - 1) * per_node + 1, least), per_node)

@@ -4,10 +4,22 @@ import itertools
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from ..robot import Robot
 from .body import Body
 from .capture import Capture
+from .layout import logged_digest, robot_digest
 
 _NEGLIGIBLE_S = 0.25
+
+
+def robot_caveats(capture: Capture, robot: Robot, is_given: bool) -> Iterator[str]:
+    if not is_given:
+        yield "No robot file: lengths, motors and battery are taken to be the default robot's."
+    if logged_digest(capture) not in (None, robot_digest(robot)):
+        yield (
+            "The head was set up with other wrists than these, so the body's shape may be wrong. "
+            "Give its robot file with --robot."
+        )
 
 
 def caveats(capture: Capture, body: Body, summary: Mapping[str, Any]) -> Iterator[str]:
@@ -32,6 +44,11 @@ def caveats(capture: Capture, body: Body, summary: Mapping[str, Any]) -> Iterato
             f"The head's attitude and speed are known for only {track_s:.1f} s, and the track and "
             "the distance cover no more."
         )
+    head_s = duration_s * summary["bus_health"][0]["heard_share"]
+    if heard_s - head_s > _NEGLIGIBLE_S:
+        yield f"The head is heard for only {head_s:.1f} s, and the energy covers no more."
+    if summary["final_state"] is None:
+        yield "The head is silent at the end, so its last state and any later fault are unknown."
     if dropped := summary["link_dropped"]:
         yield (
             f"The link dropped at least {dropped:,} frames. If the log came through it, the buses "
@@ -40,7 +57,10 @@ def caveats(capture: Capture, body: Body, summary: Mapping[str, Any]) -> Iterato
     if body.unheard:
         yield f"No crank angles came from {_vertebrae(body.unheard)}."
     if body.unhomed:
-        yield f"The shape is unknown while a wrist has no zero: {_vertebrae(body.unhomed)}."
+        yield (
+            "The shape is unknown, and the track less sure, while a wrist has no zero: "
+            f"{_vertebrae(body.unhomed)}."
+        )
     if body.impossible:
         yield (
             f"At times no pose of the wrist gives the crank angles of {_vertebrae(body.impossible)}"

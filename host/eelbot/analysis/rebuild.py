@@ -18,7 +18,7 @@ from .capture import Capture
 from .gait import broadcast_gait
 from .head import Head
 from .layout import fitting_robot
-from .notes import caveats
+from .notes import caveats, robot_caveats
 from .recognition import count_strangers
 from .series import STEP_S, figure, integral, mean, smoothed
 from .story import read_journal
@@ -55,7 +55,7 @@ def analyse(
             yield frames
 
     capture = Capture(str(log.path), parts(), start_s, end_s)
-    robot = fitting_robot(capture, robot)
+    is_given, robot = robot is not None, fitting_robot(capture, robot)
     period_ms = sample_period_ms(capture.end_s - capture.start_s, robot.vertebrae)
     stride = math.ceil(period_ms / round(1000 * STEP_S))
     head, traffic = Head(capture), buses.Traffic(capture)
@@ -81,7 +81,11 @@ def analyse(
         "malformed": log.counts.malformed,
         "damage": [str(damage) for damage in log.damage],
     }
-    summary["notes"] = [*caveats(capture, body, summary), *log.notes]
+    summary["notes"] = [
+        *robot_caveats(capture, robot, is_given),
+        *caveats(capture, body, summary),
+        *log.notes,
+    ]
     events = [*journal.events, *_gap_events(capture, summary["silences"])]
     return Analysis(robot, summary, _trace(capture, robot, head, body, traffic, stride, events))
 

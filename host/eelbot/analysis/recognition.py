@@ -6,9 +6,10 @@ from ..logs import Frames
 from ..logs.buses import numbers_of
 from ..logs.records import MAX_STANDARD_ID
 from ..logs.signals import columns
-from ..protocol.frames import ESTOP, FRAMES, GAIT, HEAD_STATUS
+from ..protocol.frames import FRAMES, GAIT, HEAD_STATUS
 
 _LEAST_BEATS = 10
+_LEAST_IDENTS = 3  # as many as the operator alone sends
 _LENGTHS = np.full(MAX_STANDARD_ID + 1, -1, np.int8)
 for _frame in FRAMES:
     _LENGTHS[_frame.ident + np.array(numbers_of(_frame))] = _frame.length
@@ -21,9 +22,9 @@ def count_strangers(frames: Frames) -> int:
 
 
 def is_an_eel(frames: Frames) -> bool:
-    """Nearly all fit the protocol; or, among other traffic, the head's clock is ticking."""
-    fits = (_LENGTHS[frames["id"]] == frames["length"]) | (frames["id"] == ESTOP.ident)
-    if fits.mean() > 0.9:
+    """Nearly all fit the protocol, and not by the luck of one identifier; or its clock ticks."""
+    fits = _LENGTHS[frames["id"]] == frames["length"]
+    if fits.mean() > 0.9 and np.count_nonzero(np.bincount(frames["id"][fits])) >= _LEAST_IDENTS:
         return True
     for frame, signal in ((HEAD_STATUS, "uptime"), (GAIT, "time")):
         steps_ms = np.diff(np.unique(columns(frames, frame)[signal]))

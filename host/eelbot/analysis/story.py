@@ -28,6 +28,8 @@ from .series import changes
 
 _HELD_S = 0.2  # A stick that moves on sooner is listed only once a second.
 _BURST_S = 0.6  # Repeats of one action or one stop are closer than this.
+_HEAD_LAG_S = 0.03
+_LOST_S = 1.0  # A head that is silent for so long at the end has left its state unknown.
 _PATIENCE_S = 0.4  # An action repeated for so long has had time to be answered.
 
 
@@ -51,12 +53,17 @@ def read_journal(capture: Capture, robot: Robot) -> Journal:
     for node in range(1, robot.nodes + 1):
         told = _rows(capture.read(NODE_STATUS, node), "fault", "fault_motor")
         faults += [(t_s, node, fault, node, motor) for t_s, fault, motor in told]
-    for fault in sorted(faults):
+    # The head names the board to blame, so it is heard first even if its report comes just after.
+    for fault in sorted(faults, key=lambda row: row[0] + _HEAD_LAG_S * (row[1] > 0)):
         journal.note_fault(*fault)
     for t_s, *flags in _rows(capture.read(HEAD_WARNINGS), *(w.name for w in WARNINGS)):
         journal.note_warnings(t_s, flags)
-    for t_s, state in _rows(status, "state"):
+    states = _rows(status, "state")
+    for t_s, state in states:
         journal.note_state(t_s, state)
+    if states and capture.end_s - status["t_s"][-1] > _LOST_S:
+        journal.state = ""
+        journal.events.append(Event(_time(status["t_s"][-1]), "state", "unknown"))
     return journal
 
 

@@ -47,10 +47,13 @@ class Wrist:
         # Until a wrist is homed, its cranks count from wherever they were at boot.
         is_homed = self._is_homed(t_s)
         self.is_ever_unhomed = not is_homed.all()
-        is_usable = is_homed & (np.abs(cranks_deg) <= _reach_deg(self._robot)).all(axis=1)
+        is_usable = (np.abs(cranks_deg) <= _reach_deg(self._robot)).all(axis=1)
         poses_deg = np.full_like(cranks_deg, np.nan)
         poses_deg[is_usable] = _poses_deg(cranks_deg[is_usable], self._robot)
         self.is_ever_impossible = bool(np.isnan(poses_deg[is_homed]).any())
+        # Without a zero the pose is offset, but how it moves still serves dead reckoning.
+        self.rough_joints_deg = interpolated(grid_s, t_s, poses_deg, self._crank_gap_s)
+        poses_deg[~is_homed] = np.nan
         self.joints_deg = interpolated(grid_s, t_s, poses_deg, self._crank_gap_s)
 
     def _find_tracking(self, tracking: Columns) -> None:

@@ -3,6 +3,7 @@
 import json
 import math
 import sys
+import textwrap
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,6 +13,8 @@ from ..errors import InputError
 from .options import Json
 from .outcome import describe, open_in_browser
 from .progress import progress
+
+_WIDTH = 90  # of a row's text
 
 
 def report(
@@ -98,13 +101,21 @@ def _remarks(summary: dict[str, Any]) -> list[str]:
 def _describe(summary: dict[str, Any], out: Path) -> str:
     from ..report.rebuilt import gait_settings
 
-    lines = describe(summary, out).splitlines()
-    rows = {"gait": ", ".join(f"{s.label} {s.text}" for s in gait_settings(summary))}
+    rows = [("rebuilt", "from frames; speed, distance and power at the cranks are estimates")]
+    settings = gait_settings(summary)
+    steady = ", ".join(f"{one.label} {one.text}" for one in settings if not one.is_varied)
+    gait = [f"{one.label} {one.text}" for one in settings if one.is_varied]
+    gait += textwrap.wrap(steady, _WIDTH)
+    rows += zip(["gait", *[""] * len(gait)], gait, strict=False)
     if summary["mean_speed_m_s"] is not None:
-        rows["speed"] = f"{summary['mean_speed_m_s']:.2f} m/s on average"
+        rows.append(("speed", "{mean_speed_m_s:.2f} m/s on average".format(**summary)))
     if summary["energy_wh"] is not None:
-        rows["energy"] = "{energy_wh:.3f} Wh from the battery, at {battery_power_w:.1f} W".format(
-            **summary
+        energy = "{energy_wh:.3f} Wh from the battery, at {battery_power_w:.1f} W"
+        rows.append(("energy", energy.format(**summary)))
+    if silences := summary["silences"]:
+        longest = max(silences, key=lambda silence: silence["for_s"])
+        more = f", and {len(silences) - 1} more" if silences[1:] else ""
+        rows.append(
+            ("silent", "{source} for {for_s:.2f} s from {t_s:.2f} s".format(**longest) + more)
         )
-    own = [f"{label:9}{text}" for label, text in rows.items() if text]
-    return "\n".join([*own, *lines])
+    return "\n".join([*(f"{label:9}{text}" for label, text in rows), describe(summary, out)])

@@ -3,14 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from eelfw import frames
-from eelfw.board import Flash, Io
-from eelfw.settings.service import Service
-
+from ..analysis.layout import robot_digest, sized, sized_as_told
 from ..errors import InputError
 from ..protocol.frames import CRANKS, IDENTITY, MAX_VERTEBRAE, NODE_STATUS
 from ..robot import Robot, load_robot
-from ..robot.settings import board_settings
 from ..settings.names import Setting
 from .watch import Watch
 
@@ -19,7 +15,7 @@ def identify(watch: Watch, given: Robot | None) -> Robot:
     """The given robot, if the head agrees; else the default one, at the size that the head has."""
     digest = watch.values(IDENTITY).get("robot")
     if given:
-        if digest not in (None, _digest(given)):
+        if digest not in (None, robot_digest(given)):
             raise InputError(
                 "--robot: the head was set up for another number of vertebrae or nodes, or other "
                 "wrists, than this file describes"
@@ -29,20 +25,7 @@ def identify(watch: Watch, given: Robot | None) -> Robot:
     heard = max((n for n in numbers if watch.values(CRANKS, n)), default=0)
     nodes = max((n for n in numbers if watch.values(NODE_STATUS, n)), default=0)
     default = load_robot()
-
-    def sized(vertebrae: int, per_node: int) -> Robot:
-        size = {"vertebrae": max(vertebrae, 2), "vertebrae_per_node": per_node}
-        return default.model_copy(update=size)
-
-    # The last nodes may be dead, but the head's digest still counts them.
-    candidates = (sized(n, per_node) for n in numbers if n >= heard for per_node in (2, 1))
-    found = next((robot for robot in candidates if _digest(robot) == digest), None)
-    return found or sized(heard, 2 if heard > nodes else 1)
-
-
-def _digest(robot: Robot) -> int:
-    service = Service(Io(), Flash(), *board_settings(robot, 0))
-    return service.identity.values[frames.IDENTITY_ROBOT]
+    return sized_as_told(default, digest) or sized(default, heard, 2 if heard > nodes else 1)
 
 
 def with_settings(robot: Robot, values: Mapping[Setting, float]) -> Robot:
