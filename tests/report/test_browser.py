@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from analysis.swims import rebuilt
+from analysis.swims import swim as simulated
 from eelbot.report import Event, write_report
 from eelbot.robot import load_robot
 from report.made_up import HOSTILE, SUMMARY, swim
@@ -332,3 +334,17 @@ def test_narrow_screens_need_no_sideways_scrolling(opened, width):
     robot = load_robot({"vertebrae": 48})
     page = opened(robot=robot, viewport={"width": width, "height": 1000}, has_touch=True)
     assert page.evaluate("document.documentElement.scrollWidth") == width
+
+
+def test_a_rebuilt_run_says_so_and_owns_up_to_its_gaps(opened, tmp_path):
+    cut = {"t_s": 2, "kind": "bus_cut", "bus": 2}
+    analysis = rebuilt(tmp_path, simulated(5, fault=[cut]).frames)
+    page = opened(analysis.trace, analysis.robot, summary=analysis.summary)
+    expect(page.locator(".masthead")).to_contain_text("Rebuilt from CAN frames")
+    expect(page.locator("#gait")).to_contain_text("amplitude 14 deg")
+    expect(page.locator("#health")).to_contain_text("bus 2, for 3.00 s from 2.00 s")
+    seek(page, 1)
+    expect(page.locator("#unknown")).to_be_hidden()
+    seek(page, 4)
+    expect(page.locator("#unknown")).to_contain_text("Unknown here: position")
+    expect(page.locator("#state")).to_have_text("unknown")
