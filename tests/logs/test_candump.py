@@ -153,9 +153,12 @@ def test_a_capture_without_times_is_refused_unless_they_are_not_needed(tmp_path)
 def test_the_time_zone_changes_nothing(tmp_path, monkeypatch, zone):
     dated = write(tmp_path / "a.txt", " (2023-11-14 22:13:20.000001)  can0  101   [1]  01")
     asc = write(tmp_path / "a.asc", "date Tue Nov 14 22:13:20 2023", " 1.5 1 101 Rx d 1 01")
+    frame = traffic(1, has_fd=False, start_s=1_700_000_000.5)
+    saved = [save(tmp_path / name, frame) for name in ("a.blf", "a.trc")]
     with monkeypatch.context() as patch:
         patch.setenv("TZ", zone)
         time.tzset()
-        times_s = [read(path)[1]["t_s"][0] for path in (dated, asc)]
+        times_s = [read(path)[1]["t_s"][0] for path in (dated, asc, *saved)]
     time.tzset()
-    assert times_s == [1_700_000_000.000001, 1.5]
+    assert times_s[:2] == [1_700_000_000.000001, 1.5]
+    assert times_s[2:] == pytest.approx([1_700_000_000.5] * 2, abs=1e-5)

@@ -179,6 +179,7 @@ def test_csv_from_a_spreadsheet(tmp_path, lines):
         ("a.log", "(1.0) can0 101#01020", "line 1: cut short inside a byte"),
         ("a.asc", "date Tue Nov 14 22:13:20 2023\nbase hex\n", "holds no CAN frames, read as ASC"),
         ("a.asc", f"(1.0) can0 {STATUS}\n", "is candump text, not ASC; rename it from .asc"),
+        ("a.asc", "base hex\n 1.5 1 Gait Rx d 1 01\n", "line 2: a name in place of the identifier"),
         ("a.csv", "  can0  101   [1]  01\n", "is candump text, not CSV"),
         ("a.blf", "hello", "is not a BLF file"),
         ("a.blf", "LOGG", "cut short"),

@@ -87,9 +87,9 @@ def test_any_layout_of_a_signal(capsys, tmp_path):
     assert_decodes_as_cantools(capsys, tmp_path, cantools.database.load_file(path), 6, dbc=path)
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-8-sig"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig"])
 def test_nested_multiplexers_and_odd_units(capsys, tmp_path, encoding):
-    (tmp_path / "a.dbc").write_text(MULTIPLEXED, encoding)
+    (tmp_path / "a.dbc").write_text(MULTIPLEXED, encoding, newline="\r\n")
     database = cantools.database.load_string(MULTIPLEXED)
     summary, rows = assert_decodes_as_cantools(
         capsys, tmp_path, database, 100, dbc=tmp_path / "a.dbc"
@@ -104,8 +104,9 @@ def test_nested_multiplexers_and_odd_units(capsys, tmp_path, encoding):
         (None, "No such file"),
         ("not\na database", "cantools cannot load it: .*line 1"),
         (MULTIPLEXED.replace("Pages: 3", "Pages: 1"), "does not fit"),
+        (MULTIPLEXED + "SIG_VALTYPE_ 5 always : 1;", "Pages.always is a float of 8 bits"),
     ],
-    ids=range(3),
+    ids=range(4),
 )
 def test_a_bad_database_gets_one_line(tmp_path, text, cause):
     if text:

@@ -1,9 +1,10 @@
 """What to decode with: the robot's own frames, or any database that cantools loads."""
 
+import io
 import logging
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -24,7 +25,7 @@ class Node:
     """A signal. If it is a multiplexer, `branches` has the signals that each value selects."""
 
     field: Field
-    branches: Mapping[int, "list[Node]"] = field(default_factory=dict)
+    branches: Mapping[int, "list[Node]"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +53,7 @@ def robot_database() -> Database:
     """The same as dbc/eel.dbc, which cantools takes most of a second to load."""
     database = {}
     for frame in FRAMES:
-        nodes = [Node(field) for field in fields_of(frame)]
+        nodes = [Node(field, {}) for field in fields_of(frame)]
         for number in numbers_of(frame):
             name = f"{frame.name}{number:02d}" if frame.each else frame.name
             database[frame.ident + number] = Definition(name, frame.length, nodes)
@@ -61,6 +62,7 @@ def robot_database() -> Database:
 
 def load_database(path: Path) -> Database:
     import cantools
+    from cantools.database.errors import Error
 
     logging.getLogger("cantools").addHandler(logging.NullHandler())
     suffix = path.suffix.lower().removeprefix(".")
@@ -69,23 +71,36 @@ def load_database(path: Path) -> Database:
             content = file.read(MAX_DATABASE_BYTES + 1)
         if len(content) > MAX_DATABASE_BYTES:
             raise InputError(f"{path}: larger than the limit of {MAX_DATABASE_BYTES // 10**6} MB")
-        # A DBC is in cp1252, which is cantools' default, unless it begins by saying otherwise.
-        loaded = cantools.database.load_file(
-            path,
+        loaded = cantools.database.load(
+            io.StringIO(_text(content), newline=None),
             suffix if suffix in ("arxml", "kcd", "sym") else "dbc",
-            encoding="utf-8-sig" if content.startswith(b"\xef\xbb\xbf") else None,
         )
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-    except cantools.database.Error as error:
+    except Error as error:
         cause = re.sub(r"[\x00-\x20\x7f-\x9f]+", " ", str(error))[:200]
         raise InputError(f"{path}: cantools cannot load it: {cause}") from None
     assert isinstance(loaded, cantools.database.can.Database)
+    for message in loaded.messages:
+        for signal in message.signals:
+            if signal.is_float and signal.length not in (16, 32, 64):
+                raise InputError(
+                    f"{path}: {message.name}.{signal.name} is a float of {signal.length} bits;"
+                    " a float has 16, 32 or 64"
+                )
     return {
         message.frame_id + EXTENDED * message.is_extended_frame: _definition(message)
         for message in loaded.messages
         if not message.is_container
     }
+
+
+def _text(content: bytes) -> str:
+    """Vector's tools save a DBC as cp1252, and editors as UTF-8."""
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return content.decode("cp1252", errors="replace")
 
 
 def _definition(message: "Message") -> Definition:

@@ -46,6 +46,7 @@ class Asc(Dialect):
     _FRAME = re.compile(
         r"CANFD|\d+\s+(\S+\s+[RT]x\b|ErrorFrame)|\d+(\s+[\da-f]+x?(\s+[RT])?)?$", re.IGNORECASE
     )
+    _NAMED = re.compile(r"\d+\s+(?![\da-f]+x?\s)[a-z_]\w*\s+[RT]x\s", re.IGNORECASE)
 
     def __init__(self) -> None:
         self._base, self._has_gaps = "hex", False
@@ -61,6 +62,8 @@ class Asc(Dialect):
         line = line.strip()
         if event := self._EVENT.match(line):
             self._time_s = Decimal(event[1]) + self._time_s * self._has_gaps
+            if self._NAMED.match(event[2]):
+                raise MalformedError("a name in place of the identifier; log in numeric form")
             return line if self._FRAME.match(event[2]) else None
         if base := self._BASE.match(line):
             self._base, self._has_gaps = base[1].lower(), (base[2] or "").lower() == "relative"

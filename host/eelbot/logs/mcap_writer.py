@@ -71,4 +71,4 @@ def _times_ns(log: Log, records: Records) -> Values:
     fraction_ns = np.where(
         whole_s < 1e6, np.rint(fraction_s * 1e9), np.rint(fraction_s * 1e6) * 1e3
     )
-    return whole_s.astype(np.int64) * 10**9 + fraction_ns.astype(np.int64)
+    return np.asarray(whole_s.astype(np.int64) * 10**9 + fraction_ns.astype(np.int64))

@@ -90,4 +90,4 @@ class Tally:
 def is_classic_data(records: Records) -> NDArray[np.bool_]:
     """Standard, classic data frames: the only kind that the robot speaks."""
     other = records["is_extended"] | records["is_remote"] | records["is_fd"] | records["is_error"]
-    return np.logical_not(other)
+    return np.asarray(~other)

@@ -34,11 +34,11 @@ class Field:
             return raw
         if self.is_float or self.scale % 1 or self.offset % 1:
             with np.errstate(all="ignore"):  # A float may be infinite, or no number.
-                return raw.astype(float) * self.scale + self.offset
+                return np.asarray(raw.astype(float) * self.scale + self.offset)
         scale, offset = int(self.scale), int(self.offset)
         if (abs(scale) << self.bits) + abs(offset) >= 1 << 63:
             raw = raw.astype(object)
-        return raw * scale + offset
+        return np.asarray(raw * scale + offset)
 
     def _raw(self, payloads: Payloads) -> Values:
         first, bit = divmod(self.start, 8)
