@@ -12,14 +12,13 @@ from ..logs.reading import Log
 from ..protocol.frames import GAIT, HEAD_STATUS
 from ..robot import Robot
 from .commands import KINDS, Commands
-from .firmware import other_firmware
+from .mismatch import other_firmware
 from .motors import Motors
-from .pair import Pair
 from .ranking import Ranking
-from .states import state_divergences
+from .states import first_parting
 from .stretches import stretches_of
 from .tolerances import scaled
-from .twin import SETTLING_S
+from .twin import SETTLING_S, Pair
 from .verdict import Divergence, Suspect, Verdict
 
 _MOST_S = 5400  # Both the log and its twin are held in memory.
@@ -42,7 +41,7 @@ def verify_approximately(
     arrivals_s = np.sort(capture.arrival_s(capture.frames["t_s"]))
     for stretch in stretches_of(capture):
         pair = Pair(robot, capture, commands, stretch, tolerances, show_time)
-        parting = min(state_divergences(pair), key=lambda found: found.t_s, default=None)
+        parting = first_parting(pair)
         pair.end_s = parting.t_s if parting else pair.end_s
         found = [*filter(None, [parting]), *Motors(pair, ranking).divergences()]
         divergence = divergence or min(found, key=_precedence, default=None)
@@ -82,7 +81,7 @@ def _within_limits(log: Log) -> Iterator[Frames]:
         first_s, last_s = min(first_s, part["t_s"].min()), max(last_s, part["t_s"].max())
         if last_s - first_s > _MOST_S or log.counts.frames > _MOST_FRAMES:
             limits = f"{_MOST_S} s and {_MOST_FRAMES:,} frames"
-            raise InputError(f"{log.path}: longer than the limits of {limits}; verify it in parts")
+            raise InputError(f"{log.path}: longer than the limits of {limits}; cut it into parts")
         yield part
 
 

@@ -10,18 +10,19 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from ..logs import Frames
+from ..logs import FRAME_DTYPE, Frames
 from ..logs.reading import Log
+from ..logs.records import Records, is_classic_data
 from ..robot import Robot
 from ..scenario import load_scenario
-from .firmware import other_firmware
-from .lines import Lines
-from .mismatch import explain
+from .mismatch import explain, other_firmware
 from .repeat import Repeat
 from .verdict import Divergence, Place, Verdict
 
 _PART_MS = 500
 _AHEAD = 20_000  # frames: more than a part of two flooded buses
+_LINE_DTYPE = np.dtype([*FRAME_DTYPE.descr, ("line", "i8")])
+_BUSES = {"can0": 1, "can1": 2, "can2": 3}
 
 
 def is_simulated_run(folder: Path) -> bool:
@@ -37,7 +38,7 @@ def verify_exactly(log: Log, robot: Robot, show_progress: Callable[[float], None
     scenario, summary = load_scenario(folder / "scenario.toml", robot), _summary(folder)
     end_ms = round(100 * summary.get("duration_s", scenario.duration_s)) * 10
     repeat = Repeat(folder, robot, scenario)
-    with closing(Lines(log)) as lines, repeat.simulation:
+    with closing(_Lines(log)) as lines, repeat.simulation:
         comparison = _Comparison(log, lines, robot, is_whole=bool(summary))
         divergence = other_firmware(lines.peek(_AHEAD))
         world = repeat.simulation.world
@@ -57,7 +58,7 @@ def verify_exactly(log: Log, robot: Robot, show_progress: Callable[[float], None
 
 
 class _Comparison:
-    def __init__(self, log: Log, lines: Lines, robot: Robot, is_whole: bool) -> None:
+    def __init__(self, log: Log, lines: "_Lines", robot: Robot, is_whole: bool) -> None:
         self.frames = 0  # that agree, and the time of the last
         self.last_s = 0.0
         self.is_over = False  # The log of a killed run has ended.
@@ -116,12 +117,44 @@ def _summary(folder: Path) -> dict[str, Any]:
     path = folder / "summary.json"
     try:
         summary: dict[str, Any] = json.loads(path.read_bytes())
-        if not 0 <= summary["duration_s"] < 1e9:
+        # A live run that was killed has a summary, but no figures in it.
+        if summary.get("runtime") != "live" and not 0 <= summary["duration_s"] < 1e9:
             raise ValueError
     except FileNotFoundError:
         return {}
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-    except (ValueError, TypeError, KeyError):
+    except (ValueError, TypeError, KeyError, AttributeError):
         raise InputError(f"{path}: is not a run's summary, with a duration_s") from None
     return summary
+
+
+class _Lines:
+    """The log as a queue of frames with their `line`. One that no simulator writes is on bus 0."""
+
+    def __init__(self, log: Log) -> None:
+        self._log = log
+        self._chunks = log.chunks()
+        self._waiting = np.zeros(0, _LINE_DTYPE)
+
+    def peek(self, count: int) -> Frames:
+        """Fewer only at the end."""
+        while len(self._waiting) < count and (records := next(self._chunks, None)) is not None:
+            self._waiting = np.concatenate([self._waiting, self._as_written(records)])
+        return self._waiting[:count]
+
+    def drop(self, count: int) -> None:
+        self._waiting = self._waiting[count:]
+
+    def close(self) -> None:
+        self._chunks.close()
+
+    def _as_written(self, records: Records) -> Frames:
+        frames = np.empty(len(records), _LINE_DTYPE)
+        for name in ("t_s", "id", "length"):
+            frames[name] = records[name]
+        frames["data"], frames["line"] = records["data"][:, :8], records["place"]
+        # By name: the reader goes by content, but an operator may also speak on bus 2.
+        buses = np.array([_BUSES.get(name, 0) for name in self._log.channels])
+        frames["bus"] = buses[records["channel"]] * is_classic_data(records)
+        return frames

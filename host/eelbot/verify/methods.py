@@ -23,7 +23,9 @@ def verify(
     if not own_robot or not is_simulated_run(folder):
         return verify_approximately(log, robot or own_robot, tolerance, show_progress)
     if robot in (None, own_robot):
-        return verify_exactly(log, own_robot, show_progress)
-    verdict = verify_approximately(log, robot, tolerance, show_progress)
-    note = "The given robot is not this run's own, so the run cannot repeat bit for bit."
-    return dataclasses.replace(verdict, notes=[note, *verdict.notes])
+        verdict = verify_exactly(log, own_robot, show_progress)
+        notes = ["A simulated run must repeat exactly, so no tolerance applies."] * (tolerance != 1)
+    else:
+        verdict = verify_approximately(log, robot, tolerance, show_progress)
+        notes = ["The given robot is not this run's own, so the run cannot repeat bit for bit."]
+    return dataclasses.replace(verdict, notes=notes + verdict.notes)

@@ -1,11 +1,14 @@
-"""Say how two frames differ, where a log and its repeat first part."""
+"""Say why a log and its repeat part: how two frames differ, or that the firmware does."""
 
 import numpy as np
 
-from ..logs.signals import fields_of
+from ..logs import Frames
+from ..logs.signals import columns, fields_of
+from ..protocol.frames import IDENTITY
 from ..robot import Robot
+from ..robot.settings import firmware_digest
 from .naming import frame_of, place_of, spoken
-from .verdict import Divergence, Value
+from .verdict import Divergence, Place, Value
 
 _HEADER = {"t_s": "timestamp", "bus": "bus", "id": "identifier", "length": "length"}
 
@@ -68,3 +71,14 @@ def _changed(
 
 def _digits(frame: np.void) -> str:
     return bytes(frame["data"][: frame["length"]]).hex().upper()
+
+
+def other_firmware(frames: Frames) -> Divergence | None:
+    """Only if none of the head's Identity frames has our digest: one alone may be damaged."""
+    identity = columns(frames, IDENTITY)
+    if len(identity["t_s"]) < 2 or firmware_digest() in identity["firmware"]:
+        return None
+    logged, ours = int(identity["firmware"][0]), firmware_digest()
+    cause = f"the log was made by other firmware (digest {logged:04X}; this is {ours:04X})"
+    t_s = float(identity["t_s"][0])
+    return Divergence(t_s, Place(node=0), None, logged, ours, kind="firmware", cause=cause)

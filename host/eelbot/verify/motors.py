@@ -12,11 +12,10 @@ from ..protocol.frames import CRANKS, EFFORT, HEAD_FINS, NODE_STATUS, TRACKING
 from ..protocol.schema import Frame
 from ..report.trace import Series
 from .naming import place_of
-from .pair import Pair
 from .ranking import FEWEST_SAMPLES, Ranking
 from .series import Mask, closest_value, follows, latest, rows_of, smooth
 from .tolerances import WINDOW_S
-from .twin import SETTLING_S
+from .twin import SETTLING_S, Pair
 from .verdict import Divergence
 
 _SAME_POSE_DEG = 0.5
@@ -48,12 +47,9 @@ class Motors:
         for q in ("q1", "q2", "q3"):
             lag_deg = tracking.largest_around(f"{q}_error", cranks.logged["t_s"])
             yield from cranks.by_sample(q, "angle", lag_deg)
-            for reports, quantity in (
-                (effort, "current"),
-                (effort, "voltage"),
-                (tracking, "error"),
-            ):
-                yield from reports.by_level(f"{q}_{quantity}", quantity, self._ranking)
+            yield from effort.by_level(f"{q}_current", "current", self._ranking)
+            yield from effort.by_level(f"{q}_voltage", "voltage", self._ranking)
+            yield from tracking.by_level(f"{q}_error", "error", self._ranking)
 
     def _of_fins(self) -> Iterator[Divergence]:
         pair = self._pair
@@ -78,7 +74,7 @@ class Motors:
         """A swim begins with a return to straight, which takes longer from another pose."""
         pair = self._pair
         starts_s = pair.starts_s
-        is_unlike = (starts_s == pair.stretch.start_s) if len(starts_s) else np.zeros(0, bool)
+        is_unlike = starts_s == pair.stretch.start_s
         for vertebra in range(1, pair.robot.vertebrae + 1):
             logged, simulated = pair.read(CRANKS, vertebra)
             for q in ("q1", "q2", "q3"):
@@ -126,9 +122,8 @@ class _Reports:
         counts = np.bincount(windows)
         logged, simulated = (np.sqrt(np.bincount(windows, v**2) / counts.clip(1)) for v in both)
         allowed = self._pair.tolerances[quantity].allowed(simulated)
-        for w in np.flatnonzero((abs(logged - simulated) > allowed) & (counts >= FEWEST_SAMPLES))[
-            :1
-        ]:
+        is_off = (abs(logged - simulated) > allowed) & (counts >= FEWEST_SAMPLES)
+        for w in np.flatnonzero(is_off)[:1]:
             end_s = min(stretch.start_s + (w + 1) * WINDOW_S, self._pair.end_s)
             found = self._divergence(end_s, name, quantity, logged[w], simulated[w], allowed[w])
             yield replace(found, kind="rms")
@@ -136,10 +131,8 @@ class _Reports:
     def _divergence(
         self, t_s: float, name: str, tolerance: str, logged: float, simulated: float, allowed: float
     ) -> Divergence:
-        place, unit = (
-            place_of(self._pair.robot, self._ident, name),
-            self._pair.tolerances[tolerance].unit,
-        )
+        place = place_of(self._pair.robot, self._ident, name)
+        unit = self._pair.tolerances[tolerance].unit
         t_s, logged, simulated, allowed = (
             round(float(v), 3) for v in (t_s, logged, simulated, allowed)
         )

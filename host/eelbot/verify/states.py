@@ -11,19 +11,31 @@ from ..analysis.capture import Columns
 from ..protocol.frames import GAIT, HEAD_STATUS, HEAD_WARNINGS, NODE_STATUS
 from ..protocol.schema import Frame
 from .naming import place_of, spoken
-from .pair import Pair
 from .series import Mask, closest_sample, follows, latest, rows_of
+from .twin import Pair
 from .verdict import Divergence
 
 _RAMP_S = 1.5  # for the frequency to get from zero to any other
 _CLEARED_S = 0.3  # for a clear to reach the nodes, and a start their statuses
+_FAULT_TOLD_S = 0.05  # for a fault to show in a status
 
 
-def state_divergences(pair: Pair) -> Iterator[Divergence]:
-    """The first of each signal. At one time a cause comes before its effects."""
+def first_parting(pair: Pair) -> Divergence | None:
+    """A fault comes before its effects, even if they reach the log a little sooner."""
+    return min(
+        _divergences(pair),
+        key=lambda found: found.t_s - _FAULT_TOLD_S * (found.signal == "fault"),
+        default=None,
+    )
+
+
+def _divergences(pair: Pair) -> Iterator[Divergence]:
+    """The first of each signal."""
     logged, simulated = pair.read(HEAD_STATUS)
     for name in ("fault", "state"):
         yield from _first(pair, HEAD_STATUS, 0, name, logged, simulated)
+    # Else silent nodes would pass for a recorder's losses.
+    yield from _first(pair, HEAD_WARNINGS, 0, "bus2_down", *pair.read(HEAD_WARNINGS))
     for node in range(1, pair.robot.nodes + 1):
         yield from _of_node(pair, node)
     yield from _of_broadcast(pair)
