@@ -66,6 +66,12 @@ class Adapter(Wire):
                 lost += _MEMINFO.unpack(counters)[-1]
         return lost
 
+    def stop_reading(self) -> None:
+        super().stop_reading()
+        # A full socket can take longer to empty than a driver is given, and it cannot hang.
+        for thread in self._threads if self._is_socketcan else ():
+            thread.join()
+
     def _read_frames(self, index: int) -> list[Message]:
         bus, heard = self._buses[index], list[Message]()
         most = _BATCH_FRAMES if self._is_closing else 1
