@@ -4,18 +4,27 @@ BIN := .venv/bin
 READY := .venv/.ready
 APT := $(if $(filter 0,$(shell id -u)),,sudo) apt-get -qq -o DPkg::Lock::Timeout=300
 
-.PHONY: demo test test-all test-system safety-coverage mutate lint generate bench trials system-tools warm
+.PHONY: demo test test-all test-system test-vcan safety-coverage mutate lint generate bench trials system-tools warm
 
 demo: $(READY)
 	$(BIN)/eel sim $(if $(CI),,--open)
 
 test: safety-coverage warm
-	$(BIN)/pytest -n auto -m "not system"
+	$(BIN)/pytest -n auto -m "not system and not vcan"
 
-test-all: test test-system
+test-all: test test-system test-vcan
 
 test-system: warm system-tools
 	$(BIN)/pytest -n auto -m system
+
+# On the host's vcan0 and vcan1, else a guest kernel's. Not in parallel: the tests share them.
+# QEMU is installed only where User-Mode Linux cannot start.
+test-vcan: VCAN := $(BIN)/python tools/vcan.py
+test-vcan: warm
+	command -v candump && $(VCAN) true || \
+	    { $(APT) update && $(APT) install -y can-utils iproute2 kmod && \
+	    { $(VCAN) true || $(APT) install -y --no-install-recommends qemu-system-x86; }; }
+	$(VCAN) $(BIN)/pytest -m vcan tests/vcan
 
 # Without tests/conftest.py, which imports the simulator.
 safety-coverage: $(READY)

@@ -1,9 +1,9 @@
 """Run a command with vcan0 and vcan1: the host's if both are up, else a throw-away guest's.
 
-A guest is User-Mode Linux, or QEMU where that cannot start; `make system-tools` fetches both.
-It sees the host's files, but what it writes outside a --share is lost. It has no network and no
-stdin, and EEL_VCAN_GUEST names its engine. The exit status is the command's, or 125 if it could
-not be run to its end.
+A guest is User-Mode Linux, or QEMU where that cannot start. Its kernel comes from Debian's
+packages on first use. It sees the host's files, but what it writes outside a --share is lost.
+It has no network and no stdin. The exit status is the command's, or 125 if it could not be run
+to its end.
 """
 
 import argparse
@@ -23,10 +23,12 @@ from pathlib import Path
 TOOLS = Path(__file__).resolve().parent
 KERNELS = TOOLS.parent / ".tools" / "vcan"
 ENGINES = {"auto": ("uml", "qemu"), "guest": ("uml", "qemu"), "uml": ("uml",), "qemu": ("qemu",)}
-PASSED_ON = ("PATH", "HOME", "LANG", "XDG_CACHE_HOME", "EEL_", "NUMBA_", "PYTHON", "PYTEST_")
+PASSED_ON = ("PATH", "HOME", "LANG", "XDG_CACHE_HOME", "EEL_", "NUMBA_", "PYTHONPATH", "PYTEST_")
 # numba keeps code for each CPU. Told to ignore the real one, host and QEMU share the same code.
 ANY_CPU = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
-BOOT_LIMIT_S = 120
+BOOT_LIMIT_S = 60
+MEMORY_MB = 1500
+QEMU = "qemu-system-x86_64"
 NOT_RUN = 125
 
 
@@ -46,9 +48,17 @@ def host_has_vcan() -> bool:
     return {"vcan0", "vcan1"} <= {link.get("ifname") for link in json.loads(listing)}
 
 
+def fetch_kernel(engine: str) -> None:
+    if engine == "qemu" and not shutil.which(QEMU):
+        raise BootError(f"{QEMU} is missing: apt-get install qemu-system-x86")
+    folder = KERNELS / engine
+    if not folder.is_dir() and subprocess.call([TOOLS / "vcan_kernel.sh", engine, folder]):
+        raise BootError("cannot fetch a kernel: apt-get update && apt-get install kmod")
+
+
 def write_job(engine: str, command: list[str], exchange: Path) -> None:
     """Write the guest's script, and compile the simulator for it: it would be slow, and forget."""
-    own = {"EEL_VCAN_GUEST": engine} | (ANY_CPU if engine == "qemu" else {})
+    own = ANY_CPU if engine == "qemu" else {}
     if subprocess.call([sys.executable, TOOLS / "warm.py"], env=os.environ | own):
         raise GuestError("cannot compile the simulator")
     passed = {name: value for name, value in os.environ.items() if name.startswith(PASSED_ON)}
@@ -76,10 +86,10 @@ def boot_command(engine: str, shares: list[Path], initrd: Path) -> list[str]:
     kernel = str(KERNELS / engine / "kernel")
     if engine == "uml":
         files = [f"initrd={initrd}", f"uml_dir={initrd.parent}"]
-        return [kernel, "mem=2G", "quiet", "con=null", "con0=null,fd:1", *files]
+        return [kernel, f"mem={MEMORY_MB}M", "quiet", "con=null", "con0=null,fd:1", *files]
     # Emulated, so it needs no /dev/kvm. NumPy does not run on QEMU's default CPU.
-    machine = "-accel tcg -cpu Nehalem -smp 2 -m 2G -nodefaults -display none -no-reboot"
-    command = ["qemu-system-x86_64", *machine.split(), "-serial", "stdio"]
+    machine = f"-accel tcg -cpu Nehalem -smp 2 -m {MEMORY_MB} -nodefaults -display none -no-reboot"
+    command = [QEMU, *machine.split(), "-serial", "stdio"]
     command += ["-kernel", kernel, "-initrd", str(initrd)]
     command += ["-append", "console=ttyS0 quiet panic=-1 mitigations=off no_timer_check"]
     folders = ["path=/,mount_tag=host,readonly=on"]
@@ -87,6 +97,15 @@ def boot_command(engine: str, shares: list[Path], initrd: Path) -> list[str]:
     for folder in folders:
         command += ["-virtfs", f"local,{folder},security_model=none,multidevs=remap"]
     return command
+
+
+def memory_folder(exchange: Path) -> Path:
+    """UML's memory is a file. It is slow on a disk, but a container's /dev/shm may not do."""
+    with suppress(OSError):
+        shm = os.statvfs("/dev/shm")
+        if shm.f_bavail * shm.f_frsize > MEMORY_MB << 20 and not shm.f_flag & os.ST_NOEXEC:
+            return Path("/dev/shm")
+    return exchange
 
 
 @contextmanager
@@ -97,7 +116,7 @@ def booted(command: list[str], exchange: Path) -> Iterator[subprocess.Popen[byte
             stdin=subprocess.DEVNULL,
             stdout=console,
             stderr=console,
-            env=os.environ | {"TMPDIR": str(exchange)},  # for UML's memory: /dev/shm may be small
+            env=os.environ | {"TMPDIR": str(memory_folder(exchange))},
             start_new_session=True,  # UML is many processes, and signals their whole group.
         )
     try:
@@ -134,13 +153,13 @@ def run_in_guest(engine: str, command: list[str], shares: list[Path], limit_s: f
         exchange = Path(name).resolve()
         shares = [exchange, *shares]
         try:
+            fetch_kernel(engine)
             boot = boot_command(engine, shares, write_initrd(engine, shares, exchange))
             write_job(engine, command, exchange)
             with booted(boot, exchange) as guest:
                 return follow(guest, exchange, limit_s)
         except (FileNotFoundError, PermissionError) as error:
-            cause = f"{error.filename}: {error.strerror}; run `make system-tools`"
-            raise BootError(cause) from None
+            raise BootError(f"{error.filename}: {error.strerror}") from None
 
 
 def main() -> int:

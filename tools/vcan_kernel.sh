@@ -17,6 +17,7 @@ else
     wanted+=(virtio_pci 9pnet_virtio 9p)
 fi
 
+hash depmod modprobe # from kmod
 mkdir -p "$(dirname "$folder")"
 work=$(mktemp -d "$folder.XXXXXX")
 trap 'rm -rf "$work"' EXIT

@@ -1,7 +1,7 @@
 """A node's board, on MicroPython's unix port. run.py starts it beside a plan.json.
 
 The firmware trusts only a broadcast that comes within 3 ms of its time, and no process can promise
-that. So the broadcast paces this board's clock: it waits for a late one, and hurries for an early one.
+that. So the broadcast paces this board's clock: it waits for a late one and hurries for an early.
 """
 
 import json
