@@ -74,6 +74,12 @@ def without(frames, *idents):
     return frames[~np.isin(frames["id"], idents)]
 
 
+def test_a_log_without_the_motors_effort_has_no_motor_power(frames, tmp_path):
+    analysis = rebuilt(tmp_path, without(frames, *range(EFFORT.ident, EFFORT.ident + 5)))
+    assert analysis.summary["mechanical_power_w"] is None
+    assert missed_share(short_swim(), analysis) < 0.10
+
+
 @pytest.mark.parametrize("vertebrae, per_node", [(2, 1), (5, 2), (6, 1)])
 def test_the_robots_size_is_read_from_its_log(vertebrae, per_node, tmp_path):
     frames = swim(1, robot={"vertebrae": vertebrae, "vertebrae_per_node": per_node}).frames

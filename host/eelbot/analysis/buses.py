@@ -53,6 +53,7 @@ class Traffic:
         for bus in np.flatnonzero(is_busy[:2].any(axis=1) & (self.duration_s > STEP_S)):
             self.mean_load[bus] = bits[bus].sum() * BIT_S / self.duration_s
             load = np.where(is_heard, bits[bus] * BIT_S / STEP_S, np.nan)
+            load[[0, -1]] = load[[1, -2]]  # The ends hold only half a step.
             self.load[:, bus] = smoothed(load, _LOAD_SAMPLES)
 
 

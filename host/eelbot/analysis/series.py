@@ -21,7 +21,7 @@ def interpolated(grid_s: Series, t_s: Series, values: Series, gap_s: float = GAP
     """Straight lines between samples. `values` may have columns."""
     if values.ndim > 1:
         return np.stack([interpolated(grid_s, t_s, column, gap_s) for column in values.T], axis=-1)
-    if not len(t_s):
+    if not (len(t_s) and len(grid_s)):
         return np.full(len(grid_s), np.nan)
     return np.where(is_covered(grid_s, t_s, gap_s), np.interp(grid_s, t_s, values), np.nan)
 

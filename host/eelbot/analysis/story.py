@@ -49,17 +49,18 @@ def read_journal(capture: Capture, robot: Robot) -> Journal:
     for t_s, answer in sorted(_answers(status, actions), key=lambda pair: pair[0]):
         journal.note_answer(t_s, answer)
 
-    faults = [(t_s, 0, *rest) for t_s, *rest in _rows(status, "fault", "fault_node", "fault_motor")]
+    told = _rows(status, "fault", "fault_node", "fault_motor")
+    faults = [(t_s, 0, fault, node, motor) for t_s, (fault, node, motor) in told]
     for node in range(1, robot.nodes + 1):
         told = _rows(capture.read(NODE_STATUS, node), "fault", "fault_motor")
-        faults += [(t_s, node, fault, node, motor) for t_s, fault, motor in told]
+        faults += [(t_s, node, fault, node, motor) for t_s, (fault, motor) in told]
     # The head names the board to blame, so it is heard first even if its report comes just after.
     for fault in sorted(faults, key=lambda row: row[0] + _HEAD_LAG_S * (row[1] > 0)):
         journal.note_fault(*fault)
-    for t_s, *flags in _rows(capture.read(HEAD_WARNINGS), *(w.name for w in WARNINGS)):
+    for t_s, flags in _rows(capture.read(HEAD_WARNINGS), *(w.name for w in WARNINGS)):
         journal.note_warnings(t_s, flags)
     states = _rows(status, "state")
-    for t_s, state in states:
+    for t_s, (state,) in states:
         journal.note_state(t_s, state)
     if states and capture.end_s - status["t_s"][-1] > _LOST_S:
         journal.state = ""
@@ -67,10 +68,10 @@ def read_journal(capture: Capture, robot: Robot) -> Journal:
     return journal
 
 
-def _rows(signals: Columns, *names: str) -> list[tuple[float, *tuple[int, ...]]]:
+def _rows(signals: Columns, *names: str) -> list[tuple[float, list[int]]]:
     """The time and those signals, whenever one of them changes."""
     return [
-        (_time(signals["t_s"][row]), *(int(signals[name][row]) for name in names))
+        (_time(signals["t_s"][row]), [int(signals[name][row]) for name in names])
         for row in changes(*(signals[name] for name in names))
     ]
 
@@ -96,7 +97,7 @@ def _actions(capture: Capture) -> Iterator[_Action]:
 def _answers(status: Columns, actions: list[_Action]) -> Iterator[tuple[float, Answer]]:
     waiting = list(actions)
     for i, row in enumerate(_rows(status, "action_number", "action_result", "action_node")):
-        t_s, number, result, node = row
+        t_s, (number, result, node) = row
         asked = [
             action
             for action in waiting
@@ -133,7 +134,7 @@ def _commands(capture: Capture, actions: list[_Action]) -> Iterator[Event]:
     # The operator was not recorded, so the broadcast must speak for them.
     sent = capture.read(GAIT)
     yield from _stick_moves(sent["t_s"], shape(sent), "broadcast")
-    for t_s, mode in _rows(sent, "mode"):
+    for t_s, (mode,) in _rows(sent, "mode"):
         yield Event(t_s, "command", f"broadcast, mode = {MODE.names[mode]}")
 
 
