@@ -1,40 +1,17 @@
 """How fast logs decode, and in how much memory. `run.py` reports these."""
 
-import os
-import subprocess
-import sys
 import time
 from collections import defaultdict
-from pathlib import Path
+
+from commands import eel
 
 from support.paths import ROOT
-
-CRUISE = '[[at]]\naction = "arm"\nfrequency_hz = 0.5\namplitude_deg = 14\n'
-
-
-def _eel(*arguments):
-    """Wall time and peak megabytes. A child's peak starts from this process's: call it early."""
-    start_s = time.perf_counter()
-    command = [sys.executable, "-m", "eelbot", *map(str, arguments)]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"eel {arguments[0]} failed")
-    return time.perf_counter() - start_s, usage.ru_maxrss / 1024
-
-
-def simulated_log(folder, minutes):
-    """Swim the default robot for so long, and return its can.log."""
-    scenario, run = Path(folder, f"{minutes}.toml"), Path(folder, f"{minutes}-minutes")
-    scenario.write_text(f"duration_s = {60 * minutes}\n{CRUISE}")
-    _eel("sim", scenario, "--out", run)
-    return run / "can.log"
 
 
 def decode_command(log, suffix=".csv"):
     """Seconds and peak megabytes of one `eel decode`."""
     out = log.with_name(f"decoded{suffix}")
-    figures = _eel("decode", log, "--out", out)
+    figures = eel("decode", log, "--out", out)
     out.unlink()
     return figures
 

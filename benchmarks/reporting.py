@@ -3,13 +3,13 @@
 import math
 import tempfile
 
-from decoding import _eel
+from commands import eel
 
 
 def report_command(log):
     """Seconds, peak megabytes and the page's megabytes of one `eel report`."""
     page = log.with_name("rebuilt.html")
-    seconds, peak_mb = _eel("report", log, "--out", page)
+    seconds, peak_mb = eel("report", log, "--out", page)
     page_mb = page.stat().st_size / 1e6
     page.unlink()
     return seconds, peak_mb, page_mb

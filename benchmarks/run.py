@@ -3,16 +3,17 @@
 Name sections to run only those. The exit status is 1 if a target is missed.
 """
 
-import json
 import os
 import platform
-import subprocess
 import sys
 import tempfile
 import time
-from pathlib import Path
 
+from commands import simulate_cruise
+from decoding import decode_command, frames_per_s
 from mujoco_alone import step_cost_s
+from replaying import replay_timing
+from reporting import report_command, tour_errors_percent
 from tick_instructions import node_tick_instructions
 
 from eelbot import load_robot, simulate, wrist_ik
@@ -20,16 +21,15 @@ from support.paths import wrist_vectors
 from support.uncompiled import firmware_ik
 
 CRUISE = {"action": "arm", "frequency_hz": 0.5, "amplitude_deg": 14}
-CRUISE_TOML = "[[at]]\n" + "".join(f"{key} = {json.dumps(v)}\n" for key, v in CRUISE.items())
 misses = []
 
 
-def report(name, value, unit="", most=None):
-    verdict = (
-        "" if most is None else f"  (at most {most:g}: {'met' if value <= most else 'MISSED'})"
-    )
+def report(name, value, unit="", most=None, least=None):
+    is_met = (most is None or value <= most) and (least is None or value >= least)
+    target = f"at most {most}" if most else f"at least {least}" if least else ""
+    verdict = target and f"  ({target}: {'met' if is_met else 'MISSED'})"
     print(f"{name:58}{value:10.5g} {unit}{verdict}", flush=True)
-    if most is not None and value > most:
+    if not is_met:
         misses.append(name)
 
 
@@ -43,21 +43,8 @@ def simulation_step_us(duration_s, vertebrae=12, runtime="cpython"):
 
 
 def command(duration_s, **env):
-    """Wall time and peak memory of one `eel sim`."""
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "s.toml").write_text(f"duration_s = {duration_s}\n{CRUISE_TOML}")
-        start_s = time.perf_counter()
-        process = subprocess.Popen(
-            [sys.executable, "-m", "eelbot", "sim", "s.toml"],
-            cwd=folder,
-            env=os.environ | env,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            raise RuntimeError("eel sim failed")
-        return time.perf_counter() - start_s, usage.ru_maxrss / 1024
+        return simulate_cruise(folder, duration_s, **env)[1:]
 
 
 def commands():
@@ -71,6 +58,32 @@ def commands():
         seconds, megabytes = command(0.01, EEL_CACHE_DIR=empty)
     report("eel sim, first ever: compiling", seconds, "s")
     report("  its peak memory", megabytes, "MB")
+
+
+def logs():
+    with tempfile.TemporaryDirectory() as folder:
+        short, long = (simulate_cruise(folder, 60 * minutes)[0] for minutes in (2, 20))
+        for suffix in (".csv", ".mcap"):
+            short_mb = decode_command(short, suffix)[1]
+            seconds, long_mb = decode_command(long, suffix)
+            report(f"eel decode to {suffix}: 20 minutes", seconds, "s")
+            report("  its peak memory", long_mb, "MB", 400)
+            report("  over that of 2 minutes", long_mb / short_mb, "x", 1.2)
+        seconds, peak_mb, page_mb = report_command(long)
+        report("eel report: 20 minutes", seconds, "s")
+        report("  its peak memory", peak_mb, "MB")
+        report("  the page", page_mb, "MB", 15)
+        ours, theirs = frames_per_s(short)
+        report("candump text to arrays", ours, "frames/s")
+        report("  python-can with cantools", theirs, "frames/s")
+        report("  ours over theirs", ours / theirs, "x", least=5)
+        seconds, late_ms = replay_timing(folder)
+    report("eel replay: 10 s at 5,000 frames/s", seconds, "s")
+    report("  off by", 10 * abs(seconds - 10), "%", 1)
+    report("  99 % of frames within", late_ms, "ms")
+    track, power = tour_errors_percent()
+    report("the tour rebuilt: its end, of the distance swum", track, "%", 10)
+    report("  mechanical power", power, "%", 15)
 
 
 def speed():
@@ -120,7 +133,7 @@ def accuracy():
     report("worst clock, 10 seeds within 100 ppm", worst_ms, "ms", 0.2)
 
 
-SECTIONS = {f.__name__: f for f in (commands, speed, scaling, instructions, accuracy)}
+SECTIONS = {f.__name__: f for f in (commands, logs, speed, scaling, instructions, accuracy)}
 
 if __name__ == "__main__":
     print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
