@@ -1,6 +1,7 @@
 """The wall time and peak memory of the `eel` command."""
 
 import os
+import resource
 import subprocess
 import sys
 import time
@@ -10,18 +11,9 @@ _CRUISE = '[[at]]\naction = "arm"\nfrequency_hz = 0.5\namplitude_deg = 14\n'
 
 
 def eel(*arguments, **env):
-    """Seconds and megabytes. A child's peak starts from this process's: call it early."""
-    start_s = time.perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, "-m", "eelbot", *map(str, arguments)],
-        env=os.environ | env,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"eel {arguments[0]} failed")
-    return time.perf_counter() - start_s, usage.ru_maxrss / 1024
+    """Seconds and megabytes. A child's peak starts from its parent's, so a small one starts it."""
+    command = [sys.executable, __file__, *map(str, arguments)]
+    return tuple(map(float, subprocess.check_output(command, env=os.environ | env).split()))
 
 
 def simulate_cruise(folder, duration_s, **env):
@@ -29,3 +21,10 @@ def simulate_cruise(folder, duration_s, **env):
     scenario, run = Path(folder, f"{duration_s}.toml"), Path(folder, f"run-{duration_s}")
     scenario.write_text(f"duration_s = {duration_s}\n{_CRUISE}")
     return run / "can.log", *eel("sim", scenario, "--out", run, **env)
+
+
+if __name__ == "__main__":
+    start_s = time.perf_counter()
+    subprocess.run([sys.executable, "-m", "eelbot", *sys.argv[1:]], capture_output=True, check=True)
+    peak_mb = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
+    print(time.perf_counter() - start_s, peak_mb)

@@ -48,7 +48,6 @@ def command(duration_s, **env):
 
 
 def commands():
-    # First: a child's peak memory starts from its parent's, and this process is still small.
     command(0.01)
     report("eel sim, cached: a 0.01 s run", min(command(0.01)[0] for _ in range(3)), "s", 2)
     seconds, megabytes = command(600)
