@@ -149,3 +149,28 @@ def test_a_live_run_agrees_even_if_it_was_killed(tmp_path, way):
     assert (verdict["divergence"], verdict["method"]) == (None, "tolerance")
     (run / "summary.json").write_text(json.dumps({"runtime": "live", "interrupted": True}))
     assert verdict_on(run)["agree"]
+
+
+@pytest.mark.system
+def test_ordinary_spread_is_well_within_the_tolerances(tmp_path):
+    rng = np.random.default_rng(2)
+    motors = [
+        {"vertebra": vertebra, "motor": motor, "torque_nm_per_a": torque, "resistance_ohm": ohm}
+        for vertebra in range(1, 13)
+        for motor in (1, 2, 3)
+        for torque, ohm in [(rng.uniform(0.9, 1.1, 2) * [0.0435, 91.4]).tolist()]
+    ]
+    robots = [{"water": {"cross_drag": drag}} for drag in (0.8, 1.2)]
+    for robot in [{"motor": motors}, {"battery": {"charge": 0.4}}, *robots]:
+        verdict = verdict_on(capture(tmp_path, swim(robot, 12)))
+        assert verdict["agree"] and verdict["motors"][0]["score"] < 0.5
+
+
+@pytest.mark.system
+@pytest.mark.parametrize(
+    "vertebra, motor, loss", [(1, 1, 0.5), (2, 2, 0.3), (7, 2, 0.2), (12, 2, 0.3), (7, 3, 0.5)]
+)
+def test_a_weak_motor_is_found_all_along_the_body(tmp_path, vertebra, motor, loss):
+    weak = {"vertebra": vertebra, "motor": motor, "torque_nm_per_a": (1 - loss) * 0.0435}
+    log = capture(tmp_path, swim({"motor": [weak]}, 12))
+    assert divergence_in(log, "vertebra motor") == (vertebra, motor)

@@ -80,7 +80,7 @@ class Motors:
             for q in ("q1", "q2", "q3"):
                 apart_deg = smooth(logged, q, starts_s, np.nan) - smooth(simulated, q, starts_s)
                 is_unlike |= abs(apart_deg) > _SAME_POSE_DEG
-        return starts_s[is_unlike]
+        return np.asarray(starts_s[is_unlike])
 
 
 class _Reports:

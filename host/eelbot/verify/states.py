@@ -85,13 +85,10 @@ def _phase_jump(pair: Pair, gait: Columns) -> Iterator[Divergence]:
     is_next = np.diff(gait["time"]) == GAIT.cycle_ms
     allowed_deg = pair.tolerances["angle"].amount
     for row in np.flatnonzero(is_next & (jump_deg > allowed_deg))[:1]:
-        values = (
-            spoken(GAIT.signal("phase"), v) for v in (gait["phase"][row + 1], carried_deg[row])
-        )
-        t_s, place = float(gait["t_s"][row + 1]), place_of(pair.robot, GAIT.ident)
-        yield Divergence(
-            t_s, place, "phase", next(values), next(values), "deg", allowed=allowed_deg
-        )
+        found = gait["t_s"][row + 1], gait["phase"][row + 1], carried_deg[row]
+        t_s, was, should_be = (round(float(value), 3) for value in found)
+        place = place_of(pair.robot, GAIT.ident)
+        yield Divergence(t_s, place, "phase", was, should_be, "deg", allowed=allowed_deg)
 
 
 def _first(
@@ -114,6 +111,5 @@ def _first(
             vertebra, motor = motors.get(int(logged["fault_motor"][row]), (None, None))
             place = dataclasses.replace(place, node=node, vertebra=vertebra, motor=motor)
         was, should_be = logged[name][row], latest(simulated, name, t_s).item()
-        yield Divergence(
-            float(t_s), place, name, spoken(signal, was), spoken(signal, should_be), signal.unit
-        )
+        values = spoken(signal, was), spoken(signal, should_be)
+        yield Divergence(round(float(t_s), 3), place, name, *values, signal.unit)

@@ -52,7 +52,7 @@ def _answers_unlogged_action(status: Columns, actions: Columns) -> NDArray[np.bo
     for row in np.flatnonzero(is_unlogged):
         sent_s = actions["t_s"][(actions["number"] == numbers[row]) & (actions["action"] != 0)]
         is_unlogged[row] = not (abs(sent_s - t_s[row]) < _ANSWERED_S).any()
-    return is_unlogged
+    return np.asarray(is_unlogged)
 
 
 def _has_new_fault(status: Columns) -> NDArray[np.bool_]:

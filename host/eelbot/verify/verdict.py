@@ -21,9 +21,9 @@ class Place:
     motor: int | None = None
 
     def part(self) -> str:
-        node = "head (node 0)" if self.node == 0 else self.node and f"node {self.node}"
-        vertebra = self.vertebra and f"vertebra {self.vertebra}"
-        return ", ".join(filter(None, [node, vertebra, self.motor and f"motor {self.motor}"]))
+        numbers = {"node": self.node, "vertebra": self.vertebra, "motor": self.motor}
+        named = [f"{name} {number}" for name, number in numbers.items() if number]
+        return ", ".join(["head (node 0)"] * (self.node == 0) + named)
 
 
 @dataclass(frozen=True)
