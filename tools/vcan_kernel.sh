@@ -7,8 +7,8 @@ engine=${1:?$usage}
 folder=$(realpath -m "${2:?$usage}")
 PATH=$PATH:/usr/sbin:/sbin
 
-# Links, raw sockets, a rate limit, and a root that forgets what is written to it.
-wanted=(vcan can-raw sch_tbf overlay)
+# Links, raw sockets, and a root that forgets what is written to it.
+wanted=(vcan can-raw overlay)
 if [ "$engine" = uml ]; then
     package=user-mode-linux
     wanted+=(hostfs)

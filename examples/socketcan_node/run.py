@@ -32,8 +32,9 @@ def interface_index(channel: str) -> int:
     try:
         return socket.if_nametoindex(channel)
     except OSError:
-        remedy = f"sudo ip link add {channel} type vcan && sudo ip link set {channel} up"
-        raise EelError(f"{channel}: no such interface; to create it: {remedy}") from None
+        create = f"sudo modprobe vcan && sudo ip link add dev {channel} type vcan"
+        remedy = f"{create} && sudo ip link set {channel} up"
+        raise EelError(f"{channel}: no such interface; create it with: {remedy}") from None
 
 
 def make_plan(options: argparse.Namespace) -> dict[str, object]:

@@ -26,7 +26,8 @@ def converse(broadcast, bus1, bus2):
             bus1.send(can.Message(arbitration_id=GAIT, is_extended_id=False, data=line.data))
         newest_ms = 10 * (end - 1)
         for _ in range(1000):
-            assert (heard := bus2.recv(PATIENCE_S)), "the node fell silent"
+            heard = bus2.recv(PATIENCE_S)
+            assert heard, "the node fell silent"
             message = DBC.get_message_by_frame_id(heard.arbitration_id)
             values = message.decode(heard.data)
             is_locked |= bool(values.get("locked"))
