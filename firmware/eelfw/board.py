@@ -16,7 +16,14 @@ Its main loop calls the firmware's `serve()` whenever `wants_service` is set. Th
 from array import array
 
 from .fixed import zeros
-from .frames import BUS_ACTIVE, ESTOP, RESET_POWER_ON
+from .frames import (
+    BUS_ACTIVE,
+    ESTOP,
+    OPERATOR_ACTION,
+    OPERATOR_GAIT,
+    OPERATOR_STEERING,
+    RESET_POWER_ON,
+)
 from .queue import FrameQueue
 from .viper import const
 
@@ -56,9 +63,11 @@ class CanPort:
         self.filter_count = len(idents)
 
     def accept_all(self) -> None:
-        """Filters alternate between two FIFOs, so a flood cannot crowd out an emergency stop."""
-        self.accept_only((ESTOP, 0))
-        self.filters[3] = 0
+        """Filters alternate between two FIFOs of three frames. The first takes only the emergency
+        stop and the sticks, so that neither a flood nor the operator's burst crowds one out."""
+        self.accept_only((ESTOP, OPERATOR_ACTION, OPERATOR_GAIT, 0))
+        self.filters[5] = _EXACT & ~(OPERATOR_GAIT ^ OPERATOR_STEERING)
+        self.filters[7] = 0
 
 
 class SerialPort:

@@ -6,10 +6,10 @@ import pytest
 
 from eelbot import load_robot
 from eelbot.protocol.frames import OPERATOR_ACTION
-from eelbot.protocol.pilot import seal
+from eelbot.protocol.pilot import Pilot, seal
 from eelbot.robot.settings import board_settings
 from eelbot.sim.firmware import Slot
-from eelfw import frames
+from eelfw import frames, health
 from support.pool import Pool, dbc, decoded
 
 
@@ -170,3 +170,17 @@ def test_a_slow_link_drops_reports_but_never_the_status():
     pool.run_to(2)
     assert decoded(pool.frames, "HeadBuses")["link_dropped"].any()
     assert len(heard) == pytest.approx(100, abs=1)
+
+
+@pytest.mark.parametrize("offset_ms", range(2))
+def test_an_operator_on_bus_2_loses_no_frame_of_its_bursts(offset_ms):
+    pool, pilot = Pool([]), Pilot()
+    pool.simulation.is_piloted = False
+    for cycle in range(1, 50):
+        pool.run_to(cycle * 0.02 + offset_ms / 1000)
+        if cycle == 35:
+            pilot.act("arm", cycle * 0.02)
+        for frame in pilot.frames(cycle * 0.02):
+            pool.simulation.visitors.offer(2, frame)
+    assert pool.state == "armed"
+    assert pool.world.boards[0].io.bus2.health[health.OVERRUNS] == 0
