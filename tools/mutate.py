@@ -80,7 +80,7 @@ def describe(before: str, after: str) -> str:
     head = in_common(old_words, new_words)
     tail = in_common(old_words[head:][::-1], new_words[head:][::-1])
     was, now = ("".join(tokens[head : len(tokens) - tail]).strip() for tokens in (old, new))
-    gap = " " if old[head].startswith(" ") else ""
+    gap = " " if "".join(old[head:]).startswith(" ") else ""
     return "".join([*old[:head], f"{gap}{{{was} => {now}}}", *old[len(old) - tail :]]).strip()
 
 

@@ -159,6 +159,14 @@ def test_a_stalled_motor_is_pushed_back_on_and_back_before_it_is_called_jammed(m
     assert Rig(m).set(error_udeg=-500_000).commands(26) == probe(PUSH_UP, PUSH_DOWN)
 
 
+def test_a_jam_that_another_hid_is_told_by_the_next_check():
+    rig = Rig(0).set(error_udeg=500_000)
+    rig.servos.error_udeg[LAST] = 500_000
+    assert [rig.guard.check() % 8 for _ in range(26)] == [0] * 25 + [LAST + 1]
+    rig.servos.command[LAST] = OFF
+    assert rig.check() == ("motor_jam", 1)
+
+
 @pytest.mark.parametrize("error_udeg, push", [(1, PUSH_DOWN), (0, PUSH_UP), (-1, PUSH_UP)])
 def test_the_first_push_goes_by_the_error_at_that_time(error_udeg, push):
     rig = Rig().set(error_udeg=900_000)

@@ -88,10 +88,12 @@ def test_it_never_rejoins_without_a_fresh_rest(event, before):
     assert hear(safety, START["running"]) == "running"
 
 
-def test_an_estop_cuts_a_node_that_lost_the_bus_while_easing():
+@pytest.mark.parametrize("trouble", ["silence", "fault"])
+@pytest.mark.parametrize("stop", ["estop", "stop"])
+def test_a_stop_by_either_bus_cuts_a_node_that_met_trouble_while_easing(trouble, stop):
     safety = node("easing")
-    EVENTS["silence"](safety)
-    safety.stop()
+    EVENTS[trouble](safety)
+    EVENTS[stop](safety)
     assert safety.drive == frames.DRIVE_OFF
 
 

@@ -34,6 +34,7 @@ _TRANSITIONS = (
     (DRIVE_EASING, _HOME, DRIVE_HOMING),
 )
 _FRAMES_TO_START = const(3)  # in a row, so that no stray frame can do it
+_UNKNOWN = const(-1)  # a mode from which any other is a change
 
 
 class Safety:
@@ -63,7 +64,6 @@ class Safety:
 
     def stop(self) -> None:
         self.hear(MODE_STOP)
-        self._apply(_STOP)
 
     def trip(self, fault: int, motor: int) -> None:
         """Stop alone. Only the first cause is kept. `motor` counts from 1, or is 0."""
@@ -72,14 +72,16 @@ class Safety:
             self.fault_motor = motor
         if motor:
             self.fitness.lose(1 << (motor - 1) // 3, fault)
-        self._forget_rest()
+        self._starts_in = 0
+        if self.mode == MODE_REST:  # It never rejoins by itself: only a fresh rest allows a start.
+            self.mode = _UNKNOWN
+        self._apply(_REST)
 
     def lose_bus1(self, fault: int) -> None:
         """That is a fault only if it stops something."""
         if self.drive == DRIVE_RUNNING or self.drive == DRIVE_HOMING:
             self.trip(fault, 0)
-        self._forget_rest()
-        self.mode = MODE_STOP  # as at boot: unknown
+        self.mode = _UNKNOWN
 
     def clear(self) -> None:
         self.fault = FAULT_NONE
@@ -91,13 +93,6 @@ class Safety:
     def is_quiet(self) -> bool:
         """The motors are off, and as far as this node knows the robot is not armed."""
         return self.drive == DRIVE_OFF and self.mode != MODE_RUN and self.mode != MODE_HOME
-
-    def _forget_rest(self) -> None:
-        """So that it never rejoins by itself: only a fresh rest can lead to a start."""
-        self._starts_in = 0
-        if self.mode == MODE_REST:
-            self.mode = MODE_STOP
-        self._apply(_REST)
 
     def _apply(self, event: int) -> None:
         drive = next_state(_TRANSITIONS, self.drive, event)
