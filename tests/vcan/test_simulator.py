@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from support.shell import EEL, eel_here, one_line
-from vcan.programs import CHANNELS, DBC_FILE, Program, frames_on, options, signals
+from vcan.programs import CHANNELS, DBC_FILE, PATIENCE_S, Program, frames_on, options, signals
 
 pytestmark = pytest.mark.vcan
 ONE, TWO = CHANNELS[:1], CHANNELS
@@ -65,7 +65,8 @@ def test_cansend_stops_the_robot(swim, channels, bus):
     assert run.summary["final_state"] == "estop"
 
 
-def test_an_operator_in_another_process_pilots_it(tmp_path):
+def test_an_operator_in_another_process_pilots_it(tmp_path, monkeypatch):
+    monkeypatch.setattr("eelbot.live.session._SILENCE_S", PATIENCE_S)  # A guest can stall.
     robot, scenario = tmp_path / "robot.toml", tmp_path / "dash.toml"
     robot.write_text("vertebrae = 2")
     scenario.write_text('duration_s = 0.5\n[[at]]\nt_s = 0\naction = "arm"\nyaw_bend_deg = 5')
