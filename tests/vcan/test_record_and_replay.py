@@ -13,7 +13,7 @@ from vcan.programs import CHANNELS, Candump, Program, frames_on, options, read_l
 
 pytestmark = pytest.mark.vcan
 BUS_ERROR = "20000040#0000000000000000"
-ODD = ["00000010#01", "7FF#", "123#R", "123#R3", "456##1" + "A5" * 12, "456##2AB", BUS_ERROR]
+ODD = ["00000010#01", "7FF#", "123#R", "123#R3", "456##1" + "A5" * 12, "456##0AB", BUS_ERROR]
 
 
 @pytest.fixture

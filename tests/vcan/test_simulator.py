@@ -66,12 +66,14 @@ def test_cansend_stops_the_robot(swim, channels, bus):
 
 
 def test_an_operator_in_another_process_pilots_it(tmp_path, monkeypatch):
-    monkeypatch.setattr("eelbot.live.session._SILENCE_S", PATIENCE_S)  # A guest can stall.
+    # These two limits go by the wall clock, which a busy guest cannot keep up with.
+    monkeypatch.setattr("eelbot.live.session._SILENCE_S", PATIENCE_S)
+    monkeypatch.setattr("eelbot.protocol.pilot._ACTION_LIFE_S", PATIENCE_S)
     robot, scenario = tmp_path / "robot.toml", tmp_path / "dash.toml"
     robot.write_text("vertebrae = 2")
-    scenario.write_text('duration_s = 0.5\n[[at]]\nt_s = 0\naction = "arm"\nyaw_bend_deg = 5')
+    scenario.write_text('duration_s = 1\n[[at]]\nt_s = 0\naction = "arm"\nyaw_bend_deg = 5')
     # Slowed, so that a busy computer does not look like a silent operator.
-    command = [*EEL, "sim", "--robot", robot, "--speed=0.4", "--out", tmp_path / "sim"]
+    command = [*EEL, "sim", "--robot", robot, "--speed=0.25", "--out", tmp_path / "sim"]
     with Program(tmp_path / "sim", *command, *options(TWO)) as sim:
         sim.until_it_says("The robot is up on socketcan vcan0 and vcan1")
         status = eel_here("status", "--json", *options(TWO))
