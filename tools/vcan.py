@@ -77,7 +77,7 @@ def write_initrd(engine: str, shares: list[Path], exchange: Path) -> Path:
         f"set -- {shlex.join(map(str, shares))}\n"
     )
     names = "\n".join(str(path.relative_to(root)) for path in sorted(root.rglob("*")))
-    pack = [root / "busybox", "cpio", "-o", "-H", "newc", "-F", exchange / "initrd"]
+    pack = [f"{root}/busybox", "cpio", "-o", "-H", "newc", "-F", f"{exchange}/initrd"]
     subprocess.run(pack, cwd=root, input=names + "\n", text=True, capture_output=True, check=True)
     return exchange / "initrd"
 
