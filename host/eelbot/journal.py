@@ -5,7 +5,7 @@ from typing import Any
 
 from eelfw import frames
 
-from .protocol.choices import FAULT, STATE, WARNINGS
+from .protocol.choices import FAULT, RESULT, STATE, WARNINGS
 from .protocol.pilot import Answer
 from .report.trace import Event
 from .robot import Robot
@@ -23,7 +23,9 @@ class Journal:
         self.warnings: list[dict[str, Any]] = []
         self.refusals: list[dict[str, Any]] = []
         self.events: list[Event] = []
+        self.reads_answers = False  # from the head's status, when the operator is somebody else
         self._robot = robot
+        self._action_number = 0
         self._reported: dict[int, int] = {}  # each board's fault, as last seen
         self._listed: set[tuple[int, int]] = set()  # faults and nodes, since the last clear
         self._warned: list[int] = [0] * len(WARNINGS)
@@ -47,6 +49,10 @@ class Journal:
         self.note_fault(t_s, 0, status[frames.HEAD_STATUS_FAULT], node, motor)
         self.note_warnings(t_s, warnings[frames.HEAD_WARNINGS_BATTERY_LOW :][: len(WARNINGS)])
         self.note_state(t_s, status[frames.HEAD_STATUS_STATE])
+        if self.reads_answers and status[frames.HEAD_STATUS_ACTION_NUMBER] != self._action_number:
+            self._action_number = status[frames.HEAD_STATUS_ACTION_NUMBER]
+            result = RESULT.name_of(status[frames.HEAD_STATUS_ACTION_RESULT])
+            self.note_answer(t_s, Answer("action", result, status[frames.HEAD_STATUS_ACTION_NODE]))
 
     def note_node(self, t_s: float, node: int, status: Sequence[int]) -> None:
         fault, motor = status[frames.NODE_STATUS_FAULT], status[frames.NODE_STATUS_FAULT_MOTOR]

@@ -8,11 +8,13 @@ from contextlib import contextmanager
 
 @contextmanager
 def stop_signals() -> Iterator[threading.Event]:
-    """Turn Ctrl-C and a polite kill into a flag, so that neither can cut a file in half."""
+    """Turn Ctrl-C, a polite kill and a hangup into a flag, so that none can cut a file in half."""
     stop = threading.Event()
     is_main = threading.current_thread() is threading.main_thread()
-    numbers = (signal.SIGINT, signal.SIGTERM) if is_main else ()
-    before = {number: signal.signal(number, lambda *_: stop.set()) for number in numbers}
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
+        numbers.append(signal.SIGHUP)
+    before = {one: signal.signal(one, lambda *_: stop.set()) for one in numbers if is_main}
     try:
         yield stop
     finally:

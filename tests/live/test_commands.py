@@ -11,7 +11,7 @@ import pytest
 import eelbot
 from eelbot.robot.settings import firmware_digest
 from support.live import Tank, until
-from support.pool import CRUISE, decoded
+from support.pool import CRUISE, dbc, decoded
 from support.shell import EEL, eel_here, one_line
 
 SWIM = """duration_s = 3
@@ -55,6 +55,8 @@ def test_a_live_run_keeps_the_robots_time_and_what_its_boards_said(way, swim, tm
     assert eelbot.load_scenario(out / "scenario.toml") == eelbot.load_scenario(swim)
     channels = {(m.arbitration_id, m.channel) for m in can.LogReader(out / "can.log")}
     assert {(0x010, "can0"), (0x201, "can1"), (0x080, "can2")} < channels
+    first_action = next(m for m in can.LogReader(out / "can.log") if m.arbitration_id == 0x082)
+    assert dbc().decode_message(0x082, first_action.data)["action"] == "none"
     assert (out / "report.html").exists() and not (out / "truth.csv").exists()
 
 

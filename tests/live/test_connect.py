@@ -3,12 +3,14 @@
 import json
 import subprocess
 import sys
+import threading
 
 import can
 import pytest
 
 import eelbot
 from eelbot import EelError, InputError
+from eelbot.protocol.pilot import Pilot, Sticks
 from support.live import Tank, until
 from support.pool import CRUISE, decoded
 
@@ -53,12 +55,59 @@ def test_the_robot_stops_when_the_script_ends_or_dies(ending, faults):
         assert tank.faults == faults and tank.state != "armed"
 
 
+def test_the_robot_stops_when_the_script_dies_and_another_of_its_threads_lives_on():
+    ending = b"import threading; threading.Thread(target=sys.stdin.read).start(); 1 / 0\n"
+    with Tank(speed=1) as tank:
+        command = [sys.executable, "-c", SCRIPT, tank.address.port]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0) as script:
+            until(tank.is_driving)
+            script.stdin.write(ending)
+            until(lambda: not tank.is_driving())
+            assert script.poll() is None and tank.state == "idle"
+
+
+@pytest.mark.parametrize(
+    "stop, cause", [("estop", "emergency stop"), ("disarm", "before vertebra")]
+)
+def test_homing_that_another_thread_ends_is_no_success(stop, cause):
+    with Tank(start="unknown") as tank, eelbot.connect(**tank.keywords) as robot:
+        button = threading.Thread(target=lambda: until(tank.is_driving) and getattr(robot, stop)())
+        button.start()
+        with pytest.raises(EelError, match=cause):
+            robot.home()
+        button.join()
+
+
+def test_somebody_elses_stop_counts_even_if_the_robot_is_stopped_already():
+    with Tank(1) as tank, eelbot.connect(**tank.keywords) as robot:
+        robot.estop()
+        robot.wait(0.6)
+        with can.Bus(tank.address.channels[0], "virtual") as bus:
+            bus.send(can.Message(arbitration_id=0, is_extended_id=False))
+        with pytest.raises(EelError, match="emergency stop"):
+            robot.wait(20)
+
+
+def test_a_pilot_that_hears_another_falls_silent_and_the_robot_eases():
+    with Tank(1) as tank, eelbot.connect(**tank.keywords) as robot:
+        robot.steer(frequency_hz=0.5, amplitude_deg=14)
+        robot.arm()
+        rival = Pilot()
+        rival.sticks = Sticks(amplitude_deg=5)
+        ident, data = rival.frames(0)[0]
+        with can.Bus(tank.address.channels[0], "virtual") as bus:
+            bus.send(can.Message(arbitration_id=ident, data=data, is_extended_id=False))
+        with pytest.raises(EelError, match="another operator"):
+            robot.wait(20)
+        until(lambda: tank.faults == ["operator_lost"])
+
+
 def test_an_unhomed_robot_says_why_it_will_not_arm_and_can_be_homed():
     with Tank(robot={"vertebrae": 2}, start="unknown", speed=4) as tank:
         robot = tank.enter_context(eelbot.connect(**tank.keywords))
         with pytest.raises(EelError, match=r"arm refused: not_homed \(node 1\). Home the robot"):
             robot.arm()
-        assert tank.peak_v == 0
+        assert tank.peak_v == 0 and tank.journal.refusals[0]["name"] == "not_homed"
         robot.zero(vertebra=1)
         assert robot.status()["nodes"][0]["homed"] == [1]
         robot.home(vertebra=2)

@@ -95,6 +95,13 @@ def test_motion_reaches_what_may_be_a_real_robot_only_by_force(tmp_path):
         until(lambda: tank.faults == ["operator_lost"] and tank.peak_v > 0)
 
 
+def test_an_action_that_the_robot_refuses_gets_a_warning(tmp_path):
+    eelbot.simulate({"duration_s": 1.5, "at": [{**CRUISE, "t_s": 0.5}]}, out=tmp_path)
+    with Tank(speed=1, start="unknown") as tank:
+        result = eel_here("replay", tmp_path, "--force", "--json", *tank.options)
+    assert json.loads(result.stdout)["refusals"] == ["not_homed"] and "not_homed" in result.stderr
+
+
 @pytest.mark.parametrize(
     "options, cause",
     [

@@ -45,7 +45,9 @@ def recording(tmp_path, request):
         process.kill()
 
 
-@pytest.mark.parametrize("ending, status", [(signal.SIGINT, 0), (signal.SIGKILL, -9)])
+@pytest.mark.parametrize(
+    "ending, status", [(signal.SIGINT, 0), (signal.SIGTERM, 0), (signal.SIGKILL, -9)]
+)
 def test_what_has_come_reaches_the_disk_without_waiting_for_the_end(recording, ending, status):
     process, _, path = recording
     process.send_signal(ending)
@@ -102,6 +104,15 @@ def test_a_recorded_robot_gets_a_report_and_hears_nothing_of_it(tmp_path):
     frames = list(can.LogReader(tmp_path / "can.log"))
     assert json.loads(result.stdout)["frames"] == len(frames) > 0
     assert (tmp_path / "report.html").exists() and not (tank.frames["bus"] == 3).any()
+
+
+def test_a_recording_of_another_robot_is_kept_and_says_why_it_has_no_report(tmp_path):
+    (tmp_path / "six.toml").write_text("vertebrae = 6")
+    words = ["--duration", 1, "--robot", tmp_path / "six.toml", "--out", tmp_path / "run"]
+    with Tank(1) as tank:
+        result = eel_here("record", *words, *tank.options)
+    assert result.returncode == 0 and "no report" in result.stderr and "vertebrae" in result.stderr
+    assert json.loads((tmp_path / "run/summary.json").read_text())["interrupted"] is False
 
 
 def test_silence_is_no_success_and_a_log_is_not_overwritten(tmp_path):

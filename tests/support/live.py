@@ -9,6 +9,7 @@ import numpy as np
 
 from eelbot import load_robot, load_scenario
 from eelbot.live.address import Address
+from eelbot.protocol.frames import OPERATOR_ACTION
 from eelbot.runs.realtime import RealTime
 from eelbot.runs.terminal import PseudoTerminal
 from eelbot.sim.simulation import Simulation
@@ -46,12 +47,13 @@ class Tank(contextlib.ExitStack):
             wire = self.enter_context(self.address.open())
         self._real_time = RealTime(wire, terminal, speed)
         self._real_time.begin(self.simulation, is_piloted=bool(scenario.at))
-        self._parts, self._is_over = [], False
+        self._parts, self._is_over = [], threading.Event()
+        self._recent_v = 0.0
         self.peak_v = 0.0  # on any wrist's motor, so far
         thread = threading.Thread(target=self._run)
         thread.start()
         self.callback(thread.join)
-        self.callback(setattr, self, "_is_over", True)
+        self.callback(self._is_over.set)
 
     @property
     def options(self):
@@ -76,8 +78,14 @@ class Tank(contextlib.ExitStack):
         return self._recent_v > 0
 
     def _run(self):
-        self._recent_v = 0.0
-        while not self._is_over:
+        patience = 0
+        while not self._is_over.is_set():
             self._parts.append(self._real_time.advance(self.world.now_ms + 100)[0])
             self._recent_v = self.world.recorder.take().drive_v.max()
             self.peak_v = max(self.peak_v, self._recent_v)
+            # An operator that a busy computer holds up gets time to come back before it times out.
+            if (self._parts[-1]["id"] == OPERATOR_ACTION.ident).any():
+                patience = 3
+            elif patience:
+                patience -= 1
+                self._is_over.wait(0.3)

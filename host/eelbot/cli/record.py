@@ -55,7 +55,9 @@ def record(
 
         with progress("Recording", duration_s) as show_time:
             result = record_live(wire, target, robot, duration_s or math.inf, announce, show_time)
-    text = "{frames} frames in {duration_s:.1f} s: {log}" + "\nreport: {report}" * bool(
-        result["report"]
-    )
+    text = "{frames} frames in {duration_s:.1f} s: {log}"
+    if result["report"]:
+        text += "\nreport: {report}"
+    if result["no_report"]:
+        print(f"eel: warning: no report: {result['no_report']}", file=sys.stderr)
     print(json.dumps(result) if as_json else text.format(**result))

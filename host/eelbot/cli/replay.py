@@ -77,6 +77,8 @@ def replay(
         print(f"eel: warning: {log.path}, {damage}", file=sys.stderr)
     with where.open(robot) as wire, progress("Replaying", playback.duration_s) as show_time:
         played = playback.play(wire, speed or 1.0, show_time)
+    for name in played.refusals:
+        print(f"eel: warning: the robot refused one of the log's actions: {name}", file=sys.stderr)
     result = dataclasses.asdict(played) | {"malformed": log.counts.malformed}
     text = "Sent {sent} frames in {duration_s:.2f} s" + ", skipped {skipped}" * bool(played.skipped)
     print(json.dumps(result) if as_json else text.format(**result))

@@ -1,8 +1,8 @@
 """`connect`, for scripts."""
 
-import atexit
 import os
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -20,20 +20,22 @@ from .status import named
 
 _ANSWER_S = 1.0
 _REPORT_S = 0.5  # for the nodes' reports to show what an action did
+_POLL_S = 0.05
 
 
 class LiveRobot:
     """A robot on a link or a CAN adapter. It only listens until the first command.
 
     Actions wait for the robot's answer, and raise `EelError` if it refuses. Closing it, or the
-    end of the program, disarms the robot; if the program is killed, the robot eases by itself.
+    end of the main thread, disarms the robot; if the program is killed, the robot eases by itself.
     """
 
     def __init__(self, dive: Dive) -> None:
         self._dive = dive
         self._session = dive.session
         self._is_closed = False
-        atexit.register(self.close)
+        # Not `atexit`, which would wait for the script's other threads.
+        threading.Thread(target=self._close_after_main_thread, daemon=False).start()
 
     @property
     def state(self) -> str:
@@ -71,15 +73,17 @@ class LiveRobot:
     def wait(self, duration_s: float) -> None:
         """Let that much of the robot's time pass. Raises as soon as something stops the robot."""
         self._check()
-        self._session.wait_for(self._dive.trouble, duration_s)
-        if trouble := self._dive.trouble():
-            raise trouble
+        self._wait_for(lambda: False, duration_s)
 
     def home(self, vertebra: int | None = None) -> None:
         """Find the zeros, and return when that is done: about a minute."""
         self._act("home", vertebra)
-        self._session.wait_for(lambda: self._session.watch.state not in MOVING)
+        self._wait_for(lambda: self._session.watch.state not in MOVING)
         self.wait(_REPORT_S)
+        homed = {number for node in self.status()["nodes"] for number in node["homed"]}
+        for number in [vertebra] if vertebra else range(1, self._dive.robot.vertebrae + 1):
+            if number not in homed:
+                raise EelError(f"home: it ended before vertebra {number} had its zero")
 
     def zero(self, vertebra: int | None = None) -> None:
         """Take the present pose as straight, on a jig."""
@@ -110,7 +114,6 @@ class LiveRobot:
         if self._is_closed:
             return
         self._is_closed = True
-        atexit.unregister(self.close)
         self._dive.end()
         if folder := self._dive.folder:
             if folder.recorder.failure:
@@ -130,10 +133,30 @@ class LiveRobot:
         session, answers = self._session, self._session.pilot.answers
         answers.clear()
         session.command({}, action, vertebra or 0)
-        if not session.wait_for(lambda: answers, _ANSWER_S):
+        session.wait_for(lambda: answers or session.was_ousted, _ANSWER_S)
+        if session.was_ousted:
+            raise session.rivalry()
+        if not answers:
             raise EelError(f"{action}: the robot did not answer")
         if answers[-1].result != "done":
             raise refusal(answers[-1])
+
+    def _wait_for(self, condition: Callable[[], bool], timeout_s: float | None = None) -> None:
+        session, stops = self._session, self._session.own_stops
+
+        def trouble() -> EelError | None:
+            if session.own_stops != stops:  # by another thread, such as a stop button's
+                return EelError("the robot was stopped by an emergency stop")
+            return self._dive.trouble()
+
+        session.wait_for(lambda: trouble() or condition(), timeout_s)
+        if error := trouble():
+            raise error
+
+    def _close_after_main_thread(self) -> None:
+        while threading.main_thread().is_alive() and not self._is_closed:
+            threading.main_thread().join(_POLL_S)
+        self.close()
 
     def _take_control(self) -> None:
         self._check()

@@ -55,7 +55,7 @@ class Dive:
         self.session.recorder = self.folder.recorder
 
     def trouble(self) -> EelError | None:
-        """Why a script should not go on: the robot was stopped, or the record is being lost."""
+        """Why a script should not go on: the robot was stopped or taken, or the log is lost."""
         session = self.session
         if session.was_stopped:
             head = named(session.watch, HEAD_STATUS)
@@ -65,6 +65,8 @@ class Dive:
             return EelError(
                 f"the robot stopped: {head['fault']}{_on(head['fault_node'])}. {remedy}"
             )
+        if session.was_ousted:
+            return session.rivalry()
         return session.recorder.failure if session.recorder else None
 
     def end(self) -> None:

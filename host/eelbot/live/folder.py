@@ -39,8 +39,10 @@ class LiveFolder:
         from ..logs.reading import Log
         from ..report import write_report
 
+        facts = self._facts | {"interrupted": False, **facts}
+        self._write_summary(facts)  # in case the log cannot be analysed
         analysis = analyse(Log(self.path), robot, end_s=end_s)
-        summary = analysis.summary | self._facts | {"interrupted": False, **facts}
+        summary = analysis.summary | facts
         summary["expect"] = results = check_expectations(expect or {}, summary)
         summary["passed"] = not summary["interrupted"] and all(one["met"] for one in results)
         self._write_summary(summary)

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -12,9 +12,11 @@ from ..errors import InputError
 from ..logs.reading import Log
 from ..logs.records import Records, is_classic_data
 from ..protocol import frames
-from .wire import OPERATOR_IDENTS, REQUEST_IDENTS, Message, Wire
+from ..protocol.choices import RESULT
+from .wire import OPERATOR_IDENTS, REQUEST_IDENTS, Message, Wire, is_ours
 
 _COMMANDS = (frames.GAIT.ident, frames.ORDERS.ident, *OPERATOR_IDENTS, *REQUEST_IDENTS)
+_STATUS = frames.HEAD_STATUS
 _FIELDS = ["t_s", "bus", "id", "length", "is_extended", "is_remote", "is_fd", "is_bitrate_switched"]
 _LONGEST_NAP_S = 0.1
 _BATCH_FRAMES = 100  # to turn into objects at a time, so that it never shows in the timing
@@ -26,6 +28,7 @@ class Played:
     skipped: int = 0  # error frames, and on the link all but the operator's
     duration_s: float = 0.0
     most_late_ms: float = 0.0
+    refusals: list[str] = field(default_factory=list)  # by a head that was listening
 
 
 class Playback:
@@ -34,6 +37,7 @@ class Playback:
     def __init__(self, log: Log, start_s: float = 0.0, end_s: float = math.inf) -> None:
         self._log = log
         self._span_s = start_s, end_s
+        self._action_number: float | None = None  # the last that a head acknowledged
         self.has_commands = False  # frames that could move a robot, or change it
         first_s, last_s = math.nan, -math.inf
         for records in self._chunks():
@@ -62,11 +66,21 @@ class Playback:
             played.most_late_ms = max(played.most_late_ms, round(-1000 * early_s, 3))
             played.duration_s = round(time.monotonic() - origin_s, 6)
             if played.sent % _BATCH_FRAMES == 0:
-                wire.receive(0)  # Nobody wants what comes back, but it must not pile up.
+                played.refusals += self._refusals(wire)
+        played.refusals += self._refusals(wire)
         if not played.sent:
             why = "error frames are never sent, and the link takes only the operator's"
             raise InputError(f"{self._log.path}: nothing to send: {why}")
         return played
+
+    def _refusals(self, wire: Wire) -> Iterator[str]:
+        for heard in filter(is_ours, wire.receive(0)):
+            if (heard.arbitration_id, heard.dlc) == (_STATUS.ident, _STATUS.length):
+                status = _STATUS.decode(bytes(heard.data))
+                result = RESULT.name_of(int(status["action_result"]))
+                if self._action_number not in (None, status["action_number"]) and result != "done":
+                    yield result
+                self._action_number = status["action_number"]
 
     def _chunks(self) -> Iterator[Records]:
         zero_s = None

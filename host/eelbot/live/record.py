@@ -1,6 +1,5 @@
 """Record whatever passes, without sending a frame."""
 
-import contextlib
 import math
 import time
 from collections.abc import Callable
@@ -50,11 +49,13 @@ def record(
     if recorder.failure:
         raise recorder.failure
     facts = {"frames": recorder.written, "lost_frames": wire.lost_frames()}
-    report = None
+    report = no_report = None
     if folder:
-        with contextlib.suppress(InputError):  # A log of some other machine is still a log.
+        try:
             folder.finish(robot, facts | {"interrupted": bool(failure)})
             report = str(folder.path / "report.html")
+        except InputError as error:  # A log of some other machine is still a log.
+            no_report = str(error)
     kept = f"{recorder.path} holds {recorder.written} frames"
     if failure:
         raise EelError(f"{failure}; {kept}")
@@ -62,4 +63,5 @@ def record(
         raise EelError(f"{wire.name}: the system dropped {facts['lost_frames']} frames; {kept}")
     if not recorder.written:
         raise EelError(f"{wire.name}: no frame came in {elapsed_s:.1f} s; {recorder.path} is empty")
-    return facts | {"duration_s": round(elapsed_s, 3), "log": str(recorder.path), "report": report}
+    files = {"log": str(recorder.path), "report": report, "no_report": no_report}
+    return facts | {"duration_s": round(elapsed_s, 3), **files}

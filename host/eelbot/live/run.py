@@ -3,6 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -33,26 +34,29 @@ def run(
 ) -> Outcome:
     """It ends disarmed, whatever happens. The summary covers the scenario, not that last ease."""
     dive, failure = Dive(address, robot), None
-    try:
-        scenario = load_scenario(scenario_file, dive.robot)
-        dive.session.take_control()
-        dive.record(destination, scenario)
-        assert dive.folder
-        start_s = now_s()
-        with stop_signals() as stop:
+    with ExitStack() as to_the_end:
+        try:
+            scenario = load_scenario(scenario_file, dive.robot)
+            dive.session.take_control()
+            dive.record(destination, scenario)
+            assert dive.folder
+            stop, start_s = to_the_end.enter_context(stop_signals()), now_s()
             try:
+                # A log that begins with an arm can be neither replayed nor verified from there.
+                dive.session.shake_hands()
                 _play(dive, scenario, stop, show_time)
             except EelError as error:
                 failure = error
-        end_s = now_s() - start_s
-    finally:
-        dive.end()
-    failure = failure or dive.folder.recorder.failure
-    facts = {"interrupted": stop.is_set() or bool(failure), "lost_frames": dive.session.lost_frames}
-    try:
-        summary = dive.folder.finish(dive.robot, facts, scenario.expect, end_s)
-    except EelError as error:
-        raise failure or error from None
+            end_s, is_interrupted = now_s() - start_s, stop.is_set()
+        finally:
+            dive.end()
+        failure = failure or dive.folder.recorder.failure
+        lost = dive.session.lost_frames
+        facts = {"interrupted": is_interrupted or bool(failure), "lost_frames": lost}
+        try:
+            summary = dive.folder.finish(dive.robot, facts, scenario.expect, end_s)
+        except EelError as error:
+            raise failure or error from None
     return Outcome(summary, dive.folder.path, failure)
 
 

@@ -1,25 +1,29 @@
 """A thread that listens to a live robot and, once asked to, is its operator."""
 
 import dataclasses
+import math
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..errors import EelError
 from ..logs import OPERATOR_BUS
-from ..protocol.frames import ESTOP, HEAD_STATUS, OPERATOR_ACTION, SETTING_REPLY
+from ..protocol.frames import ESTOP, HEAD_STATUS, SETTING_REPLY
 from ..protocol.pilot import CYCLE_S, Pilot, RawFrame
 from .recorder import Recorder
 from .watch import Watch
-from .wire import Message, Wire, is_ours, message, now_s
+from .wire import OPERATOR_IDENTS, Message, Wire, is_ours, message, now_s
 
 MOVING = ("armed", "homing")
 LATCHED = ("fault", "estop")
 _SILENCE_S = 3.0  # of the head, after which the robot counts as lost
 # In the robot's time. An earlier operator has timed out by then, and every node has been heard.
 _LISTEN_S = 0.7
-_HANDSHAKE_S = 0.1  # The head takes no arm before it has seen a frame without an action.
+_HANDSHAKE_S = 0.1
+_REPEATED_S = 0.5  # A stop that is heard so soon after ours is the head's repeat of it.
+_ECHOES = 60  # Some adapters hand a sender its own frames.
 
 
 class Session:
@@ -35,9 +39,12 @@ class Session:
         self.is_piloting = False
         self.lost_frames = 0  # by the system, as known once closed
         self.was_stopped = False  # by a fault or by somebody else, since the last clear
+        self.own_stops = 0  # emergency stops
+        self.was_ousted = False  # by another operator, since it last took control
         self._sending = threading.Lock()  # The counters must leave in order.
         self._inbox: list[RawFrame] | None = None
-        self._is_stopping_it = False
+        self._sent: deque[RawFrame] = deque(maxlen=_ECHOES)
+        self._own_stop_s = self._rival_s = -math.inf  # the latest of each, by the robot's clock
         self._is_closing = False
         self._opened_s = now_s()
         self._thread = threading.Thread(target=self._run, daemon=True)
@@ -73,17 +80,25 @@ class Session:
         if self.is_piloting:
             return
         self.listen()
-        age_s = self.watch.age_s(OPERATOR_ACTION)
-        if self.watch.state in MOVING or (age_s is not None and age_s < _LISTEN_S / 2):
-            raise EelError(f"{self.wire.name}: another operator is piloting this robot")
-        self.is_piloting = True
+        if self.watch.clock_s - self._rival_s > _LISTEN_S / 2 and self.watch.state not in MOVING:
+            self.is_piloting, self.was_ousted = True, False
+            self.shake_hands()
+        if not self.is_piloting:
+            raise self.rivalry()
+
+    def shake_hands(self) -> None:
+        """The head takes no arm before it has seen a frame without an action."""
+        self._send_sticks()
         self.wait_for(lambda: False, _HANDSHAKE_S)
+
+    def rivalry(self) -> EelError:
+        return EelError(f"{self.wire.name}: another operator is piloting this robot")
 
     def command(self, sticks: dict[str, Any], action: str | None = None, vertebra: int = 0) -> None:
         """It leaves at once. An action's answer comes in `pilot.answers`."""
         with self.changed:
             self.pilot.sticks = dataclasses.replace(self.pilot.sticks, **sticks)
-            self._is_stopping_it |= action == "estop" and self.watch.state != "estop"
+            self.own_stops += action == "estop"
             self.was_stopped &= action != "clear"
             if action and self.is_piloting:
                 self.pilot.act(action, time.monotonic(), vertebra)
@@ -134,13 +149,25 @@ class Session:
                 self.pilot.hear(*frame)
                 if self._inbox is not None and frame[0] >= SETTING_REPLY.ident:
                     self._inbox.append(frame)
-            state = self.watch.state
-            if before and state != before and state in LATCHED:
-                was_asked = state == "estop" and self._is_stopping_it
-                self._is_stopping_it &= not was_asked
-                self.was_stopped |= not was_asked
+                if frame[0] == ESTOP.ident:
+                    self._note_stop("estop")
+                elif frame[0] in OPERATOR_IDENTS and frame not in self._sent:
+                    self._yield_control()
+            if before and self.watch.state != before and self.watch.state in LATCHED:
+                self._note_stop(self.watch.state)
             if self.watch.clock_s != before_s:
                 self.changed.notify_all()
+
+    def _note_stop(self, kind: str) -> None:
+        is_own = kind == "estop" and self.watch.clock_s - self._own_stop_s < _REPEATED_S
+        self.was_stopped |= not is_own
+
+    def _yield_control(self) -> None:
+        """The head would obey now one and now the other. If both fall silent, it eases."""
+        self._rival_s = self.watch.clock_s
+        if self.is_piloting:
+            self.is_piloting, self.was_ousted = False, True
+            self.pilot.forget_actions()
 
     def _send_sticks(self) -> None:
         with self._sending:
@@ -152,6 +179,10 @@ class Session:
 
     def _send(self, messages: list[Message]) -> None:
         for sent in messages:
+            with self.changed:
+                self._sent.append((sent.arbitration_id, bytes(sent.data)))
+                if sent.arbitration_id == ESTOP.ident:
+                    self._own_stop_s = self.watch.clock_s
             self.wire.send(sent)
         if self.recorder:
             self.recorder.add(messages)

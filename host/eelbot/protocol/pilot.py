@@ -65,12 +65,15 @@ class Pilot:
     def act(self, action: str, now_s: float, vertebra: int = 0) -> None:
         """Actions go in turn, but nothing that waits may hold up a stop, or undo it later."""
         if action in ("estop", "disarm"):
-            self._actions.clear()
-            self._is_sent = self._needs_pause = False
+            self.forget_actions()
         if action == "estop":
             self._is_stopping = True
         else:
             self._actions.append(_Action(action, vertebra, now_s))
+
+    def forget_actions(self) -> None:
+        self._actions.clear()
+        self._is_sent = self._needs_pause = False
 
     def frames(self, now_s: float) -> list[RawFrame]:
         sticks = self.sticks

@@ -19,7 +19,7 @@ from .outside import LINK, Input
 
 _PART_S = 0.25  # of wall time, between two writes to the disk
 _STEP_MS = (2, 5)  # shortest and longest
-_MOST_BEHIND_S = 0.1
+_MOST_BEHIND_S = 0.1  # by the robot's clock
 _ECHOES = 2100  # more than can wait for the two buses
 
 
@@ -53,6 +53,7 @@ class RealTime:
     def begin(self, simulation: Simulation, is_piloted: bool) -> None:
         self._simulation = simulation
         simulation.is_piloted = is_piloted
+        simulation.journal.reads_answers = not is_piloted
         simulation.uplink = bytearray() if self._terminal else None
         if self._wire:
             self._wire.receive(0)  # What was sent to a robot that did not exist yet is void.
@@ -84,7 +85,7 @@ class RealTime:
         late_s = time.monotonic() - self._origin_s - t_ms / 1000 / self._speed
         if late_s < 0:
             time.sleep(-late_s)
-        elif late_s > _MOST_BEHIND_S:  # Racing to catch up would look like a silent operator.
+        elif late_s * self._speed > _MOST_BEHIND_S:  # Racing would look like a silent operator.
             self._origin_s += late_s
             self._slipped_s += late_s
         else:
