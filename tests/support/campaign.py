@@ -121,8 +121,10 @@ def broken_rules(seed):
 
 def false_trips(seed, duration_s=100):
     """The faults of a sound robot in a random gait, changed abruptly and then held until the
-    motors' heat has settled."""
+    motors' heat has settled. One that does dive past its limit is right to stop."""
     rng = np.random.default_rng(seed)
     at = [{"action": "arm"} | random_sticks(rng, 1), {"t_s": 10} | random_sticks(rng, 0.7)]
-    pool = Pool(at, seed=seed).run_to(duration_s)
-    return pool.faults + pool.refusals
+    pool = Pool(at, seed=seed)
+    depths_m = [pool.run_to(t_s).world.swimmer.position_m[2] for t_s in range(1, duration_s + 1)]
+    true = ["too_deep"] if max(depths_m) > pool.robot.limits.depth_m else []
+    return [fault for fault in pool.faults if fault not in true] + pool.refusals
