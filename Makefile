@@ -10,12 +10,12 @@ demo: $(READY)
 	$(BIN)/eel sim $(if $(CI),,--open)
 
 test: safety-coverage warm
-	$(BIN)/pytest -n auto -m "not system and not vcan"
+	$(BIN)/pytest -n auto --dist worksteal -m "not (slow or system or vcan)"
 
 test-all: test test-system test-vcan
 
 test-system: warm system-tools
-	$(BIN)/pytest -n auto -m system
+	$(BIN)/pytest -n auto --dist worksteal -m "slow or system"
 
 # On the host's vcan0 and vcan1, else a guest kernel's. Not in parallel: the tests share them.
 # QEMU is installed only where User-Mode Linux cannot start.

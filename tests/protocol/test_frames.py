@@ -11,7 +11,7 @@ from eelfw import frames
 from eelfw.message import Message
 from eelfw.queue import FrameQueue
 from support.paths import ROOT
-from support.pool import Pool, dbc
+from support.pool import CRUISE, Pool, dbc
 
 
 @pytest.mark.parametrize("name, text", generated_files().items(), ids=list(generated_files()))
@@ -31,8 +31,10 @@ def test_the_dbc_documents_everything():
     assert dbc().get_message_by_name("HeadStatus").get_signal_by_name("state").choices[3] == "armed"
 
 
-def test_a_run_sends_only_what_the_dbc_defines_at_its_cycle_times():
-    log = Pool().run_to(4).frames
+@pytest.mark.parametrize("at", [[{"t_s": 9, "action": "arm"}], [CRUISE]], ids=["idle", "swimming"])
+def test_a_run_sends_only_what_the_dbc_defines_at_its_cycle_times(at):
+    log = Pool(at).run_to(4).frames
+    log = log[log["t_s"] > 0.3]  # Until it starts, a node sends what it does while idle.
     for ident in set(log["id"]):
         message, sent = dbc().get_message_by_frame_id(int(ident)), log[log["id"] == ident]
         assert set(sent["length"]) == {message.length}

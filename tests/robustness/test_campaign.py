@@ -24,6 +24,7 @@ def test_the_campaign_notices_a_robot_that_ignores_its_operator(monkeypatch):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(6))
 def test_a_random_gait_trips_nothing(seed):
     assert campaign.false_trips(seed, 20) == []

@@ -5,6 +5,7 @@ from eelbot import simulate
 from support.paths import EXAMPLES
 from support.pool import CRUISE, decoded
 
+pytestmark = pytest.mark.slow
 STROKE_ROWS = 200
 
 

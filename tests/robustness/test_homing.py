@@ -37,6 +37,7 @@ def test_it_keeps_to_its_current_and_leaves_the_singular_corners_alone():
     assert least.min() > 0.7  # 0.32 in the corners
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_an_obstruction_never_gives_a_wrong_zero(seed):
     pool, _ = home(seed, {"vertebrae": 3}, prepare=obstruct(np.random.default_rng(seed)))

@@ -6,7 +6,15 @@ from support.paths import EXAMPLES
 from support.pool import CRUISE
 
 
-@pytest.mark.parametrize("path", [None, *sorted(EXAMPLES.rglob("*.toml"))], ids=str)
+@pytest.mark.parametrize(
+    "path",
+    [
+        None,
+        *sorted(EXAMPLES.glob("*.toml")),
+        *(pytest.param(path, marks=pytest.mark.slow) for path in sorted(EXAMPLES.glob("*/*.toml"))),
+    ],
+    ids=lambda path: path.stem if path else "tour",
+)
 def test_the_tour_and_the_examples_meet_their_expectations(path):
     results = simulate(path).summary["expect"]
     assert results and all(result["met"] for result in results), results

@@ -136,7 +136,7 @@ def test_a_log_of_hours_is_refused(healthy, tmp_path):
     )
 
 
-@pytest.mark.system
+@pytest.mark.slow
 @pytest.mark.parametrize("way", ["link", 2])
 def test_a_live_run_agrees_even_if_it_was_killed(tmp_path, way):
     run, scenario = tmp_path / "run", tmp_path / "swim.toml"
@@ -151,7 +151,7 @@ def test_a_live_run_agrees_even_if_it_was_killed(tmp_path, way):
     assert verdict_on(run)["agree"]
 
 
-@pytest.mark.system
+@pytest.mark.slow
 def test_ordinary_spread_is_well_within_the_tolerances(tmp_path):
     rng = np.random.default_rng(2)
     motors = [
@@ -166,7 +166,7 @@ def test_ordinary_spread_is_well_within_the_tolerances(tmp_path):
         assert verdict["agree"] and verdict["motors"][0]["score"] < 0.5
 
 
-@pytest.mark.system
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "vertebra, motor, loss", [(1, 1, 0.5), (2, 2, 0.3), (7, 2, 0.2), (12, 2, 0.3), (7, 3, 0.5)]
 )

@@ -3,6 +3,8 @@
 docs/protocol.md has the identifier plan and the rules of each bus.
 """
 
+import dataclasses
+
 from .choices import (
     ACTION,
     BUS,
@@ -270,6 +272,7 @@ IDENTITY = _node(
     Signal("stored_reset", 2, "Why this board had last started, at that time.", choices=RESET),
     Signal("supply", 9, "Its motors' supply.", 0.125, "V"),
 )
+IDENTITY = dataclasses.replace(IDENTITY, node_cycle_ms=80)
 CRANKS = _node(
     "Cranks",
     0x200,

@@ -71,6 +71,7 @@ class Frame:
     comment: str
     signals: tuple[Signal, ...] = ()
     each: str = ""  # "", "node", "vertebra", or "board" if the head sends number 0
+    node_cycle_ms: int = 0  # in a "board" family, where `cycle_ms` is the head's
 
     @property
     def length(self) -> int:
@@ -85,6 +86,7 @@ class Frame:
         from cantools.database.can import Signal as DbcSignal
         from cantools.database.conversion import BaseConversion
 
+        cycle_ms = self.node_cycle_ms if number and self.each == "board" else self.cycle_ms
         signals, start = [], 0
         for signal in self.signals:
             choices = dict(enumerate(signal.choices.names)) if signal.choices else None
@@ -110,7 +112,7 @@ class Frame:
             signals,
             comment=self.comment,
             senders=["Head" if self.sender == "Nodes" and not number else self.sender],
-            cycle_time=self.cycle_ms or None,
+            cycle_time=cycle_ms or None,
         )
 
     def encode(self, values: Mapping[str, float | str]) -> bytes:
