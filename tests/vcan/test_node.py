@@ -1,5 +1,6 @@
 """examples/socketcan_node, on the real MicroPython, follows a captured broadcast."""
 
+import itertools
 import sys
 
 import can
@@ -42,6 +43,8 @@ def converse(broadcast, bus1, bus2):
 
 def test_a_node_on_micropython_follows_the_broadcast(swim, tmp_path):
     broadcast = [line for line in swim(CHANNELS[:1]).capture if line.frame.startswith("010#")]
+    # A stop adds frames that repeat the last time. Without them, there is one every 10 ms.
+    broadcast = [next(same) for _, same in itertools.groupby(broadcast, lambda line: line.data[0])]
     gaits = signals(broadcast, "Gait")
     command = [sys.executable, EXAMPLES / "socketcan_node/run.py", f"--node={NODE}"]
     command += [f"--patience={PATIENCE_S}", *(f"--channel={channel}" for channel in CHANNELS)]
