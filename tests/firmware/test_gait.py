@@ -110,6 +110,7 @@ def abrupt_commands(rng, until_s):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed, vertebrae", [(0, 12), (1, 12), (2, 48), (3, 2)])
 def test_no_command_makes_a_setpoint_jump(seed, vertebrae):
     cuts = [{"t_s": t_s, "for_s": 0.09, "kind": "bus_cut", "bus": 1} for t_s in range(1, 10)]

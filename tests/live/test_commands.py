@@ -33,6 +33,7 @@ def swim(tmp_path):
     return tmp_path / "swim.toml"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", ["link", 2])
 def test_a_live_run_keeps_the_robots_time_and_what_its_boards_said(way, swim, tmp_path):
     out, before = tmp_path / "run", datetime.now(UTC)

@@ -41,6 +41,7 @@ def test_a_script_swims_and_leaves_the_motors_off(way):
             robot.arm()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "ending, faults",
     [("pass", []), ("1 / 0", []), ("import os; os.kill(os.getpid(), 9)", ["operator_lost"])],
@@ -102,6 +103,7 @@ def test_a_pilot_that_hears_another_falls_silent_and_the_robot_eases():
         until(lambda: tank.faults == ["operator_lost"])
 
 
+@pytest.mark.slow
 def test_an_unhomed_robot_says_why_it_will_not_arm_and_can_be_homed():
     with Tank(robot={"vertebrae": 2}, start="unknown", speed=4) as tank:
         robot = tank.enter_context(eelbot.connect(**tank.keywords))

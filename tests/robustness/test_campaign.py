@@ -9,6 +9,7 @@ from support import campaign
 from support.pool import Pool
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(16))
 def test_a_random_scenario_breaks_no_rule(seed):
     assert campaign.broken_rules(seed)[0] == []
@@ -38,6 +39,7 @@ def random_frame(rng):
     return int(rng.integers(1, 0x800)), rng.bytes(rng.integers(9))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("is_alone", [False, True], ids=["with_operator", "no_operator"])
 def test_noise_never_crashes_a_board_or_starts_a_motor(seed, is_alone):

@@ -115,6 +115,7 @@ def test_a_lossy_bus_2_blames_no_node(per_node, rate):
     assert (pool.state, pool.faults) == ("armed", [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["motor_jam", "encoder_stuck", "encoder_reversed"])
 @pytest.mark.parametrize(
     "vertebra, motor, t_s", [(1, 1, 5.3), (6, 2, 5.5), (7, 3, 5), (12, 1, 5.9)]
