@@ -42,10 +42,9 @@ def frames_per_s(log, repeats=3):
 def _our_arrays(log):
     import numpy as np
 
-    from eelbot.logs.buses import numbers_of
     from eelbot.logs.reading import Log
     from eelbot.logs.signals import columns
-    from eelbot.protocol.frames import FRAMES
+    from eelbot.protocol.frames import FRAMES, numbers_of
 
     frames = np.concatenate(list(Log(log).robot_frames()))
     is_present = np.bincount(frames["id"], minlength=0x800) > 0

@@ -3,10 +3,9 @@
 import numpy as np
 
 from ..logs import Frames
-from ..logs.buses import numbers_of
 from ..logs.records import MAX_STANDARD_ID
 from ..logs.signals import columns
-from ..protocol.frames import FRAMES, GAIT, HEAD_STATUS
+from ..protocol.frames import FRAMES, GAIT, HEAD_STATUS, numbers_of
 
 _LEAST_BEATS = 10
 _LEAST_IDENTS = 3  # as many as the operator alone sends

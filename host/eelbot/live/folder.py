@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from ..files import Table
+from ..logs.output import replace_whole
 from ..robot import Robot
 from ..runs.destination import Destination, writing
 from ..scenario.expect import check_expectations
@@ -53,10 +54,7 @@ class LiveFolder:
         return summary
 
     def _write_summary(self, summary: Mapping[str, Any]) -> None:
-        partial = self.path / "summary.json.partial"
-        try:
-            with writing(self.path):
-                partial.write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")
-                partial.replace(self.path / "summary.json")
-        finally:
-            partial.unlink(missing_ok=True)
+        with writing(self.path):
+            replace_whole(
+                self.path / "summary.json", [json.dumps(summary, indent=2).encode(), b"\n"]
+            )

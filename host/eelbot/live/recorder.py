@@ -9,20 +9,20 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ..errors import EelError
+from ..logs.records import ERROR_FLAG
 from .wire import Message
 
 _WRITE_S = 0.2
 _SYNC_S = 1.0
 _MOST_WAITING = 500_000  # frames: five minutes of the default robot, in about 50 MB
 _CLOSING_S = 10.0
-_ERROR_FLAG = 0x2000_0000
 
 
 def to_line(heard: Message) -> str:
     """As `candump -L` writes it."""
     ident, payload = heard.arbitration_id, heard.data.hex().upper()
     if heard.is_error_frame:
-        name = f"{ident & (_ERROR_FLAG - 1) | _ERROR_FLAG:08X}"
+        name = f"{ident & (ERROR_FLAG - 1) | ERROR_FLAG:08X}"
     else:
         name = f"{ident:08X}" if heard.is_extended_id else f"{ident:03X}"
     if heard.is_remote_frame:

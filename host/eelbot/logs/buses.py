@@ -2,18 +2,13 @@
 
 import numpy as np
 
-from ..protocol.frames import ESTOP, FRAMES, GAIT, MAX_VERTEBRAE
+from ..protocol.frames import ESTOP, FRAMES, GAIT, numbers_of
 from ..protocol.schema import Frame
 from .candump import OPERATOR_BUS
 from .records import MAX_CHANNELS, MAX_STANDARD_ID, Records, is_classic_data
 
 _ANYWHERE = 0
 _USUAL_NAMES = {"can0": 1, "can1": 2, "can2": OPERATOR_BUS}
-
-
-def numbers_of(frame: Frame) -> range:
-    """The members of a family, on the longest robot; else just 0."""
-    return range(frame.each != "board", MAX_VERTEBRAE + 1) if frame.each else range(1)
 
 
 def _home(frame: Frame) -> int:

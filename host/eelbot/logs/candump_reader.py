@@ -10,13 +10,20 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from .candump_shapes import Layout, is_remark, layout_of, shape_of, undecorated, why_no_frame
-from .records import MAX_EXTENDED_ID, MAX_PAYLOAD, MAX_STANDARD_ID, RECORD_DTYPE, Records, Tally
+from .records import (
+    ERROR_FLAG,
+    MAX_EXTENDED_ID,
+    MAX_PAYLOAD,
+    MAX_STANDARD_ID,
+    RECORD_DTYPE,
+    Records,
+    Tally,
+)
 from .source import Source, text_blocks
 
 Characters = NDArray[np.uint8]  # a row for each line
 Flaws = dict[str, NDArray[np.bool_]]  # by cause, the lines that have it
 
-_ERROR_FLAG = 0x20000000
 _DIGIT = np.zeros(256, np.uint8)
 _DIGIT[list(b"0123456789ABCDEFabcdef")] = [*range(16), *range(10, 16)]
 _FEWEST_GAPS = 8  # With fewer times than this, nothing tells -td from -tz.
@@ -94,7 +101,7 @@ def _fill(
     records["channel"][rows] = _channels(parts.get("channel"), tally)
 
     ident, is_long = _number(parts["id"], 16), parts["id"].shape[1] == 8
-    is_error = ident & _ERROR_FLAG != 0
+    is_error = ident & ERROR_FLAG != 0
     records["id"][rows] = ident & MAX_EXTENDED_ID
     if is_long:
         records["is_error"][rows], records["is_extended"][rows] = is_error, ~is_error
@@ -115,7 +122,7 @@ def _fill(
     records["length"][rows] = length
     return {
         "not a time": is_untimely,
-        "identifier out of range": ident > (2 * _ERROR_FLAG - 1 if is_long else MAX_STANDARD_ID),
+        "identifier out of range": ident > (2 * ERROR_FLAG - 1 if is_long else MAX_STANDARD_ID),
         "more bytes than a frame holds": length > (MAX_PAYLOAD if is_fd else 8),
         "not as many bytes as it states": (length != given) & (not is_remote),
     }

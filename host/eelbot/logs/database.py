@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError
-from ..protocol.frames import FRAMES
-from .buses import numbers_of
+from ..protocol.frames import FRAMES, numbers_of
 from .signals import Field, fields_of
 
 if TYPE_CHECKING:

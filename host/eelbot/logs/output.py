@@ -37,6 +37,17 @@ def whole_file(path: Path, force: bool, inputs: Iterable[Path]) -> Iterator[Bina
             partial.unlink()
 
 
+def replace_whole(path: Path, parts: Iterable[bytes]) -> None:
+    """For a file that is ours to replace, such as a run folder's. It raises `OSError`."""
+    partial = path.with_name(f"{path.name}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.writelines(parts)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
 def _check_free(path: Path, force: bool) -> None:
     if not force and os.path.lexists(path):
         raise InputError(f"{path}: already exists; use --force to replace it")

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 MAX_PAYLOAD = 64
 MAX_STANDARD_ID = 0x7FF
 MAX_EXTENDED_ID = 0x1FFFFFFF
+ERROR_FLAG = 0x20000000  # in an identifier, as candump writes it
 MAX_CHANNELS = 1000
 KEPT = 10  # of each kind of trouble, how many are located; all are counted
 _QUOTED_CHARACTERS = 60

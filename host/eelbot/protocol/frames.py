@@ -26,6 +26,11 @@ from .schema import Frame, Signal
 MAX_VERTEBRAE = 48
 
 
+def numbers_of(frame: Frame) -> range:
+    """The members of a family, on the longest robot; else just 0."""
+    return range(frame.each != "board", MAX_VERTEBRAE + 1) if frame.each else range(1)
+
+
 def _angle(name: str, bits: int, comment: str, step_deg: float) -> Signal:
     return Signal(name, bits, comment, step_deg, "deg", signed=True)
 

@@ -12,7 +12,7 @@ from cantools.database.can import Database, Node
 from cantools.database.can.formats.dbc import DbcSpecifics
 
 from .choices import CHOICES, FAULT, RESULT, WARNINGS
-from .frames import FRAMES, MAX_VERTEBRAE
+from .frames import FRAMES, numbers_of
 from .schema import Frame, Reason, Signal
 
 _SENDERS = {
@@ -93,11 +93,7 @@ def _faults_page() -> str:
 
 
 def _dbc() -> str:
-    messages = [
-        frame.message(number)
-        for frame in FRAMES
-        for number in (range(frame.each != "board", MAX_VERTEBRAE + 1) if frame.each else [0])
-    ]
+    messages = [frame.message(number) for frame in FRAMES for number in numbers_of(frame)]
     nodes = [Node(name, comment) for name, comment in _SENDERS.items()]
     tables = {
         f"{table.name}_{part}": dict(enumerate(getattr(reason, part) for reason in table.reasons))

@@ -8,6 +8,7 @@ from typing import Any
 
 import jinja2
 
+from ..logs.output import replace_whole
 from ..robot import Robot
 from . import figures, rebuilt
 from .packing import packed_series
@@ -22,13 +23,7 @@ def write_report(
     path: Path, title: str, robot: Robot, trace: Trace, summary: Mapping[str, Any]
 ) -> None:
     """Write the page. It appears whole or not at all, even if the writing is interrupted."""
-    partial = path.with_name(f"{path.name}.partial")
-    try:
-        with partial.open("wb") as file:
-            file.writelines(report_parts(title, robot, trace, summary))
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    replace_whole(path, report_parts(title, robot, trace, summary))
 
 
 def report_parts(

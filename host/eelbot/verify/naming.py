@@ -1,7 +1,6 @@
 """From an identifier and a signal to the names that a person looks for."""
 
-from ..logs.buses import numbers_of
-from ..protocol.frames import FRAMES, HEAD_FINS
+from ..protocol.frames import FRAMES, HEAD_FINS, numbers_of
 from ..protocol.schema import Frame, Signal
 from ..robot import Robot
 from .verdict import Place, Value
