@@ -1,0 +1,167 @@
+"""Python's integer operators in LLVM IR. Each gives Python's result, or traps.
+
+A value has 32 bits. A product has 64, and so has whatever is computed from it, until it is
+narrowed again. `a * b >> n` and `a * b // c` are therefore exact.
+"""
+
+import ast
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+
+from .source import BAD_SHIFT, OVERFLOW, ZERO_DIVISOR
+
+BOOL, INT, WIDE = ir.IntType(1), ir.IntType(32), ir.IntType(64)
+_LOWEST, _HIGHEST = -(1 << 31), (1 << 31) - 1
+_BITWISE = {ast.BitAnd: "and_", ast.BitOr: "or_", ast.BitXor: "xor"}
+COMPARISONS = {
+    ast.Eq: "==",
+    ast.NotEq: "!=",
+    ast.Lt: "<",
+    ast.LtE: "<=",
+    ast.Gt: ">",
+    ast.GtE: ">=",
+}
+OPERATORS = (ast.Add, ast.Sub, ast.Mult, ast.FloorDiv, ast.Mod, ast.LShift, ast.RShift, *_BITWISE)
+
+Int = Any  # an `ir.Value` of one of the three types above
+
+
+def constant(value: int) -> Int:
+    return (INT if _LOWEST <= value <= _HIGHEST else WIDE)(int(value))
+
+
+def _known(value: Int) -> int | None:
+    return value.constant if isinstance(value, ir.Constant) else None
+
+
+class Arithmetic:
+    """`trap_if(condition, cause)` leaves the function if the condition holds."""
+
+    def __init__(
+        self, builder: ir.IRBuilder, trap_if: Callable[[Int, int], None], divides_wide: bool
+    ) -> None:
+        self._builder = builder
+        self._trap_if = trap_if
+        self._divides_wide = divides_wide
+
+    def narrow(self, value: Int) -> Int:
+        builder = self._builder
+        if value.type != WIDE:
+            return self._extend(value, INT)
+        low = builder.trunc(value, INT)
+        self._trap_if(builder.icmp_signed("!=", builder.sext(low, WIDE), value), OVERFLOW)
+        return low
+
+    def is_true(self, value: Int) -> Int:
+        return self._builder.icmp_signed("!=", value, value.type(0))
+
+    def compare(self, symbol: str, left: Int, right: Int) -> Int:
+        return self._builder.icmp_signed(symbol, *self._alike(left, right))
+
+    def negate(self, value: Int) -> Int:
+        return self.apply(ast.Sub(), INT(0), value)
+
+    def invert(self, value: Int) -> Int:
+        return self.apply(ast.BitXor(), value, INT(-1))
+
+    def absolute(self, value: Int) -> Int:
+        builder, value = self._builder, self.narrow(value)
+        self._trap_if(builder.icmp_signed("==", value, INT(_LOWEST)), OVERFLOW)
+        return builder.select(builder.icmp_signed("<", value, INT(0)), builder.neg(value), value)
+
+    def choose(self, symbol: str, left: Int, right: Int) -> Int:
+        """`min` for "<", and `max` for ">"."""
+        left, right = self.narrow(left), self.narrow(right)
+        return self._builder.select(self.compare(symbol, left, right), left, right)
+
+    def apply(self, operator: ast.operator, left: Int, right: Int) -> Int:
+        builder = self._builder
+        match operator:
+            case ast.Add() | ast.Sub():
+                method = "sadd" if isinstance(operator, ast.Add) else "ssub"
+                pair = getattr(builder, f"{method}_with_overflow")(*self._alike(left, right))
+                self._trap_if(builder.extract_value(pair, 1), OVERFLOW)
+                return builder.extract_value(pair, 0)
+            case ast.Mult():
+                factors = (self._extend(self.narrow(factor), WIDE) for factor in (left, right))
+                return builder.mul(*factors, flags=("nsw",))
+            case ast.FloorDiv() | ast.Mod():
+                return self._divide(self._at_least_int(left), self.narrow(right), operator)
+            case ast.LShift():
+                return self._shift_left(self.narrow(left), self.narrow(right))
+            case ast.RShift():
+                return self._shift_right(self._at_least_int(left), self.narrow(right))
+        return getattr(builder, _BITWISE[type(operator)])(*self._alike(left, right))  # type: ignore[index]
+
+    def _shift_left(self, value: Int, count: Int) -> Int:
+        builder = self._builder
+        if (bits := _known(count)) is not None and 0 <= bits < 32:
+            return builder.shl(builder.sext(value, WIDE), WIDE(bits))
+        count = self._checked_count(count, 32)
+        is_gone = builder.icmp_signed("==", count, INT(32))
+        count = builder.and_(count, INT(31))
+        shifted = builder.select(is_gone, INT(0), builder.shl(value, count))
+        self._trap_if(builder.icmp_signed("!=", builder.ashr(shifted, count), value), OVERFLOW)
+        return shifted
+
+    def _shift_right(self, value: Int, count: Int) -> Int:
+        if (bits := _known(count)) is not None and bits >= 0:
+            return self._builder.ashr(value, value.type(min(bits, value.type.width - 1)))
+        return self._builder.ashr(self.narrow(value), self._checked_count(count, 31))
+
+    def _checked_count(self, count: Int, most: int) -> Int:
+        self._trap_if(self._builder.icmp_signed("<", count, INT(0)), BAD_SHIFT)
+        return self.choose("<", count, INT(most))
+
+    def _divide(self, dividend: Int, divisor: Int, operator: ast.operator) -> Int:
+        builder, wants_quotient = self._builder, isinstance(operator, ast.FloorDiv)
+        if (known := _known(divisor)) is not None and known > 0 and known.bit_count() == 1:
+            if wants_quotient:
+                return builder.ashr(dividend, dividend.type(known.bit_length() - 1))
+            return self.narrow(builder.and_(dividend, dividend.type(known - 1)))
+        self._trap_if(builder.icmp_signed("==", divisor, INT(0)), ZERO_DIVISOR)
+        # The lowest number over -1 is the one quotient that does not fit. Its remainder is 0.
+        lowest = dividend.type(-(1 << dividend.type.width - 1))
+        is_too_large = builder.and_(
+            builder.icmp_signed("==", dividend, lowest), builder.icmp_signed("==", divisor, INT(-1))
+        )
+        if wants_quotient:
+            self._trap_if(is_too_large, OVERFLOW)
+        else:
+            divisor = builder.select(is_too_large, INT(1), divisor)
+        quotient = self._floor_quotient(dividend, divisor)
+        if wants_quotient:
+            return quotient
+        # The remainder is smaller than the divisor, so the low words alone give it.
+        dividend, quotient = builder.trunc(dividend, INT), builder.trunc(quotient, INT)
+        return builder.sub(dividend, builder.mul(quotient, divisor))
+
+    def _floor_quotient(self, dividend: Int, divisor: Int) -> Int:
+        builder = self._builder
+        if dividend.type == WIDE and not self._divides_wide:
+            return builder.call(builder.module.get_global("floor_divide_wide"), [dividend, divisor])
+        divisor, zero = self._extend(divisor, dividend.type), dividend.type(0)
+        if (_known(divisor) or 0) > 0:
+            # For a negative n, n // d is ~(~n // d), and ~n is not negative.
+            sign = builder.ashr(dividend, dividend.type(dividend.type.width - 1))
+            return builder.xor(builder.udiv(builder.xor(dividend, sign), divisor), sign)
+        # The processor rounds toward zero, and Python rounds down.
+        remainder = builder.srem(dividend, divisor)
+        signs_differ = builder.icmp_signed("<", builder.xor(remainder, divisor), zero)
+        was_rounded_up = builder.and_(builder.icmp_signed("!=", remainder, zero), signs_differ)
+        quotient = builder.sdiv(dividend, divisor)
+        return builder.sub(quotient, builder.zext(was_rounded_up, dividend.type))
+
+    def _alike(self, left: Int, right: Int) -> tuple[Int, Int]:
+        common = WIDE if WIDE in (left.type, right.type) else INT
+        return self._extend(left, common), self._extend(right, common)
+
+    def _at_least_int(self, value: Int) -> Int:
+        return self._extend(value, INT) if value.type == BOOL else value
+
+    def _extend(self, value: Int, to: ir.IntType) -> Int:
+        if (known := _known(value)) is not None:
+            return to(known)
+        return (self._builder.zext if value.type == BOOL else self._builder.sext)(value, to)

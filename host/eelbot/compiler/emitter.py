@@ -1,0 +1,183 @@
+"""The IR of one function: its variables, its access to the state, and its two ways out.
+
+Every function returns a trap code, after its value if it has one. A caller that gets a code other
+than 0 returns it at once, so a trap needs no support from the target.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from llvmlite import ir
+
+from .arithmetic import INT, Arithmetic, Int
+from .layout import WORD_BYTES, Field, Foreign, Kind, Number, Numbers, Objects
+from .source import BAD_INDEX, OVERFLOW, Places, Source
+from .values import NUMBER, POINTER, Runtime
+
+_BYTE = ir.IntType(8)
+_ITEMS = {"i": INT, "h": ir.IntType(16), "B": _BYTE}
+_RARELY = [1, 10_000]  # weights of a branch to a trap
+
+
+def ir_type(kind: Kind) -> Any:
+    return INT if isinstance(kind, Number) else POINTER
+
+
+class Emitter:
+    def __init__(self, function: ir.Function, source: Source, places: Places, on_board: bool):
+        self.line = source.tree.lineno  # to blame for a trap
+        self._function = function
+        self._source = source
+        self._places = places
+        self._on_board = on_board
+        self._entry = ir.IRBuilder(function.append_basic_block("variables"))
+        self.builder = ir.IRBuilder(function.append_basic_block("start"))
+        self._entry.position_before(self._entry.branch(self.builder.block))
+        self.math = Arithmetic(self.builder, self.trap_if, divides_wide=not on_board)
+        exit_builder = ir.IRBuilder(function.append_basic_block("trap"))
+        self._trap_code = exit_builder.phi(INT)
+        self._return(exit_builder, None, self._trap_code)
+
+    def variable(self, of_type: Any, count: int | None = None) -> Any:
+        return self._entry.alloca(of_type, count)
+
+    def block(self) -> ir.Block:
+        return self._function.append_basic_block()
+
+    def jump(self, target: ir.Block) -> None:
+        """Unless the code has left this block already."""
+        if not self.builder.block.is_terminated:
+            self.builder.branch(target)
+
+    def continue_if(self, condition: Int, otherwise: ir.Block) -> None:
+        following = self.block()
+        self.builder.cbranch(condition, following, otherwise)
+        self.builder.position_at_end(following)
+
+    @contextmanager
+    def at_line(self, line: int) -> Iterator[None]:
+        outer, self.line = self.line, line
+        yield
+        self.line = outer
+
+    def trap_if(self, condition: Int, cause: int) -> None:
+        self._leave_if(condition, INT(self._places.code(self._source, self.line, cause)))
+
+    def call(self, function: ir.Function, arguments: list[Any]) -> Any:
+        """Call another translated function, pass on its trap, and return its value if any."""
+        builder = self.builder
+        result = builder.call(function, arguments)
+        has_value = result.type != INT
+        code = builder.extract_value(result, 1) if has_value else result
+        self._leave_if(self.math.is_true(code), code)
+        return builder.extract_value(result, 0) if has_value else None
+
+    def call_runtime(self, name: str, returns: Any, *arguments: Any) -> Any:
+        """Call one of the functions by which a board's target reaches MicroPython."""
+        module = self._function.module
+        if name not in module.globals:
+            ir.Function(module, ir.FunctionType(returns, [one.type for one in arguments]), name)
+        return self.builder.call(module.get_global(name), arguments)
+
+    def leave(self, value: Any = None) -> None:
+        self._return(self.builder, value, INT(0))
+
+    def finish(self) -> None:
+        if not self._trap_code.incomings:
+            self._function.blocks.remove(self._trap_code.parent)
+
+    def read_field(self, owner: Runtime, field: Field) -> Runtime:
+        address = self._offset(owner.ir, INT(field.offset))
+        if isinstance(field.kind, Number):
+            return Runtime(NUMBER, self._load(address, INT))
+        if isinstance(field.kind, Foreign):
+            return Runtime(field.kind, self._load(address, POINTER))
+        return Runtime(field.kind, self._offset(owner.ir, self._load_fixed(address)))
+
+    def write_field(self, owner: Runtime, field: Field, value: Int) -> None:
+        self._store(self.math.narrow(value), self._offset(owner.ir, INT(field.offset)))
+
+    def length(self, array: Runtime) -> Int:
+        return self._load_fixed(array.ir)
+
+    def checked_index(self, array: Runtime, index: Int) -> Int:
+        index = self.math.narrow(index)
+        self.trap_if(self.builder.icmp_unsigned(">=", index, self.length(array)), BAD_INDEX)
+        return index
+
+    def read_item(self, array: Runtime, index: Int) -> Runtime:
+        if isinstance(array.kind, Objects):
+            distance = self._load_fixed(self._item_address(array, index, INT))
+            return Runtime(array.kind.item, self._offset(array.ir, distance))
+        assert isinstance(array.kind, Numbers)
+        item = _ITEMS[array.kind.typecode]
+        return Runtime(
+            NUMBER, self._widen(self._load(self._item_address(array, index, item), item))
+        )
+
+    def write_item(self, array: Runtime, index: Int, value: Int) -> None:
+        assert isinstance(array.kind, Numbers)
+        item, value = _ITEMS[array.kind.typecode], self.math.narrow(value)
+        stored = self.builder.trunc(value, item)
+        if item != INT:
+            self.trap_if(self.builder.icmp_signed("!=", self._widen(stored), value), OVERFLOW)
+        self._store(stored, self._item_address(array, index, item))
+
+    def _widen(self, item: Int) -> Int:
+        return (self.builder.zext if item.type == _BYTE else self.builder.sext)(item, INT)
+
+    def _item_address(self, array: Runtime, index: Int, item: Any) -> Any:
+        first = self._offset(array.ir, INT(WORD_BYTES))
+        return self.builder.gep(first, [index], inbounds=True, source_etype=item)
+
+    def _offset(self, pointer: Any, count_bytes: Int) -> Any:
+        return self.builder.gep(pointer, [count_bytes], inbounds=True, source_etype=_BYTE)
+
+    def _load_fixed(self, address: Any) -> Int:
+        """A length or a reference. Neither ever changes, so LLVM need not read it twice."""
+        word = self.builder.load(address, typ=INT)
+        word.set_metadata("invariant.load", self._function.module.add_metadata([]))
+        return word
+
+    def _load(self, address: Any, of_type: Any) -> Any:
+        return self._in_order(self.builder.load(address, typ=of_type))
+
+    def _store(self, value: Int, address: Any) -> None:
+        self._in_order(self.builder.store(value, address))
+
+    def _in_order(self, access: Any) -> Any:
+        """On a board, interrupts share the state, and rely on the order of the source."""
+        if self._on_board:
+            access.__class__ = _VolatileLoad if access.opname == "load" else _VolatileStore
+        return access
+
+    def _leave_if(self, condition: Int, code: Int) -> None:
+        builder, following = self.builder, self.block()
+        self._trap_code.add_incoming(code, builder.block)
+        builder.cbranch(condition, self._trap_code.parent, following).set_weights(_RARELY)
+        builder.position_at_end(following)
+
+    def _return(self, builder: ir.IRBuilder, value: Any, code: Int) -> None:
+        returns = self._function.ftype.return_type
+        if returns == INT:
+            builder.ret(code)
+            return
+        pair = builder.insert_value(returns(ir.Undefined), code, 1)
+        builder.ret(pair if value is None else builder.insert_value(pair, value, 0))
+
+
+class _Volatile:
+    """llvmlite cannot mark an access as volatile, so add the word to its text."""
+
+    def descr(self, parts: list[str]) -> None:
+        super().descr(parts)  # type: ignore[misc]
+        parts[-1] = parts[-1].replace(" ", " volatile ", 1)
+
+
+class _VolatileLoad(_Volatile, ir.LoadInstr):
+    pass
+
+
+class _VolatileStore(_Volatile, ir.StoreInstr):
+    pass

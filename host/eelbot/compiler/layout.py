@@ -1,0 +1,172 @@
+"""Lay out a graph of live objects as one block of bytes, the same on every target.
+
+An object is a row of 32-bit fields. An array is its length, followed by its items. A reference is
+the distance in bytes from the start of the object or array that holds it, so the block works at
+any address. A field's kind is that of the value which the constructor gave it.
+"""
+
+import functools
+import struct
+from array import array
+from dataclasses import dataclass
+from typing import Any
+
+from ..errors import EelError
+
+WORD_BYTES = 4
+FOREIGN_BYTES = 8  # Wide enough for a pointer on any target.
+
+
+@dataclass(frozen=True)
+class Number:
+    is_bool: bool = False
+
+
+@dataclass(frozen=True)
+class Foreign:
+    """One of MicroPython's own objects, such as a driver's method. The constructor leaves None."""
+
+
+@dataclass(frozen=True)
+class Numbers:
+    typecode: str  # "i", "h" or "B", as in the `array` module
+
+
+@dataclass(frozen=True)
+class Objects:
+    item: "Struct"
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    kind: "Kind"
+    offset: int
+
+
+@dataclass(frozen=True, eq=False)
+class Struct:
+    """A class with the kinds of its attributes. Equal structs are the same object."""
+
+    cls: type
+    fields: tuple[Field, ...]
+    size: int
+
+    def field(self, name: str) -> Field | None:
+        return next((field for field in self.fields if field.name == name), None)
+
+
+Kind = Number | Foreign | Numbers | Objects | Struct
+
+
+@dataclass(frozen=True)
+class Image:
+    """A frozen object. It lies at the start of `data`, and all that it refers to follows."""
+
+    data: bytes
+    struct: Struct
+
+
+def freeze(root: object) -> Image:
+    return Layout(root).image
+
+
+class Layout:
+    """Attributes of any other kind than those above are left out. Compiled code cannot use them."""
+
+    def __init__(self, root: object) -> None:
+        self.placed: dict[int, tuple[Any, Kind, int]] = {}  # by `id`: value, kind and offset
+        self._kinds: dict[int, Kind | None] = {}
+        self._enclosing: list[object] = []
+        self._data = bytearray()
+        kind = self._kind_of(root)
+        assert isinstance(kind, Struct)
+        self._place(root, kind)
+        self.image = Image(bytes(self._data), kind)
+
+    def _kind_of(self, value: object) -> Kind | None:
+        if value is None:
+            return Foreign()
+        if isinstance(value, int):
+            return Number(isinstance(value, bool))
+        if id(value) not in self._kinds:
+            if any(value is outer for outer in self._enclosing):
+                owner, name = type(self._enclosing[-1]).__name__, type(value).__name__
+                raise EelError(f"{owner} refers back to its {name}; pass that as an argument")
+            self._enclosing.append(value)
+            self._kinds[id(value)] = self._kind_of_container(value)
+            self._enclosing.pop()
+        return self._kinds[id(value)]
+
+    def _kind_of_container(self, value: object) -> Kind | None:
+        if isinstance(value, bytearray):
+            return Numbers("B")
+        if isinstance(value, array):
+            return Numbers(value.typecode) if value.typecode in "ihB" else None
+        if isinstance(value, list | tuple):
+            kinds = {self._kind_of(item) for item in value}
+            if kinds and all(isinstance(kind, Number) for kind in kinds):
+                return Numbers("i")
+            only = kinds.pop() if len(kinds) == 1 else None
+            return Objects(only) if isinstance(only, Struct) else None
+        if not hasattr(value, "__dict__") or callable(value):
+            return None
+        members = ((name, self._kind_of(member)) for name, member in vars(value).items())
+        return _struct(type(value), tuple((name, kind) for name, kind in members if kind))
+
+    def _place(self, value: Any, kind: Kind) -> int:
+        """Append the value unless it is there already, and return its offset."""
+        if id(value) in self.placed:
+            return self.placed[id(value)][2]
+        if isinstance(kind, Struct):
+            has_foreign = any(isinstance(field.kind, Foreign) for field in kind.fields)
+            start = self._reserve(kind.size, FOREIGN_BYTES if has_foreign else WORD_BYTES)
+            self.placed[id(value)] = value, kind, start
+            for field in kind.fields:
+                self._fill(start, field, value)
+        elif isinstance(kind, Objects):
+            start = self._reserve(WORD_BYTES * (1 + len(value)))
+            self.placed[id(value)] = value, kind, start
+            distances = [self._place(item, kind.item) - start for item in value]
+            struct.pack_into(f"<i{len(value)}i", self._data, start, len(value), *distances)
+        else:
+            assert isinstance(kind, Numbers)
+            form = f"<i{len(value)}{kind.typecode}"
+            start = self._reserve(struct.calcsize(form))
+            self.placed[id(value)] = value, kind, start
+            self._write(form, start, "an array's item", len(value), *value)
+        return start
+
+    def _fill(self, start: int, field: Field, owner: object) -> None:
+        if not isinstance(field.kind, Foreign):
+            value = vars(owner)[field.name]
+            word = (
+                value if isinstance(field.kind, Number) else self._place(value, field.kind) - start
+            )
+            self._write("<i", start + field.offset, f"{type(owner).__name__}.{field.name}", word)
+
+    def _write(self, form: str, at: int, name: str, *values: int) -> None:
+        try:
+            struct.pack_into(form, self._data, at, *values)
+        except struct.error:
+            raise EelError(f"{name} starts with a value that does not fit 32 bits") from None
+
+    def _reserve(self, size: int, alignment: int = WORD_BYTES) -> int:
+        start = _aligned(len(self._data), alignment)
+        self._data += bytes(_aligned(start + size, WORD_BYTES) - len(self._data))
+        return start
+
+
+@functools.cache
+def _struct(cls: type, members: tuple[tuple[str, Kind], ...]) -> Struct:
+    fields, offset = [], 0
+    for name, kind in members:
+        size = FOREIGN_BYTES if isinstance(kind, Foreign) else WORD_BYTES
+        offset = _aligned(offset, size)
+        fields.append(Field(name, kind, offset))
+        offset += size
+    return Struct(cls, tuple(fields), max(offset, WORD_BYTES))
+
+
+def _aligned(offset: int, alignment: int) -> int:
+    return offset + -offset % alignment

@@ -1,0 +1,117 @@
+"""One LLVM module: the exported methods, and every function that they call."""
+
+import ast
+import functools
+import inspect
+from pathlib import Path
+from types import FunctionType
+from typing import Any
+
+import llvmlite.binding as llvm
+from llvmlite import ir
+
+from .arithmetic import INT, WIDE
+from .emitter import Emitter, ir_type
+from .layout import Kind, Struct
+from .source import Places, Source
+from .statements import Body
+from .values import NUMBER, POINTER, Runtime
+
+
+class Module:
+    """With `on_board`, the code is small, is safe to interrupt, and divides in 32-bit steps."""
+
+    def __init__(self, on_board: bool = False) -> None:
+        self.ir = ir.Module()
+        self.places = Places()
+        self._on_board = on_board
+        self._functions: dict[object, tuple[Any, Kind | None] | None] = {}
+        if on_board:
+            ir.Function(self.ir, ir.FunctionType(WIDE, [WIDE, INT]), "floor_divide_wide")
+
+    def export(self, struct: Struct, method: str) -> ir.Function:
+        """Add `i64 entry(ptr self, i32 argument, ...)` for a method that takes numbers.
+
+        The result has the method's value in its low half, and a trap's code or 0 in its high half.
+        """
+        function = getattr(struct.cls, method)
+        numbers = len(inspect.signature(function).parameters) - 1
+        translated = self._translate(function, (struct, *[NUMBER] * numbers))
+        assert translated
+        callee, returned = translated
+        if returned not in (None, NUMBER):
+            source = Source(function)
+            raise source.refusal(source.tree, f"{method} as an entry", "return a number or None")
+        name = self.ir.get_unique_name(f"{struct.cls.__name__}_{method}")
+        entry = self._function(ir.FunctionType(WIDE, callee.ftype.args), name)
+        builder = ir.IRBuilder(entry.append_basic_block())
+        result = builder.call(callee, entry.args)
+        code = builder.extract_value(result, 1) if returned else result
+        value = builder.extract_value(result, 0) if returned else INT(0)
+        value = builder.select(builder.icmp_signed("==", code, INT(0)), value, INT(0))
+        high = builder.shl(builder.zext(code, WIDE), WIDE(32))
+        builder.ret(builder.or_(high, builder.zext(value, WIDE)))
+        return entry
+
+    def parsed(self, machine: llvm.TargetMachine) -> llvm.ModuleRef:
+        """The module for that target, ready to be linked with more IR, or optimised."""
+        module = _parse(str(self.ir), machine)
+        if self._on_board:
+            text = Path(__file__).with_name("floor_divide_wide.ll").read_text("utf-8")
+            module.link_in(_parse(text, machine))
+            module.get_function("floor_divide_wide").linkage = "internal"
+        module.verify()
+        return module
+
+    def _translate(
+        self, function: FunctionType, kinds: tuple[Kind, ...]
+    ) -> tuple[Any, Kind | None] | None:
+        """Each function is translated once for each set of kinds. None while that is under way."""
+        key = function, kinds
+        if key not in self._functions:
+            self._functions[key] = None
+            source = Source(function)
+            returns = _return_type(source)
+            result = INT if returns is None else ir.LiteralStructType([returns, INT])
+            signature = ir.FunctionType(result, [ir_type(kind) for kind in kinds])
+            translated = self._function(signature, self.ir.get_unique_name(function.__qualname__))
+            translated.linkage = "internal"
+            emitter = Emitter(translated, source, self.places, self._on_board)
+            body = Body(function, source, emitter, self._translate, returns)
+            body.translate([Runtime(*pair) for pair in zip(kinds, translated.args, strict=True)])
+            self._functions[key] = translated, body.returned
+        return self._functions[key]
+
+    def _function(self, signature: ir.FunctionType, name: str) -> ir.Function:
+        function = ir.Function(self.ir, signature, name)
+        for attribute in ("nounwind", "minsize", "optsize") if self._on_board else ("nounwind",):
+            function.attributes.add(attribute)
+        return function
+
+
+def optimise(module: llvm.ModuleRef, machine: llvm.TargetMachine) -> None:
+    options = llvm.create_pipeline_tuning_options(speed_level=2)
+    options.loop_unrolling = options.loop_vectorization = options.slp_vectorization = False
+    builder = llvm.create_pass_builder(machine, options)
+    builder.getModulePassManager().run(module, builder)
+
+
+@functools.cache
+def target(triple: str) -> llvm.Target:
+    llvm.initialize_all_targets()
+    llvm.initialize_all_asmprinters()
+    return llvm.Target.from_triple(triple)
+
+
+def _parse(text: str, machine: llvm.TargetMachine) -> llvm.ModuleRef:
+    module = llvm.parse_assembly(text)
+    module.triple, module.data_layout = machine.triple, str(machine.target_data)
+    return module
+
+
+def _return_type(source: Source) -> Any:
+    if source.tree.returns is None:
+        what = f"{source.tree.name} without a return type"
+        raise source.refusal(source.tree, what, "annotate it, with `-> None` if it has no value")
+    annotation = ast.unparse(source.tree.returns).strip("'")
+    return None if annotation == "None" else INT if annotation in ("int", "bool") else POINTER

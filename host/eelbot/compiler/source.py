@@ -1,0 +1,67 @@
+"""Find a function's syntax tree, and name places in the source: for refusals and for traps."""
+
+import ast
+import functools
+import linecache
+from dataclasses import dataclass, field
+from types import FunctionType
+
+from ..errors import InputError
+
+CAUSES = ("overflow", "index out of range", "division by zero", "negative shift")
+OVERFLOW, BAD_INDEX, ZERO_DIVISOR, BAD_SHIFT = range(len(CAUSES))
+
+
+class TranslationError(InputError):
+    """The source uses something that cannot be compiled."""
+
+
+@dataclass
+class Places:
+    """Numbers all lines of the translated files in a row, so that a trap's code is small.
+
+    A code is `len(CAUSES)` times that number, plus the cause. It is never 0.
+    """
+
+    files: dict[str, int] = field(default_factory=dict)  # the count of lines before each
+    lines: int = 0
+
+    def code(self, source: "Source", line: int, cause: int) -> int:
+        if source.name not in self.files:
+            self.files[source.name] = self.lines
+            self.lines += source.file_lines
+        return (self.files[source.name] + line) * len(CAUSES) + cause
+
+    def describe(self, code: int) -> str:
+        """Such as "core/drive/servo.py:88: overflow"."""
+        number, cause = divmod(code, len(CAUSES))
+        name = max(
+            (name for name in self.files if self.files[name] < number), key=self.files.__getitem__
+        )
+        return f"{name}:{number - self.files[name]}: {CAUSES[cause]}"
+
+
+class Source:
+    def __init__(self, function: FunctionType) -> None:
+        code = function.__code__
+        self.path = code.co_filename
+        self.name = function.__module__.removeprefix("eelfw.").replace(".", "/") + ".py"
+        lines = linecache.getlines(self.path, function.__globals__)
+        self.file_lines = len(lines)
+        tree = _functions_by_line("".join(lines)).get(code.co_firstlineno)
+        if tree is None or code.co_freevars:
+            cause = "a lambda, a nested function or super(); write a plain function or method"
+            raise TranslationError(
+                f"{self.path}, line {code.co_firstlineno}: cannot compile {cause}"
+            )
+        self.tree = tree
+
+    def refusal(self, node: ast.AST, what: str, instead: str) -> TranslationError:
+        line = getattr(node, "lineno", self.tree.lineno)
+        return TranslationError(f"{self.path}, line {line}: cannot compile {what}; {instead}")
+
+
+@functools.lru_cache(maxsize=128)
+def _functions_by_line(text: str) -> dict[int, ast.FunctionDef]:
+    functions = (node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.FunctionDef))
+    return {min(part.lineno for part in (node, *node.decorator_list)): node for node in functions}

@@ -1,0 +1,47 @@
+"""What an expression can stand for while it is being translated."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from llvmlite import ir
+
+from .layout import Foreign, Kind, Number, Numbers, Objects
+
+POINTER = ir.PointerType()
+NUMBER = Number()
+
+
+@dataclass(frozen=True)
+class Runtime:
+    """Known only when the code runs: an integer, or a pointer for any other kind."""
+
+    kind: Kind
+    ir: Any
+
+
+@dataclass(frozen=True)
+class Static:
+    """Known now: a constant, a tuple of them, a function or a module."""
+
+    value: Any
+
+
+@dataclass(frozen=True)
+class Method:
+    function: Any
+    owner: Runtime
+
+
+Value = Runtime | Static | Method
+
+
+def describe(kind: Kind) -> str:
+    if isinstance(kind, Number):
+        return "a number"
+    if isinstance(kind, Foreign):
+        return "a MicroPython object"
+    if isinstance(kind, Numbers):
+        return "an array of numbers"
+    if isinstance(kind, Objects):
+        return f"a list of {kind.item.cls.__name__}"
+    return f"a {kind.cls.__name__}"
