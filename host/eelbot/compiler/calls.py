@@ -12,7 +12,7 @@ from .arithmetic import BOOL, INT, Int
 from .emitter import Emitter, ir_type
 from .expressions import Expressions
 from .layout import Foreign, Kind
-from .source import Source
+from .source import EXCEPTION, Source
 from .values import NUMBER, POINTER, Method, Runtime, Static, Value, describe
 
 # From a function and the kinds of its arguments to its IR, and the kind that it returns, if any.
@@ -119,7 +119,8 @@ class Calls(Expressions):
         slots = self.emit.variable(POINTER, max(len(objects), 1))
         for place, item in enumerate(objects):
             self.builder.store(item, self.builder.gep(slots, [INT(place)], source_etype=POINTER))
-        result = self.emit.call_runtime("mp_call", POINTER, callee.ir, INT(len(objects)), slots)
+        count, code = INT(len(objects)), self.emit.trap_code(EXCEPTION)
+        result = self.emit.call_runtime("mp_call", POINTER, callee.ir, count, slots, code)
         return Runtime(callee.kind, result)
 
     def _to_object(self, node: ast.expr) -> Any:

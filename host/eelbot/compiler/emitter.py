@@ -62,7 +62,10 @@ class Emitter:
         self.line = outer
 
     def trap_if(self, condition: Int, cause: int) -> None:
-        self._leave_if(condition, INT(self._places.code(self._source, self.line, cause)))
+        self._leave_if(condition, self.trap_code(cause))
+
+    def trap_code(self, cause: int) -> Int:
+        return INT(self._places.code(self._source, self.line, cause))
 
     def call(self, function: ir.Function, arguments: list[Any]) -> Any:
         """Call another translated function, pass on its trap, and return its value if any."""

@@ -8,8 +8,8 @@ from types import FunctionType
 
 from ..errors import InputError
 
-CAUSES = ("overflow", "index out of range", "division by zero", "negative shift")
-OVERFLOW, BAD_INDEX, ZERO_DIVISOR, BAD_SHIFT = range(len(CAUSES))
+CAUSES = ("overflow", "index out of range", "division by zero", "negative shift", "exception")
+OVERFLOW, BAD_INDEX, ZERO_DIVISOR, BAD_SHIFT, EXCEPTION = range(len(CAUSES))
 
 
 class TranslationError(InputError):
