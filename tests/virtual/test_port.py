@@ -87,7 +87,7 @@ def test_a_silent_board_leaves_mpremote_waiting(board):
 
 
 def test_a_power_cut_tears_the_page_being_written(board, tmp_path):
-    board.cut_power_at_write(2, unplug=True)
+    board.cut_power_at_write(2, unplug=True, is_readable=True)
     write = "f = pyb.Flash(start=0); f.writeblocks(200, b'x' * 3 * 2048); f.ioctl(3, 0)"
     assert mpremote(board, "exec", write).returncode == 1
     assert not board.is_powered

@@ -3,88 +3,11 @@
 Expected values come from MicroPython's documents and source, and from the data sheets.
 """
 
-import textwrap
-from array import array
-
 import pytest
 
-from eelbot.virtual import VirtualBoard
 from eelbot.virtual.chip import layout as at
-from eelbot.virtual.chip.layout import pin_number
 
 pytestmark = pytest.mark.slow
-PRELUDE = """
-import time, micropython
-from machine import ADC, CAN, UART, WDT, Pin, SoftI2C, mem32
-mem32[0x40007008] |= 1 << 14
-from pyb import Flash, Timer
-def span_us(work):
-    start = time.ticks_us()
-    work()
-    return time.ticks_diff(time.ticks_us(), start)
-def tick(handler):
-    Timer(7, prescaler=84, period=999, callback=handler)
-def heard(can):
-    return [frame[0] for frame in iter([can.recv() for _ in range(9)]) if frame]
-"""
-
-
-class Bench:
-    """Steps a board by hand. `events` wait for the program to raise pin C14, one each."""
-
-    def __init__(self, board):
-        self.board = board
-        self.inputs = memoryview(array("i", [0] * at.IN_WORDS))
-        self.outputs = memoryview(array("i", [0] * at.OUT_WORDS))
-        board.set_bench(True)
-        board.violations.clear()
-
-    def run(self, program, event=None):
-        """What it printed, and the last line of its traceback."""
-        board, start = self.board, len(self.board.printed)
-        board.power_cycle()
-        source = PRELUDE + "def cue(): Pin('C14', Pin.OUT, value=1)\n" + textwrap.dedent(program)
-        board.type(b"\x01" + source.encode() + b"\x04")
-        while "\x04>" not in board.printed[start:]:
-            assert board.step(self.inputs, self.outputs), board.printed
-            self.inputs[at.CAN_IN + at.ARRIVALS] = self.inputs[at.UART_IN] = 0
-            if event and self.drive("C14"):
-                event()
-                event = None
-        printed, error, _ = board.printed[start:].partition(">OK")[2].split("\x04")
-        return printed.strip() + "".join(error.splitlines()[-1:])
-
-    def drive(self, pin):
-        drive = self.outputs[at.DRIVE + pin_number(pin)]
-        return (drive - 1) / at.FULL_DRIVE if drive else None
-
-    def wire(self, pin, level, mate=None):
-        self.inputs[at.WIRE + pin_number(pin)] = at.MATE + pin_number(mate) if mate else at.DRIVEN
-        self.inputs[at.LEVEL + pin_number(pin)] = level
-
-    def deliver(self, *idents):
-        self.inputs[at.CAN_IN + at.ARRIVALS] = len(idents)
-        for i, ident in enumerate(idents):
-            frame = at.CAN_IN + at.FRAMES + i * at.FRAME_WORDS
-            self.inputs[frame : frame + at.FRAME_WORDS] = array(
-                "i", [ident, 3, 0x434241, 0, 60 * i]
-            )
-
-    def say(self, data):
-        self.inputs[at.UART_IN] = len(data)
-        self.inputs[at.UART_IN + 1 :].cast("B")[: len(data)] = data
-
-
-@pytest.fixture(scope="module")
-def shared_board(tmp_path_factory):
-    with VirtualBoard(tmp_path_factory.mktemp("board")) as board:
-        board.wait_for(">>> ")
-        yield board
-
-
-@pytest.fixture
-def bench(shared_board):
-    return Bench(shared_board)
 
 
 @pytest.mark.parametrize(
@@ -161,9 +84,10 @@ def test_it_records_what_a_board_gets_wrong_silently(bench, program, violation):
             "10",
         ),
         (
-            "c = CAN(1, 1000000); print([c.send(i, b'') for i in (1, 1, 2, 3, 4)])\n"
-            "print(c.cancel_send(1), c.cancel_send(1), c.send(4, b''), c.get_counters()[5])",
-            "[0, None, 1, 2, None]\nTrue False 1 3",
+            "c = CAN(1, 1000000); time.sleep_ms(1); pyb.wfi()\n"
+            "print([c.send(i, b'') for i in (1, 1, 2, 3, 4)],\n"
+            "c.cancel_send(1), c.cancel_send(1), c.send(4, b''), c.get_counters()[5])",
+            "[0, None, 1, 2, None] True False 1 3",
         ),
         ("print(UART(1, 9600).readinto(bytearray(4)))", "None"),
         # 115 bytes of 10 bits take 10 ms, and ticks go on. A page takes 43 ms, and they do not.
@@ -208,7 +132,7 @@ def test_a_soft_reset_stops_pwm_but_only_a_hard_one_frees_an_output(bench):
     """)
     for keys, cause, enable in ((b"\x04", "soft", 1), (b"machine.reset()\x04", "hard", None)):
         bench.board.type(keys)
-        for _ in range(5):
+        for _ in range(20):
             bench.board.step(bench.inputs, bench.outputs)
         assert (bench.board.boots[-1], bench.drive("B14"), bench.drive("B10")) == (
             cause,

@@ -1,5 +1,6 @@
 """The host's side of a virtual board: its power, its serial port and its flash file."""
 
+import functools
 import hashlib
 import json
 import os
@@ -15,8 +16,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
+from ..compiler.metering import COUNTER_ADDRESS
 from ..errors import EelError, InputError
 from ..sim.micropython import Interpreter, choose_interpreter
+from .chip.layout import BACKUP_AT, BACKUP_WORDS
 from .port import Port
 
 _FLASH_BYTES = 160 * 1024
@@ -42,19 +45,26 @@ class _Arch:
     """Asks the interpreter only when read, so that importing needs no MicroPython."""
 
     def __get__(self, *_: object) -> str | None:
-        ask = [*_interpreter().command, "-c", "import sys; print(sys.implementation._mpy >> 10)"]
-        return _ARCHES.get(int(subprocess.check_output(ask, timeout=10)))
+        return _arch_of(tuple(_interpreter().command))
+
+
+@functools.cache
+def _arch_of(command: tuple[str, ...]) -> str | None:
+    ask = [*command, "-c", "import sys; print(sys.implementation._mpy >> 10)"]
+    return _ARCHES.get(int(subprocess.check_output(ask, timeout=10)))
 
 
 class VirtualBoard:
     """A powered board, whose flash is kept in `folder`.
 
-    With no bench, its time passes `speed` times as fast as the wall's while it waits.
+    With no bench, its time passes `speed` times as fast as the wall's while it waits. On a board
+    that `is_lenient`, code takes no time and interrupts may allocate. That is the default where the
+    tick cannot be compiled for this computer, and so is interpreted.
     """
 
     arch = _Arch()  # for `build_bundle`
 
-    def __init__(self, folder: Path, speed: float = 1.0) -> None:
+    def __init__(self, folder: Path, speed: float = 1.0, is_lenient: bool = False) -> None:
         self.is_silent = False  # Its serial port carries nothing either way.
         self.violations: list[str] = []  # what a real board would get wrong without a word
         self.boots: list[str] = []  # the cause of each: power, hard, watchdog or soft
@@ -66,8 +76,9 @@ class VirtualBoard:
         if self._flash.stat().st_size != _FLASH_BYTES:
             raise InputError(f"{self._flash}: a board's flash has {_FLASH_BYTES} bytes")
         self._speed = speed
-        self._wear = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
-        self._wear.write(bytes(8))  # pages written so far, and the write that the power fails in
+        self._is_lenient = is_lenient or self.arch is None
+        self._lasting = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+        self._lasting.write(bytes(BACKUP_AT + 4 * BACKUP_WORDS))
         self._port = Port()
         self._unplugs = False
         self._typed, self._keyboard = os.pipe()  # It outlasts the process, as a UART's buffer does.
@@ -104,7 +115,7 @@ class VirtualBoard:
 
     @property
     def page_writes(self) -> int:
-        return int(struct.unpack("<i", os.pread(self._wear.fileno(), 4, 0))[0])
+        return int(struct.unpack("<i", os.pread(self._lasting.fileno(), 4, 0))[0])
 
     def wait_for(self, text: str, count: int = 1, timeout_s: float = 20.0) -> None:
         """Until it has printed `text` that many times."""
@@ -137,23 +148,27 @@ class VirtualBoard:
 
     def reset(self, cause: str = "hard") -> None:
         with self._lock:
-            self.power_off()
+            self._halt()
+            if cause == "power":
+                self._lose_backup()
             if not self._port.is_open:
                 self._port = Port()
             self._start(cause, {})
 
     def power_off(self) -> None:
         with self._lock:
-            self._end()
-            self._cuts += 1
+            self._halt()
+            self._lose_backup()
 
-    def cut_power_at_write(self, nth: int, unplug: bool = False) -> None:
+    def cut_power_at_write(self, nth: int, unplug: bool = False, is_readable: bool = False) -> None:
         """The `nth` page write from now ends halfway, and the board stays off.
 
+        It leaves a double word that fails its error correction, unless the page `is_readable`.
         With `unplug` its port hangs up too, and has another name after `power_cycle`.
         """
         self._unplugs = unplug
-        os.pwrite(self._wear.fileno(), struct.pack("<i", self.page_writes + nth), 4)
+        plan = struct.pack("<2i", self.page_writes + nth, not is_readable)
+        os.pwrite(self._lasting.fileno(), plan, 4)
 
     def set_bench(self, is_attached: bool) -> None:
         """Switch it off. From its next start, its time passes only in `step`, or freely again."""
@@ -194,7 +209,7 @@ class VirtualBoard:
         self.set_bench(False)
         self._guard.communicate()
         self._port.close()
-        self._wear.close()
+        self._lasting.close()
         for end in (self._typed, self._keyboard, self._wake, self._waker):
             os.close(end)
 
@@ -215,7 +230,9 @@ class VirtualBoard:
             "kept": kept,
             "speed": self._speed,
             "flash": str(self._flash),
-            "wear": self._wear.fileno(),
+            "lasting": self._lasting.fileno(),
+            "is_lenient": self._is_lenient,
+            "counter": COUNTER_ADDRESS,
             "bench": bench,
             "unique_id": hashlib.sha256(bytes(self._flash)).hexdigest()[:24],
         }
@@ -226,7 +243,7 @@ class VirtualBoard:
             stdin=self._typed,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            pass_fds=[self._wear.fileno(), *([] if bench is None else [bench])],
+            pass_fds=[self._lasting.fileno(), *([] if bench is None else [bench])],
             process_group=self._guard.pid,  # where the terminal's Ctrl-C does not reach it
         )
         self.boots.append(cause)
@@ -234,6 +251,14 @@ class VirtualBoard:
         if not self._bench:
             self._heard_s = time.monotonic()
         os.write(self._waker, b".")
+
+    def _halt(self) -> None:
+        self._end()
+        self._cuts += 1
+
+    def _lose_backup(self) -> None:
+        """A NUCLEO has no battery for its backup registers."""
+        os.pwrite(self._lasting.fileno(), bytes(4 * BACKUP_WORDS), BACKUP_AT)
 
     def _end(self, keeps_bench: bool = False) -> None:
         if self._process:

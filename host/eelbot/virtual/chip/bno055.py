@@ -15,7 +15,7 @@ _TO_RUNNING_US, _TO_CONFIG_US = 7000, 19_000
 
 
 class Bno055:
-    stretch_us = 100  # assumed: it holds the clock low after its address
+    stretch_us = 500  # before every read it holds the clock low, here for as long as it ever does
 
     def __init__(self) -> None:
         self._registers = bytearray(128)
@@ -47,7 +47,8 @@ class Bno055:
                 self._put(_QUATERNION, i, inputs[TURN_Q14 + i])
             registers[_CALIBRATION] = 0xFF
         for i in range(count):
-            into[i] = registers[(self._pointer + i) & 0x7F]
+            into[i] = registers[self._pointer]
+            self._pointer = self._pointer + 1 & 0x7F
 
     def _put(self, register: int, axis: int, value: int) -> None:
         struct.pack_into("<h", self._registers, register + 2 * axis, max(-32768, min(value, 32767)))

@@ -3,7 +3,7 @@
 import os
 import struct
 
-from . import host, modules, pin
+from . import host, modules, pin, registers
 from .console import console
 from .core import core
 from .flash import BLOCK_BYTES, FIRST_BLOCK, Flash, storage
@@ -51,6 +51,7 @@ def _reset_softly(repl: Repl) -> None:
         "unread": console.unread.hex(),
         "outputs": pin.outputs_in_use(),
         "high": [i for i in pin.outputs_in_use() if host.outputs[i] > 1],
+        "registers": list(registers.words.items()),
         "watchdog": (watchdog.timeout_us, watchdog.due_us),
     }
     host.stop("soft", kept)

@@ -1,7 +1,7 @@
 """`machine.CAN` on the G4's FDCAN: standard frames, three mailboxes, two FIFOs of three frames."""
 
 from . import core as levels
-from . import host
+from . import costs, host
 from . import layout as at
 from .core import NEVER, Interrupt, Part, core
 from .host import inputs, outputs
@@ -17,6 +17,7 @@ _MOST_FILTERS = 28
 _IDENTS = 0x800
 _WARNING_ERRORS, _PASSIVE_ERRORS = 96, 128
 _EINVAL = 22
+_LONGEST_FRAME_US, _SHORTEST_FRAME_US = 135, 47
 _WORD = 8 if host.sys.maxsize >> 32 else 4
 _controllers: "dict[int, CAN]" = {}
 
@@ -131,7 +132,7 @@ class CAN(Part):
             self._unmask(fifo)
 
     def send(self, id: int, data: object, flags: int = 0) -> "int | None":
-        self._check()
+        self._check(costs.CAN_FRAME_NS)
         length = host.size_of(data)
         if length > 8:
             raise OverflowError("data too long")
@@ -150,13 +151,15 @@ class CAN(Part):
         self._busy |= 1 << free
         outputs[self._boxes[free] + at.IDENT] = id
         outputs[self._boxes[free] + at.LENGTH] = length
+        outputs[self._boxes[free] + at.AT_US] = core.elapsed_us() - core.step_end_us
         host.scratch.readinto(self._box_data[free], length)
         if self._pins[0].check_user(self) and not self._is_off_bus:
             outputs[self._out + at.LOADED] |= 1 << free
         return free
 
     def cancel_send(self, box: int) -> bool:
-        """A frame that is on the wire goes on, and keeps its mailbox until the next step."""
+        """The port waits for a frame that is on the wire. Here that takes as long as the longest
+        frame, which also keeps its mailbox until the next step."""
         self._check()
         if not 0 <= box < at.MAILBOXES:
             raise IndexError
@@ -166,6 +169,8 @@ class CAN(Part):
         outputs[self._out + at.LOADED] &= ~bit
         outputs[self._out + at.CANCELLED] |= bit
         self._finish(bit & ~inputs[self._in + at.ON_WIRE])
+        if bit & self._busy:
+            core.work(1000 * _LONGEST_FRAME_US)
         return True
 
     def recv(self, result: "Any" = None) -> "Any":
@@ -187,9 +192,11 @@ class CAN(Part):
         fifo.first, self._receive_errors = (slot + 1) % _FIFO_FRAMES, 0
         fifo.count -= 1
         self._unmask(fifo)
+        core.work(costs.CAN_FRAME_NS)
         return result
 
     def state(self) -> int:
+        core.work(costs.DRIVER_NS)
         return self._state if self._is_on else CAN.STATE_STOPPED
 
     def get_counters(self, result: "Any" = None) -> "Any":
@@ -246,8 +253,12 @@ class CAN(Part):
         while boxes:
             bit = boxes & -boxes
             boxes, self._busy, self._done = boxes ^ bit, self._busy & ~bit, self._done | bit
-            self._sent.request()
-            core.dispatch()
+            is_long_masked = core.is_masked and core.now_us - core.masked_us > _SHORTEST_FRAME_US
+            if core.level == levels.FLASH or is_long_masked:
+                self._sent.request()
+            else:
+                self._done &= ~bit
+                core.owe(costs.INTERRUPT_NS)
 
     def _free_one(self) -> None:
         """So two frames that leave while interrupts are masked cost a mailbox, until a restart."""
@@ -272,7 +283,8 @@ class CAN(Part):
                 self._view_length[:] = bytes(_WORD)
         return self._view is view
 
-    def _check(self) -> None:
+    def _check(self, span_ns: int = costs.DRIVER_NS) -> None:
+        core.work(span_ns)
         if not self._is_on:
             raise OSError(_EINVAL)
 

@@ -1,5 +1,6 @@
 """The `time` module. Ticks have 30 bits, as on the board, but wrap within seconds of a reset."""
 
+from . import costs
 from .core import MAIN, core
 from .layout import STEP_US
 
@@ -7,19 +8,22 @@ _PERIOD = 1 << 30
 _MASK, _HALF = _PERIOD - 1, _PERIOD >> 1
 _FIRST_MS = _PERIOD - 2000
 _FIRST_US = _PERIOD - 1_500_000
-_READ_US = 5  # so that a loop which watches the clock comes to an end
+_READ_US = 5  # so that a loop which watches the clock soon ends, even if its code takes no time
 
 
 def ticks_us() -> int:
-    if core.level == MAIN:
-        core.wait(_READ_US)
-    return (_FIRST_US + core.now_us) & _MASK
+    return (_FIRST_US + _read_us()) & _MASK
 
 
 def ticks_ms() -> int:
-    if core.level == MAIN:
+    return (_FIRST_MS + _read_us() // 1000) & _MASK
+
+
+def _read_us() -> int:
+    core.work(costs.DRIVER_NS)
+    if core.level == MAIN and not core.is_metered:
         core.wait(_READ_US)
-    return (_FIRST_MS + core.now_us // 1000) & _MASK
+    return core.elapsed_us()
 
 
 def ticks_diff(end: int, start: int) -> int:
@@ -35,6 +39,7 @@ def ticks_add(ticks: int, delta: int) -> int:
 def sleep_us(span_us: int) -> None:
     if not isinstance(span_us, int):
         raise TypeError("can't convert to int")
+    core.settle()
     end_us = core.now_us + span_us
     while core.now_us < end_us:
         core.wait(min(end_us - core.now_us, STEP_US))

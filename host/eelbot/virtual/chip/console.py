@@ -2,6 +2,10 @@
 
 from . import host
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 _CTRL_C = 3
 
 
@@ -36,13 +40,14 @@ class Console:
         with host.free_heap:
             host.tell("raw", bytes(data).hex())
 
-    def print_exception(self, error: BaseException) -> None:
+    def print_exception(self, error: BaseException, file: "Any" = None) -> None:
         """Without the model's own frames."""
         with host.free_heap:
-            text = host.io.StringIO()
-            host.sys.print_exception(error, text)
-            lines = text.getvalue().split("\n")
-            print("\n".join(line for line in lines if 'File "chip/' not in line), end="")
+            whole = host.io.StringIO()
+            host.sys.print_exception(error, whole)
+            lines = whole.getvalue().split("\n")
+            text = "\n".join(line for line in lines if 'File "chip/' not in line)
+        print(text, end="", file=file)
 
     def _has_input(self, timeout_ms: int) -> bool:
         for _ in self._poll.ipoll(timeout_ms):

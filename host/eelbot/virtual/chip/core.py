@@ -1,11 +1,15 @@
 """Virtual time and interrupts.
 
-Code takes no time. Time passes, and interrupts come, only inside the model's calls that wait.
+Code and drivers report their work to the core, which lets that time pass in small amounts, and
+interrupts come meanwhile. A timer's callback is the exception. The bench gives its inputs for the
+instant of the tick and wants the outputs at once, so the callback runs whole, and then holds the
+processor for as long as its work takes.
 """
 
-from . import host
+from . import costs, host
 from .console import console
-from .layout import STEP_US
+from .host import outputs
+from .layout import IDLE_US, STEP_US
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,9 +17,10 @@ if TYPE_CHECKING:
     from typing import Any
 
 NEVER = 1 << 60
-MAIN, PIN, TIMER, CAN, FLASH = range(5)  # Each masks those before it.
+MAIN, PIN, TIMER, CAN, FLASH, NMI = range(6)  # Each masks those before it.
 _NAP_MS = 10
 _QUEUE_DEPTH = 8
+_GRAIN_NS = 4000  # Less work than this waits for more, which keeps the model fast.
 
 
 class Part:
@@ -46,16 +51,22 @@ class Interrupt:
             if len(core.scheduled) < _QUEUE_DEPTH:
                 core.schedule(self.handler, self.source)
             return
-        host.micropython.heap_lock()
+        core.work(costs.INTERRUPT_NS)
+        if host.is_strict:
+            host.micropython.heap_lock()
         try:
             self.handler(self.source)
         except BaseException as error:
-            host.micropython.heap_unlock()
+            self._unlock()
             self.handler = None
             print("Uncaught exception in IRQ callback handler")
             host.violation("a hard interrupt raised {!r}", error)
             console.print_exception(error)
         else:
+            self._unlock()
+
+    def _unlock(self) -> None:
+        if host.is_strict:
             host.micropython.heap_unlock()
 
 
@@ -69,17 +80,98 @@ class Core:
         self.step_end_us = self.now_us + STEP_US - self.now_us % STEP_US
         self.level = MAIN
         self.is_masked = False
+        self.masked_us = 0  # when that began
+        self.is_metered = False  # A bundle's code runs, and reports its work.
         self.has_pending = False
         self.scheduled: list[Any] = []
         self._is_in_scheduled = False
+        self._owed_ns = 0  # work that has been done, but whose time has not passed
+        self._compiled = host.map_counter(host.plan["counter"])  # what compiled code has added up
         self._woke_us = -1
-        self._waited_us = 0
+        self._napped_us = self.now_us
         self._nap_after_us = int(1000 * _NAP_MS * host.plan["speed"])
 
+    def work(self, span_ns: int) -> None:
+        """The processor is busy for this long, and for what compiled code has counted."""
+        compiled = self._compiled
+        self._owed_ns += span_ns + compiled.ns * host.is_strict
+        compiled.ns = 0
+        if self._owed_ns >= (1000 * STEP_US if self.level == TIMER else _GRAIN_NS):
+            self.settle()
+
+    def owe(self, span_ns: int) -> None:
+        """Work of one of the port's own interrupts, whose time passes with the next."""
+        self._owed_ns += span_ns
+
+    def interpret(self, span_ns: int) -> None:
+        """Metered bytecode calls this before each basic block."""
+        self._owed_ns += span_ns
+        if self._owed_ns >= _GRAIN_NS:
+            self.work(0)
+            self._attend()
+
+    def settle(self) -> None:
+        """Let the time of the work so far pass. Interrupts put off its end."""
+        span_us = self._owed_ns // 1000
+        if span_us:
+            self._owed_ns -= 1000 * span_us
+            self._pass(span_us, True, False)
+
+    def elapsed_us(self) -> int:
+        return self.now_us + self._owed_ns // 1000
+
     def spend(self, span_us: int, wakes: bool = False) -> None:
-        """Let time pass; if it `wakes`, only until the next interrupt."""
+        """Wait for hardware; if it `wakes`, only until the next interrupt."""
+        self.work(0)
+        self.settle()
+        self._pass(span_us, False, wakes)
+
+    def wait(self, span_us: int, wakes: bool = False) -> None:
+        self.spend(span_us, wakes)
+        self._attend()
+
+    def idle(self) -> None:
+        """The system's tick ends it within a millisecond."""
+        self.wait(2 * STEP_US, True)
+
+    def dispatch(self) -> None:
+        """Run the pending interrupts that outrank the running code, the most urgent first."""
+        level = self.level
+        while self.has_pending and not self.is_masked:
+            for interrupt in self.interrupts:
+                if interrupt.is_pending:
+                    break
+            else:
+                self.has_pending = False
+                return
+            if interrupt.level <= level:
+                return
+            interrupt.is_pending, self.level = False, interrupt.level
+            interrupt.run()
+            self.spend(0)
+            self.level = level
+
+    def disable_irq(self) -> bool:
+        self.spend(0)
+        was_enabled, self.is_masked = not self.is_masked, True
+        if was_enabled:
+            self.masked_us = self.now_us
+        return was_enabled
+
+    def enable_irq(self, state: bool = True) -> None:
+        self.spend(0)
+        self.is_masked = not state
+        self.dispatch()
+
+    def schedule(self, function: "Any", argument: object) -> None:
+        if len(self.scheduled) == _QUEUE_DEPTH:
+            raise RuntimeError("schedule queue full")
+        with host.free_heap:
+            self.scheduled.append((function, argument))
+
+    def _pass(self, span_us: int, is_work: bool, wakes: bool) -> None:
         end_us = self.now_us + span_us
-        while True:
+        while span_us:
             first, due_us = None, self.step_end_us
             for part in self.parts:
                 if part.due_us <= due_us:
@@ -87,67 +179,36 @@ class Core:
             if due_us > end_us:
                 break
             if due_us > self.now_us:
+                outputs[IDLE_US] += wakes * (due_us - self.now_us)
                 self.now_us = due_us
+            paused_us = self.now_us
             if first is None:
                 self._next_step()
             else:
                 first.happen()
             if self.has_pending:
                 self.dispatch()
+            if is_work:
+                end_us += self.now_us - paused_us
             if wakes and self._woke_us != self.now_us:
                 self._woke_us = self.now_us
                 return
         if end_us > self.now_us:
             self.now_us = end_us
 
-    def wait(self, span_us: int, wakes: bool = False) -> None:
-        """Spend time in step with the wall's clock, then do what the interpreter does between
-        two lines: run scheduled functions, and raise for Ctrl-C."""
-        start_us = self.now_us
-        self.spend(span_us, wakes)
-        if not host.is_attached:
-            self._waited_us += self.now_us - start_us
-            if self._waited_us >= self._nap_after_us:
-                self._waited_us = 0
-                host.show_life()
-                console.listen(_NAP_MS)
+    def _attend(self) -> None:
+        """Keep in step with the wall's clock, then do what the interpreter does between two
+        lines: run scheduled functions, and raise for Ctrl-C."""
+        if not host.is_attached and self.now_us - self._napped_us >= self._nap_after_us:
+            self._napped_us = self.now_us
+            host.show_life()
+            console.listen(_NAP_MS)
         if self.level == MAIN:
             if self.scheduled and not self._is_in_scheduled:
                 self._run_scheduled()
             if console.is_interrupted:
                 console.is_interrupted = False
                 raise KeyboardInterrupt
-
-    def idle(self) -> None:
-        """The system's tick ends it within a millisecond."""
-        self.wait(2 * STEP_US, True)
-
-    def dispatch(self) -> None:
-        if self.is_masked:
-            return
-        self.has_pending, level = False, self.level
-        for interrupt in self.interrupts:
-            if interrupt.is_pending and interrupt.level > level:
-                interrupt.is_pending, self.level = False, interrupt.level
-                interrupt.run()
-                self.level = level
-            if interrupt.is_pending:
-                self.has_pending = True
-
-    def disable_irq(self) -> bool:
-        was_enabled, self.is_masked = not self.is_masked, True
-        return was_enabled
-
-    def enable_irq(self, state: bool = True) -> None:
-        self.is_masked = not state
-        if self.has_pending:
-            self.dispatch()
-
-    def schedule(self, function: "Any", argument: object) -> None:
-        if len(self.scheduled) == _QUEUE_DEPTH:
-            raise RuntimeError("schedule queue full")
-        with host.free_heap:
-            self.scheduled.append((function, argument))
 
     def _run_scheduled(self) -> None:
         self._is_in_scheduled = True
@@ -166,6 +227,7 @@ class Core:
             host.finish_step()
             host.await_step()
         self.step_end_us += STEP_US
+        outputs[IDLE_US] = 0
         for hook in self.step_hooks:
             hook()
         console.listen(0)

@@ -4,6 +4,7 @@ import struct
 
 from . import host
 from .core import FLASH, NEVER, Part, core
+from .nmi import raise_ecc_error
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,6 +18,8 @@ _ERASE_US, _PROGRAM_US = 22_000, 21_000  # typical, from the data sheet
 _CHECK_US = 512_000
 _LINGER_US = 5_000_000
 _EIO = 5
+# In the file, this stands for a double word whose programming was cut short, and whose ECC fails.
+_TORN = b"\xa5\x00TORN\x00\x5a"
 _INIT, _DEINIT, _SYNC, _BLOCK_COUNT, _BLOCK_SIZE, _BLOCK_ERASE = range(1, 7)
 
 
@@ -25,7 +28,6 @@ class Storage(Part):
 
     def __init__(self) -> None:
         self._file = open(host.plan["flash"], "r+b")  # noqa: SIM115
-        self._wear = open(host.plan["wear"], "r+b")  # noqa: SIM115
         self._cache = bytearray(_PAGE_BYTES)
         self._page = -1
         self._is_dirty = self._is_erased = False
@@ -37,26 +39,32 @@ class Storage(Part):
         if page == self._page:
             into[:] = self._cache[start : start + BLOCK_BYTES]
         else:
-            self._file.seek(block * BLOCK_BYTES)
-            self._file.readinto(into)
+            into[:] = self._fetch(block * BLOCK_BYTES, BLOCK_BYTES)
 
     def write(self, block: int, data: memoryview) -> None:
         page, start = divmod(block * BLOCK_BYTES, _PAGE_BYTES)
         if page != self._page:
             self.sync()
+            self._cache[:] = self._fetch(page * _PAGE_BYTES, _PAGE_BYTES)  # even to replace it all
             self._page = page
-            self._file.seek(page * _PAGE_BYTES)
-            self._file.readinto(self._cache)
         self._cache[start : start + BLOCK_BYTES] = data
         self._is_dirty, self._written_us = True, core.now_us
         self.due_us = core.now_us + _CHECK_US - core.now_us % _CHECK_US
 
     def sync(self) -> None:
+        core.spend(0)
         if self._is_dirty:
             self._work(True)
 
     def happen(self) -> None:
         self._work(self._is_erased and core.now_us - self._written_us >= _LINGER_US)
+
+    def _fetch(self, start: int, count: int) -> bytes:
+        self._file.seek(start)
+        data: bytes = self._file.read(count)
+        if _TORN in data:
+            raise_ecc_error()
+        return data.replace(_TORN, bytes(len(_TORN)))
 
     def _work(self, programs: bool) -> None:
         level, core.level, self.due_us = core.level, FLASH, NEVER
@@ -72,12 +80,13 @@ class Storage(Part):
         core.dispatch()
 
     def _program(self) -> None:
-        self._wear.seek(0)
-        writes, cut_at = struct.unpack("<2i", self._wear.read(8))
-        self._wear.seek(0)
-        self._wear.write(struct.pack("<i", writes + 1))
-        self._put(self._cache[: _PAGE_BYTES // 2])
-        if writes + 1 == cut_at:
+        host.lasting.seek(0)
+        writes, cut_at, tears = struct.unpack("<3i", host.lasting.read(12))
+        host.lasting.seek(0)
+        host.lasting.write(struct.pack("<i", writes + 1))
+        is_cut = writes + 1 == cut_at
+        self._put(self._cache[: _PAGE_BYTES // 2] + _TORN * (is_cut and tears))
+        if is_cut:
             host.stop("cut")
         core.spend(_PROGRAM_US)
         self._put(self._cache)

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 sys: "Any" = __import__("sys")
+gc: "Any" = __import__("gc")
 io: "Any" = __import__("io")
 micropython: "Any" = __import__("micropython")
 select: "Any" = __import__("select")
@@ -22,6 +23,8 @@ inputs = array("i", [0] * layout.IN_WORDS)
 outputs = array("i", [0] * layout.OUT_WORDS)
 _bench: "Any" = None if plan["bench"] is None else open(plan["bench"], "r+b")  # noqa: SIM115
 is_attached = _bench is not None
+is_strict = not plan["is_lenient"]
+lasting: "Any" = open(plan["lasting"], "r+b")  # noqa: SIM115
 scratch = io.BytesIO(4096)
 _reported: "set[str]" = set()
 
@@ -30,6 +33,15 @@ def bytes_of(words: "array[int]", first_word: int, count: int) -> bytearray:
     """A window on the same memory."""
     window: bytearray = uctypes.bytearray_at(uctypes.addressof(words) + 4 * first_word, count)
     return window
+
+
+def map_counter(address: int) -> "Any":
+    """Memory at a fixed address, as an object with the one word `ns`."""
+    read_write, private_anonymous = 3, 0x1002 if sys.platform == "darwin" else 0x22
+    mmap = __import__("ffi").open(None).func("p", "mmap", "pLiiil")
+    if mmap(address, 4, read_write, private_anonymous, -1, 0) != address:
+        raise OSError("the address of the compiled code's counter is taken")
+    return uctypes.struct(address, {"ns": uctypes.UINT32})
 
 
 def unlock_heap() -> int:

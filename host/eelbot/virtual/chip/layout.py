@@ -10,10 +10,16 @@ MOST_FRAMES = 24  # more than a bus carries in a step
 COARSE_FILTERS = 4
 UART_BYTES = 320
 FULL_DRIVE = 1 << 16
+SUPPLY_MV = 3300
+
+# The file that outlasts a reset. It starts with three words: the pages written so far, the write
+# that the power fails in, and whether that one tears a double word.
+BACKUP_AT, BACKUP_WORDS = 12, 32
 
 # To the board.
 # Two wires that belong together are an encoder's A and B, or an I2C device's clock and data.
-LEVEL = 0  # per pin: 0 to 65535 of the supply; on the first of two, the count or the address
+# The first of them has the count or the address as its level, and I2C's data its rise time in ns.
+LEVEL = 0  # per pin: 0 to 65535 of the supply
 WIRE = LEVEL + PINS  # per pin: 0 if open, DRIVEN, or on the first of two, MATE plus the second
 DRIVEN, MATE = 1, 2
 CAN_IN = WIRE + PINS  # per controller:
@@ -21,7 +27,9 @@ BUSY, ON_WIRE, ERRORS, IS_OFF, ARRIVALS, FRAMES = range(6)  # The first two have
 IDENT, LENGTH, DATA, AT_US, FRAME_WORDS = 0, 1, 2, 4, 5
 CAN_IN_WORDS = FRAMES + MOST_FRAMES * FRAME_WORDS
 UART_IN = CAN_IN + 2 * CAN_IN_WORDS  # a count, then the bytes
-SENSED = UART_IN + 1 + UART_BYTES // 4  # in the IMU's own axes
+REFERENCE_MV = UART_IN + 1 + UART_BYTES // 4  # the ADC's; 0 if it is the supply
+I2C_REFUSING = REFERENCE_MV + 1  # a device that acknowledges its address, but no byte after it
+SENSED = I2C_REFUSING + 1  # in the IMU's own axes
 PRESSURE_PA, FORCE_MM_S2, SPIN_MDEG_S, TURN_Q14 = SENSED, SENSED + 1, SENSED + 4, SENSED + 7
 IN_WORDS = TURN_Q14 + 4
 
@@ -33,7 +41,9 @@ BOXES = FILTERS + 2 * COARSE_FILTERS
 CAN_OUT_WORDS = BOXES + MAILBOXES * FRAME_WORDS
 UART_BAUD = CAN_OUT + 2 * CAN_OUT_WORDS
 UART_OUT = UART_BAUD + 1
-OUT_WORDS = UART_OUT + 1 + UART_BYTES // 4
+IDLE_US = UART_OUT + 1 + UART_BYTES // 4  # of this step
+TICKS, TICK_US = IDLE_US + 1, IDLE_US + 2  # timer callbacks so far, and the last one's length
+OUT_WORDS = TICK_US + 1
 
 
 def pin_number(name: str) -> int:

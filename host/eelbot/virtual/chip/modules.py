@@ -2,20 +2,21 @@
 
 import os
 
-from . import clock, host, timer, wdt
+from . import clock, host, stdio, timer, timer_registers, wdt
 from .adc import ADC
+from .bytecode import HOOK, MeteredFiles
 from .can import CAN
 from .console import console
 from .core import core
+from .costs import CORE_HZ
 from .flash import Flash, storage
 from .i2c import SoftI2C
-from .pin import Pin, mem32
+from .pin import Pin
+from .registers import Backup, mem32
 from .repl import MACHINE
-from .stdio import TextStream
 from .uart import UART
 
 _CAUSES = {"soft": 0, "power": 1, "hard": 2, "watchdog": 3}
-_CORE_HZ = 170_000_000
 
 
 class Module:
@@ -34,11 +35,11 @@ def _set_interrupt_char(char: int) -> None:
     console.interrupt_char = char
 
 
-def _print_exception(error: BaseException, file: object = None) -> None:
-    if file is None:
-        console.print_exception(error)
-    else:
-        host.sys.print_exception(error, file)
+def _mount(files: object, path: str) -> None:
+    """What is not the FAT volume is a slot, whose code takes time."""
+    if host.is_strict and not isinstance(files, host.vfs.VfsFat):
+        files, core.is_metered = MeteredFiles(files), True
+    host.vfs.mount(files, path)
 
 
 def _machine() -> Module:
@@ -52,6 +53,7 @@ def _machine() -> Module:
         UART=UART,
         WDT=wdt.WDT,
         mem32=mem32,
+        mem_backup=Backup,
         reset=_reset,
         soft_reset=host.sys.exit,
         reset_cause=lambda: _CAUSES[host.plan["cause"]],
@@ -61,7 +63,7 @@ def _machine() -> Module:
         WDT_RESET=3,
         DEEPSLEEP_RESET=4,
         unique_id=lambda: bytes.fromhex(host.plan["unique_id"]),
-        freq=lambda: (_CORE_HZ, _CORE_HZ, _CORE_HZ // 4, _CORE_HZ // 2),
+        freq=lambda: (CORE_HZ, CORE_HZ, CORE_HZ // 4, CORE_HZ // 2),
     )
 
 
@@ -82,12 +84,12 @@ def _pyb() -> Module:
 
 
 def _stm() -> Module:
-    bases = {f"TIM{number}": address for number, address in timer.ADDRESSES.items()}
-    return Module(None, "", TIM_CNT=timer.CNT, TIM_CCR1=timer.CCR1, **bases)
+    bases = {f"TIM{number}": address for number, address in timer_registers.ADDRESSES.items()}
+    return Module(None, "", TIM_CNT=timer_registers.CNT, TIM_CCR1=timer_registers.CCR1, **bases)
 
 
 def _sys() -> Module:
-    stream = TextStream()
+    stream = stdio.TextStream()
     return Module(
         host.sys,
         "path modules exit version version_info byteorder maxsize",
@@ -98,7 +100,7 @@ def _sys() -> Module:
         stdin=stream,
         stdout=stream,
         stderr=stream,
-        print_exception=_print_exception,
+        print_exception=console.print_exception,
     )
 
 
@@ -118,10 +120,10 @@ def install() -> None:
         "machine": _machine(),
         "pyb": _pyb(),
         "stm": _stm(),
-        "uctypes": Module(bytearray_at=timer.bytearray_at),
+        "uctypes": Module(bytearray_at=timer_registers.bytearray_at),
         "sys": _sys(),
         "os": _os(),
-        "vfs": Module(host.vfs, "mount umount VfsFat"),
+        "vfs": Module(host.vfs, "umount VfsFat", mount=_mount),
         "time": Module(clock, "ticks_us ticks_ms ticks_diff ticks_add sleep sleep_ms sleep_us"),
         "micropython": Module(
             host.micropython,
@@ -132,3 +134,6 @@ def install() -> None:
         ),
     }
     host.sys.modules.update(modules)
+    builtins = __import__("builtins")
+    setattr(builtins, HOOK, core.interpret)
+    setattr(builtins, "print", stdio.timed_print)  # noqa: B010

@@ -1,9 +1,10 @@
 """`machine.Pin`. After a hard reset every pin floats; a soft reset leaves outputs as they were."""
 
-from . import host, pinout
+from . import costs, host, pinout
 from .core import PIN, Interrupt, core
 from .host import inputs, outputs
 from .layout import DRIVE, DRIVEN, FULL_DRIVE, LEVEL, WIRE, pin_number
+from .registers import PWR_CR3, UCPD1_DBDIS, words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,8 +14,6 @@ if TYPE_CHECKING:
 _IN, _OUT, _ALT, _ANALOG, _OPEN_DRAIN, _ALT_OPEN_DRAIN = 0, 1, 2, 3, 17, 18
 _RISING, _FALLING = 0x10110000, 0x10210000
 _HALF_SUPPLY = 0x8000
-_PWR_CR3, _UCPD1_DBDIS = 0x40007008, 1 << 14
-mem32 = {_PWR_CR3: 0x8000}  # the only register that is modelled
 watchers: "list[Callable[[], None]]" = []  # called when a pin changes its function
 _edge_lines: "dict[int, Pin]" = {}
 
@@ -61,7 +60,7 @@ class Pin:
             raise ValueError(f"invalid pin af: {alt}")
         if self.label in pinout.RESERVED:
             host.violation("pin {} was taken from " + pinout.RESERVED[self.label], self.label)
-        if self.label in ("B4", "B6") and not mem32[_PWR_CR3] & _UCPD1_DBDIS:
+        if self.label in ("B4", "B6") and not words[PWR_CR3] & UCPD1_DBDIS:
             host.violation("pin {} still has its USB-C dead-battery pull-down", self.label)
         self.function, self.alt, self._pull, self.user = (
             mode,
@@ -70,18 +69,15 @@ class Pin:
             None,
         )
         outputs[DRIVE + self.number] = 0
-        self.value(self._latch if value is None else value)
+        self._write(self._latch if value is None else value)
         for watcher in watchers:
             watcher()
 
     def value(self, level: object = None) -> "int | None":
+        core.work(costs.DRIVER_NS)
         if level is None:
             return self._read()
-        self._latch = bool(level)
-        if self.function == _OUT:
-            outputs[DRIVE + self.number] = 1 + FULL_DRIVE if level else 1
-        elif self.function == _OPEN_DRAIN:
-            outputs[DRIVE + self.number] = 0 if level else 1
+        self._write(level)
         return None
 
     __call__ = value
@@ -118,6 +114,13 @@ class Pin:
         if self.user is not user:
             host.violation("pin {} has two uses", self.label)
         return self.user is user
+
+    def _write(self, level: object) -> None:
+        self._latch = bool(level)
+        if self.function == _OUT:
+            outputs[DRIVE + self.number] = 1 + FULL_DRIVE if level else 1
+        elif self.function == _OPEN_DRAIN:
+            outputs[DRIVE + self.number] = 0 if level else 1
 
     def _read(self) -> int:
         if self.function == _ANALOG:

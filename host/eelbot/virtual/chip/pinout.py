@@ -12,13 +12,17 @@ B11 1=2.4; B12; B13 6=1.1N; B14 1=15.1 6=1.2N; B15 1=15.2 2=15.1N 4=1.3N; C0 2=1
 C2 2=1.3 6=20.2; C3 2=1.4; C4; C5 6=1.4N; C6 2=3.1 4=8.1; C7 2=3.2 4=8.2; C8 2=3.3 4=8.3 6=20.3;
 C9 2=3.4 4=8.4; C10 4=8.1N; C11 4=8.2N; C12 1=5.2 4=8.3N; C13 4=1.1N 6=8.4N; C14; C15; D2
 """
-_ANALOG = "A0 A1 A2 A3 A4 A5 A6 A7 B0 B1 B2 B11 B12 B13 B14 B15 C0 C1 C2 C3 C4 C5"
+# By converter, the pins that the port reads with it: it takes the first that a pin's row in
+# stm32g474_af.csv names, and knows no converter beyond the third.
+_ANALOG = {1: "A0 A1 A2 A3 B11 B12 B14 C0 C1 C2 C3", 2: "A4 A5 A6 A7 B2 B15 C4 C5", 3: "B0 B1 B13"}
 _HEADERS = """
 A0=A0 A1=A1 A2=A4 A3=B0 A4=C1 A5=C0 D0=C5 D1=C4 D2=A10 D3=B3 D4=B5 D5=B4 D6=B10 D7=A8 D8=A9 D9=C7
 D10=B6 D11=A7 D12=A6 D13=A5 D14=B9 D15=B8 SW=C13 LED1=A5
 """
 
-ANALOG_PINS = _ANALOG.split()
+ADC_UNITS = {name: unit for unit, names in _ANALOG.items() for name in names.split()}
+FIRST_ADC_PINS = {1: "A0", 2: "A1", 3: "A2", 4: "A3", 5: "B14", 6: "C0", 7: "C1", 8: "C2", 9: "C3"}
+FIRST_ADC_PINS |= {11: "B12", 12: "B1", 14: "B11", 15: "B0"}  # by channel
 RESERVED = {"A2": "the REPL", "A3": "the REPL", "A13": "the debugger", "A14": "the debugger"}
 BOARD_NAMES = dict(pair.split("=") for pair in _HEADERS.split())
 

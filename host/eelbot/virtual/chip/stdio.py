@@ -1,10 +1,36 @@
-"""`sys.stdin` and `sys.stdout`, as streams on the console."""
+"""`print`, `sys.stdin` and `sys.stdout`, on the console. Writing waits for its UART."""
 
 from . import host
 from .console import console
 from .core import core
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 _POLL, _READABLE, _WRITABLE, _EINVAL = 3, 1, 4, 22
+_BYTE_US = 87  # at 115200 baud
+_NOTHING = object()
+
+
+def timed_print(
+    first: object = _NOTHING,
+    second: object = _NOTHING,
+    *more: object,
+    sep: str = " ",
+    end: str = "\n",
+    file: "Any" = None,
+) -> None:
+    """Up to two values need no heap, so that a hard interrupt can print them."""
+    with host.free_heap:
+        text = sep.join([str(value) for value in (first, second) + more if value is not _NOTHING])  # noqa: RUF005
+        text += end
+        span_us = _BYTE_US * (len(text) + text.count("\n"))
+    if file is None:
+        host.sys.stdout.write(text)
+        core.spend(span_us)
+    else:
+        file.write(text)
 
 
 def read_byte() -> int:
@@ -26,6 +52,7 @@ class RawStream(host.io.IOBase):  # type: ignore[misc]
 
     def write(self, data: "bytes | str") -> int:
         console.write_raw(data.encode() if isinstance(data, str) else data)
+        core.spend(_BYTE_US * len(data))
         return len(data)
 
     def ioctl(self, request: int, flags: int) -> int:
@@ -55,5 +82,5 @@ class TextStream(RawStream):
 
     def write(self, data: "bytes | str") -> int:
         raw = data.encode() if isinstance(data, str) else bytes(data)
-        console.write_raw(raw.replace(b"\n", b"\r\n"))
+        RawStream.write(self, raw.replace(b"\n", b"\r\n"))
         return len(raw)

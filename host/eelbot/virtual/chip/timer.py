@@ -1,15 +1,14 @@
-"""`pyb.Timer`: its interrupt, PWM and the encoder mode, and the registers of the last two."""
+"""`pyb.Timer`: its interrupt, PWM and the encoder mode."""
 
-from array import array
-
-from . import host
-from .core import NEVER, TIMER, Interrupt, Part, core
+from . import costs, host
+from .core import FLASH, NEVER, TIMER, Interrupt, Part, core
 from .host import inputs, outputs
-from .layout import DRIVE, FULL_DRIVE, LEVEL, MATE, STEP_US, WIRE
+from .layout import DRIVE, FULL_DRIVE, LEVEL, MATE, STEP_US, TICK_US, TICKS, WIRE
 from .pin import Pin, pins, watchers
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 _CHANNELS = {1: 4, 2: 4, 3: 4, 4: 4, 5: 4, 6: 0, 7: 0, 8: 4, 15: 2, 16: 1, 17: 1, 20: 4}
@@ -18,66 +17,62 @@ _MISJUDGED = (15, 16, 17)  # The port takes these to be on the slow bus.
 _FAST_HZ, _SLOW_HZ = 170_000_000, 85_000_000
 _WIDE = (2, 5)
 _DECODERS = (1, 2, 3, 4, 5, 8)
-ADDRESSES = {2: 0x40000000, 3: 0x40000400, 4: 0x40000800, 5: 0x40000C00, 6: 0x40001000}
-ADDRESSES |= {7: 0x40001400, 1: 0x40012C00, 8: 0x40013400, 15: 0x40014000, 16: 0x40014400}
-ADDRESSES |= {17: 0x40014800, 20: 0x40015000}
-CNT, CCR1 = 0x24, 0x34
-_FIRST, _END = ADDRESSES[2], ADDRESSES[20] + 0x400
-_registers = array("i", bytes(_END - _FIRST))
-_timers: "dict[int, Timer]" = {}
+timers: "dict[int, Timer]" = {}
+width_watchers: "list[Callable[[Channel], None]]" = []
 
 
-def bytearray_at(address: int, size: int) -> bytearray:
-    """As in `uctypes`. Counts arrive there with each step's inputs, and widths leave as it ends."""
-    if not _FIRST <= address <= address + size <= _END:
-        raise NotImplementedError("the virtual board has only the timers' registers")
-    if _show_counts not in core.step_hooks:
-        core.step_hooks.append(_show_counts)
-        core.output_hooks.append(_apply_widths)
-    return host.bytes_of(_registers, (address - _FIRST) // 4, size)
+class Tick(Interrupt):
+    source: "Timer"
+    period_us = 0
+    _is_excused = False  # by a write to flash, which stops the processor
 
+    def request(self) -> None:
+        if core.level == FLASH:
+            self._is_excused = True
+        elif self.is_pending and self.handler is not None:
+            host.violation("timer {} lost a tick", self.source.id)
+        Interrupt.request(self)
 
-def _show_counts() -> None:
-    for id in _timers:
-        if _timers[id].is_decoding:
-            _timers[id].counter()
-
-
-def _apply_widths() -> None:
-    for id in _timers:
-        channels = _timers[id].channels
-        for number in channels:
-            channel = channels[number]
-            if _registers[channel.word] != channel.width:
-                channel.pulse_width(_registers[channel.word])
-
-
-def _word(timer: int, offset: int) -> int:
-    return (ADDRESSES[timer] + offset - _FIRST) // 4
+    def run(self) -> None:
+        start_us, self._is_excused = core.now_us, False
+        outputs[TICKS] += 1
+        Interrupt.run(self)
+        core.spend(0)
+        outputs[TICK_US] = core.now_us - start_us
+        if outputs[TICK_US] > self.period_us and self.handler and not self._is_excused:
+            host.violation("the callback of timer {} took longer than its period", self.source.id)
 
 
 class Channel:
     def __init__(self, timer: "Timer", number: int, mode: int) -> None:
         self.timer, self.number, self.mode = timer, number, mode
-        self.word = _word(timer.id, CCR1) + number - 1
-        self.width = _registers[self.word] = 0
+        self.width = 0
         self.pins: list[Pin] = []
 
     def pulse_width(self, width: "int | None" = None) -> "int | None":
+        core.work(costs.DRIVER_NS)
         if width is None:
-            return _registers[self.word]
+            return self.width
         if not isinstance(width, int):
             raise TypeError("can't convert to int")
-        self.width = _registers[self.word] = width & self.timer.mask
+        self.set_width(width)
+        return None
+
+    def set_width(self, width: int) -> None:
+        self.width = width & self.timer.mask
         if self.width != width:
             host.violation("a pulse width of {} wraps round", width)
         if width and not self.pins:
             host.violation("the PWM of timer {} reaches no pin", self.timer.id)
+        for watcher in width_watchers:
+            watcher(self)
+        self.drive_pins()
+
+    def drive_pins(self) -> None:
         share = min(self.width * FULL_DRIVE // (self.timer.top + 1), FULL_DRIVE)
         for pin in self.pins:
             is_inverted = pin.timers[pin.alt][2] != (self.mode == Timer.PWM_INVERTED)
             outputs[DRIVE + pin.number] = 1 + (FULL_DRIVE - share if is_inverted else share)
-        return None
 
 
 class Timer(Part):
@@ -86,23 +81,22 @@ class Timer(Part):
     def __new__(cls, id: int, **options: "Any") -> "Timer":
         if id not in _CHANNELS:
             raise ValueError(f"Timer({id}) doesn't exist")
-        if id not in _timers:
-            _timers[id] = object.__new__(cls)
-            _timers[id].create(id)
+        if id not in timers:
+            timers[id] = object.__new__(cls)
+            timers[id].create(id)
         if options:
-            _timers[id].init(**options)
-        return _timers[id]
+            timers[id].init(**options)
+        return timers[id]
 
     def create(self, id: int) -> None:
         self.id, self.mask = id, 0xFFFFFFFF if id in _WIDE else 0xFFFF
         self.top = self._divider = self._span_ns = self._due_ns = self._start_us = 0
         self.channels: dict[int, Channel] = {}
-        self._interrupt: Interrupt | None = None
+        self._interrupt: Tick | None = None
         self._is_hard = True
         self.is_decoding = self._has_pins = False
         self._count = self._seen = self._sign = self._wire = 0
         self._pair = 0, 0
-        self._count_word = _word(id, CNT)
         watchers.append(self._find_pins)
 
     def init(
@@ -159,9 +153,10 @@ class Timer(Part):
             host.violation("timer {} has a callback but was never started", self.id)
             return
         if not self._interrupt:
-            self._interrupt = Interrupt(self, TIMER)
+            self._interrupt = Tick(self, TIMER)
             core.parts.append(self)
         self._interrupt.handler, self._interrupt.is_hard = handler, self._is_hard
+        self._interrupt.period_us = self._span_ns // 1000
         # A tick of whole milliseconds falls at the instants for which the bench gives its inputs.
         late_us = 0 if self._span_ns % (1000 * STEP_US) else core.now_us % STEP_US
         self._due_ns = 1000 * (core.now_us - late_us) + self._span_ns
@@ -204,22 +199,26 @@ class Timer(Part):
         return channel
 
     def counter(self, count: "int | None" = None) -> "int | None":
+        core.work(costs.DRIVER_NS)
         if not self.is_decoding:
             counts = (core.now_us - self._start_us) * self._hz // 1_000_000 // self._divider
             return counts % (self.top + 1)
+        self.decode()
+        if count is not None:
+            self._count = count & self.mask
+            return None
+        if self._count >> 30:
+            host.violation("the count of timer {} is too long for a small integer", self.id)
+        return self._count
+
+    def decode(self) -> int:
+        """The count, with the encoder's latest movement."""
         if not self._has_pins:
             host.violation("timer {} decodes without both pins in its function", self.id)
         elif self._sign or self._find_encoder():
             level = inputs[self._wire]
             moved = (level - self._seen + 0x8000 & 0xFFFF) - 0x8000
             self._count, self._seen = (self._count + self._sign * moved) % (self.top + 1), level
-        if count is not None:
-            self._count = count & self.mask
-        _registers[self._count_word] = self._count
-        if count is not None:
-            return None
-        if self._count >> 30:
-            host.violation("the count of timer {} is too long for a small integer", self.id)
         return self._count
 
     def _connect(self, pin: Pin, number: int) -> None:
@@ -247,7 +246,7 @@ class Timer(Part):
                 if channel.mode != Timer.ENC_AB and channel.pins != by_channel[number]:
                     channel.pins = by_channel[number]
                     if channel.pins:
-                        channel.pulse_width(_registers[channel.word])
+                        channel.drive_pins()
 
     def _find_encoder(self) -> bool:
         """It counts up if channel 1 has the encoder's A."""

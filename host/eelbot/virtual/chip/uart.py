@@ -1,6 +1,6 @@
 """`machine.UART` 1. It has a buffer to receive into, and none to send from."""
 
-from . import host
+from . import costs, host
 from .core import core
 from .host import inputs, outputs
 from .layout import UART_BAUD, UART_BYTES, UART_IN, UART_OUT
@@ -10,7 +10,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_FASTEST_BAUD = 1000 * 10 * (UART_BYTES - 1)
+_FIFO_BYTES = 8
+_FASTEST_BAUD = 1000 * 10 * (UART_BYTES - 2 * _FIFO_BYTES)
 _arriving = host.bytes_of(inputs, UART_IN + 1, UART_BYTES)
 _leaving = host.bytes_of(outputs, UART_OUT + 1, UART_BYTES)
 _opened: "list[UART]" = []
@@ -29,18 +30,20 @@ class UART:
         self._timeout_us = 1000 * timeout
         self._gap_us = 1000 * max(timeout_char, 13000 // baudrate + 2)
         self._ring = bytearray(rxbuf)
-        self._first = self._count = 0
+        self._first = self._count = self._lag_ns = 0
         outputs[UART_BAUD] = baudrate
         if not _opened:
             core.step_hooks.append(lambda: _opened[-1].begin_step())
         _opened.append(self)
 
     def any(self) -> int:
+        core.work(costs.DRIVER_NS)
         return self._count
 
     def readinto(self, buffer: bytearray, most: "int | None" = None) -> "int | None":
         """Unless it gets all that it asks for, it waits 2 ms or more for each further byte."""
         most = len(buffer) if most is None else min(most, len(buffer))
+        core.work(costs.DRIVER_NS + costs.UART_BYTE_NS * min(most, self._count))
         for i in range(most):
             if not (self._count or self._await_byte(self._gap_us if i else self._timeout_us)):
                 return i or None
@@ -55,24 +58,27 @@ class UART:
         return None if count is None else bytes(buffer[:count])
 
     def write(self, data: "Any", most: "int | None" = None) -> int:
-        """It returns when the last bit is out. Interrupts go on meanwhile."""
+        """It returns when the last bit is out. The line falls idle during a long interrupt."""
         data = data.encode() if isinstance(data, str) else data
         count = len(data) if most is None else min(most, len(data))
-        is_wired, start_ns, sent = self._pins[0].check_user(self), 1000 * core.now_us, 0
-        while sent < count:
-            done = min((1000 * core.step_end_us - start_ns) // self._byte_ns, count)
+        core.work(costs.DRIVER_NS)
+        core.settle()
+        is_wired = self._pins[0].check_user(self)
+        for first in range(0, count, _FIFO_BYTES):
+            size = min(_FIFO_BYTES, count - first)
+            self._lag_ns += size * self._byte_ns
+            core.spend(self._lag_ns // 1000)
+            self._lag_ns %= 1000
             held = outputs[UART_OUT]
-            for i in range(done - sent if is_wired else 0):
-                _leaving[held + i] = data[sent + i]
-            outputs[UART_OUT] = held + (done - sent) * is_wired
-            sent = done
-            end_us = (start_ns + count * self._byte_ns + 999) // 1000
-            core.spend(max(min(end_us, core.step_end_us) - core.now_us, 0))
+            for i in range(size * is_wired):
+                _leaving[held + i] = data[first + i]
+            outputs[UART_OUT] = held + size * is_wired
         core.wait(0)
         return count
 
     def begin_step(self) -> None:
         outputs[UART_OUT] = 0
+        core.owe(costs.UART_BYTE_NS * inputs[UART_IN])
         for i in range(inputs[UART_IN]):
             if self._count == len(self._ring):
                 host.violation("the UART's buffer of {} bytes overflowed", self._count)

@@ -1,6 +1,6 @@
 """`machine.WDT`: the independent watchdog. Only a hard reset stops it."""
 
-from . import host
+from . import costs, host
 from .core import NEVER, Part, core
 
 _LONGEST_MS = 32767
@@ -32,4 +32,5 @@ class WDT:
             self.feed()
 
     def feed(self) -> None:
+        core.work(costs.DRIVER_NS)
         watchdog.due_us = core.now_us + watchdog.timeout_us

@@ -1,0 +1,36 @@
+"""Make compiled code count its own time, for the virtual board, which runs it on this computer.
+
+Each basic block adds to a counter the time that its instructions would take on the chip.
+"""
+
+import re
+
+# The virtual board maps this address, and empties the counter whenever the code calls a driver.
+COUNTER_ADDRESS = 0x2000_0000_0000
+NS_PER_INSTRUCTION = 12  # of optimised IR: two cycles at 170 MHz, assumed
+_COUNTER = f"ptr inttoptr (i64 {COUNTER_ADDRESS} to ptr)"
+_INSTRUCTION = re.compile(r"  (?:%\S+ = )?([a-z]+)\b")
+_FREE = ("phi", "alloca")
+_LAST = ("br", "ret", "switch", "unreachable")
+
+
+def meter(optimised_ir: str) -> str:
+    """The same module, with the counting added. It must not be optimised again."""
+    lines: list[str] = []
+    count = 0
+    for line in optimised_ir.splitlines():
+        if found := _INSTRUCTION.match(line):
+            count += found[1] not in _FREE
+            if found[1] in _LAST:
+                lines += _count(f"%meter.{len(lines)}", count * NS_PER_INSTRUCTION)
+                count = 0
+        lines.append(line)
+    return "\n".join(lines)
+
+
+def _count(name: str, span_ns: int) -> list[str]:
+    return [
+        f"  {name}.old = load volatile i32, {_COUNTER}",
+        f"  {name}.new = add i32 {name}.old, {span_ns}",
+        f"  store volatile i32 {name}.new, {_COUNTER}",
+    ]
