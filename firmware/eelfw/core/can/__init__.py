@@ -1,0 +1,1 @@
+"""CAN frames: their queues, their CRC, and the generated identifiers and messages."""

@@ -1,0 +1,59 @@
+"""A ring of CAN frames that one interrupt level fills and another empties, without a lock."""
+
+from .frame import Frame
+
+
+class FrameQueue:
+    """The writer fills `spare()` and calls `push`. The reader looks at `front()` and calls `pop`.
+
+    The spare frame is never in use, so writing to it is safe even when the queue is full.
+    """
+
+    def __init__(self, capacity: int) -> None:
+        self.frames = [Frame() for _ in range(capacity + 1)]
+        self.first = 0
+        self.end = 0
+
+    def count(self) -> int:
+        """A reader takes only this many, so that an interrupt cannot keep it going for ever."""
+        return (self.end - self.first) % len(self.frames)
+
+    def is_empty(self) -> bool:
+        return self.first == self.end
+
+    def is_full(self) -> bool:
+        return self._after(self.end) == self.first
+
+    def front(self) -> Frame:
+        return self.frames[self.first]
+
+    def pop(self) -> None:
+        self.first = self._after(self.first)
+
+    def spare(self) -> Frame:
+        return self.frames[self.end]
+
+    def begin(self, ident: int, length: int) -> Frame:
+        """The spare frame, with this header and a payload of zeros."""
+        frame = self.spare()
+        frame.ident, frame.length = ident, length
+        for at in range(8):
+            frame.data[at] = 0
+        return frame
+
+    def push(self) -> bool:
+        """Add the spare frame. False, and nothing added, if the queue is full."""
+        if self.is_full():
+            return False
+        self.end = self._after(self.end)
+        return True
+
+    def push_copy(self, source: Frame) -> bool:
+        frame = self.spare()
+        frame.ident, frame.length = source.ident, source.length
+        for at in range(8):
+            frame.data[at] = source.data[at]
+        return self.push()
+
+    def _after(self, place: int) -> int:
+        return place + 1 if place + 1 < len(self.frames) else 0

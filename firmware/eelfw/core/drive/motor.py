@@ -1,0 +1,85 @@
+"""One motor, from the wiring's point of view: raw readings in, a duty cycle out."""
+
+from ..fixed import TURN_UDEG, UDEG_PER_MRAD, clamp, wrap
+from ..ports import ADC_SPAN, FULL_DUTY, MotorPort
+from ..settings import MotorSettings, Settings
+
+_LEAST_SUPPLY_MV = 5000  # This keeps the duty's division sound when the supply is lost.
+_COUNTER_WRAP = 65536
+_MID_SCALE = ADC_SPAN // 2
+_MOST_ZERO_ERROR = ADC_SPAN // 16  # A current sensor that is further off than this is broken.
+_REST_MS = 100
+_ZERO_FILTER_MS = 64
+
+
+def supply_mv(port: MotorPort, settings: Settings) -> int:
+    return max(port.supply_adc * settings.supply_range_mv // ADC_SPAN, _LEAST_SUPPLY_MV)
+
+
+class Motor:
+    """Every value is signed so that positive raises the crank's angle."""
+
+    def __init__(self, port: MotorPort, board: Settings, settings: MotorSettings) -> None:
+        self.settings = settings
+        self.angle_udeg = 0
+        self.speed_udeg_per_ms = 0
+        self.current_ma = 0
+        self.drive_mv = 0
+        self.supply_mv = _LEAST_SUPPLY_MV
+        self._port = port
+        self._board = board
+        self._last_counter = 0
+        self._counts = 0  # since the angle was `_origin_udeg`
+        self._origin_udeg = 0
+        self._rest_ms = 0
+        self._zero_error_sum = 0  # `_ZERO_FILTER_MS` times the current's reading at rest
+
+    def sense(self) -> None:
+        """Call every tick."""
+        self.supply_mv = supply_mv(self._port, self._board)
+        self._sense_angle()
+        self._sense_current()
+
+    def drive(self, drive_mv: int) -> None:
+        self.drive_mv = clamp(drive_mv, self.supply_mv)
+        duty = (self.drive_mv * FULL_DUTY + self.supply_mv // 2) // self.supply_mv
+        self._port.duty_q12[self.settings.channel] = self.settings.drive_sign * duty
+
+    def set_angle(self, angle_udeg: int) -> None:
+        """Say where the crank is now. No crank can be more than a quarter turn from straight."""
+        self._counts = 0
+        self.angle_udeg = self._origin_udeg = clamp(angle_udeg, TURN_UDEG // 4)
+
+    def has_driver_fault(self) -> bool:
+        return self._port.faults >> self.settings.channel & 1 == 1
+
+    def ohmic_drop_mv(self, current_ma: int) -> int:
+        return current_ma * self.settings.resistance_mohm // 1000
+
+    def back_emf_mv(self, speed_udeg_per_ms: int) -> int:
+        return speed_udeg_per_ms * self.settings.back_emf_mv_s_per_rad // UDEG_PER_MRAD
+
+    def measured_emf_mv(self) -> int:
+        """The back-EMF by Ohm's law, which does not depend on the encoder."""
+        return self.drive_mv - self.ohmic_drop_mv(self.current_ma)
+
+    def _sense_angle(self) -> None:
+        settings, counter = self.settings, self._port.counts[self.settings.channel]
+        moved = settings.encoder_sign * wrap(counter - self._last_counter, _COUNTER_WRAP)
+        self._last_counter = counter
+        # A motor on the bench can turn for ever, so the angle wraps at a turn either way.
+        self._counts = wrap(self._counts + moved, 2 * settings.counts_per_turn)
+        angle_udeg = self._origin_udeg + self._counts * TURN_UDEG // settings.counts_per_turn
+        self.speed_udeg_per_ms = angle_udeg - self.angle_udeg
+        self.angle_udeg = angle_udeg
+
+    def _sense_current(self) -> None:
+        """No current flows in a motor at rest with no drive, so its reading then is the zero."""
+        reading = self._port.current_adc[self.settings.channel] - _MID_SCALE
+        zero = self._zero_error_sum // _ZERO_FILTER_MS
+        is_at_rest = self.drive_mv == 0 and self.speed_udeg_per_ms == 0
+        self._rest_ms = min(self._rest_ms + 1, _REST_MS) if is_at_rest else 0
+        if self._rest_ms == _REST_MS:
+            self._zero_error_sum += clamp(reading, _MOST_ZERO_ERROR) - zero
+        wired_ma = ((reading - zero) * self._board.current_range_ma + _MID_SCALE // 2) // _MID_SCALE
+        self.current_ma = self.settings.drive_sign * wired_ma

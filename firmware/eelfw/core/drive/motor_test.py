@@ -1,0 +1,86 @@
+"""Drive one motor for bring-up: a jog in open loop, or a step that is captured.
+
+Neither trusts the wiring. The voltage never exceeds the current's limit times the resistance.
+"""
+
+from array import array
+
+from ..can.codes import VERDICT_DONE, VERDICT_FINISHED, VERDICT_RAN_AWAY, VERDICT_STALLED
+from ..can.frame import in_steps
+from ..fixed import clamp, slew
+from .motor import Motor
+from .servo import Servo
+
+MOST_SAMPLES = 500
+LEAD_SAMPLES = 10  # before the step
+MOST_STEP_MDEG = 5000
+
+_MOST_SAMPLE = 32_000  # Samples have 16 bits.
+_RAMP_MS = 64  # A sudden reversal would add the back-EMF to the voltage.
+_LEAST_RAMP_MV = 20
+_ASTRAY_UDEG = 500_000
+_MOVED_UDEG = 100_000
+_BLIND_MRAD = 52  # A motor whose encoder is silent gets the drive to turn this far: 3 degrees.
+
+
+class MotorTest:
+    def __init__(self, motors: "list[Motor]") -> None:
+        self.motor = 0  # which one, from 0
+        self.jog_ma = 0
+        self.taken = 0  # samples
+        self.positions_mdeg = array("h", [0] * MOST_SAMPLES)
+        self.currents_ma = array("h", [0] * MOST_SAMPLES)
+        # No guard watches these loops, since here a bad encoder is only a finding.
+        self._servos = [Servo(motor) for motor in motors]
+        self._length = 0
+        self._start_udeg = 0
+        self._step_udeg = 0
+        self._mark_udeg = 0  # where the motor was last seen to move
+        self._blind_mv_ms = 0  # the drive that it has had since
+
+    def jog(self) -> None:
+        """One tick of a jog."""
+        motor = self._servos[self.motor].motor
+        most_ma = min(motor.settings.homing_current_ma, motor.settings.current_limit_ma)
+        wanted_mv = motor.ohmic_drop_mv(clamp(self.jog_ma, most_ma))
+        motor.drive(slew(motor.drive_mv, wanted_mv, abs(wanted_mv) // _RAMP_MS + _LEAST_RAMP_MV))
+
+    def begin_step(self, step_mdeg: int, samples: int) -> None:
+        servo = self._servos[self.motor]
+        self._start_udeg = self._mark_udeg = servo.motor.angle_udeg
+        self._step_udeg = 1000 * clamp(step_mdeg, MOST_STEP_MDEG)
+        self._length = min(samples, MOST_SAMPLES)
+        self.taken = self._blind_mv_ms = 0
+        servo.engage(self._start_udeg)
+
+    def step(self) -> int:
+        """One tick of the step. Return VERDICT_DONE to go on, or how it has ended."""
+        servo = self._servos[self.motor]
+        motor, verdict = servo.motor, self._judge(servo)
+        if verdict != VERDICT_DONE:
+            return verdict
+        if self.taken >= self._length:
+            return VERDICT_FINISHED
+        moved_mdeg = in_steps(motor.angle_udeg - self._start_udeg, 1000)
+        self.positions_mdeg[self.taken] = clamp(moved_mdeg, _MOST_SAMPLE)
+        self.currents_ma[self.taken] = clamp(motor.current_ma, _MOST_SAMPLE)
+        servo.jump_to(self._start_udeg + self.setpoint_udeg(self.taken))
+        servo.step(motor.ohmic_drop_mv(motor.settings.current_limit_ma))
+        self.taken += 1
+        return VERDICT_DONE
+
+    def setpoint_udeg(self, sample: int) -> int:
+        return self._step_udeg if sample >= LEAD_SAMPLES else 0
+
+    def release(self) -> None:
+        self._servos[self.motor].release()
+
+    def _judge(self, servo: Servo) -> int:
+        motor, error_udeg, size_udeg = servo.motor, abs(servo.error_udeg), abs(self._step_udeg)
+        if error_udeg > size_udeg + _ASTRAY_UDEG:
+            return VERDICT_RAN_AWAY
+        if abs(motor.angle_udeg - self._mark_udeg) > _MOVED_UDEG or error_udeg <= size_udeg // 4:
+            self._mark_udeg, self._blind_mv_ms = motor.angle_udeg, 0
+        self._blind_mv_ms += abs(motor.drive_mv)
+        is_stalled = self._blind_mv_ms > _BLIND_MRAD * motor.settings.back_emf_mv_s_per_rad
+        return VERDICT_STALLED if is_stalled else VERDICT_DONE

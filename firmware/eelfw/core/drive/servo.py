@@ -1,0 +1,93 @@
+"""One motor's position loop: a PID with feed-forward and a current limit, once a millisecond."""
+
+from ..can.codes import LIMIT_CURRENT, LIMIT_NONE, LIMIT_SUPPLY
+from ..fixed import UDEG_PER_MRAD, clamp
+from .motor import Motor
+
+MOST_SPEED_UDEG_PER_MS = 800_000  # No motor is this fast.
+_MOST_ERROR_UDEG = 4_000_000  # Past this, the drive is long saturated.
+_MOST_INTEGRAL_UV = 50_000_000
+_FULL_DRIVE_MV = 1_000_000  # More than any limit allows.
+
+
+class Servo:
+    """Set `target_udeg`, and call `step`, in every tick."""
+
+    def __init__(self, motor: Motor) -> None:
+        self.motor = motor
+        self.is_on = False
+        self.is_homing = False  # This chooses the lower limit of current.
+        self.push = 0  # With 1 or -1, it drives that way as hard as the limits allow.
+        self.target_udeg = 0
+        self.error_udeg = 0
+        self.limit = LIMIT_NONE  # what clips the drive
+        self._last_target_udeg = 0
+        self._speed_error = 0  # filtered, in udeg per ms
+        self._integral_uv = 0
+
+    def engage(self, angle_udeg: int) -> None:
+        """Start to hold that angle, unless the loop is on already."""
+        if not self.is_on:
+            self.is_on = True
+            self.jump_to(angle_udeg)
+            self._speed_error = self._integral_uv = 0
+
+    def jump_to(self, target_udeg: int) -> None:
+        """Set a target that is a step, and so has no speed to feed forward."""
+        self.target_udeg = self._last_target_udeg = target_udeg
+
+    def release(self) -> None:
+        """Zero volts, which brakes."""
+        self.is_on = False
+        self.push = self.error_udeg = 0
+        self.limit = LIMIT_NONE
+        self.motor.drive(0)
+
+    def take_target_as_middle(self) -> None:
+        """The target is the middle of the travel. Count from there, less the zero offset."""
+        origin_udeg = self.target_udeg + 1000 * self.motor.settings.zero_offset_mdeg
+        self.motor.set_angle(self.motor.angle_udeg - origin_udeg)
+        self.jump_to(0)
+
+    def step(self, most_mv: int = _FULL_DRIVE_MV) -> None:
+        if not self.is_on:
+            return
+        wanted_mv = self._pid_mv()
+        if self.push:
+            wanted_mv = self.push * _FULL_DRIVE_MV
+        self.motor.drive(self._limited_mv(wanted_mv, min(most_mv, self.motor.supply_mv)))
+
+    def _pid_mv(self) -> int:
+        motor, gains = self.motor, self.motor.settings
+        speed = clamp(self.target_udeg - self._last_target_udeg, MOST_SPEED_UDEG_PER_MS)
+        self._last_target_udeg = self.target_udeg
+        self.error_udeg = self.target_udeg - motor.angle_udeg
+        error = clamp(self.error_udeg, _MOST_ERROR_UDEG)
+        speed_error = clamp(speed - motor.speed_udeg_per_ms, MOST_SPEED_UDEG_PER_MS)
+        self._speed_error = (5 * self._speed_error + 3 * speed_error) // 8  # a 2 ms filter
+
+        # Anti-windup: while the drive is clipped, the integral may only shrink.
+        growth_uv = gains.ki_v_per_rad_s * error // UDEG_PER_MRAD
+        if self.limit == LIMIT_NONE or growth_uv * self._integral_uv < 0:
+            self._integral_uv = clamp(self._integral_uv + growth_uv, _MOST_INTEGRAL_UV)
+
+        proportional = gains.kp_v_per_rad * error // UDEG_PER_MRAD
+        integral = self._integral_uv // 1000
+        derivative = gains.kd_mv_s_per_rad * self._speed_error // UDEG_PER_MRAD
+        feed_forward = gains.feed_forward_milli * motor.back_emf_mv(speed) // 1000
+        return proportional + integral + derivative + feed_forward
+
+    def _limited_mv(self, wanted_mv: int, most_mv: int) -> int:
+        """The current is the drive less the back-EMF, over the resistance. Limit that first."""
+        motor = self.motor
+        most_ma = motor.settings.current_limit_ma
+        if self.is_homing:
+            most_ma = min(most_ma, motor.settings.homing_current_ma)
+        emf_mv = motor.measured_emf_mv()
+        allowed_mv = emf_mv + clamp(wanted_mv - emf_mv, motor.ohmic_drop_mv(most_ma))
+        drive_mv = clamp(allowed_mv, most_mv)
+        if drive_mv != allowed_mv:
+            self.limit = LIMIT_SUPPLY
+        else:
+            self.limit = LIMIT_NONE if allowed_mv == wanted_mv else LIMIT_CURRENT
+        return drive_mv

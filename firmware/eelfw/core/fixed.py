@@ -1,0 +1,113 @@
+"""Integer arithmetic that several stages share. Angles are in microdegrees.
+
+A fixed-point number is an integer in which `ONE` stands for 1, so it holds -128 to 128.
+"""
+
+_BITS = 24
+ONE = 1 << _BITS
+ONE_Q20 = 1 << 20  # The frames give shares with 20 fraction bits.
+TURN_UDEG = 360_000_000
+UDEG_PER_MRAD = 57_296
+
+
+def _fixed(number: float) -> int:
+    return round(number * ONE)
+
+
+_UDEG_PER_RAD = 57_295_780
+_RAD_PER_UDEG_Q30 = round((ONE << 30) / _UDEG_PER_RAD)
+# Hastings' polynomial for atan(t) / t, in powers of t squared.
+_ATAN_0 = _fixed(0.9998660)
+_ATAN_2 = _fixed(-0.3302995)
+_ATAN_4 = _fixed(0.1801410)
+_ATAN_6 = _fixed(-0.0851330)
+_ATAN_8 = _fixed(0.0208351)
+
+
+def clamp(value: int, limit: int) -> int:
+    return max(-limit, min(value, limit))
+
+
+def slew(value: int, wanted: int, step: int) -> int:
+    """The value, moved toward the wanted one by at most `step`."""
+    return value + clamp(wanted - value, step)
+
+
+class Ramp:
+    """A value that follows the wanted one by at most `rate` in each step."""
+
+    def __init__(self, rate: int) -> None:
+        self.value = 0
+        self.wanted = 0
+        self.rate = rate
+
+    def step(self) -> None:
+        self.value = slew(self.value, self.wanted, self.rate)
+
+    def finish(self) -> None:
+        self.value = self.wanted
+
+
+def wrap(value: int, period: int) -> int:
+    """The equivalent value that is nearest to 0, as for an angle or a difference of times."""
+    return (value + period // 2) % period - period // 2
+
+
+def mul(value: int, factor: int) -> int:
+    """`factor` is in fixed point, and the result has the unit of `value`."""
+    return value * factor >> _BITS
+
+
+def div(dividend: int, divisor: int) -> int:
+    """The ratio in fixed point."""
+    return dividend * ONE // divisor
+
+
+def sqrt(square: int) -> int:
+    """Of a positive fixed-point number, by Heron's method."""
+    root = (square + ONE) // 2
+    while True:
+        step = (root - div(square, root)) // 2
+        root -= step
+        if step < ONE >> 12:  # The error squares each time, so after so small a step none is left.
+            return root
+
+
+def sin(angle_udeg: int) -> int:
+    """In fixed point, by Taylor's series over the nearest quarter turn."""
+    angle_udeg = wrap(angle_udeg, TURN_UDEG)
+    if angle_udeg > TURN_UDEG // 4:
+        angle_udeg = TURN_UDEG // 2 - angle_udeg
+    elif angle_udeg < -TURN_UDEG // 4:
+        angle_udeg = -TURN_UDEG // 2 - angle_udeg
+    x = _radians(angle_udeg)
+    x2 = mul(x, x)
+    series = ONE - x2 // 110
+    series = ONE - mul(x2 // 72, series)
+    series = ONE - mul(x2 // 42, series)
+    series = ONE - mul(x2 // 20, series)
+    series = ONE - mul(x2 // 6, series)
+    return mul(x, series)
+
+
+def cos(angle_udeg: int) -> int:
+    half_sine = sin(angle_udeg // 2)
+    return ONE - 2 * mul(half_sine, half_sine)
+
+
+def tan(angle_udeg: int) -> int:
+    """In fixed point, by Taylor's series. It is good to 1e-4 up to 22.5 degrees."""
+    x = _radians(angle_udeg)
+    x2 = mul(x, x)
+    return mul(x, ONE + mul(x2, ONE // 3 + mul(x2, 2 * ONE // 15)))
+
+
+def atan(t: int) -> int:
+    """In microdegrees, of a fixed-point number from -1 to 1. It is good to 0.001 degrees."""
+    t2 = mul(t, t)
+    series = _ATAN_0 + mul(t2, _ATAN_2 + mul(t2, _ATAN_4 + mul(t2, _ATAN_6 + mul(t2, _ATAN_8))))
+    return mul(_UDEG_PER_RAD, mul(t, series))
+
+
+def _radians(angle_udeg: int) -> int:
+    return angle_udeg * _RAD_PER_UDEG_Q30 >> 30

@@ -1,0 +1,115 @@
+"""The two fins. They obey the same modes as the wrists.
+
+A fin without a zero finds it whenever the robot starts to move, so a head that has reset needs no
+homing of the whole body.
+"""
+
+from ..can import codes
+from ..drive.guard import Guard
+from ..drive.joint_health import JointHealth
+from ..drive.motor import Motor
+from ..drive.servo import Servo
+from ..drive.stop_search import StopSearch
+from ..fixed import clamp, slew
+from ..settings import HeadSettings
+from .safety import Safety
+
+_MARGIN_UDEG = 1_000_000
+_UDEG_PER_MS = 60_000
+_EASE_MS = 1850
+
+
+class Fin:
+    def __init__(self, index: int, motor: Motor) -> None:
+        self.number = index + 1  # as a fault counts it
+        self.bit = 1 << index  # in `JointHealth`
+        self.motor = motor
+        self.servo = Servo(motor)
+        self.guard = Guard(self.servo)
+        self.search = StopSearch(_UDEG_PER_MS)
+
+    def move_toward(self, angle_udeg: int) -> None:
+        self.servo.target_udeg = slew(self.servo.target_udeg, angle_udeg, _UDEG_PER_MS)
+
+
+class Fins:
+    """`motors` are the port fin's and the starboard fin's."""
+
+    def __init__(self, settings: HeadSettings, motors: "list[Motor]", safety: Safety) -> None:
+        self.drive = codes.DRIVE_OFF
+        self.health = JointHealth(len(motors))
+        self.is_homing = False
+        self.both = [Fin(index, motor) for index, motor in enumerate(motors)]
+        self.port, self.starboard = self.both
+        self._safety = safety
+        self._stop_udeg = 1000 * settings.fin_stop_mdeg
+        self._ease_left_ms = 0
+
+    def zero(self) -> None:
+        """Declare the fins level, as on a jig."""
+        if self.drive == codes.DRIVE_OFF:
+            for fin in self.both:
+                fin.motor.set_angle(0)
+            self.health.finish_homing(self.health.all)
+
+    def step(self, mode: int, pitch_udeg: int, roll_udeg: int) -> None:
+        """Call every tick: check the guards, set the targets, and close the loops."""
+        for fin in self.both:
+            fault = fin.guard.check()
+            if fault != codes.FAULT_NONE:
+                self._lose(fin, fault)
+        if mode in (codes.MODE_RUN, codes.MODE_HOME):
+            self._start(codes.DRIVE_RUNNING if mode == codes.MODE_RUN else codes.DRIVE_HOMING)
+            self._run(pitch_udeg, roll_udeg)
+        elif self.drive != codes.DRIVE_OFF:
+            self._ease(at_once=mode == codes.MODE_STOP)
+        for fin in self.both:
+            fin.servo.is_homing = self.is_homing
+            fin.servo.step()
+
+    def _start(self, drive: int) -> None:
+        if drive == self.drive:
+            return
+        self.drive = drive
+        self._ease_left_ms = _EASE_MS if drive == codes.DRIVE_RUNNING else 0
+        for fin in self.both:
+            if self.health.sound & fin.bit:
+                fin.servo.engage(fin.motor.angle_udeg)
+                fin.search.start(fin.motor.angle_udeg, 1, 2 * self._stop_udeg)
+
+    def _run(self, pitch_udeg: int, roll_udeg: int) -> None:
+        unhomed = self.health.sound & ~self.health.homed
+        self.is_homing = unhomed != 0
+        for fin in self.both:
+            if unhomed & fin.bit:
+                self._find_stops(fin)
+        if not self.is_homing:
+            most_udeg = self._stop_udeg - _MARGIN_UDEG
+            self.port.move_toward(clamp(pitch_udeg + roll_udeg, most_udeg))
+            self.starboard.move_toward(clamp(pitch_udeg - roll_udeg, most_udeg))
+
+    def _find_stops(self, fin: Fin) -> None:
+        if not fin.search.step(fin.motor.angle_udeg):
+            fin.servo.target_udeg = fin.search.goal_udeg
+        elif fin.search.matches:
+            fin.servo.target_udeg = fin.search.middle_udeg
+            fin.servo.take_target_as_middle()
+            self.health.finish_homing(fin.bit)
+        else:
+            self._lose(fin, codes.FAULT_HOMING_FAILED)
+
+    def _ease(self, at_once: bool) -> None:
+        """Level the fins, and then let go. One that is homing does not know where level is."""
+        self.drive = codes.DRIVE_EASING
+        self._ease_left_ms -= 1
+        for fin in self.both:
+            fin.move_toward(0)
+        if at_once or self._ease_left_ms <= 0 or self.is_homing or not self.health.usable():
+            self.drive, self.is_homing = codes.DRIVE_OFF, False
+            for fin in self.both:
+                fin.servo.release()
+
+    def _lose(self, fin: Fin, fault: int) -> None:
+        fin.servo.release()
+        self.health.lose(fin.bit, fault)
+        self._safety.trip(fault, 0, fin.number)

@@ -1,0 +1,52 @@
+"""Slow the wave while motors are saturated or warm, and shrink it as they get hotter.
+
+`step` runs every 10 ms.
+"""
+
+from ..can.frame import in_steps
+from ..can.messages import OperatorGait
+from ..fixed import ONE_Q20, clamp
+from .roster import Roster
+
+_SLOWEST = 36_000  # udeg per ms: 0.1 Hz
+_SLOWING = 360  # per step: 0.1 Hz a second
+_RECOVERY = 72
+_STRAINED_STEPS = 150  # A start or a turn strains the motors for a moment; let it.
+_COOL_FIFTEENTHS = 10  # of the heat limit; each one more halves the amplitude
+
+
+class Governor:
+    def __init__(self, roster: Roster) -> None:
+        self.is_slowing = False
+        self._roster = roster
+        self._is_capped = False
+        self._cap = 0  # on the frequency, in udeg per ms
+        self._strain = 0  # It rises by 2 in a strained step, and falls by 1 in any other.
+        self._halvings = 0  # of the amplitude
+
+    def reset(self) -> None:
+        self.is_slowing = self._is_capped = False
+        self._strain = self._halvings = 0
+
+    def step(self, gait: OperatorGait) -> None:
+        """Limit the gait's frequency and amplitude."""
+        wanted = gait.frequency_udeg_per_ms
+        if not self._is_capped:
+            self._cap = abs(wanted)
+        if not self._roster.is_bus_down():  # Without reports, leave the gait as it is.
+            self._adjust(self._roster.is_strained())
+        self._is_capped = self._cap < abs(wanted)
+        self.is_slowing = self._is_capped or self._halvings > 0
+        gait.frequency_udeg_per_ms = clamp(wanted, self._cap)
+        gait.amplitude_udeg >>= self._halvings
+
+    def _adjust(self, is_strained: bool) -> None:
+        strain = self._strain + (2 if is_strained else -1)
+        self._strain = max(min(strain, 2 * _STRAINED_STEPS + 20), 0)
+        if is_strained and self._strain >= 2 * _STRAINED_STEPS:
+            self._cap = max(self._cap - _SLOWING, _SLOWEST)
+        elif not self._strain:
+            self._cap += _RECOVERY
+        # Some shapes saturate the motors at any frequency.
+        fifteenths = in_steps(15 * self._roster.heat_q20(), ONE_Q20)
+        self._halvings = max(fifteenths - _COOL_FIFTEENTHS, 0)

@@ -1,0 +1,145 @@
+"""The head's tick: sense, receive, supervise, steer, broadcast and report."""
+
+from ..can import codes
+from ..can.frame import in_steps
+from ..can.queue import FrameQueue
+from ..drive.motor import Motor
+from ..drive.probe import Probe
+from ..mailbox import Mailbox
+from ..ports import Io, Sensors, SerialPort
+from ..settings import HeadSettings, MotorSettings
+from ..timebase import TICKS_WRAP_US, WRAP_MS
+from .actions import Actions
+from .autopilot import Autopilot
+from .broadcast import Broadcast, is_broadcast_due
+from .checklist import Checklist
+from .conditions import Conditions
+from .fins import Fins
+from .link import Link
+from .operator import Operator
+from .orders import Orders
+from .reports import Reports
+from .roster import Roster
+from .router import Router
+from .safety import Safety
+from .status import Status
+from .supervisor import Supervisor
+from .telemetry import Telemetry
+
+_UPTIME_WRAP_MS = (
+    (1 << 29) // WRAP_MS * WRAP_MS
+)  # It fits its signal, and wraps with the broadcast.
+_STALL_US = 2500
+_EASED_MS = 4000  # After a swim, every motor is off by then.
+
+
+class Head:
+    """`wiring` lists the port fin, then the starboard fin."""
+
+    def __init__(
+        self,
+        io: Io,
+        serial: SerialPort,
+        sensors: Sensors,
+        values: "dict[str, int]",
+        wiring: "list[dict[str, int]]",
+    ) -> None:
+        self.io = io
+        self.serial = serial
+        self.sensors = sensors
+        self.settings = settings = HeadSettings(values)
+        self.motor_settings = [MotorSettings(motor) for motor in wiring]
+        self.mailbox = mailbox = Mailbox(io, values)
+        self.uptime_ms = 0  # the robot's time: a count of ticks
+        self.link = link = Link(serial, settings.link_baud)
+        self.safety = safety = Safety()
+        self.motors = [Motor(io.motors, settings, one) for one in self.motor_settings]
+        self.fins = fins = Fins(settings, self.motors, safety)
+        self._probe = probe = Probe(io, 0, [f.guard for f in fins.both], fins.health, FrameQueue(3))
+
+        operator, conditions = Operator(), Conditions(io, sensors, settings)
+        self._roster = roster = Roster(settings)
+        self._broadcast = broadcast = Broadcast(io.bus1, link)
+        self._orders = orders = Orders(safety, roster, broadcast, fins)
+        self._autopilot = autopilot = Autopilot(operator, sensors, conditions, roster, settings)
+        checklist = Checklist(operator, broadcast, roster, conditions, mailbox.identity)
+        self._actions = actions = Actions(safety, operator, checklist, conditions, orders)
+        supervisor = Supervisor(io, safety, operator, broadcast, roster, conditions)
+        self._supervisor = supervisor
+        self._router = Router(
+            io, link, safety, operator, actions, roster, supervisor, broadcast, mailbox, probe, fins
+        )
+
+        status = Status(
+            io, link, safety, operator, actions, roster, broadcast, conditions, autopilot
+        )
+        telemetry = Telemetry(settings, sensors, conditions, fins, probe)
+        self._reports = Reports(io.bus2.tx, link, status, telemetry, orders, mailbox, probe.replies)
+        self.status, self.warnings, self.gait = status.state, status.warnings, broadcast.gait
+        self._last_us = -1
+        self._still_ms = _EASED_MS  # since the robot last moved
+
+    def start(self, fault: int) -> None:
+        """Call once before the first tick, with the fault that the last reset amounts to."""
+        self.io.bus1.accept(codes.ESTOP)
+        self.io.bus2.accept(codes.ESTOP)
+        self.io.bus2.accept(0, mask=0)  # everything else
+        self.io.motors.enabled = True  # With no duty, that brakes.
+        if fault != codes.FAULT_NONE:
+            self.safety.trip(fault, 0, 0)
+            self._still_ms = 0  # The nodes may be easing.
+
+    def zero(self) -> None:
+        """Declare the fins level, as on a jig."""
+        self.fins.zero()
+
+    def tick(self, now_us: int) -> None:
+        safety = self.safety
+        self._count_time(now_us)
+        for motor in self.motors:
+            motor.sense()
+        self._router.receive(self.uptime_ms)
+        self._supervisor.step()
+        if is_broadcast_due(self.uptime_ms):  # The sensors give no more than 100 readings a second.
+            self._supervisor.check_conditions(self.motors[0].supply_mv)
+            self._autopilot.step(safety.state == codes.STATE_ARMED)
+
+        self._probe.step(safety.mode, self.fins.drive)
+        self._move_fins()
+
+        self._broadcast.step(self.uptime_ms, safety.mode, self._autopilot.gait)
+        self._router.send()
+        if self.uptime_ms % 2:  # Only in every other tick, to leave room for the reports.
+            self._probe.send_sample()
+        self._reports.step(self.uptime_ms)
+        self._still_ms = 0 if safety.is_moving() else min(self._still_ms + 1, _EASED_MS)
+        self.mailbox.note_fault(safety.fault, safety.fault_node, safety.fault_motor)
+        self.mailbox.call_service(self._is_quiet())
+
+    def begin_service(self) -> bool:
+        """Hold off any start until `end_service`. True if a write to flash would do no harm."""
+        self._actions.is_storing = self._probe.interlock.is_storing = True
+        return self._is_quiet()
+
+    def end_service(self) -> None:
+        self._actions.is_storing = self._probe.interlock.is_storing = self.io.wants_updater
+
+    def _is_quiet(self) -> bool:
+        """No motor is on anywhere, so no emergency stop could be held up by a write to flash."""
+        is_probing = self._probe.interlock.job != 0 or self._roster.is_probing()
+        return self._still_ms == _EASED_MS and not is_probing
+
+    def _count_time(self, now_us: int) -> None:
+        """A write to flash holds up the ticks, and the time must not fall behind with them."""
+        elapsed_us = (now_us - self._last_us) % TICKS_WRAP_US
+        has_stalled = elapsed_us > _STALL_US and self._last_us >= 0
+        self._last_us = now_us
+        elapsed_ms = in_steps(elapsed_us, 1000) if has_stalled else 1
+        self.uptime_ms = (self.uptime_ms + elapsed_ms) % _UPTIME_WRAP_MS
+
+    def _move_fins(self) -> None:
+        mode, autopilot = self.safety.mode, self._autopilot
+        if mode != codes.MODE_HOME:
+            self.fins.step(mode, autopilot.fin_pitch_udeg.value, autopilot.fin_roll_udeg.value)
+        else:
+            self.fins.step(mode if self._orders.moves_fins() else codes.MODE_REST, 0, 0)

@@ -1,0 +1,63 @@
+"""The laws of the heading and depth holds, in millidegrees.
+
+The robot steers only as fast as it swims, so the integrals grow by the stroke, not by the second.
+They grow only while the error is not shrinking: they are there for a bias, such as a dead wrist
+or a heavy robot, and would only overshoot a plain change of course. `ahead` is 1, or -1 astern.
+"""
+
+from ..fixed import clamp, wrap
+from ..settings import HeadSettings
+from .stroke import SAMPLES, TURN_MDEG
+
+_MOST_CURL_MDEG = 170_000  # of the whole body
+_MOST_DEPTH_ERROR_MM = 5000
+_MOST_INTEGRATED_MM = 500
+_MOST_PITCH_ERROR_MDEG = 45_000
+_MOST_PITCH_BEND_MDEG = 2000  # The body's pitch is a very strong rudder.
+_TUNED_VERTEBRAE = 12  # `pitch_to_bend` is for a robot of this length, and is scaled for others.
+
+
+class HeadingHold:
+    def __init__(self, gains: HeadSettings) -> None:
+        self.bend_mdeg = 0
+        self.trim_mdeg = 0
+        self._gains = gains
+        self._last_error_mdeg = 0
+
+    def step(self, wanted_mdeg: int, mean_mdeg: int, ahead: int, is_new_sample: bool) -> None:
+        gains, error_mdeg = self._gains, ahead * wrap(wanted_mdeg - mean_mdeg, TURN_MDEG)
+        most_mdeg = min(gains.most_bend_mdeg, _MOST_CURL_MDEG // gains.vertebrae)
+        if is_new_sample:
+            if abs(error_mdeg) >= abs(self._last_error_mdeg):
+                growth_mdeg = error_mdeg * gains.heading_ki_milli // (1000 * SAMPLES)
+                self.trim_mdeg = clamp(self.trim_mdeg + growth_mdeg, most_mdeg)
+            self._last_error_mdeg = error_mdeg
+        turn_mdeg = error_mdeg * gains.heading_kp_milli // 1000
+        self.bend_mdeg = clamp(self.trim_mdeg + turn_mdeg, most_mdeg)
+
+
+class DepthHold:
+    """Depth sets the pitch to swim at; the fins and the body's pitch bend then hold that."""
+
+    def __init__(self, gains: HeadSettings) -> None:
+        self.fins_mdeg = 0
+        self.bend_mdeg = 0
+        self.trim_mdeg = 0
+        self._gains = gains
+        self._last_error_mm = 0
+
+    def step(self, too_deep_mm: int, pitch_mdeg: int, ahead: int, is_new_stroke: bool) -> None:
+        gains, error_mm = self._gains, clamp(too_deep_mm, _MOST_DEPTH_ERROR_MM)
+        if is_new_stroke:
+            if 4 * abs(error_mm) >= 3 * abs(self._last_error_mm):
+                growth = clamp(error_mm, _MOST_INTEGRATED_MM) * gains.depth_ki_mdeg_per_m // 1000
+                self.trim_mdeg = clamp(self.trim_mdeg + growth, gains.most_pitch_mdeg)
+            self._last_error_mm = error_mm
+        climb_mdeg = self.trim_mdeg + error_mm * gains.depth_kp_mdeg_per_m // 1000
+        climb_mdeg = clamp(climb_mdeg, gains.most_pitch_mdeg)
+        # Astern both surfaces work the other way, and too slowly for the pitch to need a loop.
+        short_mdeg = climb_mdeg - pitch_mdeg if ahead > 0 else -climb_mdeg
+        short_mdeg = clamp(short_mdeg, _MOST_PITCH_ERROR_MDEG)
+        to_bend_milli = gains.pitch_to_bend_milli * _TUNED_VERTEBRAE // gains.vertebrae
+        self.fins_mdeg = short_mdeg * gains.pitch_to_fins_milli // 1000
+        self.bend_mdeg = clamp(short_mdeg * to_bend_milli // 1000, _MOST_PITCH_BEND_MDEG)

@@ -1,0 +1,66 @@
+"""What the operator wants, and whether the operator is still there."""
+
+from ..can import codes
+from ..can.frame import Frame
+from ..can.messages import OperatorAction, OperatorGait, OperatorSteering
+
+_TIMEOUT_MS = 500
+_COUNTER_START = 16  # Each of the three frames has its counter after its CRC.
+_COUNTER_BITS = 6
+_COUNTER_WRAP = 1 << _COUNTER_BITS
+
+
+class Heartbeat:
+    """How fresh one kind of frame is."""
+
+    def __init__(self) -> None:
+        self.age_ms = _TIMEOUT_MS
+        self.counter = -1
+
+    def is_overdue(self) -> bool:
+        return self.age_ms == _TIMEOUT_MS
+
+    def is_new(self, counter: int) -> bool:
+        """A repeated frame proves nobody alive. After a silence the count may start anywhere."""
+        if self.is_overdue():
+            return counter != self.counter
+        return 0 < (counter - self.counter) % _COUNTER_WRAP < _COUNTER_WRAP // 2
+
+
+class Operator:
+    def __init__(self) -> None:
+        self.gait = OperatorGait()
+        self.steering = OperatorSteering()
+        self.action = OperatorAction()
+        self.is_silent = True  # One of the three frames is overdue.
+        self.has_paused = False  # Since the last silence, a frame has asked for no action.
+        self.rejected = 0  # frames, modulo 256
+        self._heartbeats = Heartbeat(), Heartbeat(), Heartbeat()  # in the order of the identifiers
+
+    def step(self) -> None:
+        """Call every tick."""
+        for heartbeat in self._heartbeats:
+            if not heartbeat.is_overdue():
+                heartbeat.age_ms += 1
+                if heartbeat.is_overdue():
+                    self.is_silent, self.has_paused = True, False
+
+    def receive(self, frame: Frame) -> bool:
+        """Take the frame if it is a sound, new one of the operator's."""
+        if not codes.OPERATOR_GAIT <= frame.ident <= codes.OPERATOR_ACTION:
+            return False
+        heartbeat = self._heartbeats[frame.ident - codes.OPERATOR_GAIT]
+        counter = frame.unsigned(_COUNTER_START, _COUNTER_BITS)
+        if not (heartbeat.is_new(counter) and self._unpack(frame)):
+            self.rejected = (self.rejected + 1) % 256
+            return False
+        heartbeat.counter, heartbeat.age_ms = counter, 0
+        self.is_silent = any(one.is_overdue() for one in self._heartbeats)
+        return True
+
+    def _unpack(self, frame: Frame) -> bool:
+        if frame.ident == codes.OPERATOR_GAIT:
+            return self.gait.unpack(frame)
+        if frame.ident == codes.OPERATOR_STEERING:
+            return self.steering.unpack(frame)
+        return self.action.unpack(frame)

@@ -1,0 +1,72 @@
+"""When the head sends its own frames. Each goes up the link, and out on bus 2 for an adapter."""
+
+from ..can import codes
+from ..can.queue import FrameQueue
+from ..mailbox import Mailbox
+from ..timebase import SAMPLE_MASK
+from .link import Link
+from .orders import Orders
+from .status import Status
+from .telemetry import Telemetry
+
+
+class Reports:
+    def __init__(
+        self,
+        bus2: FrameQueue,
+        link: Link,
+        status: Status,
+        telemetry: Telemetry,
+        orders: Orders,
+        mailbox: Mailbox,
+        probe_replies: FrameQueue,
+    ) -> None:
+        self._bus2 = bus2
+        self._link = link
+        self._status = status
+        self._telemetry = telemetry
+        self._orders = orders
+        self._mailbox = mailbox
+        self._probe_replies = probe_replies
+        self._outbox = FrameQueue(1)
+
+    def step(self, uptime_ms: int) -> None:
+        """At most one frame a tick, since the controller has only three mailboxes."""
+        self._sample(uptime_ms, self._outbox)
+        if not self._outbox.is_empty():
+            ident = self._outbox.front().ident
+            self._send(self._outbox, is_urgent=ident in (codes.HEAD_STATUS, codes.HEAD_WARNINGS))
+        elif not self._mailbox.replies.is_empty():
+            self._send(self._mailbox.replies, is_urgent=True)
+        elif not self._probe_replies.is_empty():
+            self._send(self._probe_replies, is_urgent=True)
+
+    def _sample(self, uptime_ms: int, outbox: FrameQueue) -> None:
+        """Each frame has a millisecond of its own within its cycle."""
+        status, telemetry, sample_ms = self._status, self._telemetry, uptime_ms & SAMPLE_MASK
+        if uptime_ms % codes.HEAD_STATUS_CYCLE_MS == 0:
+            status.sample_state(uptime_ms).send(outbox)
+        elif uptime_ms % codes.HEAD_ATTITUDE_CYCLE_MS == 3:
+            telemetry.sample_attitude(sample_ms).send(outbox)
+        elif uptime_ms % codes.HEAD_ACCELERATION_CYCLE_MS == 6:
+            telemetry.sample_acceleration(sample_ms).send(outbox)
+        elif uptime_ms % codes.HEAD_WATER_CYCLE_MS == 11:
+            telemetry.sample_water(sample_ms).send(outbox)
+        elif uptime_ms % codes.HEAD_FINS_CYCLE_MS == 14:
+            telemetry.sample_fins(sample_ms).send(outbox)
+        elif uptime_ms % codes.HEAD_WARNINGS_CYCLE_MS == 16:
+            status.sample_warnings(sample_ms).send(outbox)
+        elif uptime_ms % codes.HEAD_BUSES_CYCLE_MS == 17:
+            status.sample_buses(sample_ms).send(outbox)
+        elif uptime_ms % codes.HEAD_BATTERY_CYCLE_MS == 34:
+            telemetry.sample_battery(sample_ms).send(outbox)
+        elif uptime_ms % codes.ORDERS_CYCLE_MS == 36:
+            self._orders.send(outbox)
+        elif uptime_ms % codes.IDENTITY_CYCLE_MS == 97:
+            self._mailbox.identity.supply_mv = telemetry.supply_mv()
+            self._mailbox.identity.send(outbox, 0)
+
+    def _send(self, queue: FrameQueue, is_urgent: bool) -> None:
+        self._bus2.push_copy(queue.front())
+        self._link.pass_up(queue.front(), is_urgent)
+        queue.pop()

@@ -1,0 +1,135 @@
+"""What the head knows of each node, and whether it still hears them."""
+
+from ..can import codes
+from ..can.frame import Frame
+from ..can.messages import Identity, NodeStatus
+from ..settings import Settings
+
+_FAMILY = 64  # A frame's identifier is that of its family, plus a number below this.
+_COUNT_WRAP = 1 << 24
+# A node is silent once each of the others has sent this many frames since its last. Counting
+# frames, not time, keeps a cut or a lossy bus from looking like a dead node.
+_SILENT_FRAMES = 25
+_BUS_DOWN_MS = 200
+_HOT_Q20 = 900_000  # There is no arming above this share of the heat limit.
+_WARM_Q20 = 700_000
+_STRAINED_Q20 = 500_000
+
+
+class Member:
+    """One node, by its last status and identity."""
+
+    def __init__(self, settings: Settings, node: int) -> None:
+        self.node = node
+        self.first_vertebra = (node - 1) * settings.vertebrae_per_node + 1
+        self.wrists = min(settings.vertebrae_per_node, settings.vertebrae + 1 - self.first_vertebra)
+        self.all = (1 << self.wrists) - 1
+        self.status = NodeStatus()
+        self.identity = Identity()
+        self.is_present = False
+        self.is_identified = False
+        self.is_excused = False  # The robot was armed without it.
+        self.seen_fault = codes.FAULT_NONE
+        self.last_seen = 0  # the roster's count of frames
+
+    def objection(self, own: Identity) -> int:
+        """Why this node stands in the way of any motion, or RESULT_DONE."""
+        if not self.is_present:
+            return codes.RESULT_NODE_MISSING
+        if not self.is_identified or not self.status.locked:
+            return codes.RESULT_NODE_NOT_READY
+        if self.identity.firmware != own.firmware:
+            return codes.RESULT_FIRMWARE_DIFFERS
+        if self.identity.robot != own.robot:
+            return codes.RESULT_SETTINGS_DIFFER
+        if self.identity.store == codes.STORE_LOST:
+            return codes.RESULT_SETTINGS_LOST
+        if self.status.heat_q20 > _HOT_Q20:
+            return codes.RESULT_TOO_HOT
+        return codes.RESULT_DONE
+
+    def is_homed(self) -> bool:
+        return self.status.homed == self.all
+
+    def is_sound(self) -> bool:
+        return self.status.sound == self.all
+
+    def is_usable(self) -> bool:
+        """It has a wrist to swim with."""
+        return self.status.homed & self.status.sound != 0
+
+    def is_strained(self) -> bool:
+        return self.status.strain_q20 > _STRAINED_Q20 or self.status.heat_q20 > _WARM_Q20
+
+
+class Roster:
+    """Node n is `members[n - 1]`."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.vertebrae = settings.vertebrae
+        self.members = [Member(settings, node) for node in range(1, settings.nodes + 1)]
+        self._per_node = settings.vertebrae_per_node
+        self._frames = 0
+        self._quiet_ms = 0
+
+    def member_of(self, vertebra: int) -> Member:
+        return self.members[self._node_of(vertebra) - 1]
+
+    def is_bus_down(self) -> bool:
+        return self._quiet_ms == _BUS_DOWN_MS
+
+    def is_homed(self) -> bool:
+        return all(member.is_homed() for member in self.members)
+
+    def is_wet(self) -> bool:
+        return any(member.status.wet for member in self.members)
+
+    def is_strained(self) -> bool:
+        return any(member.is_present and member.is_strained() for member in self.members)
+
+    def is_probing(self) -> bool:
+        return not self.is_bus_down() and any(
+            member.is_present and member.status.drive == codes.DRIVE_PROBING
+            for member in self.members
+        )
+
+    def heat_q20(self) -> int:
+        """Of the hottest motor."""
+        hottest = 0
+        for member in self.members:
+            if member.is_present:
+                hottest = max(hottest, member.status.heat_q20)
+        return hottest
+
+    def step(self) -> int:
+        """Call every tick. Return the number of a node that has just fallen silent, or 0."""
+        self._quiet_ms = min(self._quiet_ms + 1, _BUS_DOWN_MS)
+        most_unheard = _SILENT_FRAMES * (len(self.members) - 1)
+        for member in self.members:
+            if member.is_present and (self._frames - member.last_seen) % _COUNT_WRAP > most_unheard:
+                member.is_present = member.is_identified = False
+                return member.node
+        return 0
+
+    def receive(self, frame: Frame) -> int:
+        """Note a frame from bus 2. If it is a node's status, return that node, else 0."""
+        number = frame.ident % _FAMILY
+        family = frame.ident - number
+        is_of_wrist = family in (codes.CRANKS, codes.EFFORT, codes.TRACKING)
+        node = self._node_of(number) if is_of_wrist else number
+        if not 1 <= node <= len(self.members):
+            return 0
+        member = self.members[node - 1]
+        is_status = family == codes.NODE_STATUS and member.status.unpack(frame)
+        if is_status:
+            member.is_present = True
+        elif family == codes.IDENTITY and member.identity.unpack(frame):
+            member.is_identified = True
+        elif not is_of_wrist:
+            return 0
+        self._frames = member.last_seen = (self._frames + 1) % _COUNT_WRAP
+        self._quiet_ms = 0
+        return node if is_status else 0
+
+    def _node_of(self, vertebra: int) -> int:
+        return (vertebra + self._per_node - 1) // self._per_node

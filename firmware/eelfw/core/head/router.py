@@ -1,0 +1,113 @@
+"""Route the frames that reach the head, and spread an emergency stop."""
+
+from ..can import codes
+from ..can.frame import Frame
+from ..drive.probe import Probe
+from ..mailbox import Mailbox
+from ..ports import Io
+from .actions import Actions
+from .broadcast import Broadcast
+from .fins import Fins
+from .link import Link
+from .operator import Operator
+from .roster import Roster
+from .safety import Safety
+from .supervisor import Supervisor
+
+_ESTOP_REPEATS = 5  # one a tick, on both buses
+_STALE_MS = 10  # An order that has waited this long on a dead bus must not come out later.
+_FAMILY = 0x7C0  # This masks a board's number out of an identifier.
+
+
+class Router:
+    def __init__(
+        self,
+        io: Io,
+        link: Link,
+        safety: Safety,
+        operator: Operator,
+        actions: Actions,
+        roster: Roster,
+        supervisor: Supervisor,
+        broadcast: Broadcast,
+        mailbox: Mailbox,
+        probe: Probe,
+        fins: Fins,
+    ) -> None:
+        self._io = io
+        self._link = link
+        self._safety = safety
+        self._operator = operator
+        self._actions = actions
+        self._roster = roster
+        self._supervisor = supervisor
+        self._broadcast = broadcast
+        self._mailbox = mailbox
+        self._probe = probe
+        self._fins = fins
+        self._has_estop = False  # in this tick
+        self._estop_repeats = 0
+        self._waited_ms = 0
+
+    def receive(self, uptime_ms: int) -> None:
+        self._receive_link(uptime_ms)
+        self._receive_bus1()
+        self._receive_bus2(uptime_ms)
+        if self._has_estop:  # Last, so that it wins over a clear in the same tick.
+            self._safety.stop()
+            self._estop_repeats = _ESTOP_REPEATS
+
+    def send(self) -> None:
+        """Call after the broadcast's step, and before any report is queued."""
+        port = self._io.bus2
+        self._waited_ms = (self._waited_ms + 1) % _STALE_MS if port.pending else 1
+        # For a stop too: reports that are still waiting must not take its mailbox.
+        port.cancel = self._waited_ms == 0 or self._estop_repeats > 0
+        if self._estop_repeats:
+            self._estop_repeats -= 1
+            self._broadcast.stop_now()
+            frame = port.tx.begin(codes.ESTOP, 0)
+            if port.tx.push():
+                self._link.pass_up(frame, is_urgent=True)
+
+    def _receive_link(self, uptime_ms: int) -> None:
+        self._link.receive()
+        self._has_estop = self._link.has_estop
+        received = self._link.received
+        while not received.is_empty():
+            frame = received.front()
+            self._take_request(frame, uptime_ms)
+            family = frame.ident & _FAMILY
+            if family in (codes.SETTING_REQUEST, codes.PROBE_REQUEST) and frame.ident != family:
+                self._io.bus2.tx.push_copy(frame)  # It is for a node.
+            received.pop()
+
+    def _receive_bus1(self) -> None:
+        rx = self._io.bus1.rx
+        for _ in range(rx.count()):
+            self._has_estop |= rx.front().ident == codes.ESTOP
+            rx.pop()
+
+    def _receive_bus2(self, uptime_ms: int) -> None:
+        rx = self._io.bus2.rx
+        for _ in range(rx.count()):
+            frame = rx.front()
+            self._has_estop |= frame.ident == codes.ESTOP
+            self._take_request(frame, uptime_ms)
+            node = self._roster.receive(frame)
+            is_urgent = self._supervisor.check_node(node) if node else _is_reply(frame)
+            self._link.pass_up(frame, is_urgent)
+            rx.pop()
+
+    def _take_request(self, frame: Frame, uptime_ms: int) -> None:
+        """The operator can reach the head over the link or on bus 2."""
+        if self._operator.receive(frame) and frame.ident == codes.OPERATOR_ACTION:
+            self._actions.take(self._estop_repeats > 0, uptime_ms)
+        elif frame.ident == codes.SETTING_REQUEST:
+            self._mailbox.put_request(frame)
+        elif frame.ident == codes.PROBE_REQUEST:
+            self._probe.answer(frame, self._safety.mode, self._fins.drive)
+
+
+def _is_reply(frame: Frame) -> bool:
+    return frame.ident & _FAMILY in (codes.SETTING_REPLY, codes.PROBE_REPLY, codes.PROBE_SAMPLE)

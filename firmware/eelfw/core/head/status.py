@@ -1,0 +1,80 @@
+"""The contents of the head's frames about the robot's state."""
+
+from ..can import codes
+from ..can.health import fill_bus_health
+from ..can.messages import HeadBuses, HeadStatus, HeadWarnings
+from ..ports import Io
+from .actions import Actions
+from .autopilot import Autopilot
+from .broadcast import Broadcast
+from .conditions import Conditions
+from .link import Link
+from .operator import Operator
+from .roster import Roster
+from .safety import Safety
+
+
+class Status:
+    def __init__(
+        self,
+        io: Io,
+        link: Link,
+        safety: Safety,
+        operator: Operator,
+        actions: Actions,
+        roster: Roster,
+        broadcast: Broadcast,
+        conditions: Conditions,
+        autopilot: Autopilot,
+    ) -> None:
+        self.state = HeadStatus()
+        self.warnings = HeadWarnings()
+        self._buses = HeadBuses()
+        self._io = io
+        self._link = link
+        self._safety = safety
+        self._operator = operator
+        self._actions = actions
+        self._roster = roster
+        self._broadcast = broadcast
+        self._conditions = conditions
+        self._autopilot = autopilot
+
+    def sample_state(self, uptime_ms: int) -> HeadStatus:
+        report, safety, actions = self.state, self._safety, self._actions
+        is_unhomed = safety.state == codes.STATE_IDLE and not self._roster.is_homed()
+        report.uptime_ms = uptime_ms
+        report.state = codes.STATE_UNHOMED if is_unhomed else safety.state
+        report.fault = safety.fault
+        report.fault_node = safety.fault_node
+        report.fault_motor = safety.fault_motor
+        report.action_number = actions.number
+        report.action_result = actions.result
+        report.action_node = actions.node
+        return report
+
+    def sample_warnings(self, sample_ms: int) -> HeadWarnings:
+        report, conditions, autopilot = self.warnings, self._conditions, self._autopilot
+        report.sample_ms = sample_ms
+        report.battery_low = conditions.battery_low.is_present
+        report.bus2_down = self._roster.is_bus_down()
+        report.depth_stuck = conditions.depth_stuck.is_present
+        report.heading_stuck = conditions.heading_stuck.is_present
+        report.slowed = autopilot.governor.is_slowing
+        report.degraded = self._safety.is_degraded
+        report.leak = conditions.leak.is_present
+        report.battery_flat = conditions.battery_flat.is_present
+        report.hull_pressure = conditions.hull_pressure.is_present
+        report.too_deep = conditions.too_deep.is_present
+        report.holds_heading = autopilot.holds_heading.is_on
+        report.holds_depth = autopilot.holds_depth.is_on
+        return report
+
+    def sample_buses(self, sample_ms: int) -> HeadBuses:
+        report = self._buses
+        report.sample_ms = sample_ms
+        fill_bus_health(report, self._io)
+        report.bus1_cancelled = self._broadcast.cancelled
+        report.link_dropped = self._link.dropped
+        report.link_rejected = (self._link.rejected + self._operator.rejected) % 256
+        return report

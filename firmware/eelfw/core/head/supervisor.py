@@ -1,0 +1,91 @@
+"""From what the head hears and senses to faults."""
+
+from ..can import codes
+from ..can.health import BusOffRecovery
+from ..ports import Io
+from .broadcast import Broadcast
+from .conditions import Conditions
+from .operator import Operator
+from .roster import Roster
+from .safety import Safety
+
+
+class Supervisor:
+    """An idle robot latches a fault only as it appears, so that `clear` can always give idle."""
+
+    def __init__(
+        self,
+        io: Io,
+        safety: Safety,
+        operator: Operator,
+        broadcast: Broadcast,
+        roster: Roster,
+        conditions: Conditions,
+    ) -> None:
+        self._safety = safety
+        self._operator = operator
+        self._broadcast = broadcast
+        self._roster = roster
+        self._conditions = conditions
+        self._bus1 = io.bus1
+        self._recoveries = BusOffRecovery(io.bus1), BusOffRecovery(io.bus2)
+        self._seen_conditions = 0
+
+    def step(self) -> None:
+        """Call every tick."""
+        safety = self._safety
+        self._operator.step()
+        for recovery in self._recoveries:
+            recovery.step()
+        silent = self._roster.step()
+        if silent and not self._is_excused(silent):
+            safety.trip(codes.FAULT_NODE_SILENT, silent, 0)
+        if not safety.is_moving():
+            return
+        if self._operator.is_silent:
+            safety.trip(codes.FAULT_OPERATOR_LOST, 0, 0)
+        elif self._broadcast.is_down():
+            safety.trip(codes.FAULT_BUS1_LOST, 0, 0)
+        elif self._roster.is_bus_down() and safety.state == codes.STATE_HOMING:
+            safety.trip(codes.FAULT_BUS2_LOST, 0, 0)
+
+    def check_conditions(self, supply_mv: int) -> None:
+        """Call every 10 ms."""
+        safety = self._safety
+        self._conditions.step(supply_mv, self._roster.is_wet())
+        present = self._conditions.stopping_bits()
+        new = present & ~self._seen_conditions & ~safety.excused
+        self._seen_conditions = present
+        for place, condition in enumerate(self._conditions.stopping):
+            if new >> place & 1:
+                safety.trip(condition.fault, 0, 0)
+        if self._bus1.state == codes.BUS_OFF and safety.is_moving():
+            safety.trip(codes.FAULT_BUS1_OFF, 0, 0)
+
+    def check_node(self, node: int) -> bool:
+        """Call when a node's status has come. True if it tells of a fault."""
+        safety, member = self._safety, self._roster.members[node - 1]
+        fault = member.status.fault
+        motor = member.status.fault_motor
+        is_new = fault != member.seen_fault
+        member.seen_fault = fault
+        is_driving = safety.is_moving() and self._is_driving(node)
+        if is_driving or (is_new and motor):  # It has joined, however briefly.
+            member.is_excused = False
+        if safety.is_moving() and self._broadcast.is_started():
+            if not (is_driving or member.is_excused):
+                safety.trip(fault or codes.FAULT_NODE_STOPPED, node, motor)
+        elif fault and is_new and not self._is_excused(node):
+            safety.trip(fault, node, motor)
+        return fault != codes.FAULT_NONE
+
+    def _is_excused(self, node: int) -> bool:
+        return self._safety.is_moving() and self._roster.members[node - 1].is_excused
+
+    def _is_driving(self, node: int) -> bool:
+        member = self._roster.members[node - 1]
+        drive = member.status.drive
+        if self._safety.state == codes.STATE_HOMING:
+            return drive == codes.DRIVE_HOMING
+        is_whole = member.is_homed() and member.is_sound()
+        return drive == codes.DRIVE_RUNNING and (is_whole or self._safety.is_degraded)

@@ -1,0 +1,73 @@
+"""The contents of the head's frames about what it measures."""
+
+from ..can.messages import HeadAcceleration, HeadAttitude, HeadBattery, HeadFins, HeadWater
+from ..drive.probe import Probe
+from ..ports import ADC_SPAN, Sensors
+from ..settings import HeadSettings
+from .conditions import Conditions
+from .fins import Fins
+
+
+class Telemetry:
+    def __init__(
+        self,
+        settings: HeadSettings,
+        sensors: Sensors,
+        conditions: Conditions,
+        fins: Fins,
+        probe: Probe,
+    ) -> None:
+        self._settings = settings
+        self._sensors = sensors
+        self._conditions = conditions
+        self._fins = fins
+        self._probe = probe
+        self._attitude = HeadAttitude()
+        self._acceleration = HeadAcceleration()
+        self._water = HeadWater()
+        self._fin_report = HeadFins()
+        self._battery = HeadBattery()
+
+    def supply_mv(self) -> int:
+        return self._fins.port.motor.supply_mv
+
+    def sample_attitude(self, sample_ms: int) -> HeadAttitude:
+        report, sensors = self._attitude, self._sensors
+        report.sample_ms = sample_ms
+        report.roll_udeg = sensors.roll_udeg
+        report.pitch_udeg = sensors.pitch_udeg
+        report.heading_udeg = sensors.heading_udeg
+        report.yaw_rate_mdeg_s = sensors.yaw_rate_mdeg_s
+        return report
+
+    def sample_acceleration(self, sample_ms: int) -> HeadAcceleration:
+        report, axes = self._acceleration, self._sensors.acceleration_mm_s2
+        report.sample_ms = sample_ms
+        report.x_mm_s2, report.y_mm_s2, report.z_mm_s2 = axes[0], axes[1], axes[2]
+        return report
+
+    def sample_water(self, sample_ms: int) -> HeadWater:
+        report = self._water
+        report.sample_ms = sample_ms
+        report.depth_mm = self._conditions.depth_mm()
+        report.speed_mm_s = self._sensors.speed_mm_s
+        report.hull_pressure_pa = self._sensors.hull_pa
+        return report
+
+    def sample_fins(self, sample_ms: int) -> HeadFins:
+        report, fins = self._fin_report, self._fins
+        report.sample_ms = sample_ms
+        report.port_udeg = fins.port.motor.angle_udeg
+        report.starboard_udeg = fins.starboard.motor.angle_udeg
+        report.port_current_ma = fins.port.motor.current_ma
+        report.starboard_current_ma = fins.starboard.motor.current_ma
+        report.drive = fins.drive or self._probe.drive
+        report.homed = fins.health.homed
+        return report
+
+    def sample_battery(self, sample_ms: int) -> HeadBattery:
+        report = self._battery
+        report.sample_ms = sample_ms
+        report.voltage_mv = self.supply_mv()
+        report.current_ma = self._sensors.battery_adc * self._settings.battery_range_ma // ADC_SPAN
+        return report

@@ -1,0 +1,121 @@
+"""The gait law: from the broadcast to the pose of a vertebra.
+
+For vertebra j of N, with s running from 0 to 1 in the direction that the wave travels:
+
+    yaw   = yaw_bend + amplitude * (taper + (1 - taper) * s) * sin(phase - (j - 1) * lag)
+    pitch = pitch_bend
+    roll  = twist - 2 * atan(tan(yaw / 2) * tan(pitch / 2))
+"""
+
+from ..can.messages import Gait as Broadcast
+from ..fixed import ONE, ONE_Q20, TURN_UDEG, Ramp, atan, clamp, div, mul, sin, tan, wrap
+from ..settings import Settings
+from ..timebase import WRAP_US
+from .kinematics import Pose, stops_of
+
+_MARGIN_UDEG = 1_000_000  # A setpoint on a stop would hold full voltage against it.
+_CATCH_UP_UDEG_PER_MS = 90_000  # 0.25 Hz
+_FADE_IN_MS = 3000
+_FADE_OUT_MS = 1200
+
+
+class Gait:
+    """No broadcast can make a pose jump. Every node has the same rates, so the body moves as one."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._gaps = settings.vertebrae - 1
+        self._box = stops_of(settings, _MARGIN_UDEG)
+        self._pose = Pose()
+        self._amplitude_udeg = Ramp(10_000)
+        self._taper = Ramp(ONE // 2000)
+        self._lag_udeg = Ramp(_CATCH_UP_UDEG_PER_MS // self._gaps)  # The last joint has every lag.
+        # Bends go slowly: every joint adds to them, so the ends of the body sweep fast.
+        self._yaw_bend_udeg = Ramp(4000)
+        self._pitch_bend_udeg = Ramp(3000)
+        self._twist_udeg = Ramp(4000)
+        self._forward = Ramp(ONE // 2000)  # 1 ahead, and 0 astern
+        self._fade = Ramp(0)  # It scales the whole pose: 0 is straight, and 1 is swimming.
+        self._ramps = (
+            self._amplitude_udeg,
+            self._taper,
+            self._lag_udeg,
+            self._yaw_bend_udeg,
+            self._pitch_bend_udeg,
+            self._twist_udeg,
+            self._forward,
+            self._fade,
+        )
+        self._frequency_udeg_per_ms = 0
+        self._phase_udeg = 0
+        self._head_phase_udeg = 0
+        self._head_us = 0  # the shared time at which the head had that phase
+
+    def begin(self, broadcast: Broadcast) -> None:
+        """Take up a broadcast at once, and fade it in from straight."""
+        self._forward.value = ONE
+        self.follow(broadcast)
+        for ramp in self._ramps:
+            ramp.finish()
+        self._fade.value, self._fade.wanted, self._fade.rate = 0, ONE, ONE // _FADE_IN_MS
+
+    def follow(self, broadcast: Broadcast) -> None:
+        self._frequency_udeg_per_ms = frequency = broadcast.frequency_udeg_per_ms
+        self._head_phase_udeg, self._head_us = broadcast.phase_udeg, 1000 * broadcast.time_ms
+        self._amplitude_udeg.wanted = broadcast.amplitude_udeg
+        self._taper.wanted = min(div(broadcast.taper_q20, ONE_Q20), ONE)
+        self._lag_udeg.wanted = broadcast.lag_udeg
+        self._yaw_bend_udeg.wanted = broadcast.yaw_bend_udeg
+        self._pitch_bend_udeg.wanted = broadcast.pitch_bend_udeg
+        self._twist_udeg.wanted = broadcast.twist_udeg
+        if frequency == 0:
+            self._forward.wanted = self._forward.value
+        else:
+            self._forward.wanted = ONE if frequency > 0 else 0
+
+    def fade_out(self) -> None:
+        self._fade.wanted, self._fade.rate = 0, ONE // _FADE_OUT_MS
+
+    def bend_udeg(self) -> int:
+        """About as far as the bends have faded in, and never more than they are."""
+        full_udeg = max(abs(self._yaw_bend_udeg.value), abs(self._pitch_bend_udeg.value))
+        return mul(full_udeg, self._fade.value)
+
+    def step(self, shared_us: int) -> None:
+        """Call every tick."""
+        self._advance_phase(shared_us)
+        for ramp in self._ramps:
+            ramp.step()
+
+    def pose_of(self, vertebra: int) -> Pose:
+        """The law, within the joint box. The bend comes first, and the wave shrinks to fit."""
+        box, taper, forward = self._box, self._taper.value, self._forward.value
+        aft = div(vertebra - 1, self._gaps)
+        s = mul(aft, forward) + mul(ONE - aft, ONE - forward)
+        yaw_bend = clamp(self._yaw_bend_udeg.value, box.yaw_udeg)
+        amplitude = mul(self._amplitude_udeg.value, taper + mul(ONE - taper, s))
+        amplitude = min(amplitude, box.yaw_udeg - abs(yaw_bend))
+        phase = (self._phase_udeg - (vertebra - 1) * self._lag_udeg.value) % TURN_UDEG
+
+        fade = _smooth_step(self._fade.value)
+        yaw = mul(yaw_bend + mul(amplitude, sin(phase)), fade)
+        pitch = mul(clamp(self._pitch_bend_udeg.value, box.pitch_udeg), fade)
+        roll = mul(self._twist_udeg.value, fade) - 2 * atan(mul(tan(yaw // 2), tan(pitch // 2)))
+
+        self._pose.yaw_udeg, self._pose.pitch_udeg = yaw, pitch
+        self._pose.roll_udeg = clamp(roll, box.roll_udeg)
+        return self._pose
+
+    def _advance_phase(self, shared_us: int) -> None:
+        """Our phase meets the head's by running a little fast or slow."""
+        frequency, since_us = self._frequency_udeg_per_ms, wrap(shared_us - self._head_us, WRAP_US)
+        self._head_phase_udeg = (self._head_phase_udeg + frequency * since_us // 1000) % TURN_UDEG
+        self._head_us = shared_us
+        behind = wrap(self._head_phase_udeg - self._phase_udeg - frequency, TURN_UDEG)
+        if self._fade.value > 0:  # While the body is straight, a jump moves nothing.
+            behind = clamp(behind, _CATCH_UP_UDEG_PER_MS)
+        self._phase_udeg = (self._phase_udeg + frequency + behind) % TURN_UDEG
+
+
+def _smooth_step(share: int) -> int:
+    """From 0 to 1 as `share` is, but starting and ending at rest."""
+    return mul(mul(share, share), 3 * ONE - 2 * share)

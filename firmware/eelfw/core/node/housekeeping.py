@@ -1,0 +1,33 @@
+"""A node's checks on its own board: the leak probe and the CAN controllers."""
+
+from ..can.codes import BUS_OFF, FAULT_BUS1_OFF, FAULT_LEAK
+from ..can.health import BusOffRecovery
+from ..ports import Io
+from .safety import Safety
+
+_WET_MS = 64  # in a row, so that noise on the probe is no leak
+
+
+class Housekeeping:
+    def __init__(self, io: Io, safety: Safety) -> None:
+        self.is_wet = False
+        self._io = io
+        self._safety = safety
+        self._recoveries = BusOffRecovery(io.bus1), BusOffRecovery(io.bus2)
+        self._changed_ms = 0  # for how long the probe has disagreed with `is_wet`
+
+    def step(self) -> None:
+        """Call every tick."""
+        self._check_leak()
+        for recovery in self._recoveries:
+            recovery.step()
+        if self._io.bus1.state == BUS_OFF:
+            self._safety.lose_bus1(FAULT_BUS1_OFF)
+
+    def _check_leak(self) -> None:
+        """Only getting wet trips, so that a wet robot can still be brought home."""
+        self._changed_ms = 0 if self._io.is_wet == self.is_wet else self._changed_ms + 1
+        if self._changed_ms == _WET_MS:
+            self._changed_ms, self.is_wet = 0, not self.is_wet
+            if self.is_wet:
+                self._safety.trip(FAULT_LEAK, 0)

@@ -1,0 +1,146 @@
+"""Make the wrists do what the safety table says: swim, ease, home or stop."""
+
+from ..can import codes
+from ..can.messages import Gait as Broadcast
+from ..can.messages import Orders
+from ..settings import Settings
+from .gait import Gait
+from .homing import Homing
+from .safety import Safety
+from .wrist import Wrist
+
+_RETURN_UDEG_PER_MS = 30_000
+# The setpoints are straight long before these times. Holding them there stills the body, whose
+# swing would bend it again, and lets all nodes go off together.
+_GENTLE_BEND_UDEG = 8_000_000
+_GENTLE_EASE_MS = 1850
+_LONGEST_EASE_MS = 3600
+
+
+class Motion:
+    """`broadcast` and `orders` are the last of each that the node has accepted."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        wrists: "list[Wrist]",
+        safety: Safety,
+        broadcast: Broadcast,
+        orders: Orders,
+    ) -> None:
+        self._wrists = wrists
+        self._safety = safety
+        self._broadcast = broadcast
+        self._orders = orders
+        self._gait = Gait(settings)
+        self._homings = [Homing(settings, wrist, safety.health) for wrist in wrists]
+        self._drive = codes.DRIVE_OFF  # the safety table's, once it has been acted on
+        self._return_left_ms = 0
+        self._ease_left_ms = 0
+
+    def follow_broadcast(self) -> None:
+        """An easing node finishes the gait that it had."""
+        if self._safety.drive == codes.DRIVE_RUNNING:
+            self._gait.follow(self._broadcast)
+
+    def homed_this_time(self) -> int:
+        """A bit for each wrist that is done with the homing that is under way."""
+        bits = 0
+        for homing in self._homings:
+            if homing.is_done():
+                bits |= homing.wrist.bit
+        return bits
+
+    def step(self, shared_us: int) -> None:
+        """Call every tick: check the guards, set the targets, and close the loops."""
+        self._check_guards()
+        self._follow_safety()
+        if self._drive == codes.DRIVE_HOMING:
+            self._home()
+        elif self._drive != codes.DRIVE_OFF:
+            self._swim(shared_us)
+        self._follow_safety()  # Homing may have failed, or the ease have ended.
+        for wrist in self._wrists:
+            for servo in wrist.servos:
+                servo.is_homing = self._drive == codes.DRIVE_HOMING
+                servo.step()
+
+    def _check_guards(self) -> None:
+        for wrist in self._wrists:
+            for q, guard in enumerate(wrist.guards):
+                fault = guard.check()
+                if fault != codes.FAULT_NONE:
+                    self._lose(wrist, fault, q)
+
+    def _lose(self, wrist: Wrist, fault: int, q: int = 0) -> None:
+        """A wrist is one mechanism: a motor left driving would fight the others."""
+        wrist.release()
+        self._safety.trip(fault, wrist.first_motor + q)
+
+    def _follow_safety(self) -> None:
+        while self._drive != self._safety.drive:  # A start can fail, and so lead to an ease.
+            if self._drive == codes.DRIVE_HOMING:
+                self._end_homing()
+            self._drive = self._safety.drive
+            if self._drive == codes.DRIVE_RUNNING:
+                self._start()
+            elif self._drive == codes.DRIVE_EASING:
+                self._ease()
+            else:
+                for wrist in self._wrists:
+                    wrist.release()
+
+    def _start(self) -> None:
+        """Begin from where the joints are, which is anywhere after a coast."""
+        usable = self._safety.health.usable()
+        for wrist in self._wrists:
+            if usable & wrist.bit and not wrist.is_in_box():
+                self._lose(wrist, codes.FAULT_ZERO_LOST)
+        for wrist in self._wrists:
+            if usable & wrist.bit and self._safety.drive == codes.DRIVE_RUNNING:
+                wrist.engage_in_box()
+        self._return_left_ms = self._furthest_target_udeg() // _RETURN_UDEG_PER_MS + 1
+        self._gait.begin(self._broadcast)
+
+    def _ease(self) -> None:
+        self._gait.fade_out()
+        bend_udeg = self._furthest_target_udeg() if self._return_left_ms else self._gait.bend_udeg()
+        self._ease_left_ms = _GENTLE_EASE_MS if bend_udeg <= _GENTLE_BEND_UDEG else _LONGEST_EASE_MS
+
+    def _swim(self, shared_us: int) -> None:
+        if self._return_left_ms:
+            self._return_to_straight()
+        else:
+            self._gait.step(shared_us)
+            for wrist in self._wrists:
+                wrist.aim_at(self._gait.pose_of(wrist.vertebra))
+        if self._drive == codes.DRIVE_EASING:
+            self._ease_left_ms -= 1
+            if self._ease_left_ms == 0:
+                self._safety.finish_easing()
+
+    def _return_to_straight(self) -> None:
+        """All cranks arrive together. That line stays inside the box; one to the gait might not."""
+        for wrist in self._wrists:
+            for servo in wrist.servos:
+                servo.target_udeg -= servo.target_udeg // self._return_left_ms
+        self._return_left_ms -= 1
+
+    def _furthest_target_udeg(self) -> int:
+        furthest_udeg = 0
+        for wrist in self._wrists:
+            for servo in wrist.servos:
+                if servo.is_on:
+                    furthest_udeg = max(furthest_udeg, abs(servo.target_udeg))
+        return furthest_udeg
+
+    def _home(self) -> None:
+        for homing in self._homings:
+            homing.step(self._orders.order, self._orders.vertebra)
+            if homing.has_failed():
+                self._lose(homing.wrist, codes.FAULT_HOMING_FAILED)
+
+    def _end_homing(self) -> None:
+        self._orders.order = codes.ORDER_NONE  # The next homing must wait for orders of its own.
+        for homing in self._homings:
+            homing.reset()

@@ -1,0 +1,36 @@
+"""Obey the head's orders on bus 2. `Homing` reads the turns of homing from `last` itself."""
+
+from ..can import codes
+from ..can.frame import Frame
+from ..can.messages import Orders as OrdersMessage
+from .safety import Safety
+from .wrist import Wrist
+
+
+class Orders:
+    def __init__(self, wrists: "list[Wrist]", safety: Safety) -> None:
+        self.last = OrdersMessage()
+        self._wrists = wrists
+        self._safety = safety
+        self._clears = -1  # the head's count of them; unknown until its first orders
+
+    def obey(self, frame: Frame) -> None:
+        orders, safety = self.last, self._safety
+        if not orders.unpack(frame):
+            return
+        if self._clears >= 0 and orders.clears != self._clears:
+            safety.clear()
+        self._clears = orders.clears
+        if orders.order == codes.ORDER_RETRY and safety.mode == codes.MODE_REST:
+            safety.health.retry()
+        elif orders.order == codes.ORDER_ZERO:
+            self.zero(orders.vertebra)
+
+    def zero(self, vertebra: int) -> None:
+        """Declare a wrist straight, as on a jig; with 0, all of them."""
+        if self._safety.drive != codes.DRIVE_OFF:
+            return
+        for wrist in self._wrists:
+            if vertebra in (0, wrist.vertebra):
+                wrist.zero()
+                self._safety.health.finish_homing(wrist.bit)

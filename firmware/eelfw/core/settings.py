@@ -1,0 +1,86 @@
+"""The numbers that the robot file gives to a board.
+
+The stages read them afresh in every tick, so a change by `service/settings.py` acts at once.
+"""
+
+import binascii
+
+# All boards of a robot must agree on these, which come from the robot file alone.
+_SHARED = (
+    "nodes",
+    "vertebrae",
+    "vertebrae_per_node",
+    "rod_ratio_ppm",
+    "yaw_stop_mdeg",
+    "pitch_stop_mdeg",
+    "roll_stop_mdeg",
+)
+
+
+def robot_digest(settings: "dict[str, int]") -> int:
+    """The 16 bits by which boards tell whether they were built for the same robot."""
+    return binascii.crc32(" ".join([str(settings[name]) for name in _SHARED]).encode()) & 0xFFFF
+
+
+class _Numbers:
+    def __init__(self, values: "dict[str, int]") -> None:
+        for name in sorted(values):
+            setattr(self, name, values[name])
+
+
+class MotorSettings(_Numbers):
+    channel: int
+    drive_sign: int
+    encoder_sign: int
+    counts_per_turn: int  # of the crank
+    back_emf_mv_s_per_rad: int
+    resistance_mohm: int
+    kp_v_per_rad: int
+    ki_v_per_rad_s: int
+    kd_mv_s_per_rad: int
+    feed_forward_milli: int
+    current_limit_ma: int
+    rated_current_ma: int
+    homing_current_ma: int
+    zero_offset_mdeg: int
+
+
+class Settings(_Numbers):
+    """Those of every board."""
+
+    node: int  # 0 is the head
+    nodes: int
+    vertebrae: int
+    vertebrae_per_node: int
+    rod_ratio_ppm: int
+    yaw_stop_mdeg: int
+    pitch_stop_mdeg: int
+    roll_stop_mdeg: int
+    current_range_ma: int
+    supply_range_mv: int
+
+
+class NodeSettings(Settings):
+    first_vertebra: int
+
+
+class HeadSettings(Settings):
+    link_baud: int
+    fin_stop_mdeg: int
+    battery_nominal_mv: int
+    battery_range_ma: int
+    depth_zero_mm: int
+    depth_limit_mm: int
+    cell_warn_mv: int
+    cell_flat_mv: int
+    hull_low_pa: int
+    hull_high_pa: int
+    heading_kp_milli: int
+    heading_ki_milli: int
+    most_bend_mdeg: int
+    depth_kp_mdeg_per_m: int
+    depth_ki_mdeg_per_m: int
+    most_pitch_mdeg: int
+    pitch_to_fins_milli: int
+    pitch_to_bend_milli: int
+    roll_to_fins_milli: int

@@ -1,0 +1,24 @@
+"""The boards' own time, the shared time, and the bus 2 slots that are cut from the shared time."""
+
+TICKS_WRAP_US = 1 << 30  # of a board's own clock
+WRAP_MS = 2560  # of the time in the broadcast
+WRAP_US = 1000 * WRAP_MS
+SAMPLE_MASK = 511  # of the time in a report; 512 divides WRAP_MS
+SILENCE_MS = 115  # A cut of 100 ms leaves 110 ms between two broadcasts.
+_SHORTEST_ROUND_MS = 8  # A short robot gains nothing from reporting faster.
+
+
+def round_ms(settings: "dict[str, int]") -> int:
+    """In a round, each node has one millisecond for one frame on bus 2."""
+    return max(settings["nodes"], _SHORTEST_ROUND_MS)
+
+
+def status_period_ms(settings: "dict[str, int]") -> int:
+    """Half the report cycle: rounds for two frames of each wrist, and one for the status.
+
+    The cycle must divide the time's wrap, or slots would collide there.
+    """
+    period_ms = (2 * settings["vertebrae_per_node"] + 1) * round_ms(settings)
+    while WRAP_MS % (2 * period_ms):
+        period_ms += 1
+    return period_ms

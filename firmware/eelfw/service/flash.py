@@ -1,0 +1,19 @@
+"""The pages of flash that the firmware may use."""
+
+PAGE_BYTES = 2048
+PAGES = 62  # Settings have 0 and 1, and the last fault 2 and 3. The rest is laid out in slots.py.
+
+
+class Flash:
+    """Pages that outlast a power cycle. These are in RAM: a real board subclasses it."""
+
+    def __init__(self) -> None:
+        self.pages = [b""] * PAGES
+
+    def read(self, page: int) -> bytes:
+        """The whole page. Erased bytes are 0xFF."""
+        return self.pages[page] + b"\xff" * (PAGE_BYTES - len(self.pages[page]))
+
+    def write(self, page: int, data: bytes) -> None:
+        """Erase the page, then write from its start. On a real board no tick runs meanwhile."""
+        self.pages[page] = data

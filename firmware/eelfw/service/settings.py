@@ -1,0 +1,102 @@
+"""A board's settings: the robot file's, overlaid with the changes that were stored on it."""
+
+from ..core.can.codes import (
+    REPLY_DONE,
+    REPLY_NOT_STORED,
+    REPLY_OUT_OF_RANGE,
+    REPLY_UNKNOWN,
+    STORE_LOST,
+)
+from .flash import Flash
+from .store import Store
+from .table import MOTOR_KEYS, OF_A_MOTOR, OF_THE_HEAD, ORDERED
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..core.settings import MotorSettings, Settings
+
+_FIRST_PAGE = 0
+
+
+class StoredSettings:
+    """Keeps the core's `board` and `motors` up to date. `motor` counts from 1; 0 is the board."""
+
+    def __init__(self, flash: Flash, board: "Settings", motors: "list[MotorSettings]") -> None:
+        self._board = board
+        self._motors = motors
+        self._store = Store(flash, _FIRST_PAGE)
+        self.state = self._store.state
+        # Each is by key and motor. A default is kept once its setting has been changed.
+        self._stored: dict[tuple[int, int], int] = {}
+        self._staged: dict[tuple[int, int], int] = {}
+        self._defaults: dict[tuple[int, int], int] = {}
+        items = self._store.items
+        for at in range(0, len(items) - 2, 3):
+            if self.stage(items[at], items[at + 1], items[at + 2]) != REPLY_DONE:
+                self.state = STORE_LOST
+        if self.state == STORE_LOST or not self._is_in_order():
+            self.state, self._staged = STORE_LOST, {}  # All or nothing.
+        self._apply()
+
+    def read(self, key: int, motor: int) -> "int | None":
+        row = self._row(key, motor)
+        return int(getattr(self._owner(motor), row[0])) if row else None
+
+    def stage(self, key: int, motor: int, value: int) -> int:
+        row = self._row(key, motor)
+        if not row:
+            return REPLY_UNKNOWN
+        name, lowest, highest = row
+        if name == "current_limit_ma":  # A limit that the ADC cannot see would never act.
+            highest = min(highest, self._board.current_range_ma)
+        if not lowest <= value <= highest:
+            return REPLY_OUT_OF_RANGE
+        self._defaults.setdefault((key, motor), getattr(self._owner(motor), name))
+        self._staged[key, motor] = value
+        return REPLY_DONE
+
+    def stage_defaults(self) -> None:
+        self._staged = {}
+
+    def discard(self) -> None:
+        self._staged = dict(self._stored)
+
+    def commit(self) -> int:
+        if not self._is_in_order():
+            return REPLY_OUT_OF_RANGE
+        if self._staged != self._stored or self.state == STORE_LOST:
+            items: list[int] = []
+            for place in sorted(self._staged):
+                items += [place[0], place[1], self._staged[place]]
+            if not self._store.save(items):
+                return REPLY_NOT_STORED
+            self.state = self._store.state
+            self._apply()
+        return REPLY_DONE
+
+    def _owner(self, motor: int) -> object:
+        return self._motors[motor - 1] if motor else self._board
+
+    def _row(self, key: int, motor: int) -> "tuple[str, int, int] | None":
+        rows, index = (OF_A_MOTOR, key) if motor else (OF_THE_HEAD, key - MOTOR_KEYS)
+        has_owner = 1 <= motor <= len(self._motors) if motor else self._board.node == 0
+        return rows[index] if has_owner and 0 <= index < len(rows) else None
+
+    def _once_committed(self, key: int, motor: int) -> int:
+        place = key, motor
+        return self._staged.get(place, self._defaults.get(place, self.read(key, motor) or 0))
+
+    def _is_in_order(self) -> bool:
+        if self._board.node:
+            return True
+        head = {
+            row[0]: self._once_committed(MOTOR_KEYS + index, 0)
+            for index, row in enumerate(OF_THE_HEAD)
+        }
+        return all(head[low] < head[high] for low, high in ORDERED)
+
+    def _apply(self) -> None:
+        self._stored = dict(self._staged)
+        for key, motor in self._defaults:
+            name = (OF_A_MOTOR[key] if motor else OF_THE_HEAD[key - MOTOR_KEYS])[0]
+            setattr(self._owner(motor), name, self._once_committed(key, motor))
