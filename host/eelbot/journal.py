@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from eelfw import frames
+from eelfw.core.can import codes
+from eelfw.core.can.messages import HeadStatus, HeadWarnings, NodeStatus
 
 from .protocol.choices import ACTION, FAULT, RESULT, STATE, WARNINGS
 from .protocol.frames import OPERATOR_ACTION
@@ -52,21 +53,19 @@ class Journal:
             text = f"{answer.action} refused: {answer.result} ({source})"
             self.events.append(Event(t_s, "refusal", text))
 
-    def note_head(self, t_s: float, status: Sequence[int], warnings: Sequence[int]) -> None:
-        """From the slots of the firmware's own messages."""
-        node, motor = status[frames.HEAD_STATUS_FAULT_NODE], status[frames.HEAD_STATUS_FAULT_MOTOR]
-        self.note_fault(t_s, 0, status[frames.HEAD_STATUS_FAULT], node, motor)
-        self.note_warnings(t_s, warnings[frames.HEAD_WARNINGS_BATTERY_LOW :][: len(WARNINGS)])
-        self.note_state(t_s, status[frames.HEAD_STATUS_STATE])
-        if self.reads_answers and status[frames.HEAD_STATUS_ACTION_NUMBER] != self._action_number:
-            self._action_number = status[frames.HEAD_STATUS_ACTION_NUMBER]
-            result = RESULT.name_of(status[frames.HEAD_STATUS_ACTION_RESULT])
+    def note_head(self, t_s: float, status: HeadStatus, warnings: HeadWarnings) -> None:
+        """From the firmware's own messages."""
+        self.note_fault(t_s, 0, status.fault, status.fault_node, status.fault_motor)
+        self.note_warnings(t_s, [getattr(warnings, warning.name) for warning in WARNINGS])
+        self.note_state(t_s, status.state)
+        if self.reads_answers and status.action_number != self._action_number:
+            self._action_number = status.action_number
+            result = RESULT.name_of(status.action_result)
             action = self._asked.get(self._action_number, "action")
-            self.note_answer(t_s, Answer(action, result, status[frames.HEAD_STATUS_ACTION_NODE]))
+            self.note_answer(t_s, Answer(action, result, status.action_node))
 
-    def note_node(self, t_s: float, node: int, status: Sequence[int]) -> None:
-        fault, motor = status[frames.NODE_STATUS_FAULT], status[frames.NODE_STATUS_FAULT_MOTOR]
-        self.note_fault(t_s, node, fault, node, motor)
+    def note_node(self, t_s: float, node: int, status: NodeStatus) -> None:
+        self.note_fault(t_s, node, status.fault, node, status.fault_motor)
 
     def note_state(self, t_s: float, number: int) -> None:
         if (state := STATE.name_of(number)) != self.state:
@@ -83,14 +82,14 @@ class Journal:
 
     def note_fault(self, t_s: float, reporter: int, fault: int, node: int, motor: int) -> None:
         """The head repeats a node's fault; list it once."""
-        if fault == self._reported.get(reporter, frames.FAULT_NONE):
+        if fault == self._reported.get(reporter, codes.FAULT_NONE):
             return
         self._reported[reporter] = fault
-        if (reporter, fault) == (0, frames.FAULT_NONE):
+        if (reporter, fault) == (0, codes.FAULT_NONE):
             self._listed.clear()
-        is_common = fault == frames.FAULT_BUS1_LOST  # Every board reports that one.
+        is_common = fault == codes.FAULT_BUS1_LOST  # Every board reports that one.
         what = fault, 0 if is_common else node
-        if fault == frames.FAULT_NONE or what in self._listed:
+        if fault == codes.FAULT_NONE or what in self._listed:
             return
         self._listed.add(what)
         entry: dict[str, Any] = {

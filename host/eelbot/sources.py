@@ -1,36 +1,64 @@
-"""The files that the simulator is compiled from, and whether it has been. It needs no numba."""
+"""Which sources the simulator's cached machine code comes from. This module needs no numba.
 
+The physics and the firmware are compiled apart, so an edit to one does not recompile the other.
+"""
+
+import ast
 import functools
 import hashlib
+import platform
+import sys
+from collections.abc import Iterable
 from pathlib import Path
+
+import llvmlite
 
 import eelfw
 
 from .cache import cache_dir
 
-COMPILING = "Compiling the simulator, once. This takes about a minute."
-_COMPILED_PACKAGES = ("jit", "physics", "robot", "sim")
-_NEVER_COMPILED = ("boards", "update", "slots.py")  # of the firmware
-
-
-def compiled_firmware() -> list[Path]:
-    root = Path(eelfw.__file__).parent
-    paths = sorted(root.rglob("*.py"), key=Path.as_posix)
-    return [path for path in paths if path.relative_to(root).parts[0] not in _NEVER_COMPILED]
+COMPILING = "Compiling the simulator, once. This takes about half a minute."
+_HOST = Path(__file__).parent
+_FIRMWARE = Path(eelfw.__file__).parent
+_WORLD_PACKAGES = ("jit", "physics", "robot", "sim")
 
 
 @functools.cache
 def simulator_digest() -> str:
-    """The same on every computer that has the same version."""
-    folders = (Path(__file__).with_name(name) for name in _COMPILED_PACKAGES)
-    ours = [path for one in folders for path in sorted(one.rglob("*.py"), key=Path.as_posix)]
-    text = "".join(path.read_text("utf-8") for path in compiled_firmware() + ours)
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
+    """Of all that decides a run. It is the same on every computer that has the same version."""
+    return _digest([_world_digest(), _core_digest(), *_texts(_FIRMWARE / "service")])
 
 
 def compiled_dir() -> Path:
-    return cache_dir() / "compiled" / simulator_digest()
+    return cache_dir() / "compiled" / _world_digest()
+
+
+def firmware_code_dir() -> Path:
+    target = f"{sys.platform}-{platform.machine()}-{llvmlite.__version__}"
+    return cache_dir() / "firmware" / _core_digest() / target
 
 
 def is_compiled() -> bool:
     return any(compiled_dir().rglob("*.nbc"))
+
+
+@functools.cache
+def _world_digest() -> str:
+    """Of the firmware, the models of the electronics call only the frame queue."""
+    queue = ast.unparse(ast.parse((_FIRMWARE / "core/can/queue.py").read_text("utf-8")))
+    return _digest([queue, *_texts(*(_HOST / name for name in _WORLD_PACKAGES))])
+
+
+@functools.cache
+def _core_digest() -> str:
+    settings = (_HOST / "robot/settings.py").read_text("utf-8")  # Its names are fields of the core.
+    return _digest([settings, *_texts(_FIRMWARE / "core", _HOST / "compiler")])
+
+
+def _texts(*folders: Path) -> list[str]:
+    paths = (path for one in folders for path in sorted(one.rglob("*.py"), key=Path.as_posix))
+    return [path.read_text("utf-8") for path in paths]
+
+
+def _digest(texts: Iterable[str]) -> str:
+    return hashlib.sha256("".join(texts).encode()).hexdigest()[:16]

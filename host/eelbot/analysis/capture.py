@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from eelfw.timebase import WRAP_MS
+from eelfw.core.timebase import WRAP_MS
 
 from ..errors import InputError
 from ..logs import Frames

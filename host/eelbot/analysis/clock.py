@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from eelfw.timebase import SAMPLE_MASK, WRAP_MS
+from eelfw.core.timebase import SAMPLE_MASK, WRAP_MS
 
 from ..logs import Frames
 from ..logs.signals import columns

@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from eelfw import frames
-from eelfw.board import Flash, Io
-from eelfw.settings.service import Service
+from eelfw.core import settings
 
 from ..errors import InputError
 from ..protocol.frames import CRANKS, EFFORT, IDENTITY, MAX_VERTEBRAE, NODE_STATUS, TRACKING
@@ -18,8 +16,7 @@ _STRAY_SHARE = 0.02  # of the busiest member's frames; a serial line can garble 
 
 def robot_digest(robot: Robot) -> int:
     """What its head would tell in Identity. It covers the size and the wrists' geometry."""
-    service = Service(Io(), Flash(), *board_settings(robot, 0))
-    return service.identity.values[frames.IDENTITY_ROBOT]
+    return settings.robot_digest(board_settings(robot, 0).board)
 
 
 def sized_as_told(robot: Robot, digest: float | None) -> Robot | None:

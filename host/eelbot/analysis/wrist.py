@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from eelfw.timebase import status_period_ms
+from eelfw.core.timebase import status_period_ms
 
 from ..protocol.choices import DRIVE, STATE
 from ..protocol.frames import CRANKS, EFFORT, HEAD_STATUS, NODE_STATUS, TRACKING

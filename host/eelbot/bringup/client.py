@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eelfw.board import CHANNELS
-from eelfw.trial import LEAD_SAMPLES
+from eelfw.core.drive.motor_test import LEAD_SAMPLES
+from eelfw.core.ports import CHANNELS
 
 from ..errors import EelError
 from ..journal import board_name

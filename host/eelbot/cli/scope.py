@@ -81,7 +81,7 @@ def scope(
 
 
 def _check(step_deg: float, duration_s: float) -> None:
-    from eelfw.trial import MOST_SAMPLES, MOST_STEP_MDEG
+    from eelfw.core.drive.motor_test import MOST_SAMPLES, MOST_STEP_MDEG
 
     most_deg, longest_s = MOST_STEP_MDEG / 1000, MOST_SAMPLES / 1000
     if not _LEAST_STEP_DEG <= abs(step_deg) <= most_deg:

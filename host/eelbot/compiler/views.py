@@ -52,11 +52,22 @@ def address_of(memory: memoryview) -> int:
     return ctypes.addressof(ctypes.c_char.from_buffer(memory))
 
 
-def word_of(view: Any, name: str) -> memoryview:
-    """The one 32-bit word in which a view keeps that number."""
-    index = view._struct.field(name).offset // WORD_BYTES
-    word: memoryview = view._words[index : index + 1]
-    return word
+class Word:
+    """The 32 bits in which a view keeps one of its numbers."""
+
+    def __init__(self, view: Any, name: str) -> None:
+        index = view._struct.field(name).offset // WORD_BYTES
+        self.memory: memoryview = view._words[index : index + 1]
+
+
+def members_of(view: Any) -> dict[str, Any]:
+    """By name: each number as a `Word`, each array as a memoryview, and the views that it holds."""
+    return {
+        field.name: Word(view, field.name)
+        if isinstance(field.kind, Number)
+        else getattr(view, field.name)
+        for field in view._struct.fields
+    }
 
 
 @functools.cache

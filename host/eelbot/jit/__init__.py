@@ -1,6 +1,6 @@
 """Compile plain Python classes and functions with numba, and keep the machine code on disk.
 
-numba's own `jitclass` cannot be cached, and would need its decorator in the firmware.
+numba's own `jitclass` cannot be cached.
 
     @jitable                  # a function that compiled code may call; still plain Python
     def helper(x): ...
@@ -16,14 +16,15 @@ Compiled code cannot allocate: classes make their arrays in `__init__`, which is
 """
 
 from .functions import clear_cache, entry, jitable
-from .objects import buffer_of, rebind, share, shared_names
+from .lowering import call_entry
+from .objects import buffer_of, rebind, share
 
 __all__ = [
     "buffer_of",
+    "call_entry",
     "clear_cache",
     "entry",
     "jitable",
     "rebind",
     "share",
-    "shared_names",
 ]

@@ -28,6 +28,7 @@ from .functions import jitable
 
 _SLOT = ir.IntType(64)
 _TABLE = _SLOT.as_pointer()
+_WORD = ir.IntType(32)
 
 
 class ObjectType(types.Type):
@@ -42,6 +43,13 @@ class ObjectType(types.Type):
 
     def field(self, name: str) -> tuple[Any, int]:
         return next(((kind, slot) for key, kind, slot in self.fields if key == name), (None, 0))
+
+
+class WordType(types.Type):
+    """A number that lives in the firmware's memory, in 32 bits. Its slot holds its address."""
+
+    def __init__(self) -> None:
+        super().__init__("Word")
 
 
 class SequenceType(types.Type):
@@ -74,7 +82,8 @@ class _Attributes(AttributeTemplate):
     def generic_resolve(self, kind: ObjectType, name: str) -> Any:
         if inspect.isfunction(method := getattr(kind.cls, name, None)):
             return types.BoundFunction(_method_template(method), kind)
-        return kind.field(name)[0]
+        field = kind.field(name)[0]
+        return types.int64 if isinstance(field, WordType) else field
 
 
 @functools.cache
@@ -105,6 +114,8 @@ def _read(context: Any, builder: Any, kind: ObjectType, table: Any, name: str) -
     if field in (types.boolean, types.int64, types.float64):
         return context.unpack_value(builder, field, _pointer(context, builder, table, slot, field))
     word = builder.load(builder.gep(table, [_SLOT(slot)]))
+    if isinstance(field, WordType):
+        return builder.sext(builder.load(builder.inttoptr(word, _WORD.as_pointer())), _SLOT)
     if isinstance(field, ObjectType):
         return builder.inttoptr(word, _TABLE)
     if isinstance(field, SequenceType):
@@ -123,10 +134,15 @@ def _read(context: Any, builder: Any, kind: ObjectType, table: Any, name: str) -
 @lower_setattr_generic(ObjectType)
 def _write(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
     field, slot = signature.args[0].field(name)
-    if field not in (types.boolean, types.int64, types.float64):
+    if field not in (types.boolean, types.int64, types.float64, WordType()):
         raise TypeError(f"compiled code cannot rebind {name}")
     if isinstance(signature.args[1], types.Float) and field != types.float64:
         raise TypeError(f"{name} must start as a float to hold one")
+    if isinstance(field, WordType):
+        address = builder.load(builder.gep(args[0], [_SLOT(slot)]))
+        value = context.cast(builder, args[1], signature.args[1], types.int32)
+        builder.store(value, builder.inttoptr(address, _WORD.as_pointer()))
+        return
     value = context.cast(builder, args[1], signature.args[1], field)
     context.pack_value(builder, field, value, _pointer(context, builder, args[0], slot, field))
 
@@ -134,6 +150,19 @@ def _write(context: Any, builder: Any, signature: Any, args: Any, name: str) -> 
 def _pointer(context: Any, builder: Any, table: Any, slot: int, field: Any) -> Any:
     pointer_type = context.get_data_type(field).as_pointer()
     return builder.bitcast(builder.gep(table, [_SLOT(slot)]), pointer_type)
+
+
+@intrinsic
+def call_entry(_: Any, code: Any, owner: Any, number: Any) -> Any:
+    """Call an entry that `eelbot.compiler` has made, by its address and its object's."""
+
+    def call(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        entry = builder.inttoptr(args[0], ir.FunctionType(_SLOT, [_TABLE, _WORD]).as_pointer())
+        return builder.call(
+            entry, [builder.inttoptr(args[1], _TABLE), builder.trunc(args[2], _WORD)]
+        )
+
+    return types.int64(types.int64, types.int64, types.int64), call
 
 
 @intrinsic

@@ -4,23 +4,19 @@ A shared object's attributes live in a table of 64-bit slots: a number in one sl
 object as the address of its table, an array as its address and shape, a tuple of objects as its
 length and their addresses.
 Compiled code holds only the table's address. Python reads the same table through properties.
+
+The firmware's objects are views of its own memory, so their slots hold only addresses in there.
 """
 
 import functools
-import importlib
-import inspect
 from array import array
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
 
-import eelfw
-
-from ..sources import compiled_firmware
-from .functions import jitable
-from .lowering import ObjectType, SequenceType
+from ..compiler.views import View, Word, address_of, members_of
+from .lowering import ObjectType, SequenceType, WordType
 
 _Object = TypeVar("_Object")
 _NUMBER_TYPES = {bool: numba.boolean, int: numba.int64, float: numba.float64}
@@ -29,8 +25,8 @@ _NUMBER_TYPES = {bool: numba.boolean, int: numba.int64, float: numba.float64}
 def share(obj: _Object) -> _Object:
     """Prepare `obj`, and every object that it holds, for compiled code.
 
-    Shared attributes are numbers, contiguous arrays, objects of our two packages and tuples of
-    such objects. Numbers keep their first type and may be assigned on either side; the rest
+    Shared attributes are numbers, contiguous arrays, the simulator's objects, the firmware's views,
+    and tuples of either. Numbers keep their first type and may be assigned on either side; the rest
     change in place, or through `rebind`. Attributes of any other kind stay with Python.
     """
     if hasattr(obj, "_numba_type_"):
@@ -38,7 +34,10 @@ def share(obj: _Object) -> _Object:
     slots: list[int] = []
     fields = []
     tails: list[tuple[int, list[int]]] = []
-    for name, value in vars(obj).items():
+    is_view = isinstance(obj, View)
+    for name, value in (members_of(obj) if is_view else vars(obj)).items():
+        if is_view and isinstance(value, list):
+            value = tuple(value)
         if described := _describe(value):
             kind, contents = described
             fields.append((name, kind, len(slots)))
@@ -52,23 +51,21 @@ def share(obj: _Object) -> _Object:
         slots += contents
     table = np.array(slots, np.int64)
     vars(obj).update(_table=table, _address=table.ctypes.data)
-    obj.__class__ = _shared_class(ObjectType(type(obj), tuple(fields)))
+    if isinstance(obj, View):
+        vars(obj)["_numba_type_"] = ObjectType(obj._struct.cls, tuple(fields))
+    else:
+        obj.__class__ = _shared_class(ObjectType(type(obj), tuple(fields)))
     return obj
 
 
 def rebind(obj: Any, name: str, value: object) -> None:
-    """Replace a shared object's object, or tuple of objects, by one of the same type and length."""
+    """Replace a shared object's object by one of the same type."""
     kind, slot = obj._numba_type_.field(name)
     new_kind, contents = _describe(value) or (None, [])
-    start = obj._table[slot] if isinstance(kind, SequenceType) else slot
-    if new_kind != kind or (isinstance(kind, SequenceType) and contents[0] != obj._table[start]):
-        raise TypeError(f"{name} must keep its type and length")
-    obj._table[start : start + len(contents)] = contents
+    if new_kind != kind or not isinstance(kind, ObjectType):
+        raise TypeError(f"{name} must keep its type")
+    obj._table[slot] = contents[0]
     vars(obj)[name] = value
-
-
-def shared_names(obj: Any) -> list[str]:
-    return [name for name, _, _ in obj._numba_type_.fields]
 
 
 def buffer_of(obj: object, name: str) -> memoryview:
@@ -87,7 +84,9 @@ def _describe(value: Any) -> tuple[Any, list[int]] | None:
     if type(value) in _NUMBER_TYPES:
         bits = np.float64(value).view(np.int64) if isinstance(value, float) else value
         return _NUMBER_TYPES[type(value)], [int(bits)]
-    if isinstance(value, np.ndarray | array | bytearray):
+    if isinstance(value, Word):
+        return WordType(), [address_of(value.memory)]
+    if isinstance(value, np.ndarray | array | bytearray | memoryview):
         view = np.asarray(memoryview(value))  # type: ignore[arg-type]
         if not view.flags.c_contiguous:
             raise TypeError("a shared array must be contiguous")
@@ -102,13 +101,14 @@ def _describe(value: Any) -> tuple[Any, list[int]] | None:
 
 
 def _is_ours(value: object) -> bool:
-    return type(value).__module__.startswith(("eelbot.", "eelfw."))
+    module = type(value).__module__
+    is_model = module.startswith("eelbot.") and not module.startswith("eelbot.compiler.")
+    return is_model or isinstance(value, View)
 
 
 @functools.cache
 def _shared_class(kind: ObjectType) -> type:
     """The object's class, with a property in front of each shared attribute."""
-    _mark_firmware_functions()
     members: dict[str, Any] = {"_numba_type_": kind, "__module__": kind.cls.__module__}
     for name, field_type, slot in kind.fields:
         members[name] = _property(name, field_type, slot)
@@ -129,13 +129,3 @@ def _property(name: str, field_type: Any, slot: int) -> property:
         self._table.view(dtype)[slot] = value
 
     return property(readers[field_type], write)
-
-
-@functools.cache
-def _mark_firmware_functions() -> None:
-    """The firmware cannot import our decorator, so all its plain functions are marked here."""
-    for path in compiled_firmware():
-        parts = path.relative_to(Path(eelfw.__file__).parents[1]).with_suffix("").parts
-        module = importlib.import_module(".".join(parts).removesuffix(".__init__"))
-        for _, function in inspect.getmembers(module, inspect.isfunction):
-            jitable(function)

@@ -10,6 +10,8 @@ import eelfw
 from ..files import Table
 from .description import Robot
 
+_CELL_V = 3.7  # nominal, by which the pack's cells are counted
+
 
 class BoardSettings(NamedTuple):
     board: dict[str, int]
@@ -24,7 +26,7 @@ class Adjustable(NamedTuple):
     scale: int  # the firmware's units in one of the file's
 
 
-# By the firmware's name, as in `eelfw.settings.table`.
+# By the firmware's name, as in `eelfw.service.table`.
 ADJUSTABLE = {
     "kp_v_per_rad": Adjustable("motors", "kp_v_per_rad", 1),
     "ki_v_per_rad_s": Adjustable("motors", "ki_v_per_rad_s", 1),
@@ -74,6 +76,7 @@ def board_settings(robot: Robot, node: int) -> BoardSettings:
         "roll_stop_mdeg": 1000 * wrist.roll_stop_deg,
         "current_range_ma": 1000 * boards.current_range_a,
         "supply_range_mv": 1000 * boards.supply_range_v,
+        "supply_warn_mv": 1000 * robot.limits.cell_warn_v * robot.battery.nominal_v / _CELL_V,
     }
     if node == 0:
         board |= _adjustable("limits", robot.limits) | _adjustable("holds", robot.holds)

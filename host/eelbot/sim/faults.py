@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from eelfw import frames
+from eelfw.core.can import codes
 
 from ..scenario.faults import Fault
 from .hardware.drivers import STEP_NS
@@ -48,7 +48,7 @@ class Saboteur:
     def _strike(self, fault: Fault) -> None:
         board = self._world.boards[fault.node or 0]
         if fault.kind in ("node_reset", "head_reset"):
-            board.reset(frames.RESET_HARD, self._world.now_ms * STEP_NS)
+            board.reset(codes.RESET_HARD, self._world.now_ms * STEP_NS)
         elif fault.kind == "node_hang":
             board.is_hung = not board.is_down
 

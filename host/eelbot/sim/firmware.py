@@ -1,8 +1,12 @@
 """Start each board's firmware. This file also runs on MicroPython, so it imports no host code."""
 
-from eelfw.board import Flash, Io, Sensors, SerialPort
-from eelfw.head.head import Head
-from eelfw.node.node import Node
+from eelfw.core.can.codes import RESET_POWER_ON
+from eelfw.core.head.head import Head
+from eelfw.core.node.node import Node
+from eelfw.core.ports import Io, Sensors, SerialPort
+from eelfw.service.fault_memory import BACKUP_WORDS
+from eelfw.service.flash import Flash
+from eelfw.service.service import Service
 
 
 class FragileFlash(Flash):
@@ -23,31 +27,40 @@ class FragileFlash(Flash):
 
 
 class Slot:
-    """What stays of a board when its firmware restarts."""
+    """One board's firmware, with the ports and the flash that stay when it restarts."""
 
     def __init__(self, settings: "dict[str, int]", motors: "list[dict[str, int]]") -> None:
         self.io = Io()
-        self.flash = FragileFlash()
         self.serial = SerialPort()  # These two are the head's.
         self.sensors = Sensors()
+        self.flash = FragileFlash()
+        self._backup = [0] * BACKUP_WORDS
         self._settings = settings
         self._motors = motors
+        self.firmware = self._construct(self.io, self.serial, self.sensors)
 
-    def boot(self, is_zeroed: bool, is_torn: bool) -> "Head | Node":
+    def boot(self, is_zeroed: bool, is_torn: bool) -> None:
         if is_torn:
             self.flash.tear()
-        settings, motors = dict(self._settings), [dict(motor) for motor in self._motors]
-        firmware: Head | Node
-        if settings["node"]:
-            firmware = Node(self.io, self.flash, settings, motors)
-        else:
-            firmware = Head(self.io, self.flash, self.serial, self.sensors, settings, motors)
+        if self.io.reset_cause == RESET_POWER_ON:
+            self._backup = [0] * BACKUP_WORDS
+        self._forget()
+        self.io.bus1.filter_count = self.io.bus2.filter_count = 0
+        self._service = Service(self.firmware, self.flash, self._backup)
         if is_zeroed:
-            firmware.zero()
-        return firmware
+            self.firmware.zero()
 
-    def serve(self, firmware: "Head | Node") -> int:
+    def serve(self) -> int:
         """Run the main loop's work, and return how many pages it wrote."""
         before = self.flash.writes
-        firmware.serve()
+        self._service.serve()
         return self.flash.writes - before
+
+    def _forget(self) -> None:
+        """Lose all state, as in a reset."""
+        self.firmware = self._construct(self.io, self.serial, self.sensors)
+
+    def _construct(self, io: Io, serial: SerialPort, sensors: Sensors) -> "Head | Node":
+        if self._settings["node"]:
+            return Node(io, self._settings, self._motors)
+        return Head(io, serial, sensors, self._settings, self._motors)

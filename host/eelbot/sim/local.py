@@ -1,8 +1,5 @@
-"""The `cpython` runtime: ticks are compiled into the world, and the rest runs here."""
+"""The `cpython` runtime: the world calls the compiled ticks, and the main loop's work runs here."""
 
-from eelfw.tick import run_tick
-
-from ..jit import rebind
 from .world import World
 
 
@@ -13,20 +10,16 @@ class LocalFirmware:
     def tick(self, board: int) -> None:
         """Uncompiled, for a world that has been made remote: slow, but a debugger can follow."""
         world = self._world
+        world.slots[board].firmware.tick(world.boards[board].now_us)
         if board == 0 and world.polls:
-            world.head.poll()
-        world.has_ticked = run_tick(world.firmware(board), world.boards[board].now_us)
+            world.head.link.transmit()
+        world.has_ticked = True
 
     def serve(self, board: int) -> int:
-        return self._world.slots[board].serve(self._world.firmware(board))
+        return self._world.slots[board].serve()
 
     def boot(self, board: int, is_torn: bool) -> None:
-        world = self._world
-        fresh = world.slots[board].boot(False, is_torn)
-        if board:
-            rebind(world, "nodes", (*world.nodes[: board - 1], fresh, *world.nodes[board:]))
-        else:
-            rebind(world, "head", fresh)
+        self._world.slots[board].boot(False, is_torn)
 
     def close(self) -> None:
         pass

@@ -2,13 +2,18 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from eelfw.node.node import Node
-from eelfw.timebase import WRAP_MS
+from eelfw.core.drive.servo import Servo
+from eelfw.core.head.head import Head
+from eelfw.core.node.clock import Clock
+from eelfw.core.node.node import Node
+from eelfw.core.timebase import WRAP_MS
 
+from ..compiler.views import Word
 from ..physics import Swimmer
 from .hardware.bus import Bus
 from .hardware.drivers import STEP_NS, Drivers
@@ -42,8 +47,25 @@ class Samples:
     bus_load: Series
 
 
+# The recorder reads only these few of the firmware's numbers, so the rest can change without
+# recompiling it. Compiled code sees a `Word` as the number in it.
+class _WatchedServo:
+    def __init__(self, servo: Servo) -> None:
+        self.is_on: Any = Word(servo, "is_on")
+        self.is_homing: Any = Word(servo, "is_homing")
+        self.target_udeg: Any = Word(servo, "target_udeg")
+
+
+class _WatchedClock:
+    def __init__(self, clock: Clock) -> None:
+        self.is_locked: Any = Word(clock, "is_locked")
+        self.shared_us: Any = Word(clock, "shared_us")
+
+
 class Recorder:
-    def __init__(self, swimmer: Swimmer, bus1: Bus, bus2: Bus) -> None:
+    def __init__(
+        self, swimmer: Swimmer, bus1: Bus, bus2: Bus, head: Head, nodes: list[Node]
+    ) -> None:
         vertebrae = len(swimmer.joints_rad)
         self.sync_error_ms = -1.0  # the worst, or negative if no node has locked
         self.squared_error_deg2 = np.zeros((vertebrae, 3))  # summed over `driven_ticks`
@@ -51,6 +73,10 @@ class Recorder:
         self._swimmer = swimmer
         self._bus1 = bus1
         self._bus2 = bus2
+        self._servos = tuple(_WatchedServo(servo) for node in nodes for servo in node.servos)
+        self._clocks = tuple(_WatchedClock(node.clock) for node in nodes)
+        self._uptime_ms: Any = Word(head, "uptime_ms")
+        self._wrap_ms = WRAP_MS
         self._busy_ns = np.zeros(2)
         self._setpoint_deg = np.full((vertebrae, 3), math.nan)
         self._head_ms = 0  # the head's uptime at its last tick, and the true time of that
@@ -73,14 +99,14 @@ class Recorder:
         self._electrical_power_w = np.zeros(CAPACITY + 1)
         self._battery_power_w = np.zeros(CAPACITY + 1)
 
-    def note_setpoints(self, node: Node, drivers: Drivers) -> None:
+    def note_setpoints(self, drivers: Drivers) -> None:
         """Compare a node's setpoints with the truth at the instant of its tick."""
-        servos = node.servos
         for m in range(drivers.count):
+            servo = self._servos[drivers.first - _FINS + m]
             vertebra, motor = divmod(drivers.first - _FINS + m, 3)
             # Until homing ends, a setpoint counts from wherever the crank was at boot.
-            is_driven = servos.command[m] != 0 and not servos.is_homing
-            setpoint_deg = servos.target_udeg[m] / 1e6 if is_driven else math.nan
+            is_driven = servo.is_on != 0 and servo.is_homing == 0
+            setpoint_deg = servo.target_udeg / 1e6 if is_driven else math.nan
             self._setpoint_deg[vertebra, motor] = setpoint_deg
             if is_driven:
                 error_deg = setpoint_deg - math.degrees(drivers.angle_rad[m])
@@ -91,14 +117,15 @@ class Recorder:
         first = (drivers.first - _FINS) // 3
         self._setpoint_deg[first : first + drivers.count // 3] = math.nan
 
-    def note_head_time(self, uptime_ms: int, now_ns: float) -> None:
-        self._head_ms, self._head_ns = uptime_ms, now_ns
+    def note_head_time(self, now_ns: float) -> None:
+        self._head_ms, self._head_ns = self._uptime_ms, now_ns
 
-    def note_node_time(self, node: Node, now_ns: float, head_ppm: float) -> None:
-        if node.clock.locked:
+    def note_node_time(self, node: int, now_ns: float, head_ppm: float) -> None:
+        clock, wrap_ms = self._clocks[node - 1], self._wrap_ms
+        if clock.is_locked:
             head_ms = self._head_ms + (now_ns - self._head_ns) * (1 + 1e-6 * head_ppm) / 1e6
-            error_ms = (node.clock.shared_us() / 1000 - head_ms + WRAP_MS / 2) % WRAP_MS
-            self.sync_error_ms = max(self.sync_error_ms, abs(error_ms - WRAP_MS / 2))
+            error_ms = (clock.shared_us / 1000 - head_ms + wrap_ms / 2) % wrap_ms
+            self.sync_error_ms = max(self.sync_error_ms, abs(error_ms - wrap_ms / 2))
 
     def after_step(self, now_ms: int) -> None:
         swimmer, row = self._swimmer, self._row

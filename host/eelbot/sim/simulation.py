@@ -8,9 +8,10 @@ from typing import Self
 
 import numpy as np
 
-from eelfw import frames
+from eelfw.core.can import codes
 
-from ..journal import Journal
+from ..errors import EelError
+from ..journal import Journal, board_name
 from ..logs import OPERATOR_BUS
 from ..protocol.frames import HEAD_STATUS, OPERATOR_GAIT
 from ..protocol.pilot import Pilot, RawFrame
@@ -24,7 +25,7 @@ from .hardware.drivers import STEP_NS
 from .local import LocalFirmware
 from .micropython import Interpreter, RemoteFirmware
 from .visitors import Visitors
-from .world import ARRIVED, BOOT_MS, SERVE, TICK, World, run_compiled
+from .world import ARRIVED, BOOT_MS, SERVE, TICK, TRAPPED, World, run_compiled
 
 _STATUS_LINE = re.compile(b"t%03X.*?\r" % HEAD_STATUS.ident)
 _NEVER_MS = 1 << 62
@@ -107,7 +108,7 @@ class Simulation:
 
     def power_cycle(self) -> None:
         for board in self.world.boards:
-            board.reset(frames.RESET_POWER_ON, self.world.now_ms * STEP_NS)
+            board.reset(codes.RESET_POWER_ON, self.world.now_ms * STEP_NS)
 
     def close(self) -> None:
         self.firmware.close()
@@ -140,6 +141,10 @@ class Simulation:
                 firmware.tick(number)
             elif need == SERVE:
                 world.boards[number].write_flash(firmware.serve(number), world.due_ns)
+            elif need == TRAPPED:
+                entry = world.ticks[number] if world.ticks[number].trap else world.transmit
+                when = f"{board_name(number)} crashed at {world.now_ms / 1000} s"
+                raise EelError(f"the firmware of {when}: eelfw/{entry.describe_trap()}")
             else:
                 firmware.boot(number, world.boards[number].is_torn)
                 world.boards[number].come_up()
@@ -156,7 +161,7 @@ class Simulation:
         while self.pilot.answers:
             self.journal.note_answer(t_s, self.pilot.answers.popleft())
         # From the boards themselves, so that a cut link or bus hides nothing.
-        if now_ms >= 0 and world.head.status[frames.HEAD_STATUS_UPTIME_MS]:
+        if now_ms >= 0 and world.head.status.uptime_ms:
             self.journal.note_head(t_s, world.head.status, world.head.warnings)
             for number, node in enumerate(world.nodes, 1):
                 self.journal.note_node(t_s, number, node.status)

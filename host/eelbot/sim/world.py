@@ -4,14 +4,15 @@ from typing import cast
 
 import numpy as np
 
-from eelfw.head.head import Head
-from eelfw.node.node import Node
+from eelfw.core.head.head import Head
+from eelfw.core.node.node import Node
 
 from ..jit import entry, share
 from ..physics import STEP_S, Swimmer
 from ..robot import Robot
 from ..robot.settings import board_settings, firmware_digest
-from .firmware import Slot
+from .compiled import CompiledSlot
+from .entry import Entry
 from .hardware.board import Board
 from .hardware.bus import Bus
 from .hardware.drivers import STEP_NS
@@ -23,7 +24,7 @@ from .hardware.tap import Tap
 from .recorder import Recorder
 
 BOOT_MS = -800  # long enough before time 0 for the longest robot's roll call
-ARRIVED, TICK, SERVE, BOOT = range(4)  # why `run` returns
+ARRIVED, TICK, SERVE, BOOT, TRAPPED = range(5)  # why `run` returns
 _NOBODY = -1
 _HEAD = 0
 _FAILING_CHARGE = 0.12  # A failing battery drops to this, and then to nothing.
@@ -39,11 +40,12 @@ class World:
         seeds = np.random.default_rng(seed)
         random_rad = seeds.uniform(-1, 1, (robot.vertebrae, 3)) * robot.wrist.stops_rad
         self.swimmer = Swimmer(robot, pose_rad if zeroed or pose_rad is not None else random_rad)
-        self.slots = [Slot(*board_settings(robot, number)) for number in range(robot.nodes + 1)]
+        self.slots = [CompiledSlot(*board_settings(robot, n)) for n in range(robot.nodes + 1)]
         for slot in self.slots:
             slot.io.firmware_digest = firmware_digest()
-        self.head = cast(Head, self.slots[_HEAD].boot(zeroed, False))
-        self.nodes = tuple(cast(Node, slot.boot(zeroed, False)) for slot in self.slots[1:])
+            slot.boot(zeroed, False)
+        self.ticks = tuple(Entry(slot.firmware, "tick") for slot in self.slots)
+        self.transmit = Entry(self.head.link, "transmit")
         self.boards = tuple(
             Board(slot.io, self.swimmer, robot, number, seeds, BOOT_MS * STEP_NS)
             for number, slot in enumerate(self.slots)
@@ -54,19 +56,25 @@ class World:
         self.line = SerialLine(self.head.serial, robot.boards.link_baud)
         self.hull = Hull(self.swimmer, robot)
         self.sensors = HeadSensors(self.head.sensors, self.swimmer, self.hull, robot, Noise(seeds))
-        self.recorder = Recorder(self.swimmer, self.bus1, self.bus2)
+        self.recorder = Recorder(self.swimmer, self.bus1, self.bus2, self.head, self.nodes)
         self.now_ms = BOOT_MS  # the physics' time
         self.is_battery_failing = False
         self.is_remote = False  # The caller runs every board's ticks.
         self.due = _NOBODY  # the board whose tick it is, and when
         self.due_ns = 0.0
-        self.polls = False  # The head's main loop runs before this tick.
+        self.polls = False  # The head's UART is idle, so its main loop transmits after this tick.
         self.has_ticked = False
         self._is_ticking = False
         share(self)
 
-    def firmware(self, board: int) -> Head | Node:
-        return self.nodes[board - 1] if board else self.head
+    # These are no attributes, or the world's compiled code would depend on the firmware's classes.
+    @property
+    def head(self) -> Head:
+        return cast(Head, self.slots[_HEAD].firmware)
+
+    @property
+    def nodes(self) -> list[Node]:
+        return [cast(Node, slot.firmware) for slot in self.slots[1:]]
 
     def run(self, until_ms: int) -> int:
         """Advance to a time and return ARRIVED, or return sooner with what board `due` needs.
@@ -89,7 +97,8 @@ class World:
                 self._begin_tick()
                 if self.is_remote or board.is_remote:
                     return TICK
-                self._tick()
+                if not self._tick():
+                    return TRAPPED
             elif board.is_down and self.due != _HEAD:
                 self.recorder.forget_setpoints(board.drivers)
 
@@ -117,19 +126,16 @@ class World:
             self.bus2.wake()
         if self.due == _HEAD:
             self.sensors.sample()
-            self.polls = self.line.before_poll(self.due_ns)
+            self.line.deliver(self.due_ns)
+            self.polls = self.line.is_idle(self.due_ns)
         self._is_ticking = True
 
-    def _tick(self) -> None:
-        """Without `run_tick`'s net: an exception in the firmware must end a simulation loudly."""
-        now_us = self.boards[self.due].now_us
-        if self.due != _HEAD:
-            self.nodes[self.due - 1].tick(now_us)
-        else:
-            if self.polls:
-                self.head.poll()
-            self.head.tick(now_us)
-        self.has_ticked = True
+    def _tick(self) -> bool:
+        """False after a trap."""
+        self.has_ticked = self.ticks[self.due].call(self.boards[self.due].now_us)
+        if self.has_ticked and self.due == _HEAD and self.polls:
+            return self.transmit.call(0)
+        return self.has_ticked
 
     def _finish_tick(self) -> None:
         self._is_ticking = False
@@ -138,13 +144,12 @@ class World:
         if self.has_ticked:
             board.feed_watchdog(self.due_ns)
         if self.due == _HEAD:
-            self.recorder.note_head_time(self.head.uptime_ms, self.due_ns)
+            self.recorder.note_head_time(self.due_ns)
             if self.polls:
-                self.line.after_poll(self.due_ns)
+                self.line.transmit(self.due_ns)
         elif self.now_ms >= 0:
-            node = self.nodes[self.due - 1]
-            self.recorder.note_setpoints(node, board.drivers)
-            self.recorder.note_node_time(node, self.due_ns, head_board.crystal.ppm)
+            self.recorder.note_setpoints(board.drivers)
+            self.recorder.note_node_time(self.due, self.due_ns, head_board.crystal.ppm)
 
     def _step(self) -> None:
         for number in range(len(self.boards)):

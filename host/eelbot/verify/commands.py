@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from eelfw import frames
+from eelfw.core.can import codes
 
 from ..analysis.capture import Capture
 from ..protocol.frames import (
@@ -65,7 +65,7 @@ class Commands:
             if kind and len(data) == kind.length and is_sealed(ident, data):
                 if kind is OPERATOR_STEERING and is_held[row]:
                     data = _by_hand(data, port_deg[row], starboard_deg[row])
-                elif kind is OPERATOR_ACTION and kind.decode(data)["action"] == frames.ACTION_ZERO:
+                elif kind is OPERATOR_ACTION and kind.decode(data)["action"] == codes.ACTION_ZERO:
                     continue  # The simulated robot has true zeros, and may not be straight.
             yield t_s[row], (ident, untimed(ident, data))
 
@@ -75,9 +75,9 @@ def _prelude(
 ) -> Iterator[tuple[float, RawFrame]]:
     """Its counters and its action's number lead up to the log's."""
     cycles, number = int((stretch.start_s - from_s) / CYCLE_S), stretch.action_number
-    last = frames.ACTION_ARM if stretch.is_armed else frames.ACTION_DISARM
-    turns = [(frames.ACTION_NONE, 0)] * _PAUSE_CYCLES
-    turns += [(frames.ACTION_DISARM, number ^ 1)] * _ACTION_CYCLES  # so that the next is new
+    last = codes.ACTION_ARM if stretch.is_armed else codes.ACTION_DISARM
+    turns = [(codes.ACTION_NONE, 0)] * _PAUSE_CYCLES
+    turns += [(codes.ACTION_DISARM, number ^ 1)] * _ACTION_CYCLES  # so that the next is new
     turns += [(last, number)] * (cycles - len(turns))
     for cycle, (action, action_number) in enumerate(turns):
         for ident, kind in KINDS.items():

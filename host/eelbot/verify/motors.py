@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from eelfw import frames
+from eelfw.core.can import codes
 
 from ..analysis.capture import Columns
 from ..protocol.frames import CRANKS, EFFORT, HEAD_FINS, NODE_STATUS, TRACKING
@@ -21,7 +21,7 @@ from .verdict import Divergence
 
 _SAME_POSE_DEG = 0.5
 _FINS_ARRIVE_S = 1.0  # from anywhere
-_DRIVEN = (frames.DRIVE_RUNNING, frames.DRIVE_EASING)
+_DRIVEN = (codes.DRIVE_RUNNING, codes.DRIVE_EASING)
 
 
 class Motors:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from eelfw.frames import STATE_ARMED
+from eelfw.core.can.codes import STATE_ARMED
 
 from ..analysis.capture import Capture, Columns
 from ..protocol.frames import HEAD_STATUS

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from eelfw import frames
+from eelfw.core.can import codes
 
 from ..analysis.capture import Columns
 from ..protocol.frames import GAIT, HEAD_STATUS, HEAD_WARNINGS, NODE_STATUS
@@ -46,7 +46,7 @@ def _of_node(pair: Pair, node: int) -> Iterator[Divergence]:
     logged = rows_of(logged, logged["t_s"] > pair.stretch.start_s + _CLEARED_S)
     # An ease may date from before the stretch, and its length depends on the pose.
     for side in (logged, simulated):
-        side["is_running"] = (side["drive"] == frames.DRIVE_RUNNING) * 1.0
+        side["is_running"] = (side["drive"] == codes.DRIVE_RUNNING) * 1.0
     for name in ("fault", "wet"):
         yield from _first(pair, NODE_STATUS, node, name, logged, simulated)
     yield from _first(pair, NODE_STATUS, node, "drive", logged, simulated, by="is_running")
@@ -60,7 +60,7 @@ def _of_broadcast(pair: Pair) -> Iterator[Divergence]:
     yield from _first(pair, GAIT, 0, "mode", logged, simulated)
     yield from _phase_jump(pair, logged)
     # The sticks of an operator who left before the stretch began are unknown.
-    logged = rows_of(logged, logged["mode"] == frames.MODE_RUN)
+    logged = rows_of(logged, logged["mode"] == codes.MODE_RUN)
     logged = rows_of(logged, logged["t_s"] > pair.stretch.start_s + _CLEARED_S)
     by_hand = ~pair.commands.is_held(logged["t_s"], pair.stretch)
     masks: dict[str, Mask] = {"yaw_bend": by_hand, "pitch_bend": by_hand}

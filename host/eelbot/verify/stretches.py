@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from eelfw import frames
+from eelfw.core.can import codes
 
 from ..analysis.capture import Capture, Columns
 from ..protocol.frames import HEAD_STATUS, OPERATOR_ACTION
@@ -31,15 +31,15 @@ def stretches_of(capture: Capture) -> list[Stretch]:
     is_broken = (np.diff(t_s, prepend=-np.inf) > _LONGEST_GAP_S) | (np.diff(boots, prepend=0) > 0)
     is_broken |= _answers_unlogged_action(status, capture.read(OPERATOR_ACTION))
     # Homing depends on a pose that nobody knows. Its first status is still compared.
-    is_broken[1:] |= np.isin(state[:-1], (frames.STATE_UNHOMED, frames.STATE_HOMING))
+    is_broken[1:] |= np.isin(state[:-1], (codes.STATE_UNHOMED, codes.STATE_HOMING))
 
-    may_start = np.isin(state, (frames.STATE_IDLE, frames.STATE_ARMED)) | _has_new_fault(status)
+    may_start = np.isin(state, (codes.STATE_IDLE, codes.STATE_ARMED)) | _has_new_fault(status)
     breaks, stretches = np.flatnonzero(is_broken).tolist(), []
     for first, end in zip(breaks, [*breaks[1:], len(t_s)], strict=False):
         if may_start[first:end].any():
             first += int(np.argmax(may_start[first:end]))
             boot_s = np.median(t_s[first:end] - status["uptime"][first:end] / 1000)
-            is_armed = bool(state[first] == frames.STATE_ARMED)
+            is_armed = bool(state[first] == codes.STATE_ARMED)
             number = int(status["action_number"][first])
             stretches.append(Stretch(t_s[first], t_s[end - 1], boot_s, is_armed, number))
     return stretches
@@ -59,4 +59,4 @@ def _has_new_fault(status: Columns) -> NDArray[np.bool_]:
     """Such a fault must be compared, and so found. One from before the log is not its business."""
     fault = status["fault"]
     is_old = np.logical_and.accumulate(fault == fault[:1])
-    return ~is_old & ~np.isin(fault, (frames.FAULT_NONE, frames.FAULT_OPERATOR_LOST))
+    return ~is_old & ~np.isin(fault, (codes.FAULT_NONE, codes.FAULT_OPERATOR_LOST))

@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from eelfw.frames import STATE_ARMED
-from eelfw.timebase import WRAP_MS
+from eelfw.core.can.codes import STATE_ARMED
+from eelfw.core.timebase import WRAP_MS
 
 from ..analysis.capture import Capture, Columns
 from ..logs import FRAME_DTYPE, Frames
@@ -102,13 +102,13 @@ class Twin:
 
     def _swap_broadcast(self, world: World, step: int, wave: int) -> None:
         queue = world.head.io.bus1.tx
-        if queue.first == queue.end:  # The head is writing its flash.
+        if queue.is_empty():  # The head is writing its flash.
             return
-        payload = slice(8 * queue.first, 8 * queue.first + 8)
-        own = queue.data[payload]
+        payload = queue.front().data
+        own = bytearray(payload)
         self._own[step] = self._own["t_s"][step], 1, GAIT.ident, GAIT.length, own
         word = int.from_bytes(own, "little") & _OWN_BITS | wave
-        queue.data[payload] = word.to_bytes(8, "little")
+        payload[:] = word.to_bytes(8, "little")
 
 
 def _unfailing(robot: Robot) -> Robot:

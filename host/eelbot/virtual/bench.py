@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from eelfw import frames
+from eelfw.core.can import codes
 
 from ..errors import InputError
 from ..jit import buffer_of
@@ -12,7 +12,7 @@ from ..sim.simulation import Simulation
 from .board import VirtualBoard
 from .harness import Harness, Wiring
 
-_CAUSES = {frames.RESET_POWER_ON: "power", frames.RESET_WATCHDOG: "watchdog"}
+_CAUSES = {codes.RESET_POWER_ON: "power", codes.RESET_WATCHDOG: "watchdog"}
 
 
 class _Mixed(LocalFirmware):

@@ -6,7 +6,6 @@ The pins are written out here, not read from the firmware, so that a wrong pin t
 from array import array
 from dataclasses import dataclass
 
-from ..jit import buffer_of
 from ..robot import Robot
 from ..sim.world import World
 from .board import VirtualBoard
@@ -51,14 +50,11 @@ class Harness:
         self._inputs = memoryview(array("i", [0] * at.IN_WORDS))
         self._outputs = memoryview(array("i", [0] * at.OUT_WORDS))
         self._twin = Twin(world, node)
-        self._place = place = world.boards[node]
+        place = world.boards[node]
+        self._io = place.io
         self._motors = motors = place.io.motors
         self._counts, self._currents = motors.counts, motors.current_adc
         self._duties = motors.duty_q12
-        # Through these a number costs a tenth of what its attribute does.
-        self._supply = buffer_of(motors, "supply_adc").cast("q")
-        self._enabled = buffer_of(motors, "enabled").cast("q")
-        self._is_wet = buffer_of(place.io, "is_wet").cast("q")
         self._channels = [
             self._plug(i) for i in range(len(_CONNECTORS) if node else _HEAD_CHANNELS)
         ]
@@ -92,8 +88,8 @@ class Harness:
         inputs, outputs = self._inputs, self._outputs
         for channel, encoder, _, _, current in self._channels:
             inputs[encoder], inputs[current] = self._counts[channel], self._currents[channel]
-        inputs[at.LEVEL + _SUPPLY] = self._supply[0]
-        inputs[at.LEVEL + _LEAK] = _HIGH * self._is_wet[0]
+        inputs[at.LEVEL + _SUPPLY] = self._motors.supply_adc
+        inputs[at.LEVEL + _LEAK] = _HIGH * self._io.is_wet
         inputs[at.WIRE + _FAULT] = at.DRIVEN if self.has_driver_fault else 0  # open drain
         for transceiver in self._transceivers:
             transceiver.before_step()
@@ -102,7 +98,9 @@ class Harness:
         if not self.board.step(inputs, outputs):
             outputs[:] = array("i", [0] * at.OUT_WORDS)
         # Every input of a driver has a pull-down.
-        self._enabled[0] = outputs[at.DRIVE + _ENABLE] > _HALF_DRIVE and not self.has_driver_fault
+        self._motors.enabled = (
+            outputs[at.DRIVE + _ENABLE] > _HALF_DRIVE and not self.has_driver_fault
+        )
         for channel, _, pwm, direction, _ in self._channels:
             duty_q12 = (outputs[pwm] + 7) >> 4
             self._duties[channel] = duty_q12 if outputs[direction] > _HALF_DRIVE else -duty_q12

@@ -9,7 +9,7 @@ from array import array
 import numpy as np
 from numpy.typing import NDArray
 
-from eelfw.board import SERIAL_BYTES
+from eelfw.core.ports import SERIAL_BYTES
 
 from ..jit import buffer_of
 from ..protocol.slcan import frames_in
@@ -77,14 +77,12 @@ class HeadWires:
         self._ticks = 0
         self._polls = False
         self._is_served = buffer_of(world, "polls").cast("q")
-        self._rx_length = buffer_of(self._serial, "rx_length").cast("q")
-        self._tx_length = buffer_of(self._serial, "tx_length").cast("q")
         self._paddle_turns = 0.0
 
     def before_step(self) -> None:
         self._polls = bool(self._is_served[0])
-        is_heard = self._polls and self._outputs[at.UART_BAUD] == self._baud
-        self._inputs[at.UART_IN] = count = self._rx_length[0] if is_heard else 0
+        is_heard = self._outputs[at.UART_BAUD] == self._baud
+        self._inputs[at.UART_IN] = count = self._serial.rx_length if is_heard else 0
         if count:
             self._arriving[:count] = self._serial.rx[:count]
         if self._ticks % _SAMPLE_TICKS == 0:
@@ -104,7 +102,7 @@ class HeadWires:
             count = len(self._unsent)
             if count > SERIAL_BYTES:
                 count = self._unsent.rfind(b"\r", 0, SERIAL_BYTES) + 1 or SERIAL_BYTES
-            self._tx_length[0] = count
+            self._serial.tx_length = count
             if count:
                 self._serial.tx[:count] = self._unsent[:count]
                 del self._unsent[:count]

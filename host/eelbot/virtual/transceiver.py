@@ -3,8 +3,9 @@
 The simulator's controller lends its mailboxes and error counts. The FIFOs are the board's own.
 """
 
-from eelfw.queue import FrameQueue
+from eelfw.core.can.queue import FrameQueue
 
+from ..compiler import State
 from ..jit import buffer_of, rebind
 from ..sim.hardware.controller import EMPTY
 from ..sim.world import World
@@ -33,14 +34,15 @@ class Transceiver:
     ) -> None:
         place = world.boards[node]
         self._bus = world.bus1 if bus == 1 else world.bus2
-        self._port = port = place.io.bus1 if bus == 1 else place.io.bus2
+        self._port = place.io.bus1 if bus == 1 else place.io.bus2
         self._controller = controller = place.can1 if bus == 1 else place.can2
         self._queue = queue = FrameQueue(at.MOST_FRAMES)
-        rebind(port, "rx", queue)
+        State(queue)
+        rebind(controller, "rx", queue)
         self._twin = twin
         self._in = inputs[at.CAN_IN + unit * at.CAN_IN_WORDS :]
         self._out = outputs[at.CAN_OUT + unit * at.CAN_OUT_WORDS :]
-        self._payloads = buffer_of(queue, "data").cast("i")
+        self._payloads = [memoryview(frame.data).cast("i") for frame in queue.frames]
         self._box_payloads = buffer_of(controller, "data").cast("i")
         self._idents = _number(controller, "ident")
         self._in_fifo = _number(controller, "_in_fifo")
@@ -48,7 +50,6 @@ class Transceiver:
         self._sending = _number(controller, "sending")
         self._is_off = _number(controller, "is_off")
         self._errors = _number(controller, "_errors")
-        self._end = _number(queue, "end")
         self._now_us = _number(place, "now_us")
         self._due_ns = buffer_of(world, "due_ns").cast("d")
         self._setup = b""
@@ -64,19 +65,14 @@ class Transceiver:
         words[at.BUSY], words[at.ON_WIRE] = busy, 1 << self._sending[0] + 1 >> 1
         words[at.IS_OFF] = self._is_off[0]
         words[at.ERRORS] = 255 if self._is_off[0] else self._errors[0]
-        words[at.ARRIVALS] = arrivals = self._end[0]
+        words[at.ARRIVALS] = arrivals = queue.end
         for slot in range(arrivals):
-            frame = at.FRAMES + slot * at.FRAME_WORDS
-            age_us = (
-                self._now_us[0] - queue.stamp_us[slot] + at.STEP_US & _TICKS_MASK
-            ) - at.STEP_US
-            words[frame + at.IDENT], words[frame + at.LENGTH] = (
-                queue.ident[slot],
-                queue.length[slot],
-            )
-            words[frame + at.DATA : frame + at.DATA + 2] = self._payloads[2 * slot : 2 * slot + 2]
+            frame, arrival = at.FRAMES + slot * at.FRAME_WORDS, queue.frames[slot]
+            age_us = (self._now_us[0] - arrival.stamp_us + at.STEP_US & _TICKS_MASK) - at.STEP_US
+            words[frame + at.IDENT], words[frame + at.LENGTH] = (arrival.ident, arrival.length)
+            words[frame + at.DATA : frame + at.DATA + 2] = self._payloads[slot]
             words[frame + at.AT_US] = min(max(at.STEP_US - age_us, 0), at.STEP_US - 1)
-        self._end[0] = 0
+        queue.end = 0
         self._in_fifo[0] = self._in_fifo[1] = -at.MOST_FRAMES
 
     def after_step(self, violations: list[str]) -> None:
@@ -99,8 +95,8 @@ class Transceiver:
         if bitrate not in (0, _BITRATE):
             violations.append(f"CAN runs at {bitrate} bit/s, on a bus of {_BITRATE}")
         port.filter_count = words[at.FILTER_COUNT] if bitrate == _BITRATE else 0
-        for i in range(2 * port.filter_count):
-            port.filters[i] = words[at.FILTERS + i]
+        for i in range(port.filter_count):
+            port.filter_idents[i], port.filter_masks[i] = words[at.FILTERS + 2 * i :][:2]
         if not bitrate:
             self._cancel((1 << at.MAILBOXES) - 1)
 

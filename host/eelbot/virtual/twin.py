@@ -1,29 +1,23 @@
 """Keep the simulator's idle copy of a board's firmware as up to date as its `Journal` needs."""
 
-from eelfw import frames
-from eelfw.message import Message
-from eelfw.queue import FrameQueue
+from eelfw.core.can import codes
+from eelfw.core.can.frame import Frame
+from eelfw.core.can.messages import HeadStatus, HeadWarnings, NodeStatus
 
 from ..sim.world import World
 
 
 class Twin:
     def __init__(self, world: World, node: int) -> None:
-        self._world, self._node = world, node
-        self._queue = FrameQueue(1)
-        self._messages = (
-            {frames.NODE_STATUS + node: (Message(frames.NODE_STATUS_LAYOUT), "status")}
+        self._frame = Frame()
+        self._messages: dict[int, HeadStatus | HeadWarnings | NodeStatus] = (
+            {codes.NODE_STATUS + node: world.nodes[node - 1].status}
             if node
-            else {
-                frames.HEAD_STATUS: (Message(frames.HEAD_STATUS_LAYOUT), "status"),
-                frames.HEAD_WARNINGS: (Message(frames.HEAD_WARNINGS_LAYOUT), "warnings"),
-            }
+            else {codes.HEAD_STATUS: world.head.status, codes.HEAD_WARNINGS: world.head.warnings}
         )
 
     def hear(self, ident: int, data: bytes) -> None:
         """A frame that the virtual board has sent."""
         if ident in self._messages:
-            message, name = self._messages[ident]
-            message.values = getattr(self._world.firmware(self._node), name)
-            self._queue.data[: len(data)], self._queue.length[0] = data, len(data)
-            message.read(self._queue)
+            self._frame.data[: len(data)], self._frame.length = data, len(data)
+            self._messages[ident].unpack(self._frame)

@@ -26,9 +26,8 @@ from .status import Status
 from .supervisor import Supervisor
 from .telemetry import Telemetry
 
-_UPTIME_WRAP_MS = (
-    (1 << 29) // WRAP_MS * WRAP_MS
-)  # It fits its signal, and wraps with the broadcast.
+# It fits its signal, and wraps together with the broadcast.
+_UPTIME_WRAP_MS = (1 << 29) // WRAP_MS * WRAP_MS
 _STALL_US = 2500
 _EASED_MS = 4000  # After a swim, every motor is off by then.
 

@@ -20,7 +20,7 @@ _FADE_OUT_MS = 1200
 
 
 class Gait:
-    """No broadcast can make a pose jump. Every node has the same rates, so the body moves as one."""
+    """No broadcast can make a pose jump. All nodes have the same rates, so they move as one."""
 
     def __init__(self, settings: Settings) -> None:
         self._gaps = settings.vertebrae - 1

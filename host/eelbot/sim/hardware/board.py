@@ -1,12 +1,11 @@
-"""One simulated board: it serves the firmware's `Io` as `eelfw.board` asks."""
+"""One simulated board: it serves the firmware's `Io` as `eelfw.core.ports` asks."""
 
 import math
 
 import numpy as np
 
-from eelfw import frames
-from eelfw.board import Io
-from eelfw.tick import WATCHDOG_MS
+from eelfw.core.can import codes
+from eelfw.core.ports import WATCHDOG_MS, Io
 
 from ...physics import Swimmer
 from ...robot import Robot
@@ -44,6 +43,7 @@ class Board:
         self.is_torn = False  # The reset came during a write to flash.
         self._busy_until_ns = -math.inf  # booting, or writing
         self._fed_ns = math.inf
+        self._watchdog_ns = WATCHDOG_MS * 1e6
 
     def is_running(self, now_ns: float) -> bool:
         return not (self.is_down or self.is_hung or now_ns < self._busy_until_ns)
@@ -59,8 +59,8 @@ class Board:
         self._fed_ns = now_ns
 
     def check_watchdog(self, now_ns: float) -> None:
-        if now_ns - self._fed_ns > WATCHDOG_MS * 1e6:
-            self.reset(frames.RESET_WATCHDOG, now_ns)
+        if now_ns - self._fed_ns > self._watchdog_ns:
+            self.reset(codes.RESET_WATCHDOG, now_ns)
 
     def write_flash(self, pages: int, now_ns: float) -> None:
         self._busy_until_ns = now_ns + pages * _PAGE_WRITE_NS
@@ -72,7 +72,7 @@ class Board:
         self.is_down, self.is_hung = True, False
         self._busy_until_ns, self._fed_ns = now_ns + _BOOT_NS, math.inf
         self.io.reset_cause = cause
-        self.io.wants_service = self.io.wants_updater = self.io.has_crashed = False
+        self.io.wants_service = self.io.wants_updater = False
         self.drivers.disable()
         self.can1.reset()
         self.can2.reset()

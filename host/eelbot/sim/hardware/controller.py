@@ -5,14 +5,16 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from eelfw import frames, health
-from eelfw.board import CanPort
+from eelfw.core.can import codes
+from eelfw.core.can.frame import Frame
+from eelfw.core.ports import CanPort
 
 from .crystal import Crystal
 
 MAILBOXES = 3
 EMPTY = -1
 _FIFO_FRAMES = 3
+_FRAMES_PER_TICK = 6  # that a board takes from a FIFO, with room left for one from the other
 _WARNING_ERRORS = 96
 _PASSIVE_ERRORS = 128
 _OFF_ERRORS = 255
@@ -30,6 +32,7 @@ class Controller:
         self.masked_until_ns = -math.inf  # Its interrupt cannot run.
         self.is_off = False  # bus-off
         self._is_broken = False  # It goes bus-off again as soon as it restarts.
+        self.rx = port.rx
         self._port = port
         self._crystal = crystal
         self._errors = 0
@@ -44,13 +47,13 @@ class Controller:
         if port.cancel:
             port.cancel = False
             self._cancel()
-        while queue.first != queue.end:
+        while not queue.is_empty():
             if not self.is_off:
-                self._load(queue.first, ready_ns)
+                self._load(queue.front(), ready_ns)
             queue.pop()
-        self._in_fifo[:] = 0  # The worst case: FIFOs that are read only once a tick.
-        port.health[health.ERRORS] = _OFF_ERRORS if self.is_off else self._errors
-        port.health[health.STATE] = self._state()
+        self._in_fifo[0] = self._in_fifo[1] = 0
+        port.errors = _OFF_ERRORS if self.is_off else self._errors
+        port.state = self._state()
 
     def set_broken(self, is_broken: bool) -> None:
         self._is_broken = is_broken
@@ -63,8 +66,8 @@ class Controller:
         port = self._port
         self._cancel()
         self.is_off, self._errors = self._is_broken, 0
-        port.filter_count = port.rx.first = port.rx.end = port.tx.first = port.tx.end = 0
-        port.health[health.OVERRUNS] = 0
+        port.filter_count = self.rx.first = self.rx.end = port.tx.first = port.tx.end = 0
+        port.overruns = 0
 
     def _cancel(self) -> None:
         self.is_cancelling = self.sending != EMPTY
@@ -84,43 +87,44 @@ class Controller:
         self._errors = min(self._errors + 8 * attempts, _PASSIVE_ERRORS)
 
     def fifo_for(self, ident: int) -> int:
-        """The FIFO that the first matching filter feeds, or EMPTY."""
+        """0 for the first filter, 1 for any other, or EMPTY if none matches."""
         port = self._port
         for i in range(0 if self.is_off else port.filter_count):
-            if (ident ^ port.filters[2 * i]) & port.filters[2 * i + 1] == 0:
-                return i % 2
+            if (ident ^ port.filter_idents[i]) & port.filter_masks[i] == 0:
+                return min(i, 1)
         return EMPTY
 
     def receive(self, ident: int, length: int, data: NDArray[np.uint8], stamp_ns: float) -> None:
-        port, queue, fifo = self._port, self._port.rx, self.fifo_for(ident)
+        port, frame, fifo = self._port, self.rx.spare(), self.fifo_for(ident)
+        frame.ident, frame.length = ident, length
         for i in range(length):
-            queue.data[8 * queue.end + i] = data[i]
-        queue.stamp_us[queue.end] = self._crystal.ticks_us(max(stamp_ns, self.masked_until_ns))
+            frame.data[i] = data[i]
+        frame.stamp_us = self._crystal.ticks_us(max(stamp_ns, self.masked_until_ns))
         self._in_fifo[fifo] += 1
-        if self._in_fifo[fifo] > _FIFO_FRAMES or not queue.push(ident, length):
-            port.health[health.OVERRUNS] = (port.health[health.OVERRUNS] + 1) & 0xFFFF
+        room = _FIFO_FRAMES if stamp_ns < self.masked_until_ns else _FRAMES_PER_TICK
+        if self._in_fifo[fifo] > room or not self.rx.push():
+            port.overruns = (port.overruns + 1) & 0xFFFF
 
-    def _load(self, slot: int, ready_ns: float) -> None:
+    def _load(self, frame: Frame, ready_ns: float) -> None:
         """Like `machine.CAN.send`: no room, or the same identifier still waiting, loses it."""
-        queue = self._port.tx
         free = EMPTY
         for box in range(MAILBOXES):
-            if self.ident[box] == queue.ident[slot]:
+            if self.ident[box] == frame.ident:
                 return
             if self.ident[box] == EMPTY:
                 free = box
         if free == EMPTY:
             return
-        self.ident[free] = queue.ident[slot]
-        self.length[free] = queue.length[slot]
+        self.ident[free] = frame.ident
+        self.length[free] = frame.length
         self.ready_ns[free] = ready_ns
         for i in range(8):
-            self.data[free, i] = queue.data[8 * slot + i]
+            self.data[free, i] = frame.data[i]
         self.waiting += 1
 
     def _state(self) -> int:
         if self.is_off:
-            return frames.BUS_OFF
+            return codes.BUS_OFF
         if self._errors >= _PASSIVE_ERRORS:
-            return frames.BUS_PASSIVE
-        return frames.BUS_WARNING if self._errors >= _WARNING_ERRORS else frames.BUS_ACTIVE
+            return codes.BUS_PASSIVE
+        return codes.BUS_WARNING if self._errors >= _WARNING_ERRORS else codes.BUS_ACTIVE

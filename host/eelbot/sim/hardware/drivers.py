@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from eelfw.board import MotorPort
+from eelfw.core.ports import MotorPort
 
 from ...jit import jitable
 from ...physics import STEP_S, Swimmer

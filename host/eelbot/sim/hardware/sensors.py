@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from eelfw.board import Sensors
+from eelfw.core.ports import Sensors
 
 from ...jit import jitable
 from ...physics import Swimmer

@@ -1,10 +1,10 @@
-"""The operator's serial line, and the head's main loop that serves it."""
+"""The operator's serial line, and the head's UART."""
 
 import math
 
 import numpy as np
 
-from eelfw.board import SERIAL_BYTES, SerialPort
+from eelfw.core.ports import SerialPort
 
 _BUFFER_BYTES = 1 << 16
 
@@ -40,20 +40,22 @@ class SerialLine:
         """What arrived while the head was in reset is gone."""
         self._down_count = 0
 
-    def before_poll(self, now_ns: float) -> bool:
-        """Give the head what has arrived. False while its main loop is held up in a write."""
-        if now_ns < self._up_done_ns:
-            return False
+    def is_idle(self, now_ns: float) -> bool:
+        """False while the head's main loop is held up in a write."""
+        return now_ns >= self._up_done_ns
+
+    def deliver(self, now_ns: float) -> None:
+        """Give the head what has arrived."""
         under_way = math.ceil(max(self._down_done_ns - now_ns, 0.0) / self._byte_ns)
-        count = min(max(self._down_count - under_way, 0), SERIAL_BYTES)
+        count = min(max(self._down_count - under_way, 0), len(self._port.rx))
         for i in range(count):
             self._port.rx[i] = self._down[(self._down_first + i) % _BUFFER_BYTES]
         self._port.rx_length = count
         self._down_first = (self._down_first + count) % _BUFFER_BYTES
         self._down_count -= count
-        return True
 
-    def after_poll(self, now_ns: float) -> None:
+    def transmit(self, now_ns: float) -> None:
+        """Take what the head has written."""
         port = self._port
         self._up_done_ns = now_ns + port.tx_length * self._byte_ns
         for i in range(0 if self.is_cut else min(port.tx_length, _BUFFER_BYTES - self._up_count)):

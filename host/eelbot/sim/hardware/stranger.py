@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from eelfw.board import CanPort
+from eelfw.core.ports import CanPort
 
+from ...compiler import State
 from .controller import Controller
 from .crystal import Crystal
 from .noise import Noise
@@ -15,19 +16,20 @@ class Stranger:
     def __init__(self, seeds: np.random.Generator) -> None:
         self.is_babbling = False
         self._port = CanPort()
+        State(self._port)  # A controller needs its port in firmware memory.
         self._noise = Noise(seeds)
         self.controller = Controller(self._port, Crystal(seeds, 0, 0))
 
     def send(self, ident: int, data: bytes, now_ns: float) -> None:
         queue = self._port.tx
-        for i, byte in enumerate(data):
-            queue.data[8 * queue.end + i] = byte
-        queue.push(ident, len(data))
+        queue.begin(ident, len(data)).data[: len(data)] = data
+        queue.push()
         self.controller.serve(now_ns)
 
     def babble(self, now_ns: float) -> None:
         queue = self._port.tx
+        frame = queue.begin(BABBLE_IDENT, 8)
         for i in range(8):
-            queue.data[8 * queue.end + i] = int(256 * self._noise.uniform())
-        queue.push(BABBLE_IDENT, 8)
+            frame.data[i] = int(256 * self._noise.uniform())
+        queue.push()
         self.controller.serve(now_ns)

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import re
 import shutil
 import subprocess
 from dataclasses import dataclass
@@ -15,23 +14,18 @@ from ...errors import EelError, InputError
 
 _VERSION = (1, 29)
 _SETTING = "EEL_MICROPYTHON"
-_PROBE = "import sys; i = sys.implementation; print(i.name, *i.version[:2], i._mpy >> 10)"
-_VIPER_LINE = re.compile(r"^@micropython\.viper$", re.MULTILINE)
+_PROBE = "import sys; i = sys.implementation; print(i.name, *i.version[:2])"
 
 
 @dataclass(frozen=True)
 class Interpreter:
     command: tuple[str, ...]
-    has_viper: bool = True  # none exists for 64-bit Arm
 
-    def copy_firmware(self, folder: Path) -> None:
-        """Put the `eelfw` package in `folder`, in a form that this interpreter can import."""
-        source = Path(eelfw.__file__).parent
-        for path in source.rglob("*.py"):
-            copy = folder / "eelfw" / path.relative_to(source)
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            text = path.read_text("utf-8")
-            copy.write_text(text if self.has_viper else _VIPER_LINE.sub("", text), "utf-8")
+
+def copy_firmware(folder: Path) -> None:
+    """Put the `eelfw` package in `folder`, for an interpreter to import."""
+    skipped = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(Path(eelfw.__file__).parent, folder / "eelfw", ignore=skipped)
 
 
 def _installed_path() -> Path:
@@ -96,9 +90,9 @@ def _probe(path: str) -> Interpreter | None:
         answer = subprocess.run(
             [path, "-c", _PROBE], stdin=subprocess.DEVNULL, capture_output=True, timeout=10
         )
-        name, major, minor, architecture = answer.stdout.split()
+        name, major, minor = answer.stdout.split()
         if name == b"micropython" and (int(major), int(minor)) >= _VERSION:
-            return Interpreter((os.path.abspath(shutil.which(path) or path),), architecture != b"0")
+            return Interpreter((os.path.abspath(shutil.which(path) or path),))
     except (OSError, ValueError, subprocess.TimeoutExpired):
         pass
     return None

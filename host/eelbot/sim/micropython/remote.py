@@ -4,59 +4,72 @@ The world keeps a twin of each board's firmware that never ticks. Its ports go t
 before each tick and come back after it, with the few values that the recorder watches.
 """
 
-import io
 import json
-import operator
 import shutil
 import struct
 import subprocess
 import tempfile
-from array import array
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from ...compiler import State
+from ...compiler.views import Word, address_of, members_of
 from ...errors import EelError
-from ...jit import buffer_of, shared_names
 from ...robot import Robot
 from ...robot.settings import board_settings, firmware_digest
+from ..compiled import CompiledSlot
 from ..world import World
-from .interpreter import Interpreter
+from .interpreter import Interpreter, copy_firmware
 
-HEAD_PORTS = ("io", "serial", "sensors")
+_HEAD_PORTS = ("io", "serial", "sensors")
 _HEAD_WATCHED = ("uptime_ms", "status", "warnings")
-NODE_PORTS = ("io",)
-_NODE_WATCHED = ("clock", "status", "servos.target_udeg", "servos.command", "servos.is_homing")
-_TICK, _POLL_AND_TICK, _SERVE, _BOOT = range(4)  # as in the worker
+_NODE_PORTS = ("io",)
+_NODE_WATCHED = ("clock", "status", "servos")
+_TICK, _TICK_AND_TRANSMIT, _SERVE, _BOOT = range(4)  # as in the worker
+
+_Path = tuple[str | int, ...]  # names of attributes, and indices
 
 
-def _leaves(root: object, path: str) -> Iterator[str]:
-    """The dotted paths of the numbers and arrays at or below `path`."""
-    value: Any = operator.attrgetter(path)(root)
-    if isinstance(value, int | array | bytearray):
-        yield path
-    elif not isinstance(value, tuple):
-        for name in shared_names(value):
-            yield from _leaves(root, f"{path}.{name}")
+def _leaves(value: Any, path: _Path) -> Iterator[tuple[_Path, Word | memoryview]]:
+    """The numbers and arrays in a view, without those of a servo's motor."""
+    if isinstance(value, Word | memoryview):
+        yield path, value
+        return
+    for step, member in enumerate(value) if isinstance(value, list) else members_of(value).items():
+        if step != "motor":
+            yield from _leaves(member, (*path, step))
 
 
 class Parcel:
-    """Some of a twin's attributes as bytes: its numbers, 64 bits each, then its arrays."""
+    """Some of a twin's attributes as bytes: its numbers, 32 bits each, then its arrays."""
 
-    def __init__(self, twin: object, roots: Iterable[str]) -> None:
-        paths = [leaf for root in roots for leaf in _leaves(twin, root)]
-        self.paths = sorted(paths, key=lambda p: not isinstance(operator.attrgetter(p)(twin), int))
-        self.buffers = []
-        for path in self.paths:
-            above, _, name = path.rpartition(".")
-            owner = operator.attrgetter(above)(twin) if above else twin
-            self.buffers.append(buffer_of(owner, name))
-        self.size = sum(map(len, self.buffers))
+    def __init__(self, slot: CompiledSlot, names: Iterable[str]) -> None:
+        members = members_of(slot.firmware)
+        leaves = [leaf for name in names for leaf in _leaves(members[name], (name,))]
+        leaves.sort(key=lambda leaf: not isinstance(leaf[1], Word))
+        self.paths = [path for path, _ in leaves]
+        self._memory = np.asarray(slot.state.memory)
+        self._places = np.concatenate([_places(leaf, slot.state) for _, leaf in leaves])
+        self.size = len(self._places)
+
+    def pack(self) -> bytes:
+        return self._memory[self._places].tobytes()
+
+    def unpack(self, data: bytes) -> None:
+        self._memory[self._places] = np.frombuffer(data, np.uint8, self.size)
 
 
-def copy_worker(interpreter: Interpreter, folder: Path) -> None:
-    interpreter.copy_firmware(folder)
+def _places(leaf: Word | memoryview, state: State) -> np.ndarray:
+    memory = leaf.memory if isinstance(leaf, Word) else leaf
+    return address_of(memory) - state.address + np.arange(memory.nbytes)
+
+
+def copy_worker(folder: Path) -> None:
+    copy_firmware(folder)
     shutil.copy(Path(__file__).with_name("worker.py"), folder)
     shutil.copy(Path(__file__).parents[1] / "firmware.py", folder)
 
@@ -64,13 +77,12 @@ def copy_worker(interpreter: Interpreter, folder: Path) -> None:
 class RemoteFirmware:
     def __init__(self, interpreter: Interpreter, robot: Robot, world: World, zeroed: bool) -> None:
         self._world = world
-        self._parcels = [
-            (Parcel(world.head, HEAD_PORTS), Parcel(world.head, HEAD_PORTS + _HEAD_WATCHED)),
-            *(
-                (Parcel(node, NODE_PORTS), Parcel(node, NODE_PORTS + _NODE_WATCHED))
-                for node in world.nodes
-            ),
-        ]
+        head, *nodes = world.slots
+        self._parcels = [(Parcel(head, _HEAD_PORTS), Parcel(head, _HEAD_PORTS + _HEAD_WATCHED))]
+        for node in nodes:
+            self._parcels += [
+                (Parcel(node, _NODE_PORTS), Parcel(node, _NODE_PORTS + _NODE_WATCHED))
+            ]
         boards = [
             {
                 "settings": board_settings(robot, number),
@@ -83,7 +95,7 @@ class RemoteFirmware:
         ]
         self._folder = tempfile.TemporaryDirectory(prefix="eel-")
         folder = Path(self._folder.name)
-        copy_worker(interpreter, folder)
+        copy_worker(folder)
         (folder / "boards.json").write_text(json.dumps(boards))
         self._process: Any = subprocess.Popen(
             [*interpreter.command, "-X", "heapsize=16M", "worker.py"],
@@ -96,7 +108,7 @@ class RemoteFirmware:
 
     def tick(self, board: int) -> None:
         world = self._world
-        command = _POLL_AND_TICK if board == 0 and world.polls else _TICK
+        command = _TICK_AND_TRANSMIT if board == 0 and world.polls else _TICK
         self._call(board, command, world.boards[board].now_us)
         world.has_ticked = True
 
@@ -110,15 +122,13 @@ class RemoteFirmware:
         world, (sent, back) = self._world, self._parcels[board]
         header = struct.pack("<3i", board, command, argument)
         with suppress(BrokenPipeError):
-            self._process.stdin.write(b"".join([header, *sent.buffers]))
+            self._process.stdin.write(header + sent.pack())
             self._process.stdin.flush()
         reply = self._process.stdout.read(back.size + 1)
         if len(reply) <= back.size:
             cause = " ".join(self._process.stderr.read().decode(errors="replace").split())
             raise EelError(f"MicroPython stopped at {world.now_ms / 1000} s: {cause or 'killed'}")
-        read_into = io.BytesIO(reply).readinto
-        for buffer in back.buffers:
-            read_into(buffer)
+        back.unpack(reply)
         return int(reply[-1])
 
     def close(self) -> None:

@@ -1,7 +1,4 @@
-"""Runs on MicroPython: holds every board's firmware, and ticks the one that the host names.
-
-Each tick runs with the heap locked, so any allocation in it ends the run with an error.
-"""
+"""Runs on MicroPython: holds every board's firmware as written, and ticks the one that is named."""
 
 import io
 import json
@@ -12,33 +9,31 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, BinaryIO
 
-_micropython = __import__("micropython")
 _firmware = __import__("firmware")  # sim/firmware.py, copied beside this file
-_TICK, _POLL_AND_TICK, _SERVE, _BOOT = range(4)
+_TICK, _TICK_AND_TRANSMIT, _SERVE, _BOOT = range(4)
 
 
 class Parcel:
     """The other end of `remote.Parcel`."""
 
-    def __init__(self, board: object, paths: "list[str]") -> None:
+    def __init__(self, firmware: object, paths: "list[list[Any]]") -> None:
         self._places = []
-        self._numbers = array("i")  # low and high halves: items of 64 bits would be long integers
+        self._numbers = array("i")
         self._buffers: list[Any] = [self._numbers]
         for path in paths:
-            owner, names = board, path.split(".")
-            for name in names[:-1]:
-                owner = getattr(owner, name)
-            if isinstance(getattr(owner, names[-1]), (int, bool)):  # Here a bool is no int.
-                self._places.append((owner, names[-1]))
-                self._numbers.extend(array("i", (0, 0)))
+            owner: Any = firmware
+            for step in path[:-1]:
+                owner = owner[step] if isinstance(step, int) else getattr(owner, step)
+            if isinstance(getattr(owner, path[-1]), (int, bool)):  # Here a bool is no int.
+                self._places.append((owner, path[-1]))
+                self._numbers.append(0)
             else:
-                self._buffers.append(getattr(owner, names[-1]))
+                self._buffers.append(getattr(owner, path[-1]))
         self._bytes = bytearray(self.pack())
 
     def pack(self) -> bytes:
         for i, (owner, name) in enumerate(self._places):
-            self._numbers[2 * i] = number = getattr(owner, name)
-            self._numbers[2 * i + 1] = -1 if number < 0 else 0
+            self._numbers[i] = getattr(owner, name)
         stream = io.BytesIO()
         for buffer in self._buffers:
             stream.write(buffer)
@@ -50,7 +45,7 @@ class Parcel:
         for buffer in self._buffers:
             stream.readinto(buffer)
         for i, (owner, name) in enumerate(self._places):
-            setattr(owner, name, self._numbers[2 * i])
+            setattr(owner, name, self._numbers[i])
 
 
 class Board:
@@ -65,23 +60,19 @@ class Board:
         self._inputs.receive(pipe)
         result = 0
         if command == _SERVE:
-            result = self._slot.serve(self._firmware)
+            result = self._slot.serve()
         elif command == _BOOT:
             self._boot(False, bool(argument))
         else:
-            _micropython.heap_lock()
-            try:
-                if command == _POLL_AND_TICK:
-                    self._firmware.poll()
-                self._firmware.tick(argument)
-            finally:
-                _micropython.heap_unlock()
+            self._slot.firmware.tick(argument)
+            if command == _TICK_AND_TRANSMIT:
+                self._slot.firmware.link.transmit()
         return self._outputs.pack() + bytes((result,))
 
     def _boot(self, is_zeroed: bool, is_torn: bool) -> None:
-        self._firmware = self._slot.boot(is_zeroed, is_torn)
-        self._inputs = Parcel(self._firmware, self._plan["in"])
-        self._outputs = Parcel(self._firmware, self._plan["out"])
+        self._slot.boot(is_zeroed, is_torn)
+        self._inputs = Parcel(self._slot.firmware, self._plan["in"])
+        self._outputs = Parcel(self._slot.firmware, self._plan["out"])
 
 
 def serve(requests: "Any", replies: "BinaryIO") -> None:

@@ -1,0 +1,53 @@
+"""The firmware as machine code for this computer, by the translator that builds it for a board."""
+
+import functools
+import pickle
+from contextlib import suppress
+from dataclasses import dataclass
+
+from eelfw.core.head.head import Head
+from eelfw.core.node.node import Node
+from eelfw.core.ports import Io, Sensors, SerialPort
+
+from ..compiler import State, Struct, freeze
+from ..compiler.host import HostCode, Program, compile_for_host
+from ..sources import firmware_code_dir
+from .firmware import Slot
+
+
+@dataclass
+class _Memory:
+    """A board's state. The ports come first, so that a reset can replace all that follows them."""
+
+    io: Io
+    serial: SerialPort
+    sensors: Sensors
+    firmware: Head | Node
+
+
+class CompiledSlot(Slot):
+    """Its ports and its firmware are views of one block, which lasts over every reset."""
+
+    def __init__(self, settings: dict[str, int], motors: list[dict[str, int]]) -> None:
+        super().__init__(settings, motors)
+        self.state = State(_Memory(self.io, self.serial, self.sensors, self.firmware))
+
+    def _forget(self) -> None:
+        ports = Io(), SerialPort(), Sensors()
+        fresh = freeze(_Memory(*ports, self._construct(*ports))).data
+        start = self.state.offset_of(self.firmware)
+        self.state.memory[start:] = fresh[start:]
+
+
+@functools.cache
+def program_for(struct: Struct, method: str) -> Program:
+    """From the cache, if this version of the firmware has been compiled before."""
+    path = firmware_code_dir() / f"{struct.cls.__name__}.{method}.pickle"
+    with suppress(OSError, EOFError, pickle.UnpicklingError):
+        code: HostCode = pickle.loads(path.read_bytes())
+        return Program(code)
+    code = compile_for_host(struct, method)
+    with suppress(OSError):  # It is then compiled again next time.
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(pickle.dumps(code))
+    return Program(code)
