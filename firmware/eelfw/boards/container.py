@@ -2,29 +2,30 @@
 
 Its place is fixed: MicroPython reformats a volume whose first page a power cut tore, and the
 calibration is then found again where it was. Two pages hold a label with the node's number, and
-the rest is a `board.Flash`.
+the rest is a `service.flash.Flash`.
 """
 
 import struct
 
 import pyb
 
-from ..settings.store import Store
-from ..slots import FIRST_SLOT_PAGE, HEAD, NODE, SLOT_PAGES, Slots
-from ..viper import const
+from ..service.slots import FIRST_SLOT_PAGE, HEAD, NODE, SLOT_PAGES, Slots
+from ..service.store import Store
+from .ecc import tolerate_torn_pages
 from .flash import BLOCK_BYTES, PAGE_BLOCKS, PagedFlash
 
-_LABEL_BLOCKS = const(2 * PAGE_BLOCKS)
-CONTAINER_BLOCKS = const(_LABEL_BLOCKS + (FIRST_SLOT_PAGE + 2 * SLOT_PAGES) * PAGE_BLOCKS)
-_BLOCK_COUNT = const(4)
-_ENTRY_BYTES = const(32)  # of a directory
-_MOST_FAT12_CLUSTERS = const(4084)
+_LABEL_BLOCKS = 2 * PAGE_BLOCKS
+CONTAINER_BLOCKS = _LABEL_BLOCKS + (FIRST_SLOT_PAGE + 2 * SLOT_PAGES) * PAGE_BLOCKS
+_BLOCK_COUNT = 4
+_ENTRY_BYTES = 32  # of a directory
+_MOST_FAT12_CLUSTERS = 4084
 
 
 class Container:
     """Making one only reads. It raises OSError unless the volume is one that this can work on."""
 
     def __init__(self) -> None:
+        tolerate_torn_pages()
         self._device = pyb.Flash(start=0)
         blocks = self._device.ioctl(_BLOCK_COUNT, 0) or 0
         size, per_cluster, self._fat, fats, entries, used, _, per_fat = struct.unpack_from(

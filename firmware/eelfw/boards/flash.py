@@ -2,22 +2,18 @@
 
 import pyb
 
-from ..board import PAGE_BYTES
-from ..viper import TYPE_CHECKING, const
+from ..service.flash import PAGE_BYTES, Flash
+from .ecc import tolerate_torn_pages
 
-if TYPE_CHECKING:
-    from ..board import Flash
-else:
-    Flash = object  # The loader does without the rest of board.py.
-
-BLOCK_BYTES = const(512)
-PAGE_BLOCKS = const(PAGE_BYTES // BLOCK_BYTES)
-_SYNC = const(3)
+BLOCK_BYTES = 512
+PAGE_BLOCKS = PAGE_BYTES // BLOCK_BYTES
+_SYNC = 3
 
 
 class PagedFlash(Flash):
     def __init__(self, first_block: int) -> None:
         """The block counts from the start of the volume, and must begin a page."""
+        tolerate_torn_pages()  # A write needs it too: MicroPython first reads the page.
         self._device = pyb.Flash(start=first_block * BLOCK_BYTES)
 
     def read(self, page: int) -> bytes:

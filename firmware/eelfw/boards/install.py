@@ -8,17 +8,16 @@ import hashlib
 import json
 import os
 
-from ..board import PAGE_BYTES
-from ..frames import STORE_LOST
-from ..settings.store import Store
-from ..slots import FIRST_SLOT_PAGE
-from ..viper import const
+from ..core.can.codes import STORE_LOST
+from ..service.flash import PAGE_BYTES
+from ..service.slots import FIRST_SLOT_PAGE
+from ..service.store import Store
 from .container import CONTAINER_BLOCKS, Container
 from .flash import BLOCK_BYTES, PagedFlash
 
 _CONTAINER, _FILLER, _NEXT = "eelslots.bin", "eelfill.tmp", "eelnext.mpy"
-_MEMORY_PAGE = const(2)
-_RECORD_PAGE = const(4)
+_MEMORY_PAGE = 2
+_RECORD_PAGE = 4
 
 
 class Installer:

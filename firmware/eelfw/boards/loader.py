@@ -14,23 +14,20 @@ import machine
 import pyb
 import vfs
 
-from ..board import PAGE_BYTES
-from ..slots import FIRST_SLOT_PAGE, MAINTENANCE, SLOT_PAGES, UNPLANNED, UPDATER, Slots
-from ..viper import TYPE_CHECKING, const
+from ..service.flash import PAGE_BYTES
+from ..service.slots import FIRST_SLOT_PAGE, MAINTENANCE, SLOT_PAGES, UNPLANNED, UPDATER, Slots
 from .container import Container
 from .flash import BLOCK_BYTES
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 _ROOT = "/eel"
-_TRIAL_WATCHDOG_MS = const(8000)  # for the imports; the bundle then sets its own
-_INDEX_BYTES = const(8)
-_FOLDER = const(0x4000)
-_FILE = const(0x8000)
-_ENOENT = const(2)
-_EROFS = const(30)
-_KEPT = ("__name__", "_ROOT", "_Stream", "binascii", "deflate", "gc", "machine", "struct", "sys")
+_TRIAL_WATCHDOG_MS = 8000  # for the imports; the bundle then sets its own
+_INDEX_BYTES = 8
+_IS_FOLDER, _IS_FILE = 0x4000, 0x8000
+_ENOENT, _EROFS = 2, 30
 
 
 class _Stream(io.IOBase):
@@ -74,7 +71,7 @@ class _SlotFiles:
         pass
 
     def stat(self, path: str) -> "tuple[int, ...]":
-        return (_FILE if self._find(path)[1] else _FOLDER, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+        return (_IS_FILE if self._find(path)[1] else _IS_FOLDER, 0, 0, 0, 0, 0, 0, 0, 0, 0)
 
     def open(self, path: str, mode: str) -> "Any":
         if mode.strip("rbt"):
@@ -103,9 +100,9 @@ def mount(is_booting: bool = False) -> "dict[str, Any]":
         raise OSError("eelslots.bin is gone, has moved or has no label")
     node = container.label.items[0]
     slots = container.slots(node)
-    slot, wish = slots.active, UNPLANNED
+    slot, mode = slots.active, UNPLANNED
     if is_booting:
-        slot, wish = slots.choose(machine.reset_cause() == machine.PWRON_RESET)
+        slot, mode = slots.choose(machine.reset_cause() == machine.PWRON_RESET)
     version = slots.version(slot) if slot >= 0 else None
     if version is None:
         raise OSError("no slot holds a whole bundle")
@@ -119,9 +116,18 @@ def mount(is_booting: bool = False) -> "dict[str, Any]":
         "first_block": container.first_block,
         "root": _ROOT,
         "version": version,
-        "wish": wish,
+        "wish": mode,  # Bundles and loaders of all releases know it by this name.
         "is_on_trial": is_booting and slot != slots.active and slots.is_on_trial,
     }
+
+
+def _free_loader() -> None:
+    """The bundle needs the heap. The mounted slot uses only modules, numbers and `_Stream`."""
+    del sys.modules[__name__]
+    for name in [name for name, value in globals().items() if callable(value)]:
+        if name != "_Stream":
+            del globals()[name]
+    gc.collect()
 
 
 def run() -> None:
@@ -130,22 +136,19 @@ def run() -> None:
     except OSError as error:
         print("eel: cannot boot:", error, "(use eel flash)")
         return
-    is_on_trial, wish = boot["is_on_trial"], boot["wish"]
-    how = " on trial" if is_on_trial else " in maintenance" if wish == MAINTENANCE else ""
+    is_on_trial, mode = boot["is_on_trial"], boot["wish"]
+    how = " on trial" if is_on_trial else " in maintenance" if mode == MAINTENANCE else ""
     print(f"eel: node {boot['node']} version {boot['version']:08x}{how}")
-    if wish == MAINTENANCE:
+    if mode == MAINTENANCE:
         return
     if is_on_trial:
         machine.WDT(timeout=_TRIAL_WATCHDOG_MS)
-    del sys.modules[__name__]
-    for name in [name for name in globals() if name not in _KEPT]:  # which is among them
-        del globals()[name]
-    gc.collect()
+    _free_loader()
     try:
         __import__("eelfw.boards.start", None, None, ("start",)).start(boot)
     except Exception as error:
         sys.print_exception(error)
     finally:
         print("eel: stopped")
-        if is_on_trial or wish == UPDATER:  # The next boot is the confirmed robot firmware.
+        if is_on_trial or mode == UPDATER:  # The next boot is the confirmed robot firmware.
             machine.reset()

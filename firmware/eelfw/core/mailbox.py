@@ -4,8 +4,10 @@ from .can.codes import FAULT_NONE
 from .can.frame import Frame
 from .can.messages import Identity, SettingReply, SettingRequest
 from .can.queue import FrameQueue
-from .ports import Io
+from .ports import ADC_SPAN, Io
 from .settings import robot_digest
+
+_STEADY_MS = 1000
 
 
 class Mailbox:
@@ -20,10 +22,14 @@ class Mailbox:
         self.fault_node = 0
         self.fault_motor = 0
         self.is_cleared = False
+        self.has_fault_news = False
+        self.has_unsaved_fault = False  # The main loop sets it until the record is in flash.
         self._io = io
         self._node = settings["node"]
         self._requests = FrameQueue(3)
         self._last_fault = FAULT_NONE
+        self._warning_adc = settings["supply_warn_mv"] * ADC_SPAN // settings["supply_range_mv"]
+        self._healthy_ms = 0  # for how long the supply has been at or over that
 
     def put_request(self, frame: Frame) -> None:
         """Called by the tick."""
@@ -37,13 +43,20 @@ class Mailbox:
         self.is_cleared = fault == FAULT_NONE
         if self.fault == FAULT_NONE:
             self.fault_node, self.fault_motor = node, motor
-            self.fault = fault  # Last, so that the main loop never sees half a record.
+            self.fault = fault
+        self.has_fault_news = True
 
     def call_service(self, is_quiet: bool) -> None:
-        """Called by the tick. A write to flash stops the tick, so it waits for a quiet robot."""
-        has_news = self.is_cleared or self.fault != FAULT_NONE
-        if not self._requests.is_empty() or (is_quiet and has_news):
+        """Called by every tick. A write to flash stops the tick, so it waits for a quiet robot."""
+        is_healthy = self._io.motors.supply_adc >= self._warning_adc
+        self._healthy_ms = min(self._healthy_ms + 1, _STEADY_MS) if is_healthy else 0
+        should_save = is_quiet and self.may_save_fault()
+        if self.has_fault_news or should_save or not self._requests.is_empty():
             self._io.wants_service = True
+
+    def may_save_fault(self) -> bool:
+        """Nobody has asked for that write, so it must not risk a power cut."""
+        return self.has_unsaved_fault and self._healthy_ms == _STEADY_MS
 
     def take_request(self) -> bool:
         """Called by the main loop. True if `request` now holds a new one."""

@@ -58,6 +58,7 @@ class Settings(_Numbers):
     roll_stop_mdeg: int
     current_range_ma: int
     supply_range_mv: int
+    supply_warn_mv: int  # the robot file's warning level, for the whole battery
 
 
 class NodeSettings(Settings):

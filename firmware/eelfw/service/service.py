@@ -15,96 +15,115 @@ from ..core.can.codes import (
     REQUEST_COMMIT,
     REQUEST_DISCARD,
     REQUEST_READ,
+    REQUEST_READ_CRASH,
     REQUEST_STAGE,
     REQUEST_STAGE_DEFAULTS,
     REQUEST_UPDATE,
     RESET_HARD,
     RESET_WATCHDOG,
 )
+from .fault_memory import CLEARED, CRASHED, FaultMemory
 from .flash import Flash
 from .settings import StoredSettings
-from .store import Store
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import MutableSequence
+
     from ..core.head.head import Head
     from ..core.node.node import Node
-
-_MEMORY_PAGE = 2
-_REMEMBERED = 4  # fault, node, motor and reset cause
-_CLEARED = 0  # A record may have one of these as a fifth item.
-_CRASHED = 1
 
 
 class Service:
     """Making one applies the stored settings, and starts the firmware."""
 
-    def __init__(self, firmware: "Head | Node", flash: Flash) -> None:
+    def __init__(
+        self, firmware: "Head | Node", flash: Flash, backup: "MutableSequence[int]"
+    ) -> None:
+        """`backup` is the chip's backup registers."""
         self._firmware = firmware
         self._io = firmware.io
         self._mailbox = firmware.mailbox
         self._node = firmware.settings.node
         self._settings = StoredSettings(flash, firmware.settings, firmware.motor_settings)
-        self._memory = Store(flash, _MEMORY_PAGE)
+        self._memory = FaultMemory(flash, backup)
         self._mailbox.identity.firmware = self._io.firmware_digest
         self._mailbox.identity.reset = self._io.reset_cause
-        self._update_identity()
-        firmware.start(self._boot_fault())
+        self._mailbox.identity.store = self._settings.state
+        fault = self._boot_fault()
+        self._resume_fault()
+        firmware.start(fault)
 
     def serve(self) -> None:
-        """Call whenever `io.wants_service` is set. It does one thing: there is time for one write."""
+        """Call whenever `io.wants_service` is set. It writes to flash once at most."""
         mailbox, self._io.wants_service = self._mailbox, False
+        if mailbox.has_fault_news:
+            self._take_fault_news()
+            return
         is_quiet = self._firmware.begin_service()
-        if is_quiet and (mailbox.fault or mailbox.is_cleared):
-            self._store_record()
+        if is_quiet and mailbox.may_save_fault():
+            self._memory.save()
+            mailbox.has_unsaved_fault = False  # A worn page is not tried again and again.
         elif mailbox.take_request():
             self._answer(is_quiet)
-        self._update_identity()
         self._firmware.end_service()
 
-    def record_crash(self) -> None:
-        """This tells the next boot why the watchdog fired."""
-        self._memory.save([FAULT_EXCEPTION, self._node, 0, self._io.reset_cause, _CRASHED])
+    def record_crash(self, text: str) -> None:
+        """This tells the next boot why the watchdog fired. `text` gives the place and the cause."""
+        self._memory.remember_crash(self._node, self._io.reset_cause, text)
 
     def _boot_fault(self) -> int:
         """The fault that the way this board started amounts to, or FAULT_NONE."""
-        cause, record, mailbox = self._io.reset_cause, self._memory.items, self._mailbox
-        if len(record) == _REMEMBERED:  # Until it is cleared, a reset may be its consequence.
-            if cause in (RESET_WATCHDOG, RESET_HARD):
-                mailbox.fault, mailbox.fault_node, mailbox.fault_motor = record[:3]
-            else:
-                mailbox.is_cleared = True
-        if cause == RESET_WATCHDOG:
-            return FAULT_EXCEPTION if record[_REMEMBERED:] == [_CRASHED] else FAULT_WATCHDOG
-        if cause == RESET_HARD:
+        if self._io.reset_cause == RESET_WATCHDOG:
+            return FAULT_EXCEPTION if self._memory.state == CRASHED else FAULT_WATCHDOG
+        if self._io.reset_cause == RESET_HARD:
             return FAULT_NODE_RESET if self._node else FAULT_HEAD_RESET
         return FAULT_NONE
 
-    def _store_record(self) -> None:
-        mailbox, stored = self._mailbox, self._memory.items
-        record = stored[:_REMEMBERED]
+    def _resume_fault(self) -> None:
+        """Until a fault is cleared, a reset may be its consequence, and must not replace it."""
+        mailbox, memory = self._mailbox, self._memory
+        if memory.state != CLEARED and self._io.reset_cause in (RESET_WATCHDOG, RESET_HARD):
+            mailbox.fault, mailbox.fault_node, mailbox.fault_motor, _ = memory.cause
+            mailbox.has_fault_news = True
+        else:
+            memory.set_state(CLEARED)
+        self._show_fault()
+
+    def _take_fault_news(self) -> None:
+        mailbox = self._mailbox
+        mailbox.has_fault_news = False  # First, since the tick may bring more meanwhile.
         if mailbox.fault:
-            record = [mailbox.fault, mailbox.fault_node, mailbox.fault_motor, self._io.reset_cause]
-        if record and mailbox.is_cleared:
-            record.append(_CLEARED)
-        mailbox.fault, mailbox.is_cleared = FAULT_NONE, False
-        if record != stored:
-            self._memory.save(record)
+            cause = [mailbox.fault, mailbox.fault_node, mailbox.fault_motor, self._io.reset_cause]
+            mailbox.fault = FAULT_NONE
+            self._memory.remember(cause)
+        if mailbox.is_cleared:
+            self._memory.set_state(CLEARED)
+        self._show_fault()
+
+    def _show_fault(self) -> None:
+        identity, cause = self._mailbox.identity, self._memory.cause
+        identity.stored_fault, identity.stored_node = cause[:2]
+        identity.stored_motor, identity.stored_reset = cause[2:]
+        self._mailbox.has_unsaved_fault = self._memory.should_save()
 
     def _answer(self, is_quiet: bool) -> None:
         request, reply = self._mailbox.request, self._mailbox.reply
-        key, motor = request.key, request.motor
-        if request.request == REQUEST_READ:
-            reply.reply = REPLY_UNKNOWN if self._settings.read(key, motor) is None else REPLY_DONE
-        elif is_quiet:
-            reply.reply = self._change(request.request, key, motor, request.value)
-        else:
-            reply.reply = REPLY_ARMED
+        kind, key, motor = request.request, request.key, request.motor
         reply.number, reply.key, reply.motor = request.number, key, motor
-        reply.value = self._settings.read(key, motor) or 0
+        if kind == REQUEST_READ_CRASH:
+            reply.reply, reply.value = REPLY_DONE, self._memory.crash_text(key)
+        else:
+            reply.reply = self._obey(kind, key, motor, request.value, is_quiet)
+            reply.value = self._settings.read(key, motor) or 0
+            self._mailbox.identity.store = self._settings.state
         self._mailbox.send_reply()
 
-    def _change(self, kind: int, key: int, motor: int, value: int) -> int:
+    def _obey(self, kind: int, key: int, motor: int, value: int, is_quiet: bool) -> int:
+        if kind == REQUEST_READ:
+            return REPLY_UNKNOWN if self._settings.read(key, motor) is None else REPLY_DONE
+        if not is_quiet:
+            return REPLY_ARMED
         if kind == REQUEST_STAGE:
             return self._settings.stage(key, motor, value)
         if kind == REQUEST_COMMIT:
@@ -118,10 +137,3 @@ class Service:
         else:
             return REPLY_UNKNOWN
         return REPLY_DONE
-
-    def _update_identity(self) -> None:
-        identity, record = self._mailbox.identity, self._memory.items
-        identity.store = self._settings.state
-        if len(record) >= _REMEMBERED:
-            identity.stored_fault, identity.stored_node = record[:2]
-            identity.stored_motor, identity.stored_reset = record[2:_REMEMBERED]

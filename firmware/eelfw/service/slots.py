@@ -1,7 +1,7 @@
 """Two slots for the firmware, and the record that says which one to boot.
 
 A new bundle is written only to the idle slot, and the record changes whole or not at all, so a
-power cut leaves the old version or the new. A wish for the next boot holds for that boot alone:
+power cut leaves the old version or the new. A boot request holds for the next boot alone:
 a bundle on trial that crashes, hangs or is never confirmed is gone after one more reset.
 
 The loader that `eel flash` installs has its own copy of this file, and no update replaces it. The
@@ -15,7 +15,7 @@ from .flash import PAGE_BYTES, Flash
 from .store import Store
 
 SLOT_PAGES = 28
-UNPLANNED = 0  # wishes for the next boot
+UNPLANNED = 0  # modes that a boot request can name
 ROBOT = 1
 UPDATER = 2
 MAINTENANCE = 3  # the REPL, with no watchdog
@@ -33,13 +33,13 @@ FIRST_SLOT_PAGE = 6
 
 
 class Slots:
-    """`wish`, `begin_trial` and `switch` raise OSError if the flash does not keep the record."""
+    """`request_boot`, `begin_trial` and `switch` raise OSError if the record is not kept."""
 
     def __init__(self, flash: Flash, role: int) -> None:
         self._flash = flash
         self._role = role
         self._store = Store(flash, _RECORD_PAGE)
-        self.active, self._is_trial, self._wish = self._store.items or (0, 0, UNPLANNED)
+        self.active, self._is_trial, self._mode = self._store.items or (0, 0, UNPLANNED)
 
     @property
     def is_on_trial(self) -> bool:
@@ -47,23 +47,23 @@ class Slots:
         return bool(self._is_trial)
 
     def choose(self, is_power_on: bool) -> "tuple[int, int]":
-        """At boot: the slot to run, or -1 if neither is whole, and the wish for this boot."""
-        wish, idle = UNPLANNED if is_power_on else self._wish, 1 - self.active
-        may_try = self._is_trial and wish in (ROBOT, UPDATER) and self.version(idle) is not None
-        # A trial whose wish cannot be struck out would repeat for ever.
+        """At boot: the slot to run, or -1 if neither is whole, and the mode of this boot."""
+        mode, idle = UNPLANNED if is_power_on else self._mode, 1 - self.active
+        may_try = self._is_trial and mode in (ROBOT, UPDATER) and self.version(idle) is not None
+        # A trial whose request cannot be struck out would repeat for ever.
         if may_try and self._try_save(self.active, True, UNPLANNED):
-            return idle, wish
-        if self._is_trial and wish == UNPLANNED:
-            wish = ROBOT  # The trial's reset is no fault of the old version.
+            return idle, mode
+        if self._is_trial and mode == UNPLANNED:
+            mode = ROBOT  # The trial's reset is no fault of the old version.
         for slot in (self.active, idle):
             if self.version(slot) is not None:
                 self._try_save(slot, False, UNPLANNED)  # A worn record must not stop the boot.
-                return slot, wish
+                return slot, mode
         self._try_save(self.active, False, UNPLANNED)
-        return -1, wish
+        return -1, mode
 
-    def wish(self, wish: int) -> None:
-        self._save(self.active, self.is_on_trial, wish)
+    def request_boot(self, mode: int) -> None:
+        self._save(self.active, self.is_on_trial, mode)
 
     def write_page(self, page: int, data: bytes) -> None:
         """Of the idle slot."""
@@ -116,13 +116,13 @@ class Slots:
             data += whole[start : start + count - len(data)]
         return data
 
-    def _save(self, active: int, is_trial: bool, wish: int) -> None:
-        if not self._try_save(active, is_trial, wish):
+    def _save(self, active: int, is_trial: bool, mode: int) -> None:
+        if not self._try_save(active, is_trial, mode):
             raise OSError("the flash did not keep the boot record")
 
-    def _try_save(self, active: int, is_trial: bool, wish: int) -> bool:
-        record = [active, int(is_trial), wish]
-        if record != [self.active, self._is_trial, self._wish] and not self._store.save(record):
+    def _try_save(self, active: int, is_trial: bool, mode: int) -> bool:
+        record = [active, int(is_trial), mode]
+        if record != [self.active, self._is_trial, self._mode] and not self._store.save(record):
             return False
-        self.active, self._is_trial, self._wish = record
+        self.active, self._is_trial, self._mode = record
         return True

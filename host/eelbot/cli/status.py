@@ -29,7 +29,8 @@ def status(
 ) -> None:
     """Show the health of a live robot.
 
-    Each board's state, age, faults and versions, and the buses' load. It sends nothing.
+    Each board's state, age, faults and versions, and the buses' load. It sends nothing, except
+    to ask a board that has crashed for the place.
     """
     from rich.console import Console
     from rich.live import Live
@@ -83,6 +84,8 @@ def _render(status: dict[str, Any]) -> "Group":
         if board["stored_fault"] not in (None, "none") or board["reset"] not in (None, "power_on"):
             memory = "last reset {reset}, stored fault {stored_fault}".format(**board)
             notes.append(Text(f"{_name(board)}: {memory}", "dim"))
+        if board["crash"]:
+            notes.append(Text(f"{_name(board)}: crashed at {board['crash']}", "red"))
     return Group(Text(", ".join([status["state"], *known]), "bold"), table, *notes)
 
 

@@ -13,6 +13,7 @@ from ..scenario import Scenario
 from ..settings.client import SettingsClient
 from ..settings.names import settings_of
 from .address import Address
+from .crashes import Crashes
 from .folder import LiveFolder
 from .session import MOVING, Session
 from .status import STALE_S, named, snapshot
@@ -28,6 +29,7 @@ class Dive:
         self.folder: LiveFolder | None = None
         self.session = session
         self.settings = SettingsClient(session)
+        self._crashes = Crashes(self.settings)
         session.listen()
         self.robot = identify(session.watch, given)
 
@@ -41,6 +43,9 @@ class Dive:
             raise
 
     def status(self) -> dict[str, Any]:
+        return self._crashes.add_to(self._snapshot())
+
+    def _snapshot(self) -> dict[str, Any]:
         with self.session.changed:
             return snapshot(self.session.watch, self.robot)
 
@@ -89,7 +94,7 @@ class Dive:
                 self.folder.recorder.close()
 
     def _boards(self) -> list[dict[str, Any]]:
-        status = self.status()
+        status = self._snapshot()
         return [status["head"], *status["nodes"]]
 
     def come_to_rest(self) -> None:

@@ -11,7 +11,9 @@ ORDER = Choices("order", ("none", "retry", "home_odd", "home_even", "home_one", 
 LIMIT = Choices("limit", ("none", "supply", "current"))
 RESET = Choices("reset", ("power_on", "hard", "watchdog", "soft"))
 STORE = Choices("store", ("blank", "saved", "lost"))
-REQUEST = Choices("request", ("read", "stage", "commit", "discard", "stage_defaults", "update"))
+REQUEST = Choices(
+    "request", ("read", "stage", "commit", "discard", "stage_defaults", "update", "read_crash")
+)
 REPLY = Choices("reply", ("done", "unknown", "out_of_range", "armed", "not_stored"))
 PROBE = Choices("probe", ("stop", "ticket", "jog", "step", "samples", "channel", "motor", "timing"))
 

@@ -14,6 +14,7 @@ from .names import Setting
 _WAIT_S = 0.002  # between frames, so that the head can always pass one on
 _RETRY_S = 0.2
 _TRIES = 10
+_CRASH_KEYS, _CRASH_KEY_BYTES = 32, 3
 _CAUSES = {
     "unknown": "it does not know this setting; is the robot file the right one?",
     "out_of_range": "out of range: keep current_limit_a within current_range_a, cell_flat_v "
@@ -34,12 +35,13 @@ class _Request:
     kind: str
     setting: Setting | None = None
     value: int = 0
+    key: int = 0  # if it is not about a setting
     number: int = 0
     tries: int = 0
     due_s: float = 0.0
 
     def frame(self) -> RawFrame:
-        key, motor = (self.setting.key, self.setting.motor) if self.setting else (0, 0)
+        key, motor = (self.setting.key, self.setting.motor) if self.setting else (self.key, 0)
         values = {"number": self.number, "key": key, "motor": motor, "value": self.value}
         return seal(
             SETTING_REQUEST, {"request": REQUEST.names.index(self.kind), **values}, self.node
@@ -61,6 +63,17 @@ class SettingsClient:
         requests = [_Request(setting.node, "read", setting) for setting in settings]
         self._ask(requests)
         return {s.name: r.value / s.scale for s, r in zip(settings, requests, strict=True)}
+
+    def read_crash(self, node: int) -> str:
+        """Where and why that board's firmware crashed; empty if it keeps no crash."""
+        text = b""
+        for key in range(_CRASH_KEYS):
+            self._ask([request := _Request(node, "read_crash", key=key)])
+            text += request.value.to_bytes(_CRASH_KEY_BYTES, "little", signed=True)
+            if 0 in text:
+                break
+        # The text comes from a device, and must not be able to command the terminal.
+        return "".join(chr(c) if 32 <= c < 127 else "?" for c in text.partition(b"\0")[0])
 
     def write(self, raw_values: Mapping[Setting, int], to_defaults: Iterable[int] = ()) -> None:
         """Stage everything first, so that one refused value changes no board.
