@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from eelbot.deploy.bundle import firmware_sources
+from eelbot.deploy.modules import firmware_sources
 from eelbot.virtual import VirtualBoard, attach
 from support.flashed import fill_idle_slot, flashed, virtual_bundle
 from support.pool import Pool

@@ -7,9 +7,9 @@ from array import array
 import numpy as np
 import pytest
 
-from eelfw.board import Sensors
 from eelfw.boards.head.bno055 import Bno055
 from eelfw.boards.head.ms5837 import Ms5837, pressure_pa
+from eelfw.core.ports import Sensors
 
 # The worked example in the MS5837-30BA's datasheet. The first word holds the others' CRC.
 PROM = (0x9340, 34982, 36352, 20328, 22354, 26646, 26146)
@@ -22,35 +22,55 @@ AXES = {
 MOUNTINGS = [(a, b) for a, b in itertools.product(AXES, AXES) if a[1] != b[1]]
 
 
-class DepthChip:
+class Chip:
+    """Answers as MicroPython's I2C methods would. It takes `acknowledged` bytes of each write."""
+
+    acknowledged, register = 9, None
+
+    def writeto(self, address, data, stops):
+        if taken := bytes(data[: self.acknowledged]):
+            self.register = taken[0]
+            self.take(taken)
+        return len(taken)
+
+    def connect(self, driver):
+        device = driver.device
+        device.i2c_writeto, device.i2c_readfrom_into = self.writeto, self.readfrom_into
+        device.buffer_views = [memoryview(device.buffer)[:length] for length in range(9)]
+        return driver
+
+
+class DepthChip(Chip):
     def __init__(self, prom=PROM, d1=D1):
         self.prom, self.results, self.result = prom, {0x48: d1, 0x58: D2}, 0
 
-    def writeto(self, address, command):
-        self.result = self.results.get(command[0], 0)
+    def take(self, command):
+        if command[0]:
+            self.result = self.results.get(command[0], 0)
 
-    def readfrom_mem_into(self, address, register, buffer):
-        value = self.prom[(register - 0xA0) // 2] if register else self.result
+    def readfrom_into(self, address, buffer):
+        value = self.prom[(self.register - 0xA0) // 2] if self.register >= 0xA0 else self.result
         buffer[:] = value.to_bytes(len(buffer))
 
 
-class ImuChip:
+class ImuChip(Chip):
     def __init__(self, quaternion, gyro=(0, 0, 0), acceleration=(0, 0, 0)):
         self.data = {0x20: 16384 * quaternion, 0x14: [*gyro, 0], 0x08: [*acceleration, 0]}
         self.is_fusing = False
 
-    def writeto_mem(self, address, register, data):
-        self.is_fusing = (register, data) == (0x3D, b"\x0c")
+    def take(self, data):
+        if len(data) > 1:
+            self.is_fusing = data == b"\x3d\x0c"
 
-    def readfrom_mem_into(self, address, register, buffer):
-        idle = (0 if register else 0xA0, 0, 0, 0)
-        words = self.data.get(register, idle) if self.is_fusing else idle
-        buffer[:] = array("h", map(round, words))
+    def readfrom_into(self, address, buffer):
+        idle = (0 if self.register else 0xA0, 0, 0, 0)
+        words = self.data.get(self.register, idle) if self.is_fusing else idle
+        buffer[:] = array("h", map(round, words)).tobytes()
 
 
 def read(driver, chip, *arguments):
     sensors = Sensors()
-    step = driver(chip, sensors, *arguments).sample
+    step = chip.connect(driver(sensors, *arguments)).sample
     for _ in range(30):
         step()
     return sensors
@@ -121,7 +141,7 @@ def test_attitude_rate_and_acceleration_however_the_imu_is_mounted(forward, down
 
 def test_a_still_imu_is_told_from_a_dead_one_and_a_restarted_one_is_set_up_again():
     chip, sensors = ImuChip(np.array([1.0, 0, 0, 0])), Sensors()
-    imu = Bno055(chip, sensors, "+x", "-z")
+    imu = chip.connect(Bno055(sensors, "+x", "-z"))
 
     def heading_udeg(noise):
         chip.data[0x08] = (noise, 0, 981, 0)
@@ -133,3 +153,30 @@ def test_a_still_imu_is_told_from_a_dead_one_and_a_restarted_one_is_set_up_again
     chip.is_fusing = False
     assert heading_udeg(2) == pytest.approx(90e6, abs=1e4)
     assert chip.is_fusing
+
+
+@pytest.mark.parametrize("refused_step", range(20, 23))
+def test_a_refused_register_byte_leaves_the_imus_readings_as_they_were(refused_step):
+    chip, sensors = ImuChip(np.array([1.0, 0, 0, 0]), (0, 0, 16), (0, 0, 981)), Sensors()
+    imu = chip.connect(Bno055(sensors, "+x", "+z"))
+    readings = set()
+    for step in range(30):
+        chip.acknowledged = 0 if step == refused_step else 9
+        imu.sample()
+        if step > 10:
+            readings.add((sensors.yaw_rate_mdeg_s, *sensors.acceleration_mm_s2))
+    assert readings == {(1000, 0, 0, 9810)}
+
+
+def test_an_absent_sensor_is_tried_ever_more_rarely_but_at_least_every_640_ms():
+    def no_answer(*_):
+        tries_ms.append(now_ms)
+        raise OSError
+
+    driver, tries_ms = DepthChip().connect(Ms5837(Sensors(), 1000.0)), []
+    driver.device.i2c_writeto = no_answer
+    for now_ms in range(2000):  # noqa: B007
+        if driver.device.is_due_after(1):
+            with pytest.raises(OSError):
+                driver.sample()
+    assert list(np.diff(tries_ms)) == [20, 40, 80, 160, 320, 640, 640]

@@ -7,13 +7,13 @@ import shutil
 import zlib
 
 import pytest
+from eelfw.board import Flash
 
 from eelbot.deploy.bundle import Bundle, build_bundle, firmware_sources
 from eelbot.deploy.bundle_folder import read_bundle
 from eelbot.errors import EelError, InputError
 from eelbot.robot import load_robot
-from eelfw.board import Flash
-from eelfw.slots import NODE, Slots
+from eelfw.service.slots import NODE, Slots
 from support.shell import eel, eel_here, one_line
 
 

@@ -17,8 +17,8 @@ from eelbot.deploy.bundle_folder import write_bundle
 from eelbot.deploy.flashing import flash_board
 from eelbot.deploy.repl import Repl
 from eelbot.virtual import VirtualBoard
-from eelfw.settings.store import Store
-from eelfw.slots import ROBOT
+from eelfw.service.slots import ROBOT
+from eelfw.service.store import Store
 from support.flashed import (
     RUNS,
     FileFlash,
@@ -259,7 +259,7 @@ def test_a_bundle_that_does_not_come_up_is_rolled_back(tmp_path, board, old, sta
 def test_the_loader_keeps_off_blocks_that_are_not_its_own(tmp_path, board, after):
     on(board, f"import os\nos.remove('eelslots.bin')\n{after}")
     board.power_off()
-    slots_of(tmp_path, 2).wish(ROBOT)  # A boot would strike this out.
+    slots_of(tmp_path, 2).request_boot(ROBOT)  # A boot would strike this out.
     writes = board.page_writes
     assert "eel: cannot boot: eelslots.bin is gone, has moved" in after_power_cycle(board)
     assert board.page_writes == writes

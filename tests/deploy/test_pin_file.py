@@ -2,7 +2,7 @@
 
 import pytest
 
-from eelbot.deploy.bundle import firmware_sources
+from eelbot.deploy.modules import firmware_sources
 from eelbot.deploy.pin_file import read_pin_file
 from eelbot.errors import InputError
 

@@ -6,9 +6,9 @@ import random
 import pytest
 
 from eelbot.deploy.bundle import Bundle
-from eelfw import slots
-from eelfw.board import PAGE_BYTES, Flash
-from eelfw.slots import MAINTENANCE, NODE, ROBOT, UNPLANNED, UPDATER, Slots
+from eelfw.service import slots
+from eelfw.service.flash import PAGE_BYTES, Flash
+from eelfw.service.slots import MAINTENANCE, NODE, ROBOT, UNPLANNED, UPDATER, Slots
 
 OLD, NEW = 0xF00D_0001, 0xF00D_0002
 CALIBRATION = [bytes([page]) * 40 for page in range(4)]
@@ -77,7 +77,7 @@ def flash():
 def update(flash):
     assert fill(flash, image(NEW)).begin_trial()
     assert boot(flash) == (NEW, ROBOT, True)
-    Slots(flash, NODE).wish(UPDATER)
+    Slots(flash, NODE).request_boot(UPDATER)
     assert boot(flash) == (NEW, UPDATER, True)
     assert Slots(flash, NODE).switch()
     assert boot(flash) == (NEW, ROBOT, False)
@@ -111,12 +111,12 @@ def test_a_trial_lasts_one_boot_and_its_reset_is_no_fault(flash):
 def test_maintenance_ends_a_trial(flash):
     fill(flash, image(NEW)).begin_trial()
     boot(flash)
-    Slots(flash, NODE).wish(MAINTENANCE)
+    Slots(flash, NODE).request_boot(MAINTENANCE)
     assert boot(flash) == (OLD, MAINTENANCE, False)
 
 
 def test_a_power_cycle_forgets_a_wish(flash):
-    Slots(flash, NODE).wish(MAINTENANCE)
+    Slots(flash, NODE).request_boot(MAINTENANCE)
     assert [boot(flash, True), boot(flash)] == [(OLD, UNPLANNED, False)] * 2
 
 

@@ -6,6 +6,8 @@ import json
 import random
 
 import pytest
+from eelfw.board import Flash, Io
+from eelfw.settings.service import Service
 
 from eelbot import EelError, InputError
 from eelbot.deploy.bundle import ROLES, compile_modules, role_of
@@ -14,10 +16,8 @@ from eelbot.deploy.update.simulated import PAGE_WRITE_MS, UpdatableSimulation
 from eelbot.robot.settings import board_settings
 from eelbot.settings.client import SettingsClient
 from eelbot.settings.names import select, settings_of
-from eelfw import frames
-from eelfw.board import Flash, Io
-from eelfw.settings.service import Service
-from eelfw.slots import SLOT_PAGES, Slots
+from eelfw.core.can import codes
+from eelfw.service.slots import SLOT_PAGES, Slots
 from support import live
 from support.pool import CRUISE
 from support.shell import eel_here, one_line
@@ -244,7 +244,7 @@ def test_if_one_board_fails_its_trial_all_fall_back(node, expected):
     world = bench.world
 
     def crash():
-        world.boards[node].reset(frames.RESET_WATCHDOG, world.now_ms * 1e6)
+        world.boards[node].reset(codes.RESET_WATCHDOG, world.now_ms * 1e6)
 
     when(bench, "trying", lambda: bench.running_digests()[node] == bundle.digest, crash)
     boards = bench.update(bundle)

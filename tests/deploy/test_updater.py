@@ -7,9 +7,11 @@ import struct
 
 import pytest
 
-from eelfw.board import Flash, Io
-from eelfw.slots import HEAD, NODE, SLOT_PAGES, Slots
-from eelfw.update.updater import Updater
+from eelfw.core.ports import Io, SerialPort
+from eelfw.core.update.updater import Updater
+from eelfw.service.flash import Flash
+from eelfw.service.slots import HEAD, NODE, SLOT_PAGES, Slots
+from eelfw.service.update import UpdateService
 from support.pool import dbc
 
 RUNNING, NEW = 0x89AB_CDEF, 0x1234_5678
@@ -28,23 +30,27 @@ class DeadFlash(Flash):
 class Node:
     def __init__(self, flash=None, now_ms=0):
         self.io, self.flash, self.now_ms = Io(), flash or Flash(), now_ms
-        self.updater = Updater(self.io, Slots(self.flash, NODE), 3, RUNNING, None)
+        self.updater = Updater(self.io, SerialPort(), 3)
+        self.service = UpdateService(self.updater, Slots(self.flash, NODE), RUNNING)
 
     def send(self, name, flip=0, **values):
         message, queue = dbc().get_message_by_name(name), self.io.bus2.rx
         body = message.encode({"crc": 0, **values})[2:]
         crc = binascii.crc_hqx(struct.pack("<H", message.frame_id) + body, 0xFFFF) ^ flip
-        queue.data[8 * queue.end : 8 * queue.end + message.length] = struct.pack("<H", crc) + body
-        queue.push(message.frame_id, message.length)
+        frame = queue.begin(message.frame_id, message.length)
+        frame.data[: message.length] = struct.pack("<H", crc) + body
+        queue.push()
 
-    def run(self, steps):
+    def run(self, steps, is_served=True):
         heard, queue = [], self.io.bus2.tx
         for _ in range(steps):
             self.now_ms += 1
-            self.updater.step(self.now_ms)
-            while (slot := queue.first) != queue.end:
-                data = bytes(queue.data[8 * slot :][: queue.length[slot]])
-                heard.append(dbc().decode_message(queue.ident[slot], data))
+            self.updater.tick(1000 * self.now_ms % (1 << 30))
+            if self.io.wants_service and is_served:
+                self.service.serve()
+            while not queue.is_empty():
+                frame = queue.front()
+                heard.append(dbc().decode_message(frame.ident, bytes(frame.data[: frame.length])))
                 queue.pop()
         return heard
 
@@ -123,9 +129,18 @@ def test_only_the_version_that_is_named_is_tried_and_only_one_on_trial_is_confir
 
 @pytest.mark.parametrize("flip, silence_ms", [(0, 5000), (1, 2000)], ids=["sound", "garbled"])
 def test_it_finishes_five_seconds_after_any_boards_last_request(flip, silence_ms):
-    node = Node(now_ms=(1 << 30) - 4000)  # across the wrap of the ticks
+    node = Node(now_ms=(1 << 30) // 1000 - 4000)  # across the wrap of the ticks
     node.run(3000)
     node.send("UpdateRequest05", flip, number=0, ask="status", value=0)
     assert node.run(silence_ms + 1) == [] and not node.updater.is_finished
     node.run(1)
     assert node.updater.is_finished
+
+
+def test_the_reply_to_a_try_waits_for_the_main_loop_and_tells_its_outcome():
+    node = Node().give(image())
+    assert node.ask("write") == "written"
+    for number in (1, 2):  # The host repeats itself.
+        node.send("UpdateRequest03", number=number, ask="try", value=NEW & 0xFFFF)
+        assert node.run(50, is_served=False) == []
+    assert [(reply["number"], reply["phase"]) for reply in node.run(9)] == [(2, "to_be_tried")]

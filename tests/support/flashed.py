@@ -1,19 +1,33 @@
 """Virtual boards that have been flashed already, without the seconds that `eel flash` takes."""
 
 import base64
+import contextlib
 import functools
 import hashlib
+import importlib
+import sys
 import tempfile
 import threading
+import zlib
 from pathlib import Path
 
-from eelbot.deploy.bundle import ROLES, build_bundle, firmware_sources, installer_source, role_of
+from eelbot.deploy.bundle import (
+    ROLES,
+    SETTINGS,
+    Bundle,
+    build_bundle,
+    installer_source,
+    loader_files,
+    role_of,
+)
+from eelbot.deploy.joining import Joined
+from eelbot.deploy.modules import bytecode, firmware_sources
 from eelbot.deploy.repl import Repl
 from eelbot.robot import load_robot
 from eelbot.virtual import VirtualBoard
-from eelfw.board import PAGE_BYTES, Flash
-from eelfw.settings.store import Store
-from eelfw.slots import Slots
+from eelfw.service.flash import PAGE_BYTES, Flash
+from eelfw.service.slots import Slots
+from eelfw.service.store import Store
 
 LABEL_BLOCK, FIRST_BLOCK = 64, 72
 RUNS = """
@@ -24,15 +38,6 @@ def start(boot):
     while True:
         machine.idle()
 """
-_OF_THE_LOADER = [
-    f"eelfw.{name}"
-    for names in (
-        ("__init__", "board", "fixed", "frames", "queue", "slots", "viper"),
-        ("settings.__init__", "settings.store", "boards.__init__", "boards.pins.__init__"),
-        ("boards.container", "boards.flash", "boards.loader", "boards.main"),
-    )
-    for name in names
-]
 
 
 class FileFlash(Flash):
@@ -50,18 +55,43 @@ class FileFlash(Flash):
             file.write(bytes(data).ljust(PAGE_BYTES, b"\xff"))
 
 
+@contextlib.contextmanager
+def edited_firmware(changes):
+    """Meanwhile, `eelfw` is a copy in which `changes` replace modules, by their dotted names."""
+
+    def unload():
+        names = [name for name in sys.modules if name.partition(".")[0] == "eelfw"]
+        return {name: sys.modules.pop(name) for name in names}
+
+    with tempfile.TemporaryDirectory() as folder:
+        for name, text in (firmware_sources() | changes).items():
+            path = Path(folder, *name.split(".")).with_suffix(".py")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text, "utf-8")
+        original = unload()
+        sys.path.insert(0, folder)
+        importlib.invalidate_caches()
+        try:
+            yield
+        finally:
+            sys.path.remove(folder)
+            unload()
+            sys.modules.update(original)
+
+
 def virtual_bundle(robot=None, changes=None):
     """`changes` replaces the source of modules, by dotted name."""
-    sources = firmware_sources() | (changes or {})
-    return build_bundle(robot or load_robot(), _arch(), sources=sources)
+    with edited_firmware(changes) if changes else contextlib.nullcontext():
+        return build_bundle(robot or load_robot(), _arch())
 
 
 def stub_bundle(start=RUNS, loader_tail=""):
     """The real loader, and in place of the robot only this text as `eelfw.boards.start`."""
-    sources = {name: text for name, text in firmware_sources().items() if name in _OF_THE_LOADER}
-    sources |= {"eelfw.boards.pins.nucleo_g474re": "", "eelfw.boards.start": start}
-    sources["eelfw.boards.loader"] += loader_tail
-    return build_bundle(load_robot(), _arch(), sources=sources)
+    code = {"eelfw/boards/start.mpy": bytecode("eelfw.boards.start", start)}
+    files = {"head": code | {SETTINGS: b"{}\n"}, "node": code | {SETTINGS: b"{}\n" * 6}}
+    text = Joined(firmware_sources(), ["eelfw.boards.loader"]).text + loader_tail
+    loader = loader_files() | {"eelboot.mpy": bytecode("eelboot", text, False)}
+    return Bundle(zlib.crc32((start + loader_tail).encode()), _arch(), files, loader)
 
 
 def flashed(folder, bundle, node):

@@ -4,49 +4,54 @@ from time import sleep_ms
 
 from machine import WDT
 
-from ..board import Flash
-from ..viper import const
-from .motors import WRITING, Drivers
+from ..service.flash import Flash
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .bus import Bus
+    from .board import Board
 
-_WRITE_MS = const(500)  # under 512, so that the watchdog's prescaler stays as it is
-_SETTLE_MS = const(2)  # A new timeout takes a few of the watchdog's slow cycles to reach it.
+PATIENT_MS = 500  # under 512, so that the watchdog's prescaler stays as it is
+_SETTLE_MS = 2  # A new timeout takes a few of the watchdog's slow cycles to reach it.
+_DRAIN_MS = 3
+
+
+def set_watchdog(timeout_ms: int) -> WDT:
+    """Start it, or change its timeout. Only a reset stops it."""
+    watchdog = WDT(timeout=timeout_ms)
+    sleep_ms(_SETTLE_MS)
+    watchdog.feed()
+    return watchdog
+
+
+def drain_buses(board: "Board") -> None:
+    """Give the frames in the controllers a moment to leave."""
+    for _ in range(_DRAIN_MS):
+        if board.bus1.count_unsent() or board.bus2.count_unsent():
+            sleep_ms(1)
 
 
 class GuardedFlash(Flash):
     """A write stops every interrupt, so it has the motors off and the watchdog patient."""
 
-    def __init__(self, flash: Flash, motors: Drivers) -> None:
-        self.buses: tuple[Bus, ...] = ()
+    def __init__(self, flash: Flash, board: "Board") -> None:
+        self.watchdog_ms = 0  # its usual timeout, once it and the buses run
         self._flash = flash
-        self._motors = motors
-        self._timeout_ms = 0
-
-    def set_watchdog(self, timeout_ms: int) -> WDT:
-        """Start it, or change its timeout. Only a reset stops it."""
-        self._timeout_ms = timeout_ms
-        watchdog = WDT(timeout=timeout_ms)
-        sleep_ms(_SETTLE_MS)
-        watchdog.feed()
-        return watchdog
+        self._board = board
 
     def read(self, page: int) -> bytes:
         return self._flash.read(page)
 
     def write(self, page: int, data: bytes) -> None:
-        self._motors.hold(WRITING)
-        timeout_ms = self._timeout_ms
-        is_tight = 0 < timeout_ms < _WRITE_MS
+        drivers, is_tight = self._board.drivers, 0 < self.watchdog_ms < PATIENT_MS
+        drivers.is_writing = True
+        drivers.switch_off()
         if is_tight:
-            self.set_watchdog(_WRITE_MS)
-        for bus in self.buses:
-            bus.drain()
+            set_watchdog(PATIENT_MS)
+        if self.watchdog_ms:
+            drain_buses(self._board)
         try:
             self._flash.write(page, data)
         finally:
             if is_tight:
-                self.set_watchdog(timeout_ms)
-            self._motors.release(WRITING)
+                set_watchdog(self.watchdog_ms)
+            drivers.is_writing = False

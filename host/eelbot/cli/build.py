@@ -19,8 +19,8 @@ def build(
     as_json: Json = False,
 ) -> None:
     """Compile the firmware and a robot's settings into a bundle."""
-    from eelfw.board import PAGE_BYTES
-    from eelfw.slots import SLOT_PAGES
+    from eelfw.service.flash import PAGE_BYTES
+    from eelfw.service.slots import SLOT_PAGES
 
     from ..deploy.bundle import BOARD_ARCH, ROLES, build_bundle
     from ..deploy.bundle_folder import check_destination, write_bundle

@@ -2,6 +2,9 @@
 
 Every function returns a trap code, after its value if it has one. A caller that gets a code other
 than 0 returns it at once, so a trap needs no support from the target.
+
+On a board, a trap calls `mp_trap` instead, which raises an exception. The code is then always 0,
+and LLVM removes the callers' checks, which is a tenth of the machine code.
 """
 
 from collections.abc import Iterator
@@ -62,7 +65,12 @@ class Emitter:
         self.line = outer
 
     def trap_if(self, condition: Int, cause: int) -> None:
-        self._leave_if(condition, self.trap_code(cause))
+        if not self._on_board:
+            self._leave_if(condition, self.trap_code(cause))
+            return
+        with self.builder.if_then(condition, likely=False):
+            self.call_runtime("mp_trap", ir.VoidType(), self.trap_code(cause))
+            self.builder.unreachable()
 
     def trap_code(self, cause: int) -> Int:
         return INT(self._places.code(self._source, self.line, cause))

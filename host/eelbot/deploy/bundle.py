@@ -1,43 +1,38 @@
 """A bundle: one image for the head and one for all nodes, and the loader that boots them."""
 
-import functools
 import hashlib
+import importlib
 import json
-import re
 import struct
-import subprocess
-import tempfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import mpy_cross
+from eelfw.service import slots
+from eelfw.service.flash import PAGE_BYTES
 
-import eelfw
-from eelfw import slots
-from eelfw.board import PAGE_BYTES
-
+from ..compiler.micropython import ARCHES, places_table
 from ..errors import EelError, InputError
 from ..files import path_from, unknown
 from ..robot import Robot
 from ..robot.settings import board_settings
-from .linker import folded, joined, linked, short_keys
-from .pin_file import read_pin_file
+from .joining import Joined
+from .modules import bare, bytecode, file_name, firmware_sources, mentioned_names, needed_modules
+from .pin_file import read_pin_file, with_const
+from .programs import compile_program, compiler_digest
 
 MICROPYTHON = "1.29"
 BOARD_ARCH = "armv7emsp"
 SETTINGS = "settings.jsonl"
 ROLES = {"head": slots.HEAD, "node": slots.NODE}
-_SOURCE = Path(eelfw.__file__).parent
-_PINS = "eelfw.boards.pins"
-_LOADER, _MAIN, _INSTALL = (f"eelfw.boards.{name}" for name in ("loader", "main", "install"))
-_NOT_IN_IMAGES = (_LOADER, _MAIN, _INSTALL, "eelfw.boards.container")
-SPARE_BYTES = {"head": 0, "node": 400}  # The head is short of heap, and a node of time.
+_BOARDS = "eelfw.boards"
+_PINS = f"{_BOARDS}.pins"
+_START, _RIG = f"{_BOARDS}.start", f"{_BOARDS}.node.rig"  # what the loader and `eel hil` import
 _WINDOW_BITS = 11  # A board needs this much heap to unpack a file.
 
-_Pairs = tuple[tuple[str, str], ...]  # a mapping that a cache can take
+_Board = tuple[dict[str, int], list[dict[str, int]], dict[str, Any]]  # settings, motors, hardware
 
 
 @dataclass(frozen=True)
@@ -57,7 +52,7 @@ class Bundle:
         return self.files["node"][SETTINGS].count(b"\n")
 
     def image(self, role: str) -> bytes:
-        """As `eelfw.slots` reads it."""
+        """As `eelfw.service.slots` reads it."""
         body = b""
         for path, content in self.files[role].items():
             packed = zlib.compress(content, 9, _WINDOW_BITS)
@@ -76,108 +71,106 @@ def role_of(node: int) -> str:
     return "node" if node else "head"
 
 
-def firmware_sources() -> dict[str, str]:
-    """By dotted name; a package's ends in `.__init__`."""
-    paths = sorted(_SOURCE.rglob("*.py"), key=Path.as_posix)
-    names = (path.relative_to(_SOURCE.parent).with_suffix("").parts for path in paths)
-    return {".".join(n): path.read_text("utf-8") for n, path in zip(names, paths, strict=True)}
-
-
-def build_bundle(
-    robot: Robot,
-    arch: str | None = BOARD_ARCH,
-    folder: Path = Path(),
-    sources: Mapping[str, str] | None = None,
-) -> Bundle:
+def build_bundle(robot: Robot, arch: str | None = BOARD_ARCH, folder: Path = Path()) -> Bundle:
     """`folder` is the robot file's, from which a pin file of the user's own is found."""
-    pins, chosen = _with_pins(sources or firmware_sources(), robot.boards.pins, folder)
+    sources = firmware_sources()
+    firmware_digest = hashlib.sha256(json.dumps(sources).encode()).hexdigest()
+    pins, pins_text = _pin_file(sources, robot.boards.pins, folder)
     boards = [
         (*board_settings(robot, n), _hardware(robot, n, pins)) for n in range(robot.nodes + 1)
     ]
-    names = [key for own, motors, hardware in boards for key in (*own, *motors[0], *hardware)]
-    keys = short_keys(names, chosen.values())
-    settings = [_settings_line(board, keys) for board in boards]
-    version = int.from_bytes(hashlib.sha256(json.dumps([chosen, settings]).encode()).digest()[:4])
-    texts = tuple(chosen.items())
-    modules = _folded_once(texts)
-    files = {}
-    for role, lines in (("head", settings[:1]), ("node", settings[1:])):
-        compiled = compile_modules(_linked_once(texts, role, tuple(keys.items())), arch)
-        files[role] = {name.replace(".", "/") + ".mpy": compiled[name] for name in compiled}
-        files[role][SETTINGS] = "".join(lines).encode()
-    loader = {
-        "eelboot.mpy": _compile("eelboot", joined(_LOADER, modules), None),
-        "main.py": chosen[_MAIN].encode(),
+    inputs = json.dumps([firmware_digest, compiler_digest(), pins_text, boards])
+    version = int.from_bytes(hashlib.sha256(inputs.encode()).digest()[:4])
+    arch = arch if arch in ARCHES else None
+    files, pin_file = {}, {f"{_PINS}.{pins}": pins_text}
+    for role, its_boards in (("head", boards[:1]), ("node", boards[1:])):
+        if arch:
+            files[role] = _compiled_files(role, its_boards, sources, arch, firmware_digest)
+            files[role] |= _bytecode_files(pin_file)
+        else:
+            files[role] = _interpreted_files(role, its_boards, sources, pin_file)
+    return Bundle(version, arch, files, loader_files())
+
+
+def loader_files() -> dict[str, bytes]:
+    """Without line numbers, since the file system has little room."""
+    sources = firmware_sources()
+    return {
+        "eelboot.mpy": bytecode("eelboot", Joined(sources, [f"{_BOARDS}.loader"]).text, False),
+        "main.py": sources[f"{_BOARDS}.main"].encode(),
     }
-    return Bundle(version, arch, files, loader)
 
 
-@functools.cache
 def installer_source() -> str:
     """`eelfw.boards.install`, to be sent through a REPL."""
-    return joined(_INSTALL, _folded_once(tuple(firmware_sources().items())))
+    return Joined(firmware_sources(), [f"{_BOARDS}.install"]).without_docstrings()
 
 
-def compile_modules(modules: Mapping[str, str], arch: str | None) -> dict[str, bytes]:
-    return {name: _compile(name, text, arch) for name, text in modules.items()}
+def _compiled_files(
+    role: str, boards: list[_Board], sources: Mapping[str, str], arch: str, digest: str
+) -> dict[str, bytes]:
+    joined = Joined(sources, *_roots(role))
+    modules = {_START: joined.text}
+    if role == "node":
+        modules[_RIG] = "from ..start import run_rig"
+    files = _bytecode_files(modules) | {"places.txt": places_table(joined.lines_before).encode()}
+    make_program = importlib.import_module(f"{_BOARDS}.programs").make_program
+    names, lines = mentioned_names(joined.text), [{"hardware": board[2]} for board in boards]
+    for name in ("robot", "updater"):
+        programs = [make_program(name, *board) for board in boards]
+        program_files, states = compile_program(name, programs, names, arch, digest)
+        files |= program_files
+        lines = [line | {name: state} for line, state in zip(lines, states, strict=True)]
+    return files | _settings_file(lines)
 
 
-@functools.lru_cache(maxsize=4)
-def _folded_once(modules: _Pairs) -> Mapping[str, str]:
-    return folded(dict(modules))
-
-
-@functools.lru_cache(maxsize=8)
-def _linked_once(sources: _Pairs, role: str, keys: _Pairs) -> Mapping[str, str]:
-    others = ROLES.keys() - {role}
-    modules = {
-        name: text
-        for name, text in _folded_once(sources).items()
-        if name not in _NOT_IN_IMAGES and others.isdisjoint(name.split(".")[:-1])
+def _interpreted_files(
+    role: str, boards: list[_Board], sources: Mapping[str, str], pin_file: Mapping[str, str]
+) -> dict[str, bytes]:
+    """The source itself, for `eelfw.boards.archive`. The constructors then run on the board."""
+    sources = {**sources, f"{_BOARDS}.compiled": sources[f"{_BOARDS}.interpreted"]}
+    modules = {name: sources[name] for name in needed_modules(sources, *_roots(role))}
+    texts = {f"/{file_name(name)}": bare(text) for name, text in {**modules, **pin_file}.items()}
+    lines = [dict(zip(("board", "motors", "hardware"), board, strict=True)) for board in boards]
+    return {
+        "eelfw/__init__.mpy": bytecode(f"{_BOARDS}.archive", sources[f"{_BOARDS}.archive"]),
+        "eelfw/source.json.z": zlib.compress(json.dumps(texts).encode(), 9),
+        **_settings_file(lines),
     }
-    return linked(modules, dict(keys), SPARE_BYTES[role])
 
 
-@functools.lru_cache(maxsize=512)
-def _compile(name: str, text: str, arch: str | None) -> bytes:
-    with tempfile.TemporaryDirectory() as scratch:
-        source, out = Path(scratch, "in.py"), Path(scratch, "out.mpy")
-        source.write_text(text if arch else re.sub(r" *@micropython\.viper\n", "", text), "utf-8")
-        label = name.removesuffix(".__init__").split(".")[-1]
-        options = ["-O3", *([f"-march={arch}"] if arch else []), "-s", label]
-        # By bare names: on Windows it cannot open a path with letters outside the code page.
-        options += ["-o", out.name, source.name]
-        process = mpy_cross.run(*options, cwd=scratch, stderr=subprocess.PIPE)
-        if (complaint := process.communicate()[1].decode(errors="replace")) or process.returncode:
-            raise EelError(f"{name}: mpy-cross: {' '.join(complaint.split())}")
-        return out.read_bytes()
+def _roots(role: str) -> tuple[list[str], str]:
+    """The modules from which the role's imports are followed, and the other role."""
+    return ([_START], "node") if role == "head" else ([_START, _RIG], "head")
 
 
-def _with_pins(sources: Mapping[str, str], pins: str, folder: Path) -> tuple[str, dict[str, str]]:
-    """The name of the chosen pin module, and the sources without the others."""
+def _bytecode_files(modules: Mapping[str, str]) -> dict[str, bytes]:
+    return {name.replace(".", "/") + ".mpy": bytecode(name, text) for name, text in modules.items()}
+
+
+def _settings_file(lines: Iterable[object]) -> dict[str, bytes]:
+    text = "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in lines)
+    return {SETTINGS: text.encode()}
+
+
+def _pin_file(sources: Mapping[str, str], pins: str, folder: Path) -> tuple[str, str]:
+    """The name of the chosen pin module, and its text."""
     known = {
-        name.split(".")[-1]: text for name, text in sources.items() if name.startswith(f"{_PINS}.")
+        name.removeprefix(f"{_PINS}."): text
+        for name, text in sources.items()
+        if name.startswith(f"{_PINS}.") and not name.endswith(".__init__")
     }
-    modules = {name: text for name, text in sources.items() if not name.startswith(f"{_PINS}.")}
-    if known.pop("__init__", None) is not None:
-        modules[f"{_PINS}.__init__"] = ""
-    if not pins.lower().endswith(".py"):
-        if pins.lower() not in known:
-            raise InputError(f"boards.pins: {pins}: {unknown('board', pins.lower(), known)}")
-        return pins.lower(), modules | {f"{_PINS}.{pins.lower()}": known[pins.lower()]}
-    text = read_pin_file(path_from(folder, pins), next(iter(known.values())))
-    return "own", modules | {f"{_PINS}.own": text}
-
-
-def _settings_line(board: object, keys: Mapping[str, str]) -> str:
-    shortened = json.loads(
-        json.dumps(board), object_pairs_hook=lambda pairs: {keys.get(k, k): v for k, v in pairs}
-    )
-    return json.dumps(shortened) + "\n"
+    if pins.lower().endswith(".py"):
+        return "own", with_const(read_pin_file(path_from(folder, pins), next(iter(known.values()))))
+    if pins.lower() not in known:
+        raise InputError(f"boards.pins: {pins}: {unknown('board', pins.lower(), known)}")
+    return pins.lower(), known[pins.lower()]
 
 
 def _hardware(robot: Robot, node: int, pins: str) -> dict[str, Any]:
     """What only the board layer needs."""
     hardware = {"pins": pins, "leak_probe": robot.board_at(node).leak_probe}
-    head = robot.sensors.model_dump() | {"water_kg_m3": robot.water.density_kg_m3}
-    return hardware if node else hardware | head
+    if node:
+        return hardware
+    head = {"water_kg_m3": robot.water.density_kg_m3, "link_baud": robot.boards.link_baud}
+    return hardware | robot.sensors.model_dump() | head

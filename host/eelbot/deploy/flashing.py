@@ -10,8 +10,8 @@ import threading
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from eelfw.board import PAGE_BYTES
-from eelfw.slots import FIRST_SLOT_PAGE, SLOT_PAGES
+from eelfw.service.flash import PAGE_BYTES
+from eelfw.service.slots import FIRST_SLOT_PAGE, SLOT_PAGES
 
 from ..errors import EelError
 from .bundle import MICROPYTHON, Bundle, installer_source, role_of

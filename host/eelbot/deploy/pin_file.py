@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import re
 import symtable
 from pathlib import Path
 
@@ -27,6 +28,13 @@ def read_pin_file(path: Path, model: str) -> str:
         if _kind(given[name]) not in (None, _kind(usual)):
             raise InputError(f"{path}, line {given[name].lineno}: {name} must be {_kind(usual)}")
     return text
+
+
+def with_const(text: str) -> str:
+    """Let the file use MicroPython's `const` anywhere, whether it imports it or not."""
+    if "const" not in text:
+        return text
+    return "from micropython import const\n" + re.sub(r"(?m)^from \S+ import const\b", "", text)
 
 
 def _check_names(path: Path, text: str) -> None:

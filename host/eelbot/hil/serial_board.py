@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 import serial
 
-from eelfw.board import MotorPort
 from eelfw.boards.node.rig_lines import FROM_BOARD, READY, TO_BOARD, pack, unpack
+from eelfw.core.ports import MotorPort
 
 from ..deploy.repl import Repl, device_of, last_line
 from ..errors import EelError
@@ -16,7 +16,10 @@ _BAUD = 115200
 _PROMPT_S = 10.0
 _ANSWER_S = 5.0
 _RAW_REPL, _RUN, _CTRL_C, _FRIENDLY_REPL = b"\r\x01", b"\x04", b"\x03", b"\x02"
-_START = b"import eelboot\nboot = eelboot.mount()\nfrom eelfw.boards.node.rig import run\nrun(boot)"
+_START = b"""import eelboot
+boot = eelboot.mount()
+from eelfw.boards.node.rig import run_rig
+run_rig(boot)"""
 
 
 class SerialBoard:

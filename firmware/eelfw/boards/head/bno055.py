@@ -3,106 +3,121 @@
 The angles come from its quaternion: its own Euler angles hold only near level.
 """
 
-from array import array
+from ...core.ports import Sensors
+from .i2c import I2cDevice
 
-from ...board import Sensors
-from ...viper import const, micropython, ptr32
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from machine import SoftI2C
-
-_ADDRESS = const(0x28)
-_CHIP_ID = const(0x00)  # registers
-_ACCELERATION = const(0x08)  # 100 to the m/s2
-_GYRO = const(0x14)  # 16 to the degree a second
-_QUATERNION = const(0x20)  # w, x, y, z, with 14 fraction bits
-_MODE = const(0x3D)
-_BNO055 = const(0xA0)
-_STEP_MS = const(3)  # Three steps keep up with its 100 Hz.
-_START_MS = const(100)
-_EAST = const(0)  # the world's axes
-_NORTH = const(1)
-_UP = const(2)
-_TURN_UDEG = const(360_000_000)
-_LENGTH = const(6)  # the slot after the arctangents of 1, 1/2 ... 1/32
+_ADDRESS = 0x28
+_CHIP_ID = 0x00  # registers
+_ACCELERATION = 0x08  # 100 to the m/s2
+_GYRO = 0x14  # 16 to the degree a second
+_QUATERNION = 0x20  # w, x, y, z, with 14 fraction bits
+_MODE = 0x3D
+_BNO055 = 0xA0
+_FUSE_ALL_SENSORS = 0x0C  # the mode NDOF
+_STEP_MS = 3  # Three steps keep up with its 100 Hz.
+_START_MS = 100
+_FORWARD, _STARBOARD, _DOWN = range(3)  # the body's axes
+_EAST, _NORTH, _UP = range(3)  # and the world's
+_TURN_UDEG = 360_000_000
 
 
-@micropython.viper
-def _angle_udeg(y: int, x: int, table: ptr32) -> int:
-    """atan2 by CORDIC. It leaves the vector's length in the table."""
-    angle = 0
-    if x < 0:
-        angle = _TURN_UDEG // 2 if y >= 0 else -_TURN_UDEG // 2
-        x = 0 - x
-        y = 0 - y
-    for i in range(18):
-        step = table[i] if i < _LENGTH else 57_295_000 >> i
-        sign = 1 if y > 0 else -1
-        turned = x + sign * (y >> i)
-        y -= sign * (x >> i)
-        x = turned
-        angle += sign * step
-    table[_LENGTH] = (x >> 14) * 9949  # less the method's gain
-    return angle
+class Polar:
+    """Finds a vector's angle and length by CORDIC."""
+
+    def __init__(self) -> None:
+        self.length = 0  # of the last vector
+        # The arctangents of 1, 1/2 ... 1/32. Smaller angles are as good as their tangents.
+        self._steps_udeg = [45000000, 26565051, 14036243, 7125016, 3576334, 1789911]
+
+    def angle_udeg(self, y: int, x: int) -> int:
+        angle = 0
+        if x < 0:
+            angle = _TURN_UDEG // 2 if y >= 0 else -_TURN_UDEG // 2
+            x, y = -x, -y
+        for i in range(18):
+            step = self._steps_udeg[i] if i < len(self._steps_udeg) else 57_295_000 >> i
+            if y > 0:
+                x, y, angle = x + (y >> i), y - (x >> i), angle + step
+            else:
+                x, y, angle = x - (y >> i), y + (x >> i), angle - step
+        self.length = x * 9949 >> 14  # less the method's gain
+        return angle
 
 
 class Bno055:
-    def __init__(self, i2c: "SoftI2C", sensors: Sensors, forward: str, down: str) -> None:
-        self._i2c = i2c
-        self._sensors = sensors
+    def __init__(self, sensors: Sensors, forward: str, down: str) -> None:
+        """`forward` and `down` are the chip's axes that point that way, such as "-y"."""
         x, z = "xyz".index(forward[1]), "xyz".index(down[1])
         x_sign, z_sign = int(forward[0] + "1"), int(down[0] + "1")
-        self._axes = x, 3 - x - z, z  # the chip's, that lie forward, to starboard and down
-        self._signs = x_sign, x_sign * z_sign * (1 if (x - z) % 3 == 1 else -1), z_sign
-        self._table = array("i", (45000000, 26565051, 14036243, 7125016, 3576334, 1789911, 0))
-        self._words = array("h", (0, 0, 0, 0))  # little-endian, like the processor
+        self.device = I2cDevice(_ADDRESS)
+        self._sensors = sensors
+        self._axes = [x, 3 - x - z, z]  # the chip's, for each of the body's
+        self._signs = [x_sign, x_sign * z_sign * (1 if (x - z) % 3 == 1 else -1), z_sign]
+        self._polar = Polar()
+        self._words = [0] * 4  # of the last transfer
         self._register = _CHIP_ID
 
-    def sample(self) -> int:
-        """An idle or restarted chip gives zeros, so the quaternion vouches for the rest."""
-        register, words, sensors = self._register, self._words, self._sensors
+    def sample(self) -> None:
+        """Read one group of registers."""
+        register, device = self._register, self.device
+        # An idle or restarted chip gives zeros, so a sound quaternion must come before the rest.
         self._register = _QUATERNION
-        self._i2c.readfrom_mem_into(_ADDRESS, register, words)
+        device.expect_failure()
+        if not device.read_registers(register, 8):
+            return
+        for i in range(4):
+            word = device.buffer[2 * i] | device.buffer[2 * i + 1] << 8
+            self._words[i] = word - 0x10000 if word & 0x8000 else word
         if register == _CHIP_ID:
-            if words[0] & 255 == _BNO055:
-                self._i2c.writeto_mem(_ADDRESS, _MODE, b"\x0c")  # NDOF: fuse all three sensors
-            else:
-                self._register = _CHIP_ID
-            return _START_MS
+            self._start_fusion()
+            return
         if register == _QUATERNION:
             self._register = _GYRO if self._take_attitude() else _CHIP_ID
         elif register == _GYRO:
-            sensors.yaw_rate_mdeg_s = self._signs[2] * words[self._axes[2]] * 125 // 2
+            self._sensors.yaw_rate_mdeg_s = self._along(_DOWN) * 1000 // 16
             self._register = _ACCELERATION
         else:
-            for i in range(3):
-                sensors.acceleration_mm_s2[i] = 10 * self._signs[i] * words[self._axes[i]]
-        return _STEP_MS
+            for axis in range(3):
+                self._sensors.acceleration_mm_s2[axis] = 10 * self._along(axis)
+        device.continue_in(_STEP_MS)
+
+    def _start_fusion(self) -> None:
+        if self.device.buffer[0] != _BNO055:
+            self._register = _CHIP_ID
+        elif not self.device.write_register(_MODE, _FUSE_ALL_SENSORS):
+            return
+        self.device.continue_in(_START_MS)
+
+    def _along(self, body_axis: int) -> int:
+        return self._signs[body_axis] * self._words[self._axes[body_axis]]
 
     def _take_attitude(self) -> bool:
+        """False unless the quaternion's length is about 1."""
         norm_q24 = 0
         for word in self._words:
-            norm_q24 += (word >> 2) * (word >> 2)
+            norm_q24 += word * word >> 4
         if not 15 << 20 < norm_q24 < 17 << 20:
             return False
-        sensors, table, part = self._sensors, self._table, self._words
-        norm = part[0] * part[0] + part[1] * part[1] + part[2] * part[2] + part[3] * part[3]
-        sensors.roll_udeg = _angle_udeg(-self._part(1, _UP, norm), -self._part(2, _UP, norm), table)
-        sensors.pitch_udeg = _angle_udeg(self._part(0, _UP, norm), table[_LENGTH], table)
-        heading = _angle_udeg(self._part(0, _EAST, norm), self._part(0, _NORTH, norm), table)
+        sensors, polar, norm = self._sensors, self._polar, norm_q24 << 4
+        starboard_down = -self._cosine(_STARBOARD, _UP, norm)
+        sensors.roll_udeg = polar.angle_udeg(starboard_down, -self._cosine(_DOWN, _UP, norm))
+        sensors.pitch_udeg = polar.angle_udeg(self._cosine(_FORWARD, _UP, norm), polar.length)
+        forward_east = self._cosine(_FORWARD, _EAST, norm)
+        heading_udeg = polar.angle_udeg(forward_east, self._cosine(_FORWARD, _NORTH, norm))
         # At rest the fusion stands still, which would pass for stuck. The accelerometer's noise
         # goes into the last millionths of a degree, and shows that the chip is alive.
         force = sensors.acceleration_mm_s2
-        sensors.heading_udeg = (heading + (force[0] + force[1] + force[2]) % 101) % _TURN_UDEG
+        sensors.heading_udeg = (heading_udeg + (force[0] + force[1] + force[2]) % 101) % _TURN_UDEG
         return True
 
-    def _part(self, body: int, world: int, norm: int) -> int:
-        """How far one of the body's axes lies along one of the world's, with 28 fraction bits."""
-        q, chip = self._words, self._axes[body]
-        if chip == world:
-            part = 2 * (q[0] * q[0] + q[1 + chip] * q[1 + chip]) - norm
+    def _cosine(self, body_axis: int, world_axis: int, norm_q28: int) -> int:
+        """One entry of the quaternion's rotation matrix, with 28 fraction bits."""
+        q, chip_axis = self._words, self._axes[body_axis]
+        if chip_axis == world_axis:
+            entry = 2 * (q[0] * q[0] + q[1 + chip_axis] * q[1 + chip_axis]) - norm_q28
         else:
-            twist = q[0] * q[4 - chip - world] * (1 if (world - chip) % 3 == 1 else -1)
-            part = 2 * (q[1 + chip] * q[1 + world] + twist)
-        return self._signs[body] * part
+            twist = q[0] * q[4 - chip_axis - world_axis]
+            if (world_axis - chip_axis) % 3 != 1:
+                twist = -twist
+            entry = 2 * (q[1 + chip_axis] * q[1 + world_axis] + twist)
+        return self._signs[body_axis] * entry

@@ -1,27 +1,30 @@
 """The operator's link, serving a `SerialPort`."""
 
-from machine import UART
+from ...core.ports import SerialPort
 
-from ...board import SERIAL_BYTES, SerialPort
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 
 class Uart:
-    def __init__(self, number: int, baud: int, buffer_bytes: int) -> None:
-        self.port = SerialPort()
-        self._uart = UART(number, baud, timeout=0, rxbuf=buffer_bytes)
-        self._count_waiting = self._uart.any  # cheaper to call
+    def __init__(self, port: SerialPort) -> None:
+        self.port = port
+        self.uart_any: Any = None
+        self.uart_readinto: Any = None
+        self.uart_write: Any = None
+        self.rx_view: Any = None  # of the port's buffers
+        self.tx_view: Any = None
 
-    def read(self) -> None:
-        """Asked for more than has come, `readinto` waits 2 ms for each further byte."""
-        count = self._count_waiting()
+    def receive(self) -> None:
+        """For the tick. Asked for more than has come, `readinto` would wait 2 ms for each byte."""
+        count = min(int(self.uart_any()), len(self.port.rx))
         if count:
-            count = self._uart.readinto(self.port.rx, min(count, SERIAL_BYTES)) or 0
+            count = int(self.uart_readinto(self.rx_view, count))
         self.port.rx_length = count
 
-    def write(self) -> None:
-        """Blocks until the last bit is out."""
-        port = self.port
-        if port.tx_length:
-            # Every stream takes a length here, though the stubs lack it. A slice would allocate.
-            self._uart.write(port.tx, port.tx_length)  # type: ignore[call-arg]
-            port.tx_length = 0
+    def transmit(self) -> None:
+        """For the main loop, since it blocks until the last bit is out."""
+        if self.port.tx_length:
+            self.uart_write(self.tx_view, self.port.tx_length)
+            self.port.tx_length = 0

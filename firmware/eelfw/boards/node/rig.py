@@ -4,65 +4,67 @@ The host starts this from the REPL and sends a line for each tick. CAN goes thro
 controllers. No motor pin is driven, and the settings stored on the board are not touched.
 """
 
-import gc
 import sys
 from time import ticks_diff, ticks_us
 
 from machine import Pin
 
-from ...board import CHANNELS, Flash, Io
-from ...node.node import Node
-from ..bus import Bus
-from ..motors import pin
-from ..start import read_settings
-from ..ticking import ticker
+from ...core.ports import CHANNELS
+from ...service.fault_memory import BACKUP_WORDS
+from ...service.flash import Flash
+from ...service.service import Service
+from ..start import load_program
+from ..wiring import pin, wire_bus
 from .rig_lines import FROM_BOARD, READY, TO_BOARD, pack, unpack
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
+    from .program import NodeProgram
 
-def run(boot: "dict[str, Any]") -> None:
+
+def run_rig(boot: "dict[str, Any]") -> None:
     """Until Ctrl-C or a damaged line."""
-    settings, wiring, hardware = read_settings(boot["root"], boot["node"])
-    name = "eelfw.boards.pins." + hardware["pins"]
-    __import__(name)
-    pins = sys.modules[name]
+    program, pins, _ = load_program(boot, "robot")
     Pin(pin(pins.ENABLE), Pin.OUT, value=0)
-    io = Io()
-    io.firmware_digest = boot["version"] & 0xFFFF
-    node = Node(io, Flash(), settings, wiring)
-    gc.collect()
-    bus1, bus2 = Bus(pins.CAN[0], io.bus1), Bus(pins.CAN[1], io.bus2)
+    service, board = Service(program.firmware, Flash(), [0] * BACKUP_WORDS), program.board
+    cans = [
+        wire_bus(bus, pins.CAN[i], _unguarded) for i, bus in enumerate((board.bus1, board.bus2))
+    ]
     try:
         print(READY)
-        _serve(node, io, bus1, bus2)
+        _serve(program, service)
     finally:
-        bus1.can.deinit()
-        bus2.can.deinit()
+        for can in cans:
+            can.deinit()
 
 
-def _serve(node: Node, io: Io, bus1: Bus, bus2: Bus) -> None:
-    motors, heard = io.motors, io.bus1.rx
-    run_tick, stamped = ticker(node), 0
+def _unguarded(method: "Callable[[], None]") -> "Callable[[Any], None]":
+    """With no motor to cut, MicroPython may simply print an interrupt's exception."""
+    return lambda _source: method()
+
+
+def _serve(program: "NodeProgram", service: Service) -> None:
+    board, tick = program.board, program.firmware.tick
+    io, exchanges = board.io, (board.bus1.exchange, board.bus2.exchange)
+    motors, broadcasts = io.motors, list(io.bus1.rx.frames)
+    counts, current_adc, duty_q12 = motors.counts, motors.current_adc, motors.duty_q12
     while True:
         values = unpack(TO_BOARD, sys.stdin.readline())
         now_us, stamp_us, motors.supply_adc = values[:3]
         for i in range(CHANNELS):
-            motors.counts[i], motors.current_adc[i] = values[3 + i], values[3 + CHANNELS + i]
-        while stamped != heard.end:  # The interrupt stamped these by the board's own clock.
-            heard.stamp_us[stamped] = stamp_us
-            stamped = (stamped + 1) % heard.slots
+            counts[i], current_adc[i] = values[3 + i], values[3 + CHANNELS + i]
+        for frame in broadcasts:  # The interrupt stamps them by the board's own clock.
+            frame.stamp_us = stamp_us
 
         began_us = ticks_us()
-        bus2.send()
-        if not run_tick(now_us):
-            raise RuntimeError("the tick has crashed")
+        for exchange in exchanges:
+            exchange()
+        tick(now_us)
         io.longest_tick_us = max(io.longest_tick_us, ticks_diff(ticks_us(), began_us))
 
-        bus1.mind()
-        bus2.mind()
         if io.wants_service:
-            node.serve()
-        print(pack(FROM_BOARD, now_us, motors.enabled, *motors.duty_q12))
+            service.serve()
+        print(pack(FROM_BOARD, now_us, motors.enabled, *duty_q12))

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from eelfw.update.image import GROUP_WORDS
+from eelfw.core.update.image import GROUP_WORDS
 
 from ...errors import EelError
 from ...journal import board_name

@@ -4,8 +4,8 @@ import struct
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from eelfw.update.image import PART_WORDS, WORD_BYTES
-from eelfw.update.updater import PROTOCOL
+from eelfw.core.update.image import PART_WORDS, WORD_BYTES
+from eelfw.core.update.updater import PROTOCOL
 
 from ...errors import EelError, InputError
 from ...journal import board_name

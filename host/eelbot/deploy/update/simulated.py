@@ -6,11 +6,12 @@ image gives it only its version. `eelbot.virtual` has boards that run the image 
 
 from collections.abc import Callable
 
-from eelfw import frames
-from eelfw import slots as layout
-from eelfw.board import PAGE_BYTES, Flash
-from eelfw.slots import Slots
-from eelfw.update.updater import Updater
+from eelfw.core.can import codes
+from eelfw.core.update.updater import Updater
+from eelfw.service import slots as layout
+from eelfw.service.flash import PAGE_BYTES, Flash
+from eelfw.service.slots import Slots
+from eelfw.service.update import UpdateService
 
 from ...robot import Robot
 from ...scenario import Scenario
@@ -34,7 +35,7 @@ def install(flash: Flash, node: int, bundle: Bundle) -> None:
     for at in range(0, len(image), PAGE_BYTES):
         slots.write_page(at // PAGE_BYTES, image[at : at + PAGE_BYTES])
     slots.switch()
-    slots.wish(layout.UNPLANNED)
+    slots.request_boot(layout.UNPLANNED)
 
 
 class UpdatableSimulation(Simulation):
@@ -56,9 +57,9 @@ class _Loader(LocalFirmware):
 
     def __init__(self, world: World) -> None:
         super().__init__(world)
-        self._updaters: dict[int, Updater] = {}
+        self._updaters: dict[int, tuple[Updater, UpdateService]] = {}
         self._timers: dict[int, tuple[int, Callable[[], None]]] = {}
-        self._is_deaf = False  # The head's UART has just been masked by a write.
+        self._has_lost_input = False  # The head's UART has just been masked by a write.
 
     def run_timers(self) -> int:
         """Return when to call this again."""
@@ -80,58 +81,63 @@ class _Loader(LocalFirmware):
         if is_torn:
             slot.flash.tear()
         slots, writes = self._slots(board), slot.flash.writes
-        chosen, wish = slots.choose(slot.io.reset_cause == frames.RESET_POWER_ON)
+        chosen, mode = slots.choose(slot.io.reset_cause == codes.RESET_POWER_ON)
         self._stall(board, writes)
         hardware.is_remote, hardware.is_hung = False, True  # No tick runs until it starts.
         if (version := slots.version(chosen) if chosen >= 0 else None) is not None:
-            self._after(board, _IMPORT_MS, lambda: self._start(board, slots, version, wish))
+            self._after(board, _IMPORT_MS, lambda: self._start(board, slots, version, mode))
 
     def serve(self, board: int) -> int:
         io = self._world.slots[board].io
         had_asked, pages = io.wants_updater, super().serve(board)
         if io.wants_updater and not had_asked:
-            self._after(board, _REPLY_MS, lambda: self._wish_for_updater(board))
+            self._after(board, _REPLY_MS, lambda: self._request_updater(board))
         return pages
 
     def tick(self, board: int) -> None:
-        world, updater = self._world, self._updaters[board]
+        world, slot, (updater, service) = (
+            self._world,
+            self._world.slots[board],
+            self._updaters[board],
+        )
         world.has_ticked = False  # Never fed, the watchdog never starts: the updater's is lenient.
-        if board == 0:
-            if not world.polls:  # Its main loop is held up in a write to the link.
-                return
-            if self._is_deaf:
-                world.line.lose_input()
-                world.slots[0].serial.rx_length, self._is_deaf = 0, False
-        writes = world.slots[board].flash.writes
-        updater.step(world.now_ms)
-        self._stall(board, writes)
+        if board == 0 and self._has_lost_input:
+            world.line.lose_input()
+            slot.serial.rx_length, self._has_lost_input = 0, False
+        updater.tick(world.boards[board].now_us)
+        if board == 0 and world.polls:
+            updater.link.transmit()
+        if slot.io.wants_service:
+            writes = slot.flash.writes
+            service.serve()
+            self._stall(board, writes)
         if updater.is_finished and board not in self._timers:
             self._after(board, _REPLY_MS, lambda: self._reset(board))
 
-    def _start(self, board: int, slots: Slots, version: int, wish: int) -> None:
+    def _start(self, board: int, slots: Slots, version: int, mode: int) -> None:
         world = self._world
         slot, hardware = world.slots[board], world.boards[board]
         hardware.is_hung, slot.io.firmware_digest = False, version & 0xFFFF
-        if wish != layout.UNPLANNED:
-            slot.io.reset_cause = frames.RESET_POWER_ON
+        if mode != layout.UNPLANNED:
+            slot.io.reset_cause = codes.RESET_POWER_ON
         if board == 0:
             world.line.lose_input()
-        if wish == layout.UPDATER:
-            updater = Updater(slot.io, slots, board, version, None if board else slot.serial)
+        if mode == layout.UPDATER:
+            updater = Updater(slot.io, slot.serial, board)
+            self._updaters[board] = updater, UpdateService(updater, slots, version)
             updater.mpy_format, hardware.is_remote = _MPY_FORMAT, True
-            self._updaters[board] = updater
             return
         super().boot(board, False)
         if slots.is_on_trial:
             self._after(board, _TRIAL_MS, lambda: self._reset(board))
 
-    def _wish_for_updater(self, board: int) -> None:
+    def _request_updater(self, board: int) -> None:
         slot = self._world.slots[board]
         if self._is_blank(board):
             empty = Bundle(slot.io.firmware_digest, None, {role: {} for role in ROLES}, {})
             install(slot.flash, board, empty)
         writes = slot.flash.writes
-        self._slots(board).wish(layout.UPDATER)
+        self._slots(board).request_boot(layout.UPDATER)
         self._stall(board, writes)
         self._after(board, PAGE_WRITE_MS, lambda: self._reset(board))
 
@@ -145,10 +151,10 @@ class _Loader(LocalFirmware):
         world = self._world
         if pages := world.slots[board].flash.writes - writes_before:
             world.boards[board].write_flash(pages, world.now_ms * STEP_NS)
-            self._is_deaf |= board == 0
+            self._has_lost_input |= board == 0
 
     def _reset(self, board: int) -> None:
-        self._world.boards[board].reset(frames.RESET_HARD, self._world.now_ms * STEP_NS)
+        self._world.boards[board].reset(codes.RESET_HARD, self._world.now_ms * STEP_NS)
 
     def _after(self, board: int, wait_ms: int, action: Callable[[], None]) -> None:
         self._timers[board] = self._world.now_ms + wait_ms, action

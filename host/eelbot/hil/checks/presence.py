@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from eelfw import frames
-from eelfw.board import Flash, Io
-from eelfw.settings.service import Service
+from eelfw.core.settings import robot_digest
 
 from ...protocol.choices import BUS, RESULT, STORE
 from ...protocol.frames import GAIT, HEAD_BUSES, IDENTITY, NODE_STATUS
@@ -30,9 +28,8 @@ def identity(bench: Bench, finding: Finding) -> None:
         finding.fail("board_missing", "It is not heard on either bus.", remedy)
         return
     says, wanted = heard()[-1], bench.version & 0xFFFF
-    model = Service(Io(), Flash(), *board_settings(bench.robot, node)).identity
     finding.note = f"It runs version ....{int(says['firmware']):04x}."
-    if says["robot"] != model.values[frames.IDENTITY_ROBOT]:
+    if says["robot"] != robot_digest(board_settings(bench.robot, node)[0]):
         text = "It is set up for another number of vertebrae, or other wrists."
         finding.fail("geometry_differs", text, _FLASH_IT)
     elif says["firmware"] != wanted:

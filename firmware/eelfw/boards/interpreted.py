@@ -1,0 +1,27 @@
+"""The build ships this as `compiled.py` where MicroPython runs no machine code.
+
+Only virtual boards on some computers need it: a real board is too slow to interpret the tick.
+"""
+
+from .programs import make_program
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def load_objects(root: str, name: str, settings: "dict[str, Any]") -> "Any":
+    return make_program(name, settings["board"], settings["motors"], settings["hardware"])
+
+
+def take_trap() -> int:
+    """There are no traps. An exception's own traceback names its place."""
+    return 0
+
+
+def describe_trap(code: int, exception: str) -> str:
+    return exception
+
+
+def describe_line(root: str, path: str, line: int) -> str:
+    return f"{path}:{line}"

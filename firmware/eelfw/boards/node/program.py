@@ -1,0 +1,19 @@
+"""A node's compiled program: its firmware between the board's inputs and outputs."""
+
+from ...core.node.node import Node
+from ...core.ports import CHANNELS, Io
+from ..board import Board
+
+
+class NodeProgram:
+    def __init__(self, settings: "dict[str, int]", motors: "list[dict[str, int]]") -> None:
+        self.board = Board(Io(), CHANNELS)
+        self.firmware = Node(self.board.io, settings, motors)
+
+    def tick(self) -> None:
+        now_us = self.board.begin_tick()
+        self.firmware.tick(now_us)
+        self.board.end_tick()
+
+    def poll(self) -> int:
+        return self.board.wait_for_tick()

@@ -1,0 +1,54 @@
+"""The three compiled programs: a node's, the head's, and the updater that runs in place of either.
+
+The timer's interrupt calls a program's `tick`, and the main loop calls its `poll`.
+"""
+
+from ..core.ports import CHANNELS, Io, SerialPort
+from ..core.update.updater import Updater
+from .board import FIN_CHANNELS, RESTART, Board
+from .head.uart import Uart
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class UpdaterProgram:
+    """On a node, the UART stays unbound."""
+
+    def __init__(self, node: int) -> None:
+        self.board = Board(Io(), CHANNELS if node else FIN_CHANNELS)
+        self.board.drivers.is_locked = True
+        self.uart = Uart(SerialPort())
+        self.firmware = Updater(self.board.io, self.uart.port, node)
+
+    def tick(self) -> None:
+        now_us = self.board.begin_tick()
+        if self.firmware.is_head:
+            self.uart.receive()
+        self.firmware.tick(now_us)
+        self.board.end_tick()
+
+    def poll(self) -> int:
+        if self.firmware.is_head:
+            self.firmware.link.transmit()
+            self.uart.transmit()
+        return RESTART if self.firmware.is_finished else self.board.wait_for_tick()
+
+
+def make_program(
+    name: str,
+    settings: "dict[str, int]",
+    motors: "list[dict[str, int]]",
+    hardware: "dict[str, Any]",
+) -> object:
+    """`name` is "robot" or "updater". An image holds only its own role's modules."""
+    if name == "updater":
+        return UpdaterProgram(settings["node"])
+    if settings["node"]:
+        from .node.program import NodeProgram
+
+        return NodeProgram(settings, motors)
+    from .head.program import HeadProgram
+
+    return HeadProgram(settings, motors, hardware)

@@ -1,0 +1,32 @@
+"""The `.mpy` file of a native module, as MicroPython's `py/persistentcode.c` reads it."""
+
+_VERSION, _SUB_VERSION = 6, 3
+_SMALL_INT_BITS = 31
+_VIPER = 2  # the kind of function that is plain machine code
+_HAS_RELOCATIONS, _HAS_BSS = 0x10, 0x40
+_TO_BSS, _TO_NAMES, _TO_FUN_TABLE = 4, 6, 8  # what a relocated word points to
+_END = b"\xff"
+_BSS_BYTES = 4
+
+
+def native_mpy(code: bytes, arch_number: int, pointers_index: int, name: str) -> bytes:
+    """Importing the file calls the start of `code`.
+
+    The loader first fills three words of it, from word `pointers_index` on: the addresses of
+    `mp_fun_table`, of a table whose first entry is the interned `name`, and of four zeroed bytes.
+    """
+    header = bytes([ord("M"), _VERSION, arch_number << 2 | _SUB_VERSION, _SMALL_INT_BITS])
+    names = _number(1) + _number(0) + _number(len(name) << 1) + name.encode() + b"\0"
+    function = _number(len(code) << 3 | _VIPER) + code
+    sizes = _number(_HAS_RELOCATIONS | _HAS_BSS) + _number(_BSS_BYTES)
+    # A relocation with its low bit set names its word. Any other takes the word after the last.
+    first = bytes([_TO_FUN_TABLE << 1 | 1]) + _number(pointers_index << 1)
+    return header + names + function + sizes + first + bytes([_TO_NAMES << 1, _TO_BSS << 1]) + _END
+
+
+def _number(value: int) -> bytes:
+    """Seven bits in each byte, highest first. The top bit says that another byte follows."""
+    digits = [value & 0x7F]
+    while value := value >> 7:
+        digits.append(value & 0x7F | 0x80)
+    return bytes(reversed(digits))
