@@ -7,15 +7,15 @@ that. So the broadcast paces this board's clock: it waits for a late one and hur
 import json
 import sys
 
-import micropython
 from can_socket import CanSocket
 from motors import FreeMotors
 
-from eelfw.board import Flash, Io
-from eelfw.frames import GAIT, GAIT_CYCLE_MS
-from eelfw.node.node import Node
-from eelfw.tick import run_tick
-from eelfw.timebase import SILENCE_MS, WRAP_MS
+from eelfw.core.can.codes import GAIT, GAIT_CYCLE_MS
+from eelfw.core.node.node import Node
+from eelfw.core.ports import Io
+from eelfw.core.timebase import SILENCE_MS, WRAP_MS
+from eelfw.service.flash import Flash
+from eelfw.service.service import Service
 
 
 def ticks_us(time_ms: int) -> int:
@@ -31,26 +31,23 @@ class Board:
         self._motors = FreeMotors(
             io.motors, settings, motors, plan["supply_v"], plan["time_constants_s"]
         )
-        self._node = Node(io, Flash(), settings, motors)
+        self._node = Node(io, settings, motors)
+        self._service = Service(self._node, Flash())
         self._node.zero()  # Free motors have no stops to home against.
         self.bus1 = CanSocket(plan["interfaces"][0], io.bus1)
         self._bus2 = CanSocket(plan["interfaces"][1], io.bus2)
 
     def tick(self) -> None:
-        """One millisecond, in the order that `eelfw.board` lays down."""
+        """One millisecond, in the order that `eelfw.core.ports` lays down."""
         self.now_ms += 1
         now_us = ticks_us(self.now_ms)
         self._bus2.send_all()
         if frame := self._bus2.read(0):
             self._bus2.deliver(*frame, now_us)
-        micropython.heap_lock()  # as in an interrupt
-        is_alive = run_tick(self._node, now_us)
-        micropython.heap_unlock()
-        if not is_alive:
-            raise RuntimeError("the firmware's tick failed")
+        self._node.tick(now_us)
         self._motors.step()
         if self._io.wants_service:
-            self._node.serve()
+            self._service.serve()
 
 
 class Pacer:

@@ -5,7 +5,7 @@ import select
 import socket
 import struct
 
-from eelfw.board import CanPort
+from eelfw.core.ports import CanPort
 
 _AF_CAN = 29  # from <linux/can.h> and <linux/can/raw.h>
 _CAN_RAW = 1
@@ -23,8 +23,8 @@ class CanSocket:
         self._socket = socket.socket(_AF_CAN, socket.SOCK_RAW, _CAN_RAW)
         # With those flags in its mask, a filter passes only standard data frames.
         filters = b"".join(
-            struct.pack("II", port.filters[i], port.filters[i + 1] | _EXTENDED_OR_REMOTE)
-            for i in range(0, 2 * port.filter_count, 2)
+            struct.pack("II", port.filter_idents[i], port.filter_masks[i] | _EXTENDED_OR_REMOTE)
+            for i in range(port.filter_count)
         )
         self._socket.setsockopt(_SOL_CAN_RAW, _CAN_RAW_FILTER, filters)
         self._socket.bind(struct.pack("HHi16s", _AF_CAN, 0, index, b""))
@@ -41,18 +41,17 @@ class CanSocket:
 
     def deliver(self, ident: int, data: bytes, stamp_us: int) -> None:
         """What a board's receive interrupt does."""
-        rx = self._port.rx
-        rx.data[8 * rx.end : 8 * rx.end + len(data)] = data
-        rx.stamp_us[rx.end] = stamp_us
-        rx.push(ident, len(data))
+        frame = self._port.rx.begin(ident, len(data))
+        frame.data[: len(data)] = data
+        frame.stamp_us = stamp_us
+        self._port.rx.push()
 
     def send_all(self) -> None:
         tx = self._port.tx
-        while tx.first != tx.end:
-            slot = tx.first
-            data = bytes(tx.data[8 * slot : 8 * slot + 8])
+        while not tx.is_empty():
+            frame = tx.front()
             try:
-                self._socket.send(struct.pack(_FRAME, tx.ident[slot], tx.length[slot], b"", data))
+                self._socket.send(struct.pack(_FRAME, frame.ident, frame.length, b"", frame.data))
             except OSError as error:  # Like a board, drop a frame that finds no free slot.
                 if error.errno not in (errno.ENOBUFS, errno.EAGAIN):
                     raise

@@ -2,7 +2,7 @@
 
 import math
 
-from eelfw.board import MotorPort
+from eelfw.core.ports import MotorPort
 
 _TICK_S = 0.001
 

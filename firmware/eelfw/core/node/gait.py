@@ -15,6 +15,7 @@ from .kinematics import Pose, stops_of
 
 _MARGIN_UDEG = 1_000_000  # A setpoint on a stop would hold full voltage against it.
 _CATCH_UP_UDEG_PER_MS = 90_000  # 0.25 Hz
+_CLOCK_STEP_US = 10_000
 _FADE_IN_MS = 3000
 _FADE_OUT_MS = 1200
 
@@ -108,6 +109,8 @@ class Gait:
     def _advance_phase(self, shared_us: int) -> None:
         """Our phase meets the head's by running a little fast or slow."""
         frequency, since_us = self._frequency_udeg_per_ms, wrap(shared_us - self._head_us, WRAP_US)
+        if abs(since_us) > _CLOCK_STEP_US:  # The wave must not follow the clock of a reset head.
+            since_us = 1000
         self._head_phase_udeg = (self._head_phase_udeg + frequency * since_us // 1000) % TURN_UDEG
         self._head_us = shared_us
         behind = wrap(self._head_phase_udeg - self._phase_udeg - frequency, TURN_UDEG)
