@@ -13,6 +13,7 @@ from numba.extending import register_jitable
 from ..cache import cache_dir
 from ..errors import EelError
 from ..sources import compiled_dir
+from .pipeline import CalleeCompiler, EntryCompiler
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -25,7 +26,10 @@ _FIRMWARE_OPTIONS = _OPTIONS | {"boundscheck": True, "error_model": "python"}
 @functools.cache
 def _register(function: Callable[..., Any]) -> None:
     is_firmware = function.__module__.startswith("eelfw.")
-    register_jitable(**(_FIRMWARE_OPTIONS if is_firmware else _OPTIONS))(function)
+    options = _FIRMWARE_OPTIONS if is_firmware else _OPTIONS
+    # Plain functions are small and pass tuples, which stay in registers only if they are inlined.
+    is_inlined = not is_firmware and "." not in function.__qualname__
+    register_jitable(pipeline_class=CalleeCompiler, forceinline=is_inlined, **options)(function)
 
 
 def jitable(function: _Function) -> _Function:
@@ -67,6 +71,7 @@ def entry(function: _Function) -> _Function:
     users_own = numba.config.CACHE_LOCATOR_CLASSES
     numba.config.CACHE_LOCATOR_CLASSES = f"{__name__}._Locator"  # read once, by the decorator
     try:
-        return cast(_Function, numba.njit(cache=True, **_OPTIONS)(function))
+        compile_once = numba.njit(cache=True, pipeline_class=EntryCompiler, **_OPTIONS)
+        return cast(_Function, compile_once(function))
     finally:
         numba.config.CACHE_LOCATOR_CLASSES = users_own
