@@ -17,6 +17,7 @@ class Gearmotor:
         self.drawn_w = 0.0  # over the last step; braking returns nothing to the battery
         self.friction_nm = motor.back_emf_v_s_per_rad * motor.no_load_a  # with no load
         self._resistance_ohm = motor.resistance_ohm
+        self._winding_siemens = 1.0 / motor.resistance_ohm
         self._nm_per_a = motor.back_emf_v_s_per_rad
         self._gear_loss = 1.0 - motor.gear_efficiency
         self._rotor_kg_m2 = motor.rotor_kg_m2 * motor.gear_ratio**2
@@ -34,7 +35,7 @@ class Gearmotor:
 
     def connect(self, volts: float, is_connected: bool) -> None:
         self._volts = volts
-        self._siemens = 1.0 / self._resistance_ohm if is_connected else 0.0
+        self._siemens = self._winding_siemens if is_connected else 0.0
 
     def load(self) -> tuple[float, float]:
         """The torque if the speed holds, and the inertia that resists a change of speed."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .spatial import add6, dot6, multiply, read6, write6
+from .spatial import ZERO6, add6, dot6, multiply, read6, scale6, write6
 
 # The columns of `pivot`: the entry on the diagonal, then those that pair a freedom with its
 # parent and with its grandparent.
@@ -69,20 +69,24 @@ class Recursion:
             acceleration[i] = alone = mobility * (effort[i] - dot6(axis, bias))
             passed_on = add6(bias, momentum, alone)
             write6(biases, parent, add6(read6(biases, parent), passed_on, 1.0))
+            response = scale6(momentum, mobility)
+            write6(responses, i, response)
             parents_inertia = inertias[parent]
             for row in range(6):
-                responses[i, row] = response = mobility * momentum[row]
-                felt = add6(read6(inertia, row), momentum, -response)
-                write6(parents_inertia, row, add6(read6(parents_inertia, row), felt, 1.0))
+                rigid = add6(read6(parents_inertia, row), read6(inertia, row), 1.0)
+                write6(parents_inertia, row, add6(rigid, momentum, -response[row]))
 
     def _spread(self) -> None:
         """From the ground outward, correct each freedom for its parent's acceleration."""
         parents, axes, shears = self.parent, self.axis, self.pivot
         motions, responses, acceleration = self._motion, self._response, self.acceleration
+        motion = ZERO6
         for i in range(len(parents)):
-            carried = read6(motions, parents[i])
-            sheared = acceleration[i] - dot6(read6(responses, i), carried)
-            write6(motions, i, add6(carried, read6(axes, i), sheared))
+            if parents[i] != i - 1:  # Along a chain it is the parent's already.
+                motion = read6(motions, parents[i])
+            sheared = acceleration[i] - dot6(read6(responses, i), motion)
+            motion = add6(motion, read6(axes, i), sheared)
+            write6(motions, i, motion)
             acceleration[i] = (
                 sheared
                 - shears[i, WITH_PARENT] * acceleration[i - 1]

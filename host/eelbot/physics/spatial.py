@@ -1,7 +1,7 @@
 """Vector algebra on tuples, which compiled code keeps in registers and never allocates.
 
 A spatial vector has its angular part first: (spin, velocity) for a motion, (moment, force) for
-a force. A rotation is a tuple of its rows.
+a force. A rotation is a tuple of its rows, and so is a 6x6 matrix.
 """
 
 import math
@@ -15,6 +15,7 @@ Array = NDArray[np.float64]
 Vector = tuple[float, float, float]
 Spatial = tuple[float, float, float, float, float, float]
 Rotation = tuple[Vector, Vector, Vector]
+Matrix = tuple[Spatial, Spatial, Spatial, Spatial, Spatial, Spatial]
 
 X, Y, Z = range(3)
 ZERO3: Vector = (0.0, 0.0, 0.0)
@@ -54,6 +55,19 @@ def write_rotation(rotations: Array, i: int, rotation: Rotation) -> None:
 
 
 @jitable
+def read_matrix(rows: Array) -> Matrix:
+    upper = read6(rows, 0), read6(rows, 1), read6(rows, 2)
+    lower = read6(rows, 3), read6(rows, 4), read6(rows, 5)
+    return upper + lower
+
+
+@jitable
+def write_matrix(rows: Array, matrix: Matrix) -> None:
+    for row in range(6):
+        write6(rows, row, matrix[row])
+
+
+@jitable
 def add3(a: Vector, b: Vector, scale: float) -> Vector:
     """a + scale * b"""
     return a[0] + scale * b[0], a[1] + scale * b[1], a[2] + scale * b[2]
@@ -63,6 +77,17 @@ def add3(a: Vector, b: Vector, scale: float) -> Vector:
 def add6(a: Spatial, b: Spatial, scale: float) -> Spatial:
     """a + scale * b"""
     return add3(a[:3], b[:3], scale) + add3(a[3:], b[3:], scale)
+
+
+@jitable
+def scale6(a: Spatial, scale: float) -> Spatial:
+    return scale * a[0], scale * a[1], scale * a[2], scale * a[3], scale * a[4], scale * a[5]
+
+
+@jitable
+def mix(rows: tuple[Spatial, Spatial, Spatial], weights: Vector) -> Spatial:
+    """The weighted sum of three rows."""
+    return add6(add6(scale6(rows[0], weights[0]), rows[1], weights[1]), rows[2], weights[2])
 
 
 @jitable
@@ -100,8 +125,12 @@ def compose(outer: Rotation, inner: Rotation) -> Rotation:
 @jitable
 def turn(axis: Vector, angle_rad: float) -> Rotation:
     """The rotation about a unit axis."""
+    return turn_from_sines(axis, math.sin(angle_rad), math.cos(angle_rad))
+
+
+@jitable
+def turn_from_sines(axis: Vector, sin: float, cos: float) -> Rotation:
     x, y, z = axis
-    sin, cos = math.sin(angle_rad), math.cos(angle_rad)
     rest = 1.0 - cos
     xy, yz, zx = rest * x * y, rest * y * z, rest * z * x
     return (
@@ -114,10 +143,8 @@ def turn(axis: Vector, angle_rad: float) -> Rotation:
 @jitable
 def multiply(matrix: Array, a: Spatial) -> Spatial:
     """A symmetric 6x6 matrix times a spatial vector."""
-    product = ZERO6
-    for row in range(6):
-        product = add6(product, read6(matrix, row), a[row])
-    return product
+    rows = read_matrix(matrix)
+    return add6(mix(rows[:3], a[:3]), mix(rows[3:], a[3:]), 1.0)
 
 
 @jitable
@@ -157,3 +184,17 @@ def force_out_of(rotation: Rotation, origin_m: Vector, force: Spatial) -> Spatia
     """A force given in the frame with that rotation and origin, as seen from outside."""
     linear = rotate(rotation, force[3:])
     return add3(rotate(rotation, force[:3]), cross(origin_m, linear), 1.0) + linear
+
+
+@jitable
+def columns_out_of(rotation: Rotation, origin_m: Vector, matrix: Matrix) -> Matrix:
+    """`force_out_of` for all six columns at once, which vector instructions do well."""
+    x, y, z = origin_m
+    moments, forces = matrix[:3], matrix[3:]
+    force_x = mix(forces, rotation[X])
+    force_y = mix(forces, rotation[Y])
+    force_z = mix(forces, rotation[Z])
+    moment_x = add6(add6(mix(moments, rotation[X]), force_z, y), force_y, -z)
+    moment_y = add6(add6(mix(moments, rotation[Y]), force_x, z), force_z, -x)
+    moment_z = add6(add6(mix(moments, rotation[Z]), force_y, x), force_x, -y)
+    return moment_x, moment_y, moment_z, force_x, force_y, force_z

@@ -11,9 +11,9 @@ from .recursion import Recursion
 from .spatial import (
     ZERO3,
     ZERO6,
-    Array,
     add3,
     add6,
+    columns_out_of,
     compose,
     cross_force,
     cross_motion,
@@ -24,11 +24,14 @@ from .spatial import (
     multiply,
     read3,
     read6,
+    read_matrix,
     read_rotation,
     rotate,
     turn,
+    turn_from_sines,
     write3,
     write6,
+    write_matrix,
     write_rotation,
 )
 
@@ -50,7 +53,7 @@ class Tree:
     """Link 0 is the base, and joint j carries link j + 1. A parent comes before its children.
 
     `inertias` holds a symmetric 6x6 matrix for each link, about its origin and in its own axes.
-    A link whose matrix is zero only joins two axes, and takes no force.
+    A link whose matrix is zero only joins two axes: it takes no force, and `motion` leaves it out.
 
     After any change of state call `place`. Then set the loads, and `accelerate`.
     """
@@ -66,6 +69,7 @@ class Tree:
         self._has_mass = np.array([inertia.any() for inertia in self.inertia])
         self._joint_offset_m = np.array([j.offset_m for j in joints], np.float64).reshape(-1, 3)
         self._joint_rotation = np.array([j.rotation for j in joints], np.float64).reshape(-1, 3, 3)
+        self._is_skewed = (self._joint_rotation != np.eye(3)).any(axis=(1, 2))
         axes = np.array([joint.axis for joint in joints], np.float64).reshape(-1, 3)
         self._joint_axis = axes / np.linalg.norm(axes, axis=1, keepdims=True)
 
@@ -75,7 +79,8 @@ class Tree:
         self.speed = np.zeros(_BASE_FREEDOMS + len(joints))  # the base's motion, then the joints'
         self.speed_rad_s = self.speed[_BASE_FREEDOMS:]
 
-        # What `place` finds for each link.
+        # What `place` finds for each joint, and for each link.
+        self._sin, self._cos = np.zeros((2, len(joints)))
         self.rotation = np.tile(np.eye(3), (links, 1, 1))  # link axes to world
         self.offset_m = np.zeros((links, 3))  # from the base, in world axes
         self.motion = np.zeros((links, 6))  # in its own axes, as the base's is in `speed`
@@ -99,6 +104,10 @@ class Tree:
         rotations, offsets_m, axes = self.rotation, self.offset_m, self._recursion.axis
         motions, drifts, speed = self._world_motion, self._world_drift, self.speed
 
+        for joint in range(len(self.parent)):
+            angle_rad = self.angle_rad[joint]
+            self._sin[joint], self._cos[joint] = math.sin(angle_rad), math.cos(angle_rad)
+
         motion = ZERO6
         for i in range(_BASE_FREEDOMS):
             for k in range(3):
@@ -107,24 +116,33 @@ class Tree:
             self.motion[BASE, i] = speed[i]
         write6(motions, BASE, motion)
 
+        rotation, origin_m, drift = read_rotation(rotations, BASE), ZERO3, ZERO6
         for joint in range(len(self.parent)):
             parent, link, freedom = self.parent[joint], joint + 1, joint + _BASE_FREEDOMS
-            rotation, own_axis = read_rotation(rotations, parent), read3(self._joint_axis, joint)
-            arm_m = rotate(rotation, read3(self._joint_offset_m, joint))
-            origin_m = add3(read3(offsets_m, parent), arm_m, 1.0)
-            fixed = read_rotation(self._joint_rotation, joint)
-            rotation = compose(rotation, compose(fixed, turn(own_axis, self.angle_rad[joint])))
+            if parent != link - 1:  # Along a chain these four are the parent's already.
+                rotation, origin_m = read_rotation(rotations, parent), read3(offsets_m, parent)
+                motion, drift = read6(motions, parent), read6(drifts, parent)
+            own_axis = read3(self._joint_axis, joint)
+            origin_m = add3(origin_m, rotate(rotation, read3(self._joint_offset_m, joint)), 1.0)
+            if self._is_skewed[joint]:
+                rotation = compose(rotation, read_rotation(self._joint_rotation, joint))
+            rotation = compose(rotation, turn_from_sines(own_axis, *self.sin_cos(joint)))
             write_rotation(rotations, link, rotation)
             write3(offsets_m, link, origin_m)
 
             line = force_at(rotate(rotation, own_axis), origin_m)
             axis = line[3:] + line[:3]
-            motion = add6(read6(motions, parent), axis, speed[freedom])
-            drift = add6(read6(drifts, parent), cross_motion(motion, axis), speed[freedom])
+            motion = add6(motion, axis, speed[freedom])
+            drift = add6(drift, cross_motion(motion, axis), speed[freedom])
             write6(axes, freedom, axis)
             write6(motions, link, motion)
             write6(drifts, link, drift)
-            write6(self.motion, link, motion_into(rotation, origin_m, motion))
+            if self._has_mass[link]:
+                write6(self.motion, link, motion_into(rotation, origin_m, motion))
+
+    def sin_cos(self, joint: int) -> tuple[float, float]:
+        """Of the joint's angle, as `place` found it."""
+        return self._sin[joint], self._cos[joint]
 
     def accelerate(self) -> None:
         """Find `acceleration` under the loads."""
@@ -161,16 +179,13 @@ class Tree:
                 continue
             rotation, origin_m = read_rotation(self.rotation, link), read3(self.offset_m, link)
             inertia, motion = self.inertia[link], read6(self.motion, link)
+            # Each column of an inertia changes frame as a force does, and so does each row.
+            write_matrix(world, columns_out_of(rotation, origin_m, read_matrix(inertia)))
+            write_matrix(world, columns_out_of(rotation, origin_m, read_matrix(world.T)))
+
             drift = motion_into(rotation, origin_m, read6(self._world_drift, link))
             # With added mass in the inertia, this term makes them Kirchhoff's equations.
             gyroscopic = cross_force(motion, multiply(inertia, motion))
             bias = add6(multiply(inertia, drift), gyroscopic, 1.0)
             bias = add6(bias, read6(self.force, link), -1.0)
             write6(biases, body, force_out_of(rotation, origin_m, bias))
-
-            # Each row of an inertia changes frame as a force does, and so does each column.
-            for row in range(6):
-                write6(world, row, force_out_of(rotation, origin_m, read6(inertia, row)))
-            columns: Array = world.T
-            for column in range(6):
-                write6(columns, column, force_out_of(rotation, origin_m, read6(columns, column)))

@@ -7,7 +7,7 @@ import numpy as np
 from ..jit import jitable
 from ..robot.linkage import anchor, closure, moments
 from .motor import Gearmotor
-from .spatial import Vector, dot3, read3, write3
+from .spatial import ZERO3, Vector, add3, dot3, read3, write3
 from .tree import Tree
 
 for _function in (anchor, closure, moments):
@@ -50,16 +50,20 @@ class Wrist:
 
     def load(self, tree: Tree) -> None:
         """Add the motors' torque (J' t) and inertia (J' I J) to the joints."""
-        first, jacobian = self._first_joint, self._jacobian
-        torques_nm, pivots_kg_m2 = tree.torque_nm, tree.pivot_kg_m2
+        torque_nm = yaw_row = pitch_row = roll_row = ZERO3
         for m in range(3):
-            torque_nm, inertia_kg_m2 = self.motors[m].load()
-            for axis in range(3):
-                lever = jacobian[m, axis]
-                torques_nm[first + axis] += lever * torque_nm
-                for back in range(axis + 1):
-                    paired = lever * jacobian[m, axis - back]
-                    pivots_kg_m2[first + axis, back] += paired * inertia_kg_m2
+            motor_nm, motor_kg_m2 = self.motors[m].load()
+            levers = read3(self._jacobian, m)
+            yaw, pitch, roll = levers
+            torque_nm = add3(torque_nm, levers, motor_nm)
+            # A row of pivots runs from the diagonal leftward: see `Recursion`.
+            yaw_row = add3(yaw_row, (yaw, 0.0, 0.0), yaw * motor_kg_m2)
+            pitch_row = add3(pitch_row, (pitch, yaw, 0.0), pitch * motor_kg_m2)
+            roll_row = add3(roll_row, (roll, pitch, yaw), roll * motor_kg_m2)
+        for axis, row in enumerate((yaw_row, pitch_row, roll_row)):
+            joint = self._first_joint + axis
+            tree.torque_nm[joint] += torque_nm[axis]
+            write3(tree.pivot_kg_m2, joint, add3(read3(tree.pivot_kg_m2, joint), row, 1.0))
 
     def finish(self, tree: Tree) -> float:
         """Close the step with the Jacobian that it was taken with. Returns the shaft power."""
