@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from ..jit import jitable
-from ..robot.linkage import anchor, closure, moments
+from ..robot.linkage import anchor_from_sines, closure, moments
 from .motor import Gearmotor
 from .spatial import ZERO3, Vector, add3, dot3, read3, write3
 from .tree import Tree
 
-for _function in (anchor, closure, moments):
+for _function in (anchor_from_sines, closure, moments):
     jitable(_function)
 
 YAW, PITCH, ROLL = range(3)
@@ -19,6 +19,13 @@ _ROLL_MOTOR = 2
 # The stops yield, and just past a corner of the box a leg is at full stretch, where its leverage
 # is infinite. From here on it is held finite, as a real rod's give would hold it.
 _MIN_DISCRIMINANT = 0.01
+
+
+@jitable
+def _sin_cos_of_double(rise: float, run: float) -> tuple[float, float]:
+    """The sine and cosine of twice the angle that has this slope."""
+    scale = 1.0 / (rise * rise + run * run)
+    return 2.0 * rise * run * scale, (run * run - rise * rise) * scale
 
 
 class Wrist:
@@ -33,17 +40,20 @@ class Wrist:
 
     def follow(self, tree: Tree) -> None:
         """Bring the cranks to where the joints are."""
-        first, angles_rad = self._first_joint, tree.angle_rad
-        yaw, pitch, roll = angles_rad[first], angles_rad[first + PITCH], angles_rad[first + ROLL]
+        first = self._first_joint
+        yaw, pitch = tree.sin_cos(first + YAW), tree.sin_cos(first + PITCH)
+        roll = tree.sin_cos(first + ROLL)
         for leg in range(len(_LEG_SIDES)):
             side = _LEG_SIDES[leg]
-            point = anchor(side, yaw, pitch, roll)
+            point = anchor_from_sines(side, yaw, pitch, roll)
             p, g, discriminant = closure(self._ratio, side, point)
             root = math.sqrt(max(discriminant, _MIN_DISCRIMINANT))
-            self.motors[leg].angle_rad = crank = 2.0 * math.atan2(point[1] - g, p + root)
+            rise, run = point[1] - g, p + root  # the slope of half the crank's angle
+            self.motors[leg].angle_rad = 2.0 * math.atan2(rise, run)
+            crank = _sin_cos_of_double(rise, run)
             by_yaw, by_pitch, by_roll = moments(self._ratio, side, crank, point, pitch, roll)
             write3(self._jacobian, leg, (by_yaw / root, by_pitch / root, by_roll / root))
-        self.motors[_ROLL_MOTOR].angle_rad = roll
+        self.motors[_ROLL_MOTOR].angle_rad = tree.angle_rad[first + ROLL]
         speeds = self._joint_speeds(tree)
         for m in range(3):
             self.motors[m].speed_rad_s = dot3(read3(self._jacobian, m), speeds)

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from ..errors import InputError
 from ..files import Source
 from .description import Robot, load_robot
-from .linkage import Angle, anchor, closure, moments, solve_leg
+from .linkage import Angle, anchor, closure, moments, sin_cos, solve_leg
 
 _NEWTON_STEPS = 8  # four reach rounding error in the default box
 _GUESSES_RAD = np.radians(np.arange(-75, 76, 25))  # of yaw and of pitch, beyond the stops
@@ -88,7 +88,7 @@ def _leg_residual(
     """How far the loop is from closing, and its slopes along yaw and pitch."""
     point = anchor(side, yaw, pitch, roll)
     p, g, _ = closure(ratio, side, point)
-    by_yaw, by_pitch, _ = moments(ratio, side, crank, point, pitch, roll)
+    by_yaw, by_pitch, _ = moments(ratio, side, sin_cos(crank), point, sin_cos(pitch), sin_cos(roll))
     return point[1] * np.cos(crank) - p * np.sin(crank) - g, by_yaw, by_pitch
 
 

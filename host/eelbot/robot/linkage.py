@@ -10,17 +10,24 @@ import numpy as np
 
 Angle = Any  # a float or an array of them
 Point = tuple[Angle, Angle, Angle]
+SinCos = tuple[Angle, Angle]  # an angle as its sine and cosine
 
 # Nearer to a singularity than this, a crank turns far for little motion of its platform, and the
 # firmware's fixed point loses its accuracy. The default wrist's least is 0.32.
 _MIN_DISCRIMINANT = 0.1
 
 
+def sin_cos(angle: Angle) -> SinCos:
+    return np.sin(angle), np.cos(angle)
+
+
 def anchor(side: float, yaw: Angle, pitch: Angle, roll: Angle) -> Point:
     """Where the rod meets the platform, in crank lengths."""
-    sin_yaw, cos_yaw = np.sin(yaw), np.cos(yaw)
-    sin_pitch, cos_pitch = np.sin(pitch), np.cos(pitch)
-    sin_roll, cos_roll = np.sin(roll), np.cos(roll)
+    return anchor_from_sines(side, sin_cos(yaw), sin_cos(pitch), sin_cos(roll))
+
+
+def anchor_from_sines(side: float, yaw: SinCos, pitch: SinCos, roll: SinCos) -> Point:
+    (sin_yaw, cos_yaw), (sin_pitch, cos_pitch), (sin_roll, cos_roll) = yaw, pitch, roll
     unrolled_z = side * cos_pitch + sin_pitch * sin_yaw
     return (
         side * sin_pitch - cos_pitch * sin_yaw,
@@ -38,16 +45,16 @@ def closure(ratio: float, side: float, point: Point) -> tuple[Angle, Angle, Angl
 
 
 def moments(
-    ratio: float, side: float, crank: Angle, point: Point, pitch: Angle, roll: Angle
+    ratio: float, side: float, crank: SinCos, point: Point, pitch: SinCos, roll: SinCos
 ) -> tuple[Angle, Angle, Angle]:
     """The rod's moment about the yaw, pitch and roll axes: the closure's slope along each."""
     x, y, z = point
-    pin_x, pin_y = -ratio - np.sin(crank), np.cos(crank)
+    (sin_crank, cos_crank), (sin_pitch, cos_pitch), (sin_roll, cos_roll) = crank, pitch, roll
+    pin_x, pin_y = -ratio - sin_crank, cos_crank
     about_x = y * side - z * pin_y
     about_y = z * pin_x - x * side
     about_z = x * pin_y - y * pin_x
-    sin_roll, cos_roll = np.sin(roll), np.cos(roll)
-    about_yaw = about_x * np.sin(pitch) + (about_z * cos_roll - about_y * sin_roll) * np.cos(pitch)
+    about_yaw = about_x * sin_pitch + (about_z * cos_roll - about_y * sin_roll) * cos_pitch
     return about_yaw, about_y * cos_roll + about_z * sin_roll, about_x
 
 
@@ -59,7 +66,9 @@ def solve_leg(
     p, g, discriminant = closure(ratio, side, point)
     root = np.sqrt(discriminant)
     crank = 2 * np.arctan2(point[1] - g, p + root)
-    about_yaw, about_pitch, about_roll = moments(ratio, side, crank, point, pitch, roll)
+    about_yaw, about_pitch, about_roll = moments(
+        ratio, side, sin_cos(crank), point, sin_cos(pitch), sin_cos(roll)
+    )
     return crank, about_yaw / root, about_pitch / root, about_roll / root
 
 
