@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..logs.digits import fixed_point, join_columns, side_by_side, to_string
 from ..sim.recorder import Samples, Series
 
 _HEAD = ("t_s", "north_m", "east_m", "depth_m", "roll_deg", "pitch_deg", "heading_deg")
@@ -20,7 +21,8 @@ def truth_rows(samples: Samples) -> Series:
 
 
 def to_csv(rows: Series) -> str:
-    rounded = rows.round(_DECIMALS) + 0.0  # Adding zero turns -0.0 into 0.0.
+    rounded = rows.round(_DECIMALS)
     rounded[:, _HEAD.index("heading_deg")] %= 360
-    line: str = "%.2f" + f",%.{_DECIMALS}f" * (rows.shape[1] - 1) + "\n"
-    return (line * len(rows)) % tuple(rounded.ravel().tolist())
+    time = fixed_point(rounded[:, 0], decimals=2)
+    cells = side_by_side(",", fixed_point(rounded[:, 1:], _DECIMALS))
+    return to_string(side_by_side(time, join_columns(cells), "\n"))
