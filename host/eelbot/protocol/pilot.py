@@ -1,6 +1,7 @@
 """The operator's side of the protocol, without any I/O: what to send, given what was heard."""
 
 import binascii
+import functools
 from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ CYCLE_S = OPERATOR_GAIT.cycle_ms / 1000
 # As long as the head's own timeout: an arm held up by a dead link must not start the robot later.
 _ACTION_LIFE_S = 0.5
 _NUMBERS = 63  # from 1, since a head that has just booted acknowledges 0
+_COUNTS = 64
 _HEARD = OPERATOR_ACTION.signal("heard")
 UNTIMED = {"is_timed": 0, "heard": 0}
 
@@ -81,42 +83,23 @@ class Pilot:
         self._is_sent = self._needs_pause = False
 
     def frames(self, now_s: float) -> list[RawFrame]:
-        sticks = self.sticks
-        self._counter = counter = (self._counter + 1) % 64
-        gait = {
-            "frequency": sticks.frequency_hz,
-            "amplitude": sticks.amplitude_deg,
-            "taper": sticks.taper,
-            "lag": 360 / sticks.wavelength_vertebrae,
-            "yaw_bend": sticks.yaw_bend_deg,
-            "pitch_bend": sticks.pitch_bend_deg,
-            "twist": sticks.twist_deg,
-        }
-        steering = {
-            "fin_pitch": sticks.fin_pitch_deg,
-            "fin_roll": sticks.fin_roll_deg,
-            "holds_heading": int(sticks.heading_deg is not None),
-            "heading": (sticks.heading_deg or 0) % 360,
-            "holds_depth": int(sticks.depth_m is not None),
-            "depth": sticks.depth_m or 0,
-        }
+        self._counter = counter = (self._counter + 1) % _COUNTS
         return [
             *([(ESTOP.ident, b"")] if self._is_stopping else []),
-            seal(OPERATOR_GAIT, {"counter": counter, **gait}),
-            seal(OPERATOR_STEERING, {"counter": counter, **steering}),
-            seal(OPERATOR_ACTION, {"counter": counter, **self._action_values(now_s)}),
+            *_stick_frames(counter, self.sticks),
+            _action_frame(counter, **self._action_values(now_s)),
         ]
 
     def hear(self, ident: int, data: bytes) -> None:
         if ident != HEAD_STATUS.ident or len(data) != HEAD_STATUS.length:
             return
-        status = {name: int(value) for name, value in HEAD_STATUS.decode(data).items()}
-        self._acknowledged = status["action_number"]
-        self._heard_ms = status["uptime"] // _HEARD.step % (1 << _HEARD.bits) * _HEARD.step
-        if STATE.name_of(status["state"]) == "estop":
+        status = functools.partial(HEAD_STATUS.read_raw, data)
+        self._acknowledged = status("action_number")
+        self._heard_ms = status("uptime") // _HEARD.step % (1 << _HEARD.bits) * _HEARD.step
+        if self._is_stopping and STATE.name_of(status("state")) == "estop":
             self._is_stopping = False
         if self._is_sent and self._acknowledged == self._number:
-            self._finish(RESULT.name_of(status["action_result"]), status["action_node"])
+            self._finish(RESULT.name_of(status("action_result")), status("action_node"))
 
     def _action_values(self, now_s: float) -> dict[str, float]:
         self._expire(now_s)
@@ -146,6 +129,37 @@ class Pilot:
         self.answers.append(Answer(self._actions.popleft().name, result, node))
         self._is_sent = False
         self._needs_pause = True  # After a silence, the head wants one before it takes an arm.
+
+
+# While the operator changes nothing, the same frames come round with the counter.
+@functools.lru_cache(_COUNTS)
+def _stick_frames(counter: int, sticks: Sticks) -> tuple[RawFrame, RawFrame]:
+    gait = {
+        "frequency": sticks.frequency_hz,
+        "amplitude": sticks.amplitude_deg,
+        "taper": sticks.taper,
+        "lag": 360 / sticks.wavelength_vertebrae,
+        "yaw_bend": sticks.yaw_bend_deg,
+        "pitch_bend": sticks.pitch_bend_deg,
+        "twist": sticks.twist_deg,
+    }
+    steering = {
+        "fin_pitch": sticks.fin_pitch_deg,
+        "fin_roll": sticks.fin_roll_deg,
+        "holds_heading": int(sticks.heading_deg is not None),
+        "heading": (sticks.heading_deg or 0) % 360,
+        "holds_depth": int(sticks.depth_m is not None),
+        "depth": sticks.depth_m or 0,
+    }
+    return (
+        seal(OPERATOR_GAIT, {"counter": counter, **gait}),
+        seal(OPERATOR_STEERING, {"counter": counter, **steering}),
+    )
+
+
+@functools.lru_cache(_COUNTS)
+def _action_frame(counter: int, **values: float) -> RawFrame:
+    return seal(OPERATOR_ACTION, {"counter": counter, **values})
 
 
 def seal(frame: Frame, values: Mapping[str, float], number: int = 0) -> RawFrame:

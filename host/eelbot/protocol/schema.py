@@ -122,6 +122,15 @@ class Frame:
         """Physical values; a value table's entries stay numbers."""
         return self._codec.decode_simple(data, decode_choices=False)  # type: ignore[return-value]
 
+    def read_raw(self, data: bytes, name: str) -> int:
+        """One signal's bits, unscaled and unsigned. Much faster than `decode`."""
+        start, bits = self._places[name]
+        return int.from_bytes(data, "little") >> start & ((1 << bits) - 1)
+
+    @cached_property
+    def _places(self) -> dict[str, tuple[int, int]]:
+        return {signal.name: (signal.start, signal.length) for signal in self._codec.signals}
+
     @cached_property
     def _codec(self) -> "Message":
         return self.message()

@@ -1,6 +1,7 @@
 """Puts the template, the scripts, plotly.js and the data into one file."""
 
 import base64
+import functools
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -37,7 +38,8 @@ def report_parts(
     yield from (b"<script>", plotly_js(), b"</script>\n", body_end, after)
 
 
-def _render(title: str, robot: Robot, trace: Trace, summary: Mapping[str, Any]) -> bytes:
+@functools.cache
+def _template() -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_ASSETS),
         autoescape=True,
@@ -45,8 +47,12 @@ def _render(title: str, robot: Robot, trace: Trace, summary: Mapping[str, Any]) 
         lstrip_blocks=True,
     )
     environment.filters["fixed"] = figures.fixed
+    return environment.get_template("report.html")
+
+
+def _render(title: str, robot: Robot, trace: Trace, summary: Mapping[str, Any]) -> bytes:
     headline = rebuilt if rebuilt.is_rebuilt(summary) else figures
-    page = environment.get_template("report.html").render(
+    page = _template().render(
         title=title,
         robot=robot,
         length_m=robot.head.length_m
