@@ -74,11 +74,13 @@ class Journal:
 
     def note_warnings(self, t_s: float, flags: Sequence[int]) -> None:
         """One flag for each of WARNINGS."""
+        if (flags := list(flags)) == self._warned:
+            return
         for warning, before, now in zip(WARNINGS, self._warned, flags, strict=True):
             if now and not before:
                 self.warnings.append({"t_s": t_s, "source": "head", "name": warning.name})
                 self.events.append(Event(t_s, "warning", f"warning: {warning.name}"))
-        self._warned = list(flags)
+        self._warned = flags
 
     def note_fault(self, t_s: float, reporter: int, fault: int, node: int, motor: int) -> None:
         """The head repeats a node's fault; list it once."""

@@ -12,7 +12,6 @@ from eelfw.core.can import codes
 
 from ..errors import EelError
 from ..journal import Journal, board_name
-from ..logs import OPERATOR_BUS
 from ..protocol.frames import HEAD_STATUS, OPERATOR_GAIT
 from ..protocol.pilot import Pilot, RawFrame
 from ..protocol.slcan import frames_in, to_line
@@ -99,7 +98,7 @@ class Simulation:
         text = b""
         for ident, data in raw_frames:
             text += to_line(ident, data)
-            self.world.tap.add(now_ns, OPERATOR_BUS, ident, len(data), np.frombuffer(data, "u1"))
+            self.world.tap.add_from_operator(now_ns, ident, data)
         line.write(text, now_ns)
 
     def type(self, text: bytes) -> None:

@@ -25,8 +25,11 @@ class SerialLine:
     def write(self, data: bytes, now_ns: float) -> None:
         """The operator's end. What a cut or a full buffer cannot carry is lost."""
         count = 0 if self.is_cut else min(len(data), _BUFFER_BYTES - self._down_count)
-        end = self._down_first + self._down_count
-        self._down.put(range(end, end + count), np.frombuffer(data, np.uint8, count), mode="wrap")
+        end = (self._down_first + self._down_count) % _BUFFER_BYTES
+        before_wrap = min(count, _BUFFER_BYTES - end)
+        ring = self._down.data
+        ring[end : end + before_wrap] = data[:before_wrap]
+        ring[: count - before_wrap] = data[before_wrap:count]
         self._down_count += count
         self._down_done_ns = max(self._down_done_ns, now_ns) + count * self._byte_ns
 

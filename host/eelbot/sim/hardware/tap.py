@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ...logs import FRAME_DTYPE, Frames
+from ...logs import FRAME_DTYPE, OPERATOR_BUS, Frames
 
 _CAPACITY = 50_000  # more than a second of two full buses
 
@@ -14,6 +14,7 @@ class Tap:
         self._time_ns = np.zeros(_CAPACITY)
         self._header = np.zeros((_CAPACITY, 3), np.int64)
         self._data = np.zeros((_CAPACITY, 8), np.uint8)
+        self._from_operator: list[tuple[float, int, bytes]] = []
 
     def add(
         self, now_ns: float, bus: int, ident: int, length: int, data: NDArray[np.uint8]
@@ -27,8 +28,14 @@ class Tap:
         for i in range(8):
             self._data[row, i] = data[i] if i < length else 0
 
+    def add_from_operator(self, now_ns: float, ident: int, data: bytes) -> None:
+        """For Python, which fills a list much faster than it fills arrays."""
+        if now_ns >= 0:
+            self._from_operator.append((now_ns, ident, data))
+
     def take(self) -> Frames:
         """The frames since the last call, in order of time."""
+        self._store_operators_frames()
         order = np.argsort(self._time_ns[: self._count], kind="stable")
         self._count = 0
         frames = np.empty(len(order), FRAME_DTYPE)
@@ -36,3 +43,14 @@ class Tap:
         frames["bus"], frames["id"], frames["length"] = self._header[order].T
         frames["data"] = self._data[order]
         return frames
+
+    def _store_operators_frames(self) -> None:
+        sent, self._from_operator = self._from_operator, []
+        if not sent:
+            return
+        rows = slice(self._count, self._count + len(sent))
+        self._count = rows.stop
+        self._time_ns[rows] = [now_ns for now_ns, _, _ in sent]
+        self._header[rows] = [(OPERATOR_BUS, ident, len(data)) for _, ident, data in sent]
+        padded = b"".join(data.ljust(8, b"\0") for _, _, data in sent)
+        self._data[rows] = np.frombuffer(padded, np.uint8).reshape(-1, 8)
