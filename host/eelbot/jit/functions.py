@@ -19,17 +19,13 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # No reference counts, so no allocation. No fast-math, so results do not depend on inlining.
 _OPTIONS = {"_nrt": False, "no_cfunc_wrapper": True, "boundscheck": False, "error_model": "numpy"}
-# Viper checks neither indices nor divisors, so the simulator is where those mistakes must show.
-_FIRMWARE_OPTIONS = _OPTIONS | {"boundscheck": True, "error_model": "python"}
 
 
 @functools.cache
 def _register(function: Callable[..., Any]) -> None:
-    is_firmware = function.__module__.startswith("eelfw.")
-    options = _FIRMWARE_OPTIONS if is_firmware else _OPTIONS
     # Plain functions are small and pass tuples, which stay in registers only if they are inlined.
-    is_inlined = not is_firmware and "." not in function.__qualname__
-    register_jitable(pipeline_class=CalleeCompiler, forceinline=is_inlined, **options)(function)
+    is_inlined = "." not in function.__qualname__
+    register_jitable(pipeline_class=CalleeCompiler, forceinline=is_inlined, **_OPTIONS)(function)
 
 
 def jitable(function: _Function) -> _Function:

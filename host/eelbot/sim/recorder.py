@@ -124,8 +124,9 @@ class Recorder:
         clock, wrap_ms = self._clocks[node - 1], self._wrap_ms
         if clock.is_locked:
             head_ms = self._head_ms + (now_ns - self._head_ns) * (1 + 1e-6 * head_ppm) / 1e6
-            error_ms = (clock.shared_us / 1000 - head_ms + wrap_ms / 2) % wrap_ms
-            self.sync_error_ms = max(self.sync_error_ms, abs(error_ms - wrap_ms / 2))
+            error_ms = clock.shared_us / 1000 - head_ms
+            error_ms -= wrap_ms * round(error_ms / wrap_ms)
+            self.sync_error_ms = max(self.sync_error_ms, abs(error_ms))
 
     def after_step(self, now_ms: int) -> None:
         swimmer, row = self._swimmer, self._row
