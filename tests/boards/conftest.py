@@ -11,21 +11,23 @@ from support.pool import Pool
 
 
 class Rig(Pool):
-    def __init__(self, stack, folder, nodes, robot=None, edits=(), on_trial=False, **scenario):
+    def __init__(
+        self, stack, folder, nodes, robot=None, edits=(), on_trial=False, wiring=None, **scenario
+    ):
         """Each edit is a module, a line of it, and a statement to put before that line."""
         super().__init__([], robot={"vertebrae": 2, **(robot or {})}, **scenario)
-        sources = firmware_sources()
+        self.sources = sources = firmware_sources()
         for module, line, statement in edits:
             indent = line[: len(line) - len(line.lstrip())]
             assert sources[module].count(line) == 1
             sources[module] = sources[module].replace(line, f"{indent}{statement}\n{line}")
-        bundle = virtual_bundle(self.robot, sources)
+        bundle = virtual_bundle(self.robot, sources if edits else None)
         self.boards = {
             node: stack.enter_context(VirtualBoard(flashed(folder / str(node), bundle, node)))
             for node in nodes
         }
         stack.enter_context(self.simulation)
-        self.harnesses = attach(self.simulation, self.robot, self.boards, version=bundle.version)
+        self.harnesses = attach(self.simulation, self.robot, self.boards, wiring, bundle.version)
         for node in nodes if on_trial else ():
             self.run_to(0.9).boards[node].power_off()
             assert fill_idle_slot(folder / str(node), bundle, node).begin_trial()

@@ -3,38 +3,53 @@
 import pytest
 
 from eelbot.protocol.slcan import to_line
-from eelfw import frames
+from eelfw.core.can import codes
 from support.pool import decoded
 
 pytestmark = pytest.mark.slow
 # A build takes seconds, so one has all the troubles. The level of a spare pin starts one of them.
-SPARE_PIN = "told[0] = machine.ADC(machine.Pin.cpu.C4).read_u16"
-IN_START = "eelfw.boards.start", "    io = Io()"
-IN_FIRMWARE = "eelfw.node.node", "        self._motors.sense()"
-IN_LAYER = "eelfw.boards.robot", "        drivers.sense(io.motors)"
-IN_LOOP = "eelfw.boards.robot", "            if io.wants_service:"
-IN_RECEIVE = "eelfw.boards.bus", "            taken = 0"
-BEFORE_LOOP = "eelfw.boards.robot", "        while True:\n            if self._error is not None:"
+SWITCH = """class Switch:
+    def __init__(self):
+        self.read = self.press_ctrl_c = None
+        self.numbers = [0]
+
+SWITCH = Switch()
+"""
+WIRING = """def press_ctrl_c():
+        raise KeyboardInterrupt
+
+    board.io.switch.read, board.io.switch.press_ctrl_c = ADC(Pin.cpu.C4).read_u16, press_ctrl_c"""
+# Each is a module, a line of it, and the way to the switch from there.
+IN_FIRMWARE = "eelfw.core.node.node", "        self.clock.advance(now_us)", "self.io.switch"
+IN_LAYER = "eelfw.boards.node.program", "        self.firmware.tick(now_us)", "self.board.io.switch"
+IN_LOOP = "eelfw.boards.loop", "            if event == SERVE:", "switch"
+IN_RECEIVE = "eelfw.boards.bus", "        if self._is_tick_receiving:", "self.port.switch"
+BAD_INDEX, BAD_CALL, CTRL_C = "{}.numbers[1]", "{}.read(1, 2)", "{}.press_ctrl_c()"
+CRASHES = [
+    (IN_FIRMWARE, BAD_INDEX, "index out of range"),
+    (IN_FIRMWARE, "{}.numbers[0] += 1 << 31", "overflow"),
+    (IN_LAYER, BAD_CALL, "TypeError"),
+    (IN_LOOP, "()[0]", "IndexError"),
+    (IN_RECEIVE, BAD_INDEX, "index out of range"),
+]
 TROUBLES = [
-    *((place, "()[0]") for place in (IN_FIRMWARE, IN_LAYER, IN_LOOP, IN_RECEIVE)),
-    *((place, "raise KeyboardInterrupt") for place in (IN_FIRMWARE, IN_RECEIVE)),
+    *((place, statement) for place, statement, _ in CRASHES),
+    *((place, CTRL_C) for place in (IN_FIRMWARE, IN_RECEIVE)),
     (IN_LAYER, "return"),
     (IN_LOOP, "sleep_ms(9000)"),
 ]
 EDITS = [
-    (*IN_START, SPARE_PIN),
-    ("eelfw.board", "class Io:", "told = [None]"),
+    ("eelfw.core.ports", "class MotorPort:", SWITCH),
+    ("eelfw.core.ports", "        self.restart = False", "self.switch = SWITCH"),
+    ("eelfw.core.ports", "        self.is_wet = False", "self.switch = SWITCH"),
+    ("eelfw.boards.wiring", "    _wire_drivers(board.drivers, pins)", WIRING),
+    ("eelfw.boards.loop", "        while True:", "switch = self._program.board.io.switch"),
+    ("eelfw.boards.loop", "class MainLoop:", "from time import sleep_ms"),
+    ("eelfw.boards.start", "    guarded = GuardedFlash(flash, board)", "board.trial_ms //= 10"),
     *(
-        (module, first_line, "from ..board import told")
-        for module, first_line in (
-            ("eelfw.boards.start", "def start("),
-            ("eelfw.boards.robot", "class Robot:"),
-            ("eelfw.boards.bus", "class Bus:"),
-            ("eelfw.node.node", "class Node:"),
-        )
+        (module, line, f"if int({switch}.read()) >> 8 == {n}: {statement.format(switch)}")
+        for n, ((module, line, switch), statement) in enumerate(TROUBLES, 1)
     ),
-    (*BEFORE_LOOP, "began_ms = ticks_ms() - 27_000"),  # a shorter trial
-    *((*at, f"if int(told[0]()) >> 8 == {n}: {what}") for n, (at, what) in enumerate(TROUBLES, 1)),
 ]
 
 
@@ -58,18 +73,20 @@ def test_nothing_is_driven_from_power_on_until_the_robot_is_armed(rig):
     assert pool.arm().watch(pool.now_s + 0.1, lambda: pool.volts.max()).any()
 
 
-@pytest.mark.parametrize(
-    ("place", "within_ms"), [(IN_FIRMWARE, 2), (IN_LAYER, 2), (IN_LOOP, 2), (IN_RECEIVE, 12)]
-)
-def test_an_exception_cuts_the_motors_and_is_remembered(rig, place, within_ms):
-    pool = troubled(rig, place, "()[0]")
-    assert ms_until_off(pool, 1, 0.04) <= within_ms
+@pytest.mark.parametrize(("place", "statement", "cause"), CRASHES)
+def test_a_crash_cuts_the_motors_and_is_remembered_with_its_line(rig, place, statement, cause):
+    pool = troubled(rig, place, statement)
+    assert ms_until_off(pool, 1, 0.04) <= (12 if place == IN_RECEIVE else 2)
     pool.harnesses[1].hold("C4", 0)
-    pool.wait(1.2)
+    pool.wait(2)
     assert pool.boards[1].boots[-2:] == ["power", "watchdog"]
-    assert decoded(pool.frames, "NodeStatus01")["fault"][-1] == frames.FAULT_EXCEPTION
+    assert decoded(pool.frames, "NodeStatus01")["fault"][-1] == codes.FAULT_EXCEPTION
     assert pool.state == "fault"
     assert not pool.volts[2:].any()
+    test = f">> 8 == {TROUBLES.index((place, statement)) + 1}:"
+    line = pool.sources[place[0]].partition(test)[0].count("\n") + 1
+    path = place[0].removeprefix("eelfw.").replace(".", "/")
+    assert f"eel: crashed at {path}.py:{line}: {cause}" in pool.boards[1].printed
 
 
 @pytest.mark.parametrize(
@@ -89,7 +106,7 @@ def test_ctrl_c_cuts_the_motors_and_leads_to_maintenance_without_a_watchdog(rig,
         pool.boards[1].type(b"\x03")
     else:
         place = IN_FIRMWARE if lands == "in the tick" else IN_RECEIVE
-        pool = troubled(rig, place, "raise KeyboardInterrupt")
+        pool = troubled(rig, place, CTRL_C)
     assert ms_until_off(pool, 1, 0.8) <= 12
     pool.boards[1].wait_for(" in maintenance")
     assert pool.boards[1].boots[-2:] == ["power", "hard"]
@@ -123,8 +140,8 @@ def test_a_bus_off_controller_is_restarted(rig):
     fault = {"kind": "bus_off", "node": 1, "bus": 1, "t_s": 3, "for_s": 0.3}
     pool = rig(1, fault=[fault]).arm().run_to(4.2)
     states = decoded(pool.frames, "NodeStatus01")["bus1_state"]
-    assert frames.BUS_OFF in states
-    assert states[-1] == frames.BUS_ACTIVE
+    assert codes.BUS_OFF in states
+    assert states[-1] == codes.BUS_ACTIVE
     assert pool.state == "fault"
 
 
@@ -138,7 +155,7 @@ def test_a_wet_probe_counts_only_where_one_is_fitted(rig):
 def test_the_links_emergency_stop_gets_past_the_blocking_uart(rig):
     """At a low baud rate, the head is writing nearly all the time."""
     pool = rig(0, 1, robot={"boards": {"link_baud": 115200}}).arm()
-    pool.type_on_link(to_line(frames.ESTOP, b""))
+    pool.type_on_link(to_line(codes.ESTOP, b""))
     start_s = pool.now_s
     assert pool.last_drive_s(start_s + 0.1) - start_s <= 0.02
     assert pool.wait(0.2).state == "estop"

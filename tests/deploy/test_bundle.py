@@ -7,13 +7,14 @@ import shutil
 import zlib
 
 import pytest
-from eelfw.board import Flash
+from eelfw.service.flash import Flash
 
-from eelbot.deploy.bundle import Bundle, build_bundle, firmware_sources
+from eelbot.deploy.bundle import ROLES, Bundle, build_bundle
 from eelbot.deploy.bundle_folder import read_bundle
 from eelbot.errors import EelError, InputError
 from eelbot.robot import load_robot
 from eelfw.service.slots import NODE, Slots
+from support.flashed import edited_firmware
 from support.shell import eel, eel_here, one_line
 
 
@@ -48,8 +49,8 @@ def test_the_manifest_lists_every_file_with_its_hash(built):
             for path, data in files.items()
         },
     }
-    assert not [path for path in files if path.startswith("node/") and "/head/" in path]
-    assert files["node/eelfw/boards/robot.mpy"][:3] == b"M\x06" + bytes([7 << 2 | 3])  # armv7emsp
+    assert [b"SoftI2C" in files[f"{role}/eelfw/boards/start.mpy"] for role in ROLES] == [True, False]
+    assert files["node/robot_code.mpy"][:3] == b"M\x06" + bytes([7 << 2 | 3])  # armv7emsp
 
 
 def test_the_firmware_finds_each_file_in_the_image(built):
@@ -64,28 +65,30 @@ def test_the_firmware_finds_each_file_in_the_image(built):
 
 
 @pytest.mark.parametrize("vertebrae", [12, 48])
-def test_the_bundle_fits_the_file_system_twice(vertebrae):
+def test_a_quarter_of_a_slot_is_free_and_the_bundle_fits_the_file_system_twice(vertebrae):
     """With room for a second loader beside the first, and for MicroPython's boot.py."""
     bundle = build_bundle(load_robot({"vertebrae": vertebrae}))
-    assert max(len(bundle.image("head")), len(bundle.image("node"))) <= 56 * 1024
+    assert max(len(bundle.image("head")), len(bundle.image("node"))) <= 56 * 1024 * 3 // 4
     loader = sum(-(-len(content) // 512) * 512 for content in bundle.loader.values())
     assert 2 * 56 * 1024 + 8 * 2048 + 2 * loader + 512 <= 286 * 512
 
 
 @pytest.mark.slow
-def test_another_process_in_another_folder_builds_the_same_bytes(built, tmp_path):
+def test_another_process_in_another_folder_builds_the_same_bytes(built, tmp_path, monkeypatch):
+    monkeypatch.setenv("EEL_CACHE_DIR", str(tmp_path / "cache"))
     assert eel("build", cwd=tmp_path).returncode == 0
     assert contents(tmp_path / "bundle") == contents(built[0])
 
 
 @pytest.mark.slow
 def test_the_version_follows_the_settings_and_the_code_but_not_the_ports(built):
-    def version(robot, sources=None):
-        return f"{build_bundle(load_robot(robot), sources=sources).version:08x}"
+    def version(robot):
+        return f"{build_bundle(load_robot(robot)).version:08x}"
 
     assert version({"board": [{"node": 1, "port": "/dev/x"}]}) == built[1]["version"]
     assert version({"motors": {"gear_ratio": 77}}) != built[1]["version"]
-    assert version({}, firmware_sources() | {"eelfw.extra": "x = 1"}) != built[1]["version"]
+    with edited_firmware({"eelfw.extra": "x = 1"}):
+        assert version({}) != built[1]["version"]
 
 
 def test_an_image_too_large_for_a_slot_is_refused():

@@ -46,7 +46,7 @@ def old():
 
 @pytest.fixture
 def new():
-    return stub_bundle(RUNS + f"NOISE = {random.Random(1).randbytes(2500)}")  # to fill three pages
+    return stub_bundle(RUNS + f"NOISE = {random.Random(1).randbytes(4500)}")  # to fill three pages
 
 
 @pytest.fixture
@@ -144,7 +144,9 @@ def test_a_new_version_needs_no_room_and_keeps_the_calibration(tmp_path, board, 
 def test_a_new_loader_on_a_full_volume_changes_nothing(tmp_path, board, old, new_loader):
     on(board, FILL.format(spare=3))
     before = (tmp_path / "flash.bin").read_bytes()
-    assert "full: 5,120 bytes are needed, 1,536 are" in flash_board(new_loader, 2, board.port).error
+    needed = -(-len(new_loader.loader["eelboot.mpy"]) // 512) * 512
+    error = flash_board(new_loader, 2, board.port).error
+    assert f"full: {needed:,} bytes are needed, 1,536 are" in error
     board.wait_for(runs(old), count=2)
     assert (tmp_path / "flash.bin").read_bytes() == before
 
@@ -180,7 +182,7 @@ def test_a_cut_leaves_a_whole_version_and_the_calibration(tmp_path, board, old, 
 
 
 def test_the_calibration_outlives_a_cut_that_ruins_the_volume(tmp_path, board, new_loader):
-    board.cut_power_at_write(4, unplug=True)
+    board.cut_power_at_write(4, unplug=True, is_readable=True)
     assert not flash_board(new_loader, 2, board.port).ok
     with (tmp_path / "flash.bin").open("r+b") as file:
         file.write(b"\xff" * 2048)  # The worst that this cut can do: FAT's page is left erased.
@@ -270,9 +272,9 @@ def test_the_repl_can_mount_the_bundle_but_not_write_to_it(board, old):
 import eelboot
 eelboot.mount()
 boot = eelboot.mount()
-import eelfw.slots
+import eelfw.boards.start
 with open(boot["root"] + "/settings.jsonl") as file:
-    print(boot["version"], len(file.read()), eelfw.slots.MAGIC)
+    print(boot["version"], len(file.read()), eelfw.boards.start.start.__name__)
 for name, mode in (("/eel/settings.jsonl", "w"), ("/eel/none", "r")):
     try:
         open(name, mode)
@@ -280,7 +282,7 @@ for name, mode in (("/eel/settings.jsonl", "w"), ("/eel/none", "r")):
         print(error.errno)
 """
     size = len(old.files["node"]["settings.jsonl"])
-    assert on(board, code).split() == [str(old.version), str(size), "b'EELB'", "30", "2"]
+    assert on(board, code).split() == [str(old.version), str(size), "start", "30", "2"]
 
 
 def test_ctrl_c_leaves_no_mpremote_behind(tmp_path, board, old, new):

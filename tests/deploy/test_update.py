@@ -6,11 +6,12 @@ import json
 import random
 
 import pytest
-from eelfw.board import Flash, Io
-from eelfw.settings.service import Service
+from eelfw.core.settings import HeadSettings, MotorSettings, NodeSettings
+from eelfw.service.flash import Flash
+from eelfw.service.settings import StoredSettings
 
 from eelbot import EelError, InputError
-from eelbot.deploy.bundle import ROLES, compile_modules, role_of
+from eelbot.deploy.bundle import ROLES, role_of
 from eelbot.deploy.bundle_folder import write_bundle
 from eelbot.deploy.update.simulated import PAGE_WRITE_MS, UpdatableSimulation
 from eelbot.robot.settings import board_settings
@@ -141,8 +142,9 @@ def test_after_200_power_cuts_every_board_has_the_old_or_the_new_and_its_calibra
         flashes = flashes_after_cut(filmed, seed)
         outcomes.add(frozenset(booted_versions(flashes)))
         for node, (settings, motors) in enumerate(defaults):
-            service = Service(Io(), flashes[node], dict(settings), [dict(m) for m in motors])
-            assert service.motors[0]["zero_offset_mdeg"] == 100 + node, seed
+            board = (NodeSettings if node else HeadSettings)(settings)
+            StoredSettings(flashes[node], board, wiring := [MotorSettings(m) for m in motors])
+            assert wiring[0].zero_offset_mdeg == 100 + node, seed
     assert outcomes == {frozenset(versions) for versions in ([OLD], [new], [OLD, new])}
 
 
@@ -206,8 +208,7 @@ def test_a_bundle_for_another_robot_or_processor_is_refused():
     bench = old_robot()
     with pytest.raises(InputError, match="built for 1 node, but the robot has a node 2"):
         bench.update(small_bundle(nodes=1))
-    kernel = {"k": "@micropython.viper\ndef f() -> int:\n    return 1"}
-    (alien := small_bundle()).files["head"]["k.mpy"] = compile_modules(kernel, "x64")["k"]
+    (alien := small_bundle()).files["head"]["k.mpy"] = b"M\x06" + bytes([2 << 2 | 3, 31])  # for x64
     with pytest.raises(InputError, match=r"built for x64 \(.mpy 6.3\), but head runs armv7emsp"):
         bench.update(alien)
     bench.exchange([], 3)

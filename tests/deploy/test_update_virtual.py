@@ -5,7 +5,8 @@ import dataclasses
 
 import pytest
 
-from eelbot.deploy.bundle import SETTINGS, compile_modules, firmware_sources
+from eelbot.deploy.bundle import SETTINGS
+from eelbot.deploy.modules import bytecode, firmware_sources
 from eelbot.deploy.bundle_folder import write_bundle
 from eelbot.deploy.update import live
 from eelbot.live.address import Address
@@ -38,8 +39,8 @@ def lasting_versions(folder):
 
 def test_both_run_the_new_code(micropython, tmp_path):
     with virtual_robot(tmp_path) as (bench, _, boards):
-        changed = firmware_sources()["eelfw.tick"] + "print('new code')\n"
-        new = virtual_bundle(bench.robot, {"eelfw.tick": changed})
+        changed = firmware_sources()["eelfw.boards.start"] + "print('new code')\n"
+        new = virtual_bundle(bench.robot, {"eelfw.boards.start": changed})
         assert [board.result for board in bench.update(new)] == ["updated", "updated"]
         for board in boards.values():
             board.wait_for("new code", 2)  # on trial, and for good
@@ -49,7 +50,7 @@ def test_both_run_the_new_code(micropython, tmp_path):
 
 def test_the_command_reports_a_crash_on_trial(micropython, tmp_path, monkeypatch):
     with virtual_robot(tmp_path) as (bench, old, boards):
-        crash = {"eelfw/__init__.mpy": compile_modules({"x": "1 // 0"}, None)["x"]}
+        crash = {"eelfw/__init__.mpy": bytecode("eelfw.__init__", "1 // 0")}
         files = {role: crash | {SETTINGS: its[SETTINGS]} for role, its in old.files.items()}
         write_bundle(dataclasses.replace(old, version=old.version ^ 1, files=files), tmp_path / "b")
         # The command then runs in the robot's time.

@@ -47,8 +47,8 @@ def take_trap() -> int:
 
 def describe_trap(code: int, exception: str) -> str:
     """Such as "core/drive/servo.py:88: overflow". A driver's exception is given as the cause."""
-    with open(_places_path) as file:
-        causes = file.readline().strip().split(",")
+    with open(_places_path, "rb") as file:
+        causes = file.readline().decode().strip().split(",")
         number, cause = divmod(code, len(causes))
         place = _find_line(file.read(), number)
     return f"{place}: {exception if causes[cause] == 'exception' else causes[cause]}"
@@ -58,13 +58,13 @@ def describe_line(root: str, path: str, line: int) -> str:
     """For a line of a traceback. The build has joined the interpreted modules into one file."""
     if path != "boards/start.py":
         return f"{path}:{line}"
-    with open(root + "/places.txt") as file:
+    with open(root + "/places.txt", "rb") as file:
         return _find_line(file.read(), line)
 
 
-def _find_line(table: str, number: int) -> str:
+def _find_line(table: bytes, number: int) -> str:
     """Each row of the table has the count of lines before a file, and its name."""
-    for row in table.strip().split("\n"):
+    for row in table.decode().strip().split("\n"):
         lines_before, name = row.split()
         if int(lines_before) < number:
             place = f"{name}:{number - int(lines_before)}"

@@ -98,6 +98,7 @@ def _run_robot(boot: "dict[str, Any]", flash: PagedFlash) -> int:
     except Exception as error:
         try:
             set_watchdog(PATIENT_MS)
+            service.record_crash(repr(error))  # in case the heap is too full to find its place
             description = describe_crash(boot["root"], error, loop.crash.trap)
             service.record_crash(description)
             print("eel: crashed at", description)
