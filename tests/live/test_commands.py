@@ -9,6 +9,7 @@ import can
 import pytest
 
 import eelbot
+from eelbot.protocol.choices import RESET
 from eelbot.robot.settings import firmware_digest
 from support.live import Tank, until
 from support.pool import CRUISE, dbc, decoded
@@ -97,6 +98,25 @@ def test_status_shows_every_board_and_sends_nothing():
         until(lambda: tank.faults)
         table = eel_here("status", *tank.options).stdout
     assert "fault: node_silent (node 2)" in table and "node 2  missing" in table
+
+
+@pytest.mark.parametrize("way", ["link", 1])
+def test_status_asks_the_boards_that_crashed_for_the_place(way):
+    texts = {
+        0: "core/head/fins.py:7: overflow",
+        2: "service/store.py:40: OSError: \x1b[2J" + "." * 60,
+    }
+    with Tank(way) as tank:
+        until(lambda: tank.state)
+        for node, text in texts.items():
+            tank.world.slots[node]._service.record_crash(text)
+            tank.world.boards[node].reset(RESET.names.index("watchdog"), tank.world.now_ms * 1e6)
+        until(lambda: "exception" in tank.faults)
+        status = json.loads(eel_here("status", "--json", *tank.options).stdout)
+        table = eel_here("status", *tank.options).stdout
+    crashes = [board["crash"] for board in (status["head"], *status["nodes"])]
+    assert crashes == [texts[0], None, texts[2].replace("\x1b", "?")[:78]]
+    assert f"head: crashed at {texts[0]}" in table and "node 2: crashed at service/" in table
 
 
 def test_settings_are_refused_while_the_robot_swims():

@@ -3,6 +3,7 @@
 import pytest
 
 from eelbot.protocol.choices import FAULT, RESET
+from eelfw.service.store import Store
 from support.pool import CRUISE, Pool, decoded
 
 
@@ -43,6 +44,46 @@ def test_a_reset_replaces_the_first_cause_only_once_that_is_cleared(clears, caus
     pool = Pool(at, faults, {"vertebrae": 4}).run_to(12)
     pool.simulation.power_cycle()
     assert remembered(pool.run_to(13), 0) == (cause, 0, 0, "hard", "power_on")
+
+
+def writes(pool):
+    return [slot.flash.writes for slot in pool.world.slots]
+
+
+def test_a_flat_battery_is_shown_at_once_but_stored_only_once_it_is_cleared():
+    faults = [{"t_s": 1, "for_s": 1, "kind": "low_battery"}]
+    pool = Pool(fault=faults, robot={"vertebrae": 2}).run_to(2)
+    assert remembered(pool, 0)[0] == "battery_flat"
+    assert writes(pool.run_to(8)) == [0, 0]
+    assert writes(pool.act("clear").run_to(9)) == [1, 0]
+    pool.simulation.power_cycle()
+    assert remembered(pool.run_to(11), 0)[0] == "battery_flat"
+    assert writes(pool) == [1, 0]
+
+
+def test_a_fault_goes_to_flash_a_second_after_the_supply_has_recovered():
+    faults = [{"t_s": 1, "for_s": 2, "kind": "low_battery"}, {"t_s": 2, "kind": "leak", "node": 1}]
+    pool = Pool([], faults, {"vertebrae": 2})
+    assert writes(pool.run_to(3.95))[1] == 0
+    assert writes(pool.run_to(4.1))[1] == 1
+
+
+def test_a_fault_that_never_reached_flash_outlasts_a_reset_but_not_the_power():
+    faults = [{"t_s": 1, "for_s": 1, "kind": "low_battery"}, {"t_s": 3, "kind": "head_reset"}]
+    pool = Pool([], faults, {"vertebrae": 2}).run_to(9)
+    assert remembered(pool, 0) == ("battery_flat", 0, 0, "hard", "hard")
+    pool.simulation.power_cycle()
+    assert remembered(pool.run_to(10), 0)[0] == "none"
+
+
+@pytest.mark.parametrize("ending", [[], [0], [1]], ids=["latched", "cleared", "crashed"])
+def test_a_record_of_release_0_1_is_read_and_not_written_again(ending):
+    pool = Pool([], robot={"vertebrae": 2})
+    record = [FAULT.names.index("motor_jam"), 1, 5, RESET.names.index("hard"), *ending]
+    Store(pool.world.slots[1].flash, 2).save(record)
+    pool.simulation.power_cycle()
+    assert remembered(pool.run_to(3), 1) == ("motor_jam", 1, 5, "hard", "power_on")
+    assert writes(pool) == [0, 1]
 
 
 def test_nodes_that_have_lost_bus_1_for_good_remember_why():

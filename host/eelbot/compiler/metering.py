@@ -10,8 +10,9 @@ COUNTER_ADDRESS = 0x2000_0000_0000
 NS_PER_INSTRUCTION = 12  # of optimised IR: two cycles at 170 MHz, assumed
 _COUNTER = f"ptr inttoptr (i64 {COUNTER_ADDRESS} to ptr)"
 _INSTRUCTION = re.compile(r"  (?:%\S+ = )?([a-z]+)\b")
-_FREE = ("phi", "alloca")
-_LAST = ("br", "ret", "switch", "unreachable")
+# On the chip these are nothing, or part of another instruction.
+_FREE = ("phi", "alloca", "getelementptr", "sext", "zext", "trunc", "extractvalue")
+_LAST = ("br", "ret", "switch")
 
 
 def meter(optimised_ir: str) -> str:
@@ -23,6 +24,7 @@ def meter(optimised_ir: str) -> str:
             count += found[1] not in _FREE
             if found[1] in _LAST:
                 lines += _count(f"%meter.{len(lines)}", count * NS_PER_INSTRUCTION)
+            if found[1] in (*_LAST, "unreachable"):  # The block of a trap goes uncounted.
                 count = 0
         lines.append(line)
     return "\n".join(lines)

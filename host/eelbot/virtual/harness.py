@@ -3,6 +3,7 @@
 The pins are written out here, not read from the firmware, so that a wrong pin there shows.
 """
 
+import math
 from array import array
 from dataclasses import dataclass
 
@@ -32,12 +33,21 @@ _HALF_DRIVE = at.FULL_DRIVE // 2
 
 @dataclass(frozen=True)
 class Wiring:
-    """Mistakes in one board's wiring. Encoders go by channel."""
+    """Mistakes in one board's wiring, and parts that are off. Encoders go by channel."""
 
     swapped_encoders: tuple[int, ...] = ()  # A and B change places
     crossed_encoders: tuple[int, int] | None = None  # each in the other's socket
     are_buses_swapped: bool = False
     is_unpowered: bool = False
+    reference_v: float = at.SUPPLY_MV / 1000  # the ADC's
+    current_offset_v: float = 0.0  # of every motor's current sensor
+    i2c_pull_up_ohm: float = 2200.0
+    i2c_bus_pf: float = 100.0  # assumed: a sensor, its board and 30 cm of cable
+
+    @property
+    def i2c_rise_ns(self) -> int:
+        """From 30 % to 70 % of the supply, as the I2C specification measures it."""
+        return round(math.log(0.7 / 0.3) * self.i2c_pull_up_ohm * self.i2c_bus_pf / 1000)
 
 
 class Harness:
@@ -59,14 +69,33 @@ class Harness:
             self._plug(i) for i in range(len(_CONNECTORS) if node else _HEAD_CHANNELS)
         ]
         self._inputs[at.WIRE + _SUPPLY] = self._inputs[at.WIRE + _LEAK] = at.DRIVEN
+        self._inputs[at.REFERENCE_MV] = round(1000 * wiring.reference_v)
+        self._current_offset = round(1000 * wiring.current_offset_v / at.SUPPLY_MV * _HIGH)
         buses = (2, 1) if wiring.are_buses_swapped else (1, 2)
         self._transceivers = [
             Transceiver(world, node, bus, unit, self._inputs, self._outputs, self._twin)
             for unit, bus in enumerate(buses)
         ]
-        self.head = (
-            None if node else HeadWires(world, robot, self._inputs, self._outputs, self._twin)
-        )
+        self.head = None
+        if not node:
+            self.head = HeadWires(
+                world, robot, self._inputs, self._outputs, self._twin, wiring.i2c_rise_ns
+            )
+
+    @property
+    def ticks(self) -> int:
+        """How many the board has begun since its last reset."""
+        return self._outputs[at.TICKS]
+
+    @property
+    def tick_us(self) -> int:
+        """The longest that ended in the last millisecond, with the interrupts that held it up."""
+        return self._outputs[at.TICK_US]
+
+    @property
+    def busy_us(self) -> int:
+        """Of the last millisecond: all but the processor's sleep."""
+        return at.STEP_US - self._outputs[at.IDLE_US]
 
     def drive(self, pin: str) -> float | None:
         """The share of the time that the board holds a pin high; None if it lets it float."""
@@ -87,7 +116,8 @@ class Harness:
     def tick(self) -> None:
         inputs, outputs = self._inputs, self._outputs
         for channel, encoder, _, _, current in self._channels:
-            inputs[encoder], inputs[current] = self._counts[channel], self._currents[channel]
+            inputs[encoder] = self._counts[channel]
+            inputs[current] = min(max(self._currents[channel] + self._current_offset, 0), _HIGH)
         inputs[at.LEVEL + _SUPPLY] = self._motors.supply_adc
         inputs[at.LEVEL + _LEAK] = _HIGH * self._io.is_wet
         inputs[at.WIRE + _FAULT] = at.DRIVEN if self.has_driver_fault else 0  # open drain

@@ -61,9 +61,18 @@ def _quaternion(rotation: NDArray[np.float64]) -> list[float]:
 
 class HeadWires:
     def __init__(
-        self, world: World, robot: Robot, inputs: memoryview, outputs: memoryview, twin: Twin
+        self,
+        world: World,
+        robot: Robot,
+        inputs: memoryview,
+        outputs: memoryview,
+        twin: Twin,
+        i2c_rise_ns: int,
     ) -> None:
         self.unplugged: set[str] = set()  # "imu" or "depth"
+        self.refusing: str | None = None  # One of them acknowledges no byte after its address.
+        for _, data, _ in _I2C.values():
+            inputs[at.LEVEL + pin_number(data)] = i2c_rise_ns
         self._world, self._robot, self._twin = world, robot, twin
         self._inputs, self._outputs = inputs, outputs
         self._serial, self._readings = world.slots[0].serial, world.slots[0].sensors
@@ -128,6 +137,7 @@ class HeadWires:
                 wire,
                 address,
             )
+        inputs[at.I2C_REFUSING] = _I2C[self.refusing][2] if self.refusing else 0
         self._hold(_BATTERY, readings.battery_adc / (_HIGH + 1))
         if sensors.hull_range_kpa:
             self._hold(

@@ -14,7 +14,6 @@ from .twin import Twin
 
 _BITRATE = 1_000_000
 _TICKS_MASK = (1 << 30) - 1
-_SEND_NS = 30_000  # assumed: from the timer's interrupt to a frame's hand-over
 
 
 def _number(owner: object, name: str) -> memoryview:
@@ -113,7 +112,7 @@ class Transceiver:
         payload = frame[at.DATA : at.DATA + 2]
         self._idents[box], controller.length[box] = frame[at.IDENT], frame[at.LENGTH]
         self._box_payloads[2 * box : 2 * box + 2] = payload
-        controller.ready_ns[box] = self._due_ns[0] + _SEND_NS
+        controller.ready_ns[box] = self._due_ns[0] + 1000 * max(frame[at.AT_US], 0)
         self._waiting[0] += 1
         self._bus.wake()
         self._twin.hear(frame[at.IDENT], payload.tobytes()[: frame[at.LENGTH]])

@@ -9,7 +9,7 @@ processor for as long as its work takes.
 from . import costs, host
 from .console import console
 from .host import outputs
-from .layout import IDLE_US, STEP_US
+from .layout import IDLE_US, STEP_US, TICK_US
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -227,7 +227,7 @@ class Core:
             host.finish_step()
             host.await_step()
         self.step_end_us += STEP_US
-        outputs[IDLE_US] = 0
+        outputs[IDLE_US] = outputs[TICK_US] = 0
         for hook in self.step_hooks:
             hook()
         console.listen(0)

@@ -24,6 +24,7 @@ WIRE = LEVEL + PINS  # per pin: 0 if open, DRIVEN, or on the first of two, MATE 
 DRIVEN, MATE = 1, 2
 CAN_IN = WIRE + PINS  # per controller:
 BUSY, ON_WIRE, ERRORS, IS_OFF, ARRIVALS, FRAMES = range(6)  # The first two have a bit per mailbox.
+# A frame's time counts from the step's start if it arrives, and from its end if it is sent.
 IDENT, LENGTH, DATA, AT_US, FRAME_WORDS = 0, 1, 2, 4, 5
 CAN_IN_WORDS = FRAMES + MOST_FRAMES * FRAME_WORDS
 UART_IN = CAN_IN + 2 * CAN_IN_WORDS  # a count, then the bytes
@@ -42,7 +43,7 @@ CAN_OUT_WORDS = BOXES + MAILBOXES * FRAME_WORDS
 UART_BAUD = CAN_OUT + 2 * CAN_OUT_WORDS
 UART_OUT = UART_BAUD + 1
 IDLE_US = UART_OUT + 1 + UART_BYTES // 4  # of this step
-TICKS, TICK_US = IDLE_US + 1, IDLE_US + 2  # timer callbacks so far, and the last one's length
+TICKS, TICK_US = IDLE_US + 1, IDLE_US + 2  # timer callbacks so far; this step's longest
 OUT_WORDS = TICK_US + 1
 
 

@@ -29,7 +29,7 @@ class Tick(Interrupt):
     def request(self) -> None:
         if core.level == FLASH:
             self._is_excused = True
-        elif self.is_pending and self.handler is not None:
+        elif self.is_pending and self.handler and not self._is_excused:
             host.violation("timer {} lost a tick", self.source.id)
         Interrupt.request(self)
 
@@ -38,8 +38,9 @@ class Tick(Interrupt):
         outputs[TICKS] += 1
         Interrupt.run(self)
         core.spend(0)
-        outputs[TICK_US] = core.now_us - start_us
-        if outputs[TICK_US] > self.period_us and self.handler and not self._is_excused:
+        span_us = core.now_us - start_us
+        outputs[TICK_US] = max(outputs[TICK_US], span_us)
+        if span_us > self.period_us and self.handler and not self._is_excused:
             host.violation("the callback of timer {} took longer than its period", self.source.id)
 
 
