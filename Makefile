@@ -43,7 +43,7 @@ safety-coverage: $(READY)
 	$(BIN)/coverage run -m pytest -q --noconftest tests/safety
 	$(BIN)/coverage report
 
-# Minutes on one core, so not in CI. MODULES="guard.py head/roster.py" picks some.
+# Minutes on one core, so not in CI. MODULES="drive/guard.py head/roster.py" picks some.
 mutate: $(READY)
 	$(BIN)/pip install --quiet --editable '.[mutate]'
 	$(BIN)/python tools/mutate.py $(MODULES)
