@@ -1,10 +1,10 @@
 """Mutate the safety modules, and fail unless the survivors are exactly those in mutants.toml.
 
-    python tools/mutate.py [guard.py head/roster.py ...]
+    python tools/mutate.py [drive/guard.py head/roster.py ...]
 
-The operators are cosmic-ray's, which reach decorated kernels and module-level constants, plus the
-deletion of each statement and each table row. Its runner starts an interpreter per mutant; this
-one forks (so not on Windows), and runs only the module's own tests, on a scratch copy.
+The operators are cosmic-ray's, which reach module-level constants too, plus the deletion of each
+statement and each table row. Its runner starts an interpreter per mutant; this one forks (so not
+on Windows), and runs only the module's own tests, on a scratch copy.
 """
 
 import ast
@@ -31,6 +31,7 @@ from cosmic_ray.plugins import get_operator, operator_names
 
 ROOT = Path(__file__).resolve().parent.parent
 PACKAGE = "firmware/eelfw"
+CORE = f"{PACKAGE}/core"
 TIMEOUT_S = 20  # A mutant that never ends counts as killed.
 PYTEST = "-x -q --tb=no --assert=plain --noconftest -p no:cacheprovider --import-mode=importlib"
 
@@ -53,8 +54,6 @@ SLIPS = {
 # Each comparison is negated and has its boundary moved; an ordering also becomes an equality.
 SLIPS |= {"Eq_NotEq", "NotEq_Eq", "Lt_GtE", "LtE_Gt", "Gt_LtE", "GtE_Lt"}
 SLIPS |= {"Lt_LtE", "LtE_Lt", "Gt_GtE", "GtE_Gt", "LtE_Eq", "GtE_Eq"}
-# CPython's stand-in for the viper decorator does nothing, and the variable operators need lists.
-LEFT_OUT = ("RemoveDecorator", "Variable")
 
 Mutant = tuple[int, str, str]  # line number, the change, the module's whole source
 
@@ -62,7 +61,7 @@ Mutant = tuple[int, str, str]  # line number, the change, the module's whole sou
 def is_wanted(operator: str) -> bool:
     if swap := re.search(r"Replace(?:Binary|Comparison)Operator_(\w+)", operator):
         return swap[1] in SLIPS
-    return not any(word in operator for word in LEFT_OUT)
+    return "Variable" not in operator  # Those need to be given lists of names.
 
 
 def in_common(old: list[str], new: list[str]) -> int:
@@ -166,7 +165,7 @@ def survives(path: Path, source: str, tests: str) -> bool:
 
 def survivors(module: str) -> tuple[int, list[str]]:
     """How many mutants the module has, and those that its tests miss."""
-    path, tests = Path(PACKAGE, module).resolve(), tests_of(module)
+    path, tests = Path(CORE, module).resolve(), tests_of(module)
     source = path.read_text("utf-8")
     compileall.compile_dir(".", quiet=1)
     warm_up(tests)
@@ -182,7 +181,7 @@ def main(chosen: list[str]) -> int:
     started_s = time.monotonic()
     config = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
     paths = config["tool"]["coverage"]["report"]["include"]
-    modules = [path.removeprefix(f"{PACKAGE}/") for path in paths]
+    modules = [path.removeprefix(f"{CORE}/") for path in paths]
     listed = tomllib.loads((ROOT / "tools/mutants.toml").read_text("utf-8"))
     if unknown := {*chosen, *listed} - {*modules}:
         sys.exit(f"Not a safety module: {', '.join(sorted(unknown))}")

@@ -5,19 +5,19 @@ from eelbot.protocol.choices import ACTION, FAULT, RESULT, STATE
 from eelbot.protocol.pilot import seal
 from eelbot.robot import load_robot
 from eelbot.robot.settings import board_settings
-from eelfw import frames
-from eelfw.board import Io, Sensors, SerialPort
-from eelfw.fixed import zeros
-from eelfw.head.actions import Actions
-from eelfw.head.broadcast import Broadcast
-from eelfw.head.checklist import Checklist
-from eelfw.head.conditions import Conditions
-from eelfw.head.link import Link
-from eelfw.head.operator import Operator
-from eelfw.head.roster import Roster
-from eelfw.head.safety import Safety
-from eelfw.head.supervisor import Supervisor
-from eelfw.queue import FrameQueue
+from eelfw.core.can.frame import Frame
+from eelfw.core.can.messages import Identity, OperatorGait
+from eelfw.core.head.actions import Actions
+from eelfw.core.head.broadcast import Broadcast
+from eelfw.core.head.checklist import Checklist
+from eelfw.core.head.conditions import Conditions
+from eelfw.core.head.link import Link
+from eelfw.core.head.operator import Operator
+from eelfw.core.head.roster import Roster
+from eelfw.core.head.safety import Safety
+from eelfw.core.head.supervisor import Supervisor
+from eelfw.core.ports import Io, Sensors, SerialPort
+from eelfw.core.settings import HeadSettings
 
 HEAD = board_settings(load_robot(), 0).board
 OPERATOR_FRAMES = (wire.OPERATOR_GAIT, wire.OPERATOR_STEERING, wire.OPERATOR_ACTION)
@@ -26,15 +26,21 @@ FIRMWARE, ROBOT = 1234, 4321  # digests
 
 def head_settings(vertebrae=12, per_node=2):
     nodes = -(-vertebrae // per_node)
-    return HEAD | {"vertebrae": vertebrae, "vertebrae_per_node": per_node, "nodes": nodes}
+    shape = {"vertebrae": vertebrae, "vertebrae_per_node": per_node, "nodes": nodes}
+    return HeadSettings(HEAD | shape)
 
 
-def queued(ident, data, slot=3):
-    queue = FrameQueue(7)
-    queue.first = queue.end = slot
-    queue.data[8 * slot : 8 * slot + len(data)] = data
-    queue.push(ident, len(data))
-    return queue
+def received(ident, data):
+    frame = Frame()
+    frame.ident, frame.length = ident, len(data)
+    frame.data[: len(data)] = data
+    return frame
+
+
+def own_identity():
+    own = Identity()
+    own.firmware, own.robot = FIRMWARE, ROBOT
+    return own
 
 
 def blank(frame):
@@ -70,12 +76,10 @@ class Bench:
         self.io, self.sensors = Io(), Sensors()
         self.sensors.hull_pa = 7000
         self.supply_mv = 37_000
-        self.identity = zeros(len(frames.IDENTITY_LAYOUT))
-        self.identity[frames.IDENTITY_FIRMWARE] = FIRMWARE
-        self.identity[frames.IDENTITY_ROBOT] = ROBOT
-        self.safety, self.operator, self.roster = Safety(), Operator(), Roster(HEAD)
+        self.identity = own_identity()
+        self.safety, self.operator, self.roster = Safety(), Operator(), Roster(head_settings())
         self.broadcast = Broadcast(self.io.bus1, Link(SerialPort(), HEAD["link_baud"]))
-        self.conditions = Conditions(self.io, self.sensors, HEAD)
+        self.conditions = Conditions(self.io, self.sensors, head_settings())
         parts = (self.operator, self.broadcast, self.roster, self.conditions)
         self.checklist = Checklist(*parts, self.identity)
         self.supervisor = Supervisor(self.io, self.safety, *parts)
@@ -107,7 +111,7 @@ class Bench:
 
     def hear(self, frame):
         """A node's frame. Return whether the supervisor finds it urgent."""
-        node = self.roster.hear(queued(*frame))
+        node = self.roster.receive(received(*frame))
         return self.supervisor.check_node(node) if node else False
 
     def send(
@@ -115,11 +119,11 @@ class Bench:
     ):
         self._counter += 1
         for frame in sticks:
-            self.operator.hear(queued(*command(frame, self._counter)))
+            self.operator.receive(received(*command(frame, self._counter)))
         code = ACTION.names.index(action) if isinstance(action, str) else action
         values = {"action": code, "number": number, "vertebra": vertebra, **more}
-        self.operator.hear(queued(*command(wire.OPERATOR_ACTION, self._counter, **values)))
-        self.actions.hear(is_stopping, self.uptime_ms)
+        self.operator.receive(received(*command(wire.OPERATOR_ACTION, self._counter, **values)))
+        self.actions.take(is_stopping, self.uptime_ms)
 
     def act(self, action, vertebra=0):
         self.send(action, (self.actions.number + 1) % 64, vertebra)
@@ -135,7 +139,7 @@ class Bench:
             self.supervisor.check_conditions(self.supply_mv)
 
     def send_gait(self, ms):
-        gait = zeros(len(frames.OPERATOR_GAIT_LAYOUT))
+        gait = OperatorGait()
         for _ in range(ms):
             self._uptime_ms += 1
             self.broadcast.step(self._uptime_ms, self.safety.mode, gait)

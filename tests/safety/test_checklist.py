@@ -3,7 +3,7 @@
 import pytest
 
 from eelbot.protocol.choices import ACTION, RESULT
-from eelfw import frames
+from eelfw.core.can import codes
 from safety.bench import Bench, identity, status
 
 ACTIONS = ("arm", "arm_degraded", "home", "zero")
@@ -30,11 +30,11 @@ def low_battery(bench):
 
 
 def lose_settings(bench):
-    bench.identity[frames.IDENTITY_STORE] = frames.STORE_LOST
+    bench.identity.store = codes.STORE_LOST
 
 
 def save_settings(bench):
-    bench.identity[frames.IDENTITY_STORE] = frames.STORE_SAVED
+    bench.identity.store = codes.STORE_SAVED
 
 
 def come_back_without_sticks(bench):

@@ -3,8 +3,8 @@
 import pytest
 
 from eelbot.protocol.choices import ACTION, MODE, STATE
-from eelfw import frames
-from eelfw.head.safety import Safety
+from eelfw.core.can import codes
+from eelfw.core.head.safety import Safety
 
 # A dash is a refusal. "unhomed" is how an idle robot is reported, not a state of its own.
 POLICY = """
@@ -19,7 +19,7 @@ HEADER, *ROWS = (line.split() for line in POLICY.strip().splitlines())
 MODES = {"idle": "rest", "homing": "home", "armed": "run", "fault": "rest", "estop": "stop"}
 WAY_TO = {"idle": "none", "homing": "home", "armed": "arm", "fault": "trip", "estop": "estop"}
 OTHER_EVENTS = {
-    "trip": lambda safety: safety.trip(frames.FAULT_MOTOR_JAM, 4, 2),
+    "trip": lambda safety: safety.trip(codes.FAULT_MOTOR_JAM, 4, 2),
     "estop": Safety.stop,
     "homed": Safety.finish_homing,
 }
@@ -58,22 +58,22 @@ def test_no_other_number_that_fits_the_action_frame_is_an_event():
 
 def test_the_first_cause_outlasts_its_consequences_and_an_estop():
     safety = after("arm", "trip", "disarm", "estop", "disarm", "arm", "zero")
-    safety.trip(frames.FAULT_NODE_STOPPED, 1, 0)
-    assert cause(safety) == (frames.FAULT_MOTOR_JAM, 4, 2)
+    safety.trip(codes.FAULT_NODE_STOPPED, 1, 0)
+    assert cause(safety) == (codes.FAULT_MOTOR_JAM, 4, 2)
 
 
 def test_a_fault_during_an_estop_is_still_named():
-    assert cause(after("estop", "trip")) == (frames.FAULT_MOTOR_JAM, 4, 2)
+    assert cause(after("estop", "trip")) == (codes.FAULT_MOTOR_JAM, 4, 2)
 
 
 def test_clear_forgets_the_cause():
-    assert cause(after("trip", "clear")) == cause(after()) == (frames.FAULT_NONE, 0, 0)
+    assert cause(after("trip", "clear")) == cause(after()) == (codes.FAULT_NONE, 0, 0)
 
 
 @pytest.mark.parametrize("then", ["none", "arm", "clear", "homed"])
 def test_a_degraded_swim_excuses_only_what_it_began_with(then):
     safety = after("arm_degraded", then)
-    safety.act(frames.ACTION_ARM_DEGRADED, 0b1111)
+    safety.act(codes.ACTION_ARM_DEGRADED, 0b1111)
     assert (safety.is_degraded, safety.excused) == (True, WET)
 
 

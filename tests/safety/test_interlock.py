@@ -3,7 +3,7 @@
 import pytest
 
 from eelbot.protocol.choices import DRIVE, MODE, VERDICT
-from eelfw.interlock import Interlock, objection
+from eelfw.core.drive.interlock import Interlock, objection
 
 JOG, OTHER = 17, 18
 LEASE_MS = 128

@@ -3,8 +3,8 @@
 import pytest
 
 from eelbot.protocol.choices import DRIVE, MODE
-from eelfw import frames
-from eelfw.node.safety import Safety
+from eelfw.core.can import codes
+from eelfw.core.node.safety import Safety
 
 START = {"running": "rest run run run", "homing": "rest home home home"}
 WAY_TO = START | {"off": "rest", "easing": "rest run run run rest"}
@@ -12,13 +12,13 @@ WAY_TO = START | {"off": "rest", "easing": "rest run run run rest"}
 
 def hear(safety, modes):
     for mode in modes.split():
-        safety.hear(MODE.names.index(mode))
+        safety.follow_mode(MODE.names.index(mode))
     return DRIVE.names[safety.drive]
 
 
 def node(drive):
     safety = Safety(2)
-    safety.fitness.finish_homing(0b11)
+    safety.health.finish_homing(0b11)
     assert hear(safety, WAY_TO[drive]) == drive
     return safety
 
@@ -29,8 +29,8 @@ EVENTS = {
     "rest": lambda safety: hear(safety, "rest"),
     "run": lambda safety: hear(safety, "run run run"),
     "home": lambda safety: hear(safety, "home home home"),
-    "fault": lambda safety: safety.trip(frames.FAULT_LEAK, 0),
-    "silence": lambda safety: safety.lose_bus1(frames.FAULT_BUS1_LOST),
+    "fault": lambda safety: safety.trip(codes.FAULT_LEAK, 0),
+    "silence": lambda safety: safety.lose_bus1(codes.FAULT_BUS1_LOST),
     "eased": Safety.finish_easing,
 }
 POLICY = """
@@ -53,18 +53,16 @@ def test_every_event_in_every_state(row):
 
 def test_a_node_boots_off_with_nothing_to_report():
     safety = Safety(2)
-    assert (safety.drive, safety.fault, safety.fault_motor) == (frames.DRIVE_OFF, 0, 0)
-    assert safety.is_quiet() and safety.is_settled
-    assert hear(safety, "stop") == "off" and safety.is_settled
+    assert (safety.drive, safety.fault, safety.fault_motor) == (codes.DRIVE_OFF, 0, 0)
+    assert safety.is_quiet()
+    assert hear(safety, "stop " * 5) == "off"
 
 
 @pytest.mark.parametrize("mode, drive", [("run", "running"), ("home", "homing")])
 def test_a_start_takes_three_frames_in_a_row(mode, drive):
     safety = node("off")
     assert hear(safety, f"{mode} {mode} rest {mode} {mode}") == "off"
-    assert not safety.is_settled
     assert hear(safety, mode) == drive
-    assert safety.is_settled
 
 
 @pytest.mark.parametrize("before", ["", "rest stop", "rest home", "rest stop stop stop"])
@@ -72,7 +70,6 @@ def test_only_a_change_from_rest_starts_it(before):
     safety = Safety(2)
     assert hear(safety, before) == "off"
     assert hear(safety, "run") == "off"
-    assert safety.is_settled
     assert hear(safety, "run " * 10) == "off"
 
 
@@ -83,7 +80,6 @@ def test_it_never_rejoins_without_a_fresh_rest(event, before):
     hear(safety, before)
     EVENTS[event](safety)
     assert hear(safety, "run") != "running"
-    assert safety.is_settled
     assert hear(safety, "run " * 10) != "running"
     assert hear(safety, START["running"]) == "running"
 
@@ -94,7 +90,7 @@ def test_a_stop_by_either_bus_cuts_a_node_that_met_trouble_while_easing(trouble,
     safety = node("easing")
     EVENTS[trouble](safety)
     EVENTS[stop](safety)
-    assert safety.drive == frames.DRIVE_OFF
+    assert safety.drive == codes.DRIVE_OFF
 
 
 def test_a_start_waits_for_the_settings_to_be_stored():
@@ -108,27 +104,27 @@ def test_a_start_waits_for_the_settings_to_be_stored():
 @pytest.mark.parametrize("forget", [Safety.clear, lambda safety: hear(safety, START["running"])])
 def test_the_first_cause_is_kept_until_a_clear_or_a_start(forget):
     safety = node("running")
-    safety.trip(frames.FAULT_MOTOR_JAM, 2)
-    safety.trip(frames.FAULT_ENCODER_DEAD, 5)
-    assert (safety.fault, safety.fault_motor) == (frames.FAULT_MOTOR_JAM, 2)
+    safety.trip(codes.FAULT_MOTOR_JAM, 2)
+    safety.trip(codes.FAULT_ENCODER_DEAD, 5)
+    assert (safety.fault, safety.fault_motor) == (codes.FAULT_MOTOR_JAM, 2)
     forget(safety)
-    assert (safety.fault, safety.fault_motor) == (frames.FAULT_NONE, 0)
-    assert safety.fitness.usable() == 0
+    assert (safety.fault, safety.fault_motor) == (codes.FAULT_NONE, 0)
+    assert safety.health.usable() == 0
 
 
 @pytest.mark.parametrize("motor, usable", list(enumerate([0b11] + [0b10] * 3 + [0b01] * 3)))
 def test_a_motors_fault_takes_its_whole_wrist(motor, usable):
     safety = node("running")
-    safety.trip(frames.FAULT_MOTOR_JAM, motor)
-    assert safety.fitness.usable() == usable
+    safety.trip(codes.FAULT_MOTOR_JAM, motor)
+    assert safety.health.usable() == usable
 
 
 @pytest.mark.parametrize("drive", WAY_TO)
 def test_losing_bus_1_is_a_fault_only_if_it_stops_something(drive):
     safety = node(drive)
-    safety.lose_bus1(frames.FAULT_BUS1_OFF)
-    assert safety.fault == (frames.FAULT_BUS1_OFF if drive in START else frames.FAULT_NONE)
-    assert (safety.fault_motor, safety.fitness.usable()) == (0, 0b11)
+    safety.lose_bus1(codes.FAULT_BUS1_OFF)
+    assert safety.fault == (codes.FAULT_BUS1_OFF if drive in START else codes.FAULT_NONE)
+    assert (safety.fault_motor, safety.health.usable()) == (0, 0b11)
 
 
 def test_it_is_quiet_only_while_off_in_a_robot_that_is_still():
@@ -136,6 +132,6 @@ def test_it_is_quiet_only_while_off_in_a_robot_that_is_still():
         safety = Safety(2)
         hear(safety, mode)
         assert safety.is_quiet() == (mode in ("stop", "rest"))
-        safety.lose_bus1(frames.FAULT_BUS1_LOST)  # It may never hear of a rest.
+        safety.lose_bus1(codes.FAULT_BUS1_LOST)  # It may never hear of a rest.
         assert safety.is_quiet()
     assert not any(node(drive).is_quiet() for drive in ("running", "easing", "homing"))

@@ -6,15 +6,15 @@ import pytest
 
 from eelbot.protocol import frames as wire
 from eelbot.protocol.pilot import is_sealed
-from eelfw import frames
-from eelfw.head.operator import Operator
-from safety.bench import OPERATOR_FRAMES, command, queued
+from eelfw.core.can import codes
+from eelfw.core.head.operator import Operator
+from safety.bench import OPERATOR_FRAMES, command, received
 
 each_frame = pytest.mark.parametrize("frame", OPERATOR_FRAMES, ids=lambda frame: frame.name)
 
 
 def hear(operator, frame, counter, **values):
-    return operator.hear(queued(*command(frame, counter, **values)))
+    return operator.receive(received(*command(frame, counter, **values)))
 
 
 def wait(operator, ms):
@@ -64,9 +64,9 @@ def test_each_frame_is_unpacked_into_its_own_message():
     hear(operator, wire.OPERATOR_GAIT, 0, amplitude=14)
     hear(operator, wire.OPERATOR_STEERING, 0, depth=2)
     hear(operator, wire.OPERATOR_ACTION, 0, vertebra=7)
-    assert operator.gait.values[frames.OPERATOR_GAIT_AMPLITUDE_UDEG] == 14_000_000
-    assert operator.steering.values[frames.OPERATOR_STEERING_DEPTH_MM] == 2000
-    assert operator.action.values[frames.OPERATOR_ACTION_VERTEBRA] == 7
+    assert operator.gait.amplitude_udeg == 14_000_000
+    assert operator.steering.depth_mm == 2000
+    assert operator.action.vertebra == 7
 
 
 @pytest.mark.parametrize("last", [0, 21, 63])
@@ -99,29 +99,30 @@ def test_a_frame_with_any_bit_flipped_is_rejected(frame):
     operator, (ident, data) = connected(), command(frame, 1)
     for bit in range(8 * len(data)):
         flipped = (int.from_bytes(data) ^ 1 << bit).to_bytes(len(data))
-        assert not operator.hear(queued(ident, flipped))
+        assert not operator.receive(received(ident, flipped))
     assert operator.rejected == 8 * len(data)
-    assert not any(operator.action.values[2:])
-    assert operator.hear(queued(ident, data))
+    for message in (operator.gait, operator.steering, operator.action):
+        assert not any(vars(message).values())
+    assert operator.receive(received(ident, data))
 
 
-@pytest.mark.parametrize("length", [4, 6])
+@pytest.mark.parametrize("length", [4, 6, 8])
 def test_a_sealed_frame_of_the_wrong_length_is_rejected(length):
-    ident, body = frames.OPERATOR_ACTION, b"\x01".ljust(length - 2, b"\0")
+    ident, body = codes.OPERATOR_ACTION, b"\x01".ljust(length - 2, b"\0")
     data = binascii.crc_hqx(ident.to_bytes(2, "little") + body, 0xFFFF).to_bytes(2, "little") + body
     assert is_sealed(ident, data)
-    assert not connected().hear(queued(ident, data))
+    assert not connected().receive(received(ident, data))
 
 
 def test_other_frames_are_not_the_operators_fault():
     operator = connected()
     for ident in (0, 0x07E, 0x07F, 0x083, 0x084, 0x180):
-        assert not operator.hear(queued(ident, bytes(8)))
+        assert not operator.receive(received(ident, bytes(8)))
     assert operator.rejected == 0
 
 
 def test_rejections_are_counted_modulo_256():
-    operator, junk = connected(), queued(frames.OPERATOR_GAIT, b"")
+    operator, junk = connected(), received(codes.OPERATOR_GAIT, b"")
     for count in range(1, 260):
-        operator.hear(junk)
+        operator.receive(junk)
         assert operator.rejected == count % 256

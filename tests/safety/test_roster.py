@@ -3,21 +3,28 @@
 import pytest
 
 from eelbot.protocol import frames as wire
-from eelbot.protocol.choices import RESULT
-from eelfw import frames
-from eelfw.head.roster import Roster
-from safety.bench import FIRMWARE, ROBOT, head_settings, identity, queued, report, status
-
-OWN_IDENTITY = (FIRMWARE, ROBOT)
+from eelbot.protocol.choices import DRIVE, RESULT
+from eelfw.core.can import codes
+from eelfw.core.head.roster import Roster
+from safety.bench import (
+    FIRMWARE,
+    ROBOT,
+    head_settings,
+    identity,
+    own_identity,
+    received,
+    report,
+    status,
+)
 
 
 def hear(roster, *reports):
-    return [roster.hear(queued(*frame)) for frame in reports]
+    return [roster.receive(received(*frame)) for frame in reports]
 
 
 def full(vertebrae=12, per_node=2):
     roster = Roster(head_settings(vertebrae, per_node))
-    for node in range(1, roster.nodes + 1):
+    for node in range(1, len(roster.members) + 1):
         hear(roster, identity(node), status(node))
     return roster
 
@@ -27,12 +34,11 @@ def silent_within(roster, ms):
 
 
 def summary(roster):
-    silent_within(roster, roster.nodes)
-    return roster.is_homed, roster.is_wet, roster.is_strained
+    return roster.is_homed(), roster.is_wet(), roster.is_strained()
 
 
 def objection(member):
-    return RESULT.names[member.objection(OWN_IDENTITY)]
+    return RESULT.names[member.objection(own_identity())]
 
 
 @pytest.mark.parametrize(
@@ -44,15 +50,17 @@ def test_the_vertebrae_are_shared_out_from_the_head(per_node, shares):
     assert roster.vertebrae == sum(member.wrists for member in roster.members)
     assert [(member.first_vertebra, member.wrists) for member in roster.members] == shares
     for node, (first, wrists) in enumerate(shares, 1):
-        assert roster.node_of(first) == roster.node_of(first + wrists - 1) == node
+        assert roster.member_of(first).node == roster.member_of(first + wrists - 1).node == node
         assert roster.members[node - 1].all == {1: 0b1, 2: 0b11}[wrists]
 
 
 def test_nothing_is_assumed_at_boot():
     roster = Roster(head_settings())
-    assert not (roster.is_homed or roster.is_wet or roster.is_strained or roster.is_bus_down)
+    assert not (
+        roster.is_homed() or roster.is_wet() or roster.is_strained() or roster.is_bus_down()
+    )
     member = roster.members[0]
-    assert (member.is_excused, member.seen_fault) == (False, frames.FAULT_NONE)
+    assert (member.is_excused, member.seen_fault) == (False, codes.FAULT_NONE)
     assert objection(member) == "node_missing"
     assert hear(roster, status(1)) == [1]
     assert objection(member) == "node_not_ready"
@@ -97,7 +105,7 @@ def test_a_node_that_reports_a_wrist_too_many_is_not_trusted():
 
 
 @pytest.mark.parametrize("node", [1, 6])
-def test_one_node_changes_the_summary_within_a_round(node):
+def test_one_node_changes_the_summary_at_once(node):
     roster = full()
     for values, expected in [
         ({}, (True, False, False)),
@@ -114,17 +122,30 @@ def test_one_node_changes_the_summary_within_a_round(node):
 
 def test_the_heat_is_that_of_the_hottest_node_that_is_heard():
     roster = full()
-    assert roster.heat_q20 == 0 and summary(roster) and roster.heat_q20 == 0
+    assert roster.heat_q20() == 0
     hear(roster, status(2, heat=1), status(5, heat=3 / 15))
-    assert summary(roster) and roster.heat_q20 == pytest.approx(2**20, abs=15)
+    assert roster.heat_q20() == pytest.approx(2**20, abs=15)
     hear(roster, *[status(1)] * 126, status(5, heat=3 / 15))
     silent_within(roster, 12)
-    assert roster.heat_q20 == pytest.approx(2**20 / 5, abs=3)
+    assert roster.heat_q20() == pytest.approx(2**20 / 5, abs=3)
     hear(roster, status(5))
-    assert summary(roster) and roster.heat_q20 == 0
+    assert roster.heat_q20() == 0
 
 
-def test_the_first_round_already_sees_a_leak_and_a_strain():
+def test_only_a_node_that_is_still_heard_counts_as_probing():
+    roster = full()
+    for drive in DRIVE.names:
+        hear(roster, status(2, drive=drive))
+        assert roster.is_probing() == (drive == "probing")
+    silent_within(roster, 200)
+    assert not roster.is_probing()
+    hear(roster, *[status(1)] * 126)
+    assert roster.is_probing()
+    silent_within(roster, 6)
+    assert not roster.is_probing()
+
+
+def test_a_leak_and_a_strain_show_together():
     roster = full()
     hear(roster, status(1, wet=1, strain=1))
     assert summary(roster) == (True, True, True)
@@ -139,7 +160,7 @@ def test_a_node_is_silent_once_the_others_have_sent_25_frames_each(per_node, oth
     assert silent_within(roster, 12) == []
     hear(roster, status(1))
     assert silent_within(roster, 36) == [2]  # once
-    assert not roster.is_strained  # Its last report must not slow the rest for ever.
+    assert not roster.is_strained()  # Its last report must not slow the rest for ever.
     assert objection(roster.members[1]) == "node_missing"
     hear(roster, status(2))  # It may have been flashed meanwhile.
     assert objection(roster.members[1]) == "node_not_ready"
@@ -149,7 +170,7 @@ def test_the_count_of_frames_stays_an_integer_that_micropython_need_not_allocate
     roster = full()
     roster._frames = 2**30 - 1
     hear(roster, status(1))
-    assert roster.members[0].heard_at < 2**30
+    assert roster.members[0].last_seen < 2**30
 
 
 def test_a_node_is_missed_even_if_the_look_comes_late():
@@ -161,9 +182,9 @@ def test_a_node_is_missed_even_if_the_look_comes_late():
 def test_a_cut_bus_is_down_after_200_ms_and_blames_no_node():
     for roster in (Roster(head_settings()), full()):
         for _ in range(2):
-            assert silent_within(roster, 199) == [] and not roster.is_bus_down
-            assert silent_within(roster, 1) == [] and roster.is_bus_down
-            assert silent_within(roster, 300) == [] and roster.is_bus_down
+            assert silent_within(roster, 199) == [] and not roster.is_bus_down()
+            assert silent_within(roster, 1) == [] and roster.is_bus_down()
+            assert silent_within(roster, 300) == [] and roster.is_bus_down()
             hear(roster, status(1))
 
 
@@ -185,5 +206,5 @@ def test_no_other_frame_is_a_sign_of_life():
         strangers += [(family + 1, status(1)[1]), (family + 1, identity(1)[1])]
     assert set(hear(roster, *strangers)) == {0}
     roster.step()
-    assert roster.is_bus_down
+    assert roster.is_bus_down()
     assert not any(member.is_present or member.is_identified for member in roster.members)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from eelfw import frames, health
+from eelfw.core.can import codes
 from safety.bench import Bench, status
 
 NO_FAULT = ("none", 0, 0)
@@ -34,7 +34,7 @@ def test_the_operator_is_lost_after_500_ms(action):
 def test_an_idle_robot_needs_neither_operator_nor_buses():
     bench = Bench()
     bench.cut_bus1()
-    bench.io.bus1.health[health.STATE] = frames.BUS_OFF
+    bench.io.bus1.state = codes.BUS_OFF
     bench.wait(600)
     bench.sense(50)
     assert (bench.state, bench.cause) == ("idle", NO_FAULT)
@@ -61,8 +61,11 @@ def test_a_silent_bus_2_stops_homing_but_not_a_swim(action):
 def test_a_controller_that_goes_bus_off_restarts_and_only_bus_1_is_a_fault(bus, cause):
     bench = started("arm")
     port = getattr(bench.io, bus)
-    port.health[health.STATE] = frames.BUS_OFF
-    bench.sense(40)
+    port.state = codes.BUS_OFF
+    bench.sense(10)
+    bench.wait(99)
+    assert (bench.cause, port.restart) == (cause, False)
+    bench.wait(1)
     assert (bench.cause, port.restart) == (cause, True)
 
 
@@ -111,11 +114,18 @@ def test_a_condition_stops_the_swim_and_a_rescue_then_overrides_it_alone(fault):
     assert bench.cause == (other, 0, 0)
 
 
+def test_of_two_conditions_that_appear_together_the_more_urgent_is_the_cause():
+    bench = started("arm")
+    bench.sensors.hull_pa, bench.sensors.depth_mm = 0, 90_000
+    bench.sense(100)
+    assert bench.conditions.too_deep.is_present and bench.cause == ("hull_pressure", 0, 0)
+
+
 def test_warnings_stop_nothing():
     bench = started("arm")
     bench.supply_mv = 34_000
     bench.sense(600)
-    assert bench.conditions.present and bench.state == "armed"
+    assert bench.conditions.battery_low.is_present and bench.state == "armed"
 
 
 def test_a_wet_node_is_a_leak():

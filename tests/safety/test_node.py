@@ -1,0 +1,74 @@
+"""A whole node with motors that never turn: each guard stops its own wrist, and strain shows."""
+
+import math
+
+import pytest
+
+from eelbot.protocol import frames as wire
+from eelbot.protocol.choices import FAULT
+from eelbot.robot import load_robot
+from eelbot.robot.settings import board_settings
+from eelfw.core.can import codes
+from eelfw.core.node.node import Node
+from eelfw.core.ports import Io
+from safety.bench import blank, received
+
+SETTINGS = board_settings(load_robot(), 1)
+
+
+class Rig:
+    """It starts with both wrists holding straight."""
+
+    def __init__(self):
+        self.io, self._ms = Io(), 0
+        self.node = Node(self.io, SETTINGS.board, SETTINGS.motors)
+        self.node.start(codes.FAULT_NONE)
+        self.node.zero()
+        self.run(50, "rest")
+        assert self.run(50) == [True] * 6
+
+    def run(self, ms, mode="run"):
+        """Return which servos are on after that long."""
+        for _ in range(ms):
+            self._ms += 1
+            if self._ms % 10 == 0:
+                values = blank(wire.GAIT) | {"time": self._ms % 2560, "mode": mode}
+                rx = self.io.bus1.rx
+                rx.spare().stamp_us = 1000 * self._ms
+                rx.push_copy(received(wire.GAIT.ident, wire.GAIT.encode(values)))
+            self.node.tick(1000 * self._ms)
+        return [servo.is_on for servo in self.node.servos]
+
+    @property
+    def cause(self):
+        return FAULT.names[self.node.safety.fault], self.node.safety.fault_motor
+
+
+@pytest.mark.parametrize("m", range(6))
+def test_a_fault_names_its_motor_and_cuts_that_whole_wrist_in_the_same_tick(m):
+    rig = Rig()
+    rig.io.motors.faults = 1 << SETTINGS.motors[m]["channel"]
+    assert rig.run(1) == [m >= 3] * 3 + [m < 3] * 3
+    assert rig.cause == ("driver_fault", m + 1)
+
+
+def test_a_fault_in_one_wrist_does_not_hide_one_in_the_other():
+    rig = Rig()
+    rig.io.motors.faults = sum(1 << SETTINGS.motors[m]["channel"] for m in (1, 5))
+    assert rig.run(1) == [False] * 6
+    assert (rig.cause, rig.node.safety.health.sound) == (("driver_fault", 2), 0)
+
+
+def test_strain_is_the_share_of_about_the_last_quarter_second_with_a_drive_clipped():
+    node = Node(Io(), SETTINGS.board, SETTINGS.motors)
+
+    def strain_after(ms, limit):
+        node.servos[4].limit = limit  # A servo that is off leaves this as it is.
+        for _ in range(ms):
+            node.tick(0)
+        return node._status.sample().strain_q20 / 2**20
+
+    assert strain_after(0, codes.LIMIT_NONE) == 0
+    assert strain_after(256, codes.LIMIT_SUPPLY) == pytest.approx(1 - 1 / math.e, abs=0.01)
+    assert strain_after(256, codes.LIMIT_NONE) == pytest.approx((1 - 1 / math.e) / math.e, abs=0.01)
+    assert strain_after(2400, codes.LIMIT_NONE) == node.status.heat_q20 == 0
