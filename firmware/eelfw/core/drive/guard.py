@@ -77,11 +77,12 @@ class Guard:
     def _check_jam(self) -> int:
         """Probe a stalled motor with pulses of all its drive: back, then on, then back."""
         servo, angle_udeg = self.servo, self.servo.motor.angle_udeg
-        if self._stalled_ms and abs(angle_udeg - self._stall_udeg) < _MOVED_UDEG:
+        if servo.is_homing:  # Homing means to stall.
+            self._stalled_ms = servo.push = 0
+        elif self._stalled_ms and abs(angle_udeg - self._stall_udeg) < _MOVED_UDEG:
             self._stalled_ms += 1
         else:
-            # Homing means to stall.
-            is_behind = abs(servo.error_udeg) >= _STALL_ERROR_UDEG and not servo.is_homing
+            is_behind = abs(servo.error_udeg) >= _STALL_ERROR_UDEG
             self._stalled_ms, self._stall_udeg = int(is_behind), angle_udeg
             servo.push = 0
         pulsing_ms = self._stalled_ms - 1 - _STALL_MS
