@@ -27,6 +27,11 @@ class Fin:
         self.servo = Servo(motor)
         self.guard = Guard(self.servo)
         self.search = StopSearch(_UDEG_PER_MS)
+        self.is_searching = False
+
+    def release(self) -> None:
+        self.servo.release()
+        self.is_searching = False
 
     def move_toward(self, angle_udeg: int) -> None:
         self.servo.target_udeg = slew(self.servo.target_udeg, angle_udeg, _UDEG_PER_MS)
@@ -59,7 +64,8 @@ class Fins:
             if fault != codes.FAULT_NONE:
                 self._lose(fin, fault)
         if mode in (codes.MODE_RUN, codes.MODE_HOME):
-            self._start(codes.DRIVE_RUNNING if mode == codes.MODE_RUN else codes.DRIVE_HOMING)
+            self.drive = codes.DRIVE_RUNNING if mode == codes.MODE_RUN else codes.DRIVE_HOMING
+            self._ease_left_ms = _EASE_MS if mode == codes.MODE_RUN else 0
             self._run(pitch_udeg, roll_udeg)
         elif self.drive != codes.DRIVE_OFF:
             self._ease(at_once=mode == codes.MODE_STOP)
@@ -67,20 +73,12 @@ class Fins:
             fin.servo.is_homing = self.is_homing
             fin.servo.step()
 
-    def _start(self, drive: int) -> None:
-        if drive == self.drive:
-            return
-        self.drive = drive
-        self._ease_left_ms = _EASE_MS if drive == codes.DRIVE_RUNNING else 0
-        for fin in self.both:
-            if self.health.sound & fin.bit:
-                fin.servo.engage(fin.motor.angle_udeg)
-                fin.search.start(fin.motor.angle_udeg, 1, 2 * self._stop_udeg)
-
     def _run(self, pitch_udeg: int, roll_udeg: int) -> None:
         unhomed = self.health.sound & ~self.health.homed
         self.is_homing = unhomed != 0
         for fin in self.both:
+            if self.health.sound & fin.bit:
+                fin.servo.engage(fin.motor.angle_udeg)
             if unhomed & fin.bit:
                 self._find_stops(fin)
         if not self.is_homing:
@@ -89,7 +87,10 @@ class Fins:
             self.starboard.move_toward(clamp(pitch_udeg - roll_udeg, most_udeg))
 
     def _find_stops(self, fin: Fin) -> None:
-        if not fin.search.step(fin.motor.angle_udeg):
+        if not fin.is_searching:
+            fin.search.start(fin.motor.angle_udeg, 1, 2 * self._stop_udeg)
+        fin.is_searching = not fin.search.step(fin.motor.angle_udeg)
+        if fin.is_searching:
             fin.servo.target_udeg = fin.search.goal_udeg
         elif fin.search.matches:
             fin.servo.target_udeg = fin.search.middle_udeg
@@ -107,9 +108,9 @@ class Fins:
         if at_once or self._ease_left_ms <= 0 or self.is_homing or not self.health.usable():
             self.drive, self.is_homing = codes.DRIVE_OFF, False
             for fin in self.both:
-                fin.servo.release()
+                fin.release()
 
     def _lose(self, fin: Fin, fault: int) -> None:
-        fin.servo.release()
+        fin.release()
         self.health.lose(fin.bit, fault)
         self._safety.trip(fault, 0, fin.number)

@@ -73,12 +73,14 @@ class Router:
     def _receive_link(self, uptime_ms: int) -> None:
         self._link.receive()
         self._has_estop = self._link.has_estop
+        is_stopping = self._has_estop or self._estop_repeats > 0  # Bus 2 must have room for that.
         received = self._link.received
         while not received.is_empty():
             frame = received.front()
             self._take_request(frame, uptime_ms)
             family = frame.ident & _FAMILY
-            if family in (codes.SETTING_REQUEST, codes.PROBE_REQUEST) and frame.ident != family:
+            is_request = family in (codes.SETTING_REQUEST, codes.PROBE_REQUEST)
+            if is_request and frame.ident != family and not is_stopping:
                 self._io.bus2.tx.push_copy(frame)  # It is for a node.
             received.pop()
 
