@@ -37,7 +37,7 @@ def test_the_pins_of_the_third_adc_read_true(rig):
 @pytest.mark.parametrize("wiring", [Wiring(reference_v=3.25), Wiring(current_offset_v=-0.05)])
 def test_a_current_sensor_that_is_off_mid_scale_reads_zero_at_rest(rig, wiring):
     pool = rig(1, wiring={1: wiring}).run_to(1.6)
-    assert currents_a(pool, 1.3).max() < 0.02
+    assert currents_a(pool, 1.3).max() < 0.008
     assert pool.arm().faults == []
 
 

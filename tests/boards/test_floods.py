@@ -7,6 +7,7 @@ from eelbot.protocol.pilot import seal
 from eelbot.protocol.slcan import to_line
 from eelbot.virtual.chip import layout as at
 from eelfw.core.can import codes
+from support.pool import decoded
 
 pytestmark = pytest.mark.slow
 FLOOD_S = 0.3
@@ -91,3 +92,5 @@ def test_bus_2(rig, kind, way):
             world.bus2.inject(codes.ESTOP, b"", world.now_ms * 1e6)
 
     stop_in_a_flood(pool, lambda: None, stop)
+    if kind == "empty frames":  # The flood was more than the node could take.
+        assert decoded(pool.frames, "NodeStatus01")["overruns"].any()
