@@ -81,8 +81,8 @@ def test_a_bad_encoder_cannot_run_away(kind, ending, most_deg, gain):
 def test_a_step_onto_a_known_stop_is_refused():
     bay = Bay(pose_deg=[[0, 0, 3.9], [0, 14.8, 0], [0, 0, 0]])
     for node in bay.world.nodes:  # A jig would have called this pose straight.
-        for m, true_rad in enumerate(bay.world.swimmer.angle_rad[2:8][: node._motors.count]):
-            node._motors.angle_udeg[m] = round(1e6 * np.degrees(true_rad))
+        for motor, true_rad in zip(node.motors, bay.world.swimmer.angle_rad[2:8], strict=False):
+            motor.set_angle(round(1e6 * np.degrees(true_rad)))
     for name, step_deg in (("v01.q3", 1), ("v02.q1", 1), ("v02.q2", -1)):
         assert check_room(bay.client, bay.robot, bay.motor(name), -step_deg)
         with pytest.raises(EelError, match="would press on a stop"):

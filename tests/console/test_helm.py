@@ -16,7 +16,7 @@ from eelbot.logs.reading import Log
 from eelbot.protocol.frames import OPERATOR_ACTION
 from eelbot.protocol.slcan import frames_in
 from eelbot.runs.terminal import PseudoTerminal
-from eelfw.frames import ACTION_DISARM
+from eelfw.core.can.codes import ACTION_DISARM
 from support.console import CRUISE, Console, Visitor, open_socket
 from support.live import Tank, until
 from support.pool import decoded

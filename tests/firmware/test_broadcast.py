@@ -4,48 +4,60 @@ import itertools
 
 import pytest
 
-from eelfw import frames
-from eelfw.node.broadcast import Broadcast
-from eelfw.queue import FrameQueue
+from eelbot import load_robot
+from eelbot.robot.settings import board_settings
+from eelfw.core.can import codes
+from eelfw.core.node.node import Node
+from eelfw.core.ports import Io
 from support.pool import dbc
+
+SETTINGS = board_settings(load_robot(), 1)
 
 
 def gait(mode, time_ms):
     message = dbc().get_message_by_name("Gait")
-    values = {signal.name: signal.minimum for signal in message.signals}
+    values = {signal.name: 0 for signal in message.signals}
     return message.frame_id, message.encode(values | {"mode": mode, "time": time_ms})
 
 
-def received(arrivals, first_slot):
-    """Each frame is stamped with its place in the list."""
-    rx = FrameQueue(7)
-    rx.first = rx.end = first_slot
-    for stamp_us, (ident, data) in enumerate(arrivals):
-        rx.data[8 * rx.end : 8 * rx.end + len(data)] = data
-        rx.stamp_us[rx.end] = stamp_us
-        assert rx.push(ident, len(data))
-    broadcast = Broadcast(rx)
-    is_stopped = broadcast.receive()
-    assert rx.first == rx.end
-    return is_stopped, broadcast.values[frames.GAIT_TIME_MS], broadcast.stamp_us
+def tick(node, now_ms, *arrivals):
+    rx = node.io.bus1.rx
+    for ident, data in arrivals:
+        frame = rx.begin(ident, len(data))
+        frame.data[: len(data)], frame.stamp_us = data, 1000 * now_ms
+        assert rx.push()
+    node.tick(1000 * now_ms)
+    assert rx.is_empty()
 
 
-@pytest.mark.parametrize("mode", ["rest", "run", "home"])
-def test_the_newest_of_a_backlog_is_taken(mode):
-    backlog = [gait(mode, 10 * n) for n in range(1, 8)]
-    assert {received(backlog, slot) for slot in range(8)} == {(False, 70, 6)}
+def running_node(first_place=0):
+    """Its last broadcast came at 60 ms. The next frame will lie at that place in its queue."""
+    node = Node(Io(), *SETTINGS)
+    node.zero()
+    for time_ms in range(10, 70, 10):
+        tick(node, time_ms, gait("rest" if time_ms < 40 else "run", time_ms))
+    assert all(servo.is_on for servo in node.servos)
+    node.io.bus1.rx.first = node.io.bus1.rx.end = first_place
+    return node
 
 
-@pytest.mark.parametrize("stop", [(frames.ESTOP, b""), gait("stop", 2000)])
+@pytest.mark.parametrize("first_place", range(8))
+def test_of_a_backlog_only_the_frame_that_is_in_time_is_obeyed(first_place):
+    node = running_node(first_place)
+    tick(node, 130, *(gait("rest", ms) for ms in range(70, 130, 10)), gait("run", 130))
+    assert (node.safety.drive, node.clock.missed) == (codes.DRIVE_RUNNING, 6)
+
+
+@pytest.mark.parametrize("stop", [(codes.ESTOP, b""), gait("stop", 2000)])
 def test_a_stop_counts_wherever_it_is_in_the_queue(stop):
-    for place, slot in itertools.product(range(6), range(8)):
-        backlog = [gait("run", 10 * n) for n in range(1, 7)]
+    for place, first_place in itertools.product(range(7), range(8)):
+        node, backlog = running_node(first_place), [gait("run", ms) for ms in range(70, 130, 10)]
         backlog.insert(place, stop)
-        assert received(backlog, slot) == (True, 60, 6)
+        tick(node, 120, *backlog)
+        assert not any(servo.is_on for servo in node.servos)
 
 
 def test_a_frame_of_another_length_or_identifier_is_nothing():
-    ident, data = gait("stop", 20)
-    strays = [(ident, data[:7]), (ident + 1, data)]
-    assert received(strays, 0) == (False, 0, -1)
-    assert received([gait("run", 10), *strays], 0) == (False, 10, 0)
+    node, (ident, data) = running_node(), gait("stop", 70)
+    tick(node, 70, (ident, data[:7]), (ident + 1, data))
+    assert node.safety.drive == codes.DRIVE_RUNNING

@@ -2,7 +2,7 @@
 
 import pytest
 
-from eelfw.node.clock import Clock, advance
+from eelfw.core.node.clock import Clock
 
 LATENCY_US = 158
 
@@ -12,13 +12,13 @@ def errors_us(ppm, start_us, ticks, delay_us=lambda frame: 0):
     clock, frame, errors = Clock(), 1, []
     for tick in range(ticks):
         true_us = 1000 * tick / (1 + ppm / 1e6)
-        advance(clock.state, (start_us + 1000 * tick) % 2**30)
+        clock.advance((start_us + 1000 * tick) % 2**30)
         if true_us > 10_000 * frame + 500:
             if (delay := delay_us(frame)) is not None:
                 arrival_us = (10_000 * frame + LATENCY_US + delay) * (1 + ppm / 1e6)
-                clock.hear(10 * frame % 2560, (start_us + round(arrival_us)) % 2**30)
+                clock.synchronise(10 * frame % 2560, (start_us + round(arrival_us)) % 2**30)
             frame += 1
-        errors.append((clock.shared_us() - true_us + 1_280_000) % 2_560_000 - 1_280_000)
+        errors.append((clock.shared_us - true_us + 1_280_000) % 2_560_000 - 1_280_000)
     return errors
 
 
@@ -41,7 +41,7 @@ def test_only_frames_that_are_in_time_count():
     clock, heard = Clock(), []
     # When each arrives, and the time that it claims: a start, a repeat, a stray, two lost.
     for now_ms, claimed_ms in [(0, 2530), (10, 2540), (11, 2540), (20, 900), (40, 10)]:
-        advance(clock.state, 7_000_000 + 1000 * now_ms)
-        heard.append(clock.hear(claimed_ms, 7_000_000 + 1000 * now_ms))
+        clock.advance(7_000_000 + 1000 * now_ms)
+        heard.append(clock.synchronise(claimed_ms, 7_000_000 + 1000 * now_ms))
     assert heard == [False, True, False, False, True]
     assert clock.missed == 2

@@ -139,7 +139,7 @@ def test_a_small_step_of_every_value_is_as_smooth_as_the_wave():
 def test_a_swim_starts_from_where_the_joints_have_drifted():
     at = [CRUISE | {"yaw_bend_deg": 10}, {"t_s": 4, "action": "estop"}]
     run = simulate(
-        {"duration_s": 8, "at": [*at, {"t_s": 5, "action": "clear"}, CRUISE | {"t_s": 6}]}
+        {"duration_s": 8, "at": [*at, {"t_s": 5, "action": "clear"}, CRUISE | {"t_s": 6.1}]}
     )
     first = np.flatnonzero((run.truth["t_s"] > 6) & np.isfinite(run.setpoints_deg[:, 5, 0]))[0]
     assert abs(run.truth["v06_q1_deg"][first]) > 3

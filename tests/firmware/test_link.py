@@ -9,33 +9,35 @@ from eelbot.protocol.frames import OPERATOR_ACTION
 from eelbot.protocol.pilot import UNTIMED, Pilot, seal
 from eelbot.robot.settings import board_settings
 from eelbot.sim.firmware import Slot
-from eelfw import frames, health
+from eelfw.core.can import codes
 from support.pool import Pool, dbc, decoded
 
 
 class Terminal:
     def __init__(self):
-        self.head = Slot(*board_settings(load_robot(), 0)).boot(True, False)
+        slot = Slot(*board_settings(load_robot(), 0))
+        slot.boot(True, False)
+        self.head = slot.firmware
         self.head.io.motors.supply_adc, self.head.sensors.hull_pa = 50_000, 5000
 
     def type(self, data):
+        """One tick with these bytes. Return what the main loop then writes."""
         serial = self.head.serial
         serial.rx[: len(data)], serial.rx_length = data, len(data)
-        self.head.poll()
+        self.head.tick(1000 * self.head.uptime_ms)
+        self.head.link.transmit()
         return bytes(serial.tx[: serial.tx_length])
 
     def listen(self, ticks):
-        return b"".join(
-            self.head.tick(1000 * self.head.uptime_ms) or self.type(b"") for _ in range(ticks)
-        )
+        return b"".join(self.type(b"") for _ in range(ticks))
 
     def send(self, ident, data):
         self.type(b"t%03X%d%s\r" % (ident, len(data), data.hex().encode()))
         self.listen(20)
 
-    def status(self, slot):
+    def status(self, name):
         self.listen(20)
-        return self.head.status[slot]
+        return getattr(self.head.status, name)
 
 
 def test_it_answers_what_an_slcan_tool_sends_to_open_a_port():
@@ -74,7 +76,7 @@ def test_an_emergency_stop_always_gets_through(pieces):
     terminal = Terminal()
     for piece in pieces:
         terminal.type(piece)
-    assert terminal.status(frames.HEAD_STATUS_STATE) == frames.STATE_ESTOP
+    assert terminal.status("state") == codes.STATE_ESTOP
 
 
 @pytest.mark.parametrize(
@@ -93,7 +95,7 @@ def test_an_emergency_stop_always_gets_through(pieces):
 def test_a_bad_line_rings_the_bell_and_does_nothing(line):
     terminal = Terminal()
     assert terminal.type(line + b"\r") == b"\a"
-    assert terminal.status(frames.HEAD_STATUS_STATE) != frames.STATE_ESTOP
+    assert terminal.status("state") != codes.STATE_ESTOP
 
 
 def test_the_crc_is_ccitt_false_over_identifier_and_payload():
@@ -111,13 +113,13 @@ def test_no_single_wrong_bit_is_obeyed():
     terminal = Terminal()
     ident, data = seal(
         OPERATOR_ACTION,
-        {"counter": 5, "vertebra": 0, **UNTIMED, "action": frames.ACTION_CLEAR, "number": 9},
+        {"counter": 5, "vertebra": 0, **UNTIMED, "action": codes.ACTION_CLEAR, "number": 9},
     )
     for bit in range(8 * len(data)):
         terminal.send(ident, (int.from_bytes(data) ^ 1 << bit).to_bytes(len(data)))
-    assert terminal.status(frames.HEAD_STATUS_ACTION_NUMBER) == 0
+    assert terminal.status("action_number") == 0
     terminal.send(ident, data)
-    assert terminal.status(frames.HEAD_STATUS_ACTION_NUMBER) == 9
+    assert terminal.status("action_number") == 9
 
 
 @pytest.mark.parametrize("step, is_taken", [(0, False), (1, True), (31, True), (32, False)])
@@ -132,7 +134,7 @@ def test_the_counter_must_rise(step, is_taken):
             {"counter": (60 + step) % 64, "vertebra": 0, **UNTIMED, "action": 3, "number": 9},
         )
     )
-    assert (terminal.status(frames.HEAD_STATUS_ACTION_NUMBER) == 9) is is_taken
+    assert (terminal.status("action_number") == 9) is is_taken
 
 
 def test_a_repeated_action_acts_once():
@@ -140,17 +142,17 @@ def test_a_repeated_action_acts_once():
     terminal.send(
         *seal(
             OPERATOR_ACTION,
-            {"counter": 1, "vertebra": 0, **UNTIMED, "action": frames.ACTION_CLEAR, "number": 9},
+            {"counter": 1, "vertebra": 0, **UNTIMED, "action": codes.ACTION_CLEAR, "number": 9},
         )
     )
     terminal.send(0, b"")
     terminal.send(
         *seal(
             OPERATOR_ACTION,
-            {"counter": 2, "vertebra": 0, **UNTIMED, "action": frames.ACTION_CLEAR, "number": 9},
+            {"counter": 2, "vertebra": 0, **UNTIMED, "action": codes.ACTION_CLEAR, "number": 9},
         )
     )
-    assert terminal.status(frames.HEAD_STATUS_STATE) == frames.STATE_ESTOP
+    assert terminal.status("state") == codes.STATE_ESTOP
 
 
 def test_after_silence_an_arm_that_was_still_repeating_is_refused():
@@ -162,10 +164,10 @@ def test_after_silence_an_arm_that_was_still_repeating_is_refused():
     terminal.send(
         *seal(
             OPERATOR_ACTION,
-            {"counter": 2, "vertebra": 0, **UNTIMED, "action": frames.ACTION_ARM, "number": 1},
+            {"counter": 2, "vertebra": 0, **UNTIMED, "action": codes.ACTION_ARM, "number": 1},
         )
     )
-    assert terminal.status(frames.HEAD_STATUS_ACTION_RESULT) == frames.RESULT_STALE_ARM
+    assert terminal.status("action_result") == codes.RESULT_STALE_ARM
 
 
 def test_at_full_speed_all_of_both_buses_goes_up():
@@ -194,4 +196,4 @@ def test_an_operator_on_bus_2_loses_no_frame_of_its_bursts(offset_ms):
         for frame in pilot.frames(cycle * 0.02):
             pool.simulation.visitors.offer(2, frame)
     assert pool.state == "armed"
-    assert pool.world.boards[0].io.bus2.health[health.OVERRUNS] == 0
+    assert pool.world.boards[0].io.bus2.overruns == 0

@@ -60,7 +60,7 @@ def test_a_wheel_holds_everything_swims_and_serves_the_console(tmp_path):
     subprocess.run([sys.executable, "-m", "build", "-o", tmp_path, ROOT], check=True)
     (wheel,) = tmp_path.glob("*.whl")
     names = zipfile.ZipFile(wheel).namelist()
-    for name in ("eelfw/node/node.py", "eelbot/dbc/eel.dbc", "eelbot/examples/cruise.toml"):
+    for name in ("eelfw/core/node/node.py", "eelbot/dbc/eel.dbc", "eelbot/examples/cruise.toml"):
         assert name in names
     swim_from(wheel, tmp_path)
 

@@ -1,15 +1,15 @@
 """The DBC, and the firmware's packing against it."""
 
-import re
+import binascii
 
 import numpy as np
 import pytest
 
+from eelbot.protocol.firmware_source import attribute_of
 from eelbot.protocol.frames import FRAMES
 from eelbot.protocol.generate import generated_files
-from eelfw import frames
-from eelfw.message import Message
-from eelfw.queue import FrameQueue
+from eelfw.core.can import codes, messages
+from eelfw.core.can.queue import FrameQueue
 from support.paths import ROOT
 from support.pool import CRUISE, Pool, dbc
 
@@ -49,20 +49,26 @@ def test_a_run_sends_only_what_the_dbc_defines_at_its_cycle_times(at):
 @pytest.mark.parametrize("frame", [f for f in FRAMES if f.signals], ids=lambda frame: frame.name)
 def test_the_firmware_packs_and_unpacks_as_cantools_does(frame):
     reference = dbc().get_message_by_frame_id(frame.ident + bool(frame.each))
-    layout = getattr(frames, re.sub(r"(?<=.)([A-Z])", r"_\1", frame.name).upper() + "_LAYOUT")
+    message_class = getattr(messages, frame.name)
+    attributes = {signal.name: attribute_of(signal) for signal in frame.signals}
+    has_crc = attributes.pop("crc", None)
     rng = np.random.default_rng(frame.ident)
     for _ in range(50):
         raw = {}
         for s in reference.signals:
             ends = round(s.minimum / s.scale), round(s.maximum / s.scale)
             raw[s.name] = int(rng.choice([*ends, rng.integers(*ends)]))
-        values = [raw[s.name] * step for s, (_, step) in zip(frame.signals, layout, strict=True)]
-        writer, reader, queue = Message(layout), Message(layout), FrameQueue(1)
-        for slot, value in enumerate(values):
-            writer.values[slot] = value
-        writer.write(queue, frame.ident)
-        assert queue.data[: queue.length[0]] == reference.encode(raw, scaling=False, strict=False)
-        assert reader.read(queue) and list(reader.values) == values
+        expected = reference.encode(raw, scaling=False, strict=False)
+        if has_crc:
+            covered = reference.frame_id.to_bytes(2, "little") + expected[2:]
+            expected = binascii.crc_hqx(covered, 0xFFFF).to_bytes(2, "little") + expected[2:]
+        values = {name: raw[signal] * step for signal, (name, step) in attributes.items()}
+        writer, reader, queue = message_class(), message_class(), FrameQueue(1)
+        vars(writer).update(values)
+        assert writer.send(queue, *[1] * bool(frame.each))
+        sent = queue.front()
+        assert (sent.ident, sent.data[: sent.length]) == (reference.frame_id, expected)
+        assert reader.unpack(sent) and vars(reader) == values
 
 
 def test_a_gait_frame_written_out_by_bits():
@@ -75,15 +81,12 @@ def test_a_gait_frame_written_out_by_bits():
 
 
 def test_a_value_too_large_for_its_field_saturates_and_others_round():
-    message, queue = Message(frames.CRANKS_LAYOUT), FrameQueue(1)
-    for slot, udeg in enumerate((500_000_000, -500_000_000, -7400), frames.CRANKS_Q1_UDEG):
-        message.values[slot] = udeg
-    message.write(queue, 0x201)
-    values = dbc().decode_message(0x201, bytes(queue.data[:8]))
+    message, queue = messages.Cranks(), FrameQueue(1)
+    message.q1_udeg, message.q2_udeg, message.q3_udeg = 500_000_000, -500_000_000, -7400
+    message.send(queue, 1)
+    values = dbc().decode_message(0x201, bytes(queue.front().data))
     assert [values[q] for q in ("q1", "q2", "q3")] == pytest.approx([163.835, -163.84, -0.005])
 
 
 def test_a_frame_of_the_wrong_length_is_not_read():
-    queue = FrameQueue(1)
-    queue.push(frames.GAIT, 7)
-    assert not Message(frames.GAIT_LAYOUT).read(queue)
+    assert not messages.Gait().unpack(FrameQueue(1).begin(codes.GAIT, 7))

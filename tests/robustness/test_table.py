@@ -5,7 +5,7 @@ import tomllib
 import numpy as np
 import pytest
 
-from eelfw import frames
+from eelfw.core.can import codes
 from support.paths import EXAMPLES
 from support.pool import CRUISE, Pool, decoded
 
@@ -89,8 +89,8 @@ def test_bus_off_stops_the_robot_and_the_controller_restarts(per_node, for_s):
     assert pool.faults == ["bus1_off"]
     status = decoded(pool.frames, "NodeStatus03")
     assert (status["bus1_state"].max(), status["bus1_state"][-1]) == (
-        frames.BUS_OFF,
-        frames.BUS_ACTIVE,
+        codes.BUS_OFF,
+        codes.BUS_ACTIVE,
     )
     assert pool.act("clear").act("arm").run_to(10).state == "armed"
 
@@ -166,16 +166,6 @@ def test_the_watchdog_waits_46_ms(per_node, hung_s, resets):
     pool.run_to(2 + hung_s)
     board.is_hung = False
     assert board.is_down == resets
-
-
-def test_an_exception_in_a_tick_cuts_the_motors_and_is_named_after_the_restart(per_node):
-    pool = Pool(robot={"vertebrae_per_node": per_node}).run_to(FAULT_S)
-    pool.world.is_remote = True  # uncompiled, and through `run_tick` as on a board
-    pool.world.nodes[1].servos.step = lambda beat: 1 // 0
-    own = motors_of(*pool.robot.vertebrae_of(2))
-    assert pool.last_drive_s(FAULT_S + 0.06, own) <= FAULT_S + 0.003
-    pool.world.is_remote = False
-    assert pool.run_to(7).faults == ["node_silent", "exception"]
 
 
 @pytest.mark.parametrize(

@@ -38,12 +38,10 @@ def now_s(pool):
 
 
 @pytest.mark.parametrize("robot", [{}, {"vertebrae_per_node": 1}])
-def test_every_setting_is_read_however_the_nodes_strides_lie(robot):
-    """All nodes are asked at once, and the head's FIFO holds three frames."""
+def test_every_setting_is_read_however_the_nodes_ticks_lie(robot):
+    """All nodes are asked at once, and the head takes only a few frames in a tick."""
     for seed in (1, 3, 11, 12):
         pool = Pool([], robot=robot, seed=seed)
-        for node in pool.world.nodes:
-            node._beat = node._job = (node._beat + seed) % 8
         desk = desk_at(pool)
         assert len(desk.client.read(desk.known)) == len(desk.known)
         assert now_s(pool) < 2

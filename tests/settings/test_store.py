@@ -7,11 +7,12 @@ import pytest
 
 from eelbot import load_robot
 from eelbot.robot.settings import ADJUSTABLE, board_settings
-from eelfw import frames
-from eelfw.board import PAGE_BYTES, Flash
-from eelfw.settings.store import Store
-from eelfw.settings.table import OF_A_MOTOR, OF_THE_HEAD
-from eelfw.settings.values import Values
+from eelfw.core.can import codes
+from eelfw.core.settings import MotorSettings, Settings
+from eelfw.service.flash import PAGE_BYTES, Flash
+from eelfw.service.settings import StoredSettings
+from eelfw.service.store import Store
+from eelfw.service.table import OF_A_MOTOR, OF_THE_HEAD
 
 
 class PowerCut(Exception):
@@ -45,7 +46,7 @@ def test_a_cut_at_any_byte_leaves_the_old_list_or_the_new(earlier_saves):
         with pytest.raises(PowerCut):
             Store(flash, 0).save(new)
         after = Store(flash, 0)
-        assert after.state != frames.STORE_LOST
+        assert after.state != codes.STORE_LOST
         outcomes.append(after.items)
     assert outcomes == [old] * 60 + [new]
 
@@ -58,9 +59,9 @@ def record(version, number, items):
 def test_format_1_is_read_and_a_later_format_is_not_guessed_at():
     flash = Flash()
     flash.pages[0] = record(1, 5, [0, 2, 1234])
-    assert (Store(flash, 0).state, Store(flash, 0).items) == (frames.STORE_SAVED, [0, 2, 1234])
+    assert (Store(flash, 0).state, Store(flash, 0).items) == (codes.STORE_SAVED, [0, 2, 1234])
     flash.pages[1] = record(2, 6, [0, 2, 999])
-    assert (Store(flash, 0).state, Store(flash, 0).items) == (frames.STORE_LOST, [])
+    assert (Store(flash, 0).state, Store(flash, 0).items) == (codes.STORE_LOST, [])
 
 
 def test_no_flipped_bit_is_believed():
@@ -71,19 +72,26 @@ def test_no_flipped_bit_is_believed():
         assert Store(flash, 0).items == []
 
 
+def node_settings(flash):
+    """What a node makes of its flash, and its first motor's settings."""
+    board, motors = board_settings(load_robot(), 1)
+    motors = [MotorSettings(motor) for motor in motors]
+    return StoredSettings(flash, Settings(board), motors), motors[0]
+
+
 def test_a_page_that_does_not_keep_its_bytes_is_reported():
     flash = Flash()
     flash.write = lambda page, data: None
-    values = Values(flash, *(settings := board_settings(load_robot(), 1)))
+    values, motor = node_settings(flash)
     values.stage(0, 1, 123)
-    assert (values.commit(), settings.motors[0]["kp_v_per_rad"]) == (frames.REPLY_NOT_STORED, 4000)
+    assert (values.commit(), motor.kp_v_per_rad) == (codes.REPLY_NOT_STORED, 4000)
 
 
 def test_a_stored_set_with_one_bad_value_is_dropped_whole():
     flash = Flash()
     flash.pages[0] = record(1, 1, [0, 1, 3000, 0, 2, 99_999])
-    values = Values(flash, *(settings := board_settings(load_robot(), 1)))
-    assert (values.state, settings.motors[0]["kp_v_per_rad"]) == (frames.STORE_LOST, 4000)
+    values, motor = node_settings(flash)
+    assert (values.state, motor.kp_v_per_rad) == (codes.STORE_LOST, 4000)
 
 
 def test_every_setting_of_a_node_fits_a_page():

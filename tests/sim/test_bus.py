@@ -13,8 +13,8 @@ from eelbot.sim.hardware.controller import Controller
 from eelbot.sim.hardware.crystal import Crystal
 from eelbot.sim.hardware.tap import Tap
 from eelbot.sim.hardware.wire import GAP_BITS, frame_bits
-from eelfw import frames, health
-from eelfw.board import CanPort
+from eelfw.core.can import codes
+from eelfw.core.ports import CanPort
 
 pytestmark = pytest.mark.filterwarnings("ignore:overflow")  # the generator means to wrap
 
@@ -45,7 +45,8 @@ class Wires:
     def __init__(self, count):
         seeds = np.random.default_rng(0)
         self.ports = [CanPort() for _ in range(count)]
-        self.ports[0].accept_all()
+        self.ports[0].accept(codes.ESTOP)
+        self.ports[0].accept(0, mask=0)
         self.controllers = tuple(Controller(port, Crystal(seeds, 0, 0)) for port in self.ports)
         self.tap = Tap()
         self.bus = Bus(2, self.controllers, self.tap, seeds)
@@ -53,7 +54,8 @@ class Wires:
     def send(self, sender, at_us, *idents):
         self.bus.advance(1000 * at_us)
         for ident in idents:
-            self.ports[sender].tx.push(ident, 0)
+            self.ports[sender].tx.begin(ident, 0)
+            self.ports[sender].tx.push()
         self.controllers[sender].serve(1000 * at_us)
         self.bus.wake()
 
@@ -73,13 +75,18 @@ def test_the_lowest_waiting_identifier_wins_but_interrupts_nothing():
     assert log["t_s"] * 1e6 == pytest.approx(ends_us)
 
 
-def test_a_fourth_unread_frame_is_lost_and_counted():
-    wires = Wires(3)
-    wires.send(1, 0, 1, 2, 3)
-    wires.send(2, 0, 4)
-    assert len(wires.log()) == 4
-    assert (wires.ports[0].rx.end, wires.ports[0].health[health.OVERRUNS]) == (3, 1)
-    assert wires.ports[1].rx.end == 0  # Without a filter, nothing arrives.
+@pytest.mark.parametrize("masked_until_ns, kept", [(0, 6), (5e6, 3)])
+def test_frames_past_a_fifos_room_are_lost_and_counted_but_not_a_stop(masked_until_ns, kept):
+    wires = Wires(5)
+    wires.controllers[0].masked_until_ns = masked_until_ns
+    for sender in (1, 2, 3):
+        wires.send(sender, 0, *range(3 * sender, 3 * sender + 3))
+    wires.send(4, 900, codes.ESTOP)
+    assert len(wires.log()) == 10
+    rx = wires.ports[0].rx
+    assert [frame.ident for frame in rx.frames[: rx.end]] == [*range(3, 3 + kept), codes.ESTOP]
+    assert wires.ports[0].overruns == 9 - kept
+    assert wires.ports[1].rx.is_empty()  # Without a filter, nothing arrives.
 
 
 def test_on_a_cut_bus_a_frame_waits_and_its_sender_goes_passive():
@@ -87,7 +94,7 @@ def test_on_a_cut_bus_a_frame_waits_and_its_sender_goes_passive():
     wires.bus.is_cut = True
     wires.send(1, 0, 5)
     wires.send(1, 2000, 5)
-    assert (wires.ports[1].pending, wires.ports[1].health[health.STATE]) == (1, frames.BUS_PASSIVE)
+    assert (wires.ports[1].pending, wires.ports[1].state) == (1, codes.BUS_PASSIVE)
     wires.bus.is_cut = False
     assert list(wires.log()["id"]) == [5]
 

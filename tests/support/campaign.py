@@ -95,13 +95,12 @@ def broken_rules(seed):
     for t_s in np.arange(0.01, duration_s, 0.01):
         world = pool.run_to(t_s).world
         wrists_on = pool.engaged()
-        is_on = np.append(
-            wrists_on, world.head.fins.servos.is_engaged and not world.boards[0].is_down
-        )
+        fins_on = any(fin.servo.is_on for fin in world.head.fins.both)
+        is_on = np.append(wrists_on, fins_on and not world.boards[0].is_down)
         is_driven = np.append(pool.volts[2:].reshape(-1, 3).any(axis=1), pool.volts[:2].any())
         start_s = starts_s[starts_s <= t_s].max(initial=-np.inf)
         stop_s = stops_s[(stops_s > start_s)].min(initial=np.inf)
-        if world.head._safety.is_moving() and world.boards[0].is_running(1e9 * t_s):
+        if world.head.safety.is_moving() and world.boards[0].is_running(1e9 * t_s):
             moved_s = t_s
         if is_driven.any() and t_s > min(moved_s + 0.15, stop_s + REACH_S) + EASE_S:
             broken.add("drive while neither homing, armed nor easing")
@@ -111,7 +110,7 @@ def broken_rules(seed):
             broken.add("a restart without a fresh arm")
         was_on = is_on
         is_homing = np.repeat(
-            [n.servos.is_homing for n in world.nodes], pool.robot.vertebrae_per_node
+            [n.servos[0].is_homing for n in world.nodes], pool.robot.vertebrae_per_node
         )
         setpoints.extend(pool.setpoints_deg()[wrists_on & ~is_homing[: len(wrists_on)]])
     if setpoints and (np.abs(wrist_fk(setpoints)) > (30.05, 15.05, 4.05)).any():

@@ -17,9 +17,7 @@ def home(seed, robot=None, pose_deg=None, prepare=None):
 
 def zero_errors_deg(pool):
     """For each wrist that claims a zero, how far its counts are from its true crank angles."""
-    believed = np.concatenate(
-        [np.array(node._motors.angle_udeg) / 1e6 for node in pool.world.nodes]
-    )
+    believed = np.array([m.angle_udeg for node in pool.world.nodes for m in node.motors]) / 1e6
     errors = (
         np.abs(believed - np.degrees(pool.world.swimmer.angle_rad[2:])).reshape(-1, 3).max(axis=1)
     )
@@ -27,7 +25,7 @@ def zero_errors_deg(pool):
 
 
 def is_homed(pool):
-    bits = [node._safety.fitness for node in pool.world.nodes]
+    bits = [node.safety.health for node in pool.world.nodes]
     return np.array([bool(f.homed >> w & 1) for f in bits for w in range(f.all.bit_length())])
 
 

@@ -93,14 +93,14 @@ class Pool:
         return start_s + (driven[-1] + 1) / 1000 if len(driven) else None
 
     def setpoints_deg(self):
-        targets = [np.array(node.servos.target_udeg) for node in self.world.nodes]
-        return np.concatenate(targets).reshape(-1, 3) / 1e6
+        targets = [servo.target_udeg for node in self.world.nodes for servo in node.servos]
+        return np.reshape(targets, (-1, 3)) / 1e6
 
     def engaged(self):
         """Whether each wrist's loops are on."""
         nodes = zip(self.world.nodes, self.world.boards[1:], strict=True)
-        commands = [np.array(node.servos.command) * (not b.is_down) for node, b in nodes]
-        return np.concatenate(commands).reshape(-1, 3).any(axis=1)
+        is_on = [servo.is_on and not board.is_down for n, board in nodes for servo in n.servos]
+        return np.reshape(is_on, (-1, 3)).any(axis=1)
 
     def act(self, action, vertebra=0):
         self.simulation.pilot.act(action, self.world.now_ms / 1000, vertebra)

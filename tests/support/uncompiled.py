@@ -1,15 +1,15 @@
 """The firmware as plain Python."""
 
-from array import array
-
 import numpy as np
 
 from eelbot.robot.settings import board_settings
-from eelfw.node.wrist import Wrists
+from eelfw.core.node.kinematics import Kinematics, Pose
+from eelfw.core.settings import Settings
 
 
 def firmware_ik(poses_deg, robot):
-    pose = array("i", np.rint(poses_deg.ravel() * 1e6).astype(int))
-    cranks = array("i", [0] * len(pose))
-    Wrists(board_settings(robot, 1).board, len(poses_deg)).solve(pose, cranks)
-    return np.reshape(cranks, (-1, 3)) / 1e6
+    kinematics, cranks_udeg = Kinematics(Settings(board_settings(robot, 1).board)), []
+    for pose_udeg in np.rint(poses_deg * 1e6).astype(int).tolist():
+        kinematics.solve(Pose(*pose_udeg))
+        cranks_udeg.append(list(kinematics.cranks_udeg))
+    return np.array(cranks_udeg) / 1e6

@@ -56,6 +56,7 @@ class Servo:
         if self.push:
             wanted_mv = self.push * _FULL_DRIVE_MV
         self.motor.drive(self._limited_mv(wanted_mv, min(most_mv, self.motor.supply_mv)))
+        self._integrate()
 
     def _pid_mv(self) -> int:
         motor, gains = self.motor, self.motor.settings
@@ -66,16 +67,18 @@ class Servo:
         speed_error = clamp(speed - motor.speed_udeg_per_ms, MOST_SPEED_UDEG_PER_MS)
         self._speed_error = (5 * self._speed_error + 3 * speed_error) // 8  # a 2 ms filter
 
-        # Anti-windup: while the drive is clipped, the integral may only shrink.
-        growth_uv = gains.ki_v_per_rad_s * error // UDEG_PER_MRAD
-        if self.limit == LIMIT_NONE or growth_uv * self._integral_uv < 0:
-            self._integral_uv = clamp(self._integral_uv + growth_uv, _MOST_INTEGRAL_UV)
-
         proportional = gains.kp_v_per_rad * error // UDEG_PER_MRAD
         integral = self._integral_uv // 1000
         derivative = gains.kd_mv_s_per_rad * self._speed_error // UDEG_PER_MRAD
         feed_forward = gains.feed_forward_milli * motor.back_emf_mv(speed) // 1000
         return proportional + integral + derivative + feed_forward
+
+    def _integrate(self) -> None:
+        """Anti-windup: while the drive is clipped, the integral may only shrink."""
+        error = clamp(self.error_udeg, _MOST_ERROR_UDEG)
+        growth_uv = self.motor.settings.ki_v_per_rad_s * error // UDEG_PER_MRAD
+        if self.limit == LIMIT_NONE or growth_uv * self._integral_uv < 0:
+            self._integral_uv = clamp(self._integral_uv + growth_uv, _MOST_INTEGRAL_UV)
 
     def _limited_mv(self, wanted_mv: int, most_mv: int) -> int:
         """The current is the drive less the back-EMF, over the resistance. Limit that first."""

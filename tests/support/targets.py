@@ -1,0 +1,67 @@
+"""Run an object's translated methods on its frozen state: on this computer, or as a Cortex-M4."""
+
+import ctypes
+
+import llvmlite.binding as llvm
+import unicorn
+from unicorn import arm_const as arm
+
+from eelbot.compiler import freeze
+from eelbot.compiler.host import Program, Trap, compile_for_host
+from eelbot.compiler.micropython import ARCHES
+from eelbot.compiler.micropython.elf import ObjectFile
+from eelbot.compiler.module import Module, optimise, target
+from eelbot.compiler.views import address_of
+
+
+class Host:
+    def __init__(self, subject, *methods):
+        self._program = Program(compile_for_host(freeze(subject).struct, *methods))
+
+    def call(self, state, method, *arguments):
+        """`state` is a writable buffer with the frozen object."""
+        return self._program.call(method, address_of(memoryview(state)), *arguments)
+
+
+class Thumb:
+    """The code that a board gets, under unicorn. A trap ends at a function that never returns."""
+
+    _CODE, _STATE, _STACK, _RETURN = 0x1000_0000, 0x2000_0000, 0x2010_0000, 0x100F_0000
+    _TRAP = (
+        "define void @mp_trap(i32 %code) noinline optnone noreturn { br label %a\na: br label %a }"
+    )
+    _ARGUMENTS = arm.UC_ARM_REG_R0, arm.UC_ARM_REG_R1, arm.UC_ARM_REG_R2, arm.UC_ARM_REG_R3
+
+    def __init__(self, subject, *methods):
+        module, struct, chip = Module(on_board=True), freeze(subject).struct, ARCHES["armv7emsp"]
+        names = {method: module.export(struct, method).name for method in methods}
+        machine = target(chip.triple).create_target_machine(chip.cpu, chip.features, reloc="pic")
+        linked, trap = module.parsed(machine), llvm.parse_assembly(self._TRAP)
+        trap.triple, trap.data_layout = linked.triple, linked.data_layout
+        optimise(linked, machine, for_size=True)
+        linked.link_in(trap)
+        code, symbols = ObjectFile(machine.emit_object(linked)).flatten(names[methods[0]])
+        self._places = module.places
+        self._entries = {method: self._CODE + symbols[names[method]] | 1 for method in methods}
+        self._trap = self._CODE + symbols["mp_trap"] & ~1
+        self._cpu = cpu = unicorn.Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_MCLASS)
+        cpu.ctl_set_cpu_model(arm.UC_CPU_ARM_CORTEX_M4)
+        cpu.mem_map(self._CODE, 1 << 20)
+        cpu.mem_map(self._STATE, 1 << 20)
+        cpu.mem_write(self._CODE, code)
+        cpu.ctl_exits_enabled(True)
+        cpu.ctl_set_exits([self._RETURN, self._trap])
+
+    def call(self, state, method, *arguments):
+        cpu = self._cpu
+        cpu.mem_write(self._STATE, bytes(state))
+        for register, value in zip(self._ARGUMENTS, (self._STATE, *arguments), strict=False):
+            cpu.reg_write(register, value & 0xFFFF_FFFF)
+        cpu.reg_write(arm.UC_ARM_REG_SP, self._STACK)
+        cpu.reg_write(arm.UC_ARM_REG_LR, self._RETURN | 1)
+        cpu.emu_start(self._entries[method], 0)
+        state[:] = cpu.mem_read(self._STATE, len(state))
+        result = ctypes.c_int32(cpu.reg_read(arm.UC_ARM_REG_R0)).value
+        if cpu.reg_read(arm.UC_ARM_REG_PC) == self._trap:
+            raise Trap(self._places.describe(result))
+        return result
