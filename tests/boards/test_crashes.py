@@ -51,11 +51,11 @@ def test_a_board_tells_where_it_crashed(rig, node, value, place, text):
 
 
 def test_compiled_code_that_runs_too_long_shows(rig):
-    """Each turn of its loop loads, changes, stores, counts and branches: six cycles at least."""
+    """A turn of its loop is 6 to 15 instructions, of one or two cycles at 170 MHz."""
     pool = rig(1, edits=EDITS).run_to(1)
     request = {"number": 0, "request": 0, "key": 0, "motor": 1, "value": 65 << 6}
     pool.simulation.send([seal(SETTING_REQUEST, request, 1)])
     longest_us = pool.watch(1.05, lambda: pool.harnesses[1].tick_us).max()
-    assert 30_000 * 6 / 170 < longest_us < 30_000 * 20 / 170
+    assert 30_000 * 6 / 170 < longest_us < 30_000 * 30 / 170
     assert "the callback of timer 7 took longer than its period" in pool.boards[1].violations
     pool.boards[1].violations.clear()

@@ -7,7 +7,8 @@ import re
 
 # The virtual board maps this address, and empties the counter whenever the code calls a driver.
 COUNTER_ADDRESS = 0x2000_0000_0000
-NS_PER_INSTRUCTION = 12  # of optimised IR: two cycles at 170 MHz, assumed
+# One counted instruction of IR becomes about 1.45 of Thumb, of two cycles each (assumed).
+NS_PER_INSTRUCTION = 17
 _COUNTER = f"ptr inttoptr (i64 {COUNTER_ADDRESS} to ptr)"
 _INSTRUCTION = re.compile(r"  (?:%\S+ = )?([a-z]+)\b")
 # On the chip these are nothing, or part of another instruction.
