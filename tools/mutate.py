@@ -110,6 +110,8 @@ def deletions(source: str) -> Iterator[Mutant]:
             yield without(node, "pass")
         elif isinstance(node, ast.Tuple):
             yield from (without(row, "") for row in node.elts if isinstance(row, ast.Tuple))
+        elif isinstance(node, ast.Dict):  # Each of its rows must have a line to itself.
+            yield from (without(key, "") for key in node.keys if key)
 
 
 def mutants(source: str) -> dict[str, str]:

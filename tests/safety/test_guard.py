@@ -138,6 +138,12 @@ def test_only_the_direction_tells_a_reversed_encoder_from_a_dead_one(drive_mv, s
     assert Rig().set(drive_mv=drive_mv, speed_udeg_per_ms=speed).check(26) == (fault, 26)
 
 
+def test_the_slightest_opposite_signs_count_as_reversed():
+    rig = Rig().set(drive_mv=20_000)
+    assert rig.pushes(30)[-1] == ("encoder_dead", 1)
+    assert rig.set(drive_mv=-1, speed_udeg_per_ms=1).check() == ("encoder_reversed", 1)
+
+
 @pytest.mark.parametrize("gap_ms, more_ms", [(0, 1), (1, 2), (8, 2), (9, 3), (200, 26)])
 @pytest.mark.parametrize("past", ["none", "good", "off"])
 def test_doubt_fades_eight_times_slower_than_it_grows_so_bursts_add_up(gap_ms, more_ms, past):
@@ -223,6 +229,12 @@ def test_a_jam_with_a_recent_contradiction_is_blamed_on_the_encoder(gap, fault):
     assert rig.set(drive_mv=0).check(gap) == (fault, gap)
 
 
+def test_every_field_exists_from_the_start_as_compiled_code_needs():
+    used = Rig().set(error_udeg=900_000)
+    used.check(300)
+    assert vars(used.guard).keys() == vars(Rig().guard).keys()
+
+
 # Heat
 
 
@@ -237,9 +249,9 @@ def test_a_motor_overheats_when_the_first_order_curve_says(load):
 
 def test_a_cold_motor_warms_at_the_square_of_its_load_over_the_time_constant():
     rig = Rig().draw(8 * RATED_MA)
-    assert rig.heat == 0
+    assert rig.guard.heat == 0
     rig.check()
-    assert rig.heat == 64 / THERMAL_MS
+    assert rig.guard.heat / ONE == 64 / THERMAL_MS
 
 
 @pytest.mark.parametrize("heat, found", [(ONE - 1, None), (ONE, ("overheated", 1))])

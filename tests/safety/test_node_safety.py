@@ -16,6 +16,13 @@ def hear(safety, modes):
     return DRIVE.names[safety.drive]
 
 
+def is_settled(safety, mode):
+    """Another frame of that mode changes nothing, so no count is running."""
+    before = dict(vars(safety))
+    hear(safety, mode)
+    return vars(safety) == before
+
+
 def node(drive):
     safety = Safety(2)
     safety.health.finish_homing(0b11)
@@ -55,7 +62,7 @@ def test_a_node_boots_off_with_nothing_to_report():
     safety = Safety(2)
     assert (safety.drive, safety.fault, safety.fault_motor) == (codes.DRIVE_OFF, 0, 0)
     assert safety.is_quiet()
-    assert hear(safety, "stop " * 5) == "off"
+    assert is_settled(safety, "stop")
 
 
 @pytest.mark.parametrize("mode, drive", [("run", "running"), ("home", "homing")])
@@ -63,6 +70,7 @@ def test_a_start_takes_three_frames_in_a_row(mode, drive):
     safety = node("off")
     assert hear(safety, f"{mode} {mode} rest {mode} {mode}") == "off"
     assert hear(safety, mode) == drive
+    assert is_settled(safety, mode)
 
 
 @pytest.mark.parametrize("before", ["", "rest stop", "rest home", "rest stop stop stop"])
@@ -70,6 +78,7 @@ def test_only_a_change_from_rest_starts_it(before):
     safety = Safety(2)
     assert hear(safety, before) == "off"
     assert hear(safety, "run") == "off"
+    assert is_settled(safety, "run")
     assert hear(safety, "run " * 10) == "off"
 
 
@@ -80,6 +89,7 @@ def test_it_never_rejoins_without_a_fresh_rest(event, before):
     hear(safety, before)
     EVENTS[event](safety)
     assert hear(safety, "run") != "running"
+    assert is_settled(safety, "run")
     assert hear(safety, "run " * 10) != "running"
     assert hear(safety, START["running"]) == "running"
 

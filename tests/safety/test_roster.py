@@ -59,7 +59,9 @@ def test_nothing_is_assumed_at_boot():
     assert not (
         roster.is_homed() or roster.is_wet() or roster.is_strained() or roster.is_bus_down()
     )
+    assert roster.heat_q20() == 0
     member = roster.members[0]
+    assert vars(member).keys() == vars(full().members[0]).keys()  # Compiled code cannot add one.
     assert (member.is_excused, member.seen_fault) == (False, codes.FAULT_NONE)
     assert objection(member) == "node_missing"
     assert hear(roster, status(1)) == [1]
