@@ -43,9 +43,9 @@ EDITS = [
     ("eelfw.core.ports", "        self.restart = False", "self.switch = SWITCH"),
     ("eelfw.core.ports", "        self.is_wet = False", "self.switch = SWITCH"),
     ("eelfw.boards.wiring", "    _wire_drivers(board.drivers, pins)", WIRING),
-    ("eelfw.boards.loop", "        while True:", "switch = self._program.board.io.switch"),
-    ("eelfw.boards.loop", "class MainLoop:", "from time import sleep_ms"),
-    ("eelfw.boards.start", "    guarded = GuardedFlash(flash, board)", "board.trial_ms //= 10"),
+    ("eelfw.boards.loop", "        gc.threshold(-1)", "switch = board.io.switch"),
+    ("eelfw.boards.loop", "def run_main_loop(", "from time import sleep_ms"),
+    ("eelfw.boards.wiring", "    _wire_board(board, pins, hardware", "board.trial_ms //= 10"),
     *(
         (module, line, f"if int({switch}.read()) >> 8 == {n}: {statement.format(switch)}")
         for n, ((module, line, switch), statement) in enumerate(TROUBLES, 1)

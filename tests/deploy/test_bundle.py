@@ -7,12 +7,12 @@ import shutil
 import zlib
 
 import pytest
-from eelfw.service.flash import Flash
 
-from eelbot.deploy.bundle import ROLES, Bundle, build_bundle
+from eelbot.deploy.bundle import Bundle, build_bundle
 from eelbot.deploy.bundle_folder import read_bundle
 from eelbot.errors import EelError, InputError
 from eelbot.robot import load_robot
+from eelfw.service.flash import Flash
 from eelfw.service.slots import NODE, Slots
 from support.flashed import edited_firmware
 from support.shell import eel, eel_here, one_line
@@ -49,7 +49,8 @@ def test_the_manifest_lists_every_file_with_its_hash(built):
             for path, data in files.items()
         },
     }
-    assert [b"SoftI2C" in files[f"{role}/eelfw/boards/start.mpy"] for role in ROLES] == [True, False]
+    assert b"head/" not in files["node/robot_places.txt"]
+    assert not [path for path in files if path.startswith("head/") and "/node/" in path]
     assert files["node/robot_code.mpy"][:3] == b"M\x06" + bytes([7 << 2 | 3])  # armv7emsp
 
 

@@ -13,13 +13,14 @@ from support.paths import ROOT
 pytestmark = pytest.mark.system
 ARM = ROOT / ".tools" / "arm"
 PRELUDE = """
-import gc, micropython, compiled
-root = compiled.load_objects(".", "toy", {"toy": STATE})
+import gc, micropython
+from eelfw.boards import compiled, crash_place, loading
+root = loading.load_objects(".", "toy", {"toy": STATE})
 def failure(method, *arguments):
     try:
         method(*arguments)
     except Exception as error:
-        return compiled.describe_trap(compiled.take_trap(), repr(error))
+        return crash_place.describe_crash(".", "toy", error, compiled.take_trap())
 """
 
 
@@ -59,7 +60,10 @@ def run(tmp_path):
         names = mentioned_names(script)
         source = inspect.getsource(inspect.getmodule(Toy))
         files, states = compile_program("toy", [Toy(1), Toy(-70_000)], names, BOARD_ARCH, source)
-        files["compiled.mpy"] = bytecode("compiled", firmware_sources()["eelfw.boards.compiled"])
+        (tmp_path / "eelfw/boards").mkdir(parents=True)
+        for name in ("compiled", "crash_place", "loading"):
+            text = firmware_sources()[f"eelfw.boards.{name}"]
+            files[f"eelfw/boards/{name}.mpy"] = bytecode(name, text)
         for name, content in files.items():
             (tmp_path / name).write_bytes(content)
         text = PRELUDE.replace("STATE", repr(states[1])) + script
@@ -119,6 +123,6 @@ def test_a_trap_or_a_drivers_exception_names_its_file_and_line(run):
         f"{line_of(Toy.pick, 'return')}: index out of range",
         f"{line_of(Toy.pick, 'return')}: overflow",
         f"{line_of(Part.scaled, 'return')}: division by zero",
-        f"{line_of(Toy.use_driver, 'self.driver(')}: KeyError('key',)",
+        f"{line_of(Toy.use_driver, 'self.driver(')}: KeyError: key",
     ]
     assert printed[4] == "0"

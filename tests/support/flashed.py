@@ -20,7 +20,7 @@ from eelbot.deploy.bundle import (
     loader_files,
     role_of,
 )
-from eelbot.deploy.joining import Joined
+from eelbot.deploy.joining import join_modules
 from eelbot.deploy.modules import bytecode, firmware_sources
 from eelbot.deploy.repl import Repl
 from eelbot.robot import load_robot
@@ -29,6 +29,7 @@ from eelfw.service.flash import PAGE_BYTES, Flash
 from eelfw.service.slots import Slots
 from eelfw.service.store import Store
 
+LOADER = "eelfw.boards.loader"
 LABEL_BLOCK, FIRST_BLOCK = 64, 72
 RUNS = """
 import machine
@@ -89,7 +90,7 @@ def stub_bundle(start=RUNS, loader_tail=""):
     """The real loader, and in place of the robot only this text as `eelfw.boards.start`."""
     code = {"eelfw/boards/start.mpy": bytecode("eelfw.boards.start", start)}
     files = {"head": code | {SETTINGS: b"{}\n"}, "node": code | {SETTINGS: b"{}\n" * 6}}
-    text = Joined(firmware_sources(), ["eelfw.boards.loader"]).text + loader_tail
+    text = join_modules(firmware_sources(), [LOADER])[LOADER].text + loader_tail
     loader = loader_files() | {"eelboot.mpy": bytecode("eelboot", text, False)}
     return Bundle(zlib.crc32((start + loader_tail).encode()), _arch(), files, loader)
 

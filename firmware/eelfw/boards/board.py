@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 FIN_CHANNELS = 2
-NOTHING, SERVE, HALTED, RESTART, START_UPDATER = range(5)  # what the main loop must do next
+NOTHING, SERVE, HALTED, RESTART, START_UPDATER = range(5)  # From HALTED on, the main loop ends.
 _PATIENCE_MS = 500  # for the main loop, after which the tick stops feeding the watchdog
 _REPLY_MS = 150  # for a reply to pass the firmware's queues, and the bus or the link
 

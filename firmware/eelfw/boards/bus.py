@@ -25,6 +25,7 @@ class Bus:
         self._has_backlog = False
         self._is_tick_receiving = False
         self._earlier_overruns = 0  # A restart zeroes the controller's count.
+        self.can: Any = None
         self.can_send: Any = None
         self.can_recv: Any = None
         self.can_cancel_send: Any = None

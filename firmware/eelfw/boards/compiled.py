@@ -1,9 +1,10 @@
-"""Load a compiled program, and let interpreted code use its objects.
+"""Let interpreted code use the objects of a compiled program.
 
-A program is four files that `eel build` writes: its machine code, the members that interpreted
-code may use, the first values of its objects as one block, and the names of its source files.
+They all lie in one block of bytes. The program's native module has one function, which reads and
+writes words of that block and runs methods on it: see `eelbot/compiler/micropython/runtime.ll`.
 """
 
+import binascii
 import struct
 
 TYPE_CHECKING = False
@@ -11,29 +12,20 @@ if TYPE_CHECKING:
     from typing import Any
 
 _WORD_BYTES = 4
-# The kinds of member. `eelbot.compiler.micropython.members` says how a table holds them.
-NUMBER, BOOL, FOREIGN, OBJECT, METHOD, BYTES = range(6)
+NUMBER, BOOL, FOREIGN, OBJECT, METHOD, BYTES = range(6)  # the kinds of member
 ARRAY = 0x80  # added to NUMBER or OBJECT
+KEY_BYTES = 3
 
-_call: "Any"
-_tables: "tuple[dict[str, int], ...]"
+_call: "Any" = None
+_members: bytes
 _block: bytearray  # The collector searches it too, so what is bound in it stays alive.
-_places_path: str
 
 
-def load_objects(root: str, name: str, settings: "dict[str, Any]") -> "Any":
-    """Return the root object of the program "robot" or "updater"."""
-    global _call, _tables, _block, _places_path
-    _call = __import__(name + "_code").call  # First, while the heap has its largest gap.
-    size, changes = settings[name]
-    _block = bytearray(size)
-    with open(f"{root}/{name}_state.bin", "rb") as file:
-        file.readinto(_block)
-    for at in range(0, len(changes), 2):  # All nodes share that file.
-        _call(_block, changes[at] * _WORD_BYTES, changes[at + 1])
-    _tables = __import__(name + "_members").TABLES
-    _places_path = f"{root}/{name}_places.txt"
-    return _Object(_tables[0], 0)
+def attach(call: "Any", block: bytearray, members: bytes) -> "Any":
+    """Return the program's root object. `members` is the table of what may be used."""
+    global _call, _block, _members
+    _call, _block, _members = call, block, members
+    return _Object(0, 0)
 
 
 def take_trap() -> int:
@@ -41,59 +33,36 @@ def take_trap() -> int:
 
     Call it in the handler that catches the exception. It allocates nothing.
     """
-    code: int = _call(None)
+    code: int = _call(None) if _call else 0
     return code
 
 
-def describe_trap(code: int, exception: str) -> str:
-    """Such as "core/drive/servo.py:88: overflow". A driver's exception is given as the cause."""
-    with open(_places_path, "rb") as file:
-        causes = file.readline().decode().strip().split(",")
-        number, cause = divmod(code, len(causes))
-        place = _find_line(file.read(), number)
-    return f"{place}: {exception if causes[cause] == 'exception' else causes[cause]}"
-
-
-def describe_line(root: str, path: str, line: int) -> str:
-    """For a line of a traceback. The build has joined the interpreted modules into one file."""
-    if path != "boards/start.py":
-        return f"{path}:{line}"
-    with open(root + "/places.txt", "rb") as file:
-        return _find_line(file.read(), line)
-
-
-def _find_line(table: bytes, number: int) -> str:
-    """Each row of the table has the count of lines before a file, and its name."""
-    for row in table.decode().strip().split("\n"):
-        lines_before, name = row.split()
-        if int(lines_before) < number:
-            place = f"{name}:{number - int(lines_before)}"
-    return place
+def member_key(class_number: int, name: str) -> bytes:
+    """A name itself would take several times the heap."""
+    return struct.pack("<I", binascii.crc32(name.encode(), class_number))[:KEY_BYTES]
 
 
 class _Object:
     """Stands for one object in the block. Every look-up allocates, so keep what is used often."""
 
-    def __init__(self, members: "dict[str, int]", start: int) -> None:
-        object.__setattr__(self, "_where", (members, start))
+    def __init__(self, class_number: int, start: int) -> None:
+        object.__setattr__(self, "_where", (class_number, start))
 
     def __getattr__(self, name: str) -> "Any":
-        members, start = self._where
-        if name not in members:
-            raise AttributeError(name)
-        offset, kind = members[name] >> 16, members[name] & 0xFFFF
+        class_number, start = self._where
+        kind, place = _look_up(class_number, name)
         if kind == METHOD:
             # Default values, unlike `*arguments`, need no heap, so an interrupt may call this.
-            return lambda a=0, b=0, c=0: _call(_block, start, offset, a, b, c)
-        return _read(kind, start, start + offset)
+            return lambda a=0, b=0, c=0: _call(_block, start, place, a, b, c)
+        return _read(kind, start, start + place * _WORD_BYTES)
 
     def __setattr__(self, name: str, value: "Any") -> None:
-        members, start = self._where
-        at = start + (members[name] >> 16)
-        if members[name] & 0xFF == FOREIGN:
-            struct.pack_into("O", _block, at, value)
+        class_number, start = self._where
+        kind, place = _look_up(class_number, name)
+        if kind == FOREIGN:
+            struct.pack_into("O", _block, start + place * _WORD_BYTES, value)
         else:
-            _call(_block, at, value)
+            _call(_block, start + place * _WORD_BYTES, value)
 
 
 class _Array:
@@ -117,6 +86,14 @@ class _Array:
         return self._start + _WORD_BYTES + index * _WORD_BYTES
 
 
+def _look_up(class_number: int, name: str) -> "tuple[int, ...]":
+    """A member's kind, and its word in the object or, for a method, its number."""
+    at = _members.find(member_key(class_number, name))
+    if at < 0:
+        raise AttributeError(name)
+    return struct.unpack_from("<HB", _members, at + KEY_BYTES)
+
+
 def _read(kind: int, owner: int, at: int) -> "Any":
     """A reference is the distance from the start of its owner."""
     if kind == BYTES:
@@ -125,7 +102,7 @@ def _read(kind: int, owner: int, at: int) -> "Any":
     if kind & ARRAY:
         return _Array(kind ^ ARRAY, owner + _word(at))
     if kind & 0xFF == OBJECT:
-        return _Object(_tables[kind >> 8], owner + _word(at))
+        return _Object(kind >> 8, owner + _word(at))
     if kind == FOREIGN:
         return struct.unpack_from("O", _block, at)[0]
     return _word(at) != 0 if kind == BOOL else _word(at)

@@ -15,9 +15,11 @@ class PagedFlash(Flash):
         """The block counts from the start of the volume, and must begin a page."""
         tolerate_torn_pages()  # A write needs it too: MicroPython first reads the page.
         self._device = pyb.Flash(start=first_block * BLOCK_BYTES)
+        self._page: bytearray | None = None
 
     def read(self, page: int) -> bytes:
-        data = bytearray(PAGE_BYTES)
+        """The result holds only until the next read or write."""
+        data = self._buffer()
         if self._device.readblocks(page * PAGE_BLOCKS, data):
             raise OSError("cannot read the flash")
         return data  # type: ignore[return-value]  # A copy as bytes would take 2 kB more heap.
@@ -26,7 +28,7 @@ class PagedFlash(Flash):
         if len(data) > PAGE_BYTES:
             raise ValueError("more than a page")
         if len(data) < PAGE_BYTES:
-            page_bytes = bytearray(PAGE_BYTES)  # Adding a padding would take twice the heap.
+            page_bytes = self._buffer()
             for at in range(PAGE_BYTES):
                 page_bytes[at] = data[at] if at < len(data) else 0xFF
             data = page_bytes  # type: ignore[assignment]
@@ -35,3 +37,8 @@ class PagedFlash(Flash):
         # MicroPython caches one page. Left alone, it would erase that from an interrupt within
         # half a second, and program it only five seconds later.
         self._device.ioctl(_SYNC, 0)
+
+    def _buffer(self) -> bytearray:
+        """It is kept, since a heap in use may later have no gap for a page."""
+        self._page = self._page or bytearray(PAGE_BYTES)
+        return self._page

@@ -1,4 +1,4 @@
-"""The build ships this as `compiled.py` where MicroPython runs no machine code.
+"""The build ships this as `loading.py` where MicroPython runs no machine code.
 
 Only virtual boards on some computers need it: a real board is too slow to interpret the tick.
 """
@@ -12,16 +12,3 @@ if TYPE_CHECKING:
 
 def load_objects(root: str, name: str, settings: "dict[str, Any]") -> "Any":
     return make_program(name, settings["board"], settings["motors"], settings["hardware"])
-
-
-def take_trap() -> int:
-    """There are no traps. An exception's own traceback names its place."""
-    return 0
-
-
-def describe_trap(code: int, exception: str) -> str:
-    return exception
-
-
-def describe_line(root: str, path: str, line: int) -> str:
-    return f"{path}:{line}"

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 _ROOT = "/eel"
 _TRIAL_WATCHDOG_MS = 8000  # for the imports; the bundle then sets its own
+_GARBAGE_BYTES = 1024  # Any more scatters what lasts, and leaves no gap for the bundle's code.
 _INDEX_BYTES = 8
 _IS_FOLDER, _IS_FILE = 0x4000, 0x8000
 _ENOENT, _EROFS = 2, 30
@@ -131,6 +132,7 @@ def _free_loader() -> None:
 
 
 def run() -> None:
+    gc.threshold(_GARBAGE_BYTES)
     try:
         boot = mount(True)
     except OSError as error:
@@ -140,6 +142,7 @@ def run() -> None:
     how = " on trial" if is_on_trial else " in maintenance" if mode == MAINTENANCE else ""
     print(f"eel: node {boot['node']} version {boot['version']:08x}{how}")
     if mode == MAINTENANCE:
+        gc.threshold(-1)
         return
     if is_on_trial:
         machine.WDT(timeout=_TRIAL_WATCHDOG_MS)

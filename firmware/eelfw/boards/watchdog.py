@@ -33,25 +33,29 @@ def drain_buses(board: "Board") -> None:
 class GuardedFlash(Flash):
     """A write stops every interrupt, so it has the motors off and the watchdog patient."""
 
-    def __init__(self, flash: Flash, board: "Board") -> None:
-        self.watchdog_ms = 0  # its usual timeout, once it and the buses run
+    def __init__(self, flash: Flash, board: "Board", watchdog_ms: int) -> None:
         self._flash = flash
         self._board = board
+        self._watchdog_ms = watchdog_ms
+        self._is_tight = False
+
+    def start_watchdog(self) -> WDT:
+        self._is_tight = self._watchdog_ms < PATIENT_MS
+        return set_watchdog(self._watchdog_ms)
 
     def read(self, page: int) -> bytes:
         return self._flash.read(page)
 
     def write(self, page: int, data: bytes) -> None:
-        drivers, is_tight = self._board.drivers, 0 < self.watchdog_ms < PATIENT_MS
+        drivers = self._board.drivers
         drivers.is_writing = True
         drivers.switch_off()
-        if is_tight:
+        if self._is_tight:
             set_watchdog(PATIENT_MS)
-        if self.watchdog_ms:
-            drain_buses(self._board)
+        drain_buses(self._board)
         try:
             self._flash.write(page, data)
         finally:
-            if is_tight:
-                set_watchdog(self.watchdog_ms)
+            if self._is_tight:
+                set_watchdog(self._watchdog_ms)
             drivers.is_writing = False

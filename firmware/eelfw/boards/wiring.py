@@ -1,9 +1,17 @@
-"""Set up the chip's peripherals as the pin file says, and bind them to the compiled `Board`."""
+"""Load a program, set up the chip's peripherals as the pin file says, and bind them to it."""
 
-from time import ticks_us
+import json
+import sys
+from time import ticks_ms, ticks_us
 
-from machine import ADC, CAN, Pin, idle, mem32
+import machine
+from machine import ADC, CAN, UART, Pin, SoftI2C, idle, mem32
 from pyb import Timer
+
+from ..core.can.codes import RESET_HARD, RESET_POWER_ON, RESET_SOFT, RESET_WATCHDOG
+from ..service.slots import UNPLANNED
+from .crash import CrashHandler
+from .loading import load_objects
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,13 +20,49 @@ if TYPE_CHECKING:
 
     from .board import Board
     from .bus import Bus
+    from .head.program import HeadProgram
+    from .head.uart import Uart
     from .motors import Drivers
 
     Guard = Callable[[Callable[[], None]], Callable[[Any], None]]
 
+_TRIAL_MS = 30_000
 _CAN_BITS_PER_S = 1_000_000
 _RCC_AHB2ENR, _ADC345_CLOCK_ON = 0x4002104C, 1 << 14
 _ADC345_CCR, _DIVIDE_BY_16 = 0x50000708, 7 << 18
+_LINK_BUFFER_BYTES = 512  # Each tick empties it.
+_STRETCH_US = 1000  # A sensor that holds the I2C clock for longer has failed.
+
+
+def wire_program(boot: "dict[str, Any]", name: str) -> "tuple[Any, CrashHandler]":
+    """`name` is "robot" or "updater". The drivers are off until its first tick."""
+    program, pins, hardware = load_program(boot, name)
+    board = program.board
+    board.io.reset_cause = _reset_cause() if boot["wish"] == UNPLANNED else RESET_POWER_ON
+    if boot["is_on_trial"] and name == "robot":
+        board.drivers.is_locked, board.trial_ms = True, _TRIAL_MS
+    _wire_board(board, pins, hardware["leak_probe"])
+    counts_per_us = pins.TICK_TIMER_HZ // 1_000_000
+    crash = CrashHandler(board, Timer(pins.TICK_TIMER, prescaler=counts_per_us - 1, period=999))
+    wire_bus(board.bus1, pins.CAN[0], crash.guard)
+    wire_bus(board.bus2, pins.CAN[1], crash.guard)
+    if not boot["node"]:
+        uart = UART(pins.LINK_UART, hardware["link_baud"], timeout=0, rxbuf=_LINK_BUFFER_BYTES)
+        _wire_uart(program.uart, uart)
+        if name == "robot":
+            _wire_sensors(program, pins, hardware, crash.guard)
+    return program, crash
+
+
+def load_program(boot: "dict[str, Any]", name: str) -> "tuple[Any, Any, dict[str, Any]]":
+    """Return the program, the pin file and the settings of this board's hardware."""
+    settings = _read_settings(boot["root"], boot["node"])
+    program, hardware = load_objects(boot["root"], name, settings), settings["hardware"]
+    program.board.io.firmware_digest = boot["version"] & 0xFFFF
+    pin_file = "eelfw.boards.pins." + hardware["pins"]
+    __import__(pin_file)
+    delattr(sys.modules["eelfw.boards.pins"], hardware["pins"])  # so that its heap is freed later
+    return program, sys.modules.pop(pin_file), hardware
 
 
 def pin(name: str) -> "Any":
@@ -26,13 +70,39 @@ def pin(name: str) -> "Any":
     return getattr(Pin.cpu, name)
 
 
-def views_by_length(buffer: bytearray) -> "list[memoryview]":
-    """Slicing allocates, so compiled code picks from these."""
-    return [memoryview(buffer)[:length] for length in range(len(buffer) + 1)]
+def wire_bus(bus: "Bus", number: int, guard: "Guard") -> None:
+    """`guard` makes an interrupt handler of a method."""
+    bus.can = can = CAN(number, _CAN_BITS_PER_S)
+    bus.can_send, bus.can_recv, bus.can_cancel_send = can.send, can.recv, can.cancel_send
+    bus.can_restart, bus.can_state, bus.can_irq = can.restart, can.state, can.irq
+    bus.can_get_counters, bus.counters = can.get_counters, [0] * 8
+    bus.ticks_us = ticks_us
+    bus.payload_views = _views_by_length(bus.payload)
+    # `recv` does not check the buffer's size, and a CAN FD frame has up to 64 bytes.
+    bus.recv_items = [0, memoryview(bytearray(64)), 0, 0]
+    bus.irq_handler, bus.irq_trigger = guard(bus.on_interrupt), CAN.IRQ_RX
+    can.irq(bus.irq_handler, CAN.IRQ_RX, True)
 
 
-def wire_board(board: "Board", pins: "Any", has_leak_probe: bool) -> None:
-    """All but the buses. The drivers are off until the first tick."""
+def _read_settings(root: str, node: int) -> "Any":
+    with open(root + "/settings.jsonl") as file:
+        for _ in range(node or 1):
+            line = file.readline()
+    if not line:
+        raise ValueError(f"this bundle's robot has no node {node}")
+    return json.loads(line)
+
+
+def _reset_cause() -> int:
+    cause = machine.reset_cause()
+    if cause == machine.PWRON_RESET:
+        return RESET_POWER_ON
+    if cause == machine.WDT_RESET:
+        return RESET_WATCHDOG
+    return RESET_SOFT if cause == machine.SOFT_RESET else RESET_HARD
+
+
+def _wire_board(board: "Board", pins: "Any", has_leak_probe: bool) -> None:
     board.drivers.enable_pin = Pin(pin(pins.ENABLE), Pin.OUT, value=0)
     for address, bits in pins.SET_BITS:
         mem32[address] |= bits
@@ -66,27 +136,31 @@ def _wire_drivers(drivers: "Drivers", pins: "Any") -> None:
     drivers.fault_pin = Pin(pin(pins.DRIVER_FAULT), Pin.IN, Pin.PULL_UP)
 
 
-def wire_bus(bus: "Bus", number: int, guard: "Guard") -> CAN:
-    """Frames begin to arrive at once. `guard` makes an interrupt handler of a method."""
-    can = CAN(number, _CAN_BITS_PER_S)
-    bus.can_send, bus.can_recv, bus.can_cancel_send = can.send, can.recv, can.cancel_send
-    bus.can_restart, bus.can_state, bus.can_irq = can.restart, can.state, can.irq
-    bus.can_get_counters, bus.counters = can.get_counters, [0] * 8
-    bus.ticks_us = ticks_us
-    bus.payload_views = views_by_length(bus.payload)
-    # `recv` does not check the buffer's size, and a CAN FD frame has up to 64 bytes.
-    bus.recv_items = [0, memoryview(bytearray(64)), 0, 0]
-    bus.irq_handler, bus.irq_trigger = guard(bus.on_interrupt), CAN.IRQ_RX
-    can.irq(bus.irq_handler, CAN.IRQ_RX, True)
-    # MicroPython deals the filters to the two FIFOs in turn, and reads FIFO 0 first. Repeating the
-    # port's first filter leaves that FIFO to it alone, so no flood crowds out an emergency stop.
-    idents, masks, filters = bus.port.filter_idents, bus.port.filter_masks, []
-    for i in range(bus.port.filter_count):
-        filters += [(idents[0], masks[0], 0), (idents[i], masks[i], 0)]
-    can.set_filters(filters)
-    return can
+def _wire_uart(uart: "Uart", port: UART) -> None:
+    uart.uart_any, uart.uart_readinto, uart.uart_write = port.any, port.readinto, port.write
+    uart.rx_view, uart.tx_view = uart.port.rx, uart.port.tx
 
 
-def make_tick_timer(pins: "Any") -> Timer:
-    counts_per_us = pins.TICK_TIMER_HZ // 1_000_000
-    return Timer(pins.TICK_TIMER, prescaler=counts_per_us - 1, period=999)
+def _wire_sensors(
+    program: "HeadProgram", pins: "Any", hardware: "dict[str, Any]", guard: "Guard"
+) -> None:
+    sensors, analog = program.i2c_sensors, program.analog
+    sensors.ticks_ms = ticks_ms
+    for device, (clock, data) in (
+        (sensors.imu.device, pins.IMU_I2C),
+        (sensors.depth_sensor.device, pins.DEPTH_I2C),
+    ):
+        i2c = SoftI2C(pin(clock), pin(data), freq=400_000, timeout=_STRETCH_US)
+        device.i2c_writeto, device.i2c_readfrom_into = i2c.writeto, i2c.readfrom_into
+        device.buffer_views = _views_by_length(device.buffer)
+    analog.read_battery = ADC(pin(pins.BATTERY)).read_u16
+    analog.read_hull = ADC(pin(pins.HULL)).read_u16 if hardware["hull_range_kpa"] else None
+    if hardware["speed_m_per_pulse"]:
+        program.paddle.ticks_us = ticks_us
+        wheel = Pin(pin(pins.SPEED), Pin.IN, Pin.PULL_UP)
+        wheel.irq(guard(program.paddle.on_pulse), Pin.IRQ_RISING, hard=True)
+
+
+def _views_by_length(buffer: bytearray) -> "list[memoryview]":
+    """Slicing allocates, so compiled code picks from these."""
+    return [memoryview(buffer)[:length] for length in range(len(buffer) + 1)]

@@ -25,11 +25,9 @@ class Store:
         self._number = 0
         self.state = STORE_BLANK
         self.items: list[int] = []
-        pages = [flash.read(first_page + side) for side in range(2)]
-        for side, page in enumerate(pages):
-            self._load(side, page)
+        erased_pages = self._load(0) + self._load(1)
         # One bad page beside an erased one is a first save that was cut short.
-        if self.state == STORE_BLANK and all(page[:_HEADER_BYTES] != _ERASED for page in pages):
+        if self.state == STORE_BLANK and not erased_pages:
             self.state = STORE_LOST
 
     def save(self, items: "list[int]") -> bool:
@@ -39,14 +37,16 @@ class Store:
         record += struct.pack("<I", binascii.crc32(record))
         side = 1 - self._newest
         self._flash.write(self._first_page + side, record)
-        self._load(side, self._flash.read(self._first_page + side))
+        self._load(side)
         return self._newest == side
 
-    def _load(self, side: int, page: bytes) -> None:
+    def _load(self, side: int) -> bool:
+        """Take that page's list if it is whole and the newest. True if the page is erased."""
+        page = self._flash.read(self._first_page + side)
         magic, version, number, count = struct.unpack_from(_HEADER, page)
         end = _HEADER_BYTES + 4 * count
         if magic != _MAGIC or page[end : end + 4] != struct.pack("<I", binascii.crc32(page[:end])):
-            return
+            return page[:_HEADER_BYTES] == _ERASED
         if number > self._number:
             self._newest, self._number = side, number
             is_known = version == _FORMAT  # A later firmware's record must not be guessed at.
@@ -54,3 +54,4 @@ class Store:
             self.items = (
                 list(struct.unpack_from(f"<{count}i", page, _HEADER_BYTES)) if is_known else []
             )
+        return False

@@ -17,6 +17,8 @@ from .source import Places, Source
 from .statements import Body
 from .values import NUMBER, POINTER, Runtime
 
+_LONG = 120  # instructions. Inlining longer functions makes branches and stack frames larger.
+
 
 class Module:
     """With `on_board`, the code is small, is safe to interrupt, and divides in 32-bit steps."""
@@ -79,6 +81,8 @@ class Module:
             emitter = Emitter(translated, source, self.places, self._on_board)
             body = Body(function, source, emitter, self._translate, returns)
             body.translate([Runtime(*pair) for pair in zip(kinds, translated.args, strict=True)])
+            if self._on_board and sum(len(one.instructions) for one in translated.blocks) > _LONG:
+                translated.attributes.add("noinline")
             self._functions[key] = translated, body.returned
         return self._functions[key]
 

@@ -1,5 +1,6 @@
 """A bundle: one image for the head and one for all nodes, and the loader that boots them."""
 
+import functools
 import hashlib
 import importlib
 import json
@@ -18,7 +19,7 @@ from ..errors import EelError, InputError
 from ..files import path_from, unknown
 from ..robot import Robot
 from ..robot.settings import board_settings
-from .joining import Joined
+from .joining import join_modules
 from .modules import bare, bytecode, file_name, firmware_sources, mentioned_names, needed_modules
 from .pin_file import read_pin_file, with_const
 from .programs import compile_program, compiler_digest
@@ -30,7 +31,12 @@ ROLES = {"head": slots.HEAD, "node": slots.NODE}
 _BOARDS = "eelfw.boards"
 _PINS = f"{_BOARDS}.pins"
 _START, _RIG = f"{_BOARDS}.start", f"{_BOARDS}.node.rig"  # what the loader and `eel hil` import
-_WINDOW_BITS = 11  # A board needs this much heap to unpack a file.
+_ENTRIES = {"head": [_START], "node": [_START, _RIG]}
+_UNUSED_BY = {"robot": ["eelfw.service.update"], "updater": ["eelfw.service.service", _RIG]}
+_LOADER, _INSTALL = f"{_BOARDS}.loader", f"{_BOARDS}.install"
+# Unpacking takes heap for a window of this size. Bytecode is unpacked last, when heap is scarcest.
+_WINDOW_BITS, _BYTECODE_WINDOW_BITS = 11, 9
+_LATE = ("eelfw/service/service.mpy",)
 
 _Board = tuple[dict[str, int], list[dict[str, int]], dict[str, Any]]  # settings, motors, hardware
 
@@ -55,7 +61,7 @@ class Bundle:
         """As `eelfw.service.slots` reads it."""
         body = b""
         for path, content in self.files[role].items():
-            packed = zlib.compress(content, 9, _WINDOW_BITS)
+            packed = _packed(content, _BYTECODE_WINDOW_BITS if path in _LATE else _WINDOW_BITS)
             if len(packed) > 0xFFFF:
                 raise EelError(f"{path} alone takes {len(packed):,} bytes, more than a slot has")
             body += struct.pack(slots.FILE, len(path), len(packed)) + path.encode() + packed
@@ -65,6 +71,13 @@ class Bundle:
         if len(image) > (room := slots.SLOT_PAGES * PAGE_BYTES):
             raise EelError(f"the {role}'s image takes {len(image):,} bytes; a slot has {room:,}")
         return image
+
+
+@functools.lru_cache(maxsize=256)
+def _packed(content: bytes, window_bits: int) -> bytes:
+    """zlib's memory level also sets where it starts a new block, so each gives another size."""
+    packers = (zlib.compressobj(9, zlib.DEFLATED, window_bits, level) for level in range(4, 10))
+    return min((packer.compress(content) + packer.flush() for packer in packers), key=len)
 
 
 def role_of(node: int) -> str:
@@ -96,27 +109,27 @@ def loader_files() -> dict[str, bytes]:
     """Without line numbers, since the file system has little room."""
     sources = firmware_sources()
     return {
-        "eelboot.mpy": bytecode("eelboot", Joined(sources, [f"{_BOARDS}.loader"]).text, False),
+        "eelboot.mpy": bytecode("eelboot", join_modules(sources, [_LOADER])[_LOADER].text, False),
         "main.py": sources[f"{_BOARDS}.main"].encode(),
     }
 
 
 def installer_source() -> str:
     """`eelfw.boards.install`, to be sent through a REPL."""
-    return Joined(firmware_sources(), [f"{_BOARDS}.install"]).without_docstrings()
+    return join_modules(firmware_sources(), [_INSTALL])[_INSTALL].without_docstrings()
 
 
 def _compiled_files(
     role: str, boards: list[_Board], sources: Mapping[str, str], arch: str, digest: str
 ) -> dict[str, bytes]:
-    joined = Joined(sources, *_roots(role))
-    modules = {_START: joined.text}
-    if role == "node":
-        modules[_RIG] = "from ..start import run_rig"
-    files = _bytecode_files(modules) | {"places.txt": places_table(joined.lines_before).encode()}
+    joined = join_modules(sources, _ENTRIES[role])
+    files = _bytecode_files({name: file.text for name, file in joined.items()})
+    places = "\n".join(places_table(file.lines_before) for file in joined.values())
+    files["places.txt"] = places.encode()
     make_program = importlib.import_module(f"{_BOARDS}.programs").make_program
-    names, lines = mentioned_names(joined.text), [{"hardware": board[2]} for board in boards]
-    for name in ("robot", "updater"):
+    lines: list[dict[str, object]] = [{"hardware": board[2]} for board in boards]
+    for name, unused in _UNUSED_BY.items():
+        names = mentioned_names("".join(joined[one].text for one in joined if one not in unused))
         programs = [make_program(name, *board) for board in boards]
         program_files, states = compile_program(name, programs, names, arch, digest)
         files |= program_files
@@ -128,20 +141,17 @@ def _interpreted_files(
     role: str, boards: list[_Board], sources: Mapping[str, str], pin_file: Mapping[str, str]
 ) -> dict[str, bytes]:
     """The source itself, for `eelfw.boards.archive`. The constructors then run on the board."""
-    sources = {**sources, f"{_BOARDS}.compiled": sources[f"{_BOARDS}.interpreted"]}
-    modules = {name: sources[name] for name in needed_modules(sources, *_roots(role))}
+    sources = {**sources, f"{_BOARDS}.loading": sources[f"{_BOARDS}.interpreted"]}
+    needed = needed_modules(sources, _ENTRIES[role], "node" if role == "head" else "head")
+    modules = {name: sources[name] for name in needed}
     texts = {f"/{file_name(name)}": bare(text) for name, text in {**modules, **pin_file}.items()}
     lines = [dict(zip(("board", "motors", "hardware"), board, strict=True)) for board in boards]
     return {
         "eelfw/__init__.mpy": bytecode(f"{_BOARDS}.archive", sources[f"{_BOARDS}.archive"]),
         "eelfw/source.json.z": zlib.compress(json.dumps(texts).encode(), 9),
+        "places.txt": b"",
         **_settings_file(lines),
     }
-
-
-def _roots(role: str) -> tuple[list[str], str]:
-    """The modules from which the role's imports are followed, and the other role."""
-    return ([_START], "node") if role == "head" else ([_START, _RIG], "head")
 
 
 def _bytecode_files(modules: Mapping[str, str]) -> dict[str, bytes]:

@@ -1,30 +1,25 @@
-"""Put interpreted modules one after the other in a single file, line for line.
+"""Put interpreted modules one after the other in a few files, line for line.
 
 On a board each module, each import and each constant's name takes heap and flash. So the imports
-between the modules are left out, and each integer constant is written as its value.
+within a file are left out, and each integer constant is written as its value.
 """
 
 import ast
 import contextlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from ..errors import EelError
 from .modules import file_name, firmware_imports, origin_of, parse, running_nodes
 
 
-class Joined:
-    """The roots, and all modules of which they use more than integer constants."""
+@dataclass
+class JoinedFile:
+    """It has the name of its last module."""
 
-    def __init__(self, sources: Mapping[str, str], roots: Iterable[str], other_role: str = ""):
-        self.text = ""
-        self.lines_before: dict[str, int] = {}  # by file name
-        self._sources = sources
-        self._other_role = other_role
-        self._added = set[str]()
-        self._definitions: dict[str, tuple[str, str]] = {}  # each name's module, and its meaning
-        self._constants: dict[str, dict[str, int]] = {}
-        for root in roots:
-            self._add(root)
+    text: str = ""
+    lines_before: dict[str, int] = field(default_factory=dict)  # by each module's file name
+    definitions: dict[str, tuple[str, str]] = field(default_factory=dict)  # module, and meaning
 
     def without_docstrings(self) -> str:
         """A shorter text, with other line numbers."""
@@ -34,46 +29,90 @@ class Joined:
                 node.body = [line for line in node.body if not _is_text(line)] or [ast.Pass()]
         return ast.unparse(tree) + "\n"
 
-    def _add(self, module: str) -> None:
-        if module in self._added:
-            return
-        self._added.add(module)
-        tree, constants = parse(self._sources[module]), self._constants_of(module)
-        for node in firmware_imports(tree, self._other_role):
-            origin = origin_of(module, node)
-            for alias in node.names:
-                name = alias.asname or alias.name
-                if name in constants or f"{origin}.{alias.name}" in self._sources:
-                    continue
-                if alias.asname or origin not in self._sources:
-                    raise EelError(f"{file_name(module)}, line {node.lineno}: cannot import {name}")
-                self._add(origin)
-        self.lines_before[file_name(module)] = self.text.count("\n")
-        self.text += self._rewritten(module, tree, constants)
 
-    def _rewritten(self, module: str, tree: ast.Module, constants: Mapping[str, int]) -> str:
+def join_modules(sources: Mapping[str, str], roots: Sequence[str]) -> dict[str, JoinedFile]:
+    """Each root gets a file, and so does each module that a function imports.
+
+    Any other module goes into the file that uses more of it than integer constants. If several
+    do, it goes into the first root's, which is always loaded.
+    """
+    return _Joiner(sources, list(roots), _Joiner(sources, list(roots), []).shared).files
+
+
+class _Joiner:
+    def __init__(self, sources: Mapping[str, str], roots: list[str], resident: list[str]) -> None:
+        self.files = {roots[0]: JoinedFile()}
+        self.shared: list[str] = []  # modules that one file holds and another imports
+        self._sources = sources
+        self._roots = roots
+        self._homes: dict[str, str] = {}  # the file that holds each module
+        self._constants: dict[str, dict[str, int]] = {}
+        for module in resident:
+            if module not in self._homes:
+                self._add(module, roots[0])
+        for root in roots:  # The list grows as the loop finds more.
+            self.files.setdefault(root, JoinedFile())
+            self._add(root, root)
+
+    def _add(self, module: str, home: str) -> None:
+        self._homes[module] = home
+        tree, imports = parse(self._sources[module]), {}
+        for node in firmware_imports(tree):
+            imports[node] = self._follow_import(module, node, node not in tree.body)
+        file = self.files[home]
+        file.lines_before[file_name(module)] = file.text.count("\n")
+        file.text += self._rewritten(module, tree, imports)
+
+    def _follow_import(self, module: str, node: ast.ImportFrom, is_in_function: bool) -> str:
+        """Place the module that it names, and return the statement that stands for it."""
+        origin, home = origin_of(module, node), self._homes[module]
+        names = [
+            alias
+            for alias in node.names
+            if (alias.asname or alias.name) not in self._constants_of(module)
+            and f"{origin}.{alias.name}" not in self._sources
+        ]
+        if not names:
+            return "pass"
+        if origin not in self._sources or any(alias.asname for alias in names):
+            raise EelError(
+                f"{file_name(module)}, line {node.lineno}: import plain names from a file"
+            )
+        if origin not in self._homes and origin not in self._roots:
+            if is_in_function:
+                self._roots.append(origin)
+            else:
+                self._add(origin, home)
+        its_home = self._homes.get(origin, origin)
+        if its_home == home:
+            return "pass"
+        if its_home != origin:
+            self.shared.append(origin)
+        return ast.unparse(ast.ImportFrom(its_home, names, 0))
+
+    def _rewritten(self, module: str, tree: ast.Module, imports: Mapping[ast.stmt, str]) -> str:
+        constants = self._constants_of(module)
         lines = self._sources[module].encode().splitlines()  # Columns count bytes.
-        nodes = list(running_nodes(tree))
-        uses = [node for node in nodes if isinstance(node, ast.Name | ast.Attribute)]
+        uses = [node for node in running_nodes(tree) if isinstance(node, ast.Name | ast.Attribute)]
         for node in sorted(uses, key=lambda node: -node.col_offset):
             line, span = lines[node.lineno - 1], slice(node.col_offset, node.end_col_offset)
             if (name := ast.unparse(node)) in constants and line[span] == name.encode():
                 value = f"({constants[name]})".encode()
                 lines[node.lineno - 1] = line[: span.start] + value + line[span.stop :]
-        dropped = [one for one in nodes if isinstance(one, ast.ImportFrom) and one.level > 0]
-        for statement in (*dropped, *tree.body):
+        for statement in (*imports, *tree.body):
             names = _defined_names(statement)
-            if statement in dropped or (names and names.keys() <= constants.keys()):
+            if statement in imports or (names and names.keys() <= constants.keys()):
                 first, last = statement.lineno - 1, statement.end_lineno or statement.lineno
-                stand_in = b" " * statement.col_offset + b"pass"
-                lines[first:last] = [stand_in] + [b""] * (last - first - 1)
+                stand_in = " " * statement.col_offset + imports.get(statement, "pass")
+                lines[first:last] = [stand_in.encode()] + [b""] * (last - first - 1)
             else:
                 self._define(module, statement.lineno, names)
         return b"\n".join(lines).decode() + "\n"
 
     def _define(self, module: str, line: int, names: Mapping[str, str]) -> None:
+        definitions = self.files[self._homes[module]].definitions
         for name, meaning in names.items():
-            owner, first_meaning = self._definitions.setdefault(name, (module, meaning))
+            owner, first_meaning = definitions.setdefault(name, (module, meaning))
             if owner != module and meaning != first_meaning:
                 cause = f"{file_name(owner)} defines {name} too; rename one of them"
                 raise EelError(f"{file_name(module)}, line {line}: {cause}")
@@ -84,7 +123,7 @@ class Joined:
             return self._constants.get(module, {})
         found = self._constants[module] = {}
         tree = parse(self._sources[module])
-        for node in firmware_imports(tree, self._other_role):
+        for node in firmware_imports(tree):
             origin = origin_of(module, node)
             for alias in node.names:
                 name = alias.asname or alias.name

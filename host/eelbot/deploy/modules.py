@@ -39,7 +39,7 @@ def needed_modules(sources: Mapping[str, str], roots: Iterable[str], other_role:
     return needed
 
 
-def firmware_imports(tree: ast.Module, other_role: str) -> Iterator[ast.ImportFrom]:
+def firmware_imports(tree: ast.Module, other_role: str = "") -> Iterator[ast.ImportFrom]:
     """Those that run on this board: a function's import from the other role's folder does not."""
     for node in running_nodes(tree):
         if isinstance(node, ast.ImportFrom) and node.level:

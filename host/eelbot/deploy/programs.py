@@ -15,7 +15,6 @@ from ..cache import cache_dir
 from ..compiler import Struct, freeze
 from ..compiler.micropython import NativeModule, compile_native
 from ..errors import EelError
-from .modules import bytecode
 
 State = tuple[int, list[int]]  # its size; then the index and the value of each word that differs
 
@@ -34,7 +33,7 @@ def compile_program(
     module = _cached(first.struct, tuple(sorted(names)), arch, firmware_digest)
     files = {
         f"{name}_code.mpy": module.mpy,
-        f"{name}_members.mpy": bytecode(f"{name}_members", module.members, False),
+        f"{name}_members.bin": module.members,
         f"{name}_state.bin": first.data,
         f"{name}_places.txt": module.places.encode(),
     }
@@ -63,9 +62,9 @@ def _cached(root: Struct, names: tuple[str, ...], arch: str, firmware_digest: st
         digest, content = (data := path.read_bytes())[:32], data[32:]
         if digest == hashlib.sha256(content).digest():
             members, places, mpy = content.split(b"\0", 2)
-            return NativeModule(mpy, members.decode(), places.decode())
+            return NativeModule(mpy, bytes.fromhex(members.decode()), places.decode())
     module = compile_native(root, names, arch)
-    content = b"\0".join((module.members.encode(), module.places.encode(), module.mpy))
+    content = b"\0".join((module.members.hex().encode(), module.places.encode(), module.mpy))
     with contextlib.suppress(OSError):  # Its hash shows if a write was cut short.
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(hashlib.sha256(content).digest() + content)

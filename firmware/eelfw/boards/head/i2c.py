@@ -9,7 +9,7 @@ _MOST_RETRY_MS = 640  # so that an absent sensor costs next to nothing.
 
 
 class I2cDevice:
-    """A transfer raises OSError if the chip does not answer, and returns False if it refuses a byte.
+    """A transfer raises OSError if the chip is silent, and returns False if it refuses a byte.
 
     `readfrom_mem_into` would hide such a refusal, and leave the last reading's bytes in the buffer.
     """

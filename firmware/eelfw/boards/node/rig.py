@@ -13,8 +13,8 @@ from ...core.ports import CHANNELS
 from ...service.fault_memory import BACKUP_WORDS
 from ...service.flash import Flash
 from ...service.service import Service
-from ..start import load_program
-from ..wiring import pin, wire_bus
+from ..loop import set_filters
+from ..wiring import load_program, pin, wire_bus
 from .rig_lines import FROM_BOARD, READY, TO_BOARD, pack, unpack
 
 TYPE_CHECKING = False
@@ -29,16 +29,17 @@ def run_rig(boot: "dict[str, Any]") -> None:
     """Until Ctrl-C or a damaged line."""
     program, pins, _ = load_program(boot, "robot")
     Pin(pin(pins.ENABLE), Pin.OUT, value=0)
-    service, board = Service(program.firmware, Flash(), [0] * BACKUP_WORDS), program.board
-    cans = [
-        wire_bus(bus, pins.CAN[i], _unguarded) for i, bus in enumerate((board.bus1, board.bus2))
-    ]
+    service = Service(program.firmware, Flash(), [0] * BACKUP_WORDS)
+    buses = program.board.bus1, program.board.bus2
+    for i, bus in enumerate(buses):
+        wire_bus(bus, pins.CAN[i], _unguarded)
+        set_filters(bus)
     try:
         print(READY)
         _serve(program, service)
     finally:
-        for can in cans:
-            can.deinit()
+        for bus in buses:
+            bus.can.deinit()
 
 
 def _unguarded(method: "Callable[[], None]") -> "Callable[[Any], None]":

@@ -43,7 +43,7 @@ ARCHES = {
 @dataclass(frozen=True)
 class NativeModule:
     mpy: bytes
-    members: str  # the source of a module whose `TABLES` are those of `Members`
+    members: bytes  # the table of `Members`
     places: str  # the causes of a trap in one line, and then the `places_table`
 
 
@@ -55,7 +55,7 @@ def compile_native(root: Struct, names: Collection[str], arch: str) -> NativeMod
     pointers_index = symbols["pointers"] // processor.word_bytes
     return NativeModule(
         native_mpy(code, processor.mpy_number, pointers_index, "call"),
-        f"TABLES = {tuple(members.tables)}\n",
+        members.table,
         ",".join(CAUSES) + "\n" + places_table(module.places.files),
     )
 

@@ -4,8 +4,9 @@ import inspect
 from collections.abc import Collection
 from types import FunctionType
 
-from eelfw.boards.compiled import ARRAY, BOOL, BYTES, FOREIGN, METHOD, NUMBER, OBJECT
+from eelfw.boards.compiled import ARRAY, BOOL, BYTES, FOREIGN, METHOD, NUMBER, OBJECT, member_key
 
+from ...errors import EelError
 from ..layout import Foreign, Kind, Number, Numbers, Objects, Struct
 
 MOST_ARGUMENTS = 3
@@ -15,31 +16,40 @@ _NUMBERS = (int, bool, "int", "bool")
 class Members:
     """Every name takes heap on a board, so a member is listed only if its name is in `names`.
 
-    `tables` has a dict for each class, the root's first. `eelfw.boards.compiled` reads them.
-    A member is one integer. Its lowest byte is the kind, and the next is its class's place in
-    `tables`. The rest is its offset, or for a method its place in `methods`.
+    `eelfw.boards.compiled` reads `table`. Each member has its key there, and then three bytes:
+    its kind; the number of its class, if it is an object; and its word in the owner, or for a
+    method its place in `methods`. The root's class has the number 0.
     """
 
     def __init__(self, root: Struct, names: Collection[str]) -> None:
-        self.tables: list[dict[str, int]] = []
         self.methods: list[tuple[Struct, str]] = []
         self._names = names
-        self._places: dict[Struct, int] = {}
-        self._place_of(root)
+        self._numbers: dict[Struct, int] = {}
+        self._rows: list[tuple[str, bytes, bytes]] = []  # a name, its key and what follows that
+        self._number_of(root)
+        self.table = b"".join(key + rest for _, key, rest in self._rows)
+        for index, (name, key, rest) in enumerate(self._rows):
+            if self.table.find(key) != index * len(key + rest):
+                raise EelError(f"{name} has the same hash as another name; rename it")
 
-    def _place_of(self, struct: Struct) -> int:
-        if struct not in self._places:
-            self._places[struct] = len(self.tables)
-            table: dict[str, int] = {}
-            self.tables.append(table)
+    def _number_of(self, struct: Struct) -> int:
+        if struct not in self._numbers:
+            self._numbers[struct] = len(self._numbers)
             for field in struct.fields:
                 if field.name in self._names and field.kind != Numbers("h"):
-                    table[field.name] = field.offset << 16 | self._describe(field.kind)
+                    self._add(struct, field.name, self._describe(field.kind), field.offset // 4)
             for name, method in inspect.getmembers(struct.cls, inspect.isfunction):
                 if name in self._names and _takes_numbers(method):
-                    table[name] = len(self.methods) << 16 | METHOD
+                    self._add(struct, name, METHOD, len(self.methods))
                     self.methods.append((struct, name))
-        return self._places[struct]
+        return self._numbers[struct]
+
+    def _add(self, struct: Struct, name: str, kind: int, place: int) -> None:
+        full_name = f"{struct.cls.__name__}.{name}"
+        if place > 255:
+            raise EelError(f"{full_name} is too far into its object; set it earlier in __init__")
+        key = member_key(self._numbers[struct], name)
+        self._rows.append((full_name, key, kind.to_bytes(2, "little") + bytes([place])))
 
     def _describe(self, kind: Kind) -> int:
         if isinstance(kind, Number):
@@ -50,7 +60,7 @@ class Members:
             return BYTES if kind.typecode == "B" else ARRAY | NUMBER
         if isinstance(kind, Objects):
             return ARRAY | self._describe(kind.item)
-        return self._place_of(kind) << 8 | OBJECT
+        return self._number_of(kind) << 8 | OBJECT
 
 
 def _takes_numbers(method: FunctionType) -> bool:
