@@ -1,99 +1,120 @@
-"""Boot a built bundle from `main.py` on the Arm MicroPython, in a board's heap; play a tape."""
+"""Boot a built bundle from `main.py`, play a tape to it, and collect all that it puts out."""
 
 import dataclasses
-import io
+import functools
+import re
+import shutil
 import struct
 import subprocess
+import tempfile
 from pathlib import Path
 
-from eelbot.deploy.bundle import BOARD_ARCH, build_bundle, compile_modules, role_of
-from eelbot.robot.settings import firmware_digest
-from eelfw.slots import UNPLANNED, UPDATER
+import numpy as np
 
-from .arm import arm_interpreter
+from eelbot.deploy.bundle import BOARD_ARCH, build_bundle, role_of
+from eelbot.deploy.modules import bytecode
+from eelbot.robot.settings import firmware_digest
+from eelbot.sim.micropython import choose_interpreter
+from eelfw.service.slots import UNPLANNED, UPDATER
+
+from .arm_load import I2C_BYTE_US, IMU_STRETCH_US, Mark
 from .flashed import flashed, slots_of
 
-HEAP_BYTES = 90 * 1024
-_CHIP = Path(__file__).with_name("arm_chip.py")
+HEAP_BYTES = 75_000
+_ARM_ROOT = Path(__file__).parents[2] / ".tools" / "arm"  # tools/arm_root.sh fills it
 _WEIGH = "import gc; gc.collect(); a = gc.mem_alloc(); import chip; gc.collect()"
+# With nothing between them, this pair measures a mark itself, and where the stack begins.
+_START = f"from chip import mark; mark({Mark.NOTHING}, 1); mark({Mark.NOTHING}, 1)\n"
 _PROM = (0x2000, 34982, 36352, 20328, 22354, 26646, 26146)  # the MS5837 datasheet's, and its CRC
 
 
-class ArmBoard:
-    def __init__(self, folder, robot, node, wish=UNPLANNED):
+@dataclasses.dataclass(frozen=True)
+class Outputs:
+    printed: str
+    pulses: np.ndarray  # by tick and channel, signed by the direction pin
+    is_enabled: np.ndarray
+    traffic: list  # tick, bus (0 is the link), identifier and bytes
+
+    def has_played(self, tape):
+        return bool(re.search(rf"played {len(tape)} .*\nreset\n", self.printed))
+
+
+class Board:
+    """With `arch` None, the source as written runs on this computer's MicroPython instead."""
+
+    def __init__(self, folder, robot, node, mode=UNPLANNED, arch=BOARD_ARCH):
         # The simulated boards must take it for one of themselves.
-        bundle = dataclasses.replace(build_bundle(robot), version=firmware_digest())
+        bundle = dataclasses.replace(build_bundle(robot, arch), version=firmware_digest())
         self.folder = flashed(Path(folder), bundle, node)
-        slots_of(folder, node).wish(wish)
-        self._reset = "soft" if wish else "power"
-        self.flash = (self.folder / "flash.bin").read_bytes()  # at the start of each play
-        chip = compile_modules({"chip": _CHIP.read_text()}, BOARD_ARCH)["chip"]
+        slots_of(folder, node).request_boot(mode)
+        self._reset = "soft" if mode else "power"
+        self._flash = (self.folder / "flash.bin").read_bytes()  # at the start of each play
+        chip = bytecode("chip", Path(__file__).with_name("arm_chip.py").read_text())
         for name, content in {**bundle.loader, "chip.mpy": chip, "sensors": _sensors()}.items():
             (self.folder / name).write_bytes(content)
-        files = bundle.files[role_of(node)]
-        unused = f"eelfw/boards/{'robot' if wish == UPDATER else 'updating'}.mpy"
-        used = [path for path in files if path.endswith(".mpy") and path != unused]
-        self.native_bytes = sum(native_bytes(files[path]) for path in used)
+        program = "updater" if mode == UPDATER else "robot"
+        self.code_bytes = len(bundle.files[role_of(node)][f"{program}_code.mpy"]) if arch else 0
 
-    def play(self, tape, heap_bytes=HEAP_BYTES, qemu_options=()):
-        """What it printed. It ends as on Ctrl-C.
-
-        An stm32 keeps machine code in its heap and the unix port does not, so that comes
-        off. What the stand-ins take when imported goes on.
-        """
+    def play(self, tape, heap_bytes=HEAP_BYTES, is_counted=False):
+        """It ends as on Ctrl-C. The stand-ins' own heap comes on top of `heap_bytes`."""
         (self.folder / "tape").write_bytes(tape.data)
-        (self.folder / "flash.bin").write_bytes(self.flash)
-        chip_bytes = int(self._run(tape, "-c", f"{_WEIGH}; print(gc.mem_alloc() - a)"))
-        heap = f"heapsize={heap_bytes - self.native_bytes + chip_bytes}"
-        return self._run(tape, "-X", heap, "-c", "import chip, main", qemu_options=qemu_options)
+        (self.folder / "flash.bin").write_bytes(self._flash)
+        chip_bytes = int(self._run(tape, (), "-c", f"{_WEIGH}; print(gc.mem_alloc() - a)"))
+        heap = f"heapsize={heap_bytes + chip_bytes if self.code_bytes else '4M'}"
+        plugin = ("-plugin", str(_counter())) if is_counted else ()
+        main = _START + (self.folder / "main.py").read_text()
+        printed = self._run(tape, plugin, "-X", heap, "-c", main)
+        drive = np.fromfile(self.folder / "drive", np.int32).reshape(-1, 13)
+        pulses = drive[:, :6] * (2 * drive[:, 6:12] - 1)
+        return Outputs(printed, pulses, drive[:, 12], list(self._traffic()))
 
-    def _run(self, tape, *options, qemu_options=()):
-        arguments = " ".join(tape.names), self._reset
-        command = [*arm_interpreter(*qemu_options).command, *options, *arguments]
+    def _run(self, tape, qemu_options, *options):
+        interpreter = _arm(qemu_options) if self.code_bytes else _native()
+        arguments = (
+            " ".join(tape.names),
+            self._reset,
+            self.code_bytes,
+            I2C_BYTE_US,
+            IMU_STRETCH_US,
+            Mark,
+        )
+        command = [*interpreter, *options, *map(str, arguments)]
         result = subprocess.run(
-            command, cwd=self.folder, capture_output=True, text=True, timeout=600
+            command, cwd=self.folder, capture_output=True, text=True, timeout=1800
         )
         return result.stdout + result.stderr
 
+    def _traffic(self):
+        with (self.folder / "traffic").open("rb") as file:
+            while header := file.read(16):
+                tick, bus, ident, length = struct.unpack("<4i", header)
+                yield tick, bus, ident, file.read(length)
 
-def native_bytes(mpy):
-    """The heap that a compiled module's machine code takes, in whole blocks."""
-    stream = io.BytesIO(mpy[4:])
 
-    def number():
-        value = 0
-        while True:
-            byte = stream.read(1)[0]
-            value = value << 7 | byte & 127
-            if byte < 128:
-                return value
+def _native():
+    return choose_interpreter("micropython", may_install=True).command
 
-    def skip_constant():
-        kind = stream.read(1)[0]
-        if kind == 10:  # a tuple
-            for _ in range(number()):
-                skip_constant()
-        elif kind >= 5:  # Text and bytes end in a zero; numbers are spelt out.
-            stream.read(number() + (kind <= 6))
 
-    def code():
-        header = number()
-        length, is_viper = header >> 3, header & 3 == 2
-        stream.read(length)
-        if is_viper:
-            assert number() < 16, "only C modules have more than flags here"
-        children = sum(code() for _ in range(number())) if header & 4 else 0
-        return children + is_viper * (length + -length % 16)
+def _arm(qemu_options):
+    """Debian's 32-bit Arm MicroPython."""
+    program = _ARM_ROOT / "usr" / "bin" / "micropython"
+    if not (shutil.which("qemu-arm") and program.exists()):
+        raise RuntimeError("qemu-arm or the Arm MicroPython is missing: run `make system-tools`")
+    return "qemu-arm", *qemu_options, "-L", str(_ARM_ROOT), str(program)
 
-    names, constants = number(), number()
-    for _ in range(names):
-        if not (length := number()) & 1:
-            stream.read(length // 2 + 1)
-    for _ in range(constants):
-        skip_constant()
-    total = code()
-    assert not stream.read()
-    return total
+
+@functools.cache
+def _scratch():
+    return tempfile.TemporaryDirectory()
+
+
+@functools.cache
+def _counter():
+    plugin, source = Path(_scratch().name, "counter.so"), Path(__file__).with_name("arm_counter.c")
+    major = re.search(rb"\d+", subprocess.check_output(["qemu-arm", "--version"]))[0]
+    version = f"-DPLUGIN_VERSION={1 if int(major) < 9 else 2}"
+    subprocess.run(["gcc", "-O2", "-shared", "-fPIC", version, "-o", plugin, source], check=True)
+    return plugin
 
 
 def _sensors():

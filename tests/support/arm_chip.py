@@ -1,100 +1,109 @@
-"""Runs on the Arm MicroPython for `arm_board.py`: thin `machine`, `pyb` and `time`, fed by a tape.
+"""Runs on MicroPython for `arm_board.py`: thin `machine`, `pyb` and `time`, fed by a tape.
 
-What the tick calls must cost what a built-in method does, so it is one: a level is a stream's
-position, which `tell` reads and `seek` writes. All else happens in `idle`, and is not counted.
+The tape moves on only while the firmware waits. All that the firmware puts out goes into files.
+Each driver sets a mark, by which `arm_load.py` counts the real driver's time in place of its own.
+The virtual board is a stricter model, but would hide the firmware's heap under its own.
 """
 
+import builtins
 import gc
-import os
 import sys
 from array import array
-from io import BytesIO
-from time import ticks_add, ticks_diff  # noqa: F401
+from time import ticks_diff  # noqa: F401
 
 import micropython
 from micropython import const
 
-_STEADY = const(1)  # flags of a record
-_POLLS = const(2)
-_NOW_US = const(0)  # its words
-_FLAGS = const(1)
-_FRAMES = const(2)
-_TYPED = const(3)
-_LEVELS = const(4)
-_TIMER_BYTES = const(20)  # The timers' registers lie closer than on the chip, to spare the heap.
-TIM_CNT, TIM_CCR1 = 0, 4
+# A mark is one of these, plus 16 times a count of bytes or microseconds. See `arm_load.Mark`.
+_DRIVER, _ADC, _CAN_FRAME, _UART_READ = const(1), const(2), const(3), const(4)
+_IDLE, _SLEEP, _UART_WRITE, _I2C, _RESUME = const(5), const(6), const(7), const(8), const(9)
+_TICK, _CAN_INTERRUPT, _RETURN = const(10), const(11), const(12)
+_NOW_US, _FRAMES, _LINK_BYTES, _LEVELS = const(0), const(1), const(2), const(3)  # of a record
+_FIFO_FRAMES = const(3)
 
-mark = os.chdir  # The emulator's counter sees the system call.
-clock_us, clock_ms, sink = BytesIO(), BytesIO(), BytesIO()
-inputs = {name: BytesIO() for name in sys.argv[1].split()}  # by pin, or by timer
-levels = list(map(inputs.get, sys.argv[1].split()))
-record, heard = array("i", bytes(4 * (_LEVELS + len(levels)))), array("i", bytes(16))
-typed, written = bytearray(256), micropython.RingIO(512)
-registers = array("i", bytes(20 * _TIMER_BYTES))
-pulses, counts, buses = [], [], {}  # places in `registers`; the same, each with its input
-tape, flash = open("tape", "rb"), open("flash.bin", "r+b")  # noqa: SIM115
-uplink, sensors = open("uplink", "wb"), open("sensors", "rb")  # noqa: SIM115
+names, reset_name, code_bytes = sys.argv[1].split(), sys.argv[2], int(sys.argv[3])
+record = array("i", bytes(4 * (_LEVELS + len(names))))
+arrival = array("i", bytes(16))  # bus, stamp, identifier and length
+outputs = array("i", bytes(4 * 13))  # six pulse widths, six directions, and the enable pin
+header = array("i", bytes(16))  # of a frame or of link bytes: tick, bus, identifier and length
+scratch = bytearray(320)
+buses = {}
+mark = open("/dev/null", "rb").seek  # noqa: SIM115
+tape, flash, sensors = open("tape", "rb"), open("flash.bin", "r+b"), open("sensors", "rb")  # noqa: SIM115
+drive_log, traffic_log = open("drive", "wb"), open("traffic", "wb")  # noqa: SIM115
 
 
 class Run:
-    tick = uart = is_pending = None
-    drive_sum = 0
+    tick = uart = code = None
+    now_us = ticks = waited_us = channels = pins = 0
+
+
+def wait(kind, span_us):
+    mark(kind + 16 * span_us, 1)
+    Run.waited_us += span_us
+    while Run.tick and Run.waited_us >= 1000:
+        Run.waited_us -= 1000
+        play_millisecond()
+    mark(_RESUME, 1)
 
 
 def idle():
-    """End a pass of the main loop, and play interrupts until it may make its next."""
-    mark(".")
-    mark(".")  # With nothing between them, this pair measures the marks themselves.
-    while written.any():
-        uplink.write(typed, written.readinto(typed))
-    if not record[_FLAGS] & _STEADY:  # Otherwise it is locked already.
-        micropython.heap_lock()
-    while True:
-        if Run.is_pending:
-            interrupt()
-        Run.is_pending = tape.readinto(record)
-        if not Run.is_pending:
-            finish()
-        clock_us.seek(record[_NOW_US])
-        clock_ms.seek(1, 1)
-        for i in range(len(levels)):
-            levels[i].seek(record[_LEVELS + i])
-        for word, level in counts:
-            registers[word] = level.tell()
-        if record[_TYPED]:
-            Run.uart.write(typed, tape.readinto(typed, record[_TYPED]))
-        if record[_FLAGS] & _POLLS:
-            break
-    if not record[_FLAGS] & _STEADY:
-        micropython.heap_unlock()
-    mark(".")
+    Run.waited_us = 1000
+    wait(_IDLE, 0)
 
 
-def interrupt():
+def sleep_ms(span_ms):
+    if span_ms > 10:  # The board has crashed, and waits for its watchdog.
+        sys.exit(1)
+    wait(_SLEEP, 1000 * span_ms)
+
+
+def play_millisecond():
+    if not tape.readinto(record):
+        gc.collect()
+        print("played", Run.ticks, "free", gc.mem_free())
+        Run.tick = None
+        raise KeyboardInterrupt
+    if record[_LINK_BYTES]:
+        Run.uart.write(scratch, tape.readinto(scratch, record[_LINK_BYTES]))
     for _ in range(record[_FRAMES]):
-        tape.readinto(heard)
-        can = buses[heard[0]]
-        clock_us.seek(heard[1])
-        tape.readinto(can.views[8])
-        can.frame[0], can.frame[1], can.waiting = heard[2], can.views[heard[3]], 1
-        handler = can.handler
-        mark(".")
-        handler(can)
-        mark(".")
-    clock_us.seek(record[_NOW_US])
-    if tick := Run.tick:
-        mark(".")
-        tick(None)
-        mark(".")
-    for word in pulses:
-        Run.drive_sum = (31 * Run.drive_sum + registers[word]) & 0xFFFFF
+        tape.readinto(arrival)
+        buses[arrival[0]].arrive()
+    Run.now_us = record[_NOW_US]
+    interrupt(_TICK, Run.tick)
+    drive_log.write(outputs)
+    Run.ticks += 1
 
 
-def finish():
-    micropython.heap_unlock()
-    gc.collect()
-    print("drive", Run.drive_sum, "free", gc.mem_free())
-    raise KeyboardInterrupt
+def interrupt(kind, handler):
+    if code_bytes:  # Interpreted, the firmware allocates.
+        micropython.heap_lock()
+    call(kind, handler)
+    if code_bytes:
+        micropython.heap_unlock()
+
+
+def call(kind, handler):
+    mark(kind, 1)
+    handler(None)
+    mark(_RETURN, 1)
+
+
+def log(bus, ident, data, length):
+    header[0], header[1] = Run.ticks, bus  # Four at once would allocate a tuple.
+    header[2], header[3] = ident, length
+    traffic_log.write(header)
+    traffic_log.write(data, length)
+
+
+def ticks_us():
+    mark(_DRIVER, 1)
+    return Run.now_us
+
+
+def ticks_ms():
+    mark(_DRIVER, 1)
+    return Run.ticks
 
 
 def reset():
@@ -102,9 +111,30 @@ def reset():
     sys.exit()
 
 
-def sleep_ms(ms):
-    if ms > 10:  # The board has crashed, and waits for its watchdog.
-        sys.exit(1)
+def reset_cause():
+    return PWRON_RESET if reset_name == "power" else SOFT_RESET
+
+
+def mem_backup():
+    return array("I", bytes(128))
+
+
+class Input:
+    def __init__(self, name, kind=_DRIVER):
+        self._word, self._kind = _LEVELS + names.index(name), kind
+
+    def __call__(self, value=None):
+        mark(self._kind, 1)
+        return record[self._word]
+
+
+class Output:
+    def __init__(self, word):
+        self._word = word
+
+    def __call__(self, value):
+        mark(_DRIVER, 1)
+        outputs[self._word] = value
 
 
 class Pin:
@@ -117,9 +147,10 @@ class Pin:
     cpu = Names()
 
     def __new__(cls, name, mode, pull=None, value=0, alt=0):
-        if mode == Pin.OUT:
-            return sink.seek
-        return inputs[name].tell if name in inputs else object.__new__(cls)
+        if mode == Pin.OUT:  # The enable pin is the first, and each channel's direction follows.
+            Run.pins += 1
+            return Output(12 if Run.pins == 1 else 4 + Run.pins)
+        return Input(name) if name in names else object.__new__(cls)
 
     def irq(self, handler, trigger, hard):
         pass
@@ -127,40 +158,22 @@ class Pin:
 
 class ADC:
     def __init__(self, name):
-        self.read_u16 = inputs[name].tell
-
-
-def _address(timer):
-    return (timer - 2) % 20 * _TIMER_BYTES
-
-
-def bytearray_at(address, size):
-    return registers
-
-
-class Channel:
-    def __init__(self, word):
-        self._word = word
-
-    def pulse_width(self, width):
-        registers[self._word] = width
+        self.read_u16 = Input(name, _ADC)
 
 
 class Timer:
     PWM, ENC_AB = range(2)
 
     def __init__(self, number, prescaler, period):
-        self._count = inputs.get(str(number))
-        self._first = _address(number) // 4
+        self._name = str(number)
 
     def channel(self, number, mode, pin=None, pulse_width=0):
-        if mode == Timer.PWM:
-            pulses.append(self._first + number)
-            return Channel(pulses[-1])
-        counts.append((self._first, self._count))
-
-    def counter(self, value):
-        pass
+        if mode == Timer.ENC_AB:
+            self.counter = Input(self._name)
+        else:
+            self.pulse_width = Output(Run.channels)
+            Run.channels += 1
+        return self
 
     def callback(self, tick):
         Run.tick = tick
@@ -168,61 +181,131 @@ class Timer:
 
 class WDT:
     def __init__(self, timeout):
-        self.feed = sink.tell
+        pass
+
+    def feed(self):
+        mark(_DRIVER, 1)
 
 
-@micropython.viper
-def _recv(can, frame):
-    waiting = can.waiting
-    can.waiting = 0
-    return waiting
+class Fifo:
+    """Its interrupt stays masked from one request until a frame is taken, or `irq` is called."""
+
+    def __init__(self):
+        self.idents, self.lengths = [0] * _FIFO_FRAMES, [0] * _FIFO_FRAMES
+        self.data = [bytearray(8) for _ in range(_FIFO_FRAMES)]
+        self.first = self.count = 0
+        self.is_masked = self.has_news = False
 
 
 class CAN:
     IRQ_RX = 1
-    send, get_counters, state, cancel_send = {}.get, [].count, BytesIO().tell, sink.seek
 
     def __init__(self, number, bits_per_s):
         buses[number] = self
-        self.waiting = 0
-        self.recv = self._show
-
-    def irq(self, handler, trigger, hard):
-        self.handler = handler
+        self._number, self._fifos, self._overruns = number, (Fifo(), Fifo()), 0
+        self._payload = bytearray(8)
+        self._views = [memoryview(self._payload)[:length] for length in range(9)]
+        self._handler = self._filters = None
 
     def set_filters(self, filters):
-        self.handler(self)
-        del self.recv
+        self._filters = array("H", [word for ident, mask, _ in filters for word in (ident, mask)])
 
-    def _show(self, frame):
-        """From now on `interrupt` fills the board's own list, as the C would."""
-        self.frame, self.views = frame, [frame[1][:length] for length in range(9)]
+    def irq(self, handler, trigger, hard):
+        mark(_DRIVER, 1)
+        self._handler = handler
+        for fifo in self._fifos:
+            fifo.is_masked = False
 
-    recv = _recv
+    def arrive(self):
+        tape.readinto(self._payload)
+        for at in range(0, len(self._filters), 2):
+            if not (arrival[2] ^ self._filters[at]) & self._filters[at + 1]:
+                self._store(self._fifos[at // 2 % 2])
+                break
+        Run.now_us = arrival[1]
+        for fifo in self._fifos:
+            while fifo.has_news and not fifo.is_masked:
+                fifo.has_news, fifo.is_masked = False, True
+                interrupt(_CAN_INTERRUPT, self._handler)
+
+    def _store(self, fifo):
+        if fifo.count == _FIFO_FRAMES:
+            self._overruns += 1
+            return
+        place = (fifo.first + fifo.count) % _FIFO_FRAMES
+        fifo.idents[place], fifo.lengths[place] = arrival[2], arrival[3]
+        _copy(self._payload, fifo.data[place])
+        fifo.count += 1
+        fifo.has_news = True
+
+    def recv(self, items):
+        fifo = self._fifos[0 if self._fifos[0].count else 1]
+        mark(_CAN_FRAME if fifo.count else _DRIVER, 1)
+        if not fifo.count:
+            return None
+        _copy(fifo.data[fifo.first], self._payload)
+        items[0], items[1] = fifo.idents[fifo.first], self._views[fifo.lengths[fifo.first]]
+        fifo.first, fifo.count = (fifo.first + 1) % _FIFO_FRAMES, fifo.count - 1
+        fifo.is_masked = False
+        return items
+
+    def send(self, ident, data):
+        mark(_CAN_FRAME, 1)
+        log(self._number, ident, data, len(data))
+        return 0
+
+    def get_counters(self, counters):
+        mark(_DRIVER, 1)
+        counters[7] = self._overruns
+
+    def state(self):
+        mark(_DRIVER, 1)
+        return 1
+
+    cancel_send = restart = None  # Here every frame leaves at once, and no bus fails.
+
+
+def _copy(source, target):
+    for at in range(8):
+        target[at] = source[at]
 
 
 class UART:
     def __init__(self, number, baud, timeout, rxbuf):
-        Run.uart = ring = micropython.RingIO(rxbuf)
-        self.any, self.readinto, self.write = ring.any, ring.readinto, written.write
+        Run.uart, self._baud = micropython.RingIO(rxbuf), baud
+
+    def any(self):
+        mark(_DRIVER, 1)
+        return Run.uart.any()
+
+    def readinto(self, data, count):
+        mark(_UART_READ + 16 * count, 1)
+        return Run.uart.readinto(data, count)
+
+    def write(self, data, count):
+        log(0, 0, data, count)
+        wait(_UART_WRITE, count * 100_000 // (self._baud // 100))
 
 
 class SoftI2C:
     """The file holds 8 bytes for each register, in two versions, which take turns as noise."""
 
+    BYTE_US, STRETCH_US = map(int, sys.argv[4:6])
+
     def __init__(self, clock, data, freq, timeout):
-        self._command = self._turn = 0
+        self._register = self._turn = 0
 
-    def writeto(self, address, data):
-        self._command = data[0]
+    def writeto(self, address, data, stops):
+        if data[0] or address == 0x28:  # The depth sensor's register 0 is its last result.
+            self._register = data[0]
+        wait(_I2C, (1 + len(data)) * self.BYTE_US)
+        return len(data)
 
-    def writeto_mem(self, address, register, data):
-        pass
-
-    def readfrom_mem_into(self, address, register, data):
+    def readfrom_into(self, address, data):
         self._turn += 1
-        sensors.seek(16 * (register or self._command) + 2 * (self._turn & 4))
+        sensors.seek(16 * self._register + 2 * (self._turn & 4))
         sensors.readinto(data)
+        wait(_I2C, (1 + len(data)) * self.BYTE_US + self.STRETCH_US * (address == 0x28))
 
 
 class Flash:
@@ -241,16 +324,24 @@ class Flash:
         return 320
 
 
-def reset_cause():
-    return PWRON_RESET if sys.argv[2] == "power" else SOFT_RESET
+class Registers:
+    def __getitem__(self, address):
+        return 0
+
+    def __setitem__(self, address, value):
+        pass
 
 
-mem32 = {0x40007008: 0}
+def import_module(name, *arguments, real=builtins.__import__):
+    """An stm32 keeps machine code in its heap, in one piece, and the unix port does not."""
+    if name.endswith("_code"):
+        Run.code = bytearray(code_bytes)
+    return real(name, *arguments)
+
+
+builtins.__import__ = import_module
+mem32 = Registers()
 PWRON_RESET, WDT_RESET, SOFT_RESET = range(1, 4)
-ticks_us, ticks_ms, disable_irq, enable_irq = clock_us.tell, clock_ms.tell, sink.tell, sink.seek
 kbd_intr, alloc_emergency_exception_buf = micropython.kbd_intr, bytearray
-globals().update(
-    {f"TIM{number}": _address(number) for number in (1, 2, 3, 4, 5, 8, 15, 16, 17, 20)}
-)
-for _name in ("machine", "pyb", "stm", "uctypes", "time", "micropython"):
+for _name in ("machine", "pyb", "time", "micropython"):
     sys.modules[_name] = sys.modules[__name__]

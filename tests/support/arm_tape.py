@@ -1,7 +1,6 @@
-"""Record what one board of a simulated robot senses and hears, for `arm_chip.py` to play."""
+"""Record what one board of a simulated robot senses and receives, for `arm_chip.py` to play."""
 
 import struct
-from collections import defaultdict
 
 import numpy as np
 
@@ -15,41 +14,33 @@ from eelbot.settings.names import select, settings_of
 from eelbot.sim.connection import SimulatedConnection
 from eelbot.sim.simulation import Simulation
 from eelfw.boards.pins import nucleo_g474re as pins
-from eelfw.frames import (
-    HEAD_STATUS_STATE,
-    NODE_STATUS_FAULT,
-    PROBE_STEP,
-    STATE_ARMED,
-    STATE_ESTOP,
-    STATE_HOMING,
-)
+from eelfw.core.can import codes
 
-STEADY, POLLS = 1, 2  # nothing may be allocated; the main loop makes a pass
 _STICKS = {"frequency_hz": 0.5, "amplitude_deg": 14, "yaw_bend_deg": 3, "twist_deg": 1}
 _STICKS |= {"pitch_bend_deg": 1, "fin_roll_deg": 5}
 _UNHOMED = load_scenario({"duration_s": 60, "start": "unknown"})
 _PERIOD = pins.TIMER_HZ // pins.PWM_HZ
+_FRAME_US = {0: 47, 8: 111}  # by length, with no stuff bit
 
 
 def fully_fitted(vertebrae):
+    """Its holds leave the fins alone, since the stand-ins' sensors are not the simulator's."""
     sensors = {"hull_range_kpa": 100, "speed_m_per_pulse": 0.01}
-    return load_robot({"vertebrae": vertebrae, "sensors": sensors})
+    holds = {"pitch_to_fins": 0, "roll_to_fins": 0}
+    return load_robot({"vertebrae": vertebrae, "sensors": sensors, "holds": holds})
 
 
-def day_at_the_pool(robot, homing_ms, starting_ms, swimming_ms, late_ticks=0):
-    """The tapes of the head and of the last node.
-
-    The node boots `late_ticks` late, which moves its stride against the frames on both buses.
-    """
-    session = Session(robot, (0, robot.nodes), late_ticks)
+def day_of_faults(robot, homing_ms, starting_ms, swimming_ms):
+    """The tapes of the head and of the last node."""
+    session = Session(robot, (0, robot.nodes))
     session.write_settings()
     session.capture_steps()
     session.home(homing_ms)
     session.swim(starting_ms, swimming_ms)
     session.ask_while_swimming()
-    session.flood(200)
     session.stop()
     session.break_down(starting_ms)
+    session.stop_in_floods()
     return session.tapes
 
 
@@ -58,36 +49,45 @@ class Tape:
 
     def __init__(self, node):
         self.node = node
-        self.motors = pins.MOTORS[: 6 if node else 2]
-        self.names = [str(motor[0][0]) for motor in self.motors]  # of the encoders' timers
-        self.names += [motor[3] for motor in self.motors]
+        self.channels = 6 if node else 2
+        motors = pins.MOTORS[: self.channels]
+        self.names = [str(motor[0][0]) for motor in motors]  # of the encoders' timers
+        self.names += [motor[3] for motor in motors]
         self.names += [pins.SUPPLY, pins.LEAK, pins.DRIVER_FAULT]
         self.names += [] if node else [pins.BATTERY, pins.HULL]
         self.data = bytearray()
-        self.supply_adc = 0
-        self.events = []  # for each record: its flags, and how many frames it has
-        self.spans = defaultdict(list)  # by what the robot was doing: numbers of records
-        self.drive_sum = 0  # of every pulse width that the simulated board gave
+        self.doing = []  # at each tick
+        self.pulses = []  # that the simulated board gave, until a flood costs the two other frames
+        self.stops = {}  # by flood: the tick before which the operator sent an emergency stop
 
-    def add(self, doing, flags, now_us=0, levels=None, frames=(), typed=b""):
+    def __len__(self):
+        return len(self.doing)
+
+    def add(self, doing, now_us, levels=None, frames=(), link_bytes=b""):
+        """A frame is its bus, its stamp, its identifier and its bytes."""
         levels = levels or [0] * len(self.names)
-        words = now_us & (1 << 30) - 1, flags, len(frames), len(typed), *levels
-        self.data += struct.pack(f"<{len(words)}i", *words) + typed + b"".join(frames)
-        self.spans[doing].append(len(self.events))
-        self.events.append((flags, len(frames)))
+        words = now_us % 2**30, len(frames), len(link_bytes), *levels
+        self.data += struct.pack(f"<{len(words)}i", *words) + link_bytes
+        for bus, stamp_us, ident, data in frames:
+            self.data += struct.pack("<4i8s", bus, stamp_us % 2**30, ident, len(data), data)
+        self.doing.append(doing)
+
+    def ticks_by_activity(self):
+        doing = np.array(self.doing)
+        return {name: doing == name for name in dict.fromkeys(self.doing)}
 
 
 class Session:
     """From power-on. Each method plays a part of a day at the pool."""
 
-    def __init__(self, robot, nodes, late_ticks=0):
-        self._late_ticks, self._is_deaf = late_ticks, False
+    def __init__(self, robot, nodes):
         self.tapes = {node: Tape(node) for node in nodes}
         straight = np.zeros((robot.vertebrae, 3))
         self.simulation = simulation = _Unstarted(robot, _UNHOMED, None, straight)
         self._robot, self._world = robot, simulation.world
         self._connection = SimulatedConnection(simulation)
-        self._doing, self._ends = "booting", defaultdict(int)
+        self._doing, self._is_deaf = "booting", False
+        self._flood_length, self._has_flooded = None, False  # of the frames that fill bus 2
         self._tick, simulation.firmware.tick = simulation.firmware.tick, self._record
         for node in nodes:
             self._world.boards[node].is_remote = True
@@ -105,7 +105,7 @@ class Session:
         for step_deg in (1, -1, 2, -2):
             assert probes.capture(motor, step_deg, 0.2).ending == "ran_away"
         self._reverse_encoder(False)
-        step = {"number": 0, "probe": PROBE_STEP, "motor": motor.number, "value": 500}
+        step = {"number": 0, "probe": codes.PROBE_STEP, "motor": motor.number, "value": 500}
         step |= {"amount": 500, "ticket": probes.ticket(motor.node)}
         self._connection.exchange([seal(PROBE_REQUEST, step, motor.node)], 0.03)
         self.simulation.pilot.act("estop", self._world.now_ms / 1000)
@@ -120,63 +120,99 @@ class Session:
 
     def home(self, for_ms):
         self._act("home", 100)
-        assert self._world.head.status[HEAD_STATUS_STATE] == STATE_HOMING
+        assert self._state == codes.STATE_HOMING
         for _ in range(for_ms // 100):
-            if self._world.head.status[HEAD_STATUS_STATE] == STATE_HOMING:
+            if self._state == codes.STATE_HOMING:
                 self._wait("homing", 100)
         self._act("disarm", 300)
-        self._act("zero", 300)
+        self._act("clear", 300)  # A long robot may have failed to home.
+        self._act("zero", 400)
 
     def swim(self, starting_ms, for_ms):
-        pilot = self.simulation.pilot
-        pilot.sticks = type(pilot.sticks)(**_STICKS)
+        self._steer()
         self._act("arm", 100)
         self._wait("starting", starting_ms)
+        self._steer(heading_deg=10, depth_m=2.5)
         self._wait("swimming", for_ms)
-        assert self._world.head.status[HEAD_STATUS_STATE] == STATE_ARMED
+        self._steer()
+        assert self._state == codes.STATE_ARMED
 
     def ask_while_swimming(self):
-        self._doing = "asked"
+        self._doing = "answering"
         for node in self.tapes:
             probes = ProbeClient(self._connection)
             probes.read_timing(node)
             probes.read_motor(node, 1)
         SettingsClient(self._connection).read(self._one_setting_each())
 
-    def flood(self, for_ms):
-        """The operator sends sound frames as fast as the line takes them."""
-        self._doing, simulation, room = "flooded", self.simulation, 0
+    def stop(self):
+        """From a swim: an ease that an arm cuts short, and then an emergency stop."""
+        self._act("disarm", 300)
+        self._act("arm", 300)
+        assert self._state == codes.STATE_ARMED
+        self.simulation.pilot.act("estop", self._world.now_ms / 1000)
+        self._wait("stopping", 100)
+        assert self._state == codes.STATE_ESTOP
+
+    def break_down(self, starting_ms):
+        """From a stop. The last node loses bus 1 in a swim, and then a wrist in the next."""
+        for suffer in (self._deafen, self._reverse_encoder):
+            self._restart("arm", starting_ms)
+            suffer(True)
+            deadline_ms = self._world.now_ms + 3000
+            while not self._world.nodes[-1].status.fault:
+                assert self._world.now_ms < deadline_ms
+                self._wait("failing", 100)
+            suffer(False)
+            self._wait("failing", 500)
+
+    def stop_in_floods(self):
+        """Each flood fills its line for 200 ms of a swim, with an emergency stop in the middle."""
+        floods = {
+            "flooded on the link": None,
+            "flooded on bus 2 by requests": 8,
+            "flooded on bus 2 by short frames": 0,
+        }
+        for doing, length in floods.items():
+            self._restart("arm_degraded", 300)
+            self._doing, self._flood_length = doing, length
+            self._flood(100, is_on_link=length is None)
+            for tape in self.tapes.values():
+                tape.stops[doing] = len(tape)
+            if length is None:
+                self.simulation.send([(codes.ESTOP, b"")])
+            else:
+                self.simulation.visitors.offer(2, (codes.ESTOP, b""))
+            self._flood(100, is_on_link=length is None)
+            self._flood_length = None
+            assert self._state == codes.STATE_ESTOP
+
+    @property
+    def _state(self):
+        return self._world.head.status.state
+
+    def _flood(self, for_ms, is_on_link):
+        """On the link, the operator sends sound frames as fast as the line takes them."""
+        simulation, room = self.simulation, 0
+        simulation.is_piloted = not is_on_link
         for _ in range(for_ms):
-            room += self._robot.boards.link_baud / 10_000
+            room += is_on_link * self._robot.boards.link_baud / 10_000
             while room > 0:
                 frames = simulation.pilot.frames(self._world.now_ms / 1000)
                 simulation.send(frames)
                 room -= sum(6 + 2 * len(data) for _, data in frames)
             self._connection.exchange([], 0.001)
+        simulation.is_piloted = True
 
-    def stop(self):
-        """From a swim: an ease that an arm cuts short, and then an emergency stop."""
-        self._act("disarm", 300)
-        self._act("arm", 300)
-        assert self._world.head.status[HEAD_STATUS_STATE] == STATE_ARMED
-        self.simulation.pilot.act("estop", self._world.now_ms / 1000)
-        self._wait("stopping", 100)
-        assert self._world.head.status[HEAD_STATUS_STATE] == STATE_ESTOP
+    def _restart(self, action, for_ms):
+        self._act("clear", 300)
+        self._act(action, 100)
+        self._wait("starting", for_ms)
+        assert self._state == codes.STATE_ARMED
 
-    def break_down(self, starting_ms):
-        """From a stop. The last node loses bus 1 in a swim, and then a wrist in the next."""
-        for suffer in (self._deafen, self._reverse_encoder):
-            self._act("clear", 300)
-            self._act("arm", 100)
-            self._wait("starting", starting_ms)
-            assert self._world.head.status[HEAD_STATUS_STATE] == STATE_ARMED
-            suffer(True)
-            deadline_ms = self._world.now_ms + 3000
-            while not self._world.nodes[-1].status[NODE_STATUS_FAULT]:
-                assert self._world.now_ms < deadline_ms
-                self._wait("failing", 100)
-            suffer(False)
-            self._wait("failing", 500)
+    def _steer(self, **holds):
+        pilot = self.simulation.pilot
+        pilot.sticks = type(pilot.sticks)(**_STICKS, **holds)
 
     def _deafen(self, is_deaf):
         self._is_deaf = is_deaf
@@ -191,7 +227,7 @@ class Session:
 
     def _act(self, action, for_ms):
         self.simulation.pilot.act(action, self._world.now_ms / 1000, 0)
-        self._wait("acting", for_ms)
+        self._wait("changing state", for_ms)
 
     def _wait(self, doing, for_ms):
         self._doing = doing
@@ -200,34 +236,36 @@ class Session:
 
     def _record(self, node):
         world, tape = self._world, self.tapes[node]
-        if node and self._late_ticks:
-            self._late_ticks -= 1
-            world.has_ticked = True
-            return
-        io, count = world.boards[node].io, len(tape.motors)
-        serial, polls = world.head.serial, node or world.polls
-        if not polls:  # On a board only the main loop reads the supply.
-            io.motors.supply_adc = tape.supply_adc
-        tape.supply_adc = io.motors.supply_adc
-        levels = [*io.motors.counts[:count], *io.motors.current_adc[:count]]
+        io, now_us, head = world.boards[node].io, world.boards[node].now_us, world.head
+        levels = [*io.motors.counts[: tape.channels], *io.motors.current_adc[: tape.channels]]
         levels += [io.motors.supply_adc, io.is_wet, 1]
-        levels += [] if node else [world.head.sensors.battery_adc, _hull_adc(world.head.sensors)]
+        levels += [] if node else [head.sensors.battery_adc, _hull_adc(head.sensors)]
         if node and self._is_deaf:
-            io.bus1.rx.end = self._ends[node, 1]
-        frames = [*self._heard(node, 1, io.bus1.rx), *self._heard(node, 2, io.bus2.rx)]
-        typed = bytes(serial.rx[: serial.rx_length]) if polls and not node else b""
-        is_steady = self._doing not in ("booting", "acting", "storing", "asked", "failing")
-        flags = STEADY * is_steady | POLLS * bool(polls)
-        tape.add(self._doing, flags, world.boards[node].now_us, levels, frames, typed)
+            io.bus1.rx.end = io.bus1.rx.first
+        frames = [*_waiting(1, io.bus1.rx), *self._flood_frames(node, now_us)]
+        frames += _waiting(2, io.bus2.rx)  # After a flood's, when there is the least room for them.
+        link_bytes = b"" if node else bytes(head.serial.rx[: head.serial.rx_length])
+        tape.add(self._doing, now_us, levels, frames, link_bytes)
         self._tick(node)
-        for duty_q12 in io.motors.duty_q12[:count]:
-            tape.drive_sum = (31 * tape.drive_sum + (abs(duty_q12) * _PERIOD >> 12)) & 0xFFFFF
+        if not self._has_flooded:
+            duties = np.array(io.motors.duty_q12)
+            tape.pulses.append(np.sign(duties) * (np.abs(duties) * _PERIOD >> 12))
 
-    def _heard(self, node, bus, queue):
-        while (slot := self._ends[node, bus]) != queue.end:
-            self._ends[node, bus] = (slot + 1) % queue.slots
-            words = bus, queue.stamp_us[slot] & (1 << 30) - 1, queue.ident[slot], queue.length[slot]
-            yield struct.pack("<4i", *words) + bytes(queue.data[8 * slot : 8 * slot + 8])
+    def _flood_frames(self, node, now_us):
+        """A millisecond of the dearest frames that pass this board's filters."""
+        if self._flood_length is None:
+            return []
+        self._has_flooded = True
+        request = dict.fromkeys(("number", "ticket", "value", "amount"), 0)
+        ident, data = seal(PROBE_REQUEST, request | {"probe": codes.PROBE_MOTOR, "motor": 1}, node)
+        stamps_us = range(now_us - 1000, now_us, _FRAME_US[self._flood_length])
+        return [(2, stamp_us, ident, data[: self._flood_length]) for stamp_us in stamps_us]
+
+
+def _waiting(bus, queue):
+    for count in range(queue.count()):
+        frame = queue.frames[(queue.first + count) % len(queue.frames)]
+        yield bus, frame.stamp_us, frame.ident, bytes(frame.data[: frame.length])
 
 
 def _hull_adc(sensors):
