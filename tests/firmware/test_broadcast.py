@@ -34,8 +34,8 @@ def running_node(first_place=0):
     """Its last broadcast came at 60 ms. The next frame will lie at that place in its queue."""
     node = Node(Io(), *SETTINGS)
     node.zero()
-    for time_ms in range(10, 70, 10):
-        tick(node, time_ms, gait("rest" if time_ms < 40 else "run", time_ms))
+    for now_ms in range(1, 61):
+        tick(node, now_ms, *[gait("rest" if now_ms < 40 else "run", now_ms)] * (now_ms % 10 == 0))
     assert all(servo.is_on for servo in node.servos)
     node.io.bus1.rx.first = node.io.bus1.rx.end = first_place
     return node
@@ -61,3 +61,21 @@ def test_a_frame_of_another_length_or_identifier_is_nothing():
     node, (ident, data) = running_node(), gait("stop", 70)
     tick(node, 70, (ident, data[:7]), (ident + 1, data))
     assert node.safety.drive == codes.DRIVE_RUNNING
+
+
+@pytest.mark.parametrize("ticks_off", range(1, 10))
+def test_a_start_just_after_an_ease_begins_from_the_true_pose(ticks_off):
+    node = running_node()
+    node.safety.follow_mode(codes.MODE_REST)
+    tick(node, 61)
+    for motor in node.motors:
+        motor.set_angle(20_000_000 if motor.settings.channel % 3 < 2 else 0)  # Water has bent it.
+    node.safety.finish_easing()
+    for now_ms in range(62, 62 + ticks_off):
+        tick(node, now_ms)
+    for _ in range(3):
+        node.safety.follow_mode(codes.MODE_RUN)
+    while not node.servos[0].is_on:
+        assert (now_ms := now_ms + 1) < 75
+        tick(node, now_ms)
+    assert node.servos[0].target_udeg == pytest.approx(20_000_000, abs=50_000)

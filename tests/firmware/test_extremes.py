@@ -96,7 +96,7 @@ def code(request):
 def test_extreme_inputs(code, robot, kind, script, method, ticks, least_driven):
     plain, compiled = (kind(load_robot(ROBOTS[robot])) for _ in range(2))
     state, driven = State(compiled), 0
-    torturers = [Torturer(board.firmware, seed=len(robot)) for board in (plain, compiled)]
+    torturers = [Torturer(board.firmware, seed=0) for board in (plain, compiled)]
     for board in (plain, compiled):
         board.firmware.zero()
     for tick in range(ticks):

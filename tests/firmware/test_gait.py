@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from eelbot import simulate, wrist_fk
+from eelbot import wrist_fk
 from support.pool import CRUISE, Pool, decoded
 
 
@@ -138,9 +138,9 @@ def test_a_small_step_of_every_value_is_as_smooth_as_the_wave():
 
 def test_a_swim_starts_from_where_the_joints_have_drifted():
     at = [CRUISE | {"yaw_bend_deg": 10}, {"t_s": 4, "action": "estop"}]
-    run = simulate(
-        {"duration_s": 8, "at": [*at, {"t_s": 5, "action": "clear"}, CRUISE | {"t_s": 6.1}]}
-    )
-    first = np.flatnonzero((run.truth["t_s"] > 6) & np.isfinite(run.setpoints_deg[:, 5, 0]))[0]
-    assert abs(run.truth["v06_q1_deg"][first]) > 3
-    assert run.setpoints_deg[first, 5, 0] == pytest.approx(run.truth["v06_q1_deg"][first], abs=0.1)
+    pool = Pool([*at, {"t_s": 5, "action": "clear"}, CRUISE | {"t_s": 6.4}]).run_to(6.4)
+    while not pool.engaged()[5]:
+        pool.run_to(pool.world.now_ms / 1000 + 0.001)
+    true_deg = np.degrees(pool.world.swimmer.angle_rad[2 + 3 * 5])
+    assert abs(true_deg) > 3
+    assert pool.setpoints_deg()[5, 0] == pytest.approx(true_deg, abs=0.1)

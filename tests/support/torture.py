@@ -122,8 +122,8 @@ class Torturer:
         port.supply_adc = dice.extreme(0, 65535) if is_wild else tame_adc
         for motor in self._firmware.motor_settings:
             channel, sign = motor.channel, motor.drive_sign * motor.encoder_sign
-            per_duty = 40 * motor.counts_per_turn // (6283 * motor.back_emf_mv_s_per_rad // 1000)
-            tame_step = sign * port.duty_q12[channel] * per_duty // 4096
+            speed_rad_s = 40_000 * port.duty_q12[channel] / 4096 / motor.back_emf_mv_s_per_rad
+            tame_step = sign * round(speed_rad_s * motor.counts_per_turn / 6283)
             step = dice.extreme(-32768, 32767) if is_wild else tame_step
             port.counts[channel] = (port.counts[channel] + step) & 0xFFFF
             port.current_adc[channel] = dice.extreme(0, 65535) if is_wild else 32768

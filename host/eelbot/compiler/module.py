@@ -78,6 +78,8 @@ class Module:
             signature = ir.FunctionType(result, [ir_type(kind) for kind in kinds])
             translated = self._function(signature, self.ir.get_unique_name(function.__qualname__))
             translated.linkage = "internal"
+            if _is_formula(source):  # To call it would take longer than to work it out.
+                translated.attributes.add("alwaysinline")
             emitter = Emitter(translated, source, self.places, self._on_board)
             body = Body(function, source, emitter, self._translate, returns)
             body.translate([Runtime(*pair) for pair in zip(kinds, translated.args, strict=True)])
@@ -113,6 +115,15 @@ def _parse(text: str, machine: llvm.TargetMachine) -> llvm.ModuleRef:
     module = llvm.parse_assembly(text)
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
     return module
+
+
+def _is_formula(source: Source) -> bool:
+    """It only returns the result of a few operators on its arguments and constants."""
+    body = source.tree.body[bool(ast.get_docstring(source.tree)) :]
+    has_more = any(
+        isinstance(node, ast.Call | ast.Attribute) for node in ast.walk(source.tree.body[-1])
+    )
+    return len(body) == 1 and isinstance(body[0], ast.Return) and not has_more
 
 
 def _return_type(source: Source) -> Any:

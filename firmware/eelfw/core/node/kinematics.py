@@ -8,7 +8,7 @@ from ..settings import Settings
 
 _DORSAL = -1  # the sides of the two legs
 _VENTRAL = 1
-_PASSES = 8
+PASSES = 8  # of `approach` settle it from any start
 _MOST_MISS_UDEG = 2_000_000  # The stops give a little, and the zero may be offset by a degree.
 
 
@@ -56,23 +56,17 @@ class Kinematics:
         t = div(y - g, p + sqrt(discriminant))
         return 2 * atan(t)
 
-    def match(self, q1_udeg: int, q2_udeg: int, q3_udeg: int) -> bool:
-        """Find the cranks of the nearest pose in the box. False if no pose comes near these.
+    def approach(self, q1_udeg: int, q2_udeg: int, q3_udeg: int) -> bool:
+        """One pass of the forward kinematics, within the box. True if it is near these cranks.
 
-        To first order the cranks are a differential. So each pass corrects the guess by that rule,
-        and the inverse kinematics says what is left.
+        To first order the cranks are a differential. So each pass corrects the last guess by that
+        rule, and the inverse kinematics says what is left.
         """
         guess, stops, cranks = self._guess, self._stops, self.cranks_udeg
-        guess.yaw_udeg = guess.pitch_udeg = 0
         guess.roll_udeg = clamp(q3_udeg, stops.roll_udeg)
         self.solve(guess)
-        for _ in range(_PASSES - 1):
-            miss_1, miss_2 = q1_udeg - cranks[0], q2_udeg - cranks[1]
-            # Less than half, since near a corner the cranks move twice as fast as the joint.
-            guess.yaw_udeg = clamp(guess.yaw_udeg + (miss_1 + miss_2) * 3 // 8, stops.yaw_udeg)
-            guess.pitch_udeg = clamp(
-                guess.pitch_udeg + (miss_1 - miss_2) * 3 // 8, stops.pitch_udeg
-            )
-            self.solve(guess)
-        miss = max(abs(q1_udeg - cranks[0]), abs(q2_udeg - cranks[1]), abs(q3_udeg - cranks[2]))
-        return miss <= _MOST_MISS_UDEG
+        miss_1, miss_2, miss_3 = q1_udeg - cranks[0], q2_udeg - cranks[1], q3_udeg - cranks[2]
+        # Less than half, since near a corner the cranks move twice as fast as the joint.
+        guess.yaw_udeg = clamp(guess.yaw_udeg + (miss_1 + miss_2) * 3 // 8, stops.yaw_udeg)
+        guess.pitch_udeg = clamp(guess.pitch_udeg + (miss_1 - miss_2) * 3 // 8, stops.pitch_udeg)
+        return max(abs(miss_1), abs(miss_2), abs(miss_3)) <= _MOST_MISS_UDEG

@@ -61,6 +61,7 @@ class Motion:
             self._swim(shared_us)
         self._follow_safety()  # Homing may have failed, or the ease have ended.
         for wrist in self._wrists:
+            wrist.locate()
             for servo in wrist.servos:
                 servo.is_homing = self._drive == codes.DRIVE_HOMING
                 servo.step()
@@ -79,6 +80,9 @@ class Motion:
 
     def _follow_safety(self) -> None:
         while self._drive != self._safety.drive:  # A start can fail, and so lead to an ease.
+            is_located = all(one.is_located() for one in self._wrists)
+            if self._safety.drive == codes.DRIVE_RUNNING and not is_located:
+                return  # A wrist has only just gone off, so the start waits for a few ticks.
             if self._drive == codes.DRIVE_HOMING:
                 self._end_homing()
             self._drive = self._safety.drive
@@ -94,7 +98,7 @@ class Motion:
         """Begin from where the joints are, which is anywhere after a coast."""
         usable = self._safety.health.usable()
         for wrist in self._wrists:
-            if usable & wrist.bit and not wrist.is_in_box():
+            if usable & wrist.bit and not wrist.is_in_box:
                 self._lose(wrist, codes.FAULT_ZERO_LOST)
         for wrist in self._wrists:
             if usable & wrist.bit and self._safety.drive == codes.DRIVE_RUNNING:
@@ -113,10 +117,11 @@ class Motion:
         else:
             self._gait.step(shared_us)
             for wrist in self._wrists:
-                wrist.aim_at(self._gait.pose_of(wrist.vertebra))
+                if wrist.is_on():
+                    wrist.aim_at(self._gait.pose_of(wrist.vertebra))
         if self._drive == codes.DRIVE_EASING:
             self._ease_left_ms -= 1
-            if self._ease_left_ms == 0:
+            if self._ease_left_ms <= 0:
                 self._safety.finish_easing()
 
     def _return_to_straight(self) -> None:

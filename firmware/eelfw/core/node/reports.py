@@ -77,7 +77,7 @@ class Reports:
             status = self._status.sample()
             status.sample_ms = sample_ms
             status.send(self._tx, self._node)
-        elif slot.wrist > 0 or any(one.servos[0].is_on for one in self._wrists):
+        elif slot.wrist > 0 or any(one.is_on() for one in self._wrists):
             self._send_tracking(wrist, sample_ms)
         else:  # With nothing to track, this slot is free.
             self._mailbox.identity.supply_mv = wrist.motors[0].supply_mv

@@ -4,7 +4,7 @@ from ..drive.guard import Guard
 from ..drive.motor import Motor
 from ..drive.servo import Servo
 from ..settings import NodeSettings
-from .kinematics import Kinematics, Pose
+from .kinematics import PASSES, Kinematics, Pose
 
 
 class Wrist:
@@ -17,20 +17,32 @@ class Wrist:
         self.motors = motors
         self.servos = [Servo(motor) for motor in motors]
         self.guards = [Guard(servo) for servo in self.servos]
+        self.is_in_box = True  # The encoders' counts stand for a pose that the stops allow.
+        self._passes = 0  # of `locate`, since it was last on
         self._kinematics = Kinematics(settings)
+
+    def is_on(self) -> bool:
+        return self.servos[0].is_on
 
     def aim_at(self, pose: Pose) -> None:
         self._kinematics.solve(pose)
         for q, servo in enumerate(self.servos):
             servo.target_udeg = self._kinematics.cranks_udeg[q]
 
-    def is_in_box(self) -> bool:
-        """Whether the encoders' counts stand for a pose that the stops allow."""
+    def is_located(self) -> bool:
+        return self.is_on() or self._passes == PASSES
+
+    def locate(self) -> None:
+        """Call every tick. While the wrist is off, this follows its pose."""
+        if self.is_on():
+            self._passes = 0
+            return
+        self._passes = min(self._passes + 1, PASSES)
         q1, q2, q3 = self.motors[0], self.motors[1], self.motors[2]
-        return self._kinematics.match(q1.angle_udeg, q2.angle_udeg, q3.angle_udeg)
+        self.is_in_box = self._kinematics.approach(q1.angle_udeg, q2.angle_udeg, q3.angle_udeg)
 
     def engage_in_box(self) -> None:
-        """Hold the pose that `is_in_box` has just found."""
+        """Hold the pose that `locate` has found, unless it is on already."""
         for q, servo in enumerate(self.servos):
             servo.engage(self._kinematics.cranks_udeg[q])
 
