@@ -6,9 +6,6 @@ import json
 import random
 
 import pytest
-from eelfw.core.settings import HeadSettings, MotorSettings, NodeSettings
-from eelfw.service.flash import Flash
-from eelfw.service.settings import StoredSettings
 
 from eelbot import EelError, InputError
 from eelbot.deploy.bundle import ROLES, role_of
@@ -18,6 +15,9 @@ from eelbot.robot.settings import board_settings
 from eelbot.settings.client import SettingsClient
 from eelbot.settings.names import select, settings_of
 from eelfw.core.can import codes
+from eelfw.core.settings import HeadSettings, MotorSettings, NodeSettings
+from eelfw.service.flash import Flash
+from eelfw.service.settings import StoredSettings
 from eelfw.service.slots import SLOT_PAGES, Slots
 from support import live
 from support.pool import CRUISE

@@ -6,8 +6,8 @@ import dataclasses
 import pytest
 
 from eelbot.deploy.bundle import SETTINGS
-from eelbot.deploy.modules import bytecode, firmware_sources
 from eelbot.deploy.bundle_folder import write_bundle
+from eelbot.deploy.modules import bytecode, firmware_sources
 from eelbot.deploy.update import live
 from eelbot.live.address import Address
 from eelbot.virtual import VirtualBoard, attach

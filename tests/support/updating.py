@@ -9,7 +9,7 @@ from eelbot.deploy.bundle import ROLES, build_bundle, role_of
 from eelbot.deploy.update.procedure import update_robot
 from eelbot.deploy.update.simulated import UpdatableSimulation, install
 from eelbot.protocol.slcan import frames_in, to_line
-from eelfw.slots import Slots
+from eelfw.service.slots import Slots
 
 OLD = 0x01D0_01D0
 
