@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 BYTECODE := .venv/.bytecode
-# The first compiling of the simulator keeps one core busy for a minute, so give the other some work.
+# The first compiling of the simulator keeps one core busy for a while, so give the other some work.
 SIDE_BY_SIDE := --no-print-directory --jobs=2
 APT := $(if $(filter 0,$(shell id -u)),,sudo) apt-get -qq -o DPkg::Lock::Timeout=300
 
@@ -72,10 +72,10 @@ simulator: $(READY)
 warm: $(READY)
 	@$(MAKE) $(SIDE_BY_SIDE) simulator $(BYTECODE)
 
-# Debian only: a browser, an Arm emulator, and a 32-bit Arm MicroPython in .tools/.
+# Debian only: a browser, an Arm emulator, gcc for its plugin, and a 32-bit Arm MicroPython.
 system-tools:
-	command -v chromium && command -v qemu-arm && test -d .tools/arm || \
-	    { $(APT) update && $(APT) install -y chromium qemu-user debian-archive-keyring git; }
+	command -v chromium && command -v qemu-arm && command -v gcc && test -d .tools/arm || \
+	    { $(APT) update && $(APT) install -y chromium qemu-user gcc libc6-dev debian-archive-keyring git; }
 	test -d .tools/arm || tools/arm_root.sh .tools/arm
 
 # Making .venv again with another Python would mix the two.

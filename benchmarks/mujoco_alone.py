@@ -20,13 +20,13 @@ _MOTORS_PER_AXIS = np.array([2, 2, 1])  # yaw, pitch, roll
 
 
 def step_cost_s(robot: Robot, duration_s: float) -> float:
-    """CPU seconds per 1 ms step, over `duration_s` of the cruise gait."""
+    """Seconds per 1 ms step, over `duration_s` of the cruise gait."""
     model = _build(robot)
     data = mujoco.MjData(model)
     steps = round(duration_s / _STEP_S)
-    start_s = time.process_time()
+    start_s = time.perf_counter()
     _swim(robot, model, data, steps)
-    cost_s = (time.process_time() - start_s) / steps
+    cost_s = (time.perf_counter() - start_s) / steps
     if data.warning.number.any():
         raise RuntimeError("MuJoCo became unstable, so its time means nothing")
     return cost_s

@@ -5,12 +5,14 @@ Name sections to run only those. The exit status is 1 if a target is missed.
 
 import os
 import platform
+import shutil
 import signal
 import sys
 import tempfile
 import time
 
 import numpy as np
+from board_load import least_heaps_kb, load_figures
 from commands import simulate_cruise
 from decoding import decode_command, frames_per_s
 from fractal_cost import LEVELS, link_costs_us
@@ -19,19 +21,13 @@ from piloting import key_to_broadcast_ms, link_lost_s, memory_mb
 from replaying import replay_timing
 from reporting import report_command, tour_errors_percent
 from studies import sweep_s, tuned_against_cruise
-from tick_instructions import (
-    INTERRUPTS,
-    MAIN_LOOP,
-    TICK,
-    counted,
-    least_heap_kb,
-    node_ticks,
-    played,
-)
 from update_time import update_time_s
 
 from eelbot import load_robot, simulate, wrist_ik
-from support.paths import wrist_vectors
+from eelbot.deploy.bundle import ROLES, build_bundle
+from support.arm_tape import fully_fitted
+from support.budgets import SLOT_BYTES
+from support.paths import ROOT, wrist_vectors
 from support.uncompiled import firmware_ik
 
 CRUISE = {"action": "arm", "frequency_hz": 0.5, "amplitude_deg": 14}
@@ -67,10 +63,15 @@ def commands():
     seconds, megabytes = command(600)
     report("eel sim: a 10-minute run", seconds, "s")
     report("  its peak memory", megabytes, "MB", 400)
-    with tempfile.TemporaryDirectory() as empty:
-        seconds, megabytes = command(0.01, EEL_CACHE_DIR=empty)
-    report("eel sim, first ever: compiling", seconds, "s")
-    report("  its peak memory", megabytes, "MB")
+    with tempfile.TemporaryDirectory() as cache, tempfile.TemporaryDirectory() as edited:
+        seconds, megabytes = command(0.01, EEL_CACHE_DIR=cache)
+        report("eel sim, first ever: compiling", seconds, "s", 35)
+        report("  its peak memory", megabytes, "MB")
+        shutil.copytree(ROOT / "firmware", edited, dirs_exist_ok=True)
+        with open(f"{edited}/eelfw/core/drive/servo.py", "a") as file:
+            file.write("_MOST_ERROR_UDEG = 3_000_000\n")
+        seconds, _ = command(0.01, EEL_CACHE_DIR=cache, PYTHONPATH=edited)
+        report("eel sim, after an edit to the firmware", seconds, "s", 10)
 
 
 def logs():
@@ -105,7 +106,7 @@ def speed():
     ours_us, mujoco_us = map(min, zip(*pairs, strict=True))
     report("whole simulation, per 1 ms step", ours_us, "us")
     report("MuJoCo alone, per 1 ms step", mujoco_us, "us")
-    report("  ours over MuJoCo's", ours_us / mujoco_us, "x", 2)
+    report("  ours over MuJoCo's", ours_us / mujoco_us, "x", 0.75)
     report("  faster than real time", 1000 / ours_us, "x")
     report("MicroPython runtime, per 1 ms step", simulation_step_us(5, runtime="micropython"), "us")
 
@@ -122,27 +123,21 @@ def scaling():
     report("  480 s over 30 s", by_time[480] / by_time[30], "x", 1.2)
 
 
-def instructions():
-    ticks = node_ticks()
-    report("node tick, two wrists, swimming: mean", np.mean(ticks["swimming"]), "instructions")
-    for doing, counts in ticks.items():
-        report(f"  longest while {doing}", max(counts), "instructions", 50_000)
-    head, node = played(12, counted)
-    report("  receive interrupts", node["swimming"][:, INTERRUPTS].mean(), "instructions/ms")
-    report("  main loop", node["swimming"][:, MAIN_LOOP].mean(), "instructions/ms")
-    longest = next(played(48, counted))
-    loads = {"swimming": head["swimming"], "with 48 vertebrae": longest["swimming"]}
-    for doing, rows in (loads | {"flooded by its operator": head["flooded"]}).items():
-        whole = rows.sum(axis=1)
-        report(f"head, {doing}", whole.mean(), "instructions/ms")
-        report("  the most in one millisecond", whole.max(), "instructions")
-        report("  the tick alone, mean", rows[:, TICK].mean(), "instructions")
-
-
-def heap():
+def load():
     for vertebrae in (12, 48):
-        for role, least_kb in zip(("head", "node"), played(vertebrae, least_heap_kb), strict=True):
-            report(f"least heap, {role} of {vertebrae} vertebrae", least_kb, "kB", 90)
+        for role, figures in load_figures(vertebrae):
+            print(f"The {role} of {vertebrae} vertebrae")
+            for figure in figures:
+                report(f"  {figure.name}", figure.value, figure.unit, figure.most)
+
+
+def memory():
+    for role, least_kb in least_heaps_kb(48):
+        report(f"least heap, {role} of 48 vertebrae", least_kb, "kB", 75)
+    bundle = build_bundle(fully_fitted(48))
+    for role in ROLES:
+        free = 100 * (1 - len(bundle.image(role)) / SLOT_BYTES)
+        report(f"free in the {role}'s slot", free, "%", least=25)
 
 
 def accuracy():
@@ -232,8 +227,8 @@ SECTIONS = {
         logs,
         speed,
         scaling,
-        instructions,
-        heap,
+        load,
+        memory,
         accuracy,
         console,
         console_memory,

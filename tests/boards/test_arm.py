@@ -1,26 +1,37 @@
-"""The built bundle on a 32-bit Arm MicroPython: it drives as the simulator does, in its heap.
+"""The built bundle, as Thumb code on a 32-bit Arm MicroPython, through a day of faults.
 
-The heap is locked in every interrupt, and in the main loop except round a change of settings.
+It runs in 75 kB of heap, which is locked in every interrupt. Its counts are the same in every run.
 """
 
-import re
-
+import numpy as np
 import pytest
 
-from support.arm_board import HEAP_BYTES, ArmBoard
-from support.arm_tape import day_at_the_pool, fully_fitted
-
-pytestmark = pytest.mark.system
-ROBOT = fully_fitted(12)
-
-
-@pytest.fixture(scope="module")
-def tapes():
-    return day_at_the_pool(ROBOT, homing_ms=500, starting_ms=500, swimming_ms=200)
+from eelbot.deploy.bundle import ROLES, build_bundle
+from support.arm_board import Board
+from support.arm_tape import day_of_faults, fully_fitted
+from support.budgets import SLOT_BYTES, Day
 
 
-@pytest.mark.parametrize("node", [ROBOT.nodes, 0])
-def test_it_stores_probes_homes_swims_and_stops_in_its_heap(tapes, tmp_path, node):
-    board = ArmBoard(tmp_path, ROBOT, node)
-    printed = board.play(tapes[node], HEAP_BYTES)
-    assert re.search(rf"eel: running\ndrive {tapes[node].drive_sum} .*\nreset\n", printed), printed
+@pytest.mark.system
+@pytest.mark.parametrize("vertebrae", [12, 48])
+def test_head_and_node_equal_their_source_and_keep_their_budgets(vertebrae, tmp_path):
+    robot = fully_fitted(vertebrae)
+    for node, tape in day_of_faults(robot, homing_ms=500, starting_ms=500, swimming_ms=300).items():
+        day = Day.play(tmp_path / f"built{node}", robot, tape)
+        built = day.outputs
+        source = Board(tmp_path / f"source{node}", robot, node, arch=None).play(tape)
+        assert source.has_played(tape), source.printed
+        np.testing.assert_array_equal(built.pulses, source.pulses)
+        np.testing.assert_array_equal(built.is_enabled, source.is_enabled)
+        assert built.traffic == source.traffic
+        assert {bus for _, bus, _, _ in built.traffic} == ({2} if node else {0, 1, 2})
+
+        np.testing.assert_array_equal(built.pulses[: len(tape.pulses)], tape.pulses)
+        assert built.pulses.min() < -1000 and built.pulses.max() > 1000
+        assert [one for one in day.figures() if one.most and one.value > one.most] == []
+
+
+@pytest.mark.slow
+def test_a_quarter_of_each_slot_is_free():
+    bundle = build_bundle(fully_fitted(48))
+    assert max(len(bundle.image(role)) for role in ROLES) <= 0.75 * SLOT_BYTES

@@ -75,8 +75,8 @@ def test_silence_ends_it_and_the_same_request_never_restarts_it(name):
     assert bay.driven_ms(0.05) == 0
 
 
-def test_the_motor_is_off_150_ms_after_the_last_request_wherever_that_falls_in_the_stride():
-    """A slow crystal walks the stride past the reports, and now and then costs it a job."""
+def test_the_motor_is_off_150_ms_after_the_last_request_wherever_that_falls_among_the_reports():
+    """A slow crystal walks the node's ticks past the head's."""
     bay = Bay(fault=[{"kind": "clock_drift", "node": 1, "ppm": -4000}])
     motor, driven_ms = bay.motor("v01.q1"), []
     for _ in range(60):

@@ -12,8 +12,8 @@ from eelbot.protocol.choices import ASK
 from eelbot.protocol.pilot import seal
 from eelbot.protocol.slcan import to_line
 from eelbot.protocol.update_frames import UPDATE_HEAD_WORD, UPDATE_REQUEST
-from support.arm_board import ArmBoard
-from support.arm_tape import POLLS, Tape
+from support.arm_board import Board
+from support.arm_tape import Tape
 from support.flashed import slots_of
 
 
@@ -34,11 +34,11 @@ def test_an_image_that_fills_a_slot_fits_the_heap(tmp_path):
     for word, (low, high) in enumerate(struct.iter_unpack("<HH", image)):
         lines.append(to_line(*seal(UPDATE_HEAD_WORD, {"word": word, "low": low, "high": high})))
         if word % 4096 == 4095 or 4 * (word + 1) == len(image):
-            lines += [request("write"), *[request("gaps")] * 50]
+            lines += [request("write"), *[request("gaps")] * 100]
     tape = Tape(0)
-    for line in (*lines, request("try", 0xCAFE), b""):
-        tape.add("updating", POLLS, typed=line)
-    printed = ArmBoard(tmp_path, load_robot(), 0, UPDATER).play(tape)
-    assert printed.splitlines()[1].startswith("drive"), printed
+    for tick, line in enumerate((*lines, request("try", 0xCAFE), *[b""] * 20)):
+        tape.add("updating", 1000 * tick, link_bytes=line)
+    outputs = Board(tmp_path, load_robot(), 0, UPDATER).play(tape)
+    assert outputs.has_played(tape), outputs.printed
     slots = slots_of(tmp_path, 0)
     assert slots.is_on_trial and slots.read(1 - slots.active, 0, len(image)) == image

@@ -76,6 +76,7 @@ def test_a_start_just_after_an_ease_begins_from_the_true_pose(ticks_off):
     for _ in range(3):
         node.safety.follow_mode(codes.MODE_RUN)
     while not node.servos[0].is_on:
-        assert (now_ms := now_ms + 1) < 75
+        now_ms += 1
+        assert now_ms < 75
         tick(node, now_ms)
     assert node.servos[0].target_udeg == pytest.approx(20_000_000, abs=50_000)

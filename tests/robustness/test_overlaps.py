@@ -7,7 +7,7 @@ from support.pool import CRUISE, Pool, decoded
 RESCUE = [{"t_s": 7, "action": "clear"}, {"t_s": 7.5, "action": "arm_degraded"}]
 
 
-def test_two_wrists_of_one_node_that_jam_together_go_off_within_a_stride_of_one_alone():
+def test_two_wrists_of_one_node_that_jam_together_go_off_as_soon_as_one_alone():
     def off_s(vertebrae, motors):
         jams = [{"kind": "motor_jam", "vertebra": v, "motor": 1} for v in vertebrae]
         pool = Pool([{"action": "arm"}, {"t_s": 1, "yaw_bend_deg": 5}], jams).run_to(1)

@@ -125,5 +125,5 @@ def _stack_bytes(depth, least_depth, kind, level):
         entries = np.flatnonzero(opening == mark)
         deepest = np.maximum.reduceat(depth * (level == mark), entries) - least_depth[entries]
         needs[name] = _EXCEPTION_FRAME_BYTES + deepest.max() + _PORT_BYTES
-    needs["the port's own interrupt"] = _EXCEPTION_FRAME_BYTES + _PORT_BYTES
+    needs["port's own interrupt"] = _EXCEPTION_FRAME_BYTES + _PORT_BYTES
     return {name: int(size) for name, size in needs.items()}

@@ -93,7 +93,7 @@ class Arithmetic:
                 return self._shift_left(self.narrow(left), self.narrow(right))
             case ast.RShift():
                 return self._shift_right(self._at_least_int(left), self.narrow(right))
-        return getattr(builder, _BITWISE[type(operator)])(*self._alike(left, right))  # type: ignore[index]
+        return getattr(builder, _BITWISE[type(operator)])(*self._alike(left, right))
 
     def _shift_left(self, value: Int, count: Int) -> Int:
         builder = self._builder

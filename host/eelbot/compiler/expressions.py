@@ -2,7 +2,7 @@
 
 import ast
 import builtins
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -59,8 +59,7 @@ class Expressions:
 
     def truth(self, node: ast.expr) -> Int:
         if isinstance(node, ast.BoolOp):
-            steps = [lambda part=part: self.truth(part) for part in node.values]  # type: ignore[misc]
-            return self.short_circuit(steps, stops_at=isinstance(node.op, ast.Or))
+            return self.short_circuit(node.values, self.truth, isinstance(node.op, ast.Or))
         value = self.value(node)
         if isinstance(value, Runtime) and isinstance(value.kind, Foreign):
             return self.math.is_true(self.emit.call_runtime("mp_is_true", INT, value.ir))
@@ -90,13 +89,15 @@ class Expressions:
         fallback = f"`{ast.unparse(node).splitlines()[0]}`", "use integers, if, while and for"
         return self.source.refusal(node, *_ADVICE.get(type(construct), fallback))
 
-    def short_circuit(self, steps: list[Callable[[], Int]], stops_at: bool) -> Int:
-        """The first result whose truth is `stops_at`, or else the last."""
+    def short_circuit(
+        self, parts: Sequence[Any], step: Callable[[Any], Int], stops_at: bool
+    ) -> Int:
+        """Take a step for each part in turn, until a result's truth is `stops_at`. Return that."""
         builder, end, results = self.builder, self.emit.block(), []
-        for step in steps:
-            result = step()
+        for part in parts:
+            result = step(part)
             results.append((result, builder.block))
-            if step is not steps[-1]:
+            if part is not parts[-1]:
                 truth = self.math.is_true(result)
                 self.emit.continue_if(builder.not_(truth) if stops_at else truth, end)
         builder.branch(end)
@@ -188,8 +189,11 @@ class Expressions:
         return Runtime(NUMBER, operate(number))
 
     def visit_BoolOp(self, node: ast.BoolOp) -> Value:
-        steps = [lambda part=part: self.math.narrow(self.number(part)) for part in node.values]  # type: ignore[misc]
-        return Runtime(NUMBER, self.short_circuit(steps, stops_at=isinstance(node.op, ast.Or)))
+        def operand(part: ast.expr) -> Int:
+            return self.math.narrow(self.number(part))
+
+        is_or = isinstance(node.op, ast.Or)
+        return Runtime(NUMBER, self.short_circuit(node.values, operand, stops_at=is_or))
 
     def visit_IfExp(self, node: ast.IfExp) -> Value:
         builder, otherwise, end = self.builder, self.emit.block(), self.emit.block()
@@ -213,15 +217,15 @@ class Expressions:
             return Runtime(NUMBER, self.builder.not_(result) if is_negated else result)
         operands = [self.number(node.left)]
 
-        def compare(operator: ast.cmpop, right: ast.expr) -> Int:
+        def compare(link: tuple[ast.cmpop, ast.expr]) -> Int:
+            operator, right = link
             if type(operator) not in COMPARISONS:
                 raise self.unsupported(operator, node)
             operands.append(self.number(right))
-            return self.math.compare(COMPARISONS[type(operator)], *operands[-2:])  # type: ignore[index]
+            return self.math.compare(COMPARISONS[type(operator)], *operands[-2:])
 
-        links = zip(node.ops, node.comparators, strict=True)
-        steps = [lambda link=link: compare(*link) for link in links]  # type: ignore[misc]
-        return Runtime(NUMBER, self.short_circuit(steps, stops_at=False))
+        links = list(zip(node.ops, node.comparators, strict=True))
+        return Runtime(NUMBER, self.short_circuit(links, compare, stops_at=False))
 
     def _is_member(self, node: ast.Compare) -> Int:
         number, choices = self.number(node.left), node.comparators[0]

@@ -112,7 +112,8 @@ class Layout:
         if not hasattr(value, "__dict__") or callable(value):
             return None
         members = ((name, self._kind_of(member)) for name, member in vars(value).items())
-        return _struct(type(value), tuple((name, kind) for name, kind in members if kind))
+        cls: type = type(value)
+        return _struct(cls, tuple((name, kind) for name, kind in members if kind))
 
     def _place(self, value: Any, kind: Kind) -> int:
         """Append the value unless it is there already, and return its offset."""

@@ -64,4 +64,7 @@ class Source:
 @functools.lru_cache(maxsize=128)
 def _functions_by_line(text: str) -> dict[int, ast.FunctionDef]:
     functions = (node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.FunctionDef))
-    return {min(part.lineno for part in (node, *node.decorator_list)): node for node in functions}
+    return {
+        min([node.lineno, *(part.lineno for part in node.decorator_list)]): node
+        for node in functions
+    }

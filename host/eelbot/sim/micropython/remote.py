@@ -57,7 +57,7 @@ class Parcel:
         self.size = len(self._places)
 
     def pack(self) -> bytes:
-        return self._memory[self._places].tobytes()
+        return bytes(self._memory[self._places])
 
     def unpack(self, data: bytes) -> None:
         self._memory[self._places] = np.frombuffer(data, np.uint8, self.size)
