@@ -36,7 +36,7 @@ class Chip:
     def connect(self, driver):
         device = driver.device
         device.i2c_writeto, device.i2c_readfrom_into = self.writeto, self.readfrom_into
-        device.buffer_views = [memoryview(device.buffer)[:length] for length in range(9)]
+        device.buffer_views = [memoryview(device.buffer)[:length] for length in range(33)]
         return driver
 
 
@@ -55,7 +55,7 @@ class DepthChip(Chip):
 
 class ImuChip(Chip):
     def __init__(self, quaternion, gyro=(0, 0, 0), acceleration=(0, 0, 0)):
-        self.data = {0x20: 16384 * quaternion, 0x14: [*gyro, 0], 0x08: [*acceleration, 0]}
+        self.data = {0x20: 16384 * quaternion, 0x14: gyro, 0x08: acceleration}
         self.is_fusing = False
 
     def take(self, data):
@@ -63,9 +63,10 @@ class ImuChip(Chip):
             self.is_fusing = data == b"\x3d\x0c"
 
     def readfrom_into(self, address, buffer):
-        idle = (0 if self.register else 0xA0, 0, 0, 0)
-        words = self.data.get(self.register, idle) if self.is_fusing else idle
-        buffer[:] = array("h", map(round, words)).tobytes()
+        registers = bytearray(b"\xa0".ljust(64, b"\0"))
+        for first, words in self.data.items() if self.is_fusing else ():
+            registers[first : first + 2 * len(words)] = array("h", map(round, words)).tobytes()
+        buffer[:] = registers[self.register :][: len(buffer)]
 
 
 def read(driver, chip, *arguments):
@@ -144,7 +145,7 @@ def test_a_still_imu_is_told_from_a_dead_one_and_a_restarted_one_is_set_up_again
     imu = chip.connect(Bno055(sensors, "+x", "-z"))
 
     def heading_udeg(noise):
-        chip.data[0x08] = (noise, 0, 981, 0)
+        chip.data[0x08] = (noise, 0, 981)
         for _ in range(9):
             imu.sample()
         return sensors.heading_udeg
@@ -155,17 +156,17 @@ def test_a_still_imu_is_told_from_a_dead_one_and_a_restarted_one_is_set_up_again
     assert chip.is_fusing
 
 
-@pytest.mark.parametrize("refused_step", range(20, 23))
-def test_a_refused_register_byte_leaves_the_imus_readings_as_they_were(refused_step):
-    chip, sensors = ImuChip(np.array([1.0, 0, 0, 0]), (0, 0, 16), (0, 0, 981)), Sensors()
+def test_a_refused_register_byte_leaves_the_imus_readings_as_they_were():
+    chip, sensors = ImuChip(np.array([1.0, 0, 0, 0]), (0, 0, 16)), Sensors()
     imu = chip.connect(Bno055(sensors, "+x", "+z"))
-    readings = set()
-    for step in range(30):
-        chip.acknowledged = 0 if step == refused_step else 9
+    for _ in range(3):
         imu.sample()
-        if step > 10:
-            readings.add((sensors.yaw_rate_mdeg_s, *sensors.acceleration_mm_s2))
-    assert readings == {(1000, 0, 0, 9810)}
+    chip.data[0x14], chip.acknowledged = (0, 0, 32), 0
+    imu.sample()
+    assert sensors.yaw_rate_mdeg_s == 1000
+    chip.acknowledged = 9
+    imu.sample()
+    assert sensors.yaw_rate_mdeg_s == 2000
 
 
 def test_an_absent_sensor_is_tried_ever_more_rarely_but_at_least_every_640_ms():

@@ -22,7 +22,7 @@ WIRING = """def press_ctrl_c():
 # Each is a module, a line of it, and the way to the switch from there.
 IN_FIRMWARE = "eelfw.core.node.node", "        self.clock.advance(now_us)", "self.io.switch"
 IN_LAYER = "eelfw.boards.node.program", "        self.firmware.tick(now_us)", "self.board.io.switch"
-IN_LOOP = "eelfw.boards.loop", "            if event == SERVE:", "switch"
+IN_LOOP = "eelfw.boards.loop", "                if event == SERVE:", "switch"
 IN_RECEIVE = "eelfw.boards.bus", "        if self._is_tick_receiving:", "self.port.switch"
 BAD_INDEX, BAD_CALL, CTRL_C = "{}.numbers[1]", "{}.read(1, 2)", "{}.press_ctrl_c()"
 CRASHES = [
@@ -43,8 +43,7 @@ EDITS = [
     ("eelfw.core.ports", "        self.restart = False", "self.switch = SWITCH"),
     ("eelfw.core.ports", "        self.is_wet = False", "self.switch = SWITCH"),
     ("eelfw.boards.wiring", "    _wire_drivers(board.drivers, pins)", WIRING),
-    ("eelfw.boards.loop", "        gc.threshold(-1)", "switch = board.io.switch"),
-    ("eelfw.boards.loop", "def run_main_loop(", "from time import sleep_ms"),
+    ("eelfw.boards.loop", "            gc.threshold(-1)", "switch = board.io.switch"),
     ("eelfw.boards.wiring", "    _wire_board(board, pins, hardware", "board.trial_ms //= 10"),
     *(
         (module, line, f"if int({switch}.read()) >> 8 == {n}: {statement.format(switch)}")

@@ -134,7 +134,7 @@ def test_a_serial_node_on_its_own_clock_until_it_falls_silent(
     """Nothing but the lines on its pty and the frames tie this board to the suite."""
     monkeypatch.setattr(suite, "CHECKS", suite.CHECKS[:3])
     bundle, done = virtual_bundle(rig_of({}).robot), threading.Event()
-    with VirtualBoard(flashed(tmp_path, bundle, 2)) as board:
+    with VirtualBoard(flashed(tmp_path, bundle, 2), is_lenient=True) as board:
         rig = rig_of({2: "serial"}, is_virtual=False, port=board.port)
         hardware = Hardware(rig, 2, wires[1])
         harness = attach(hardware.simulation, rig.robot, {2: board})[2]

@@ -25,7 +25,7 @@ def run(micropython, tmp_path):
         on_board = virtual_bundle(load_robot(SMALL | flashed_for)) if flashed_for else bundle
         built = load_robot(SMALL | (as_built or {}))
         with (
-            VirtualBoard(flashed(tmp_path, on_board, 2)) as board,
+            VirtualBoard(flashed(tmp_path, on_board, 2), is_lenient=kind == "serial") as board,
             virtual_bench(
                 rig, bundle.version, {2: board}, threading.Event(), {2: wiring or Wiring()}, built
             ) as bench,

@@ -124,11 +124,11 @@ def _sensors():
         for noise in (0, 1):
             values = {
                 0x00: b"\xa0",
-                0x08: struct.pack("<3h", noise, 0, -981),
-                0x14: struct.pack("<3h", 0, 0, noise),
-                0x20: struct.pack("<4h", 100, 16000, 3525 + noise, 50),
+                0x08: struct.pack(
+                    "<3h6x3h6x4h", noise, 0, -981, 0, 0, noise, 100, 16000, 3525 + noise, 50
+                ),
                 0x48: (4_515_890 + 100 * noise).to_bytes(3),
                 0x58: (6_815_414).to_bytes(3),
             } | {0xA0 + 2 * i: word.to_bytes(2) for i, word in enumerate(_PROM)}
-            table += values.get(register, b"").ljust(8, b"\0")
+            table += values.get(register, b"").ljust(32, b"\0")
     return table

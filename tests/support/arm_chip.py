@@ -180,7 +180,7 @@ class Timer:
 
 
 class WDT:
-    def __init__(self, timeout):
+    def __init__(self, number=0, timeout=0):
         pass
 
     def feed(self):
@@ -205,7 +205,7 @@ class CAN:
         self._number, self._fifos, self._overruns = number, (Fifo(), Fifo()), 0
         self._payload = bytearray(8)
         self._views = [memoryview(self._payload)[:length] for length in range(9)]
-        self._handler = self._filters = None
+        self._handler = self._filters = self._target = None
 
     def set_filters(self, filters):
         self._filters = array("H", [word for ident, mask, _ in filters for word in (ident, mask)])
@@ -243,7 +243,9 @@ class CAN:
         mark(_CAN_FRAME if fifo.count else _DRIVER, 1)
         if not fifo.count:
             return None
-        _copy(fifo.data[fifo.first], self._payload)
+        # The port sets the length of the caller's view. Python cannot, so it puts another there.
+        self._target = self._target or items[1]
+        _copy(fifo.data[fifo.first], self._target)
         items[0], items[1] = fifo.idents[fifo.first], self._views[fifo.lengths[fifo.first]]
         fifo.first, fifo.count = (fifo.first + 1) % _FIFO_FRAMES, fifo.count - 1
         fifo.is_masked = False
@@ -288,7 +290,7 @@ class UART:
 
 
 class SoftI2C:
-    """The file holds 8 bytes for each register, in two versions, which take turns as noise."""
+    """The file holds 32 bytes for each register, in two versions, which take turns as noise."""
 
     BYTE_US, STRETCH_US = map(int, sys.argv[4:6])
 
@@ -303,7 +305,7 @@ class SoftI2C:
 
     def readfrom_into(self, address, data):
         self._turn += 1
-        sensors.seek(16 * self._register + 2 * (self._turn & 4))
+        sensors.seek(64 * self._register + 8 * (self._turn & 4))
         sensors.readinto(data)
         wait(_I2C, (1 + len(data)) * self.BYTE_US + self.STRETCH_US * (address == 0x28))
 

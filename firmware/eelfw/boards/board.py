@@ -4,23 +4,27 @@ from ..core.ports import Io
 from ..core.timebase import TICKS_WRAP_US
 from .bus import Bus
 from .motors import Drivers
+from .watchdog import Watchdog
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 FIN_CHANNELS = 2
+FRAMES_PER_TICK = 4  # from each bus. A robot's own traffic is one or two.
 NOTHING, SERVE, HALTED, RESTART, START_UPDATER = range(5)  # From HALTED on, the main loop ends.
+_DRAIN_MS = 3
 _PATIENCE_MS = 500  # for the main loop, after which the tick stops feeding the watchdog
 _REPLY_MS = 150  # for a reply to pass the firmware's queues, and the bus or the link
 
 
 class Board:
-    def __init__(self, io: Io, channels: int) -> None:
+    def __init__(self, io: Io, channels: int, watchdog_ms: int, frames_per_tick: int) -> None:
         self.io = io
         self.drivers = Drivers(io.motors, channels)
-        self.bus1 = Bus(io.bus1)
-        self.bus2 = Bus(io.bus2)
+        self.bus1 = Bus(io.bus1, frames_per_tick)
+        self.bus2 = Bus(io.bus2, frames_per_tick)
+        self.watchdog = Watchdog(watchdog_ms)
         self.trial_ms = 0  # If it is not 0, the board restarts after this long.
         self._age_ms = 0
         self._is_halted = False
@@ -29,7 +33,7 @@ class Board:
         self._ms_since_update_request = 0
         self.ticks_us: Any = None
         self.idle: Any = None
-        self.feed_watchdog: Any = None
+        self.sleep_ms: Any = None
         self.leak_pin: Any = None  # stays None if no probe is fitted
 
     def begin_tick(self) -> int:
@@ -46,7 +50,7 @@ class Board:
         self.drivers.drive()
         if self._ms_since_loop < _PATIENCE_MS:
             self._ms_since_loop += 1
-            self.feed_watchdog()
+            self.watchdog.feed()
         if self.io.wants_updater:
             self._ms_since_update_request += 1
         elif self._age_ms < self.trial_ms:
@@ -59,6 +63,23 @@ class Board:
         """Switch the motors off for good, and wake the main loop."""
         self._is_halted = True
         self.drivers.lock()
+
+    def begin_write(self) -> None:
+        """A write to flash stops every interrupt, so it has the motors off and the buses quiet."""
+        self.drivers.is_writing = True
+        self.drivers.switch_off()
+        self.watchdog.be_patient()
+        self.drain_buses()
+
+    def end_write(self) -> None:
+        self.watchdog.be_strict()
+        self.drivers.is_writing = False
+
+    def drain_buses(self) -> None:
+        """Give the frames in the controllers a moment to leave."""
+        for _ in range(_DRAIN_MS):
+            if self.bus1.count_unsent() or self.bus2.count_unsent():
+                self.sleep_ms(1)
 
     def wait_for_tick(self) -> int:
         """The main loop sleeps here, so that other interrupts do not cost it a turn each."""

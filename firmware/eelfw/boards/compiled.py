@@ -9,12 +9,15 @@ import struct
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 _WORD_BYTES = 4
 NUMBER, BOOL, FOREIGN, OBJECT, METHOD, BYTES = range(6)  # the kinds of member
 ARRAY = 0x80  # added to NUMBER or OBJECT
 KEY_BYTES = 3
+# The low byte of an operation is one of these or a method's number. The rest is an offset.
+GUARD, _BIND, _TAKE_TRAP, _BYTEARRAY, WRITE, _READ = range(250, 256)
 
 _call: "Any" = None
 _members: bytes
@@ -33,8 +36,15 @@ def take_trap() -> int:
 
     Call it in the handler that catches the exception. It allocates nothing.
     """
-    code: int = _call(None) if _call else 0
+    code: int = _call(_block, _TAKE_TRAP) if _call else 0
     return code
+
+
+def guarded(owner: "Any", method: str, on_error: "Callable[[BaseException], None]") -> "Any":
+    """An interrupt handler that runs a method, and gives `on_error` any exception from it."""
+    class_number, start = owner.where
+    number = _members[_members.index(member_key(class_number, method)) + KEY_BYTES + 2]
+    return _call(_block, _BIND, _block, start << 8 | GUARD, number, on_error)
 
 
 def member_key(class_number: int, name: str) -> bytes:
@@ -43,71 +53,61 @@ def member_key(class_number: int, name: str) -> bytes:
 
 
 class _Object:
-    """Stands for one object in the block. Every look-up allocates, so keep what is used often."""
+    """Stands for one object in the block. Every look-up allocates, so keep what is used often.
+
+    Each call of a Python function takes 350 bytes of stack, so these methods make few.
+    """
 
     def __init__(self, class_number: int, start: int) -> None:
-        object.__setattr__(self, "_where", (class_number, start))
+        object.__setattr__(self, "where", (class_number, start))
 
     def __getattr__(self, name: str) -> "Any":
-        class_number, start = self._where
-        kind, place = _look_up(class_number, name)
-        if kind == METHOD:
-            # Default values, unlike `*arguments`, need no heap, so an interrupt may call this.
-            return lambda a=0, b=0, c=0: _call(_block, start, place, a, b, c)
-        return _read(kind, start, start + place * _WORD_BYTES)
+        class_number, start = self.where
+        row = _members.find(member_key(class_number, name)) + KEY_BYTES
+        if row < KEY_BYTES:
+            raise AttributeError(name)
+        kind, its_class, place = _members[row : row + 3]
+        if kind == METHOD:  # Calling the result allocates nothing.
+            return _call(_block, _BIND, _block, start << 8 | place)
+        if kind == FOREIGN:
+            return struct.unpack_from("O", _block, start + place * _WORD_BYTES)[0]
+        word = _call(_block, (start + place * _WORD_BYTES) << 8 | _READ)
+        if kind <= BOOL:
+            return word != 0 if kind == BOOL else word
+        start += word  # A reference is the distance from the start of its owner.
+        if kind == BYTES:
+            return _call(_block, start << 8 | _BYTEARRAY)
+        return _Object(its_class, start) if kind == OBJECT else _Array(kind, its_class, start)
 
     def __setattr__(self, name: str, value: "Any") -> None:
-        class_number, start = self._where
-        kind, place = _look_up(class_number, name)
-        if kind == FOREIGN:
-            struct.pack_into("O", _block, start + place * _WORD_BYTES, value)
+        class_number, start = self.where
+        row = _members.index(member_key(class_number, name)) + KEY_BYTES
+        at = start + _members[row + 2] * _WORD_BYTES
+        if _members[row] == FOREIGN:
+            struct.pack_into("O", _block, at, value)
         else:
-            _call(_block, start + place * _WORD_BYTES, value)
+            _call(_block, at << 8 | WRITE, value)
 
 
 class _Array:
-    """Stands for an array of numbers, or a list of objects."""
+    """Stands for an array of numbers, or a list of objects. Its first word is its length."""
 
-    def __init__(self, kind: int, start: int) -> None:
-        self._kind, self._start = kind, start
+    def __init__(self, kind: int, class_number: int, start: int) -> None:
+        self._kind, self._class_number, self._start = kind, class_number, start
 
     def __len__(self) -> int:
-        return _word(self._start)
+        length: int = _call(_block, self._start << 8 | _READ)
+        return length
 
     def __getitem__(self, index: int) -> "Any":
-        return _read(self._kind, self._start, self._place_of(index))
+        word = _call(_block, self._place_of(index) << 8 | _READ)
+        is_object = self._kind == ARRAY | OBJECT
+        return _Object(self._class_number, self._start + word) if is_object else word
 
     def __setitem__(self, index: int, value: int) -> None:
-        _call(_block, self._place_of(index), value)
+        _call(_block, self._place_of(index) << 8 | WRITE, value)
 
     def _place_of(self, index: int) -> int:
         if not 0 <= index < len(self):
             raise IndexError
-        return self._start + _WORD_BYTES + index * _WORD_BYTES
-
-
-def _look_up(class_number: int, name: str) -> "tuple[int, ...]":
-    """A member's kind, and its word in the object or, for a method, its number."""
-    at = _members.find(member_key(class_number, name))
-    if at < 0:
-        raise AttributeError(name)
-    return struct.unpack_from("<HB", _members, at + KEY_BYTES)
-
-
-def _read(kind: int, owner: int, at: int) -> "Any":
-    """A reference is the distance from the start of its owner."""
-    if kind == BYTES:
-        start = owner + _word(at)
-        return memoryview(_block)[start + _WORD_BYTES : start + _WORD_BYTES + _word(start)]
-    if kind & ARRAY:
-        return _Array(kind ^ ARRAY, owner + _word(at))
-    if kind & 0xFF == OBJECT:
-        return _Object(kind >> 8, owner + _word(at))
-    if kind == FOREIGN:
-        return struct.unpack_from("O", _block, at)[0]
-    return _word(at) != 0 if kind == BOOL else _word(at)
-
-
-def _word(at: int) -> int:
-    word: int = _call(_block, at)
-    return word
+        return self._start + (1 + index) * _WORD_BYTES

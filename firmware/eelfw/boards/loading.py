@@ -2,10 +2,11 @@
 
 import gc
 
-from .compiled import attach
+from .compiled import WRITE, attach, guarded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 
@@ -18,8 +19,15 @@ def load_objects(root: str, name: str, settings: "dict[str, Any]") -> "Any":
     block = bytearray(size)
     _read_file(f"{root}/{name}_state.bin", block)
     for at in range(0, len(changes), 2):  # All nodes share that file, and differ in a few words.
-        call(block, 4 * changes[at], changes[at + 1])
+        call(block, 4 * changes[at] << 8 | WRITE, changes[at + 1])
     return attach(call, block, _read_file(f"{root}/{name}_members.bin", None))
+
+
+def interrupt_handler(
+    owner: object, method: str, on_error: "Callable[[BaseException], None]"
+) -> "Any":
+    """An exception that left an interrupt would end it with the last duty cycles still on."""
+    return guarded(owner, method, on_error)
 
 
 def _read_file(path: str, into: "bytearray | None") -> "Any":

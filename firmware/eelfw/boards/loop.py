@@ -1,55 +1,78 @@
-"""Start a program's tick, and run its main loop."""
+"""Start a program's tick, run its main loop, and cut the motors when any code fails."""
 
 import gc
+from time import sleep_ms
+
+from machine import WDT
 
 from .board import SERVE, START_UPDATER
 from .compiled import take_trap
-from .crash import CrashHandler
-from .watchdog import GuardedFlash, drain_buses
+from .watchdog import SETTLE_MS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
+    from pyb import Timer
+
     from .bus import Bus
 
 
-def run_main_loop(
-    program: "Any",
-    crash: CrashHandler,
-    flash: GuardedFlash,
-    serve: "Callable[[], None]",
-    sample_sensor: "Callable[[], None] | None",
-) -> bool:
-    """Return whether the updater is to run next. However it ends, the motors are off.
+class MainLoop:
+    """Nothing in it has a deadline: it writes the link, reads I2C sensors and runs the service."""
 
-    Nothing in the loop has a deadline: it writes the link, reads I2C sensors and runs the service.
-    """
-    board, poll = program.board, program.poll
-    try:
-        set_filters(board.bus1)
-        set_filters(board.bus2)
-        tick = crash.guard(program.tick)
-        gc.collect()
-        gc.threshold(-1)
-        board.feed_watchdog = flash.start_watchdog().feed
-        crash.tick_timer.callback(tick)
-        while (event := poll()) <= SERVE:  # It returns once in each millisecond, at most.
-            if event == SERVE:
-                serve()
-            if sample_sensor:
-                try:
-                    sample_sensor()
-                except OSError:  # The sensor is tried again later.
-                    take_trap()
-        crash.stop(None)
-    except BaseException as error:
-        crash.stop(error)
-    if crash.error is not None:
-        raise crash.error
-    drain_buses(board)
-    return bool(event == START_UPDATER)
+    def __init__(self, program: "Any", tick_timer: "Timer") -> None:
+        self.program = program
+        self.tick: Any = None  # the timer's handler
+        self.sample_sensor: Callable[[], None] | None = None
+        self.error: BaseException | None = None  # the first one, and its trap code
+        self.trap = 0
+        self._halt = program.board.halt
+        self._timer = tick_timer
+
+    def run(self, serve: "Callable[[], None]") -> bool:
+        """Return whether the updater is to run next. However it ends, the motors are off."""
+        board, poll, sample_sensor = self.program.board, self.program.poll, self.sample_sensor
+        try:
+            set_filters(board.bus1)
+            set_filters(board.bus2)
+            gc.collect()
+            gc.threshold(-1)
+            watchdog = board.watchdog
+            watchdog.feed = start_watchdog(watchdog.timeout_ms).feed
+            self._timer.callback(self.tick)
+            while (event := poll()) <= SERVE:  # It returns once in each millisecond, at most.
+                if event == SERVE:
+                    serve()
+                if sample_sensor:
+                    try:
+                        sample_sensor()
+                    except OSError:  # The sensor is tried again later.
+                        take_trap()
+            self.stop(None)
+        except BaseException as error:
+            self.stop(error)
+        if self.error is not None:  # Even a Ctrl-C that fell in an interrupt is raised here.
+            raise self.error
+        board.drain_buses()
+        return bool(event == START_UPDATER)
+
+    def stop(self, error: "BaseException | None") -> None:
+        """Motors off and no more ticks, so the watchdog goes unfed. An interrupt may call this."""
+        self._halt()
+        self._timer.callback(None)
+        trap = take_trap()
+        if self.error is None:
+            self.error, self.trap = error, trap
+
+
+def start_watchdog(timeout_ms: int) -> WDT:
+    """If it runs already, it gets that timeout."""
+    watchdog = WDT(0, timeout_ms)
+    sleep_ms(SETTLE_MS)
+    watchdog.feed()
+    return watchdog
 
 
 def set_filters(bus: "Bus") -> None:

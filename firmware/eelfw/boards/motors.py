@@ -12,14 +12,16 @@ _CALM_MS = 500  # without any duty, before a driver's fault is over
 
 class Channel:
     def __init__(self) -> None:
+        self._is_forward = False
         self.read_counter: Any = None
         self.read_current: Any = None
         self.set_pulse_width: Any = None
         self.direction_pin: Any = None
 
     def drive(self, duty_q12: int, period_counts: int) -> None:
-        if duty_q12:
-            self.direction_pin(duty_q12 > 0)
+        if duty_q12 and (duty_q12 > 0) != self._is_forward:
+            self._is_forward = duty_q12 > 0
+            self.direction_pin(self._is_forward)
         self.set_pulse_width(abs(duty_q12) * period_counts >> 12)
 
 
@@ -35,6 +37,7 @@ class Drivers:
         self.is_locked = False  # until the next reset
         self.is_writing = False
         self._port = port
+        self._is_enabled = False
         self._calm_ms_left = 0
         self.enable_pin: Any = None
         self.fault_pin: Any = None
@@ -54,13 +57,16 @@ class Drivers:
             return
         for i, channel in enumerate(self.channels):
             channel.drive(self._port.duty_q12[i], self.period_counts)
-        self.enable_pin(self._port.enabled)
+        if self._is_enabled != self._port.enabled:
+            self._is_enabled = self._port.enabled
+            self.enable_pin(self._is_enabled)
 
     def are_held_off(self) -> bool:
         return self.is_locked or self.is_writing or self._calm_ms_left > 0
 
     def switch_off(self) -> None:
         self.enable_pin(0)
+        self._is_enabled = False
         for channel in self.channels:
             channel.set_pulse_width(0)
 

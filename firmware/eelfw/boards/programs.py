@@ -7,17 +7,21 @@ from ..core.ports import CHANNELS, Io, SerialPort
 from ..core.update.updater import Updater
 from .board import FIN_CHANNELS, RESTART, Board
 from .head.uart import Uart
+from .watchdog import FLASH_WATCHDOG_MS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+_FRAMES_PER_TICK = 7  # An adapter may send an image's words back to back.
 
 
 class UpdaterProgram:
     """On a node, the UART stays unbound."""
 
     def __init__(self, node: int) -> None:
-        self.board = Board(Io(), CHANNELS if node else FIN_CHANNELS)
+        channels = CHANNELS if node else FIN_CHANNELS
+        self.board = Board(Io(), channels, FLASH_WATCHDOG_MS, _FRAMES_PER_TICK)
         self.board.drivers.is_locked = True
         self.uart = Uart(SerialPort())
         self.firmware = Updater(self.board.io, self.uart.port, node)

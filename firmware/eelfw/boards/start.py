@@ -11,22 +11,23 @@ from time import sleep_ms
 import machine
 import micropython
 
+from ..core.can.codes import RESET_POWER_ON
 from ..core.ports import WATCHDOG_MS
+from ..service.fault_memory import FaultMemory
 from ..service.slots import HEAD, MAINTENANCE, NODE, UNPLANNED, UPDATER
 from .backup import backup_registers
 from .compiled import take_trap
-from .crash import CrashHandler
 from .flash import PagedFlash
-from .loop import run_main_loop
-from .watchdog import PATIENT_MS, GuardedFlash, set_watchdog
+from .loop import MainLoop, start_watchdog
+from .watchdog import FLASH_WATCHDOG_MS, PATIENT_MS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 _GARBAGE_BYTES = 1024  # Any more, and what lasts lies scattered, with no gap for a page.
 _TRACEBACK_BYTES = 256
-_FLASH_WATCHDOG_MS = 4000  # enough to hash a slot and write several pages
 
 
 def start(boot: "dict[str, Any]") -> None:
@@ -38,76 +39,75 @@ def start(boot: "dict[str, Any]") -> None:
     gc.threshold(_GARBAGE_BYTES)  # until the main loop begins
     micropython.alloc_emergency_exception_buf(_TRACEBACK_BYTES)
     flash = PagedFlash(boot["first_block"])
+    is_updater, loop, service = boot["wish"] == UPDATER, None, None
     try:
-        next_mode = (_run_updater if boot["wish"] == UPDATER else _run_robot)(boot, flash)
+        loop = _wire(boot, flash)
+        service = _service(boot, loop.program.firmware, flash)
+        if not is_updater:  # The updater asks for the next mode itself.
+            print("eel: running")  # `eel flash` waits for this.
+        next_mode = UPDATER if loop.run(service.serve) else UNPLANNED
     except KeyboardInterrupt:
         next_mode = MAINTENANCE
-    except Exception as error:  # before the first tick
-        print("eel: crashed at", _describe(boot, error, take_trap()))
-        raise
+    except Exception as error:
+        trap = loop.trap if loop and loop.error else take_trap()
+        if service and not is_updater:
+            _crash_robot(boot, error, trap, service.record_crash)
+        description = _describe(boot, error, trap)
+        FaultMemory(flash, backup_registers()).remember_crash(
+            boot["node"], RESET_POWER_ON, description
+        )
+        print("eel: crashed at", description)
+        raise  # After the updater or a trial, the loader then boots the confirmed firmware.
     micropython.kbd_intr(-1)  # A second Ctrl-C must not cut the write short.
     try:
         if next_mode != UNPLANNED:
-            set_watchdog(_FLASH_WATCHDOG_MS)
+            start_watchdog(FLASH_WATCHDOG_MS)
+            service = None
             _unload("eelfw.service.service")
-            _slots(boot, flash).request_boot(next_mode)
+            _slots(boot, PagedFlash(boot["first_block"])).request_boot(next_mode)
     finally:
         machine.reset()
 
 
-def _run_robot(boot: "dict[str, Any]", flash: PagedFlash) -> int:
-    program, crash = _set_up(boot, "robot")
-    guarded = GuardedFlash(flash, program.board, WATCHDOG_MS)
-    service = _service(program, guarded)
-    sample_sensor = None if boot["node"] else program.i2c_sensors.sample_next
-    print("eel: running")  # `eel flash` waits for this.
-    try:
-        wants_updater = run_main_loop(program, crash, guarded, service.serve, sample_sensor)
-    except Exception as error:
-        try:
-            set_watchdog(PATIENT_MS)
-            service.record_crash(repr(error))  # in case the heap is too full to find its place
-            description = _describe(boot, error, crash.trap)
-            service.record_crash(description)
-            print("eel: crashed at", description)
-            set_watchdog(WATCHDOG_MS)
-        finally:
-            while True:  # The watchdog's reset tells the next boot to look for that record.
-                sleep_ms(PATIENT_MS)
-    return UPDATER if wants_updater else UNPLANNED
-
-
-def _run_updater(boot: "dict[str, Any]", flash: PagedFlash) -> int:
-    """The updater asks for the next mode itself. After a crash, the robot's firmware boots."""
-    program, crash = _set_up(boot, "updater")
-
-    from ..service.update import UpdateService
-
-    guarded = GuardedFlash(flash, program.board, _FLASH_WATCHDOG_MS)
-    service = UpdateService(program.firmware, _slots(boot, guarded), boot["version"])
-    try:
-        run_main_loop(program, crash, guarded, service.serve, None)
-    except Exception as error:
-        print("eel: crashed at", _describe(boot, error, crash.trap))
-    return UNPLANNED
-
-
-def _set_up(boot: "dict[str, Any]", name: str) -> "tuple[Any, CrashHandler]":
+def _wire(boot: "dict[str, Any]", flash: PagedFlash) -> MainLoop:
     from .wiring import wire_program
 
-    wired = wire_program(boot, name)
+    loop = wire_program(boot, "updater" if boot["wish"] == UPDATER else "robot")
     del wire_program
     _unload("eelfw.boards.wiring")
-    return wired
+    board = loop.program.board
+    flash.before_write, flash.after_write = board.begin_write, board.end_write
+    return loop
 
 
-def _service(program: "Any", flash: GuardedFlash) -> "Any":
+def _service(boot: "dict[str, Any]", firmware: "Any", flash: PagedFlash) -> "Any":
+    if boot["wish"] == UPDATER:
+        from ..service.update import UpdateService
+
+        return UpdateService(firmware, _slots(boot, flash), boot["version"])
+
     from ..service.service import Service
 
-    return Service(program.firmware, flash, backup_registers())
+    return Service(firmware, flash, backup_registers())
 
 
-def _slots(boot: "dict[str, Any]", flash: "Any") -> "Any":
+def _crash_robot(
+    boot: "dict[str, Any]", error: Exception, trap: int, record: "Callable[[str], None]"
+) -> None:
+    """It never returns. The watchdog's reset tells the next boot to look for the record."""
+    try:
+        start_watchdog(PATIENT_MS)
+        record(repr(error))  # in case the heap is too full to find its place
+        description = _describe(boot, error, trap)
+        record(description)
+        print("eel: crashed at", description)
+        start_watchdog(WATCHDOG_MS)
+    finally:
+        while True:
+            sleep_ms(PATIENT_MS)
+
+
+def _slots(boot: "dict[str, Any]", flash: PagedFlash) -> "Any":
     from ..service.slots import Slots
 
     return Slots(flash, NODE if boot["node"] else HEAD)

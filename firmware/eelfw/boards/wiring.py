@@ -2,16 +2,16 @@
 
 import json
 import sys
-from time import ticks_ms, ticks_us
+from time import sleep_ms, ticks_ms, ticks_us
 
 import machine
-from machine import ADC, CAN, UART, Pin, SoftI2C, idle, mem32
+from machine import ADC, CAN, UART, WDT, Pin, SoftI2C, idle, mem32
 from pyb import Timer
 
 from ..core.can.codes import RESET_HARD, RESET_POWER_ON, RESET_SOFT, RESET_WATCHDOG
 from ..service.slots import UNPLANNED
-from .crash import CrashHandler
-from .loading import load_objects
+from .loading import interrupt_handler, load_objects
+from .loop import MainLoop
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from .head.uart import Uart
     from .motors import Drivers
 
-    Guard = Callable[[Callable[[], None]], Callable[[Any], None]]
+    OnError = Callable[[BaseException], None]
 
 _TRIAL_MS = 30_000
 _CAN_BITS_PER_S = 1_000_000
@@ -34,7 +34,7 @@ _LINK_BUFFER_BYTES = 512  # Each tick empties it.
 _STRETCH_US = 1000  # A sensor that holds the I2C clock for longer has failed.
 
 
-def wire_program(boot: "dict[str, Any]", name: str) -> "tuple[Any, CrashHandler]":
+def wire_program(boot: "dict[str, Any]", name: str) -> MainLoop:
     """`name` is "robot" or "updater". The drivers are off until its first tick."""
     program, pins, hardware = load_program(boot, name)
     board = program.board
@@ -43,15 +43,17 @@ def wire_program(boot: "dict[str, Any]", name: str) -> "tuple[Any, CrashHandler]
         board.drivers.is_locked, board.trial_ms = True, _TRIAL_MS
     _wire_board(board, pins, hardware["leak_probe"])
     counts_per_us = pins.TICK_TIMER_HZ // 1_000_000
-    crash = CrashHandler(board, Timer(pins.TICK_TIMER, prescaler=counts_per_us - 1, period=999))
-    wire_bus(board.bus1, pins.CAN[0], crash.guard)
-    wire_bus(board.bus2, pins.CAN[1], crash.guard)
+    loop = MainLoop(program, Timer(pins.TICK_TIMER, prescaler=counts_per_us - 1, period=999))
+    loop.tick = interrupt_handler(program, "tick", loop.stop)
+    wire_bus(board.bus1, pins.CAN[0], loop.stop)
+    wire_bus(board.bus2, pins.CAN[1], loop.stop)
     if not boot["node"]:
         uart = UART(pins.LINK_UART, hardware["link_baud"], timeout=0, rxbuf=_LINK_BUFFER_BYTES)
         _wire_uart(program.uart, uart)
         if name == "robot":
-            _wire_sensors(program, pins, hardware, crash.guard)
-    return program, crash
+            _wire_sensors(program, pins, hardware, loop.stop)
+            loop.sample_sensor = program.i2c_sensors.sample_next
+    return loop
 
 
 def load_program(boot: "dict[str, Any]", name: str) -> "tuple[Any, Any, dict[str, Any]]":
@@ -70,17 +72,16 @@ def pin(name: str) -> "Any":
     return getattr(Pin.cpu, name)
 
 
-def wire_bus(bus: "Bus", number: int, guard: "Guard") -> None:
-    """`guard` makes an interrupt handler of a method."""
+def wire_bus(bus: "Bus", number: int, on_error: "OnError") -> None:
     bus.can = can = CAN(number, _CAN_BITS_PER_S)
     bus.can_send, bus.can_recv, bus.can_cancel_send = can.send, can.recv, can.cancel_send
     bus.can_restart, bus.can_state, bus.can_irq = can.restart, can.state, can.irq
     bus.can_get_counters, bus.counters = can.get_counters, [0] * 8
     bus.ticks_us = ticks_us
-    bus.payload_views = _views_by_length(bus.payload)
-    # `recv` does not check the buffer's size, and a CAN FD frame has up to 64 bytes.
-    bus.recv_items = [0, memoryview(bytearray(64)), 0, 0]
-    bus.irq_handler, bus.irq_trigger = guard(bus.on_interrupt), CAN.IRQ_RX
+    # Slicing allocates, so compiled code picks a view by its length.
+    bus.payload_views = [memoryview(bus.payload)[:length] for length in range(9)]
+    bus.recv_items = [0, memoryview(bus.received), 0, 0]
+    bus.irq_handler, bus.irq_trigger = interrupt_handler(bus, "on_interrupt", on_error), CAN.IRQ_RX
     can.irq(bus.irq_handler, CAN.IRQ_RX, True)
 
 
@@ -111,7 +112,8 @@ def _wire_board(board: "Board", pins: "Any", has_leak_probe: bool) -> None:
     mem32[_RCC_AHB2ENR] |= _ADC345_CLOCK_ON
     mem32[_ADC345_CCR] = _DIVIDE_BY_16
     _wire_drivers(board.drivers, pins)
-    board.ticks_us, board.idle = ticks_us, idle
+    board.ticks_us, board.idle, board.sleep_ms = ticks_us, idle, sleep_ms
+    board.watchdog.wdt_class, board.watchdog.sleep_ms, board.watchdog.feed = WDT, sleep_ms, None
     board.leak_pin = Pin(pin(pins.LEAK), Pin.IN, Pin.PULL_DOWN) if has_leak_probe else None
 
 
@@ -142,7 +144,7 @@ def _wire_uart(uart: "Uart", port: UART) -> None:
 
 
 def _wire_sensors(
-    program: "HeadProgram", pins: "Any", hardware: "dict[str, Any]", guard: "Guard"
+    program: "HeadProgram", pins: "Any", hardware: "dict[str, Any]", on_error: "OnError"
 ) -> None:
     sensors, analog = program.i2c_sensors, program.analog
     sensors.ticks_ms = ticks_ms
@@ -152,15 +154,13 @@ def _wire_sensors(
     ):
         i2c = SoftI2C(pin(clock), pin(data), freq=400_000, timeout=_STRETCH_US)
         device.i2c_writeto, device.i2c_readfrom_into = i2c.writeto, i2c.readfrom_into
-        device.buffer_views = _views_by_length(device.buffer)
+        view = memoryview(device.buffer)
+        device.buffer_views = {length: view[:length] for length in (0, 1, 2, 3, len(view))}
     analog.read_battery = ADC(pin(pins.BATTERY)).read_u16
     analog.read_hull = ADC(pin(pins.HULL)).read_u16 if hardware["hull_range_kpa"] else None
     if hardware["speed_m_per_pulse"]:
         program.paddle.ticks_us = ticks_us
         wheel = Pin(pin(pins.SPEED), Pin.IN, Pin.PULL_UP)
-        wheel.irq(guard(program.paddle.on_pulse), Pin.IRQ_RISING, hard=True)
-
-
-def _views_by_length(buffer: bytearray) -> "list[memoryview]":
-    """Slicing allocates, so compiled code picks from these."""
-    return [memoryview(buffer)[:length] for length in range(len(buffer) + 1)]
+        wheel.irq(
+            interrupt_handler(program.paddle, "on_pulse", on_error), Pin.IRQ_RISING, hard=True
+        )

@@ -111,29 +111,27 @@ class Service:
         request, reply = self._mailbox.request, self._mailbox.reply
         kind, key, motor = request.request, request.key, request.motor
         reply.number, reply.key, reply.motor = request.number, key, motor
-        if kind == REQUEST_READ_CRASH:
-            reply.reply, reply.value = REPLY_DONE, self._memory.crash_text(key)
-        else:
-            reply.reply = self._obey(kind, key, motor, request.value, is_quiet)
-            reply.value = self._settings.read(key, motor) or 0
-            self._mailbox.identity.store = self._settings.state
-        self._mailbox.send_reply()
-
-    def _obey(self, kind: int, key: int, motor: int, value: int, is_quiet: bool) -> int:
+        settings, result = self._settings, REPLY_DONE
         if kind == REQUEST_READ:
-            return REPLY_UNKNOWN if self._settings.read(key, motor) is None else REPLY_DONE
-        if not is_quiet:
-            return REPLY_ARMED
-        if kind == REQUEST_STAGE:
-            return self._settings.stage(key, motor, value)
-        if kind == REQUEST_COMMIT:
-            return self._settings.commit()
-        if kind == REQUEST_DISCARD:
-            self._settings.discard()
+            result = REPLY_UNKNOWN if settings.read(key, motor) is None else REPLY_DONE
+        elif kind == REQUEST_READ_CRASH:
+            pass
+        elif not is_quiet:
+            result = REPLY_ARMED
+        elif kind == REQUEST_STAGE:
+            result = settings.stage(key, motor, request.value)
+        elif kind == REQUEST_COMMIT:
+            result = settings.commit()
+            self._mailbox.identity.store = settings.state
+        elif kind == REQUEST_DISCARD:
+            settings.discard()
         elif kind == REQUEST_STAGE_DEFAULTS:
-            self._settings.stage_defaults()
+            settings.stage_defaults()
         elif kind == REQUEST_UPDATE:
             self._io.wants_updater = True
         else:
-            return REPLY_UNKNOWN
-        return REPLY_DONE
+            result = REPLY_UNKNOWN
+        is_crash = kind == REQUEST_READ_CRASH
+        reply.value = self._memory.crash_text(key) if is_crash else settings.read(key, motor) or 0
+        reply.reply = result
+        self._mailbox.send_reply()

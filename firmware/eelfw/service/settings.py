@@ -22,8 +22,10 @@ class StoredSettings:
     """Keeps the core's `board` and `motors` up to date. `motor` counts from 1; 0 is the board."""
 
     def __init__(self, flash: Flash, board: "Settings", motors: "list[MotorSettings]") -> None:
-        self._board = board
-        self._motors = motors
+        self._owners: list[object] = [board]
+        self._owners.extend(motors)
+        self._is_head = board.node == 0
+        self._current_range_ma = board.current_range_ma
         self._store = Store(flash, _FIRST_PAGE)
         self.state = self._store.state
         # Each is by key and motor. A default is kept once its setting has been changed.
@@ -40,7 +42,7 @@ class StoredSettings:
 
     def read(self, key: int, motor: int) -> "int | None":
         row = self._row(key, motor)
-        return int(getattr(self._owner(motor), row[0])) if row else None
+        return int(getattr(self._owners[motor], row[0])) if row else None
 
     def stage(self, key: int, motor: int, value: int) -> int:
         row = self._row(key, motor)
@@ -48,10 +50,10 @@ class StoredSettings:
             return REPLY_UNKNOWN
         name, lowest, highest = row
         if name == "current_limit_ma":  # A limit that the ADC cannot see would never act.
-            highest = min(highest, self._board.current_range_ma)
+            highest = min(highest, self._current_range_ma)
         if not lowest <= value <= highest:
             return REPLY_OUT_OF_RANGE
-        self._defaults.setdefault((key, motor), getattr(self._owner(motor), name))
+        self._defaults.setdefault((key, motor), getattr(self._owners[motor], name))
         self._staged[key, motor] = value
         return REPLY_DONE
 
@@ -74,29 +76,25 @@ class StoredSettings:
             self._apply()
         return REPLY_DONE
 
-    def _owner(self, motor: int) -> object:
-        return self._motors[motor - 1] if motor else self._board
-
     def _row(self, key: int, motor: int) -> "tuple[str, int, int] | None":
         rows, index = (OF_A_MOTOR, key) if motor else (OF_THE_HEAD, key - MOTOR_KEYS)
-        has_owner = 1 <= motor <= len(self._motors) if motor else self._board.node == 0
+        has_owner = 1 <= motor < len(self._owners) if motor else self._is_head
         return rows[index] if has_owner and 0 <= index < len(rows) else None
 
-    def _once_committed(self, key: int, motor: int) -> int:
-        place = key, motor
-        return self._staged.get(place, self._defaults.get(place, self.read(key, motor) or 0))
-
     def _is_in_order(self) -> bool:
-        if self._board.node:
-            return True
-        head = {
-            row[0]: self._once_committed(MOTOR_KEYS + index, 0)
-            for index, row in enumerate(OF_THE_HEAD)
-        }
-        return all(head[low] < head[high] for low, high in ORDERED)
+        """Whether the staged values keep each pair of `ORDERED` in its order."""
+        values = {}
+        for index, row in enumerate(OF_THE_HEAD if self._is_head else ()):
+            place = MOTOR_KEYS + index, 0
+            default = self._defaults.get(place, getattr(self._owners[0], row[0]))
+            values[row[0]] = self._staged.get(place, default)
+        for low, high in ORDERED if self._is_head else ():
+            if values[low] >= values[high]:
+                return False
+        return True
 
     def _apply(self) -> None:
         self._stored = dict(self._staged)
-        for key, motor in self._defaults:
+        for (key, motor), default in self._defaults.items():
             name = (OF_A_MOTOR[key] if motor else OF_THE_HEAD[key - MOTOR_KEYS])[0]
-            setattr(self._owner(motor), name, self._once_committed(key, motor))
+            setattr(self._owners[motor], name, self._staged.get((key, motor), default))

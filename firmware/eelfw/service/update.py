@@ -33,7 +33,14 @@ class UpdateService:
             self._finish()
             return
         try:
-            updater.phase = self._write_page() if updater.job == WRITE_PAGE else self._record()
+            if updater.job == WRITE_PAGE:
+                updater.phase = self._write_page()
+            elif updater.job == BEGIN_TRIAL:
+                is_kept = self._slots.begin_trial()
+                updater.phase = codes.PHASE_TO_BE_TRIED if is_kept else codes.PHASE_BAD_FLASH
+            else:
+                is_kept = self._slots.switch()
+                updater.phase = codes.PHASE_CONFIRMED if is_kept else codes.PHASE_BAD_FLASH
         except OSError:
             updater.phase = codes.PHASE_BAD_FLASH
         updater.job = NO_JOB
@@ -44,7 +51,7 @@ class UpdateService:
         in_slot = self._pages_written * PAGE_BYTES
         in_part = in_slot - image.first_word * WORD_BYTES
         if in_part < image.part_words * WORD_BYTES:
-            data = bytes(image.part[in_part : in_part + PAGE_BYTES])
+            data = bytes(memoryview(image.part)[in_part : in_part + PAGE_BYTES])
             slots.write_page(self._pages_written, data)
             self._pages_written += 1
             is_kept = slots.read(idle, in_slot, PAGE_BYTES) == data
@@ -56,12 +63,6 @@ class UpdateService:
             return codes.PHASE_BAD_IMAGE
         self._updater.written_low = version & 0xFFFF
         return codes.PHASE_WRITTEN
-
-    def _record(self) -> int:
-        """Change the boot record, and return the next phase."""
-        if self._updater.job == BEGIN_TRIAL:
-            return codes.PHASE_TO_BE_TRIED if self._slots.begin_trial() else codes.PHASE_BAD_FLASH
-        return codes.PHASE_CONFIRMED if self._slots.switch() else codes.PHASE_BAD_FLASH
 
     def _finish(self) -> None:
         if not self._slots.is_on_trial:  # There, asking for the robot would prolong the trial.

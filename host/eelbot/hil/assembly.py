@@ -198,7 +198,13 @@ def _flashed_virtual_boards(
 
     bundle = build_bundle(rig.robot, VirtualBoard.arch, folder)
     scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-    boards = {node: stack.enter_context(VirtualBoard(scratch / str(node))) for node in rig.boards}
+    boards = {
+        # In lock-step, a serial board has one millisecond for a line that really takes several.
+        node: stack.enter_context(
+            VirtualBoard(scratch / str(node), is_lenient=one.kind == "serial")
+        )
+        for node, one in rig.boards.items()
+    }
     with ThreadPoolExecutor() as pool:
         results = list(
             pool.map(lambda n: flash_board(bundle, n, boards[n].port, stop=stop), boards)

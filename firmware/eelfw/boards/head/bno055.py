@@ -14,7 +14,8 @@ _QUATERNION = 0x20  # w, x, y, z, with 14 fraction bits
 _MODE = 0x3D
 _BNO055 = 0xA0
 _FUSE_ALL_SENSORS = 0x0C  # the mode NDOF
-_STEP_MS = 3  # Three steps keep up with its 100 Hz.
+_BURST_BYTES = _QUATERNION + 8 - _ACCELERATION  # It stretches the clock once for each read.
+_STEP_MS = 10
 _START_MS = 100
 _FORWARD, _STARBOARD, _DOWN = range(3)  # the body's axes
 _EAST, _NORTH, _UP = range(3)  # and the world's
@@ -49,52 +50,49 @@ class Bno055:
         """`forward` and `down` are the chip's axes that point that way, such as "-y"."""
         x, z = "xyz".index(forward[1]), "xyz".index(down[1])
         x_sign, z_sign = int(forward[0] + "1"), int(down[0] + "1")
-        self.device = I2cDevice(_ADDRESS)
+        self.device = I2cDevice(_ADDRESS, _BURST_BYTES)
         self._sensors = sensors
         self._axes = [x, 3 - x - z, z]  # the chip's, for each of the body's
         self._signs = [x_sign, x_sign * z_sign * (1 if (x - z) % 3 == 1 else -1), z_sign]
         self._polar = Polar()
-        self._words = [0] * 4  # of the last transfer
-        self._register = _CHIP_ID
+        self._quaternion = [0] * 4
+        self._is_fusing = False
 
     def sample(self) -> None:
-        """Read one group of registers."""
-        register, device = self._register, self.device
-        # An idle or restarted chip gives zeros, so a sound quaternion must come before the rest.
-        self._register = _QUATERNION
+        device, sensors = self.device, self._sensors
         device.expect_failure()
-        if not device.read_registers(register, 8):
-            return
-        for i in range(4):
-            word = device.buffer[2 * i] | device.buffer[2 * i + 1] << 8
-            self._words[i] = word - 0x10000 if word & 0x8000 else word
-        if register == _CHIP_ID:
+        if not self._is_fusing:
             self._start_fusion()
-            return
-        if register == _QUATERNION:
-            self._register = _GYRO if self._take_attitude() else _CHIP_ID
-        elif register == _GYRO:
-            self._sensors.yaw_rate_mdeg_s = self._along(_DOWN) * 1000 // 16
-            self._register = _ACCELERATION
-        else:
-            for axis in range(3):
-                self._sensors.acceleration_mm_s2[axis] = 10 * self._along(axis)
-        device.continue_in(_STEP_MS)
+        elif device.read_registers(_ACCELERATION, _BURST_BYTES):
+            device.continue_in(_STEP_MS)
+            # An idle or restarted chip gives zeros, so a sound quaternion vouches for the rest.
+            self._is_fusing = self._take_attitude()
+            if self._is_fusing:
+                sensors.yaw_rate_mdeg_s = self._along(_GYRO, _DOWN) * 1000 // 16
+                for axis in range(3):
+                    sensors.acceleration_mm_s2[axis] = 10 * self._along(_ACCELERATION, axis)
 
     def _start_fusion(self) -> None:
-        if self.device.buffer[0] != _BNO055:
-            self._register = _CHIP_ID
-        elif not self.device.write_register(_MODE, _FUSE_ALL_SENSORS):
-            return
-        self.device.continue_in(_START_MS)
+        device = self.device
+        if device.read_registers(_CHIP_ID, 1):
+            is_there = device.buffer[0] == _BNO055
+            self._is_fusing = is_there and device.write_register(_MODE, _FUSE_ALL_SENSORS)
+            device.continue_in(_START_MS)
 
-    def _along(self, body_axis: int) -> int:
-        return self._signs[body_axis] * self._words[self._axes[body_axis]]
+    def _word(self, register: int) -> int:
+        """Of the last burst."""
+        data, at = self.device.buffer, register - _ACCELERATION
+        word = data[at] | data[at + 1] << 8
+        return word - 0x10000 if word & 0x8000 else word
+
+    def _along(self, register: int, body_axis: int) -> int:
+        return self._signs[body_axis] * self._word(register + 2 * self._axes[body_axis])
 
     def _take_attitude(self) -> bool:
         """False unless the quaternion's length is about 1."""
         norm_q24 = 0
-        for word in self._words:
+        for i in range(4):
+            self._quaternion[i] = word = self._word(_QUATERNION + 2 * i)
             norm_q24 += word * word >> 4
         if not 15 << 20 < norm_q24 < 17 << 20:
             return False
@@ -112,7 +110,7 @@ class Bno055:
 
     def _cosine(self, body_axis: int, world_axis: int, norm_q28: int) -> int:
         """One entry of the quaternion's rotation matrix, with 28 fraction bits."""
-        q, chip_axis = self._words, self._axes[body_axis]
+        q, chip_axis = self._quaternion, self._axes[body_axis]
         if chip_axis == world_axis:
             entry = 2 * (q[0] * q[0] + q[1 + chip_axis] * q[1 + chip_axis]) - norm_q28
         else:

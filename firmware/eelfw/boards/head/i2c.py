@@ -14,14 +14,14 @@ class I2cDevice:
     `readfrom_mem_into` would hide such a refusal, and leave the last reading's bytes in the buffer.
     """
 
-    def __init__(self, address: int) -> None:
-        self.buffer = bytearray(8)
+    def __init__(self, address: int, buffer_bytes: int) -> None:
+        self.buffer = bytearray(buffer_bytes)
         self._address = address
         self._wait_ms = 0
         self._retry_ms = _RETRY_MS
         self.i2c_writeto: Any = None
         self.i2c_readfrom_into: Any = None
-        self.buffer_views: Any = None  # a view of `buffer` for each length
+        self.buffer_views: Any = None  # views of `buffer` by length: up to 3 bytes, and all of it
 
     def is_due_after(self, elapsed_ms: int) -> bool:
         self._wait_ms = max(self._wait_ms - elapsed_ms, 0)

@@ -44,7 +44,7 @@ def _has_right_crc(prom: "list[int]") -> bool:
 
 class Ms5837:
     def __init__(self, sensors: Sensors, water_kg_m3: float) -> None:
-        self.device = I2cDevice(_ADDRESS)
+        self.device = I2cDevice(_ADDRESS, 3)
         self._sensors = sensors
         self._pa_per_m = round(water_kg_m3 * 9.80665)
         self._prom = [0] * _PROM_WORDS

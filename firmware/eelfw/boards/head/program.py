@@ -1,8 +1,8 @@
 """The head's compiled program: its firmware, with the link and the sensors."""
 
 from ...core.head.head import Head
-from ...core.ports import Io, Sensors, SerialPort
-from ..board import FIN_CHANNELS, Board
+from ...core.ports import WATCHDOG_MS, Io, Sensors, SerialPort
+from ..board import FIN_CHANNELS, FRAMES_PER_TICK, Board
 from .analog import Analog
 from .bno055 import Bno055
 from .i2c_sensors import I2cSensors
@@ -21,7 +21,7 @@ class HeadProgram:
     ) -> None:
         sensors = Sensors()
         sensors.has_hull_sensor = hardware["hull_range_kpa"] > 0
-        self.board = Board(Io(), FIN_CHANNELS)
+        self.board = Board(Io(), FIN_CHANNELS, WATCHDOG_MS, FRAMES_PER_TICK)
         self.uart = Uart(SerialPort())
         self.analog = Analog(sensors, hardware["hull_range_kpa"], hardware["hull_zero_share"])
         self.paddle = Paddle(sensors, hardware["speed_m_per_pulse"])

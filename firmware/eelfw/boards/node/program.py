@@ -1,13 +1,13 @@
 """A node's compiled program: its firmware between the board's inputs and outputs."""
 
 from ...core.node.node import Node
-from ...core.ports import CHANNELS, Io
-from ..board import Board
+from ...core.ports import CHANNELS, WATCHDOG_MS, Io
+from ..board import FRAMES_PER_TICK, Board
 
 
 class NodeProgram:
     def __init__(self, settings: "dict[str, int]", motors: "list[dict[str, int]]") -> None:
-        self.board = Board(Io(), CHANNELS)
+        self.board = Board(Io(), CHANNELS, WATCHDOG_MS, FRAMES_PER_TICK)
         self.firmware = Node(self.board.io, settings, motors)
 
     def tick(self) -> None:

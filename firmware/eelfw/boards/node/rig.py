@@ -19,7 +19,6 @@ from .rig_lines import FROM_BOARD, READY, TO_BOARD, pack, unpack
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import Any
 
     from .program import NodeProgram
@@ -32,7 +31,7 @@ def run_rig(boot: "dict[str, Any]") -> None:
     service = Service(program.firmware, Flash(), [0] * BACKUP_WORDS)
     buses = program.board.bus1, program.board.bus2
     for i, bus in enumerate(buses):
-        wire_bus(bus, pins.CAN[i], _unguarded)
+        wire_bus(bus, pins.CAN[i], print)  # With no motor to cut, an exception is only shown.
         set_filters(bus)
     try:
         print(READY)
@@ -40,11 +39,6 @@ def run_rig(boot: "dict[str, Any]") -> None:
     finally:
         for bus in buses:
             bus.can.deinit()
-
-
-def _unguarded(method: "Callable[[], None]") -> "Callable[[Any], None]":
-    """With no motor to cut, MicroPython may simply print an interrupt's exception."""
-    return lambda _source: method()
 
 
 def _serve(program: "NodeProgram", service: Service) -> None:

@@ -4,7 +4,17 @@ import inspect
 from collections.abc import Collection
 from types import FunctionType
 
-from eelfw.boards.compiled import ARRAY, BOOL, BYTES, FOREIGN, METHOD, NUMBER, OBJECT, member_key
+from eelfw.boards.compiled import (
+    ARRAY,
+    BOOL,
+    BYTES,
+    FOREIGN,
+    GUARD,
+    METHOD,
+    NUMBER,
+    OBJECT,
+    member_key,
+)
 
 from ...errors import EelError
 from ..layout import Foreign, Kind, Number, Numbers, Objects, Struct
@@ -46,8 +56,10 @@ class Members:
 
     def _add(self, struct: Struct, name: str, kind: int, place: int) -> None:
         full_name = f"{struct.cls.__name__}.{name}"
-        if place > 255:
-            raise EelError(f"{full_name} is too far into its object; set it earlier in __init__")
+        if place >= (GUARD if kind == METHOD else 256):
+            raise EelError(
+                f"{full_name} comes too late in its class for interpreted code to use it"
+            )
         key = member_key(self._numbers[struct], name)
         self._rows.append((full_name, key, kind.to_bytes(2, "little") + bytes([place])))
 

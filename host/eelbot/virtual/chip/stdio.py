@@ -1,4 +1,4 @@
-"""`print`, `sys.stdin` and `sys.stdout`, on the console. Writing waits for its UART."""
+"""`print`, `sys.stdin` and `sys.stdout`, on the console. On a strict board, writing takes time."""
 
 from . import host
 from .console import console
@@ -28,7 +28,7 @@ def timed_print(
         span_us = _BYTE_US * (len(text) + text.count("\n"))
     if file is None:
         host.sys.stdout.write(text)
-        core.spend(span_us)
+        core.spend(span_us * host.is_strict)
     else:
         file.write(text)
 
@@ -52,7 +52,7 @@ class RawStream(host.io.IOBase):  # type: ignore[misc]
 
     def write(self, data: "bytes | str") -> int:
         console.write_raw(data.encode() if isinstance(data, str) else data)
-        core.spend(_BYTE_US * len(data))
+        core.spend(_BYTE_US * len(data) * host.is_strict)
         return len(data)
 
     def ioctl(self, request: int, flags: int) -> int:
