@@ -4,6 +4,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from eelbot.deploy.bundle import build_bundle
 from eelbot.deploy.modules import firmware_sources
 from eelbot.virtual import VirtualBoard, attach
 from support.flashed import fill_idle_slot, flashed, virtual_bundle
@@ -12,7 +13,16 @@ from support.pool import Pool
 
 class Rig(Pool):
     def __init__(
-        self, stack, folder, nodes, robot=None, edits=(), on_trial=False, wiring=None, **scenario
+        self,
+        stack,
+        folder,
+        nodes,
+        robot=None,
+        edits=(),
+        on_trial=False,
+        wiring=None,
+        is_interpreted=False,
+        **scenario,
     ):
         """Each edit is a module, a line of it, and a statement to put before that line."""
         super().__init__([], robot={"vertebrae": 2, **(robot or {})}, **scenario)
@@ -22,8 +32,12 @@ class Rig(Pool):
             assert sources[module].count(line) == 1
             sources[module] = sources[module].replace(line, f"{indent}{statement}\n{line}")
         bundle = virtual_bundle(self.robot, sources if edits else None)
+        if is_interpreted:
+            bundle = build_bundle(self.robot, None)
         self.boards = {
-            node: stack.enter_context(VirtualBoard(flashed(folder / str(node), bundle, node)))
+            node: stack.enter_context(
+                VirtualBoard(flashed(folder / str(node), bundle, node), is_lenient=is_interpreted)
+            )
             for node in nodes
         }
         stack.enter_context(self.simulation)

@@ -8,6 +8,7 @@ from eelbot.protocol.pilot import seal
 from eelbot.settings.client import SettingsClient
 from eelbot.sim.connection import SimulatedConnection
 from eelfw.core.can import codes
+from support.flashed import fill_idle_slot, virtual_bundle
 from support.pool import decoded
 
 pytestmark = pytest.mark.slow
@@ -59,3 +60,15 @@ def test_compiled_code_that_runs_too_long_shows(rig):
     assert 30_000 * 6 / 170 < longest_us < 30_000 * 30 / 170
     assert "the callback of timer 7 took longer than its period" in pool.boards[1].violations
     pool.boards[1].violations.clear()
+
+
+def test_a_crash_on_trial_before_the_first_tick_is_told_by_the_old_version(rig, tmp_path):
+    place = "eelfw.boards.wiring", "    _wire_drivers(board.drivers, pins)"
+    text = firmware_sources()[place[0]].replace(place[1], "    ()[0]")
+    pool = rig(1).run_to(1)
+    pool.boards[1].power_off()
+    bad = virtual_bundle(pool.robot, {place[0]: text})
+    assert fill_idle_slot(tmp_path / "1", bad, 1).begin_trial()
+    pool.boards[1].reset()
+    client = SettingsClient(SimulatedConnection(pool.wait(2).simulation))
+    assert client.read_crash(1).startswith(f"boards/wiring.py:{line_of(*place)}: IndexError")

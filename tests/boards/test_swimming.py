@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from eelbot.deploy.modules import firmware_sources
 from eelbot.settings.client import SettingsClient
 from eelbot.settings.names import select, settings_of
 from eelbot.sim.connection import SimulatedConnection
@@ -85,3 +86,20 @@ def test_writing_a_setting_does_not_trip_the_watchdog(rig):
     pool.wait(1)
     assert list(client.read(chosen).values()) == [7, 7]
     assert {cause for board in pool.boards.values() for cause in board.boots} == {"power"}
+
+
+def test_without_machine_code_the_same_source_drives_the_motors(rig):
+    pool = rig(0, 1, is_interpreted=True).arm()
+    assert np.ptp(pool.watch(pool.now_s + 1, lambda: pool.joints_deg[1, 0])) > 1
+    assert (pool.state, pool.faults) == ("armed", [])
+
+
+@pytest.mark.parametrize(
+    "header", ["", "from micropython import const\n", "from ...viper import const\n"]
+)
+def test_a_pin_file_of_ones_own_may_use_const(rig, tmp_path, header):
+    text = firmware_sources()["eelfw.boards.pins.nucleo_g474re"]
+    text = text.replace("PWM_HZ = 20_000", "_KHZ = const(1000)\nPWM_HZ = const(20 * _KHZ)")
+    (tmp_path / "mine.py").write_text(header + text.replace("CAN = (1, 2)", "CAN = (const(1), 2)"))
+    pool = rig(1, robot={"boards": {"pins": str(tmp_path / "mine.py")}}).arm()
+    assert not pool.is_off(1)

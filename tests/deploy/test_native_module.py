@@ -14,13 +14,14 @@ pytestmark = pytest.mark.system
 ARM = ROOT / ".tools" / "arm"
 PRELUDE = """
 import gc, micropython
-from eelfw.boards import compiled, crash_place, loading
-root = loading.load_objects(".", "toy", {"toy": STATE})
+from eelfw.boards import crash_place, loading
+runtime = loading.Runtime(".", "toy", {"toy": STATE})
+root = runtime.program
 def failure(method, *arguments):
     try:
         method(*arguments)
     except Exception as error:
-        return crash_place.describe_crash(".", "toy", error, compiled.take_trap())
+        return crash_place.describe_crash(".", "toy", error, runtime.take_trap())
 """
 
 
@@ -61,7 +62,7 @@ def run(tmp_path):
         source = inspect.getsource(inspect.getmodule(Toy))
         files, states = compile_program("toy", [Toy(1), Toy(-70_000)], names, BOARD_ARCH, source)
         (tmp_path / "eelfw/boards").mkdir(parents=True)
-        for name in ("compiled", "crash_place", "loading"):
+        for name in ("crash_place", "loading"):
             text = firmware_sources()[f"eelfw.boards.{name}"]
             files[f"eelfw/boards/{name}.mpy"] = bytecode(name, text)
         for name, content in files.items():
@@ -117,7 +118,7 @@ def test_a_trap_or_a_drivers_exception_names_its_file_and_line(run):
         print(failure(root.pick, 2))
         print(failure(root.parts[0].scaled, 1, 0))
         print(failure(root.use_driver, 1))
-        print(compiled.take_trap())
+        print(runtime.take_trap())
     """)
     assert [line.partition("test_native_module.py:")[2] for line in printed[:4]] == [
         f"{line_of(Toy.pick, 'return')}: index out of range",
@@ -126,3 +127,31 @@ def test_a_trap_or_a_drivers_exception_names_its_file_and_line(run):
         f"{line_of(Toy.use_driver, 'self.driver(')}: KeyError: key",
     ]
     assert printed[4] == "0"
+
+
+def test_a_guard_hands_over_an_exception_even_with_the_heap_locked(run):
+    assert run("""
+        caught = [None]
+        def keep(error):
+            caught[0] = error
+        root.numbers[0] = 2**31 - 1
+        handler = runtime.guard(root.pick, keep)
+        micropython.heap_lock()
+        handler(None)
+        micropython.heap_unlock()
+        print(isinstance(caught[0], Exception), runtime.take_trap() > 0)
+        root.numbers[0] = 0
+        caught[0] = None
+        handler(None)
+        print(caught[0], runtime.take_trap())
+    """) == ["True True", "None 0"]
+
+
+def test_a_driver_that_was_never_bound_is_none(run):
+    printed = run("""
+        root.items = "ab"
+        print(root.driver)
+        print(failure(root.use_driver, 1))
+    """)
+    assert printed[0] == "None"
+    assert printed[1].endswith("TypeError: 'NoneType' object isn't callable")

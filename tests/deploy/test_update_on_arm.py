@@ -5,13 +5,13 @@ import random
 import struct
 
 import pytest
-from eelfw.slots import SLOT_PAGES, UPDATER
 
 from eelbot import load_robot
 from eelbot.protocol.choices import ASK
 from eelbot.protocol.pilot import seal
 from eelbot.protocol.slcan import to_line
 from eelbot.protocol.update_frames import UPDATE_HEAD_WORD, UPDATE_REQUEST
+from eelfw.service.slots import SLOT_PAGES, UPDATER
 from support.arm_board import Board
 from support.arm_tape import Tape
 from support.flashed import slots_of

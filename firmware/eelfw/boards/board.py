@@ -48,9 +48,7 @@ class Board:
 
     def end_tick(self) -> None:
         self.drivers.drive()
-        if self._ms_since_loop < _PATIENCE_MS:
-            self._ms_since_loop += 1
-            self.watchdog.feed()
+        self.note_tick()
         if self.io.wants_updater:
             self._ms_since_update_request += 1
         elif self._age_ms < self.trial_ms:
@@ -58,6 +56,12 @@ class Board:
         if not self.drivers.are_held_off():
             took_us = (int(self.ticks_us()) - self._began_us) % TICKS_WRAP_US
             self.io.longest_tick_us = max(self.io.longest_tick_us, took_us)
+
+    def note_tick(self) -> None:
+        """Wake the main loop, and feed the watchdog unless that loop has stopped."""
+        if self._ms_since_loop < _PATIENCE_MS:
+            self._ms_since_loop += 1
+            self.watchdog.feed()
 
     def halt(self) -> None:
         """Switch the motors off for good, and wake the main loop."""

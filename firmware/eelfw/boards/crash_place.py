@@ -44,4 +44,5 @@ def _find_line(table: str, number: int) -> str:
 
 def _read(path: str) -> str:
     with open(path, "rb") as file:
-        return file.read().decode()
+        text: str = file.read().decode()
+    return text

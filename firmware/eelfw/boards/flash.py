@@ -21,7 +21,7 @@ class PagedFlash(Flash):
         self._device = pyb.Flash(start=first_block * BLOCK_BYTES)
         self._page: bytearray | None = None  # It is kept: a heap in use may have no gap for it.
         self.before_write: Any = lambda: None  # A running board puts its own methods here.
-        self.after_write = self.before_write
+        self.after_write: Any = self.before_write
 
     def read(self, page: int) -> bytes:
         """The result holds only until the next read or write."""

@@ -11,17 +11,20 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-def load_objects(root: str, name: str, settings: "dict[str, Any]") -> "Any":
-    return make_program(name, settings["board"], settings["motors"], settings["hardware"])
+class Runtime:
+    def __init__(self, root: str, name: str, settings: "dict[str, Any]") -> None:
+        board, motors, hardware = settings["board"], settings["motors"], settings["hardware"]
+        self.program = make_program(name, board, motors, hardware)
 
+    def take_trap(self) -> int:
+        """There are no traps. An exception's own traceback names its place."""
+        return 0
 
-def interrupt_handler(
-    owner: object, method: str, on_error: "Callable[[BaseException], None]"
-) -> "Callable[[object], None]":
-    def handler(_source: object) -> None:
-        try:
-            getattr(owner, method)()
-        except BaseException as error:
-            on_error(error)
+    def guard(self, method: "Callable[[], None]", on_error: "Any") -> "Any":
+        def handler(_source: object) -> None:
+            try:
+                method()
+            except BaseException as error:
+                on_error(error)
 
-    return handler
+        return handler

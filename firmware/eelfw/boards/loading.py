@@ -1,36 +1,37 @@
-"""Load a compiled program from the files that `eel build` writes."""
+"""Load a compiled program from the files that `eel build` writes.
+
+Its objects all lie in one block of bytes, and its native module gives a proxy for each. A proxy's
+numbers can be read and set, and its methods called. Looking one up allocates, so keep what an
+interrupt needs. See `eelbot/compiler/micropython/entry.ll`.
+"""
 
 import gc
-
-from .compiled import WRITE, attach, guarded
+import struct
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-
-def load_objects(root: str, name: str, settings: "dict[str, Any]") -> "Any":
-    """Return the root object of the program "robot" or "updater"."""
-    size, changes = settings[name]
-    gc.collect()  # The code and the block each need one long gap in the heap.
-    call = __import__(name + "_code").call
-    gc.collect()
-    block = bytearray(size)
-    _read_file(f"{root}/{name}_state.bin", block)
-    for at in range(0, len(changes), 2):  # All nodes share that file, and differ in a few words.
-        call(block, 4 * changes[at] << 8 | WRITE, changes[at + 1])
-    return attach(call, block, _read_file(f"{root}/{name}_members.bin", None))
+_ROOT, _BIND, _TAKE_TRAP, _GUARD = -1, -2, -3, -4  # the native module's operations
 
 
-def interrupt_handler(
-    owner: object, method: str, on_error: "Callable[[BaseException], None]"
-) -> "Any":
-    """An exception that left an interrupt would end it with the last duty cycles still on."""
-    return guarded(owner, method, on_error)
+class Runtime:
+    def __init__(self, root: str, name: str, settings: "dict[str, Any]") -> None:
+        """`name` is "robot" or "updater"."""
+        size, changes = settings[name]
+        gc.collect()  # The code and the block each need one long gap in the heap.
+        self._call = call = __import__(name + "_code").call
+        gc.collect()
+        block = bytearray(size)
+        with open(f"{root}/{name}_state.bin", "rb") as file:
+            file.readinto(block)
+        for at in range(0, len(changes), 2):  # All nodes share that file but for a few words.
+            struct.pack_into("i", block, 4 * changes[at], changes[at + 1])
+        self.program = call(_ROOT, block)
+        # After an exception, this gives the code of the compiled line that it came from, or 0.
+        self.take_trap = call(_BIND, _TAKE_TRAP)
 
-
-def _read_file(path: str, into: "bytearray | None") -> "Any":
-    """An open file takes 4 kB, which are free again when this returns."""
-    with open(path, "rb") as file:
-        return file.read() if into is None else file.readinto(into)
+    def guard(self, method: "Callable[[], None]", on_error: "Any") -> "Any":
+        """An interrupt handler. An exception that left one would leave the last duty cycles on."""
+        return self._call(_BIND, _GUARD, method, on_error)

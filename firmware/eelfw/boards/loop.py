@@ -6,30 +6,30 @@ from time import sleep_ms
 from machine import WDT
 
 from .board import SERVE, START_UPDATER
-from .compiled import take_trap
 from .watchdog import SETTLE_MS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import Any
 
     from pyb import Timer
 
     from .bus import Bus
+    from .loading import Runtime
 
 
 class MainLoop:
     """Nothing in it has a deadline: it writes the link, reads I2C sensors and runs the service."""
 
-    def __init__(self, program: "Any", tick_timer: "Timer") -> None:
-        self.program = program
-        self.tick: Any = None  # the timer's handler
+    def __init__(self, runtime: "Runtime", tick_timer: "Timer") -> None:
+        self.program = program = runtime.program
+        self.take_trap = runtime.take_trap
         self.sample_sensor: Callable[[], None] | None = None
         self.error: BaseException | None = None  # the first one, and its trap code
         self.trap = 0
         self._halt = program.board.halt
         self._timer = tick_timer
+        self._tick = runtime.guard(program.tick, self.stop)
 
     def run(self, serve: "Callable[[], None]") -> bool:
         """Return whether the updater is to run next. However it ends, the motors are off."""
@@ -41,7 +41,7 @@ class MainLoop:
             gc.threshold(-1)
             watchdog = board.watchdog
             watchdog.feed = start_watchdog(watchdog.timeout_ms).feed
-            self._timer.callback(self.tick)
+            self._timer.callback(self._tick)
             while (event := poll()) <= SERVE:  # It returns once in each millisecond, at most.
                 if event == SERVE:
                     serve()
@@ -49,7 +49,7 @@ class MainLoop:
                     try:
                         sample_sensor()
                     except OSError:  # The sensor is tried again later.
-                        take_trap()
+                        self.take_trap()
             self.stop(None)
         except BaseException as error:
             self.stop(error)
@@ -62,14 +62,14 @@ class MainLoop:
         """Motors off and no more ticks, so the watchdog goes unfed. An interrupt may call this."""
         self._halt()
         self._timer.callback(None)
-        trap = take_trap()
+        trap = self.take_trap()
         if self.error is None:
             self.error, self.trap = error, trap
 
 
 def start_watchdog(timeout_ms: int) -> WDT:
     """If it runs already, it gets that timeout."""
-    watchdog = WDT(0, timeout_ms)
+    watchdog = WDT(timeout=timeout_ms)
     sleep_ms(SETTLE_MS)
     watchdog.feed()
     return watchdog

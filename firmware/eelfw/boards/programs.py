@@ -17,21 +17,20 @@ _FRAMES_PER_TICK = 7  # An adapter may send an image's words back to back.
 
 
 class UpdaterProgram:
-    """On a node, the UART stays unbound."""
+    """It never drives, so the motors stay off. On a node, the UART stays unbound."""
 
-    def __init__(self, node: int) -> None:
+    def __init__(self, node: int, baud: int) -> None:
         channels = CHANNELS if node else FIN_CHANNELS
         self.board = Board(Io(), channels, FLASH_WATCHDOG_MS, _FRAMES_PER_TICK)
-        self.board.drivers.is_locked = True
-        self.uart = Uart(SerialPort())
+        self.uart = Uart(SerialPort(), baud)
         self.firmware = Updater(self.board.io, self.uart.port, node)
 
     def tick(self) -> None:
-        now_us = self.board.begin_tick()
+        self.board.bus2.exchange()
         if self.firmware.is_head:
             self.uart.receive()
-        self.firmware.tick(now_us)
-        self.board.end_tick()
+        self.firmware.tick(int(self.board.ticks_us()))
+        self.board.note_tick()
 
     def poll(self) -> int:
         if self.firmware.is_head:
@@ -48,7 +47,7 @@ def make_program(
 ) -> object:
     """`name` is "robot" or "updater". An image holds only its own role's modules."""
     if name == "updater":
-        return UpdaterProgram(settings["node"])
+        return UpdaterProgram(settings["node"], hardware.get("link_baud", 0))
     if settings["node"]:
         from .node.program import NodeProgram
 

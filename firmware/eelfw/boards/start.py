@@ -16,7 +16,6 @@ from ..core.ports import WATCHDOG_MS
 from ..service.fault_memory import FaultMemory
 from ..service.slots import HEAD, MAINTENANCE, NODE, UNPLANNED, UPDATER
 from .backup import backup_registers
-from .compiled import take_trap
 from .flash import PagedFlash
 from .loop import MainLoop, start_watchdog
 from .watchdog import FLASH_WATCHDOG_MS, PATIENT_MS
@@ -49,7 +48,7 @@ def start(boot: "dict[str, Any]") -> None:
     except KeyboardInterrupt:
         next_mode = MAINTENANCE
     except Exception as error:
-        trap = loop.trap if loop and loop.error else take_trap()
+        trap = (loop.trap or loop.take_trap()) if loop else 0
         if service and not is_updater:
             _crash_robot(boot, error, trap, service.record_crash)
         description = _describe(boot, error, trap)

@@ -10,12 +10,11 @@ from pyb import Timer
 
 from ..core.can.codes import RESET_HARD, RESET_POWER_ON, RESET_SOFT, RESET_WATCHDOG
 from ..service.slots import UNPLANNED
-from .loading import interrupt_handler, load_objects
+from .loading import Runtime
 from .loop import MainLoop
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import Any
 
     from .board import Board
@@ -23,8 +22,6 @@ if TYPE_CHECKING:
     from .head.program import HeadProgram
     from .head.uart import Uart
     from .motors import Drivers
-
-    OnError = Callable[[BaseException], None]
 
 _TRIAL_MS = 30_000
 _CAN_BITS_PER_S = 1_000_000
@@ -36,35 +33,36 @@ _STRETCH_US = 1000  # A sensor that holds the I2C clock for longer has failed.
 
 def wire_program(boot: "dict[str, Any]", name: str) -> MainLoop:
     """`name` is "robot" or "updater". The drivers are off until its first tick."""
-    program, pins, hardware = load_program(boot, name)
-    board = program.board
+    runtime, pins, hardware = load_program(boot, name)
+    program, board = runtime.program, runtime.program.board
     board.io.reset_cause = _reset_cause() if boot["wish"] == UNPLANNED else RESET_POWER_ON
-    if boot["is_on_trial"] and name == "robot":
+    if boot["is_on_trial"]:  # Only the robot's tick counts that time.
         board.drivers.is_locked, board.trial_ms = True, _TRIAL_MS
     _wire_board(board, pins, hardware["leak_probe"])
     counts_per_us = pins.TICK_TIMER_HZ // 1_000_000
-    loop = MainLoop(program, Timer(pins.TICK_TIMER, prescaler=counts_per_us - 1, period=999))
-    loop.tick = interrupt_handler(program, "tick", loop.stop)
-    wire_bus(board.bus1, pins.CAN[0], loop.stop)
-    wire_bus(board.bus2, pins.CAN[1], loop.stop)
+    loop = MainLoop(runtime, Timer(pins.TICK_TIMER, prescaler=counts_per_us - 1, period=999))
+    wire_bus(board.bus1, pins.CAN[0], runtime.guard(board.bus1.on_interrupt, loop.stop))
+    wire_bus(board.bus2, pins.CAN[1], runtime.guard(board.bus2.on_interrupt, loop.stop))
     if not boot["node"]:
         uart = UART(pins.LINK_UART, hardware["link_baud"], timeout=0, rxbuf=_LINK_BUFFER_BYTES)
         _wire_uart(program.uart, uart)
         if name == "robot":
-            _wire_sensors(program, pins, hardware, loop.stop)
+            _wire_sensors(
+                program, pins, hardware, runtime.guard(program.paddle.on_pulse, loop.stop)
+            )
             loop.sample_sensor = program.i2c_sensors.sample_next
     return loop
 
 
-def load_program(boot: "dict[str, Any]", name: str) -> "tuple[Any, Any, dict[str, Any]]":
-    """Return the program, the pin file and the settings of this board's hardware."""
+def load_program(boot: "dict[str, Any]", name: str) -> "tuple[Runtime, Any, dict[str, Any]]":
+    """Return the program's runtime, the pin file and the settings of this board's hardware."""
     settings = _read_settings(boot["root"], boot["node"])
-    program, hardware = load_objects(boot["root"], name, settings), settings["hardware"]
-    program.board.io.firmware_digest = boot["version"] & 0xFFFF
+    runtime, hardware = Runtime(boot["root"], name, settings), settings["hardware"]
+    runtime.program.board.io.firmware_digest = boot["version"] & 0xFFFF
     pin_file = "eelfw.boards.pins." + hardware["pins"]
     __import__(pin_file)
     delattr(sys.modules["eelfw.boards.pins"], hardware["pins"])  # so that its heap is freed later
-    return program, sys.modules.pop(pin_file), hardware
+    return runtime, sys.modules.pop(pin_file), hardware
 
 
 def pin(name: str) -> "Any":
@@ -72,7 +70,7 @@ def pin(name: str) -> "Any":
     return getattr(Pin.cpu, name)
 
 
-def wire_bus(bus: "Bus", number: int, on_error: "OnError") -> None:
+def wire_bus(bus: "Bus", number: int, handler: "Any") -> None:
     bus.can = can = CAN(number, _CAN_BITS_PER_S)
     bus.can_send, bus.can_recv, bus.can_cancel_send = can.send, can.recv, can.cancel_send
     bus.can_restart, bus.can_state, bus.can_irq = can.restart, can.state, can.irq
@@ -81,8 +79,8 @@ def wire_bus(bus: "Bus", number: int, on_error: "OnError") -> None:
     # Slicing allocates, so compiled code picks a view by its length.
     bus.payload_views = [memoryview(bus.payload)[:length] for length in range(9)]
     bus.recv_items = [0, memoryview(bus.received), 0, 0]
-    bus.irq_handler, bus.irq_trigger = interrupt_handler(bus, "on_interrupt", on_error), CAN.IRQ_RX
-    can.irq(bus.irq_handler, CAN.IRQ_RX, True)
+    bus.irq_handler, bus.irq_trigger = handler, CAN.IRQ_RX
+    can.irq(handler, CAN.IRQ_RX, True)
 
 
 def _read_settings(root: str, node: int) -> "Any":
@@ -113,7 +111,7 @@ def _wire_board(board: "Board", pins: "Any", has_leak_probe: bool) -> None:
     mem32[_ADC345_CCR] = _DIVIDE_BY_16
     _wire_drivers(board.drivers, pins)
     board.ticks_us, board.idle, board.sleep_ms = ticks_us, idle, sleep_ms
-    board.watchdog.wdt_class, board.watchdog.sleep_ms, board.watchdog.feed = WDT, sleep_ms, None
+    board.watchdog.wdt_class, board.watchdog.sleep_ms = WDT, sleep_ms
     board.leak_pin = Pin(pin(pins.LEAK), Pin.IN, Pin.PULL_DOWN) if has_leak_probe else None
 
 
@@ -144,7 +142,7 @@ def _wire_uart(uart: "Uart", port: UART) -> None:
 
 
 def _wire_sensors(
-    program: "HeadProgram", pins: "Any", hardware: "dict[str, Any]", on_error: "OnError"
+    program: "HeadProgram", pins: "Any", hardware: "dict[str, Any]", on_pulse: "Any"
 ) -> None:
     sensors, analog = program.i2c_sensors, program.analog
     sensors.ticks_ms = ticks_ms
@@ -161,6 +159,4 @@ def _wire_sensors(
     if hardware["speed_m_per_pulse"]:
         program.paddle.ticks_us = ticks_us
         wheel = Pin(pin(pins.SPEED), Pin.IN, Pin.PULL_UP)
-        wheel.irq(
-            interrupt_handler(program.paddle, "on_pulse", on_error), Pin.IRQ_RISING, hard=True
-        )
+        wheel.irq(on_pulse, Pin.IRQ_RISING, hard=True)

@@ -8,6 +8,7 @@ import ast
 import contextlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from ..errors import EelError
 from .modules import file_name, firmware_imports, origin_of, parse, running_nodes
@@ -90,7 +91,7 @@ class _Joiner:
             self.shared.append(origin)
         return ast.unparse(ast.ImportFrom(its_home, names, 0))
 
-    def _rewritten(self, module: str, tree: ast.Module, imports: Mapping[ast.stmt, str]) -> str:
+    def _rewritten(self, module: str, tree: ast.Module, imports: Mapping[Any, str]) -> str:
         constants = self._constants_of(module)
         lines = self._sources[module].encode().splitlines()  # Columns count bytes.
         uses = [node for node in running_nodes(tree) if isinstance(node, ast.Name | ast.Attribute)]

@@ -34,7 +34,8 @@ def with_const(text: str) -> str:
     """Let the file use MicroPython's `const` anywhere, whether it imports it or not."""
     if "const" not in text:
         return text
-    return "from micropython import const\n" + re.sub(r"(?m)^from \S+ import const\b", "", text)
+    text = re.sub(r"(?m)^from \S+ import const *(#.*)?$", "", text)
+    return "from micropython import const\n" + text
 
 
 def _check_names(path: Path, text: str) -> None:

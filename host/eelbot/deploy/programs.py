@@ -22,7 +22,7 @@ State = tuple[int, list[int]]  # its size; then the index and the value of each 
 def compile_program(
     name: str, boards: Sequence[object], names: Collection[str], arch: str, firmware_digest: str
 ) -> tuple[dict[str, bytes], list[State]]:
-    """Return the files that `eelfw.boards.compiled` loads, and how each board's state differs.
+    """Return the files that `eelfw.boards.loading` loads, and how each board's state differs.
 
     `boards` has the program's root object for each board, and `names` are all that interpreted
     code mentions.
@@ -33,7 +33,6 @@ def compile_program(
     module = _cached(first.struct, tuple(sorted(names)), arch, firmware_digest)
     files = {
         f"{name}_code.mpy": module.mpy,
-        f"{name}_members.bin": module.members,
         f"{name}_state.bin": first.data,
         f"{name}_places.txt": module.places.encode(),
     }
@@ -61,10 +60,10 @@ def _cached(root: Struct, names: tuple[str, ...], arch: str, firmware_digest: st
     with contextlib.suppress(OSError, ValueError):
         digest, content = (data := path.read_bytes())[:32], data[32:]
         if digest == hashlib.sha256(content).digest():
-            members, places, mpy = content.split(b"\0", 2)
-            return NativeModule(mpy, bytes.fromhex(members.decode()), places.decode())
+            places, mpy = content.split(b"\0", 1)
+            return NativeModule(mpy, places.decode())
     module = compile_native(root, names, arch)
-    content = b"\0".join((module.members.hex().encode(), module.places.encode(), module.mpy))
+    content = module.places.encode() + b"\0" + module.mpy
     with contextlib.suppress(OSError):  # Its hash shows if a write was cut short.
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(hashlib.sha256(content).digest() + content)

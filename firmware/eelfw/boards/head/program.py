@@ -22,7 +22,7 @@ class HeadProgram:
         sensors = Sensors()
         sensors.has_hull_sensor = hardware["hull_range_kpa"] > 0
         self.board = Board(Io(), FIN_CHANNELS, WATCHDOG_MS, FRAMES_PER_TICK)
-        self.uart = Uart(SerialPort())
+        self.uart = Uart(SerialPort(), hardware["link_baud"])
         self.analog = Analog(sensors, hardware["hull_range_kpa"], hardware["hull_zero_share"])
         self.paddle = Paddle(sensors, hardware["speed_m_per_pulse"])
         self.i2c_sensors = I2cSensors(

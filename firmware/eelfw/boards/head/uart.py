@@ -8,8 +8,10 @@ if TYPE_CHECKING:
 
 
 class Uart:
-    def __init__(self, port: SerialPort) -> None:
+    def __init__(self, port: SerialPort, baud: int) -> None:
         self.port = port
+        # A tenth over the line's rate, so that a backlog is spread over several ticks.
+        self._bytes_per_tick = min(baud // 9000 + 1, len(port.rx))
         self.uart_any: Any = None
         self.uart_readinto: Any = None
         self.uart_write: Any = None
@@ -18,7 +20,7 @@ class Uart:
 
     def receive(self) -> None:
         """For the tick. Asked for more than has come, `readinto` would wait 2 ms for each byte."""
-        count = min(int(self.uart_any()), len(self.port.rx))
+        count = min(int(self.uart_any()), self._bytes_per_tick)
         if count:
             count = int(self.uart_readinto(self.rx_view, count))
         self.port.rx_length = count

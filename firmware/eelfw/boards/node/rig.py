@@ -26,12 +26,14 @@ if TYPE_CHECKING:
 
 def run_rig(boot: "dict[str, Any]") -> None:
     """Until Ctrl-C or a damaged line."""
-    program, pins, _ = load_program(boot, "robot")
+    runtime, pins, _ = load_program(boot, "robot")
+    program = runtime.program
     Pin(pin(pins.ENABLE), Pin.OUT, value=0)
     service = Service(program.firmware, Flash(), [0] * BACKUP_WORDS)
     buses = program.board.bus1, program.board.bus2
     for i, bus in enumerate(buses):
-        wire_bus(bus, pins.CAN[i], print)  # With no motor to cut, an exception is only shown.
+        # With no motor to cut, an interrupt's exception is only shown.
+        wire_bus(bus, pins.CAN[i], runtime.guard(bus.on_interrupt, print))
         set_filters(bus)
     try:
         print(READY)

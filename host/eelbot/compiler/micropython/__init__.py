@@ -1,6 +1,6 @@
 """The back end for MicroPython: translated methods as a native module that stock firmware imports.
 
-`eelfw.boards.compiled` is the board's half.
+`eelfw.boards.loading` is the board's half.
 """
 
 import re
@@ -43,7 +43,6 @@ ARCHES = {
 @dataclass(frozen=True)
 class NativeModule:
     mpy: bytes
-    members: bytes  # the table of `Members`
     places: str  # the causes of a trap in one line, and then the `places_table`
 
 
@@ -51,11 +50,11 @@ def compile_native(root: Struct, names: Collection[str], arch: str) -> NativeMod
     """Translate the methods that interpreted code may call. `names` are all that it mentions."""
     processor, members, module = ARCHES[arch], Members(root, names), Module(on_board=True)
     _add_dispatch(module.ir, [module.export(*method) for method in members.methods])
+    _add_members(module.ir, members.rows)
     code, symbols = ObjectFile(_machine_code(module, processor)).flatten("entry")
     pointers_index = symbols["pointers"] // processor.word_bytes
     return NativeModule(
         native_mpy(code, processor.mpy_number, pointers_index, "call"),
-        members.table,
         ",".join(CAUSES) + "\n" + places_table(module.places.files),
     )
 
@@ -63,6 +62,12 @@ def compile_native(root: Struct, names: Collection[str], arch: str) -> NativeMod
 def places_table(lines_before: Mapping[str, int]) -> str:
     """A row for each source file: the count of lines before it, and its name."""
     return "".join(f"{count} {name}\n" for name, count in lines_before.items())
+
+
+def _add_members(module: ir.Module, rows: list[tuple[int, int, int]]) -> None:
+    words = [word for row in rows for word in row]
+    table = ir.GlobalVariable(module, ir.ArrayType(ir.IntType(16), len(words)), "members")
+    table.initializer, table.global_constant = table.value_type(words), True
 
 
 def _add_dispatch(module: ir.Module, methods: list[ir.Function]) -> None:
@@ -85,14 +90,15 @@ def _machine_code(module: Module, processor: _Processor) -> bytes:
     machine = target(processor.triple).create_target_machine(
         processor.cpu, processor.features, reloc="pic", codemodel="small"
     )
-    text = Path(__file__).with_name("runtime.ll").read_text("utf-8")
-    runtime = llvm.parse_assembly(re.sub(r"\bword\b", f"i{8 * processor.word_bytes}", text))
     linked = module.parsed(machine)
-    runtime.triple, runtime.data_layout = linked.triple, linked.data_layout
-    linked.link_in(runtime)
-    for function in linked.functions:
-        if function.name != "entry" and not function.is_declaration:
-            function.linkage = "internal"
+    for name in ("entry.ll", "runtime.ll"):
+        text = Path(__file__).with_name(name).read_text("utf-8")
+        part = llvm.parse_assembly(re.sub(r"\bword\b", f"i{8 * processor.word_bytes}", text))
+        part.triple, part.data_layout = linked.triple, linked.data_layout
+        linked.link_in(part)
+    for value in (*linked.functions, linked.get_global_variable("members")):
+        if value.name != "entry" and not value.is_declaration:
+            value.linkage = "internal"
     optimise(linked, machine, for_size=True)
     if processor.is_virtual:
         linked = llvm.parse_assembly(meter(str(linked)))

@@ -1,78 +1,69 @@
-"""Choose the fields and methods that interpreted code can reach, and describe them to a board."""
+"""Choose the fields and methods that interpreted code can reach, and list them for `entry.ll`."""
 
 import inspect
 from collections.abc import Collection
 from types import FunctionType
 
-from eelfw.boards.compiled import (
-    ARRAY,
-    BOOL,
-    BYTES,
-    FOREIGN,
-    GUARD,
-    METHOD,
-    NUMBER,
-    OBJECT,
-    member_key,
-)
-
 from ...errors import EelError
 from ..layout import Foreign, Kind, Number, Numbers, Objects, Struct
 
 MOST_ARGUMENTS = 3
+_INTEGER, _BOOL, _FOREIGN, _METHOD, _OBJECT, _OBJECTS, _ARRAY = range(7)
+_BYTEARRAY_TYPECODE = 1  # MicroPython's own
 _NUMBERS = (int, bool, "int", "bool")
 
 
 class Members:
-    """Every name takes heap on a board, so a member is listed only if its name is in `names`.
-
-    `eelfw.boards.compiled` reads `table`. Each member has its key there, and then three bytes:
-    its kind; the number of its class, if it is an object; and its word in the owner, or for a
-    method its place in `methods`. The root's class has the number 0.
-    """
+    """Every member takes heap on a board, so one is listed only if its name is in `names`."""
 
     def __init__(self, root: Struct, names: Collection[str]) -> None:
         self.methods: list[tuple[Struct, str]] = []
+        self.rows: list[tuple[int, int, int]] = []
         self._names = names
-        self._numbers: dict[Struct, int] = {}
-        self._rows: list[tuple[str, bytes, bytes]] = []  # a name, its key and what follows that
-        self._number_of(root)
-        self.table = b"".join(key + rest for _, key, rest in self._rows)
-        for index, (name, key, rest) in enumerate(self._rows):
-            if self.table.find(key) != index * len(key + rest):
-                raise EelError(f"{name} has the same hash as another name; rename it")
+        self._first_rows: dict[Struct, int] = {}
+        self._first_row_of(root)
 
-    def _number_of(self, struct: Struct) -> int:
-        if struct not in self._numbers:
-            self._numbers[struct] = len(self._numbers)
-            for field in struct.fields:
-                if field.name in self._names and field.kind != Numbers("h"):
-                    self._add(struct, field.name, self._describe(field.kind), field.offset // 4)
-            for name, method in inspect.getmembers(struct.cls, inspect.isfunction):
-                if name in self._names and _takes_numbers(method):
-                    self._add(struct, name, METHOD, len(self.methods))
-                    self.methods.append((struct, name))
-        return self._numbers[struct]
+    def _first_row_of(self, struct: Struct) -> int:
+        if struct in self._first_rows:
+            return self._first_rows[struct]
+        fields = [field for field in struct.fields if field.name in self._names]
+        methods = inspect.getmembers(struct.cls, inspect.isfunction)
+        callable_names = [
+            name for name, one in methods if name in self._names and _takes_numbers(one)
+        ]
+        names = [field.name for field in fields] + callable_names
+        if len({0, *map(name_hash, names)}) <= len(names):
+            raise EelError(f"two members of {struct.cls.__name__} have one hash; rename the newest")
+        first = self._first_rows[struct] = len(self.rows)
+        self.rows += [(0, 0, 0)] * (len(names) + 1)
+        rows = [(name_hash(one.name), self._type_of(one.kind), one.offset) for one in fields]
+        for name in callable_names:
+            rows.append((name_hash(name), _METHOD, len(self.methods)))
+            self.methods.append((struct, name))
+        self.rows[first : first + len(rows)] = rows
+        return first
 
-    def _add(self, struct: Struct, name: str, kind: int, place: int) -> None:
-        full_name = f"{struct.cls.__name__}.{name}"
-        if place >= (GUARD if kind == METHOD else 256):
-            raise EelError(
-                f"{full_name} comes too late in its class for interpreted code to use it"
-            )
-        key = member_key(self._numbers[struct], name)
-        self._rows.append((full_name, key, kind.to_bytes(2, "little") + bytes([place])))
-
-    def _describe(self, kind: Kind) -> int:
+    def _type_of(self, kind: Kind) -> int:
+        """The kind, plus 16 times a class's first row or an array's typecode."""
         if isinstance(kind, Number):
-            return BOOL if kind.is_bool else NUMBER
+            return _BOOL if kind.is_bool else _INTEGER
         if isinstance(kind, Foreign):
-            return FOREIGN
+            return _FOREIGN
         if isinstance(kind, Numbers):
-            return BYTES if kind.typecode == "B" else ARRAY | NUMBER
+            return _ARRAY + 16 * (
+                _BYTEARRAY_TYPECODE if kind.typecode == "B" else ord(kind.typecode)
+            )
         if isinstance(kind, Objects):
-            return ARRAY | self._describe(kind.item)
-        return self._number_of(kind) << 8 | OBJECT
+            return _OBJECTS + 16 * self._first_row_of(kind.item)
+        return _OBJECT + 16 * self._first_row_of(kind)
+
+
+def name_hash(name: str) -> int:
+    """The names themselves would take several times the heap."""
+    value = 0
+    for letter in name.encode():
+        value = (33 * value + letter) & 0xFFFF
+    return value
 
 
 def _takes_numbers(method: FunctionType) -> bool:

@@ -6,14 +6,14 @@ _VIPER = 2  # the kind of function that is plain machine code
 _HAS_RELOCATIONS, _HAS_BSS = 0x10, 0x40
 _TO_BSS, _TO_NAMES, _TO_FUN_TABLE = 4, 6, 8  # what a relocated word points to
 _END = b"\xff"
-_BSS_BYTES = 4
+_BSS_BYTES = 64  # enough for the variables of `entry.ll` with 64-bit words
 
 
 def native_mpy(code: bytes, arch_number: int, pointers_index: int, name: str) -> bytes:
     """Importing the file calls the start of `code`.
 
     The loader first fills three words of it, from word `pointers_index` on: the addresses of
-    `mp_fun_table`, of a table whose first entry is the interned `name`, and of four zeroed bytes.
+    `mp_fun_table`, of a table whose first entry is the interned `name`, and of some zeroed bytes.
     """
     header = bytes([ord("M"), _VERSION, arch_number << 2 | _SUB_VERSION, _SMALL_INT_BITS])
     names = _number(1) + _number(0) + _number(len(name) << 1) + name.encode() + b"\0"
