@@ -44,6 +44,8 @@ EDITS = [
     ("eelfw.core.ports", "        self.is_wet = False", "self.switch = SWITCH"),
     ("eelfw.boards.wiring", "    _wire_drivers(board.drivers, pins)", WIRING),
     ("eelfw.boards.loop", "            gc.threshold(-1)", "switch = board.io.switch"),
+    # The main loop then sees the switch as soon as the tick does.
+    ("eelfw.boards.node.program", "class NodeProgram:", "_POLL_MS = 1"),
     ("eelfw.boards.wiring", "    _wire_board(board, pins, hardware", "board.trial_ms //= 10"),
     *(
         (module, line, f"if int({switch}.read()) >> 8 == {n}: {statement.format(switch)}")

@@ -42,7 +42,7 @@ class MainLoop:
             watchdog = board.watchdog
             watchdog.feed = start_watchdog(watchdog.timeout_ms).feed
             self._timer.callback(self._tick)
-            while (event := poll()) <= SERVE:  # It returns once in each millisecond, at most.
+            while (event := poll()) <= SERVE:  # It waits for a tick.
                 if event == SERVE:
                     serve()
                 if sample_sensor:

@@ -2,7 +2,9 @@
 
 from ...core.node.node import Node
 from ...core.ports import CHANNELS, WATCHDOG_MS, Io
-from ..board import FRAMES_PER_TICK, Board
+from ..board import FRAMES_PER_TICK, NOTHING, Board
+
+_POLL_MS = 8
 
 
 class NodeProgram:
@@ -16,4 +18,9 @@ class NodeProgram:
         self.board.end_tick()
 
     def poll(self) -> int:
-        return self.board.wait_for_tick()
+        """It returns even with nothing to do, since only the interpreter notices Ctrl-C."""
+        for _ in range(_POLL_MS):
+            event = self.board.wait_for_tick()
+            if event != NOTHING:
+                return event
+        return NOTHING
