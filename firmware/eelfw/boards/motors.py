@@ -60,6 +60,8 @@ class Drivers:
         if self._is_enabled != self._port.enabled:
             self._is_enabled = self._port.enabled
             self.enable_pin(self._is_enabled)
+        if self.is_locked:  # A crash in the CAN interrupt may have locked them meanwhile.
+            self.switch_off()
 
     def are_held_off(self) -> bool:
         return self.is_locked or self.is_writing or self._calm_ms_left > 0
@@ -71,7 +73,7 @@ class Drivers:
             channel.set_pulse_width(0)
 
     def lock(self) -> None:
-        self.is_locked = True  # First, so that no tick undoes the rest.
+        self.is_locked = True  # First, since `drive` looks at it both before and after.
         self.switch_off()
 
     def _watch_fault_pin(self) -> None:
