@@ -79,8 +79,8 @@ if __name__ == "__main__":
     parser.add_argument("trials", nargs="*", help=", ".join(TRIALS))
     parser.add_argument("--scheduler", metavar="ADDRESS")
     options = parser.parse_args()
-    if strangers := set(options.trials) - TRIALS.keys():
-        parser.error(f"no trial is named {strangers.pop()}")
+    if unknown := set(options.trials) - TRIALS.keys():
+        parser.error(f"no trial is named {unknown.pop()}")
     try:
         with workers(scheduler=options.scheduler) as cores:
             passed = [TRIALS[name](cores) for name in options.trials or TRIALS]

@@ -7,16 +7,30 @@ import numpy as np
 import pytest
 
 from eelbot.deploy.bundle import ROLES, build_bundle
+from eelfw.core.can import codes
 from support.arm_board import Board
 from support.arm_tape import day_of_faults, fully_fitted
 from support.budgets import SLOT_BYTES, Day
+from support.pool import dbc
+
+_FAULTS = {"driver_fault", "bus1_off"}
+HEAD_FAULTS = _FAULTS | {"leak", "battery_flat", "motor_jam"}
+NODE_FAULTS = _FAULTS | {"bus1_lost", "encoder_reversed"}
+
+
+def reported(traffic, node, signal):
+    """Every value that the board's status has had, by the shipped DBC."""
+    message = dbc().get_message_by_frame_id(codes.NODE_STATUS + node if node else codes.HEAD_STATUS)
+    statuses = (data for _, bus, ident, data in traffic if (bus, ident) == (2, message.frame_id))
+    return {str(message.decode(data)[signal]) for data in statuses}
 
 
 @pytest.mark.system
-@pytest.mark.parametrize("vertebrae", [12, 48])
-def test_head_and_node_equal_their_source_and_keep_their_budgets(vertebrae, tmp_path):
+@pytest.mark.parametrize("vertebrae, homing_ms", [(2, 90_000), (12, 500), (48, 500)])
+def test_head_and_node_equal_their_source_and_keep_their_budgets(vertebrae, homing_ms, tmp_path):
+    """Only the shortest robot homes to the end, which takes most of a day's ticks."""
     robot = fully_fitted(vertebrae)
-    for node, tape in day_of_faults(robot, homing_ms=500, starting_ms=500, swimming_ms=300).items():
+    for node, tape in day_of_faults(robot, homing_ms, starting_ms=500, swimming_ms=300).items():
         day = Day.play(tmp_path / f"built{node}", robot, tape)
         built = day.outputs
         source = Board(tmp_path / f"source{node}", robot, node, arch=None).play(tape)
@@ -25,6 +39,8 @@ def test_head_and_node_equal_their_source_and_keep_their_budgets(vertebrae, tmp_
         np.testing.assert_array_equal(built.is_enabled, source.is_enabled)
         assert built.traffic == source.traffic
         assert {bus for _, bus, _, _ in built.traffic} == ({2} if node else {0, 1, 2})
+        assert reported(built.traffic, node, "fault") >= (NODE_FAULTS if node else HEAD_FAULTS)
+        assert not node or reported(built.traffic, node, "wet") == {"0", "1"}
 
         np.testing.assert_array_equal(built.pulses[: len(tape.pulses)], tape.pulses)
         assert built.pulses.min() < -1000 and built.pulses.max() > 1000

@@ -3,8 +3,9 @@
 import pytest
 
 from compiler.programs import PREAMBLE, load
-from eelbot import EelError, InputError
+from eelbot import InputError
 from eelbot.compiler import State, freeze
+from eelbot.compiler.host import Program, Trap, compile_for_host
 from eelbot.compiler.module import Module
 
 FIRST_LINE = PREAMBLE.count("\n") + 2  # of the body
@@ -61,6 +62,62 @@ def test_a_refusal_names_the_place_and_the_remedy(body, line, advice):
         Module().export(struct, "run")
 
 
+def _subject(construction, body):
+    source = f"""\
+from array import array
+class Subject:
+    limit = 100
+    def __init__(self):
+        {construction}
+    def run(self) -> int:
+        {body}
+    def step(self) -> int:
+        return 1000
+    def rest(self) -> None:
+        return None
+    @staticmethod
+    def thrice(value: int) -> int:
+        return 3 * value
+"""
+    return load(source, "subject").Subject()
+
+
+@pytest.mark.parametrize(
+    "construction, body, message",
+    [
+        ("self.step = self.rest", "return self.step()", "which is a function"),
+        ("self.limit = 20 / 2", "return min(50, self.limit)", "which is of type float"),
+        ("self.x = []", "return len(self.x)", "which is an empty list"),
+        ("self.x = [1, self.step]", "return self.x[0]", "which is a list of unlike items"),
+        ("self.x = array('H', [1])", "return self.x[0]", "of type H, not i, h or B"),
+        ("self.x = b'a'", "return self.x[0]", "which is of type bytes"),
+        ("self.__x = 1", "return self.__x", "one underscore"),
+        ("self.x = None", "return self.x is None", "start it as a number"),
+        ("self.x = (0, 0)", "self.x[0] = 5", "make it a list"),
+    ],
+)
+def test_an_attribute_that_compiled_code_cannot_hold_is_refused(construction, body, message):
+    struct = freeze(_subject(construction, body)).struct
+    with pytest.raises(InputError, match=rf"^<subject>\.py, line 7: cannot compile .*{message}"):
+        Module().export(struct, "run")
+
+
+def _run_compiled(subject):
+    state = State(subject)
+    return Program(compile_for_host(state.struct, "run")).call("run", state.address)
+
+
+def test_a_static_method_and_a_bare_none_mean_what_they_do_in_python():
+    subject = _subject("self.x = 4, 5", "self.rest(); return self.thrice(self.x[1])")
+    assert subject.run() == _run_compiled(subject) == 15
+
+
+def test_an_endless_loop_is_a_trap():
+    subject = _subject("self.x = 1", "while self.x: self.x = 2\n        return 0")
+    with pytest.raises(Trap, match=r"^subject\.py:7: endless loop"):
+        _run_compiled(subject)
+
+
 def test_a_function_must_say_what_it_returns():
     source = PREAMBLE + "    def run(self):\n        pass\n"
     with pytest.raises(InputError, match=rf"line {FIRST_LINE - 1}: .*annotate it"):
@@ -70,10 +127,12 @@ def test_a_function_must_say_what_it_returns():
 def test_a_state_that_cannot_be_laid_out_names_the_attribute_or_the_classes():
     subject = load(PREAMBLE, "layouts").Subject()
     subject.x = 2**31
-    with pytest.raises(EelError, match=r"Subject\.x starts with a value that does not fit"):
+    with pytest.raises(InputError, match=r"^<layouts>\.py, line 22: Subject starts x with a value"):
         freeze(subject)
     subject.x, subject.shared.owner = 0, subject
-    with pytest.raises(EelError, match="Part refers back to its Subject"):
+    with pytest.raises(
+        InputError, match=r"^<layouts>\.py, line 13: Part refers back to its Subject"
+    ):
         freeze(subject)
 
 

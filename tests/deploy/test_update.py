@@ -198,8 +198,8 @@ def test_a_refusal_restarts_nothing_and_writes_nothing(at, options, cause):
 
 def test_another_operator_on_the_bus_is_a_refusal():
     bench = Workbench(SMALL)
-    pilot, visitors = bench.simulation.pilot, bench.simulation.visitors
-    bench.on_exchange = lambda: [visitors.offer(2, frame) for frame in pilot.frames(0)]
+    pilot, external = bench.simulation.pilot, bench.simulation.external_frames
+    bench.on_exchange = lambda: [external.offer(2, frame) for frame in pilot.frames(0)]
     with pytest.raises(EelError, match="another operator"):
         bench.update(small_bundle())
 

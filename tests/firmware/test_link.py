@@ -194,6 +194,6 @@ def test_an_operator_on_bus_2_loses_no_frame_of_its_bursts(offset_ms):
         if cycle == 35:
             pilot.act("arm", cycle * 0.02)
         for frame in pilot.frames(cycle * 0.02):
-            pool.simulation.visitors.offer(2, frame)
+            pool.simulation.external_frames.offer(2, frame)
     assert pool.state == "armed"
     assert pool.world.boards[0].io.bus2.overruns == 0

@@ -114,7 +114,7 @@ def test_an_exception_leaves_the_motors_off(error):
 @pytest.mark.slow
 def test_somebody_elses_stop_is_never_cleared():
     rig = StandIn()
-    truth, _ = once_driven(rig, lambda: rig.simulation.visitors.offer(2, (ESTOP.ident, b"")))
+    truth, _ = once_driven(rig, lambda: rig.simulation.external_frames.offer(2, (ESTOP.ident, b"")))
     outcome = run_suite(rig.bench)
     assert outcome.is_interrupted and "emergency stop" in outcome.error
     assert with_status(outcome, "not run")[0] == "direction"

@@ -112,7 +112,7 @@ def test_a_slow_tick():
 
 def test_a_board_that_gets_the_stop_late():
     rig, lost = StandIn(), []
-    offer = rig.simulation.visitors.offer
+    offer = rig.simulation.external_frames.offer
 
     def lose_the_first_stop(bus, frame):
         if frame[0] == ESTOP.ident and not lost:
@@ -120,7 +120,7 @@ def test_a_board_that_gets_the_stop_late():
         else:
             offer(bus, frame)
 
-    rig.simulation.visitors.offer = lose_the_first_stop
+    rig.simulation.external_frames.offer = lose_the_first_stop
     outcome = rig.run_only("stop", "tracking")
     assert diagnoses(outcome) == [(2, "stop", "stop_slow")]
     assert finding(outcome, "tracking").status == "not run"

@@ -206,6 +206,7 @@ class CAN:
         self._payload = bytearray(8)
         self._views = [memoryview(self._payload)[:length] for length in range(9)]
         self._handler = self._filters = self._target = None
+        self.state = Input(f"bus{number}")
 
     def set_filters(self, filters):
         self._filters = array("H", [word for ident, mask, _ in filters for word in (ident, mask)])
@@ -260,11 +261,10 @@ class CAN:
         mark(_DRIVER, 1)
         counters[7] = self._overruns
 
-    def state(self):
+    def restart(self):
         mark(_DRIVER, 1)
-        return 1
 
-    cancel_send = restart = None  # Here every frame leaves at once, and no bus fails.
+    cancel_send = None  # Here every frame leaves at once.
 
 
 def _copy(source, target):

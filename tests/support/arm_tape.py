@@ -9,9 +9,11 @@ from eelbot.bringup.client import ProbeClient
 from eelbot.bringup.motors import motors_of
 from eelbot.protocol.frames import PROBE_REQUEST
 from eelbot.protocol.pilot import seal
+from eelbot.scenario.faults import Fault
 from eelbot.settings.client import SettingsClient
 from eelbot.settings.names import select, settings_of
 from eelbot.sim.connection import SimulatedConnection
+from eelbot.sim.faults import Saboteur
 from eelbot.sim.simulation import Simulation
 from eelfw.boards.pins import nucleo_g474re as pins
 from eelfw.core.can import codes
@@ -27,7 +29,9 @@ def fully_fitted(vertebrae):
     """Its holds leave the fins alone, since the stand-ins' sensors are not the simulator's."""
     sensors = {"hull_range_kpa": 100, "speed_m_per_pulse": 0.01}
     holds = {"pitch_to_fins": 0, "roll_to_fins": 0}
-    return load_robot({"vertebrae": vertebrae, "sensors": sensors, "holds": holds})
+    boards = [{"node": node, "leak_probe": True} for node in range(vertebrae // 2 + 1)]
+    keys = {"vertebrae": vertebrae, "sensors": sensors, "holds": holds, "board": boards}
+    return load_robot(keys)
 
 
 def day_of_faults(robot, homing_ms, starting_ms, swimming_ms):
@@ -40,7 +44,9 @@ def day_of_faults(robot, homing_ms, starting_ms, swimming_ms):
     session.ask_while_swimming()
     session.stop()
     session.break_down(starting_ms)
+    session.suffer_accidents()
     session.stop_in_floods()
+    session.lose_hardware()
     return session.tapes
 
 
@@ -53,7 +59,7 @@ class Tape:
         motors = pins.MOTORS[: self.channels]
         self.names = [str(motor[0][0]) for motor in motors]  # of the encoders' timers
         self.names += [motor[3] for motor in motors]
-        self.names += [pins.SUPPLY, pins.LEAK, pins.DRIVER_FAULT]
+        self.names += [pins.SUPPLY, pins.LEAK, pins.DRIVER_FAULT, "bus1", "bus2"]
         self.names += [] if node else [pins.BATTERY, pins.HULL]
         self.data = bytearray()
         self.doing = []  # at each tick
@@ -88,6 +94,7 @@ class Session:
         self._connection = SimulatedConnection(simulation)
         self._doing, self._is_deaf = "booting", False
         self._flood_length, self._has_flooded = None, False  # of the frames that fill bus 2
+        self._saboteur = Saboteur(self._world)
         self._tick, simulation.firmware.tick = simulation.firmware.tick, self._record
         for node in nodes:
             self._world.boards[node].is_remote = True
@@ -124,6 +131,7 @@ class Session:
         for _ in range(for_ms // 100):
             if self._state == codes.STATE_HOMING:
                 self._wait("homing", 100)
+        assert self._state == codes.STATE_IDLE or for_ms < 90_000 or self._robot.vertebrae > 12
         self._act("disarm", 300)
         self._act("clear", 300)  # A long robot may have failed to home.
         self._act("zero", 400)
@@ -144,9 +152,15 @@ class Session:
             probes.read_timing(node)
             probes.read_motor(node, 1)
         SettingsClient(self._connection).read(self._one_setting_each())
+        self.simulation.type(b"V\rO\rt12\rtxyz0\r" + bytes(range(128, 200)) + b"\r")
+        self._wait("hearing junk on the link", 100)
 
     def stop(self):
-        """From a swim: an ease that an arm cuts short, and then an emergency stop."""
+        """From a swim: a whole ease, one that an arm cuts short, and then an emergency stop."""
+        self._act("disarm", 100)
+        self._wait("easing", 2000)
+        assert not any(self._world.boards[-1].io.motors.duty_q12)
+        self._act("arm", 300)
         self._act("disarm", 300)
         self._act("arm", 300)
         assert self._state == codes.STATE_ARMED
@@ -166,6 +180,20 @@ class Session:
             suffer(False)
             self._wait("failing", 500)
 
+    def suffer_accidents(self):
+        self._suffer("leak", kind="leak", node=self._robot.nodes)
+        self._suffer("battery_flat", kind="low_battery")
+        self._suffer("motor_jam", kind="motor_jam", vertebra=0, motor=1)
+
+    def lose_hardware(self):
+        """Last, since a board sees these a few ticks apart from the simulator."""
+        for node in self.tapes:
+            self._suffer("bus1_off", kind="bus_off", node=node, bus=1)
+        self._restart("arm_degraded", 300)
+        for node in self.tapes:
+            self._world.boards[node].io.motors.faults = 0b111111
+        self._wait("failing", 300)
+
     def stop_in_floods(self):
         """Each flood fills its line for 200 ms of a swim, with an emergency stop in the middle."""
         floods = {
@@ -182,7 +210,7 @@ class Session:
             if length is None:
                 self.simulation.send([(codes.ESTOP, b"")])
             else:
-                self.simulation.visitors.offer(2, (codes.ESTOP, b""))
+                self.simulation.external_frames.offer(2, (codes.ESTOP, b""))
             self._flood(100, is_on_link=length is None)
             self._flood_length = None
             assert self._state == codes.STATE_ESTOP
@@ -204,15 +232,28 @@ class Session:
             self._connection.exchange([], 0.001)
         simulation.is_piloted = True
 
+    def _suffer(self, name, **keys):
+        self._restart("arm_degraded", 300)
+        faults = [Fault(**keys)]
+        self._saboteur.impose(faults, faults)
+        self._steer(fin_pitch_deg=10 * (name == "motor_jam"))  # A jam shows only in a move.
+        deadline_ms = self._world.now_ms + 3000
+        while self._world.head.status.fault != getattr(codes, f"FAULT_{name.upper()}"):
+            assert self._world.now_ms < deadline_ms, name
+            self._wait("failing", 100)
+        self._wait("failing", 200)
+        self._saboteur.impose([], [])
+        self._wait("failing", 500)
+
     def _restart(self, action, for_ms):
         self._act("clear", 300)
         self._act(action, 100)
         self._wait("starting", for_ms)
         assert self._state == codes.STATE_ARMED
 
-    def _steer(self, **holds):
+    def _steer(self, **others):
         pilot = self.simulation.pilot
-        pilot.sticks = type(pilot.sticks)(**_STICKS, **holds)
+        pilot.sticks = type(pilot.sticks)(**_STICKS, **others)
 
     def _deafen(self, is_deaf):
         self._is_deaf = is_deaf
@@ -238,7 +279,8 @@ class Session:
         world, tape = self._world, self.tapes[node]
         io, now_us, head = world.boards[node].io, world.boards[node].now_us, world.head
         levels = [*io.motors.counts[: tape.channels], *io.motors.current_adc[: tape.channels]]
-        levels += [io.motors.supply_adc, io.is_wet, 1]
+        levels += [io.motors.supply_adc, io.is_wet, not io.motors.faults]
+        levels += [io.bus1.state, io.bus2.state]
         levels += [] if node else [head.sensors.battery_adc, _hull_adc(head.sensors)]
         if node and self._is_deaf:
             io.bus1.rx.end = io.bus1.rx.first

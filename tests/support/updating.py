@@ -73,7 +73,7 @@ class Workbench:
             if self._through == "link":
                 simulation.type(self._spoil(to_line(*frame)))
             else:
-                simulation.visitors.offer(2, frame)
+                simulation.external_frames.offer(2, frame)
         end_ms, tapped = world.now_ms + round(1000 * wait_s), []
         while world.now_ms < end_ms:
             simulation.advance(min(end_ms, (world.now_ms // 500 + 1) * 500))

@@ -20,7 +20,7 @@ from .gait import broadcast_gait
 from .head import Head
 from .layout import fitting_robot
 from .notes import caveats, robot_caveats
-from .recognition import count_strangers
+from .recognition import count_unknown
 from .series import STEP_S, figure, integral, mean, smoothed
 from .story import read_journal
 
@@ -77,7 +77,7 @@ def analyse(
         **buses.link(capture),
         "silences": buses.silences(capture, robot, traffic),
         "frames": len(capture.frames),
-        "unknown": count_strangers(capture.frames),
+        "unknown": count_unknown(capture.frames),
         "error_frames": log.counts.error_frames,
         "malformed": log.counts.malformed,
         "damage": [str(damage) for damage in log.damage],

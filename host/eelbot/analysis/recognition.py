@@ -14,7 +14,7 @@ for _frame in FRAMES:
     _LENGTHS[_frame.ident + np.array(numbers_of(_frame))] = _frame.length
 
 
-def count_strangers(frames: Frames) -> int:
+def count_unknown(frames: Frames) -> int:
     """Frames of an unknown identifier, or shorter than their definition."""
     lengths = _LENGTHS[frames["id"]]
     return int(np.count_nonzero((lengths < 0) | (frames["length"] < lengths)))

@@ -52,7 +52,11 @@ def sim(
     out: RunFolder = None,
     force: ReplaceRun = False,
     runtime: Annotated[
-        Runtime, typer.Option(case_sensitive=False, help="What runs the firmware.")
+        Runtime,
+        typer.Option(
+            case_sensitive=False,
+            help="cpython compiles the firmware's tick; micropython interprets it, slowly.",
+        ),
     ] = Runtime.CPYTHON,
     install: Install = False,
     interface: Interface = None,

@@ -33,7 +33,7 @@ class Emitter:
         self._function = function
         self._source = source
         self._places = places
-        self._on_board = on_board
+        self.on_board = on_board
         self._entry = ir.IRBuilder(function.append_basic_block("variables"))
         self.builder = ir.IRBuilder(function.append_basic_block("start"))
         self._entry.position_before(self._entry.branch(self.builder.block))
@@ -65,7 +65,7 @@ class Emitter:
         self.line = outer
 
     def trap_if(self, condition: Int, cause: int) -> None:
-        if not self._on_board:
+        if not self.on_board:
             self._leave_if(condition, self.trap_code(cause))
             return
         with self.builder.if_then(condition, likely=False):
@@ -159,7 +159,7 @@ class Emitter:
 
     def _in_order(self, access: Any) -> Any:
         """On a board, interrupts share the state, and rely on the order of the source."""
-        if self._on_board:
+        if self.on_board:
             access.__class__ = _VolatileLoad if access.opname == "load" else _VolatileStore
         return access
 

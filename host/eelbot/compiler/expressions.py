@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import inspect
 from collections.abc import Callable, Sequence
 from types import FunctionType, ModuleType
 from typing import Any
@@ -13,6 +14,7 @@ from .source import Source
 from .values import NUMBER, POINTER, Method, Runtime, Static, Value, describe
 
 _NO_ALLOCATION = "make it in __init__, and keep it in an attribute"
+_ATTRIBUTES = "an integer, a list of integers, an object or a list of like objects"
 _ADVICE: dict[type, tuple[str, str]] = {
     ast.List: ("a list", _NO_ALLOCATION),
     ast.ListComp: ("a list", _NO_ALLOCATION),
@@ -53,9 +55,7 @@ class Expressions:
         return self.as_number(self.value(node), node)
 
     def storable(self, node: ast.expr) -> Runtime:
-        """With a number narrowed to 32 bits, as in a variable or an argument."""
-        value = self.runtime(node)
-        return Runtime(NUMBER, self.math.narrow(value.ir)) if value.kind == NUMBER else value
+        return self.as_storable(self.value(node), node)
 
     def truth(self, node: ast.expr) -> Int:
         if isinstance(node, ast.BoolOp):
@@ -65,7 +65,7 @@ class Expressions:
             return self.math.is_true(self.emit.call_runtime("mp_is_true", INT, value.ir))
         return self.math.is_true(self.as_number(value, node))
 
-    def as_runtime(self, value: Value, node: ast.expr) -> Runtime:
+    def as_runtime(self, value: Value, node: ast.AST) -> Runtime:
         if isinstance(value, Runtime):
             return value
         if isinstance(value, Static) and isinstance(value.value, int):
@@ -77,6 +77,11 @@ class Expressions:
         if isinstance(value, Static) and isinstance(value.value, float):
             instead = "use an integer in a finer unit, such as microdegrees"
         raise self.source.refusal(node, f"{ast.unparse(node)} as a value", instead)
+
+    def as_storable(self, value: Value, node: ast.AST) -> Runtime:
+        """With a number narrowed to 32 bits, as in a variable or an argument."""
+        value = self.as_runtime(value, node)
+        return Runtime(NUMBER, self.math.narrow(value.ir)) if value.kind == NUMBER else value
 
     def as_number(self, value: Value, node: ast.expr) -> Int:
         value = self.as_runtime(value, node)
@@ -132,21 +137,31 @@ class Expressions:
         return self.attribute(self.value(node.value), node)
 
     def attribute(self, owner: Value, node: ast.Attribute) -> Value:
-        instead = "set it in __init__ to a number, an array, an object or a list of like objects"
+        instead = f"set it in __init__ to {_ATTRIBUTES}"
         if isinstance(owner, Static) and isinstance(owner.value, ModuleType | type):
             if hasattr(owner.value, node.attr):
                 return Static(getattr(owner.value, node.attr))
             instead = "check its spelling"
         elif isinstance(owner, Runtime) and isinstance(owner.kind, Struct):
-            if field := owner.kind.field(node.attr):
+            if node.attr.startswith("__"):
+                instead = "start its name with one underscore"
+            elif what := owner.kind.left_out.get(node.attr):
+                what = f"{ast.unparse(node)}, which is {what}"
+                raise self.source.refusal(node, what, f"make it {_ATTRIBUTES}")
+            elif field := owner.kind.field(node.attr):
+                if isinstance(field.kind, Foreign) and not self.emit.on_board:
+                    what = f"{ast.unparse(node)}, which is None"
+                    raise self.source.refusal(node, what, "start it as a number, such as -1")
                 return self.emit.read_field(owner, field)
-            member = getattr(owner.kind.cls, node.attr, None)
+            member = inspect.getattr_static(owner.kind.cls, node.attr, None)
+            if isinstance(member, staticmethod):
+                return Static(member.__func__)
             if isinstance(member, FunctionType):
                 return Method(member, owner)
             if isinstance(member, int):
                 return Static(member)
-            if isinstance(member, property):
-                instead = "make the property a method"
+            if isinstance(member, property | classmethod):
+                instead = "make it a plain method"
         elif isinstance(owner, Runtime) and isinstance(owner.kind, Foreign):
             instead = "bind that method to an attribute of its own at boot"
         elif isinstance(owner, Runtime):

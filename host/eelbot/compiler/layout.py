@@ -11,7 +11,7 @@ from array import array
 from dataclasses import dataclass
 from typing import Any
 
-from ..errors import EelError
+from .source import TranslationError
 
 WORD_BYTES = 4
 FOREIGN_BYTES = 8  # Wide enough for a pointer on any target.
@@ -30,6 +30,7 @@ class Foreign:
 @dataclass(frozen=True)
 class Numbers:
     typecode: str  # "i", "h" or "B", as in the `array` module
+    is_tuple: bool = False
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ class Struct:
     cls: type
     fields: tuple[Field, ...]
     size: int
+    left_out: dict[str, str]  # by name: what each attribute is that compiled code cannot use
 
     def field(self, name: str) -> Field | None:
         return next((field for field in self.fields if field.name == name), None)
@@ -91,8 +93,9 @@ class Layout:
             return Number(isinstance(value, bool))
         if id(value) not in self._kinds:
             if any(value is outer for outer in self._enclosing):
-                owner, name = type(self._enclosing[-1]).__name__, type(value).__name__
-                raise EelError(f"{owner} refers back to its {name}; pass that as an argument")
+                cause = f"refers back to its {type(value).__name__}; pass that as an argument"
+                owner = next(one for one in reversed(self._enclosing) if hasattr(one, "__dict__"))
+                raise _refusal(owner, cause)
             self._enclosing.append(value)
             self._kinds[id(value)] = self._kind_of_container(value)
             self._enclosing.pop()
@@ -106,14 +109,14 @@ class Layout:
         if isinstance(value, list | tuple):
             kinds = {self._kind_of(item) for item in value}
             if kinds and all(isinstance(kind, Number) for kind in kinds):
-                return Numbers("i")
+                return Numbers("i", isinstance(value, tuple))
             only = kinds.pop() if len(kinds) == 1 else None
             return Objects(only) if isinstance(only, Struct) else None
         if not hasattr(value, "__dict__") or callable(value):
             return None
-        members = ((name, self._kind_of(member)) for name, member in vars(value).items())
+        members = ((name, self._kind_of(one) or _what_is(one)) for name, one in vars(value).items())
         cls: type = type(value)
-        return _struct(cls, tuple((name, kind) for name, kind in members if kind))
+        return _struct(cls, tuple(members))
 
     def _place(self, value: Any, kind: Kind) -> int:
         """Append the value unless it is there already, and return its offset."""
@@ -135,22 +138,21 @@ class Layout:
             form = f"<i{len(value)}{kind.typecode}"
             start = self._reserve(struct.calcsize(form))
             self.placed[id(value)] = value, kind, start
-            self._write(form, start, "an array's item", len(value), *value)
+            struct.pack_into(form, self._data, start, len(value), *value)
         return start
 
     def _fill(self, start: int, field: Field, owner: object) -> None:
-        if not isinstance(field.kind, Foreign):
-            value = vars(owner)[field.name]
+        if isinstance(field.kind, Foreign):
+            return
+        value = vars(owner)[field.name]
+        try:
             word = (
                 value if isinstance(field.kind, Number) else self._place(value, field.kind) - start
             )
-            self._write("<i", start + field.offset, f"{type(owner).__name__}.{field.name}", word)
-
-    def _write(self, form: str, at: int, name: str, *values: int) -> None:
-        try:
-            struct.pack_into(form, self._data, at, *values)
+            struct.pack_into("<i", self._data, start + field.offset, word)
         except struct.error:
-            raise EelError(f"{name} starts with a value that does not fit 32 bits") from None
+            cause = f"starts {field.name} with a value of over 32 bits; use a coarser unit"
+            raise _refusal(owner, cause) from None
 
     def _reserve(self, size: int, alignment: int = WORD_BYTES) -> int:
         start = _aligned(len(self._data), alignment)
@@ -159,14 +161,31 @@ class Layout:
 
 
 @functools.cache
-def _struct(cls: type, members: tuple[tuple[str, Kind], ...]) -> Struct:
-    fields, offset = [], 0
+def _struct(cls: type, members: tuple[tuple[str, Kind | str], ...]) -> Struct:
+    fields, offset, left_out = [], 0, {}
     for name, kind in members:
+        if isinstance(kind, str):
+            left_out[name] = kind
+            continue
         size = FOREIGN_BYTES if isinstance(kind, Foreign) else WORD_BYTES
         offset = _aligned(offset, size)
         fields.append(Field(name, kind, offset))
         offset += size
-    return Struct(cls, tuple(fields), max(offset, WORD_BYTES))
+    return Struct(cls, tuple(fields), max(offset, WORD_BYTES), left_out)
+
+
+def _what_is(value: object) -> str:
+    if isinstance(value, list | tuple):
+        return "a list of unlike items" if value else "an empty list"
+    if isinstance(value, array):
+        return f"an array of type {value.typecode}, not i, h or B"
+    return "a function" if callable(value) else f"of type {type(value).__name__}"
+
+
+def _refusal(owner: Any, cause: str) -> TranslationError:
+    code = getattr(type(owner).__init__, "__code__", None)
+    place = f"{code.co_filename}, line {code.co_firstlineno}: " if code else ""
+    return TranslationError(f"{place}{type(owner).__name__} {cause}")
 
 
 def _aligned(offset: int, alignment: int) -> int:

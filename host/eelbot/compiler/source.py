@@ -8,8 +8,15 @@ from types import FunctionType
 
 from ..errors import InputError
 
-CAUSES = ("overflow", "index out of range", "division by zero", "negative shift", "exception")
-OVERFLOW, BAD_INDEX, ZERO_DIVISOR, BAD_SHIFT, EXCEPTION = range(len(CAUSES))
+CAUSES = (
+    "overflow",
+    "index out of range",
+    "division by zero",
+    "negative shift",
+    "endless loop",
+    "exception",
+)
+OVERFLOW, BAD_INDEX, ZERO_DIVISOR, BAD_SHIFT, ENDLESS, EXCEPTION = range(len(CAUSES))
 
 
 class TranslationError(InputError):

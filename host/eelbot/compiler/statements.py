@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from types import FunctionType
 from typing import Any
 
+from .arithmetic import INT
 from .calls import Calls, Translate
 from .emitter import Emitter, ir_type
 from .layout import Field, Kind, Number, Numbers, Struct
-from .source import Source
-from .values import NUMBER, Runtime, describe
+from .source import ENDLESS, Source
+from .values import NUMBER, Runtime, Static, describe
 
 _ONLY_NUMBERS = "after __init__, only numbers can be assigned"
+_MOST_TURNS = 1_000_000  # of a `while`. On a board, the watchdog ends a longer one.
 _ADVICE: dict[type, tuple[str, str]] = {
     ast.Try: ("try", "catch the exception in the interpreted caller"),
     ast.Raise: ("raise", "return a code that the caller checks"),
@@ -77,7 +79,8 @@ class Body(Calls):
         self.value(node.value)
 
     def run_Return(self, node: ast.Return) -> None:
-        value = self.storable(node.value) if node.value else None
+        result = self.value(node.value) if node.value else Static(None)
+        value = None if result == Static(None) else self.as_storable(result, node.value or node)
         given = ir_type(value.kind) if value else None
         if given != self._returns or (value and self.returned not in (None, value.kind)):
             what = f"a return of {describe(value.kind) if value else 'nothing'}"
@@ -131,8 +134,7 @@ class Body(Calls):
 
     def run_While(self, node: ast.While) -> None:
         test, done, before = self.emit.block(), self.emit.block(), set(self.assigned)
-        self.builder.branch(test)
-        self.builder.position_at_end(test)
+        self._start_while(test)
         self.emit.continue_if(self.truth(node.test), done)
         self._run_loop(node, test, done)
         self.emit.jump(test)
@@ -152,6 +154,18 @@ class Body(Calls):
     def run_Break(self, node: ast.Break) -> None:
         self._broken.add(self._loops[-1][1])
         self.builder.branch(self._loops[-1][1])
+
+    def _start_while(self, test: Any) -> None:
+        """Off a board it counts the turns, since not even Ctrl-C can stop machine code."""
+        builder, entry = self.builder, self.builder.block
+        builder.branch(test)
+        builder.position_at_end(test)
+        if not self.emit.on_board:
+            turns = self.emit.variable(INT)
+            with builder.goto_block(entry):
+                builder.store(INT(0), turns)
+            builder.store(count := builder.add(builder.load(turns), INT(1)), turns)
+            self.emit.trap_if(self.math.compare(">", count, INT(_MOST_TURNS)), ENDLESS)
 
     def _run_loop(self, node: ast.For | ast.While, advance: Any, done: Any) -> None:
         if node.orelse:
@@ -184,4 +198,6 @@ class Body(Calls):
         array = self.runtime(node.value)
         if not isinstance(array.kind, Numbers):
             raise self.source.refusal(node, f"assigning to {ast.unparse(node)}", _ONLY_NUMBERS)
+        if array.kind.is_tuple:
+            raise self.source.refusal(node, "assigning to a tuple's item", "make it a list")
         return array, self.index(array, node)

@@ -61,7 +61,7 @@ def assembled(rig: Rig, stop: threading.Event) -> Iterator[Bench]:
 @contextlib.contextmanager
 def real_bench(rig: Rig, version: int, wire: Wire, stop: threading.Event) -> Iterator[Bench]:
     bridge = Bridge(wire, rig.is_real_time)
-    bridge.refuse_strangers(rig.boards)
+    bridge.refuse_other_nodes(rig.boards)
     with _simulation(rig.robot) as simulation, contextlib.ExitStack() as stack:
         world = simulation.world
         for board in world.boards:

@@ -187,7 +187,7 @@ class Bench:
             self.bridge.stop_everything()
         self.cut_bus1(False)
         for bus in (1, 2):  # A board with swapped buses hears it too.
-            self._simulation.visitors.offer(bus, (ESTOP.ident, b""))
+            self._simulation.external_frames.offer(bus, (ESTOP.ident, b""))
         self.emergency_stop()
         since_ms = self.now_ms
 
@@ -208,7 +208,7 @@ class Bench:
 
     def _send(self, frames: Sequence[RawFrame]) -> None:
         for frame in frames:
-            self._simulation.visitors.offer(2, frame)
+            self._simulation.external_frames.offer(2, frame)
 
     def _decoded(self, frame: Frame, number: int, bus: int) -> list[Report]:
         key = bus, frame.ident + number

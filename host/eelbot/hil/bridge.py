@@ -26,7 +26,7 @@ class Bridge:
         self._origin_s: float | None = None
         self._echoes: Counter[tuple[int, int, bytes]] = Counter()
 
-    def refuse_strangers(self, nodes: Collection[int]) -> None:
+    def refuse_other_nodes(self, nodes: Collection[int]) -> None:
         """Listen before sending anything: a board that is not in the rig must not be moved."""
         time.sleep(_LISTEN_S)
         for heard in filter(is_ours, self._wire.receive(0)):
@@ -43,7 +43,7 @@ class Bridge:
             self._wait_for(simulation.world.now_ms / 1000)
         for heard in filter(is_ours, self._wire.receive(0)):
             bus, ident, data = min(heard.bus, 2), heard.arbitration_id, bytes(heard.data)
-            if simulation.visitors.offer(bus, (ident, data)):
+            if simulation.external_frames.offer(bus, (ident, data)):
                 self._echoes[bus, ident, data] += 1
 
     def let_out(self, bus: int, ident: int, data: bytes) -> None:

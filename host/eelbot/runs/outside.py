@@ -28,7 +28,7 @@ class Input(NamedTuple):
             simulation.type(self.line)
         else:
             for frame in frames_in(self.line):
-                simulation.visitors.offer(self.bus, frame)
+                simulation.external_frames.offer(self.bus, frame)
 
     def to_row(self) -> str:
         return f"{self.t_ms},{self.bus},{self.line.hex()}\n"

@@ -1,6 +1,7 @@
 """The firmware as machine code for this computer, by the translator that builds it for a board."""
 
 import functools
+import hashlib
 import pickle
 from contextlib import suppress
 from dataclasses import dataclass
@@ -42,7 +43,8 @@ class CompiledSlot(Slot):
 @functools.cache
 def program_for(struct: Struct, method: str) -> Program:
     """From the cache, if this version of the firmware has been compiled before."""
-    path = firmware_code_dir() / f"{struct.cls.__name__}.{method}.pickle"
+    layout = hashlib.sha256(repr(struct).encode()).hexdigest()[:16]  # It can differ by robot.
+    path = firmware_code_dir() / f"{struct.cls.__name__}.{method}.{layout}.pickle"
     with suppress(OSError, EOFError, pickle.UnpicklingError):
         code: HostCode = pickle.loads(path.read_bytes())
         return Program(code)

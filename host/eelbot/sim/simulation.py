@@ -19,11 +19,11 @@ from ..robot import Robot
 from ..scenario import Scenario
 from ..scenario.commands import Command
 from ..scenario.faults import Fault
+from .external_frames import ExternalFrames
 from .faults import Saboteur
 from .hardware.drivers import STEP_NS
 from .local import LocalFirmware
 from .micropython import Interpreter, RemoteFirmware
-from .visitors import Visitors
 from .world import ARRIVED, BOOT_MS, SERVE, TICK, TRAPPED, World, run_compiled
 
 _STATUS_LINE = re.compile(b"t%03X.*?\r" % HEAD_STATUS.ident)
@@ -53,7 +53,7 @@ class Simulation:
         self.world = World(robot, scenario.seed, zeroed, pose_rad)
         self.pilot = Pilot()
         self.journal = Journal(robot)
-        self.visitors = Visitors(self.world)
+        self.external_frames = ExternalFrames(self.world)
         self.is_piloted = True  # Else the pilot is silent, and the link is somebody else's.
         self.uplink: bytearray | None = None  # Make it one, to collect all that the head writes.
         self._commands = deque(sorted(scenario.at, key=lambda command: command.t_s))
@@ -86,7 +86,7 @@ class Simulation:
             if self._next_send_ms <= now_ms:
                 self._next_send_ms = now_ms + OPERATOR_GAIT.cycle_ms
                 self.send(self.pilot.frames(now_ms / 1000) if self.is_piloted else ())
-            self.visitors.admit()
+            self.external_frames.admit()
             self._run(min(until_ms, self._next_event_ms()))
             self._listen(world.now_ms)
 
@@ -119,7 +119,7 @@ class Simulation:
         self.close()
 
     def _next_event_ms(self) -> int:
-        if self.visitors.are_waiting:
+        if self.external_frames.are_waiting:
             return self.world.now_ms + 1
         command_ms = _to_ms(self._commands[0].t_s) if self._commands else _NEVER_MS
         fault_ms = self._fault_times_ms[0] if self._fault_times_ms else _NEVER_MS

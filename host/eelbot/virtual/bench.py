@@ -57,8 +57,8 @@ def attach(
     virtual ones run only while the simulation advances, and are left off when it closes.
     """
     world, wiring = simulation.world, wiring or {}
-    if strangers := sorted(set(boards) - set(range(len(world.boards))) | set(wiring) - set(boards)):
-        raise InputError(f"node {strangers[0]}: not in this robot, or not a virtual board")
+    if unknown := sorted(set(boards) - set(range(len(world.boards))) | set(wiring) - set(boards)):
+        raise InputError(f"node {unknown[0]}: not in this robot, or not a virtual board")
     harnesses = {
         node: Harness(world, robot, node, board, wiring.get(node, Wiring()))
         for node, board in boards.items()

@@ -28,6 +28,7 @@ class Motor:
         self.supply_mv = _LEAST_SUPPLY_MV
         self._port = port
         self._board = board
+        self._udeg_per_count_q16 = round((TURN_UDEG << 16) / settings.counts_per_turn)
         self._last_counter = 0
         self._counts = 0  # since the angle was `_origin_udeg`
         self._origin_udeg = 0
@@ -69,7 +70,7 @@ class Motor:
         self._last_counter = counter
         # A motor on the bench can turn for ever, so the angle wraps at a turn either way.
         self._counts = wrap(self._counts + moved, 2 * settings.counts_per_turn)
-        angle_udeg = self._origin_udeg + self._counts * TURN_UDEG // settings.counts_per_turn
+        angle_udeg = self._origin_udeg + (self._counts * self._udeg_per_count_q16 >> 16)
         self.speed_udeg_per_ms = angle_udeg - self.angle_udeg
         self.angle_udeg = angle_udeg
 

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from .controller import EMPTY, MAILBOXES, Controller
+from .external_device import BABBLE_IDENT, ExternalDevice
 from .noise import Noise
-from .stranger import BABBLE_IDENT, Stranger
 from .tap import Tap
 from .wire import BIT_NS, GAP_BITS, frame_bits
 
@@ -22,8 +22,8 @@ class Bus:
         self.loss = 0.0  # the chance that a receiver misses a frame
         self.busy_ns = 0.0  # in all
         self._number = number
-        self._stranger = Stranger(seeds)
-        self._controllers = (*controllers, self._stranger.controller)
+        self._external = ExternalDevice(seeds)
+        self._controllers = (*controllers, self._external.controller)
         self._tap = tap
         self._noise = Noise(seeds)
         self._sender = _NOBODY
@@ -36,16 +36,16 @@ class Bus:
         self._is_quiet = False
 
     def has_room_for(self, ident: int) -> bool:
-        waiting = self._stranger.controller.ident
+        waiting = self._external.controller.ident
         return EMPTY in waiting and ident not in waiting
 
     def inject(self, ident: int, data: bytes, now_ns: float) -> None:
         """Send a frame from outside the robot. Three can wait at a time."""
-        self._stranger.send(ident, data, now_ns)
+        self._external.send(ident, data, now_ns)
         self.wake()
 
     def set_babbling(self, is_babbling: bool, now_ns: float) -> None:
-        self._stranger.is_babbling = is_babbling
+        self._external.is_babbling = is_babbling
         if is_babbling:
             self.inject(BABBLE_IDENT, bytes(8), now_ns)
 
@@ -89,8 +89,8 @@ class Bus:
         if sender.is_cancelling or not self.is_cut:
             sender.free(box)
         self._sender, sender.sending, sender.is_cancelling = _NOBODY, EMPTY, False
-        if self._stranger.is_babbling:
-            self._stranger.babble(self._end_ns)
+        if self._external.is_babbling:
+            self._external.babble(self._end_ns)
 
     def _deliver(self, sender: Controller, box: int) -> None:
         ident, length, data = sender.ident[box], sender.length[box], sender.data[box]

@@ -9,7 +9,7 @@ from .world import World
 _QUEUE_FRAMES = 1000
 
 
-class Visitors:
+class ExternalFrames:
     def __init__(self, world: World) -> None:
         self._world = world
         self._queues: dict[int, deque[RawFrame]] = {1: deque(), 2: deque()}

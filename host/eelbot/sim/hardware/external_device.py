@@ -12,7 +12,7 @@ from .noise import Noise
 BABBLE_IDENT = 1  # It wins against everything but an emergency stop.
 
 
-class Stranger:
+class ExternalDevice:
     def __init__(self, seeds: np.random.Generator) -> None:
         self.is_babbling = False
         self._port = CanPort()
