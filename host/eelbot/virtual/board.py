@@ -89,6 +89,7 @@ class VirtualBoard:
         self._unparsed = b""
         self._untaken: bytearray | None = None
         self._watchdog_s: float | None = None
+        self._watchdog_started_s = 0.0  # What ran before then is no spin, however long it took.
         self._heard_s: float | None = None  # None while it is the board that waits for us
         self._cuts = 0
         self._lock = threading.RLock()
@@ -322,7 +323,7 @@ class VirtualBoard:
         elif kind == "violation":
             self.violations.append(value)
         elif kind == "watchdog":
-            self._watchdog_s = value / 1000
+            self._watchdog_s, self._watchdog_started_s = value / 1000, time.monotonic()
         elif value[0] == "cut":
             self.power_off()
             if self._unplugs:
@@ -334,9 +335,11 @@ class VirtualBoard:
     def _break_a_spin(self) -> None:
         """A loop that never waits stops the board's time. Ctrl-C and the watchdog still end it."""
         heard_s = self._heard_s
-        if not self._process or heard_s is None or time.monotonic() < heard_s + _SPIN_S:
+        if not self._process or heard_s is None:
             return
-        spun_s = time.monotonic() - heard_s
+        spun_s = time.monotonic() - max(heard_s, self._watchdog_started_s)
+        if spun_s < _SPIN_S:
+            return
         before, ctrl_c, after = _drain(self._typed).partition(_CTRL_C)
         self.type(before + after)
         if ctrl_c:
