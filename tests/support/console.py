@@ -85,7 +85,7 @@ class Visitor(contextlib.AbstractContextManager):
         self.send("sticks", axes=axes, gait=CRUISE)
 
     def take(self, **axes):
-        until(lambda: not (self.view["helm"]["obstacle"] or self.view["helm"]["pilot"]))
+        until(lambda: self.is_pilot or not any(self.view["helm"][k] for k in ("obstacle", "pilot")))
         self.send("take")
         self.steer(**axes)
         until(lambda: self.is_pilot)
