@@ -14,6 +14,7 @@ from eelfw.core.can.codes import GAIT, GAIT_CYCLE_MS
 from eelfw.core.node.node import Node
 from eelfw.core.ports import Io
 from eelfw.core.timebase import SILENCE_MS, WRAP_MS
+from eelfw.service.fault_memory import BACKUP_WORDS
 from eelfw.service.flash import Flash
 from eelfw.service.service import Service
 
@@ -32,7 +33,7 @@ class Board:
             io.motors, settings, motors, plan["supply_v"], plan["time_constants_s"]
         )
         self._node = Node(io, settings, motors)
-        self._service = Service(self._node, Flash())
+        self._service = Service(self._node, Flash(), [0] * BACKUP_WORDS)
         self._node.zero()  # Free motors have no stops to home against.
         self.bus1 = CanSocket(plan["interfaces"][0], io.bus1)
         self._bus2 = CanSocket(plan["interfaces"][1], io.bus2)
