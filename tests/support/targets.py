@@ -38,7 +38,7 @@ class Thumb:
         machine = target(chip.triple).create_target_machine(chip.cpu, chip.features, reloc="pic")
         linked, trap = module.parsed(machine), llvm.parse_assembly(self._TRAP)
         trap.triple, trap.data_layout = linked.triple, linked.data_layout
-        optimise(linked, machine, for_size=True)
+        optimise(linked, machine)
         linked.link_in(trap)
         code, symbols = ObjectFile(machine.emit_object(linked)).flatten(names[methods[0]])
         self._places = module.places

@@ -59,6 +59,7 @@ class Struct:
 
 
 Kind = Number | Foreign | Numbers | Objects | Struct
+_INTEGER, _BOOLEAN = Number(), Number(is_bool=True)
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ class Layout:
         if value is None:
             return Foreign()
         if isinstance(value, int):
-            return Number(isinstance(value, bool))
+            return _BOOLEAN if isinstance(value, bool) else _INTEGER
         if id(value) not in self._kinds:
             if any(value is outer for outer in self._enclosing):
                 cause = f"refers back to its {type(value).__name__}; pass that as an argument"
@@ -107,9 +108,9 @@ class Layout:
         if isinstance(value, array):
             return Numbers(value.typecode) if value.typecode in "ihB" else None
         if isinstance(value, list | tuple):
-            kinds = {self._kind_of(item) for item in value}
-            if kinds and all(isinstance(kind, Number) for kind in kinds):
+            if value and all(isinstance(item, int) for item in value):
                 return Numbers("i", isinstance(value, tuple))
+            kinds = {self._kind_of(item) for item in value}
             only = kinds.pop() if len(kinds) == 1 else None
             return Objects(only) if isinstance(only, Struct) else None
         if not hasattr(value, "__dict__") or callable(value):

@@ -95,11 +95,10 @@ class Module:
         return function
 
 
-def optimise(module: llvm.ModuleRef, machine: llvm.TargetMachine, for_size: bool = False) -> None:
+def optimise(module: llvm.ModuleRef, machine: llvm.TargetMachine) -> None:
     options = llvm.create_pipeline_tuning_options(speed_level=2)
     options.loop_unrolling = options.loop_vectorization = options.slp_vectorization = False
-    if for_size:
-        options.inlining_threshold = 0
+    options.inlining_threshold = 0  # More makes larger code, in twice the time, and no faster.
     builder = llvm.create_pass_builder(machine, options)
     builder.getModulePassManager().run(module, builder)
 

@@ -32,8 +32,12 @@ class CompiledSlot(Slot):
     def __init__(self, settings: dict[str, int], motors: list[dict[str, int]]) -> None:
         super().__init__(settings, motors)
         self.state = State(_Memory(self.io, self.serial, self.sensors, self.firmware))
+        self._has_booted = False
 
     def _forget(self) -> None:
+        if not self._has_booted:  # There is nothing to lose yet.
+            self._has_booted = True
+            return
         ports = Io(), SerialPort(), Sensors()
         fresh = freeze(_Memory(*ports, self._construct(*ports))).data
         start = self.state.offset_of(self.firmware)

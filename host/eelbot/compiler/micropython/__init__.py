@@ -99,7 +99,7 @@ def _machine_code(module: Module, processor: _Processor) -> bytes:
     for value in (*linked.functions, linked.get_global_variable("members")):
         if value.name != "entry" and not value.is_declaration:
             value.linkage = "internal"
-    optimise(linked, machine, for_size=True)
+    optimise(linked, machine)
     if processor.is_virtual:
         linked = llvm.parse_assembly(meter(str(linked)))
     code: bytes = machine.emit_object(linked)
