@@ -102,7 +102,7 @@ def logs():
 
 def speed():
     simulation_step_us(1)
-    pairs = [(simulation_step_us(40), 1e6 * step_cost_s(load_robot(), 40)) for _ in range(3)]
+    pairs = [(simulation_step_us(40), 1e6 * step_cost_s(load_robot(), 40)) for _ in range(9)]
     ours_us, mujoco_us = map(min, zip(*pairs, strict=True))
     report("whole simulation, per 1 ms step", ours_us, "us")
     report("MuJoCo alone, per 1 ms step", mujoco_us, "us")

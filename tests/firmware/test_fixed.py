@@ -7,12 +7,16 @@ from eelfw.core import fixed
 
 
 @pytest.mark.parametrize(
-    "name, most_deg, tolerance", [("sin", 720, 5e-7), ("cos", 720, 1e-6), ("tan", 22.5, 1e-4)]
+    "name, most_deg, tolerance", [("sin", 720, 5e-7), ("cos", 720, 5e-7), ("tan", 22.5, 1e-4)]
 )
 def test_trigonometry(name, most_deg, tolerance):
     angles_deg = np.linspace(-most_deg, most_deg, 2881)
     values = [getattr(fixed, name)(round(1e6 * angle)) / fixed.ONE for angle in angles_deg]
     assert values == pytest.approx(getattr(np, name)(np.radians(angles_deg)), abs=tolerance)
+
+
+def test_a_straight_joint_is_exact():
+    assert (fixed.sin(0), fixed.cos(0)) == (0, fixed.ONE)
 
 
 def test_the_arctangent():

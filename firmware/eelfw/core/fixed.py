@@ -16,6 +16,15 @@ def _fixed(number: float) -> int:
 
 _UDEG_PER_RAD = 57_295_780
 _RAD_PER_UDEG_Q30 = round((ONE << 30) / _UDEG_PER_RAD)
+_QUARTERS_PER_UDEG_Q32 = (ONE << 32) // (TURN_UDEG // 4) + 1
+# Taylor's series of the sine, in powers of the angle in quarter turns.
+_QUARTER_RAD = 1.5707963267948966
+_SIN_1 = _fixed(_QUARTER_RAD)
+_SIN_3 = _fixed(-(_QUARTER_RAD**3) / 6)
+_SIN_5 = _fixed(_QUARTER_RAD**5 / 120)
+_SIN_7 = _fixed(-(_QUARTER_RAD**7) / 5040)
+_SIN_9 = _fixed(_QUARTER_RAD**9 / 362_880)
+_SIN_11 = ONE - _SIN_1 - _SIN_3 - _SIN_5 - _SIN_7 - _SIN_9  # so that it ends at exactly 1
 # Hastings' polynomial for atan(t) / t, in powers of t squared.
 _ATAN_0 = _fixed(0.9998660)
 _ATAN_2 = _fixed(-0.3302995)
@@ -80,24 +89,19 @@ def sin(angle_udeg: int) -> int:
         angle_udeg = TURN_UDEG // 2 - angle_udeg
     elif angle_udeg < -TURN_UDEG // 4:
         angle_udeg = -TURN_UDEG // 2 - angle_udeg
-    x = _radians(angle_udeg)
+    x = angle_udeg * _QUARTERS_PER_UDEG_Q32 >> 32
     x2 = mul(x, x)
-    series = ONE - x2 // 110
-    series = ONE - mul(x2 // 72, series)
-    series = ONE - mul(x2 // 42, series)
-    series = ONE - mul(x2 // 20, series)
-    series = ONE - mul(x2 // 6, series)
-    return mul(x, series)
+    tail = _SIN_7 + mul(x2, _SIN_9 + mul(x2, _SIN_11))
+    return mul(x, _SIN_1 + mul(x2, _SIN_3 + mul(x2, _SIN_5 + mul(x2, tail))))
 
 
 def cos(angle_udeg: int) -> int:
-    half_sine = sin(angle_udeg // 2)
-    return ONE - 2 * mul(half_sine, half_sine)
+    return sin(TURN_UDEG // 4 - angle_udeg)
 
 
 def tan(angle_udeg: int) -> int:
     """In fixed point, by Taylor's series. It is good to 1e-4 up to 22.5 degrees."""
-    x = _radians(angle_udeg)
+    x = angle_udeg * _RAD_PER_UDEG_Q30 >> 30
     x2 = mul(x, x)
     return mul(x, ONE + mul(x2, ONE // 3 + mul(x2, 2 * ONE // 15)))
 
@@ -107,7 +111,3 @@ def atan(t: int) -> int:
     t2 = mul(t, t)
     series = _ATAN_0 + mul(t2, _ATAN_2 + mul(t2, _ATAN_4 + mul(t2, _ATAN_6 + mul(t2, _ATAN_8))))
     return mul(_UDEG_PER_RAD, mul(t, series))
-
-
-def _radians(angle_udeg: int) -> int:
-    return angle_udeg * _RAD_PER_UDEG_Q30 >> 30

@@ -15,7 +15,7 @@ numba's own `jitclass` cannot be cached.
 Compiled code cannot allocate: classes make their arrays in `__init__`, which is never compiled.
 """
 
-from .functions import clear_cache, entry, jitable
+from .functions import clear_cache, compiled_for, entry, jitable
 from .lowering import call_entry
 from .objects import buffer_of, rebind, share
 
@@ -23,6 +23,7 @@ __all__ = [
     "buffer_of",
     "call_entry",
     "clear_cache",
+    "compiled_for",
     "entry",
     "jitable",
     "rebind",

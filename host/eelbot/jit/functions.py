@@ -62,6 +62,12 @@ class _Locator(UserProvidedCacheLocator):
         return cls(function, path)
 
 
+def compiled_for(function: _Function, *arguments: object) -> _Function:
+    """An entry for arguments of just these types. numba would work the types out at every call."""
+    dispatcher: Any = function
+    return cast(_Function, dispatcher.compile(tuple(map(numba.typeof, arguments))))
+
+
 def entry(function: _Function) -> _Function:
     """Compile `function` and all that it calls on first use, or load it from the cache."""
     users_own = numba.config.CACHE_LOCATOR_CLASSES

@@ -113,14 +113,14 @@ def _read(context: Any, builder: Any, kind: ObjectType, table: Any, name: str) -
     field, slot = kind.field(name)
     if field in (types.boolean, types.int64, types.float64):
         return context.unpack_value(builder, field, _pointer(context, builder, table, slot, field))
-    word = builder.load(builder.gep(table, [_SLOT(slot)]))
+    word = _load_fixed(builder, table, _SLOT(slot))
     if isinstance(field, WordType):
         return builder.sext(builder.load(builder.inttoptr(word, _WORD.as_pointer())), _SLOT)
     if isinstance(field, ObjectType):
         return builder.inttoptr(word, _TABLE)
     if isinstance(field, SequenceType):
         return builder.gep(table, [word])
-    shape = [builder.load(builder.gep(table, [_SLOT(slot + 1 + i)])) for i in range(field.ndim)]
+    shape = [_load_fixed(builder, table, _SLOT(slot + 1 + i)) for i in range(field.ndim)]
     item = context.get_data_type(field.dtype)
     strides = [_SLOT(context.get_abi_sizeof(item))]
     for length in reversed(shape[1:]):
@@ -139,12 +139,19 @@ def _write(context: Any, builder: Any, signature: Any, args: Any, name: str) -> 
     if isinstance(signature.args[1], types.Float) and field != types.float64:
         raise TypeError(f"{name} must start as a float to hold one")
     if isinstance(field, WordType):
-        address = builder.load(builder.gep(args[0], [_SLOT(slot)]))
+        address = _load_fixed(builder, args[0], _SLOT(slot))
         value = context.cast(builder, args[1], signature.args[1], types.int32)
         builder.store(value, builder.inttoptr(address, _WORD.as_pointer()))
         return
     value = context.cast(builder, args[1], signature.args[1], field)
     context.pack_value(builder, field, value, _pointer(context, builder, args[0], slot, field))
+
+
+def _load_fixed(builder: Any, table: Any, slot: Any) -> Any:
+    """An address or a length. Only Python changes those, so LLVM need not read one twice."""
+    word = builder.load(builder.gep(table, [slot]))
+    word.set_metadata("invariant.load", builder.module.add_metadata([]))
+    return word
 
 
 def _pointer(context: Any, builder: Any, table: Any, slot: int, field: Any) -> Any:
@@ -167,14 +174,17 @@ def call_entry(_: Any, code: Any, owner: Any, number: Any) -> Any:
 
 @intrinsic
 def _length(_: Any, sequence: Any) -> Any:
-    return types.int64(sequence), lambda context, builder, signature, args: builder.load(args[0])
+    def load(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _load_fixed(builder, args[0], _SLOT(0))
+
+    return types.int64(sequence), load
 
 
 @intrinsic
 def _item(_: Any, sequence: Any, index: Any) -> Any:
     def load(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        slot = builder.gep(args[0], [builder.add(args[1], _SLOT(1))])
-        return builder.inttoptr(builder.load(slot), _TABLE)
+        slot = builder.add(args[1], _SLOT(1))
+        return builder.inttoptr(_load_fixed(builder, args[0], slot), _TABLE)
 
     return sequence.item(sequence, types.int64), load
 

@@ -50,7 +50,8 @@ def share(obj: _Object) -> _Object:
         slots[slot] = len(slots)
         slots += contents
     table = np.array(slots, np.int64)
-    vars(obj).update(_table=table, _address=table.ctypes.data)
+    octets = memoryview(table).cast("B")
+    vars(obj).update(_table=octets.cast("q"), _floats=octets.cast("d"), _address=table.ctypes.data)
     if isinstance(obj, View):
         vars(obj)["_numba_type_"] = ObjectType(obj._struct.cls, tuple(fields))
     else:
@@ -73,7 +74,7 @@ def buffer_of(obj: object, name: str) -> memoryview:
     shared: Any = obj
     kind, slot = shared._numba_type_.field(name)
     if kind in _NUMBER_TYPES.values():
-        return memoryview(shared._table[slot : slot + 1]).cast("B")
+        return memoryview(shared._table)[slot : slot + 1].cast("B")
     return memoryview(getattr(obj, name)).cast("B")
 
 
@@ -118,14 +119,10 @@ def _shared_class(kind: ObjectType) -> type:
 def _property(name: str, field_type: Any, slot: int) -> property:
     if field_type not in _NUMBER_TYPES.values():
         return property(lambda self: self.__dict__[name])
-    dtype = np.float64 if field_type == numba.float64 else np.int64
-    readers = {
-        numba.boolean: lambda self: self._table.item(slot) != 0,
-        numba.int64: lambda self: self._table.item(slot),
-        numba.float64: lambda self: self._table.view(dtype).item(slot),
-    }
+    table = "_floats" if field_type == numba.float64 else "_table"
+    convert = {numba.boolean: bool, numba.int64: int, numba.float64: float}[field_type]
 
     def write(self: Any, value: float) -> None:
-        self._table.view(dtype)[slot] = value
+        self.__dict__[table][slot] = convert(value)
 
-    return property(readers[field_type], write)
+    return property(lambda self: convert(self.__dict__[table][slot]), write)

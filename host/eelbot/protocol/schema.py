@@ -73,7 +73,7 @@ class Frame:
     each: str = ""  # "", "node", "vertebra", or "board" if the head sends number 0
     node_cycle_ms: int = 0  # in a "board" family, where `cycle_ms` is the head's
 
-    @property
+    @cached_property
     def length(self) -> int:
         return math.ceil(sum(signal.bits for signal in self.signals) / 8)
 

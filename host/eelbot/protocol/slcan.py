@@ -1,5 +1,6 @@
 """Frames as the lines of the head's link."""
 
+import functools
 import re
 from collections.abc import Iterator
 
@@ -8,6 +9,7 @@ from .pilot import RawFrame
 _LINE = re.compile(rb"t([0-7][0-9A-Fa-f]{2})([0-8])((?:[0-9A-Fa-f]{2})*)\r")
 
 
+@functools.lru_cache(256)  # An operator sends the same few frames again and again.
 def to_line(ident: int, data: bytes) -> bytes:
     return f"t{ident:03X}{len(data)}{data.hex().upper()}\r".encode()
 

@@ -10,7 +10,7 @@ from ..logs import Frames
 from ..robot import Robot
 from ..scenario import Scenario
 from ..sim.micropython import Interpreter
-from ..sim.recorder import SAMPLE_MS, Samples
+from ..sim.recorder import LONGEST_PART_MS, SAMPLE_MS, Samples
 from ..sim.simulation import Simulation
 from ..stopping import stop_signals
 from . import outside
@@ -20,7 +20,7 @@ from .summary import Tally
 if TYPE_CHECKING:
     from .realtime import RealTime
 
-_PART_MS = 1000
+_INTERPRETED_PART_MS = 1000  # Ctrl-C waits for the end of a part.
 _LIKELY_OPEN_ENDED_S = 600
 
 
@@ -36,6 +36,7 @@ def play(
     end_ms = round(scenario.duration_s * 1000 / SAMPLE_MS) * SAMPLE_MS
     is_open_ended = bool(real_time and real_time.is_open_ended)
     likely_s = _LIKELY_OPEN_ENDED_S if is_open_ended else scenario.duration_s
+    part_ms = _INTERPRETED_PART_MS if interpreter else LONGEST_PART_MS
     tally = Tally()
     with (
         _simulation(robot, scenario, interpreter, bool(real_time)) as simulation,
@@ -53,7 +54,7 @@ def play(
                 if folder:
                     folder.append({OUTSIDE_FILE: "".join(one.to_row() for one in inputs)})
             else:
-                simulation.advance(min(world.now_ms + _PART_MS, end_ms))
+                simulation.advance(min(world.now_ms + part_ms, end_ms))
                 frames = world.tap.take()
             samples = world.recorder.take()
             if not abs(samples.position_m).max() < 1e6:

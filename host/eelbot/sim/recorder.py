@@ -20,7 +20,8 @@ from .hardware.drivers import STEP_NS, Drivers
 from .hardware.sensors import attitude_deg
 
 SAMPLE_MS = 10
-CAPACITY = 101  # samples between two calls of `take`
+LONGEST_PART_MS = 4000  # between two calls of `take`
+CAPACITY = LONGEST_PART_MS // SAMPLE_MS + 1
 _FINS = 2
 
 Series = NDArray[np.float64]

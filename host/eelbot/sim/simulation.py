@@ -11,6 +11,7 @@ import numpy as np
 from eelfw.core.can import codes
 
 from ..errors import EelError
+from ..jit import compiled_for
 from ..journal import Journal, board_name
 from ..protocol.frames import HEAD_STATUS, OPERATOR_GAIT
 from ..protocol.pilot import Pilot, RawFrame
@@ -22,6 +23,7 @@ from ..scenario.faults import Fault
 from .external_frames import ExternalFrames
 from .faults import Saboteur
 from .hardware.drivers import STEP_NS
+from .journal_feed import JournalFeed
 from .local import LocalFirmware
 from .micropython import Interpreter, RemoteFirmware
 from .world import ARRIVED, BOOT_MS, SERVE, TICK, TRAPPED, World, run_compiled
@@ -57,6 +59,8 @@ class Simulation:
         self.is_piloted = True  # Else the pilot is silent, and the link is somebody else's.
         self.uplink: bytearray | None = None  # Make it one, to collect all that the head writes.
         self._commands = deque(sorted(scenario.at, key=lambda command: command.t_s))
+        self._journal_feed = JournalFeed(self.world, self.journal)
+        self._run_compiled = compiled_for(run_compiled, self.world, 0)
         self._saboteur = Saboteur(self.world)
         self._faults = [(fault, *_span_ms(fault)) for fault in scenario.fault]
         self._fault_times_ms = deque(sorted({t for _, *span in self._faults for t in span}))
@@ -72,7 +76,7 @@ class Simulation:
             raise
 
     def advance(self, until_ms: int) -> None:
-        """Take the recorder's samples and the tap's frames at least once a second."""
+        """Take the recorder's samples and the tap's frames every `LONGEST_PART_MS` or sooner."""
         world = self.world
         while (now_ms := world.now_ms) < until_ms:
             if self._fault_times_ms and self._fault_times_ms[0] <= now_ms:
@@ -134,7 +138,7 @@ class Simulation:
 
     def _run(self, until_ms: int) -> None:
         world, firmware = self.world, self.firmware
-        while (need := run_compiled(world, until_ms)) != ARRIVED:
+        while (need := self._run_compiled(world, until_ms)) != ARRIVED:
             number = world.due
             if need == TICK:
                 firmware.tick(number)
@@ -159,8 +163,4 @@ class Simulation:
             self.pilot.hear(*frame)
         while self.pilot.answers:
             self.journal.note_answer(t_s, self.pilot.answers.popleft())
-        # From the boards themselves, so that a cut link or bus hides nothing.
-        if now_ms >= 0 and world.head.status.uptime_ms:
-            self.journal.note_head(t_s, world.head.status, world.head.warnings)
-            for number, node in enumerate(world.nodes, 1):
-                self.journal.note_node(t_s, number, node.status)
+        self._journal_feed.note(now_ms)

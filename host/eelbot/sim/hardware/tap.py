@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from ...logs import FRAME_DTYPE, OPERATOR_BUS, Frames
 
-_CAPACITY = 50_000  # more than a second of two full buses
+_CAPACITY = 200_000  # more than four seconds of two full buses
 
 
 class Tap:
