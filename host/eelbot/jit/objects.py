@@ -50,7 +50,7 @@ def share(obj: _Object) -> _Object:
         slots[slot] = len(slots)
         slots += contents
     table = np.array(slots, np.int64)
-    octets = memoryview(table).cast("B")
+    octets = table.data.cast("B")
     vars(obj).update(_table=octets.cast("q"), _floats=octets.cast("d"), _address=table.ctypes.data)
     if isinstance(obj, View):
         vars(obj)["_numba_type_"] = ObjectType(obj._struct.cls, tuple(fields))
