@@ -80,7 +80,7 @@ def test_the_time_left_is_when_the_battery_stops_the_robot():
     assert fault["name"] == "battery_flat"
     for t_s in (15, 30):
         left_s = 60 * values(picture_of(run.frames, robot), t_s)["left_min"]
-        assert t_s + left_s == pytest.approx(fault["t_s"], rel=0.1)
+        assert t_s + left_s == pytest.approx(fault["t_s"], rel=0.05)
 
 
 def test_old_data_keeps_its_value_and_gives_its_age():

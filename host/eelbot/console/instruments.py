@@ -61,7 +61,8 @@ def _battery(tape: Tape, robot: Robot, t_s: float) -> dict[str, Any]:
     if not (now := tape.latest(HEAD_BATTERY, 0, t_s)):
         return {}
     start_s, battery = t_s - now["age_s"] - _POWER_S, robot.battery
-    volts, amps = tape.between(HEAD_BATTERY, 0, ["voltage", "current"], start_s, t_s)[1].mean(0)
+    times_s, values = tape.between(HEAD_BATTERY, 0, ["voltage", "current"], start_s, t_s)
+    volts, amps = values.mean(0)
     sag_v, flat_v = (
         amps * battery.resistance_ohm,
         robot.limits.cell_flat_v * battery.nominal_v / 3.7,
@@ -70,7 +71,8 @@ def _battery(tape: Tape, robot: Robot, t_s: float) -> dict[str, Any]:
     charge, flat = np.interp([volts + sag_v, flat_v + sag_v], battery.resting_v, charges)
     mean_v = np.interp(np.linspace(flat, charge), charges, battery.resting_v).mean()
     left_wh, drawn_w = max(charge - flat, 0) * battery.capacity_ah * mean_v, (volts + sag_v) * amps
-    time_left = {"left_min": 60 * left_wh / drawn_w} if drawn_w > 0 else {}
+    since_min = (times_s[-1] - times_s.mean()) / 60  # The means are of the window's middle.
+    time_left = {"left_min": max(60 * left_wh / drawn_w - since_min, 0)} if drawn_w > 0 else {}
     return _aged(now, battery_v=volts, battery_a=amps, charge=charge, **time_left)
 
 
