@@ -244,7 +244,8 @@ def test_eel_flash_keeps_the_old_version_if_the_new_one_crashes(board, old):
         ("def start(boot):\n    pass", "hard"),
         ("raise SystemExit", "hard"),
         ("hog = []\nwhile True:\n    hog.append(bytearray(9999))", "hard"),
-        ("while True:\n    pass", "watchdog"),
+        # A long loop, since the model spends its time on each turn, and 8 s of them must pass.
+        pytest.param("while True:\n" + 100 * "    globals().get(0)\n", "watchdog", id="spin"),
     ],
 )
 def test_a_bundle_that_does_not_come_up_is_rolled_back(tmp_path, board, old, start, cause):

@@ -189,6 +189,10 @@ class Session:
         """Last, since a board sees these a few ticks apart from the simulator."""
         for node in self.tapes:
             self._suffer("bus1_off", kind="bus_off", node=node, bus=1)
+        self._wait("failing", 3000)
+        self._act("clear", 300)
+        self._act("zero", 400)  # so that the board drives every motor again
+        assert self._state == codes.STATE_IDLE
         self._restart("arm_degraded", 300)
         for node in self.tapes:
             self._world.boards[node].io.motors.faults = 0b111111
