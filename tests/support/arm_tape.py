@@ -271,8 +271,13 @@ class Session:
         return list(mine.values())
 
     def _act(self, action, for_ms):
+        refusals = self.simulation.journal.refusals
+        before = len(refusals)
         self.simulation.pilot.act(action, self._world.now_ms / 1000, 0)
         self._wait("changing state", for_ms)
+        if any(one["name"] == "too_hot" for one in refusals[before:]):  # a long robot's long day
+            self._wait("cooling", 5000)
+            self._act(action, for_ms)
 
     def _wait(self, doing, for_ms):
         self._doing = doing
