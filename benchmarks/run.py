@@ -220,23 +220,8 @@ def fractals():
         )
 
 
-SECTIONS = {
-    f.__name__: f
-    for f in (
-        commands,
-        logs,
-        speed,
-        scaling,
-        load,
-        memory,
-        accuracy,
-        console,
-        console_memory,
-        updating,
-        studies,
-        fractals,
-    )
-}
+TIMED = (commands, logs, speed, scaling, console, studies, fractals)  # These need an idle computer.
+SECTIONS = {f.__name__: f for f in (*TIMED, load, memory, accuracy, updating, console_memory)}
 
 if __name__ == "__main__":
     print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")

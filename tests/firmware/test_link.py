@@ -177,12 +177,10 @@ def test_at_full_speed_all_of_both_buses_goes_up():
 
 def test_a_slow_link_drops_reports_but_never_the_status():
     pool = Pool(robot={"boards": {"link_baud": 115200}})
-    heard = []
-    hear = pool.simulation.pilot.hear
-    pool.simulation.pilot.hear = lambda *frame: heard.append(frame) or hear(*frame)
+    pool.simulation.uplink = uplink = bytearray()
     pool.run_to(2)
     assert decoded(pool.frames, "HeadBuses")["link_dropped"].any()
-    assert len(heard) == pytest.approx(100, abs=1)
+    assert uplink.count(b"t0C0") == pytest.approx(100, abs=1)
 
 
 @pytest.mark.parametrize("offset_ms", range(2))

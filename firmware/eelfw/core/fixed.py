@@ -14,9 +14,10 @@ def _fixed(number: float) -> int:
     return round(number * ONE)
 
 
+_QUARTER_UDEG = TURN_UDEG // 4
 _UDEG_PER_RAD = 57_295_780
 _RAD_PER_UDEG_Q30 = round((ONE << 30) / _UDEG_PER_RAD)
-_QUARTERS_PER_UDEG_Q32 = (ONE << 32) // (TURN_UDEG // 4) + 1
+_QUARTERS_PER_UDEG_Q32 = (ONE << 32) // _QUARTER_UDEG + 1
 # Taylor's series of the sine, in powers of the angle in quarter turns.
 _QUARTER_RAD = 1.5707963267948966
 _SIN_1 = _fixed(_QUARTER_RAD)
@@ -84,11 +85,8 @@ def sqrt(square: int) -> int:
 
 def sin(angle_udeg: int) -> int:
     """In fixed point, by Taylor's series over the nearest quarter turn."""
-    angle_udeg = wrap(angle_udeg, TURN_UDEG)
-    if angle_udeg > TURN_UDEG // 4:
-        angle_udeg = TURN_UDEG // 2 - angle_udeg
-    elif angle_udeg < -TURN_UDEG // 4:
-        angle_udeg = -TURN_UDEG // 2 - angle_udeg
+    if abs(angle_udeg) > _QUARTER_UDEG:  # Reflect it to the angle that has the same sine.
+        angle_udeg = _QUARTER_UDEG - abs(wrap(angle_udeg - _QUARTER_UDEG, TURN_UDEG))
     x = angle_udeg * _QUARTERS_PER_UDEG_Q32 >> 32
     x2 = mul(x, x)
     tail = _SIN_7 + mul(x2, _SIN_9 + mul(x2, _SIN_11))
@@ -96,7 +94,7 @@ def sin(angle_udeg: int) -> int:
 
 
 def cos(angle_udeg: int) -> int:
-    return sin(TURN_UDEG // 4 - angle_udeg)
+    return sin(_QUARTER_UDEG - abs(angle_udeg))
 
 
 def tan(angle_udeg: int) -> int:

@@ -20,6 +20,8 @@ from .lowering import ObjectType, SequenceType, WordType
 
 _Object = TypeVar("_Object")
 _NUMBER_TYPES = {bool: numba.boolean, int: numba.int64, float: numba.float64}
+_WORD_TYPE = WordType()
+_object_type: Any = functools.cache(ObjectType)  # numba's types are slow to make.
 
 
 def share(obj: _Object) -> _Object:
@@ -53,9 +55,9 @@ def share(obj: _Object) -> _Object:
     octets = table.data.cast("B")
     vars(obj).update(_table=octets.cast("q"), _floats=octets.cast("d"), _address=table.ctypes.data)
     if isinstance(obj, View):
-        vars(obj)["_numba_type_"] = ObjectType(obj._struct.cls, tuple(fields))
+        vars(obj)["_numba_type_"] = _object_type(obj._struct.cls, tuple(fields))
     else:
-        obj.__class__ = _shared_class(ObjectType(type(obj), tuple(fields)))
+        obj.__class__ = _shared_class(_object_type(type(obj), tuple(fields)))
     return obj
 
 
@@ -86,19 +88,23 @@ def _describe(value: Any) -> tuple[Any, list[int]] | None:
         bits = np.float64(value).view(np.int64) if isinstance(value, float) else value
         return _NUMBER_TYPES[type(value)], [int(bits)]
     if isinstance(value, Word):
-        return WordType(), [address_of(value.memory)]
+        return _WORD_TYPE, [address_of(value.memory)]
     if isinstance(value, np.ndarray | array | bytearray | memoryview):
         view = np.asarray(memoryview(value))  # type: ignore[arg-type]
         if not view.flags.c_contiguous:
             raise TypeError("a shared array must be contiguous")
-        kind = numba.types.Array(numba.from_dtype(view.dtype), view.ndim, "C")
-        return kind, [view.ctypes.data, *view.shape]
+        return _array_type(view.dtype, view.ndim), [view.ctypes.data, *view.shape]
     if _is_ours(value):
         return share(value)._numba_type_, [value._address]
     if isinstance(value, tuple) and value and all(map(_is_ours, value)):
         (kind,) = {share(item)._numba_type_ for item in value}
         return SequenceType(kind), [len(value), *(item._address for item in value)]
     return None
+
+
+@functools.cache
+def _array_type(dtype: np.dtype[Any], dimensions: int) -> Any:
+    return numba.types.Array(numba.from_dtype(dtype), dimensions, "C")
 
 
 def _is_ours(value: object) -> bool:

@@ -16,15 +16,20 @@ class Recursion:
 
     Each freedom moves one body along one spatial axis, relative to the body of its parent.
     A parent comes before its children; the ground is -1. The caller fills `axis`, `effort`,
-    `pivot`, `inertia` and `bias`, and `solve` uses them up.
+    `pivot`, and the `inertia` and `bias` of each body that has mass. `solve` uses them up.
 
     `pivot` is inertia that acts on the freedoms themselves, such as a geared rotor's. It may pair
     freedoms that are numbered in a row and have only massless, unbranched bodies between them.
     """
 
-    def __init__(self, parents: Sequence[int]) -> None:
+    def __init__(self, parents: Sequence[int], has_mass: Sequence[bool]) -> None:
         count = len(parents)
         self.parent = np.array(parents, np.int64)
+        # A massless body starts empty, so the first child that is folded into it sets it.
+        last_children = {parent: child for child, parent in enumerate(parents)}
+        self._sets_parent = np.array(
+            [last_children[p] == i and (p < 0 or not has_mass[p]) for i, p in enumerate(parents)]
+        )
         self.axis = np.zeros((count, 6))
         self.effort = np.zeros(count)
         self.pivot = np.zeros((count, 3))
@@ -68,13 +73,18 @@ class Recursion:
             mobility = 1.0 / (dot6(axis, momentum) + pivot[i, OWN])
             acceleration[i] = alone = mobility * (effort[i] - dot6(axis, bias))
             passed_on = add6(bias, momentum, alone)
-            write6(biases, parent, add6(read6(biases, parent), passed_on, 1.0))
             response = scale6(momentum, mobility)
             write6(responses, i, response)
-            parents_inertia = inertias[parent]
-            for row in range(6):
-                rigid = add6(read6(parents_inertia, row), read6(inertia, row), 1.0)
-                write6(parents_inertia, row, add6(rigid, momentum, -response[row]))
+            target = inertias[parent]
+            if self._sets_parent[i]:
+                write6(biases, parent, passed_on)
+                for row in range(6):
+                    write6(target, row, add6(read6(inertia, row), momentum, -response[row]))
+            else:
+                write6(biases, parent, add6(read6(biases, parent), passed_on, 1.0))
+                for row in range(6):
+                    rigid = add6(read6(target, row), read6(inertia, row), 1.0)
+                    write6(target, row, add6(rigid, momentum, -response[row]))
 
     def _spread(self) -> None:
         """From the ground outward, correct each freedom for its parent's acceleration."""

@@ -90,7 +90,9 @@ class Tree:
 
         # The base hangs from the ground by a chain of six freedoms, so it needs no solver.
         base = _BASE_FREEDOMS - 1
-        self._recursion = recursion = Recursion([*range(-1, base), *(self.parent + base)])
+        self._recursion = recursion = Recursion(
+            [*range(-1, base), *(self.parent + base)], [*[False] * base, *self._has_mass]
+        )
         self.acceleration = recursion.acceleration  # the rate of change of `speed`
 
         # The loads.
@@ -170,13 +172,11 @@ class Tree:
     def _express_links(self) -> None:
         """Give the recursion each link's inertia and bias force, in the common frame."""
         inertias, biases = self._recursion.inertia, self._recursion.bias
-        for body in range(len(biases)):
-            link, world = body - (_BASE_FREEDOMS - 1), inertias[body]
-            if not (0 <= link < len(self._has_mass) and self._has_mass[link]):
-                write6(biases, body, ZERO6)
-                for row in range(6):
-                    write6(world, row, ZERO6)
+        for link in range(len(self._has_mass)):
+            if not self._has_mass[link]:
                 continue
+            body = link + _BASE_FREEDOMS - 1
+            world = inertias[body]
             rotation, origin_m = read_rotation(self.rotation, link), read3(self.offset_m, link)
             inertia, motion = self.inertia[link], read6(self.motion, link)
             # Each column of an inertia changes frame as a force does, and so does each row.

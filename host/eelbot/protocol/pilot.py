@@ -69,6 +69,11 @@ class Pilot:
         self._is_stopping = False
         self._needs_pause = True
 
+    @property
+    def is_steady(self) -> bool:
+        """Until the next `act`, nothing that it hears will change what it sends."""
+        return not (self._actions or self._is_stopping)
+
     def act(self, action: str, now_s: float, vertebra: int = 0) -> None:
         """Actions go in turn, but nothing that waits may hold up a stop, or undo it later."""
         if action in ("estop", "disarm"):

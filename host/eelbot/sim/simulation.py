@@ -3,7 +3,7 @@
 import dataclasses
 import re
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Self
 
 import numpy as np
@@ -23,13 +23,14 @@ from ..scenario.faults import Fault
 from .external_frames import ExternalFrames
 from .faults import Saboteur
 from .hardware.drivers import STEP_NS
-from .journal_feed import JournalFeed
+from .hardware.tap import TimedFrame
 from .local import LocalFirmware
 from .micropython import Interpreter, RemoteFirmware
 from .world import ARRIVED, BOOT_MS, SERVE, TICK, TRAPPED, World, run_compiled
 
 _STATUS_LINE = re.compile(b"t%03X.*?\r" % HEAD_STATUS.ident)
 _NEVER_MS = 1 << 62
+_LONGEST_RUN_MS = 500  # without returning to Python; the line's buffers hold that much
 
 
 def _to_ms(t_s: float) -> int:
@@ -59,7 +60,6 @@ class Simulation:
         self.is_piloted = True  # Else the pilot is silent, and the link is somebody else's.
         self.uplink: bytearray | None = None  # Make it one, to collect all that the head writes.
         self._commands = deque(sorted(scenario.at, key=lambda command: command.t_s))
-        self._journal_feed = JournalFeed(self.world, self.journal)
         self._run_compiled = compiled_for(run_compiled, self.world, 0)
         self._saboteur = Saboteur(self.world)
         self._faults = [(fault, *_span_ms(fault)) for fault in scenario.fault]
@@ -87,23 +87,14 @@ class Simulation:
                 )
             while self._commands and _to_ms(self._commands[0].t_s) <= now_ms:
                 self._obey(self._commands.popleft(), now_ms)
-            if self._next_send_ms <= now_ms:
-                self._next_send_ms = now_ms + OPERATOR_GAIT.cycle_ms
-                self.send(self.pilot.frames(now_ms / 1000) if self.is_piloted else ())
             self.external_frames.admit()
-            self._run(min(until_ms, self._next_event_ms()))
+            end_ms = min(until_ms, self._next_event_ms())
+            self._run(self._send_pilots_frames(end_ms))
             self._listen(world.now_ms)
 
     def send(self, raw_frames: Iterable[RawFrame]) -> None:
         """From the operator, down the link."""
-        line, now_ns = self.world.line, self.world.now_ms * STEP_NS
-        if line.is_cut:
-            return
-        text = b""
-        for ident, data in raw_frames:
-            text += to_line(ident, data)
-            self.world.tap.add_from_operator(now_ns, ident, data)
-        line.write(text, now_ns)
+        self._send_at([(self.world.now_ms * STEP_NS, *frame) for frame in raw_frames])
 
     def type(self, text: bytes) -> None:
         """Down the link, and not into the log: for lines that are no frames."""
@@ -127,7 +118,26 @@ class Simulation:
             return self.world.now_ms + 1
         command_ms = _to_ms(self._commands[0].t_s) if self._commands else _NEVER_MS
         fault_ms = self._fault_times_ms[0] if self._fault_times_ms else _NEVER_MS
-        return min(self._next_send_ms, command_ms, fault_ms)
+        return min(self.world.now_ms + _LONGEST_RUN_MS, command_ms, fault_ms)
+
+    def _send_pilots_frames(self, end_ms: int) -> int:
+        """Send ahead of time all that no answer can change. Return how far that reaches."""
+        if not self.pilot.is_steady:
+            is_due = self._next_send_ms <= self.world.now_ms
+            end_ms = min(end_ms, self._next_send_ms + is_due * OPERATOR_GAIT.cycle_ms)
+        times_ms = range(self._next_send_ms, end_ms, OPERATOR_GAIT.cycle_ms)
+        self._next_send_ms += len(times_ms) * OPERATOR_GAIT.cycle_ms
+        if self.is_piloted:
+            frames = self.pilot.frames
+            self._send_at([(t * STEP_NS, *frame) for t in times_ms for frame in frames(t / 1000)])
+        return end_ms
+
+    def _send_at(self, frames: Sequence[TimedFrame]) -> None:
+        if frames and not self.world.line.is_cut:
+            self.world.tap.add_from_operator(frames)
+            lines = [to_line(ident, data) for _, ident, data in frames]
+            written_ns = np.repeat([at_ns for at_ns, _, _ in frames], list(map(len, lines)))
+            self.world.line.write(b"".join(lines), written_ns)
 
     def _obey(self, command: Command, now_ms: int) -> None:
         self.pilot.sticks = dataclasses.replace(self.pilot.sticks, **command.sticks())
@@ -152,15 +162,17 @@ class Simulation:
                 firmware.boot(number, world.boards[number].is_torn)
                 world.boards[number].come_up()
                 if number == 0:
-                    world.line.lose_input()
+                    world.line.lose_input(world.due_ns)
 
     def _listen(self, now_ms: int) -> None:
         world, t_s = self.world, now_ms / 1000
         text = world.line.read()
         if self.uplink is not None:
             self.uplink += text
-        for frame in frames_in(b"".join(_STATUS_LINE.findall(text))):
+        statuses = _STATUS_LINE.findall(text)
+        for frame in frames_in(b"".join(statuses[-1:] if self.pilot.is_steady else statuses)):
             self.pilot.hear(*frame)
         while self.pilot.answers:
             self.journal.note_answer(t_s, self.pilot.answers.popleft())
-        self._journal_feed.note(now_ms)
+        if world.journal_feed.has_news:
+            world.journal_feed.tell(self.journal, t_s, world.head, world.nodes)

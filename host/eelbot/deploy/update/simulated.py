@@ -102,7 +102,7 @@ class _Loader(LocalFirmware):
         )
         world.has_ticked = False  # Never fed, the watchdog never starts: the updater's is lenient.
         if board == 0 and self._has_lost_input:
-            world.line.lose_input()
+            world.line.lose_input(world.now_ms * STEP_NS)
             slot.serial.rx_length, self._has_lost_input = 0, False
         updater.tick(world.boards[board].now_us)
         if board == 0 and world.polls:
@@ -121,7 +121,7 @@ class _Loader(LocalFirmware):
         if mode != layout.UNPLANNED:
             slot.io.reset_cause = codes.RESET_POWER_ON
         if board == 0:
-            world.line.lose_input()
+            world.line.lose_input(world.now_ms * STEP_NS)
         if mode == layout.UPDATER:
             updater = Updater(slot.io, slot.serial, board)
             self._updaters[board] = updater, UpdateService(updater, slots, version)

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from eelfw.core.ports import SerialPort
 
@@ -15,23 +16,24 @@ class SerialLine:
         self._port = port
         self._byte_ns = 10 * 1e9 / baud
         self._down = np.zeros(_BUFFER_BYTES, np.uint8)  # a ring, toward the head
+        self._down_written_ns = np.zeros(_BUFFER_BYTES)  # when the operator writes each byte
         self._down_first = 0
         self._down_count = 0
-        self._down_done_ns = -math.inf  # when its last byte will have arrived
+        self._down_done_ns = -math.inf  # when the byte before the first arrived
         self._up = np.zeros(_BUFFER_BYTES, np.uint8)
         self._up_count = 0
         self._up_done_ns = -math.inf
 
-    def write(self, data: bytes, now_ns: float) -> None:
-        """The operator's end. What a cut or a full buffer cannot carry is lost."""
+    def write(self, data: bytes, at_ns: float | NDArray[np.float64]) -> None:
+        """The operator's end. What a cut or a full buffer cannot carry is lost.
+
+        `at_ns` is one time for all, or one for each byte. It may lie in the future.
+        """
         count = 0 if self.is_cut else min(len(data), _BUFFER_BYTES - self._down_count)
-        end = (self._down_first + self._down_count) % _BUFFER_BYTES
-        before_wrap = min(count, _BUFFER_BYTES - end)
-        ring = self._down.data
-        ring[end : end + before_wrap] = data[:before_wrap]
-        ring[: count - before_wrap] = data[before_wrap:count]
+        places = self._down_first + self._down_count + np.arange(count)
+        self._down.put(places, np.frombuffer(data, np.uint8), mode="wrap")
+        self._down_written_ns.put(places, at_ns, mode="wrap")
         self._down_count += count
-        self._down_done_ns = max(self._down_done_ns, now_ns) + count * self._byte_ns
 
     def read(self) -> bytes:
         """The operator's end."""
@@ -39,9 +41,10 @@ class SerialLine:
         self._up_count = 0
         return data
 
-    def lose_input(self) -> None:
-        """What arrived while the head was in reset is gone."""
-        self._down_count = 0
+    def lose_input(self, now_ns: float) -> None:
+        """What was written while the head could not listen is gone."""
+        while self._down_count and self._down_written_ns[self._down_first] <= now_ns:
+            self._drop_first()
 
     def is_idle(self, now_ns: float) -> bool:
         """False while the head's main loop is held up in a write."""
@@ -49,13 +52,16 @@ class SerialLine:
 
     def deliver(self, now_ns: float) -> None:
         """Give the head what has arrived."""
-        under_way = math.ceil(max(self._down_done_ns - now_ns, 0.0) / self._byte_ns)
-        count = min(max(self._down_count - under_way, 0), len(self._port.rx))
-        for i in range(count):
-            self._port.rx[i] = self._down[(self._down_first + i) % _BUFFER_BYTES]
-        self._port.rx_length = count
-        self._down_first = (self._down_first + count) % _BUFFER_BYTES
-        self._down_count -= count
+        port = self._port
+        port.rx_length = 0
+        while self._down_count and port.rx_length < len(port.rx):
+            start_ns = max(self._down_done_ns, self._down_written_ns[self._down_first])
+            if start_ns + self._byte_ns > now_ns:
+                return
+            self._down_done_ns = start_ns + self._byte_ns
+            port.rx[port.rx_length] = self._down[self._down_first]
+            port.rx_length += 1
+            self._drop_first()
 
     def transmit(self, now_ns: float) -> None:
         """Take what the head has written."""
@@ -64,3 +70,7 @@ class SerialLine:
         for i in range(0 if self.is_cut else min(port.tx_length, _BUFFER_BYTES - self._up_count)):
             self._up[self._up_count] = port.tx[i]
             self._up_count += 1
+
+    def _drop_first(self) -> None:
+        self._down_first = (self._down_first + 1) % _BUFFER_BYTES
+        self._down_count -= 1

@@ -1,11 +1,15 @@
 """A perfect recorder on both buses and on the operator's side of the link."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
 from ...logs import FRAME_DTYPE, OPERATOR_BUS, Frames
 
 _CAPACITY = 200_000  # more than four seconds of two full buses
+
+TimedFrame = tuple[float, int, bytes]  # nanoseconds, identifier, data
 
 
 class Tap:
@@ -14,7 +18,7 @@ class Tap:
         self._time_ns = np.zeros(_CAPACITY)
         self._header = np.zeros((_CAPACITY, 3), np.int64)
         self._data = np.zeros((_CAPACITY, 8), np.uint8)
-        self._from_operator: list[tuple[float, int, bytes]] = []
+        self._from_operator: list[TimedFrame] = []
 
     def add(
         self, now_ns: float, bus: int, ident: int, length: int, data: NDArray[np.uint8]
@@ -28,10 +32,9 @@ class Tap:
         for i in range(8):
             self._data[row, i] = data[i] if i < length else 0
 
-    def add_from_operator(self, now_ns: float, ident: int, data: bytes) -> None:
+    def add_from_operator(self, frames: Sequence[TimedFrame]) -> None:
         """For Python, which fills a list much faster than it fills arrays."""
-        if now_ns >= 0:
-            self._from_operator.append((now_ns, ident, data))
+        self._from_operator += (frame for frame in frames if frame[0] >= 0)
 
     def take(self) -> Frames:
         """The frames since the last call, in order of time."""
