@@ -238,15 +238,15 @@ class Session:
 
     def _suffer(self, name, **keys):
         self._restart("arm_degraded", 300)
-        faults = [Fault(**keys)]
-        self._saboteur.impose(faults, faults)
+        faults = {0: Fault(**keys)}
+        self._saboteur.change(faults, {})
         self._steer(fin_pitch_deg=10 * (name == "motor_jam"))  # A jam shows only in a move.
         deadline_ms = self._world.now_ms + 3000
         while self._world.head.status.fault != getattr(codes, f"FAULT_{name.upper()}"):
             assert self._world.now_ms < deadline_ms, name
             self._wait("failing", 100)
         self._wait("failing", 200)
-        self._saboteur.impose([], [])
+        self._saboteur.change({}, faults)
         self._wait("failing", 500)
 
     def _restart(self, action, for_ms):

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..protocol.frames import HEAD_ATTITUDE, HEAD_BATTERY, HEAD_FINS, HEAD_WARNINGS, HEAD_WATER
+from ..robot import Robot
 from ..trace import Series
 from .capture import Capture
 from .series import interpolated, mean, nearest
@@ -11,7 +12,7 @@ from .series import interpolated, mean, nearest
 class Head:
     """A reading is a gap while the head itself warns that it is frozen, or has no zero for it."""
 
-    def __init__(self, capture: Capture) -> None:
+    def __init__(self, capture: Capture, robot: Robot) -> None:
         grid_s, warnings = capture.grid_s, capture.read(HEAD_WARNINGS)
 
         def unless(warning: str, values: Series) -> Series:
@@ -28,6 +29,8 @@ class Head:
 
         told = capture.read(HEAD_WATER)
         self.speed_m_s = interpolated(grid_s, told["t_s"], told["speed"])
+        if not (robot.sensors.speed_m_per_pulse or told["speed"].any()):  # no paddle wheel
+            self.speed_m_s[:] = np.nan
         self.depth_m = unless("depth_stuck", interpolated(grid_s, told["t_s"], told["depth"]))
 
         told = capture.read(HEAD_FINS)

@@ -59,7 +59,7 @@ def analyse(
     is_given, robot = robot is not None, fitting_robot(capture, robot)
     period_ms = sample_period_ms(capture.end_s - capture.start_s, robot.vertebrae)
     stride = math.ceil(period_ms / round(1000 * STEP_S))
-    head, traffic = Head(capture), buses.Traffic(capture)
+    head, traffic = Head(capture, robot), buses.Traffic(capture)
     body, journal = Body(capture, robot, head, stride), read_journal(capture, robot)
 
     figures = _figures(capture, robot, head, body, traffic)

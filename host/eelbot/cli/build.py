@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from .messages import warn_of_protections_off
 from .options import Json, RobotFile
 
 
@@ -37,9 +38,10 @@ def build(
     write_bundle(bundle, out, force)
     version, room = f"{bundle.version:08x}", SLOT_PAGES * PAGE_BYTES
     sizes = {role: len(bundle.image(role)) for role in ROLES}
+    off = warn_of_protections_off(robot)
     if as_json:
         summary = {"bundle": str(out), "version": version, "nodes": bundle.nodes}
-        print(json.dumps(summary | {"image_bytes": sizes, "slot_bytes": room}))
+        print(json.dumps(summary | {"image_bytes": sizes, "slot_bytes": room, "protections_off": off}))
         return
     print(f"Wrote version {version} to {out}")
     for role, size in sizes.items():

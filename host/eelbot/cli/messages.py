@@ -2,6 +2,10 @@
 
 import sys
 from contextlib import suppress
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ..robot import Robot
 
 
 def tell(text: str) -> None:
@@ -18,3 +22,12 @@ def say(text: str) -> None:
 def warn(text: str) -> None:
     """A doubt that leaves the exit status alone."""
     say(f"warning: {text}")
+
+
+def warn_of_protections_off(robot: "Robot") -> list[dict[str, str]]:
+    """Returns them as `--json` gives them."""
+    from ..robot.protections import protections_off
+
+    for one in (off := protections_off(robot)):
+        warn(str(one))
+    return [one._asdict() for one in off]

@@ -10,7 +10,7 @@ import typer
 
 from ..errors import InputError
 from ..live.address import Address
-from .messages import tell, warn
+from .messages import tell, warn, warn_of_protections_off
 from .options import (
     Channels,
     Install,
@@ -102,6 +102,7 @@ def sim(
         interpreter = choose_interpreter(runtime, install)
         for place in scenario.too_late():
             warn(f"{place} comes after the run's end")
+        warn_of_protections_off(robot)
         compile_once()
         total_s = None if is_live and not scenario_file else scenario.duration_s
         show_time = stack.enter_context(progress("Swimming", total_s))

@@ -62,6 +62,7 @@ def _render(status: dict[str, Any]) -> "Group":
     from rich.text import Text
 
     from ..protocol.choices import FAULT
+    from ..robot.protections import Unprotected
 
     table = Table(*_COLUMNS, box=None, pad_edge=False)
     boards = [status["head"], *status["nodes"]]
@@ -77,6 +78,7 @@ def _render(status: dict[str, Any]) -> "Group":
     }
     known = (text.format(status[key]) for key, text in readings.items() if status[key] is not None)
     notes = [Text(f"warning: {name}", "yellow") for name in status["warnings"]]
+    notes += [Text(str(Unprotected(**one)), "yellow") for one in status["protections_off"]]
     if fault := status["fault"]:
         place = f" (node {status['fault_node']})" if status["fault_node"] else ""
         notes.append(Text(f"fault: {fault}{place}. {FAULT.remedy_of(fault)}", "red"))

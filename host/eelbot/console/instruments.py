@@ -24,6 +24,13 @@ def readings(tape: Tape, robot: Robot, t_s: float) -> dict[str, Any]:
     stroke_s = float(np.clip(1 / frequency_hz if frequency_hz else 0, *_STROKE_S))
     found = _attitude(tape, t_s, stroke_s) | _water(tape, t_s, stroke_s)
     found |= _battery(tape, robot, t_s)
+    scales = {
+        "speed_m_s": robot.sensors.speed_m_per_pulse,
+        "hull_kpa": robot.sensors.hull_range_kpa,
+    }
+    for name, scale in scales.items():  # A sensor that is not fitted reads zero.
+        if not scale and name in found and not found[name]["value"]:
+            del found[name]
     return dict.fromkeys(_NAMES) | found
 
 

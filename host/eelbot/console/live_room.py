@@ -8,6 +8,7 @@ from typing import Any
 
 from ..analysis.layout import robot_digest
 from ..protocol.schema import Reason
+from ..robot.protections import protections_off
 from ..trace import Event
 from .health import alert
 from .helm import Helm, RefusedError
@@ -83,6 +84,8 @@ class LiveRoom(Room):
             robot["alerts"].append(alert("warning", Reason("not_recording", f"{failure}.", remedy)))
         if self._is_guessed:
             robot["alerts"].append(alert("warning", _GUESSED))
+        for name, *words in protections_off(self.picture.robot):
+            robot["alerts"].append(alert("warning", Reason(f"{name}_protection_off", *words)))
         return robot
 
     def _obey(self, page: Page, message: Message) -> None:

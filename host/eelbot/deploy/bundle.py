@@ -179,7 +179,7 @@ def _pin_file(sources: Mapping[str, str], pins: str, folder: Path) -> tuple[str,
 
 def _hardware(robot: Robot, node: int, pins: str) -> dict[str, Any]:
     """What only the board layer needs."""
-    hardware = {"pins": pins, "leak_probe": robot.board_at(node).leak_probe}
+    hardware = {"pins": pins, "leak_probe": robot.has_leak_probe(node)}
     if node:
         return hardware
     head = {"water_kg_m3": robot.water.density_kg_m3, "link_baud": robot.boards.link_baud}

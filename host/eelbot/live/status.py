@@ -15,6 +15,7 @@ from ..protocol.frames import (
 )
 from ..protocol.schema import Frame
 from ..robot import Robot
+from ..robot.protections import protections_off
 from .watch import Watch
 
 STALE_S = 0.5  # The longest robot's nodes report every 0.16 s.
@@ -41,6 +42,7 @@ def snapshot(watch: Watch, robot: Robot) -> dict[str, Any]:
         "fault": _fault(head),
         "fault_node": head.get("fault_node") if _fault(head) else None,
         "warnings": [name for name in _PRESENT if flags.get(name)],
+        "protections_off": [one._asdict() for one in protections_off(robot)],
         "uptime_s": head["uptime"] / 1000 if head else None,
         "battery_v": named(watch, HEAD_BATTERY).get("voltage"),
         "depth_m": round(water["depth"], 3) if water else None,

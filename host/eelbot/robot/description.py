@@ -54,6 +54,10 @@ class Robot(Table):
     def board_at(self, node: int) -> OneBoard:
         return next((one for one in self.board if one.node == node), OneBoard(node=node))
 
+    def has_leak_probe(self, node: int) -> bool:
+        own = self.board_at(node).leak_probe
+        return self.boards.leak_probe if own is None else own
+
     def motor_at(self, vertebra: int, motor: int) -> Motor:
         return self._listed_motor(vertebra, motor) or self.motors
 

@@ -118,6 +118,11 @@ class Boards(Table):
     battery_range_a: float = Field(default=20.0, ge=1, le=80, description="ADC full scale")
     link_baud: int = Field(default=921600, ge=57600, le=3_000_000)
     pins: str = Field(default="nucleo_g474re", description="a known board, or your own .py file")
+    leak_probe: bool = Field(default=True, description="whether each has one")
+
+    @classmethod
+    def _takes_false(cls, key: str) -> bool:
+        return key == "leak_probe"
 
 
 class OneBoard(Table):
@@ -125,7 +130,7 @@ class OneBoard(Table):
 
     node: int = Field(ge=0, le=48, description="0 is the head")
     port: str | None = Field(default=None, min_length=1, description="for eel flash")
-    leak_probe: bool = Field(default=False, description="whether one is fitted")
+    leak_probe: bool | None = Field(default=None, description="if not as [boards] says")
 
     @classmethod
     def _takes_false(cls, key: str) -> bool:
@@ -133,14 +138,20 @@ class OneBoard(Table):
 
 
 class Sensors(Table):
-    """The real head's sensors. An optional one is fitted if its scale is not zero."""
+    """The head's sensors. An optional one is fitted if its scale is not zero."""
 
     imu_forward: Axis = Field(default="+x", description="the IMU's axis that points to the nose")
     imu_down: Axis = Field(default="+z", description="likewise, to the keel")
     depth_zero_m: float = Field(default=0.0, ge=-3, le=0.7, description="read at the surface")
-    hull_range_kpa: float = Field(default=0.0, ge=0, le=160, description="over the ADC's span")
+    hull_range_kpa: float = Field(default=100.0, ge=0, le=160, description="over the ADC's span")
     hull_zero_share: float = Field(default=0.5, ge=0, le=1, description="of that span, at 0 kPa")
-    speed_m_per_pulse: float = Field(default=0.0, ge=0, le=1, description="of a paddle wheel")
+    speed_m_per_pulse: float = Field(default=0.01, ge=0, le=1, description="of a paddle wheel")
+
+    @property
+    def hull_span_kpa(self) -> tuple[float, float]:
+        """The least and the most that the hull's sensor can read."""
+        zero_kpa = self.hull_range_kpa * self.hull_zero_share
+        return 0 - zero_kpa, self.hull_range_kpa - zero_kpa
 
     @model_validator(mode="after")
     def _axes_differ(self) -> Self:

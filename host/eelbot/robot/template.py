@@ -15,7 +15,7 @@ _TITLE = """\
 _EXAMPLES = {
     "ballast": Ballast(vertebra=2, mass_kg=0.05, down_m=0.06),
     "motor": OneMotor(vertebra=2, motor=1, channel=3, encoder_sign=-1),
-    "board": OneBoard(node=1, port="COM7", leak_probe=True),
+    "board": OneBoard(node=1, port="COM7", leak_probe=False),
 }
 
 

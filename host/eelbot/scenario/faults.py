@@ -15,6 +15,7 @@ _KEYS_OF_KIND = {
     "low_battery": (),
     "hull_pressure": (),
     "sensor_stuck": ("sensor",),
+    "compass_jump": ("by_deg",),
     "bus_cut": ("bus",),
     "babble": ("bus",),
     "frame_loss": ("bus", "rate"),
@@ -39,6 +40,7 @@ class Fault(Table):
     node: Annotated[int, Field(ge=0)] | None = None
     ppm: Annotated[float, Field(ge=-100_000, le=100_000)] | None = None
     sensor: Literal["depth", "heading"] | None = None
+    by_deg: Annotated[float, Field(ge=-360, le=360)] | None = None
     vertebra: Annotated[int, Field(ge=0)] | None = None
     motor: Annotated[int, Field(ge=1, le=3)] | None = None
 

@@ -1,7 +1,10 @@
 """Put a scenario's faults into the hardware models. The firmware is never told."""
 
 import math
-from collections.abc import Sequence
+from collections import OrderedDict, defaultdict
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import NamedTuple
 
 from eelfw.core.can import codes
 
@@ -10,70 +13,118 @@ from .hardware.drivers import STEP_NS
 from .world import World
 
 _JAM_NM = 1e6
+_CERTAIN_LOSS = 1000  # as an exponent, whose power is zero in floating point
+_RESETS = ("node_reset", "head_reset")
+_OF_A_MOTOR = ("encoder_stuck", "encoder_reversed", "motor_jam")
+
+
+class _Part(NamedTuple):
+    """What a fault acts on. One that names no node is the head's."""
+
+    kind: str
+    node: int
+    bus: int | None
+    sensor: str | None
+    vertebra: int | None
+    motor: int | None
 
 
 class Saboteur:
+    """A change touches only its own part, so its cost does not grow with the other faults."""
+
     def __init__(self, world: World) -> None:
         self._world = world
         self._friction_nm = [motor.friction_nm for motor in world.swimmer.motors]
         self._sound_charge = 0.0
-        self._active: Sequence[Fault] = ()
+        self._active: defaultdict[_Part, OrderedDict[int, Fault]] = defaultdict(OrderedDict)
+        # Exact, so that nothing is left over when the last fault ends.
+        self._total: defaultdict[_Part, Fraction] = defaultdict(Fraction)
+        self._motors = {
+            place: (board.drivers, m)
+            for board in world.boards
+            for m, place in enumerate(board.drivers.places)
+        }
 
-    def impose(self, active: Sequence[Fault], begun: Sequence[Fault]) -> None:
-        """Make the hardware suffer exactly the active faults, however they overlap."""
-        self._active = active
-        world = self._world
-        for fault in begun:
+    def change(self, begun: Mapping[int, Fault], ended: Mapping[int, Fault]) -> None:
+        """At one instant. Each fault has a number of its own, since two may be alike."""
+        for number, fault in ended.items():
+            del self._active[_part(fault)][number]
+            self._total[_part(fault)] -= _amount(fault)
+        for number, fault in begun.items():
+            self._active[_part(fault)][number] = fault
+            self._total[_part(fault)] += _amount(fault)
             self._strike(fault)
-        world.line.is_cut = bool(self._of("operator_lost"))
-        world.hull.is_regulated = not self._of("hull_pressure")
-        world.sensors.is_depth_stuck = bool(self._of("sensor_stuck", sensor="depth"))
-        world.sensors.is_heading_stuck = bool(self._of("sensor_stuck", sensor="heading"))
-        self._impose_on_battery()
-        for number, bus in ((1, world.bus1), (2, world.bus2)):
-            bus.is_cut = bool(self._of("bus_cut", bus=number))
-            bus.loss = 1 - math.prod(1 - (f.rate or 0) for f in self._of("frame_loss", bus=number))
-            bus.set_babbling(bool(self._of("babble", bus=number)), world.now_ms * STEP_NS)
-        for number in range(len(world.boards)):
-            self._impose_on_board(number)
-
-    def _of(self, kind: str, **keys: object) -> list[Fault]:
-        """A fault that names no node is the head's."""
-        return [
-            fault
-            for fault in self._active
-            if fault.kind == kind and all((getattr(fault, k) or 0) == v for k, v in keys.items())
-        ]
+        for part in dict.fromkeys(map(_part, (*ended.values(), *begun.values()))):
+            self._impose(part)
 
     def _strike(self, fault: Fault) -> None:
         board = self._world.boards[fault.node or 0]
-        if fault.kind in ("node_reset", "head_reset"):
+        if fault.kind in _RESETS:
             board.reset(codes.RESET_HARD, self._world.now_ms * STEP_NS)
         elif fault.kind == "node_hang":
             board.is_hung = not board.is_down
 
-    def _impose_on_battery(self) -> None:
+    def _impose(self, part: _Part) -> None:
+        world, active, total = self._world, self._active[part], float(self._total[part])
+        board, bus = world.boards[part.node], world.bus1 if part.bus == 1 else world.bus2
+        is_on = bool(active)
+        match part.kind:
+            case "operator_lost":
+                world.line.is_cut = is_on
+            case "hull_pressure":
+                world.hull.is_regulated = not is_on
+            case "sensor_stuck" if part.sensor == "depth":
+                world.sensors.is_depth_stuck = is_on
+            case "sensor_stuck":
+                world.sensors.is_heading_stuck = is_on
+            case "compass_jump":
+                world.sensors.compass_error_deg = total
+            case "low_battery":
+                self._impose_on_battery(is_on)
+            case "bus_cut":
+                bus.is_cut = is_on
+            case "frame_loss":
+                bus.loss = -math.expm1(-total)
+            case "babble":
+                bus.set_babbling(is_on, world.now_ms * STEP_NS)
+            case "clock_drift" if is_on:
+                board.crystal.ppm = next(reversed(active.values())).ppm or 0
+            case "clock_drift":
+                board.crystal.ppm = board.crystal.natural_ppm
+            case "leak":
+                board.io.is_wet = is_on and board.has_leak_probe
+            case "bus_off":
+                (board.can1 if part.bus == 1 else board.can2).set_broken(is_on)
+            case kind if kind in _RESETS:
+                board.is_held = total > 0
+            case kind if kind in _OF_A_MOTOR:
+                self._impose_on_motor(part)
+
+    def _impose_on_battery(self, is_failing: bool) -> None:
         world, battery = self._world, self._world.swimmer.battery
-        is_failing = bool(self._of("low_battery"))
         if is_failing and not world.is_battery_failing:
             self._sound_charge = battery.charge
         elif world.is_battery_failing and not is_failing:
             battery.charge = self._sound_charge
         world.is_battery_failing = is_failing
 
-    def _impose_on_board(self, number: int) -> None:
-        board, motors = self._world.boards[number], self._world.swimmer.motors
-        drifts = self._of("clock_drift", node=number)
-        board.crystal.ppm = (drifts[-1].ppm or 0) if drifts else board.crystal.natural_ppm
-        board.io.is_wet = bool(self._of("leak", node=number))
-        resets = self._of("node_reset" if number else "head_reset", node=number)
-        board.is_held = any(fault.for_s for fault in resets)
-        board.can1.set_broken(bool(self._of("bus_off", node=number, bus=1)))
-        board.can2.set_broken(bool(self._of("bus_off", node=number, bus=2)))
-        drivers = board.drivers
-        for m, (vertebra, motor) in enumerate(drivers.places):
-            place, index = {"vertebra": vertebra, "motor": motor}, drivers.first + m
-            sign = -1 if self._of("encoder_reversed", **place) else 1
-            drivers.encoder_gain[m] = 0 if self._of("encoder_stuck", **place) else sign
-            is_jammed = self._of("motor_jam", **place)
-            motors[index].friction_nm = _JAM_NM if is_jammed else self._friction_nm[index]
+    def _impose_on_motor(self, part: _Part) -> None:
+        drivers, m = self._motors[part.vertebra or 0, part.motor or 0]
+        is_stuck, is_reversed, is_jammed = (
+            bool(self._active[part._replace(kind=kind)]) for kind in _OF_A_MOTOR
+        )
+        drivers.encoder_gain[m] = 0 if is_stuck else -1 if is_reversed else 1
+        index = drivers.first + m
+        friction_nm = _JAM_NM if is_jammed else self._friction_nm[index]
+        self._world.swimmer.motors[index].friction_nm = friction_nm
+
+
+def _part(fault: Fault) -> _Part:
+    return _Part(fault.kind, fault.node or 0, fault.bus, fault.sensor, fault.vertebra, fault.motor)
+
+
+def _amount(fault: Fault) -> Fraction:
+    """What overlapping faults add up: an angle, a hold in reset, or the exponent of a loss."""
+    if fault.rate is not None:
+        return Fraction(_CERTAIN_LOSS if fault.rate == 1 else -math.log1p(-fault.rate))
+    return Fraction(bool(fault.for_s) if fault.kind in _RESETS else fault.by_deg or 0)

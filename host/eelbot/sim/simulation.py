@@ -2,7 +2,7 @@
 
 import dataclasses
 import re
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 from typing import Self
 
@@ -32,14 +32,22 @@ _STATUS_LINE = re.compile(b"t%03X.*?\r" % HEAD_STATUS.ident)
 _NEVER_MS = 1 << 62
 _LONGEST_RUN_MS = 500  # without returning to Python; the line's buffers hold that much
 
+_Change = tuple[dict[int, Fault], dict[int, Fault]]  # those that begin, and those that end
+
 
 def _to_ms(t_s: float) -> int:
     return round(min(t_s * 1000, _NEVER_MS))
 
 
-def _span_ms(fault: Fault) -> tuple[int, int]:
-    start_ms = _to_ms(fault.t_s)
-    return start_ms, _NEVER_MS if fault.for_s is None else start_ms + _to_ms(fault.for_s)
+def _fault_changes(faults: Iterable[Fault]) -> deque[tuple[int, _Change]]:
+    """In the order of their times."""
+    changes: defaultdict[int, _Change] = defaultdict(lambda: ({}, {}))
+    for number, fault in enumerate(faults):
+        start_ms = _to_ms(fault.t_s)
+        changes[start_ms][0][number] = fault
+        if fault.for_s is not None:
+            changes[start_ms + _to_ms(fault.for_s)][1][number] = fault
+    return deque((t_ms, changes[t_ms]) for t_ms in sorted(changes))
 
 
 class Simulation:
@@ -62,8 +70,7 @@ class Simulation:
         self._commands = deque(sorted(scenario.at, key=lambda command: command.t_s))
         self._run_compiled = compiled_for(run_compiled, self.world, 0)
         self._saboteur = Saboteur(self.world)
-        self._faults = [(fault, *_span_ms(fault)) for fault in scenario.fault]
-        self._fault_times_ms = deque(sorted({t for _, *span in self._faults for t in span}))
+        self._fault_changes = _fault_changes(scenario.fault)
         self._next_send_ms = BOOT_MS
         self.firmware: LocalFirmware | RemoteFirmware = LocalFirmware(self.world)
         if interpreter:
@@ -79,12 +86,8 @@ class Simulation:
         """Take the recorder's samples and the tap's frames every `LONGEST_PART_MS` or sooner."""
         world = self.world
         while (now_ms := world.now_ms) < until_ms:
-            if self._fault_times_ms and self._fault_times_ms[0] <= now_ms:
-                self._fault_times_ms.popleft()
-                active = [fault for fault, start, end in self._faults if start <= now_ms < end]
-                self._saboteur.impose(
-                    active, [f for f, start, _ in self._faults if start == now_ms]
-                )
+            if self._fault_changes and self._fault_changes[0][0] <= now_ms:
+                self._saboteur.change(*self._fault_changes.popleft()[1])
             while self._commands and _to_ms(self._commands[0].t_s) <= now_ms:
                 self._obey(self._commands.popleft(), now_ms)
             self.external_frames.admit()
@@ -117,7 +120,7 @@ class Simulation:
         if self.external_frames.are_waiting:
             return self.world.now_ms + 1
         command_ms = _to_ms(self._commands[0].t_s) if self._commands else _NEVER_MS
-        fault_ms = self._fault_times_ms[0] if self._fault_times_ms else _NEVER_MS
+        fault_ms = self._fault_changes[0][0] if self._fault_changes else _NEVER_MS
         return min(self.world.now_ms + _LONGEST_RUN_MS, command_ms, fault_ms)
 
     def _send_pilots_frames(self, end_ms: int) -> int:

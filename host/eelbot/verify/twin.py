@@ -139,6 +139,7 @@ def _surroundings(capture: Capture, stretch: Stretch, t_s: Series) -> Series:
     within_s = np.maximum(t_s, stretch.start_s)
     is_towed = latest(status, "state", within_s) != STATE_ARMED
     is_towed |= stretch.is_armed & (t_s < stretch.start_s + SETTLING_S)
+    is_towed &= water["speed"].any()  # Without a paddle wheel it reads zero.
     supply_v = smooth(capture.read(HEAD_BATTERY), "voltage", within_s, np.nan)
     depth_m = smooth(water, "depth", within_s, np.nan).clip(0, _DEEP_M)
     speed_m_s = np.where(is_towed, smooth(water, "speed", within_s, np.nan), np.nan)

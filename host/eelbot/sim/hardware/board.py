@@ -35,6 +35,7 @@ class Board:
         self.can1 = Controller(io.bus1, self.crystal)
         self.can2 = Controller(io.bus2, self.crystal)
         self.drivers = Drivers(io.motors, swimmer, robot, node, self._noise)
+        self.has_leak_probe = robot.has_leak_probe(node)
         self.now_us = 0  # `ticks_us` at the last tick
         self.is_remote = False  # The simulation's caller runs its ticks.
         self.is_hung = False  # No tick runs, and the outputs stay as they are.

@@ -39,6 +39,10 @@ class HeadSensors:
     ) -> None:
         self.is_depth_stuck = False
         self.is_heading_stuck = False
+        self.compass_error_deg = 0.0
+        self._has_paddle = robot.sensors.speed_m_per_pulse > 0
+        self._least_hull_kpa, self._most_hull_kpa = robot.sensors.hull_span_kpa
+        readings.has_hull_sensor = robot.sensors.hull_range_kpa > 0
         self._hull = hull
         self._readings = readings
         self._swimmer = swimmer
@@ -55,7 +59,8 @@ class HeadSensors:
         readings.roll_udeg = round(1e6 * (roll_deg + noise.bell(_TILT_DEG)))
         readings.pitch_udeg = round(1e6 * (pitch_deg + noise.bell(_TILT_DEG)))
         if not self.is_heading_stuck:
-            readings.heading_udeg = round(1e6 * ((heading_deg + noise.bell(_HEADING_DEG)) % 360))
+            heading_deg += self.compass_error_deg + noise.bell(_HEADING_DEG)
+            readings.heading_udeg = round(1e6 * (heading_deg % 360))
         yaw_rate_deg_s = math.degrees(swimmer.spin_rad_s[2]) + noise.bell(_YAW_RATE_DEG_S)
         readings.yaw_rate_mdeg_s = round(1000 * yaw_rate_deg_s)
         for axis in range(3):
@@ -65,6 +70,8 @@ class HeadSensors:
             readings.depth_mm = round(
                 1000 * (max(swimmer.position_m[2], 0.0) + noise.bell(_DEPTH_M))
             )
-        readings.speed_mm_s = round(1000 * (swimmer.velocity_m_s[0] + noise.bell(_SPEED_M_S)))
-        readings.hull_pa = round(1000 * (self._hull.pressure_kpa + noise.bell(_HULL_KPA)))
+        speed_m_s = swimmer.velocity_m_s[0] + noise.bell(_SPEED_M_S)
+        readings.speed_mm_s = round(1000 * speed_m_s) if self._has_paddle else 0
+        hull_kpa = max(self._hull.pressure_kpa + noise.bell(_HULL_KPA), self._least_hull_kpa)
+        readings.hull_pa = round(1000 * min(hull_kpa, self._most_hull_kpa))
         readings.battery_adc = adc(swimmer.battery.amps / self._battery_range_a, noise)
