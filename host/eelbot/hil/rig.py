@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 from ..errors import InputError
 from ..files import PlacedError, Table, load, path_from, unknown
 from ..robot import Robot, load_robot
+from ..robot.pins import with_pins_found
 
 
 class RigBoard(Table):
@@ -121,6 +122,7 @@ def load_rig(path: Path, robot_file: Path | None = None) -> Rig:
     if file.robot_file and not robot_file:
         robot_file = path_from(path.parent, file.robot_file)
     robot = load_robot(robot_file) if robot_file else file.robot or load_robot()
+    robot = with_pins_found(robot, path.parent)
     for number, one in enumerate(file.board, 1):
         if one.node > robot.nodes:
             cause = f"is node {one.node}, but the robot has {robot.nodes} nodes"

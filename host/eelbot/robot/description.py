@@ -1,6 +1,7 @@
 """The robot file."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -8,6 +9,7 @@ from pydantic import Field, model_validator
 from ..files import PlacedError, Source, Table, load
 from .body import Ballast, Battery, Fins, Head, Hull, Skin, Tail, Vertebra, Water
 from .drive import Boards, Motor, OneBoard, OneMotor, Sensors, Wrist
+from .pins import with_pins_found
 from .supervision import Holds, Limits
 
 
@@ -147,5 +149,10 @@ class Robot(Table):
 
 
 def load_robot(source: Source | None = None) -> Robot:
-    """Read a robot file, or a mapping with the same keys. With neither, the default robot."""
-    return load(Robot, {} if source is None else source, "robot")
+    """Read a robot file, or a mapping with the same keys. With neither, the default robot.
+
+    The path of a pin file becomes absolute.
+    """
+    source = {} if source is None else source
+    folder = Path() if isinstance(source, Mapping) else Path(source).parent
+    return with_pins_found(load(Robot, source, "robot"), folder)

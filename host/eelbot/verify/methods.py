@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from ..logs.reading import Log
 from ..robot import Robot, load_robot
+from ..robot.pins import without_pins
 from .approximate import verify_approximately
 from .exact import is_simulated_run, verify_exactly
 from .verdict import Verdict
@@ -21,7 +22,7 @@ def verify(
     own_robot = load_robot(own_file) if own_file else None
     if not own_robot or not is_simulated_run(log.path.parent):
         return verify_approximately(log, robot or own_robot, tolerance, show_progress)
-    if robot in (None, own_robot):
+    if not robot or without_pins(robot) == without_pins(own_robot):
         verdict = verify_exactly(log, own_robot, show_progress)
         notes = ["A simulated run must repeat exactly, so no tolerance applies."] * (tolerance != 1)
     else:

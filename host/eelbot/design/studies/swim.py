@@ -11,6 +11,7 @@ from ...errors import EelError
 from ...logs import Frames
 from ...protocol.frames import EFFORT
 from ...robot import Robot, load_robot
+from ...robot.pins import without_pins
 from ...scenario import Scenario, load_scenario
 from ...sources import simulator_digest
 
@@ -48,7 +49,8 @@ class Swim:
 
     @classmethod
     def of(cls, robot: Robot, scenario: Scenario) -> "Swim":
-        tables = [one.model_dump(mode="json", exclude_none=True) for one in (robot, scenario)]
+        inputs = without_pins(robot), scenario  # A worker may be on another computer.
+        tables = [one.model_dump(mode="json", exclude_none=True) for one in inputs]
         return cls(json.dumps([simulator_digest(), *tables]))
 
     @property
