@@ -62,7 +62,9 @@ def test_the_default_robot_has_every_protection():
 
 def test_build_sim_and_status_name_each_protection_that_is_off(tmp_path):
     path, scenario = tmp_path / "bare.toml", tmp_path / "scenario.toml"
-    path.write_text("vertebrae = 4\nsensors.hull_range_kpa = 0\n[[board]]\nnode=2\nleak_probe=false")
+    path.write_text(
+        "vertebrae = 4\nsensors.hull_range_kpa = 0\n[[board]]\nnode=2\nleak_probe=false"
+    )
     scenario.write_text("duration_s = 0.1")
     with Tank(robot=path) as tank:
         status = eel_here("status", *tank.options, "--robot", path).stdout

@@ -41,7 +41,9 @@ def build(
     off = warn_of_protections_off(robot)
     if as_json:
         summary = {"bundle": str(out), "version": version, "nodes": bundle.nodes}
-        print(json.dumps(summary | {"image_bytes": sizes, "slot_bytes": room, "protections_off": off}))
+        print(
+            json.dumps(summary | {"image_bytes": sizes, "slot_bytes": room, "protections_off": off})
+        )
         return
     print(f"Wrote version {version} to {out}")
     for role, size in sizes.items():
