@@ -27,6 +27,7 @@ from eelbot import load_robot, simulate, wrist_ik
 from eelbot.deploy.bundle import ROLES, build_bundle
 from support.arm_tape import fully_fitted
 from support.budgets import SLOT_BYTES
+from support.crowded import with_commands, with_faults
 from support.paths import ROOT, wrist_vectors
 from support.uncompiled import firmware_ik
 
@@ -121,6 +122,23 @@ def scaling():
     for duration_s, step_us in by_time.items():
         report(f"per step, in a run of {duration_s} s", step_us, "us")
     report("  480 s over 30 s", by_time[480] / by_time[30], "x", 1.2)
+
+
+def run_s(scenario):
+    with tempfile.TemporaryDirectory() as out:
+        start_s = time.perf_counter()
+        simulate(scenario, out=out)
+        return time.perf_counter() - start_s
+
+
+def entries():
+    simulation_step_us(1)
+    for name, crowded in (("faults", with_faults), ("commands", with_commands)):
+        counts = (100, 2500, 10_000)
+        few_s, some_s, many_s = (min(run_s(crowded(n, 60)) for _ in range(3)) for n in counts)
+        for count, seconds in zip(counts, (few_s, some_s, many_s), strict=True):
+            report(f"a minute with {count:,} {name}", seconds, "s")
+        report("  per entry, 10,000 over 2,500", many_s / 4 / some_s, "x", 1)
 
 
 def load():
@@ -220,7 +238,8 @@ def fractals():
         )
 
 
-TIMED = (commands, logs, speed, scaling, console, studies, fractals)  # These need an idle computer.
+# These need an idle computer.
+TIMED = (commands, logs, speed, scaling, entries, console, studies, fractals)
 SECTIONS = {f.__name__: f for f in (*TIMED, load, memory, accuracy, updating, console_memory)}
 
 if __name__ == "__main__":
