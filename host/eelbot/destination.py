@@ -1,86 +1,73 @@
-"""Where a run folder goes, and how its files are written."""
+"""Where a run folder goes, and what it may replace."""
 
-import dataclasses
-import itertools
 import os
-from collections.abc import Mapping
-from datetime import datetime
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
+from typing import Self
 
 from .errors import InputError
 from .files import Table, to_toml
-from .output import writing
+from .output import OutputFolder, writing
+from .output.names import dated
+from .robot import Robot
+from .robot.pins import PIN_FILE, ROBOT_FILE, robot_files
 
 OUTSIDE_FILE = "outside.csv"
+_LOG = "can.log"
+_INPUTS = (ROBOT_FILE, "scenario.toml")
 _FILES = (
-    "can.log",
+    _LOG,
     "truth.csv",
-    "robot.toml",
-    "scenario.toml",
+    *_INPUTS,
     "summary.json",
     "report.html",
     "can_report.html",  # by `eel report`
     "notes.toml",
+    "junit.xml",
     OUTSIDE_FILE,
 )
 
 
-@dataclasses.dataclass(frozen=True)
 class Destination:
-    """Where a run should go. Making one fails at once if that would overwrite anything."""
+    """Making one claims the folder, and fails at once if the run would lose anything there."""
 
-    path: Path | None  # None: a new folder under runs/
-    title: str
-    force: bool = False
-    inputs: tuple[Path, ...] = ()  # the files that the run was read from
+    def __init__(
+        self, path: Path | None, title: str, force: bool = False, inputs: Iterable[Path] = ()
+    ) -> None:
+        """With no path, it is a new folder under runs/. The run was read from `inputs`."""
+        self.title = title
+        self._folder = None if path is None else claim_folder(path, _FILES, inputs)
+        if self._folder:
+            with self._folder.checking():
+                _check(self._folder, force)
 
-    def __post_init__(self) -> None:
-        if self.path is None:
-            return
-        try:
-            if self.path.exists() and not self.path.is_dir():
-                raise InputError(f"{self.path}: is a file, not a folder")
-            taken = [name for name in _FILES if (self.path / name).exists()]
-            typed = [name for name in taken if _is_typed(self.path / name)]
-            if self.path.is_symlink() and not self.path.exists():
-                raise InputError(f"{self.path}: is a link that leads nowhere")
-            if self.path.exists() and not os.access(self.path, os.W_OK):
-                raise InputError(f"{self.path}: Permission denied")
-        except OSError as error:
-            raise InputError(f"{self.path}: {error.strerror}") from None
-        kept = {path.resolve() for path in self.inputs}
-        lost = [name for name in taken if (self.path / name).resolve() not in kept]
-        if lost and "can.log" not in taken:  # Then it is somebody's own work.
-            raise InputError(f"{self.path}: is no run folder, yet holds {lost[0]}; choose another")
-        if own := [self.path / name for name in lost if name in typed]:  # an earlier run's input
-            raise InputError(f"{own[0]}: no run wrote this, so none replaces it; move it away")
-        if taken and not self.force:
-            raise InputError(f"{self.path}: already holds {taken[0]}; use --force to replace it")
+    def __enter__(self) -> Self:
+        return self
 
-    def create(self, tables: Mapping[str, Table]) -> Path:
-        """Make the folder, empty of any earlier run, with these inputs under their file names."""
-        folder = self._make()
-        kept = {path.resolve() for path in self.inputs}
-        with writing(folder):
-            for path in (folder / name for name in _FILES):
-                if path.resolve() in kept:  # A file that this run was read from keeps its comments.
-                    continue
-                path.unlink(missing_ok=True)
-                if path.name in tables:
-                    path.write_text(to_toml(tables[path.name]), encoding="utf-8", newline="\n")
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._folder:
+            self._folder.close()
+
+    def create(self, tables: Mapping[str, Table]) -> OutputFolder:
+        """Begin the run with an empty log, and these inputs under their file names."""
+        self._folder = folder = self._folder or claim_folder(self._make(), _FILES, ())
+        folder.begin()
+        with writing(folder.path):
+            folder.file(_LOG).touch()  # First, since this is what makes it a run folder.
+        folder.write(input_files(tables))
         return folder
 
     def _make(self) -> Path:
         try:
-            if self.path is not None:
-                self.path.mkdir(parents=True, exist_ok=True)
-                return self.path
-            stem = f"{datetime.now():%Y-%m-%d_%H%M%S}_{self.title[:50]}"
-            for attempt in itertools.count(1):
-                path = Path("runs", stem if attempt == 1 else f"{stem}_{attempt}")
-                if not path.exists():
+            Path("runs").mkdir(exist_ok=True)
+            for path in dated(Path("runs"), after=f"_{self.title[:50]}"):
+                with suppress(FileExistsError):  # Another command was quicker.
+                    path.mkdir()
                     break
-            path.mkdir(parents=True)
         except OSError as error:
             raise InputError(
                 f"{error.filename}: cannot make the folder: {error.strerror}"
@@ -88,9 +75,35 @@ class Destination:
         return path
 
 
+def claim_folder(path: Path, names: Iterable[str], inputs: Iterable[Path]) -> OutputFolder:
+    """For `input_files` and these names. A robot file that stays keeps its pin file too."""
+    sources = [source.resolve() for source in inputs]
+    stays = Path(os.path.realpath(path / ROBOT_FILE)) in sources
+    return OutputFolder(path, [*names, PIN_FILE], sources + [path / PIN_FILE] * stays)
+
+
+def input_files(tables: Mapping[str, Table]) -> dict[str, bytes]:
+    """The tables under their file names, and a copy of the robot's own pin file."""
+    files: dict[str, bytes] = {}
+    for name, table in tables.items():
+        files |= robot_files(table) if isinstance(table, Robot) else {name: to_toml(table).encode()}
+    return files
+
+
+def _check(folder: OutputFolder, force: bool) -> None:
+    path, taken, lost = folder.home, folder.taken(), folder.earlier()
+    if lost and _LOG not in taken:  # Then it is somebody's own work.
+        raise InputError(f"{path}: is no run folder, yet holds {lost[0]}; choose another")
+    if own := [path / name for name in lost if name in _INPUTS and _is_typed(path / name)]:
+        raise InputError(f"{own[0]}: no run wrote this, so none replaces it; move it away")
+    if taken and not force:
+        raise InputError(f"{path}: already holds {taken[0]}; use --force to replace it")
+    folder.refuse_edited()
+
+
 def _is_typed(path: Path) -> bool:
     """Every TOML file that a run writes starts with its format, unless a kill left it empty."""
-    return path.suffix == ".toml" and path.read_bytes()[:9] not in (b"format = ", b"")
+    return path.read_bytes()[:9] not in (b"format = ", b"")
 
 
 def named_folder(out: str | os.PathLike[str]) -> Path:

@@ -4,11 +4,14 @@ import json
 import os
 import re
 import subprocess
+from contextlib import closing
+from pathlib import Path
 
 import pytest
 import typer.main
 
 from eelbot import InputError, cli, connect, simulate
+from eelbot.output import OutputFile, OutputFolder
 from support.paths import ROOT
 from support.shell import EEL, eel, eel_here, one_line
 
@@ -127,6 +130,16 @@ def test_a_command_refuses_as_the_others_do(name, here):
         assert cause in one_line(run(name, *words, "--json"), 2), words
     found = (path for path in here.rglob("*") if path.is_file())
     assert {path.relative_to(here).as_posix(): path.read_text() for path in found} == FILES
+
+
+@pytest.mark.parametrize("name", [name for name, (_, out) in COMMANDS.items() if out])
+def test_no_command_writes_where_another_is_writing(name, here):
+    out = Path(COMMANDS[name][1])
+    other = OutputFile(out, True) if out.suffix else closing(OutputFolder(out, ()))
+    with other:
+        refusal = one_line(run(name, "--out", out, "--force"), 2)
+    assert f"{out}: another command is writing there" in refusal
+    assert not list(here.rglob(".*"))
 
 
 @pytest.mark.slow

@@ -64,13 +64,15 @@ def test_an_earlier_run_is_replaced_only_by_force(here):
     (here / "a/can_report.html").write_text("of the earlier run")
     assert eel("sim", "short.toml", "--out", "a", "--force", cwd=here).returncode == 0
     assert not (here / "a/can_report.html").exists()
+    (kept,) = here.glob("a/earlier_*")  # No run is known to have written it.
+    assert (kept.rename(here / "kept") / "can.log").read_text() == "precious"
     read_run(here / "a")
 
 
 def test_force_never_rewrites_the_files_that_it_or_an_earlier_run_read(here):
     (here / "scenario.toml").write_text("# my notes\n" + SHORT)
     assert eel("sim", "scenario.toml", "--out", ".", "--force", cwd=here).returncode == 0
-    another = eel("sim", "short.toml", "--out", ".", "--force", cwd=here)
+    another = eel("sim", "--out", ".", "--force", cwd=here)
     assert "scenario.toml: no run wrote this" in one_line(another, 2)
     assert (here / "scenario.toml").read_text() == "# my notes\n" + SHORT
 

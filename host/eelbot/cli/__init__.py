@@ -3,6 +3,7 @@
 import errno
 import gc
 import io
+import logging
 import os
 import re
 import sys
@@ -36,7 +37,7 @@ from . import (
     urdf,
     wrist,
 )
-from .messages import say
+from .messages import Relay, say
 from .options import INTERRUPTED
 
 _app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -86,9 +87,11 @@ def main() -> None:
     gc.set_threshold(100_000)  # Collecting while numba loads finds nothing, and takes 0.3 s.
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
         sys.stdout.reconfigure(errors="backslashreplace")  # A pipe on Windows lacks most letters.
+    logging.getLogger("eelbot").addHandler(relay := Relay())
     try:
         status = _run(sys.argv[1:] or ["--help"])
     finally:
+        logging.getLogger("eelbot").removeHandler(relay)
         gc.freeze()  # Likewise on the way out.
     try:
         print(end="", flush=True)

@@ -96,14 +96,17 @@ def console(
     from ..console.presets import read_preset
     from ..destination import Destination
     from ..robot import load_robot
+    from ..scenario import robot_beside
 
+    if not (robot_file or where):
+        robot_file = robot_beside(scenario_file or next(iter(preset_files or ()), None))
     robot = load_robot(robot_file) if robot_file else None
     presets = {path.stem: read_preset(path) for path in preset_files or ()}
     inputs = tuple(filter(None, (robot_file, scenario_file, *(preset_files or ()))))
     destination = Destination(out, "dive" if where else "simulated", force, inputs)
-    door = Door(listen)
     hello = {"mode": "replay" if log_path else "live" if where else "simulated", "camera": camera}
-    with ExitStack() as stack:
+    with destination, ExitStack() as stack:
+        door = Door(listen)
         stack.enter_context(door.socket)
         if log_path:
             room = _replay(log_path, robot, hello, (start_s, end_s))
@@ -195,7 +198,7 @@ def _finish(tether: "Tether", as_json: bool) -> None:
         raise folder.recorder.failure
     tell(f"Finishing {folder.path}")
     try:
-        save_scenario(folder.path)
+        save_scenario(folder.output)
     except InputError as error:
         warn(f"no scenario.toml: {error}")
     try:

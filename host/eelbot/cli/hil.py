@@ -42,13 +42,13 @@ def hil(
     from ..sim.micropython import choose_interpreter
     from .compiling import compile_once
 
-    destination = destination_for(rig, out, force)
-    if rig.is_virtual:
-        choose_interpreter("micropython", install)
-    compile_once()
     try:
-        with stop_signals() as stop, progress("Checking", len(CHECKS)) as show_done:
-            run = run_rig(rig, destination, stop, show_done)
+        with destination_for(rig, out, force) as destination:
+            if rig.is_virtual:
+                choose_interpreter("micropython", install)
+            compile_once()
+            with stop_signals() as stop, progress("Checking", len(CHECKS)) as show_done:
+                run = run_rig(rig, destination, stop, show_done)
     except Interrupted:
         say("interrupted before anything moved")
         raise typer.Exit(INTERRUPTED) from None

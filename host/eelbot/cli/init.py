@@ -27,22 +27,20 @@ def init(
 ) -> None:
     """Write a commented robot.toml and scenario.toml."""
     from ..robot import load_robot
+    from ..robot.pins import robot_files
     from ..robot.template import robot_template
     from ..scenario import scenario_template
 
     robot = load_robot(robot_file)
     if examples:
         paths = {"examples": str(folder / "examples"), "rigs": str(folder / "hil")}
-        texts = {name: path.read_text("utf-8") for name, path in _examples().items()}
+        files = {str(name): path.read_bytes() for name, path in _examples().items()}
         command = ["eel", "sim", str(folder / "examples/cruise.toml")]
     else:
         paths = {"robot": str(folder / "robot.toml"), "scenario": str(folder / "scenario.toml")}
-        texts = {
-            Path("robot.toml"): robot_template(robot),
-            Path("scenario.toml"): scenario_template(),
-        }
-        command = ["eel", "sim", paths["scenario"], "--robot", paths["robot"]]
-    _write({folder / name: text for name, text in texts.items()}, force)
+        files = robot_files(robot, robot_template) | {"scenario.toml": scenario_template().encode()}
+        command = ["eel", "sim", paths["scenario"]]
+    _write({folder / name: content for name, content in files.items()}, force)
     advice = f"Wrote {' and '.join(paths.values())}. To swim:\n  {shlex.join(command)}"
     print(json.dumps(paths) if as_json else advice)
 
@@ -57,13 +55,20 @@ def _examples() -> dict[Path, Path]:
     return places | {Path("hil", name): rigs / name for name in _RIG_FILES}
 
 
-def _write(texts: dict[Path, str], force: bool) -> None:
+def _write(contents: dict[Path, bytes], force: bool) -> None:
+    """These files are for editing, so one that is not known to be untouched stays where it is."""
+    from ..output import ledger, whole_files
+
     try:
-        for path in texts:
-            if path.exists() and not force:
-                raise InputError(f"{path}: already exists; use --force to replace it")
-        for path, text in texts.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(text, encoding="utf-8")
+        for path, content in list(contents.items()):
+            if force and path.is_file():
+                if path.read_bytes() == content:
+                    del contents[path]
+                elif not ledger.is_disposable(path.resolve()):
+                    cause = "may hold your own work, so nothing replaces it; move it away"
+                    raise InputError(f"{path}: {cause}")
     except OSError as error:
-        raise InputError(f"{error.filename or path}: cannot write: {error.strerror}") from None
+        raise InputError(f"{error.filename}: {error.strerror}") from None
+    with whole_files(list(contents), force) as files:
+        for file, content in zip(files, contents.values(), strict=True):
+            file.write(content)

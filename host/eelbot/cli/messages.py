@@ -1,5 +1,6 @@
 """What a command says beside its result. It goes to stderr, so that stdout can be parsed."""
 
+import logging
 import sys
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -22,6 +23,13 @@ def say(text: str) -> None:
 def warn(text: str) -> None:
     """A doubt that leaves the exit status alone."""
     say(f"warning: {text}")
+
+
+class Relay(logging.Handler):
+    """What the library says by `logging`, in the commands' own words."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        (warn if getattr(record, "is_doubt", True) else say)(record.getMessage())
 
 
 def warn_of_protections_off(robot: "Robot") -> list[dict[str, str]]:

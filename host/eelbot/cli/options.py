@@ -1,8 +1,6 @@
 """Options that mean the same in every command."""
 
-import itertools
 import math
-from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -76,10 +74,11 @@ def check_span(start_s: float | None, end_s: float | None) -> None:
 def file_or_new(out: Path | None, name: str, suffix: str) -> Path:
     """The file that `--out` names, else a new one in runs/."""
     if out is None:
-        stem = f"{datetime.now():%Y-%m-%d_%H%M%S}_{name}"
-        endings = itertools.chain([""], (f"_{number}" for number in itertools.count(2)))
-        paths = (Path("runs", stem + ending + suffix) for ending in endings)
-        return next(path for path in paths if not path.exists())
+        from ..output.claim import hidden_beside
+        from ..output.names import dated
+
+        paths = dated(Path("runs"), after=f"_{name}", suffix=suffix)
+        return next(path for path in paths if not hidden_beside(path, ".lock").exists())
     check_suffix(out, suffix)
     return out
 

@@ -2,6 +2,8 @@
 
 import json
 import math
+import os
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -34,6 +36,7 @@ def record(
     """Record every frame from a live robot, and send none."""
     from ..destination import Destination
     from ..live.record import record as record_live
+    from ..output import OutputFile
     from ..robot import load_robot
 
     check_range("--duration", duration_s, 0.01, 1_000_000, "seconds")
@@ -41,15 +44,16 @@ def record(
     suffix = out.suffix.lower() if out else ""
     if suffix in _OTHER_FORMATS:
         raise InputError(f"--out {out}: recordings are candump text; name a folder or a .log file")
-    target: Destination | Path
-    if out and suffix == ".log":
-        if out.is_file() and not force:
-            raise InputError(f"{out}: already exists; use --force to replace it")
-        target = out
-    else:
-        target = Destination(out, "record", force, (robot_file,) if robot_file else ())
-
-    with address(port, interface, channels).open(robot) as wire:
+    inputs = (robot_file,) if robot_file else ()
+    with ExitStack() as stack:
+        target: Destination | OutputFile | Path
+        if not (out and suffix == ".log"):
+            target = stack.enter_context(Destination(out, "record", force, inputs))
+        elif _is_a_stream(out):
+            target = out
+        else:
+            target = stack.enter_context(OutputFile(out, force, inputs))
+        wire = stack.enter_context(address(port, interface, channels).open(robot))
 
         def announce() -> None:
             tell(f"Recording {wire.name} to {out or 'a new folder in runs/'}; Ctrl-C ends it")
@@ -62,3 +66,8 @@ def record(
     if result["no_report"]:
         warn(f"no report: {result['no_report']}")
     print(json.dumps(result) if as_json else text.format(**result))
+
+
+def _is_a_stream(path: Path) -> bool:
+    """A pipe or a device, which holds nothing that could be lost."""
+    return os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))

@@ -1,12 +1,14 @@
 """`eel report`."""
 
 import json
+import os
 import textwrap
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from ..errors import EelError
 from .messages import warn
 from .options import End, Json, LogFile, OpenReport, ReplaceFiles, Start, check_span, check_suffix
 from .outcome import describe, open_in_browser
@@ -45,6 +47,7 @@ def report(
     from ..robot import load_robot
 
     log = Log(log_path)
+    read = log.path.stat()
     is_run = log.path.name == "can.log"
     robot_file = robot_file or log.robot_file()
     robot = load_robot(robot_file) if robot_file else None
@@ -54,6 +57,8 @@ def report(
         with progress("Reading", 1) as show_share:
             analysis = analyse(log, robot, start_s, end_s, show_share)
         file.writelines(report_parts(title, analysis.robot, analysis.trace, analysis.summary))
+        if not os.path.samestat(read, log.path.stat()):  # The page would pass for the new run's.
+            raise EelError(f"{log.path}: another run has replaced it meanwhile; try again")
 
     summary = analysis.summary
     for remark in _remarks(summary):

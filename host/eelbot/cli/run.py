@@ -42,8 +42,9 @@ def run(
     from ..destination import Destination
     from ..live.run import run as run_live
     from ..robot import load_robot
-    from ..scenario import load_scenario
+    from ..scenario import load_scenario, robot_beside
 
+    robot_file = robot_file or robot_beside(scenario_file)
     robot = load_robot(robot_file) if robot_file else None
     scenario = load_scenario(scenario_file, robot)
     if scenario.fault:
@@ -55,7 +56,7 @@ def run(
         warn(f"{place} comes after the run's end")
     if "sync_error_ms" in scenario.expect:
         warn(f"{scenario_file}: expect.sync_error_ms will be missed: only eel sim can measure it")
-    with progress("Swimming", scenario.duration_s) as show_time:
+    with destination, progress("Swimming", scenario.duration_s) as show_time:
         outcome = run_live(where, robot, scenario_file, destination, show_time)
     if show:
         open_in_browser((outcome.folder / "report.html").resolve().as_uri())

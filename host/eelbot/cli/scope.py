@@ -53,7 +53,7 @@ def scope(
     from ..bringup.motors import motor_named
     from ..bringup.stops import check_room
     from ..bringup.writing import as_csv, as_page, headline
-    from ..output import whole_file
+    from ..output import whole_files
     from .reaching import reach
 
     _check(step_deg, duration_s)
@@ -63,7 +63,7 @@ def scope(
         motor = motor_named(robot, name)
         page = file_or_new(out, f"scope_{motor.name}", ".html")
         table = page.with_suffix(".csv")
-        with whole_file(page, force, inputs) as html, whole_file(table, force, inputs) as csv:
+        with whole_files([page, table], force, inputs) as (html, csv):
             client = ProbeClient(connect())
             if not check_room(client, robot, motor, step_deg):
                 warn(f"{motor.name} is not homed, so it may meet a stop")

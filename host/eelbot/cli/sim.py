@@ -78,19 +78,20 @@ def sim(
     """
     from ..destination import Destination
     from ..robot import load_robot
-    from ..scenario import load_scenario
+    from ..scenario import load_scenario, robot_beside
 
     buses = address(None, interface, channels)
     is_live = bool(buses or link)
     check_range("--speed", speed, 0.01, 10, "times real time")
     if speed and not is_live:
         raise InputError("--speed needs --interface or --link; else it runs as fast as it can")
+    robot_file = robot_file or robot_beside(scenario_file)
     robot = load_robot(robot_file)
     scenario = load_scenario(scenario_file or (_OPEN_ENDED if is_live else None), robot)
     title = scenario_file.stem if scenario_file else "live" if is_live else "tour"
     destination = Destination(out, title, force, tuple(filter(None, (scenario_file, robot_file))))
 
-    with ExitStack() as stack:
+    with destination, ExitStack() as stack:
         real_time = None
         if is_live:
             real_time = _go_live(stack, buses, link, speed or 1, not scenario_file, as_json)

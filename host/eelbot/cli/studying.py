@@ -41,7 +41,7 @@ def studying(
         say(f"going on from {len(folder.finished)} runs in {folder.path}")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # The workers must end too.
     try:
-        with progress("Swimming", runs) as show:
+        with folder, progress("Swimming", runs) as show:
             yield Setting(folder, workers, scheduler, show)
     except KeyboardInterrupt:
         say(f"interrupted; the same command goes on from {folder.path}")

@@ -36,8 +36,9 @@ def sweep(
     from ..design.studies.grid import Grid, parse_axes
     from ..design.studies.study import run_sweep, sweep_key
     from ..robot import load_robot
-    from ..scenario import load_scenario
+    from ..scenario import load_scenario, robot_beside
 
+    robot_file = robot_file or robot_beside(scenario_file)
     axes, robot = parse_axes(vary), load_robot(robot_file)
     grid = Grid(robot, load_scenario(scenario_file, robot), axes)
     key, inputs = sweep_key(grid), filter(None, (scenario_file, robot_file))

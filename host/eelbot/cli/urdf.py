@@ -51,9 +51,9 @@ def model_files(
     out: Path | None, name: str, force: bool, robot_file: Path | None
 ) -> Iterator[tuple[dict[str, str], BinaryIO, BinaryIO]]:
     """The URDF and the page beside it: their paths by JSON key, and both files, open."""
-    from ..output import whole_file
+    from ..output import whole_files
 
     path = file_or_new(out, name, ".urdf")
     beside, inputs = path.with_suffix(".html"), [robot_file] if robot_file else []
-    with whole_file(path, force, inputs) as text, whole_file(beside, force, inputs) as page:
+    with whole_files([path, beside], force, inputs) as (text, page):
         yield {"urdf": str(path), "page": str(beside)}, text, page

@@ -16,12 +16,13 @@ from ..live.session import LATCHED, MOVING
 from ..logs import FRAME_DTYPE
 from ..logs.reading import Log
 from ..logs.signals import columns
-from ..output import replace_whole, writing
+from ..output import OutputFolder
 from ..protocol.choices import ACTION, RESULT, STATE
 from ..protocol.frames import HEAD_STATUS, OPERATOR_ACTION, OPERATOR_GAIT, OPERATOR_STEERING
 from ..protocol.pilot import Sticks
 from ..trace import Series
 
+_FILE = "scenario.toml"
 _LEAD_S = 0.5  # before the first action
 _TAIL_S = 4.0  # after the last stop, for the ease
 _LONGEST_S = 3600
@@ -31,12 +32,11 @@ _ANSWER_S = 0.6
 _Entry = dict[str, Any]
 
 
-def save_scenario(folder: Path) -> None:
+def save_scenario(folder: OutputFolder) -> None:
     """Into the dive's run folder."""
-    if (path := folder / "scenario.toml").exists():
-        raise InputError(f"{path}: is an input, and stays as it is")
-    with writing(folder):
-        replace_whole(path, [scenario_of(folder).encode()])
+    if folder.is_input(_FILE) or (folder.path / _FILE).exists():
+        raise InputError(f"{folder.home / _FILE}: is an input, and stays as it is")
+    folder.write({_FILE: scenario_of(folder.path).encode()})
 
 
 def scenario_of(path: Path) -> str:

@@ -4,7 +4,6 @@ import hashlib
 import json
 import os
 import shutil
-import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,12 +13,16 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from ..errors import InputError
 from ..files import read_text
+from ..output import ledger
+from ..output.claim import FOLDER_LOCK, Claim
+from ..output.swap import settle, settle_for_reading, swap
 from .bundle import MICROPYTHON, ROLES, SETTINGS, Bundle
 
 MANIFEST = "manifest.json"
 _MOST_BYTES = 1 << 20  # of any one file
-_PATH = r"^((head|node)\.img|(head|node|loader)(/\w+)+\.\w+)$"
+_PATH = r"^((head|node)\.img|(head|node|loader)(/\w+)+(\.\w+)+)$"
 _LOADER = ("eelboot.mpy", "main.py")
+_PARTIAL = ".eel.partial"
 
 
 class _File(BaseModel):
@@ -47,22 +50,31 @@ class _StoredBundle(Bundle):
 
 def check_destination(folder: Path, force: bool) -> None:
     """Refuse unless it is new, empty, or with `force` nothing but an earlier bundle."""
+    settle_for_reading(folder)
     try:
         if not (folder.exists() or folder.is_symlink()):
             return
         if not folder.is_dir():
             raise InputError(f"{folder}: is not a folder")
-        if not any(folder.iterdir()):
+        if not (names := _names_in(folder)):
             return
         if not (folder / MANIFEST).is_file():
             raise InputError(f"{folder}: is neither empty nor a bundle; choose another")
         if not force:
             raise InputError(f"{folder}: already holds a bundle; use --force to replace it")
-        known = {MANIFEST, *_read_manifest(folder).files}
+        known = _read_manifest(folder).files
         for path in folder.rglob("*"):
-            is_plain_folder = path.is_dir() and not path.is_symlink()
-            if not is_plain_folder and path.relative_to(folder).as_posix() not in known:
+            inner, is_plain_folder = (
+                path.relative_to(folder),
+                path.is_dir() and not path.is_symlink(),
+            )
+            if is_plain_folder or inner.parts[0] not in names or inner == Path(MANIFEST):
+                continue
+            if not (entry := known.get(inner.as_posix())):
                 raise InputError(f"{path}: is no part of the bundle; move it away first")
+            content = _read(path)  # Line ends that git has changed are no edit.
+            if entry.sha256 not in map(_sha256, (content, content.replace(b"\r\n", b"\n"))):
+                raise ledger.edited(path)
     except OSError as error:
         raise InputError(f"{folder}: {error.strerror}") from None
 
@@ -79,28 +91,30 @@ def write_bundle(bundle: Bundle, folder: Path, force: bool = False) -> None:
         micropython=MICROPYTHON,
         arch=bundle.arch,
         files={
-            path: _File(sha256=hashlib.sha256(content).hexdigest(), size=len(content))
+            path: _File(sha256=_sha256(content), size=len(content))
             for path, content in files.items()
         },
     )
     files[MANIFEST] = json.dumps(manifest.model_dump(), indent=1).encode() + b"\n"
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        earlier = list(folder.iterdir())
-        with tempfile.TemporaryDirectory(dir=folder) as scratch:
+    partial = folder / _PARTIAL
+    with Claim(folder / FOLDER_LOCK, folder):
+        try:
+            settle(folder)
+            shutil.rmtree(partial, ignore_errors=True)  # as a kill left it
             for path, content in files.items():
-                Path(scratch, path).parent.mkdir(parents=True, exist_ok=True)
-                Path(scratch, path).write_bytes(content)
-            for old in earlier:
-                shutil.rmtree(old) if old.is_dir() else old.unlink()
-            for new in list(Path(scratch).iterdir()):
-                new.rename(folder / new.name)
-    except OSError as error:
-        raise InputError(f"{folder}: cannot write: {error.strerror}") from None
+                (partial / path).parent.mkdir(parents=True, exist_ok=True)
+                (partial / path).write_bytes(content)
+            check_destination(folder, force)  # Another command may have been quicker.
+            swap(folder, _names_in(folder), partial, keep=False)
+        except OSError as error:
+            raise InputError(f"{folder}: cannot write: {error.strerror}") from None
+        finally:
+            shutil.rmtree(partial, ignore_errors=True)
 
 
 def read_bundle(folder: Path) -> Bundle:
     """Raises InputError unless every file is as the manifest says."""
+    settle_for_reading(folder)
     manifest = _read_manifest(folder)
     if manifest.micropython != MICROPYTHON:
         raise InputError(f"{folder}: is not built for MicroPython {MICROPYTHON}; build it again")
@@ -111,8 +125,8 @@ def read_bundle(folder: Path) -> Bundle:
     files = {}
     for path, entry in manifest.files.items():
         files[path] = content = _read(folder / path)
-        if (len(content), hashlib.sha256(content).hexdigest()) != (entry.size, entry.sha256):
-            is_crlf = hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest() == entry.sha256
+        if (len(content), _sha256(content)) != (entry.size, entry.sha256):
+            is_crlf = _sha256(content.replace(b"\r\n", b"\n")) == entry.sha256
             how = " in its line ends, which git or an editor has changed" if is_crlf else ""
             raise InputError(f"{folder / path}: differs from the manifest{how}; build it again")
     version, images = int(manifest.version, 16), {role: files[f"{role}.img"] for role in ROLES}
@@ -124,6 +138,15 @@ def read_bundle(folder: Path) -> Bundle:
     }
     loader = {name: files[f"loader/{name}"] for name in _LOADER}
     return _StoredBundle(version, manifest.arch, by_role, loader, images)
+
+
+def _names_in(folder: Path) -> list[str]:
+    """Without those that only serve the writing."""
+    return [path.name for path in folder.iterdir() if not path.name.startswith(".eel.")]
+
+
+def _sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
 
 
 def _read_manifest(folder: Path) -> _Manifest:

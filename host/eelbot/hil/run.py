@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..destination import Destination
-from ..errors import InputError
 from ..logs import to_candump
-from ..output import replace_whole, writing
+from ..output import writing
 from .assembly import assembled
 from .rig import Rig
 from .suite import Outcome, run_suite
@@ -24,11 +23,7 @@ class Run(NamedTuple):
 
 def destination_for(rig: Rig, out: Path | None, force: bool) -> Destination:
     """Raises at once if that would overwrite anything."""
-    inputs = tuple(filter(None, (rig.path, rig.robot_file)))
-    destination = Destination(out, f"hil_{rig.path.stem}", force, inputs)
-    if out and (out / "junit.xml").exists() and not force:
-        raise InputError(f"{out}: already holds junit.xml; use --force to replace it")
-    return destination
+    return Destination(out, f"hil_{rig.path.stem}", force, filter(None, (rig.path, rig.robot_file)))
 
 
 def run_rig(
@@ -38,18 +33,31 @@ def run_rig(
     on_progress: Callable[[int], None] = lambda done: None,
 ) -> Run:
     with assembled(rig, stop) as bench:
-        folder = destination.create({"robot.toml": rig.robot})
-        with writing(folder):  # A run that dies must not leave an earlier one's verdict.
-            (folder / "junit.xml").unlink(missing_ok=True)
-        outcome = run_suite(bench, on_progress)
-    summary = as_summary(rig, bench.version, outcome) | {"folder": str(folder)}
-    files = {
-        "can.log": to_candump(bench.frames).encode(),
-        "summary.json": json.dumps(summary, indent=1).encode(),
-        "junit.xml": as_junit(rig, outcome),
-        "report.html": as_page(rig, bench.version, outcome),
-    }
-    with writing(folder):
-        for name, content in files.items():
-            replace_whole(folder / name, [content])
-    return Run(outcome, summary, folder)
+        folder, written = destination.create({"robot.toml": rig.robot}), 0
+
+        def write_log() -> None:
+            nonlocal written
+            frames = bench.frames
+            with writing(folder.path), folder.file("can.log").open("ab") as log:
+                log.write(to_candump(frames[written:]).encode())
+            written = len(frames)
+
+        def between_checks(done: int) -> None:
+            if done and not rig.is_real_time:  # Real motors' boards cannot wait for a disk.
+                write_log()
+            on_progress(done)
+
+        outcome = run_suite(bench, between_checks)
+    write_log()
+    is_whole = not outcome.is_interrupted
+    place = folder.home if is_whole else folder.path
+    summary = as_summary(rig, bench.version, outcome) | {"folder": str(place)}
+    folder.write(
+        {
+            "summary.json": json.dumps(summary, indent=1).encode(),
+            "junit.xml": as_junit(rig, outcome),
+            "report.html": as_page(rig, bench.version, outcome),
+        }
+    )
+    folder.finish(is_whole)
+    return Run(outcome, summary, folder.path)

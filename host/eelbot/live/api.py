@@ -3,6 +3,8 @@
 import os
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from numbers import Real
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,6 +19,7 @@ from .address import Address
 from .dive import Dive, refusal
 from .session import MOVING
 from .status import named
+from .timeout import ScriptTimeout
 
 _ANSWER_S = 1.0
 _REPORT_S = 0.5  # for the nodes' reports to show what an action did
@@ -27,30 +30,35 @@ class LiveRobot:
     """A robot on a link or a CAN adapter. It only listens until the first command.
 
     Actions wait for the robot's answer, and raise `EelError` if it refuses. Closing it, or the
-    end of the main thread, disarms the robot; if the program is killed, the robot eases by itself.
+    end of the main thread, disarms the robot, and so does too long a time without a call. If the
+    program is killed, the robot eases by itself.
     """
 
-    def __init__(self, dive: Dive) -> None:
+    def __init__(self, dive: Dive, timeout_s: float) -> None:
         self._dive = dive
         self._session = dive.session
+        self._timeout = ScriptTimeout(dive.session, timeout_s)
         self._is_closed = False
         # Not `atexit`, which would wait for the script's other threads.
-        threading.Thread(target=self._close_after_main_thread, daemon=False).start()
+        threading.Thread(target=self._watch_the_script, daemon=False).start()
 
     @property
     def state(self) -> str:
         """`unhomed`, `homing`, `idle`, `armed`, `fault` or `estop`."""
         self._check()
-        return self._session.watch.state
+        with self._timeout.call(tells=False):
+            return self._session.watch.state
 
     def status(self) -> dict[str, Any]:
         """As `eel status --json`."""
         self._check()
-        return self._dive.status()
+        with self._timeout.call(tells=False):
+            return self._dive.status()
 
     def read(self, message: str) -> dict[str, Any]:
         """The latest signals of a message of the DBC, such as "HeadWater", and their `age_s`."""
-        self._check()
+        with self._timeout.call():
+            self._check()
         family = message.rstrip("0123456789")
         number = int(message[len(family) :] or 0)
         frame = next((one for one in FRAMES if one.name.lower() == family.lower()), None)
@@ -67,18 +75,21 @@ class LiveRobot:
             raise InputError(f"steer: {key}: {unknown('key', key, Sticks.__annotations__)}")
         given = {key: False if value is None else value for key, value in values.items()}
         sticks = load(Command, given, "steer").sticks()
-        self._take_control()
-        self._session.command(sticks)
+        with self._timeout.call():
+            self._take_control()
+            self._session.command(sticks)
 
     def wait(self, duration_s: float) -> None:
         """Let that much of the robot's time pass. Raises as soon as something stops the robot."""
-        self._check()
-        self._wait_for(lambda: False, duration_s)
+        with self._timeout.call():
+            self._check()
+            self._wait_for(lambda: False, duration_s)
 
     def home(self, vertebra: int | None = None) -> None:
         """Find the zeros, and return when that is done: about a minute."""
-        self._act("home", vertebra)
-        self._wait_for(lambda: self._session.watch.state not in MOVING)
+        with self._timeout.call():
+            self._act("home", vertebra)
+            self._wait_for(lambda: self._session.watch.state not in MOVING)
         self.wait(_REPORT_S)
         homed = {number for node in self.status()["nodes"] for number in node["homed"]}
         for number in [vertebra] if vertebra else range(1, self._dive.robot.vertebrae + 1):
@@ -87,17 +98,21 @@ class LiveRobot:
 
     def zero(self, vertebra: int | None = None) -> None:
         """Take the present pose as straight, on a jig."""
-        self._act("zero", vertebra)
+        with self._timeout.call():
+            self._act("zero", vertebra)
         self.wait(_REPORT_S)
 
     def arm(self, degraded: bool = False) -> None:
-        self._act("arm_degraded" if degraded else "arm")
+        with self._timeout.call():
+            self._act("arm_degraded" if degraded else "arm")
 
     def disarm(self) -> None:
-        self._act("disarm")
+        with self._timeout.call(tells=False):
+            self._act("disarm")
 
     def clear(self) -> None:
-        self._act("clear")
+        with self._timeout.call():
+            self._act("clear")
 
     def estop(self) -> None:
         """Cut every motor. This works whoever is piloting."""
@@ -114,11 +129,15 @@ class LiveRobot:
         if self._is_closed:
             return
         self._is_closed = True
-        self._dive.end()
-        if folder := self._dive.folder:
-            if folder.recorder.failure:
+        folder = self._dive.folder
+        with self._timeout.call(tells=False), ExitStack() as stack:
+            if folder:
+                stack.callback(folder.output.close)
+            self._dive.end()
+            if folder and folder.recorder.failure:
                 raise folder.recorder.failure
-            folder.finish(self._dive.robot, {"lost_frames": self._session.lost_frames})
+            if folder:
+                folder.finish(self._dive.robot, {"lost_frames": self._session.lost_frames})
 
     def __enter__(self) -> Self:
         return self
@@ -153,9 +172,10 @@ class LiveRobot:
         if error := trouble():
             raise error
 
-    def _close_after_main_thread(self) -> None:
+    def _watch_the_script(self) -> None:
         while threading.main_thread().is_alive() and not self._is_closed:
             threading.main_thread().join(_POLL_S)
+            self._timeout.watch()
         self.close()
 
     def _take_control(self) -> None:
@@ -179,21 +199,26 @@ def connect(
     robot: Robot | Source | None = None,
     out: str | os.PathLike[str] | None = None,
     force: bool = False,
+    timeout_s: float = 10.0,
 ) -> LiveRobot:
     """Reach a robot by its link, or by a python-can interface with one channel or two.
 
     With `out`, everything is recorded in a run folder there; `force` lets it replace one.
+    After `timeout_s` without a call, the robot is disarmed.
     """
+    if isinstance(timeout_s, bool) or not (isinstance(timeout_s, Real) and float(timeout_s) > 0):
+        raise InputError(f"timeout_s must be more than 0 seconds, not {timeout_s!r}")
     channels = (channel,) if isinstance(channel, str | int) else channel
     address = Address(port, interface, tuple(map(str, channels)))
     inputs = (Path(robot),) if isinstance(robot, str | os.PathLike) else ()
     given = robot if robot is None or isinstance(robot, Robot) else load_robot(robot)
     destination = None if out is None else Destination(named_folder(out), "script", force, inputs)
-    dive = Dive.open(address, given)
-    try:
+    with ExitStack() as on_failure:
+        if destination:
+            on_failure.enter_context(destination)
+        dive = Dive.open(address, given)
+        on_failure.callback(dive.end)
         if destination:
             dive.record(destination)
-    except BaseException:
-        dive.end()
-        raise
-    return LiveRobot(dive)
+        on_failure.pop_all()
+    return LiveRobot(dive, timeout_s)

@@ -3,11 +3,12 @@
 import json
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 from ..destination import Destination
 from ..files import Table
-from ..output import replace_whole, writing
+from ..output import writing
 from ..robot import Robot
 from ..scenario.expect import check_expectations
 from .recorder import Recorder
@@ -19,14 +20,16 @@ class LiveFolder:
     def __init__(
         self, destination: Destination, tables: Mapping[str, Table], facts: Mapping[str, Any]
     ) -> None:
-        self.path = destination.create(tables)
+        self.output = destination.create(tables)
         self._title = destination.title
         start_utc = datetime.now(UTC).isoformat(timespec="milliseconds")
         self._facts = {"format": 1, "runtime": "live", "start_utc": start_utc, **facts}
         self._write_summary(self._facts | {"interrupted": True})
-        with writing(self.path):
-            (self.path / "can.log").touch()
-        self.recorder = Recorder(self.path / "can.log")
+        self.recorder = Recorder(self.output.file("can.log"))
+
+    @property
+    def path(self) -> Path:
+        return self.output.path
 
     def finish(
         self,
@@ -34,8 +37,12 @@ class LiveFolder:
         facts: Mapping[str, Any],
         expect: Mapping[str, Any] | None = None,
         end_s: float | None = None,
+        is_whole: bool = True,
     ) -> dict[str, Any]:
-        """Once the recorder is closed: the summary and the report, from the log up to `end_s`."""
+        """Once the recorder is closed: the summary and the report, from the log up to `end_s`.
+
+        Only a run that is whole, and that can be analysed, replaces an earlier one.
+        """
         from ..analysis import analyse
         from ..logs.reading import Log
         from ..report import write_report
@@ -48,13 +55,10 @@ class LiveFolder:
         summary["passed"] = not summary["interrupted"] and all(one["met"] for one in results)
         self._write_summary(summary)
         with writing(self.path):
-            write_report(
-                self.path / "report.html", self._title, analysis.robot, analysis.trace, summary
-            )
+            page = self.output.file("report.html")
+            write_report(page, self._title, analysis.robot, analysis.trace, summary)
+        self.output.finish(is_whole and not self.recorder.failure)
         return summary
 
     def _write_summary(self, summary: Mapping[str, Any]) -> None:
-        with writing(self.path):
-            replace_whole(
-                self.path / "summary.json", [json.dumps(summary, indent=2).encode(), b"\n"]
-            )
+        self.output.write({"summary.json": json.dumps(summary, indent=2).encode() + b"\n"})

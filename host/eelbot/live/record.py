@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -11,7 +10,7 @@ from typing import Any
 
 from ..destination import Destination
 from ..errors import EelError, InputError
-from ..output import writing
+from ..output import OutputFile, writing
 from ..robot import Robot
 from ..stopping import stop_signals
 from .folder import LiveFolder
@@ -21,7 +20,7 @@ from .wire import POLL_S, Message, Wire
 
 def record(
     wire: Wire,
-    target: Destination | Path,
+    target: Destination | OutputFile | Path,
     robot: Robot | None,
     duration_s: float = math.inf,
     on_ready: Callable[[], None] = lambda: None,
@@ -29,10 +28,8 @@ def record(
 ) -> dict[str, Any]:
     """Into a run folder or one file, until the time is up or Ctrl-C. Any loss raises.
 
-    Nothing is written or replaced until a frame has come.
+    A plain path is a pipe or a device. Nothing is written until a frame has come.
     """
-    if isinstance(target, Path):
-        _check_writable(target)
     folder = failure = None
     with stop_signals() as stop:
         on_ready()
@@ -45,9 +42,7 @@ def record(
             folder = LiveFolder(target, {"robot.toml": robot} if robot else {}, {})
             recorder = folder.recorder
         else:
-            with writing(target):
-                target.write_bytes(b"")
-            recorder = Recorder(target)
+            recorder = Recorder(target if isinstance(target, Path) else target.begin_log())
         try:
             for batch in itertools.chain([first], batches):
                 recorder.add(batch)
@@ -60,33 +55,26 @@ def record(
     if recorder.failure:
         raise recorder.failure
     facts = {"frames": recorder.written, "lost_frames": wire.lost_frames()}
-    report = no_report = None
+    log, report, no_report = recorder.path, None, None
     if folder:
         try:
-            folder.finish(robot, facts | {"interrupted": bool(failure)})
+            folder.finish(robot, facts | {"interrupted": bool(failure)}, is_whole=not failure)
             report = str(folder.path / "report.html")
         except InputError as error:  # A log of some other machine is still a log.
             no_report = str(error)
-    kept = f"{recorder.path} holds {recorder.written} frames"
+            folder.output.finish(is_whole=not failure)
+        log = folder.path / log.name
+    elif isinstance(target, OutputFile) and not failure:
+        with writing(target.path):
+            target.replace_by(log)
+        log = target.path
+    kept = f"{log} holds {recorder.written} frames"
     if failure:
         raise EelError(f"{failure}; {kept}")
     if facts["lost_frames"]:
         raise EelError(f"{wire.name}: the system dropped {facts['lost_frames']} frames; {kept}")
-    files = {"log": str(recorder.path), "page": report, "no_report": no_report}
+    files = {"log": str(log), "page": report, "no_report": no_report}
     return facts | {"duration_s": round(elapsed_s, 3), **files}
-
-
-def _check_writable(path: Path) -> None:
-    """Now, since the first frame may be long in coming."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        is_new = not os.path.lexists(path)
-        if not path.is_fifo():  # Opening that would wait for its reader.
-            path.open("ab").close()
-        if is_new:
-            path.unlink()
-    except OSError as error:
-        raise InputError(f"{path}: cannot write: {error.strerror}") from None
 
 
 def _batches(

@@ -54,7 +54,8 @@ def run(
         lost = dive.session.lost_frames
         facts = {"interrupted": is_interrupted or bool(failure), "lost_frames": lost}
         try:
-            summary = dive.folder.finish(dive.robot, facts, scenario.expect, end_s)
+            is_whole = not is_interrupted  # A run that a fault ended is a record like any other.
+            summary = dive.folder.finish(dive.robot, facts, scenario.expect, end_s, is_whole)
         except EelError as error:
             raise failure or error from None
     return Outcome(summary, dive.folder.path, failure)

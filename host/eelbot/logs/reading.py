@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError
+from ..output.swap import settle_for_reading
 from .buses import Buses
 from .candump import FRAME_DTYPE, Frames
 from .candump_reader import read_candump
@@ -29,6 +30,7 @@ class Log:
         self.path = Path(path)
         self.progress = 0.0  # of the pass under way, from 0 to 1
         with self._naming_the_file():
+            settle_for_reading(self.path if self.path.is_dir() else self.path.parent)
             if self.path.is_dir():
                 if not (self.path / "can.log").exists():
                     raise UnreadableError("is a folder with no can.log in it")

@@ -1,6 +1,7 @@
 """`simulate`, for scripts."""
 
 import os
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -12,7 +13,7 @@ from ..destination import Destination, named_folder
 from ..files import Source, as_source
 from ..logs import Frames
 from ..robot import Robot, load_robot
-from ..scenario import Scenario, load_scenario
+from ..scenario import Scenario, load_scenario, robot_beside
 from ..sim.micropython import choose_interpreter
 from ..sim.recorder import Samples
 from .play import play
@@ -45,10 +46,11 @@ def simulate(
 ) -> Run:
     """Swim a scenario with the real firmware. Each input is an object, a file or a mapping.
 
-    The defaults are the built-in tour and the default robot. With `out`, also write a run
-    folder there; `force` lets it replace an earlier run. A missed expectation raises nothing:
-    see `summary["passed"]`.
+    The defaults are the built-in tour, and the robot.toml beside a scenario file or else the
+    default robot. With `out`, also write a run folder there; `force` lets it replace an earlier
+    run. A missed expectation raises nothing: see `summary["passed"]`.
     """
+    robot = robot_beside(scenario) if robot is None else robot
     inputs = tuple(Path(s) for s in (scenario, robot) if isinstance(s, str | os.PathLike))
     title = Path(scenario).stem if isinstance(scenario, str | os.PathLike) else "simulation"
     robot = load_robot(as_source(robot))
@@ -61,7 +63,8 @@ def simulate(
         setpoints.append(samples.setpoints_deg)
         frames.append(new_frames)
 
-    summary, folder = play(robot, scenario, choose_interpreter(runtime), destination, keep)
+    with destination or nullcontext():
+        summary, folder = play(robot, scenario, choose_interpreter(runtime), destination, keep)
     if summary["interrupted"]:
         raise KeyboardInterrupt
     truth = dict(zip(truth_columns(robot.vertebrae), np.concatenate(rows).T, strict=True))

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -27,12 +28,16 @@ class RunFolder:
     def __init__(
         self, destination: Destination, robot: Robot, scenario: Scenario, likely_s: float
     ) -> None:
-        self.path = destination.create({"robot.toml": robot, "scenario.toml": scenario})
+        self._folder = destination.create({"robot.toml": robot, "scenario.toml": scenario})
         self._title = destination.title
         self._robot = robot
         self._period_ms = sample_period_ms(likely_s, robot.vertebrae)
         self._plotted: dict[str, list[Series]] = {name: [] for name in _PLOTTED}
-        self.append({"truth.csv": ",".join(truth_columns(robot.vertebrae)) + "\n", "can.log": ""})
+        self.append({"truth.csv": ",".join(truth_columns(robot.vertebrae)) + "\n"})
+
+    @property
+    def path(self) -> Path:
+        return self._folder.path
 
     def add(self, samples: Samples, frames: Frames) -> None:
         self.append({"can.log": to_candump(frames), "truth.csv": to_csv(truth_rows(samples))})
@@ -42,18 +47,19 @@ class RunFolder:
             parts.append(series if name in _AVERAGED else series[kept])
 
     def finish(self, summary: dict[str, Any], events: Sequence[Event]) -> None:
-        self.append({"summary.json": json.dumps(summary, indent=2) + "\n"})
+        self._folder.write({"summary.json": json.dumps(summary, indent=2).encode() + b"\n"})
         series = {name: np.concatenate(self._plotted.pop(name)) for name in _PLOTTED}
         for name in _AVERAGED:
             series[name] = _means(series[name], len(series["t_s"]), self._period_ms // SAMPLE_MS)
         trace = Trace(**series, events=tuple(events))
         with writing(self.path):
-            write_report(self.path / "report.html", self._title, self._robot, trace, summary)
+            write_report(self._folder.file("report.html"), self._title, self._robot, trace, summary)
+        self._folder.finish(is_whole=not summary["interrupted"])
 
     def append(self, texts: Mapping[str, str]) -> None:
         with writing(self.path):
             for name, text in texts.items():
-                with (self.path / name).open("a", encoding="utf-8", newline="\n") as file:
+                with self._folder.file(name).open("a", encoding="utf-8", newline="\n") as file:
                     file.write(text)
 
 

@@ -1,5 +1,7 @@
 """The scenario file."""
 
+import logging
+import os
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -7,11 +9,13 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from ..files import PlacedError, Source, Table, load
 from ..robot import Robot, load_robot
+from ..robot.pins import ROBOT_FILE
 from .commands import Command
 from .expect import tidy_expectations
 from .faults import Fault
 
 _TOUR = Path(__file__).with_name("tour.toml")
+_log = logging.getLogger(__name__)
 
 
 class Scenario(Table):
@@ -60,6 +64,17 @@ def load_scenario(source: Source | None = None, robot: Robot | Source | None = N
     if not (robot is None or isinstance(robot, Robot)):
         robot = load_robot(robot)
     return load(Scenario, _TOUR if source is None else source, "scenario", robot)
+
+
+def robot_beside(scenario: object) -> Path | None:
+    """The robot.toml in a scenario file's folder, which is its robot unless another is given."""
+    if not isinstance(scenario, str | os.PathLike):
+        return None
+    path = Path(scenario).with_name(ROBOT_FILE) if os.path.isfile(scenario) else None
+    if not (path and os.path.lexists(path)) or Path(scenario) == path:
+        return None
+    _log.warning(f"using {path}, the robot beside the scenario", extra={"is_doubt": False})
+    return path
 
 
 def scenario_template() -> str:

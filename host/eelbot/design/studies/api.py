@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
 from ...destination import named_folder
 from ...files import Source, as_source
 from ...robot import Robot, load_robot
-from ...scenario import Scenario, load_scenario
+from ...scenario import Scenario, load_scenario, robot_beside
 from .folder import StudyFolder
 from .grid import Grid
 from .search import DEFAULT_RUNS, Goal
@@ -30,12 +31,14 @@ def sweep(
     """Swim the scenario with every combination of the values, and return a row for each.
 
     With `out`, also write that folder as `eel sweep` does, and go on from the runs that it holds.
+    With no robot, it takes the robot.toml beside a scenario file, or else the default robot.
     """
+    robot = robot_beside(scenario) if robot is None else robot
     loaded = load_robot(as_source(robot))
     grid = Grid(loaded, load_scenario(as_source(scenario), loaded), vary)
-    folder = _folder(out, sweep_key(grid), force, scenario, robot)
     title = Path(scenario).stem if isinstance(scenario, str | os.PathLike) else "a scenario"
-    return run_sweep(grid, title, Setting(folder, workers, scheduler))
+    with _folder(out, sweep_key(grid), force, scenario, robot) as folder:
+        return run_sweep(grid, title, Setting(folder, workers, scheduler))
 
 
 def tune(
@@ -54,10 +57,12 @@ def tune(
     Raises EelError if no gait within the motors' limits does. `out` is as for `sweep`.
     """
     loaded, goal = load_robot(as_source(robot)), Goal(speed_m_s, runs, seed)
-    folder = _folder(out, search_key(loaded, goal), force, robot)
-    return run_search(loaded, goal, Setting(folder, workers, scheduler))
+    with _folder(out, search_key(loaded, goal), force, robot) as folder:
+        return run_search(loaded, goal, Setting(folder, workers, scheduler))
 
 
-def _folder(out: _Out, study: str, force: bool, *sources: object) -> StudyFolder | None:
+def _folder(
+    out: _Out, study: str, force: bool, *sources: object
+) -> AbstractContextManager[StudyFolder | None]:
     inputs = [Path(source) for source in sources if isinstance(source, str | os.PathLike)]
-    return None if out is None else StudyFolder(named_folder(out), study, force, inputs)
+    return nullcontext() if out is None else StudyFolder(named_folder(out), study, force, inputs)

@@ -7,10 +7,12 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
+from ...destination import claim_folder, input_files
 from ...errors import InputError
-from ...output import replace_whole, writing
+from ...files import Table
+from ...output import ledger, replace_whole, writing
 from .swim import COLUMNS, Row
 
 JOURNAL, TABLE, PAGE = "finished.jsonl", "runs.csv", "plots.html"
@@ -25,52 +27,47 @@ def study_key(*parts: object) -> str:
 
 
 class StudyFolder:
-    """Making one only reads, and fails at once if the study would overwrite anything else."""
+    """Making one claims the folder, and fails at once if the study would lose anything there."""
 
     def __init__(self, path: Path, study: str, force: bool, inputs: Iterable[Path] = ()) -> None:
         self.path = path
         self.finished: dict[str, Row] = {}  # by the run's key
         self._heading = json.dumps({"format": _FORMAT, "study": study}).encode()
-        self._inputs = {source.resolve() for source in inputs}
+        self._beside = path / f"unfinished_{study}"  # while an earlier study is still there
         if path.suffix.lower() in (".toml", ".csv", ".html") and not path.is_dir():
             raise InputError(f"{path}: must name a folder, in which several files are written")
-        try:
-            if path.exists() and not path.is_dir():
-                raise InputError(f"{path}: is a file, not a folder")
-            taken = [name for name in _FILES if (path / name).exists()]
-            lines = (path / JOURNAL).read_bytes().splitlines() if JOURNAL in taken else []
-        except OSError as error:
-            raise InputError(f"{path}: {error.strerror}") from None
-        if taken and JOURNAL not in taken:  # Then it is somebody's own work.
-            raise InputError(f"{path}: is no study's folder, yet holds {taken[0]}; choose another")
-        self._is_resumed = lines[:1] == [self._heading] and not force
-        if taken and not (self._is_resumed or force):
-            cause = "holds another study, or this one by another version of the simulator"
-            raise InputError(f"{path}: {cause}; use --force to replace it")
-        for line in lines[1:] if self._is_resumed else ():
-            with suppress(ValueError, TypeError, KeyError):  # A kill may have cut it short.
-                key, row = json.loads(line)
-                self.finished[key] = {column: row[column] for column in COLUMNS}
+        self._folder = claim_folder(path, _FILES, inputs)
+        with self._folder.checking():
+            self._check(force)
 
-    def begin(self) -> None:
-        try:
-            self.path.mkdir(parents=True, exist_ok=True)
-            lines = [self._heading, *(json.dumps(run).encode() for run in self.finished.items())]
-            replace_whole(self.path / JOURNAL, [line + b"\n" for line in lines])
-            for name in () if self._is_resumed else filter(self._is_ours, _FILES[1:]):
-                (self.path / name).unlink(missing_ok=True)
-        except OSError as error:
-            raise InputError(f"{self.path}: cannot write: {error.strerror}") from None
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._folder.close()
+
+    def begin(self, tables: Mapping[str, Table]) -> None:
+        if not self._is_resumed_in_place:
+            self._folder.begin(self._beside)
+        lines = [self._heading, *(json.dumps(run).encode() for run in self.finished.items())]
+        with writing(self.path):
+            replace_whole(self._folder.file(JOURNAL), [line + b"\n" for line in lines])
+        for name, content in input_files(tables).items():
+            self.write(name, content)
+
+    def finish(self) -> None:
+        self._folder.finish()
 
     def add(self, key: str, row: Row) -> None:
-        with writing(self.path), (self.path / JOURNAL).open("ab") as journal:
+        with writing(self.path), self._folder.file(JOURNAL).open("ab") as journal:
             journal.write(json.dumps([key, row]).encode() + b"\n")
 
     def write(self, name: str, content: bytes) -> None:
-        """What `begin` has left stays: it is an input, or already written and perhaps edited."""
-        if name == PAGE or not (self.path / name).exists():
-            with writing(self.path):
-                replace_whole(self.path / name, [content])
+        """What an earlier go has written stays, since it may have been edited."""
+        path = self._folder.path / name
+        with writing(self.path):
+            if not path.exists() or ledger.is_disposable(path):
+                self._folder.write({name: content})
 
     def write_table(self, rows: Sequence[Mapping[str, Any]]) -> None:
         text = io.StringIO()
@@ -79,5 +76,26 @@ class StudyFolder:
         table.writerows(rows)
         self.write(TABLE, text.getvalue().encode())
 
-    def _is_ours(self, name: str) -> bool:
-        return (self.path / name).resolve() not in self._inputs
+    def _check(self, force: bool) -> None:
+        path, taken = self.path, self._folder.taken()
+        if taken and JOURNAL not in taken:  # Then it is somebody's own work.
+            raise InputError(f"{path}: is no study's folder, yet holds {taken[0]}; choose another")
+        is_resumed = self._resume(self._beside) if taken else False
+        self._is_resumed_in_place = not (is_resumed or force) and self._resume(path)
+        if self._is_resumed_in_place:
+            return
+        if taken and not (is_resumed or force):
+            cause = "holds another study, or this one by another version of the simulator"
+            raise InputError(f"{path}: {cause}; use --force to replace it")
+        self._folder.refuse_edited()
+
+    def _resume(self, folder: Path) -> bool:
+        """Take its finished runs, if it holds this study."""
+        lines = (folder / JOURNAL).read_bytes().splitlines() if (folder / JOURNAL).exists() else []
+        if lines[:1] != [self._heading]:
+            return False
+        for line in lines[1:]:
+            with suppress(ValueError, TypeError, KeyError):  # A kill may have cut it short.
+                key, row = json.loads(line)
+                self.finished[key] = {column: row[column] for column in COLUMNS}
+        return True

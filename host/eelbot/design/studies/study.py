@@ -7,7 +7,7 @@ from typing import Any
 
 import tomli_w
 
-from ...files import Table, to_toml
+from ...files import Table
 from ...robot import Robot
 from .folder import PAGE, ROBOT, SCENARIO, TUNED, StudyFolder, study_key
 from .grid import Grid
@@ -44,6 +44,7 @@ def run_sweep(grid: Grid, title: str, setting: Setting) -> list[Row]:
 
         setting.folder.write_table(rows)
         setting.folder.write(PAGE, sweep_page(title, grid.axes, rows))
+        setting.folder.finish()
     return rows
 
 
@@ -62,6 +63,7 @@ def run_search(robot: Robot, goal: Goal, setting: Setting) -> Row:
                 folder.write(PAGE, search_page(goal, GAIT, tried, best))
     if folder:
         folder.write(TUNED, _tuned_scenario(goal, best))
+        folder.finish()
     return best
 
 
@@ -69,9 +71,7 @@ def run_search(robot: Robot, goal: Goal, setting: Setting) -> Row:
 def _runner(setting: Setting, inputs: Mapping[str, Table]) -> Iterator[Runner]:
     with workers(setting.workers, setting.scheduler) as pool:
         if setting.folder:
-            setting.folder.begin()
-            for name, table in inputs.items():
-                setting.folder.write(name, to_toml(table).encode())
+            setting.folder.begin(inputs)
         yield Runner(pool, setting.folder, setting.show)
 
 

@@ -1,0 +1,16 @@
+"""Writing that loses nothing: one writer at a time, and the old stays until the new is whole."""
+
+from .claim import Claim, is_claimed
+from .file import OutputFile, replace_whole, whole_file, whole_files, writing
+from .folder import OutputFolder
+
+__all__ = [
+    "Claim",
+    "OutputFile",
+    "OutputFolder",
+    "is_claimed",
+    "replace_whole",
+    "whole_file",
+    "whole_files",
+    "writing",
+]

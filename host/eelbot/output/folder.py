@@ -1,0 +1,134 @@
+"""A folder of results, in which an earlier set stays until the new one is whole."""
+
+import hashlib
+import logging
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from ..errors import InputError
+from . import ledger
+from .claim import FOLDER_LOCK, Claim
+from .file import replace_whole, writing
+from .names import dated
+from .swap import settle, swap
+
+_log = logging.getLogger(__name__)
+
+
+class OutputFolder:
+    """The right to write some names in a folder. Other files there are left alone."""
+
+    def __init__(self, home: Path, names: Iterable[str], inputs: Iterable[Path] = ()) -> None:
+        self.home = home
+        self.path = home  # where the new files are: until `finish`, perhaps in a folder within
+        self._names = tuple(names)
+        self._inputs = {source.resolve() for source in inputs}
+        self._ours: dict[str, bytes | None] = {}  # the digest, of a file that is complete
+        self._of_inputs: dict[str, bytes] = {}  # for a set that lies apart from its inputs
+        try:
+            if home.exists() and not home.is_dir():
+                raise InputError(f"{home}: is a file, not a folder")
+            if home.is_symlink() and not home.exists():
+                raise InputError(f"{home}: is a link that leads nowhere")
+        except OSError as error:
+            raise InputError(f"{home}: {error.strerror}") from None
+        self._claim = Claim(home / FOLDER_LOCK, home)
+        with self.checking():
+            settle(home)
+
+    @contextmanager
+    def checking(self) -> Iterator[None]:
+        """A refusal lets go of the folder."""
+        try:
+            yield
+        except BaseException as error:
+            self.close()
+            if isinstance(error, OSError):
+                raise InputError(f"{error.filename or self.home}: {error.strerror}") from None
+            raise
+
+    def taken(self) -> list[str]:
+        return [name for name in self._names if os.path.lexists(self.home / name)]
+
+    def earlier(self) -> list[str]:
+        """What the new files will replace. An input stays, with its comments."""
+        return [name for name in self.taken() if not self.is_input(name)]
+
+    def refuse_edited(self) -> None:
+        for path in (self.home / name for name in self.earlier()):
+            if ledger.is_edited(path):
+                raise ledger.edited(path)
+
+    def begin(self, within: Path | None = None) -> None:
+        """Beside an earlier set, if there is one: `within` that folder, or else a new one."""
+        if not self.earlier():
+            ledger.forget(self.home / name for name in self._names if name not in self.taken())
+            return
+        self.path = within or next(dated(self.home, "unfinished_"))
+        with writing(self.path):
+            self.path.mkdir(exist_ok=True)
+
+    def file(self, name: str) -> Path:
+        """For the caller to write, until the end."""
+        if name not in self._ours:
+            ledger.forget([self.path / name])
+        self._ours[name] = None
+        return self.path / name
+
+    def write(self, files: Mapping[str, bytes]) -> None:
+        for name, content in files.items():
+            if not self.is_input(name):
+                self._ours[name] = digest = hashlib.sha256(content).digest()
+                ledger.remember({self.path / name: digest})
+            elif self.path == self.home:
+                continue
+            else:
+                self._of_inputs[name] = content
+            with writing(self.path):
+                replace_whole(self.path / name, [content])
+
+    def finish(self, is_whole: bool = True) -> None:
+        """A whole set takes the place of the earlier one."""
+        try:
+            if is_whole and self.path != self.home:
+                with writing(self.home):
+                    self._replace()
+        finally:
+            self.close()
+
+    def close(self) -> None:
+        """Without `finish`, both sets stay."""
+        if not self._claim.is_held:
+            return
+        with suppress(OSError):
+            self._remember(self.path)
+        if self.path != self.home and self.path.exists():
+            _log.warning(f"{self.home} keeps what it held; the unfinished files are in {self.path}")
+        self._claim.release()
+
+    def _replace(self) -> None:
+        old = self.earlier()  # One may have been edited, or have come, since the check.
+        keep = not all(ledger.is_disposable(self.home / name) for name in old)
+        for name in filter(self.is_input, self._names):
+            (self.path / name).unlink(missing_ok=True)
+        self._remember(self.home)
+        kept = swap(self.home, old, self.path, keep)
+        ledger.forget(self.path / name for name in self._names)
+        ledger.forget(self.home / name for name in old if name not in self._ours)
+        self.path = self.home
+        if kept:
+            with suppress(OSError):
+                for name, content in self._of_inputs.items():
+                    (kept / name).write_bytes(content)
+            _log.warning(f"{self.home} may have held your own work, so that is kept in {kept}")
+
+    def _remember(self, folder: Path) -> None:
+        for name, digest in self._ours.items():
+            if not digest and (self.path / name).is_file():
+                self._ours[name] = ledger.digest_of(self.path / name)
+        ledger.remember({folder / name: digest for name, digest in self._ours.items() if digest})
+
+    def is_input(self, name: str) -> bool:
+        return Path(os.path.realpath(self.home / name)) in self._inputs
