@@ -22,7 +22,7 @@ def test_a_bare_log_gets_a_page_that_says_what_it_is(log):
     assert result.returncode == 0
     assert "frequency 0.5 Hz, amplitude 14 deg" in result.stdout
     assert result.stdout.endswith(f"report   {page}\n")
-    assert "No robot file" in result.stderr
+    assert result.stderr == ""  # The log shows that it is the default robot's.
     text = page.read_text("utf-8")
     assert "Rebuilt from CAN frames" in text
     assert "Simulation with assumed parameters" not in text

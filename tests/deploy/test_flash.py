@@ -12,7 +12,7 @@ import time
 
 import pytest
 
-from eelbot.deploy import flashing
+from eelbot.deploy import board_survey
 from eelbot.deploy.bundle_folder import write_bundle
 from eelbot.deploy.flashing import flash_board
 from eelbot.deploy.repl import Repl
@@ -222,7 +222,7 @@ def test_another_nodes_calibration_is_never_applied_unasked(tmp_path, board, old
     ],
 )
 def test_the_wrong_board_is_left_alone(blank, new, monkeypatch, lie, message):
-    monkeypatch.setattr(flashing, "_IDENTIFY", flashing._IDENTIFY.replace(*lie))
+    monkeypatch.setattr(board_survey, "_IDENTIFY", board_survey._IDENTIFY.replace(*lie))
     writes = blank.page_writes
     assert message in flash_board(dataclasses.replace(new, arch="armv7emsp"), 1, blank.port).error
     assert blank.page_writes == writes

@@ -51,7 +51,7 @@ def test_a_port_is_never_guessed(port):
         (["--port", "./x"], "--node N or --head"),
         (["--port", "./x", "--node", 1, "--head"], "not both"),
         (["--port", "./x", "--node", 0], "--node"),
-        (["--port", "./x", "--node", 7], "has 6 nodes, so no node 7"),
+        (["--port", "./x", "--node", 7, "--robot", os.devnull], "has 6 nodes, so no node 7"),
         (["--port", "./x", "--head", "--timeout", "nan"], "--timeout"),
         (["--port", "./x", "--head", "--bundle", "none"], "manifest.json: No such file"),
     ],
@@ -81,13 +81,6 @@ def test_each_board_gets_its_own_cause(tmp_path, silent_port):
     ]
     assert result.stderr == "eel: not flashed: the head, node 1, node 2, node 3\n"
     assert (result.returncode, (tmp_path / "text").read_text()) == (1, "mine")
-
-
-@pytest.mark.usefixtures("no_build")
-def test_a_forgotten_robot_file_is_pointed_out(tmp_path):
-    options = "flash", "--head", "--port=./missing"
-    assert eel_here(*options, "--json").stderr.startswith("eel: warning: no --robot")
-    assert "warning" not in eel_here(*options, "--robot", robot_file(tmp_path)).stderr
 
 
 def test_mpremote_has_a_time_limit(silent_port):

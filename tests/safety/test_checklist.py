@@ -101,6 +101,15 @@ def test_a_rescue_needs_one_wrist_that_is_heard_homed_and_sound():
     assert objection(bench, "arm_degraded") == ("not_homed", 0)
 
 
+def test_a_node_with_other_firmware_stops_a_rescue_only_if_it_could_drive():
+    bench = Bench()
+    bench.hear(identity(2, firmware=0xBAD))
+    assert objection(bench, "arm_degraded") == ("firmware_differs", 2)
+    bench.hear(status(2, homed=0))
+    assert objection(bench, "arm_degraded") == DONE
+    assert objection(bench, "zero", 3) == objection(bench, "home", 3) == ("firmware_differs", 2)
+
+
 def test_with_bus_2_down_a_rescue_is_taken_on_trust():
     bench = Bench(absent=range(1, 7))
     bench.wait(200)

@@ -41,6 +41,7 @@ class Installer:
             "node": was,
             "version": version,
             "has_calibration": was is not None and (bool(store.items) or store.state == STORE_LOST),
+            "stored": [] if was is None else store.items,
             "is_in_place": container.is_in_place(),
             "is_place_free": not any(links[first:]),
             "free_bytes": (links[2:].count(0) + scrap_blocks) * BLOCK_BYTES,
@@ -48,6 +49,23 @@ class Installer:
             "hashes": {name: _file_hash(name) for name in names},
         }
         print(json.dumps(facts))
+
+    def tell_files(self, names: "tuple[str, ...]") -> None:
+        """Only reads. Of each whole slot, the active one first: the first of these that it has."""
+        if self._was is None:
+            return
+        slots = self._container.slots(self._was)
+        for age, slot in enumerate((slots.active, 1 - slots.active)):
+            files = {} if slots.version(slot) is None else slots.files(slot)
+            for name in [name for name in names if name in files][:1]:
+                start, length = files[name]
+                for at in range(0, length, BLOCK_BYTES):
+                    data = slots.read(slot, start + at, min(BLOCK_BYTES, length - at))
+                    print("file", age, name, binascii.b2a_base64(data).decode().strip())
+
+    def store_settings(self, items: "list[int]") -> None:
+        if not Store(self._flash, 0).save(items):
+            raise OSError("the flash did not keep the stored settings")
 
     def reserve(self) -> None:
         """Create the container without writing to its blocks. Call this first after a reset, when

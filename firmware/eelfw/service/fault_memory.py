@@ -56,9 +56,8 @@ class FaultMemory:
         self._backup[0] = _checksum(items)
 
     def crash_text(self, index: int) -> int:
-        """Three of its characters as a signed number, with zeros after its end."""
-        item = self._text[index] if index < _TEXT_ITEMS else 0
-        return item - (item >> 23 << 24)
+        """Three of its characters as a number, with zeros after its end."""
+        return self._text[index] if index < _TEXT_ITEMS else 0
 
     def should_save(self) -> bool:
         """A flat battery recovers a little at rest, but may still cut off at any moment."""

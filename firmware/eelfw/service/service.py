@@ -16,14 +16,14 @@ from ..core.can.codes import (
     REQUEST_DISCARD,
     REQUEST_READ,
     REQUEST_READ_CRASH,
+    REQUEST_READ_FLASH,
     REQUEST_STAGE,
     REQUEST_STAGE_DEFAULTS,
-    REQUEST_UPDATE,
     RESET_HARD,
     RESET_WATCHDOG,
 )
 from .fault_memory import CLEARED, CRASHED, FaultMemory
-from .flash import Flash
+from .flash import PAGE_BYTES, PAGES, Flash
 from .settings import StoredSettings
 
 TYPE_CHECKING = False
@@ -42,6 +42,7 @@ class Service:
     ) -> None:
         """`backup` is the chip's backup registers."""
         self._firmware = firmware
+        self._flash = flash
         self._io = firmware.io
         self._mailbox = firmware.mailbox
         self._node = firmware.settings.node
@@ -111,11 +112,14 @@ class Service:
         request, reply = self._mailbox.request, self._mailbox.reply
         kind, key, motor = request.request, request.key, request.motor
         reply.number, reply.key, reply.motor = request.number, key, motor
-        settings, result = self._settings, REPLY_DONE
+        settings, result, value = self._settings, REPLY_DONE, None
         if kind == REQUEST_READ:
             result = REPLY_UNKNOWN if settings.read(key, motor) is None else REPLY_DONE
         elif kind == REQUEST_READ_CRASH:
-            pass
+            value = self._memory.crash_text(key)
+        elif kind == REQUEST_READ_FLASH:
+            page, at = divmod(request.value, PAGE_BYTES)
+            value = int.from_bytes(self._flash.read(page % PAGES)[at : at + 3], "little")
         elif not is_quiet:
             result = REPLY_ARMED
         elif kind == REQUEST_STAGE:
@@ -127,11 +131,11 @@ class Service:
             settings.discard()
         elif kind == REQUEST_STAGE_DEFAULTS:
             settings.stage_defaults()
-        elif kind == REQUEST_UPDATE:
+        else:  # Only the request for an update is left.
             self._io.wants_updater = True
-        else:
-            result = REPLY_UNKNOWN
-        is_crash = kind == REQUEST_READ_CRASH
-        reply.value = self._memory.crash_text(key) if is_crash else settings.read(key, motor) or 0
+        if value is None:
+            reply.value = settings.read(key, motor) or 0
+        else:  # Three bytes go as a signed number.
+            reply.value = value - (value >> 23 << 24)
         reply.reply = result
         self._mailbox.send_reply()

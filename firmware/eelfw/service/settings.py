@@ -1,4 +1,9 @@
-"""A board's settings: the robot file's, overlaid with the changes that were stored on it."""
+"""A board's settings: the robot file's, overlaid with the changes that were stored on it.
+
+The store holds a key, a motor and a value twice for each change: with the robot file's value, and
+then with the new one. A change counts only while the file has that value, so it ends at the very
+instant at which a version with another one boots. Release 0.1 wrote only the second.
+"""
 
 from ..core.can.codes import (
     REPLY_DONE,
@@ -13,9 +18,23 @@ from .table import MOTOR_KEYS, OF_A_MOTOR, OF_THE_HEAD, ORDERED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from ..core.settings import MotorSettings, Settings
 
-_FIRST_PAGE = 0
+FIRST_SETTINGS_PAGE = 0
+
+
+def changes_in(items: "list[int]") -> "Iterator[tuple[int, int, int | None, int]]":
+    """The key, the motor, the robot file's value if that is known, and the stored value."""
+    in_file = None
+    for at in range(0, len(items) - 2, 3):
+        key, motor, value = items[at : at + 3]
+        if items[at + 3 : at + 5] == [key, motor]:
+            in_file = value
+        else:
+            yield key, motor, in_file, value
+            in_file = None
 
 
 class StoredSettings:
@@ -26,15 +45,15 @@ class StoredSettings:
         self._owners.extend(motors)
         self._is_head = board.node == 0
         self._current_range_ma = board.current_range_ma
-        self._store = Store(flash, _FIRST_PAGE)
+        self._store = Store(flash, FIRST_SETTINGS_PAGE)
         self.state = self._store.state
         # Each is by key and motor. A default is kept once its setting has been changed.
         self._stored: dict[tuple[int, int], int] = {}
         self._staged: dict[tuple[int, int], int] = {}
         self._defaults: dict[tuple[int, int], int] = {}
-        items = self._store.items
-        for at in range(0, len(items) - 2, 3):
-            if self.stage(items[at], items[at + 1], items[at + 2]) != REPLY_DONE:
+        for key, motor, in_file, value in changes_in(self._store.items):
+            is_in_force = in_file is None or in_file == self.read(key, motor)
+            if is_in_force and self.stage(key, motor, value) != REPLY_DONE:
                 self.state = STORE_LOST
         if self.state == STORE_LOST or not self._is_in_order():
             self.state, self._staged = STORE_LOST, {}  # All or nothing.
@@ -66,10 +85,11 @@ class StoredSettings:
     def commit(self) -> int:
         if not self._is_in_order():
             return REPLY_OUT_OF_RANGE
-        if self._staged != self._stored or self.state == STORE_LOST:
-            items: list[int] = []
-            for place in sorted(self._staged):
-                items += [place[0], place[1], self._staged[place]]
+        items: list[int] = []
+        for place in sorted(self._staged):
+            key, motor = place
+            items += [key, motor, self._defaults[place], key, motor, self._staged[place]]
+        if items != self._store.items or self.state == STORE_LOST:
             if not self._store.save(items):
                 return REPLY_NOT_STORED
             self.state = self._store.state

@@ -28,7 +28,7 @@ HEADER_BYTES = 14  # Then come the files, then a SHA-256 of all before it.
 FILE = "<BH"  # lengths of a file's name and of its zlib stream, which follow
 FILE_BYTES = 3
 DIGEST_BYTES = 32
-_RECORD_PAGE = 4
+RECORD_PAGE = 4
 FIRST_SLOT_PAGE = 6
 
 
@@ -38,7 +38,7 @@ class Slots:
     def __init__(self, flash: Flash, role: int) -> None:
         self._flash = flash
         self._role = role
-        self._store = Store(flash, _RECORD_PAGE)
+        self._store = Store(flash, RECORD_PAGE)
         self.active, self._is_trial, self._mode = self._store.items or (0, 0, UNPLANNED)
 
     @property

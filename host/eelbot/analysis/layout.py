@@ -1,14 +1,27 @@
 """Which robot a log or a live head belongs to, and whether a robot file agrees."""
 
+import contextlib
+import json
+from collections import Counter
+
 import numpy as np
 
 from eelfw.core import settings
 
 from ..errors import InputError
-from ..protocol.frames import CRANKS, EFFORT, IDENTITY, MAX_VERTEBRAE, NODE_STATUS, TRACKING
+from ..logs.reading import Log
+from ..protocol.frames import (
+    CRANKS,
+    EFFORT,
+    HEAD_ROBOT,
+    IDENTITY,
+    MAX_VERTEBRAE,
+    NODE_STATUS,
+    TRACKING,
+)
 from ..protocol.schema import Frame
 from ..robot import Robot, load_robot
-from ..robot.settings import board_settings
+from ..robot.settings import FileDigest, board_settings, file_digest
 from .capture import Capture
 
 _STRAY_SHARE = 0.02  # of the busiest member's frames; a serial line can garble an identifier
@@ -33,6 +46,51 @@ def sized(robot: Robot, vertebrae: int, per_node: int) -> Robot:
 def logged_digest(capture: Capture) -> int | None:
     told = np.sort(capture.read(IDENTITY)["robot"])
     return int(told[len(told) // 2]) if len(told) else None
+
+
+def logged_files(capture: Capture) -> list[FileDigest]:
+    """The digest of each robot file that the head had; it may be updated in a log. Release 0.1
+    tells none."""
+    told = capture.read(HEAD_ROBOT)
+    counts = Counter(map(FileDigest, map(int, told["fixed"]), map(int, told["adjustable"])))
+    least = max(_STRAY_SHARE * counts.total(), min(max(counts.values(), default=0), 2))
+    return [digest for digest, count in counts.most_common() if count >= least]
+
+
+def is_logged_robot(capture: Capture, robot: Robot) -> bool:
+    return logged_files(capture) == [file_digest(robot)]
+
+
+def wrong_file(log: Log, capture: Capture, robot: Robot) -> str | None:
+    """What to tell the reader, if the head was not built from this robot's file."""
+    told, ours, advice = (
+        logged_files(capture),
+        file_digest(robot),
+        "Give its robot file with --robot.",
+    )
+    if logged_digest(capture) not in (None, robot_digest(robot)):
+        cause = (
+            "The head was set up with other wrists than these, so the body's shape may be wrong."
+        )
+        return f"{cause} {advice}"
+    if ours in told or not told:
+        return "The robot was given another robot file during this log." if told[1:] else None
+    if all(one.fixed != ours.fixed for one in told):
+        return f"The robot was built from another robot file, so figures may be wrong. {advice}"
+    if str(ours) == _recorded_digest(log):
+        return None
+    return (
+        "The robot was built from another robot file, with other gains, currents, limits or zeros. "
+        "Only settings stored on its boards could have given it this file's."
+    )
+
+
+def _recorded_digest(log: Log) -> object:
+    """Of a live run's own robot file, which has the boards' stored settings in it."""
+    with contextlib.suppress(OSError, ValueError, TypeError, KeyError, RecursionError):
+        if log.robot_file():
+            return json.loads(log.path.with_name("summary.json").read_bytes())["robot_digest"]
+    return None
 
 
 def fitting_robot(capture: Capture, given: Robot | None) -> Robot:

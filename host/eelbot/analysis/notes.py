@@ -4,22 +4,20 @@ import itertools
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from ..logs.reading import Log
 from ..robot import Robot
 from .body import Body
 from .capture import Capture
-from .layout import logged_digest, robot_digest
+from .layout import is_logged_robot, wrong_file
 
 _NEGLIGIBLE_S = 0.25
 
 
-def robot_caveats(capture: Capture, robot: Robot, is_given: bool) -> Iterator[str]:
-    if not is_given:
+def robot_caveats(log: Log, capture: Capture, robot: Robot, is_given: bool) -> Iterator[str]:
+    if not (is_given or is_logged_robot(capture, robot)):
         yield "No robot file: lengths, motors and battery are taken to be the default robot's."
-    if logged_digest(capture) not in (None, robot_digest(robot)):
-        yield (
-            "The head was set up with other wrists than these, so the body's shape may be wrong. "
-            "Give its robot file with --robot."
-        )
+    if doubt := wrong_file(log, capture, robot):
+        yield doubt
 
 
 def caveats(capture: Capture, body: Body, summary: Mapping[str, Any]) -> Iterator[str]:

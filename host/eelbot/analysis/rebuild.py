@@ -83,7 +83,7 @@ def analyse(
         "damage": [str(damage) for damage in log.damage],
     }
     summary["notes"] = [
-        *robot_caveats(capture, robot, is_given),
+        *robot_caveats(log, capture, robot, is_given),
         *caveats(capture, body, summary),
         *log.notes,
     ]

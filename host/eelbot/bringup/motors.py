@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ..errors import InputError
 from ..robot import Robot
-from ..settings.names import motor_name
+from ..robot.keys import motor_name
 
 
 @dataclass(frozen=True)

@@ -1,34 +1,77 @@
-"""Which bundle `eel flash` and `eel update` install."""
+"""Which bundle `eel flash` and `eel update` install, and what that does to a robot."""
 
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ..errors import InputError
-from .messages import warn
+from .messages import warn_of_protections_off
 
 if TYPE_CHECKING:
     from ..deploy.bundle import Bundle
+    from ..deploy.stored import Stored
     from ..robot import Robot
+    from ..robot.keys import Difference
 
 BundleFolder = Annotated[
     Path | None,
     typer.Option("--bundle", metavar="DIR", help="From eel build; else one is built now."),
 ]
+NewRobotFile = Annotated[
+    Path | None,
+    typer.Option("--robot", metavar="FILE", help="The robot file; else the one that it carries."),
+]
 
 
-def chosen_bundle(
-    folder: Path | None, robot: "Robot", robot_file: Path | None, node: int = 0
-) -> "Bundle":
-    """Read one, or build one. It must have that node."""
+def given_bundle(
+    folder: Path | None, robot: "Robot | None", robot_file: Path | None, node: int
+) -> "Bundle | None":
+    """Read one, or build one; None if neither is named. It must have that node."""
     from ..deploy.bundle import BOARD_ARCH, build_bundle
     from ..deploy.bundle_folder import read_bundle
 
-    stored = read_bundle(folder) if folder else None
-    if node > (nodes := (stored or robot).nodes):
-        source = folder or robot_file or "the default robot"
+    if folder:
+        stored = read_bundle(folder)
+        _check_node(folder, stored.nodes, node)
+        return stored
+    if not (robot and robot_file):
+        return None
+    _check_node(robot_file, robot.nodes, node)
+    return build_bundle(robot, BOARD_ARCH, robot_file.parent)
+
+
+def keeping_bundle(carried: "Robot | None", board: str, node: int) -> "Bundle":
+    """Today's firmware, for the robot file that a board carries."""
+    from ..deploy.bundle import BOARD_ARCH, build_bundle
+
+    if not carried:
+        raise InputError(
+            f"{board} carries no robot file, being blank or from release 0.1; give it with --robot"
+        )
+    _check_node(f"the robot file on {board}", carried.nodes, node)
+    return build_bundle(carried, BOARD_ARCH)
+
+
+def warn_of_protections(bundle: "Bundle") -> None:
+    if robot := bundle.robot:
+        warn_of_protections_off(robot)
+
+
+def changed_lines(differences: "Iterable[Difference]") -> Iterator[str]:
+    return _section("The new robot file differs:", differences)
+
+
+def stored_lines(stored: "Iterable[Stored]") -> Iterator[str]:
+    return _section("Stored settings:", sorted(stored, key=lambda one: "kept" in one.outcome))
+
+
+def _section(title: str, things: Iterable[object]) -> Iterator[str]:
+    if lines := [f"  {thing}" for thing in things]:
+        yield from (title, *lines)
+
+
+def _check_node(source: object, nodes: int, node: int) -> None:
+    if node > nodes:
         raise InputError(f"{source}: has {nodes} nodes, so no node {node}")
-    if not (stored or robot_file):  # It would replace a real robot's signs unnoticed.
-        warn("no --robot, so this installs the default robot's wiring, gains and limits")
-    return stored or build_bundle(robot, BOARD_ARCH, robot_file.parent if robot_file else Path())

@@ -140,7 +140,10 @@ def _replay(path: Path, robot: "Robot | None", hello: dict[str, Any], span_s: "S
     if not robot and (own := log.robot_file()):
         robot = load_robot(own)
     with progress("Reading", 1) as show_share:
-        return ReplayRoom(log, robot, hello, span_s, show_share)
+        room = ReplayRoom(log, robot, hello, span_s, show_share)
+    if room.doubt:
+        warn(f"{log.path}: {room.doubt}")
+    return room
 
 
 def _tether(

@@ -9,19 +9,29 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from ..errors import InputError
+from ..errors import EelError, InputError
 from ..stopping import stop_signals
-from .bundles import BundleFolder, chosen_bundle
+from .bundles import (
+    BundleFolder,
+    NewRobotFile,
+    changed_lines,
+    given_bundle,
+    keeping_bundle,
+    stored_lines,
+    warn_of_protections,
+)
 from .messages import say
-from .options import INTERRUPTED, Json, RobotFile, check_range
+from .options import INTERRUPTED, Json, check_range
 
 if TYPE_CHECKING:
+    from ..deploy.board_survey import Limits
+    from ..deploy.bundle import Bundle
     from ..deploy.flashing import Result
     from ..robot import Robot
 
 
 def flash(
-    robot_file: RobotFile = None,
+    robot_file: NewRobotFile = None,
     port: Annotated[
         str | None,
         typer.Option("--port", metavar="PORT", help="One board's USB port: a path, or id:SERIAL."),
@@ -43,7 +53,8 @@ def flash(
 
     On one board, or on all that the robot file lists.
     """
-    from ..deploy.flashing import Limits, Result, board_name, flash_board
+    from ..deploy.board_survey import Limits
+    from ..deploy.flashing import Result, board_name, flash_board
     from ..robot import load_robot
 
     if node is not None and node < 1:
@@ -53,8 +64,12 @@ def flash(
     check_range("--timeout", timeout_s, 0.1, 600, "seconds")
     robot = load_robot(robot_file)
     ports = _ports(robot, robot_file, port, 0 if head else node)
-    bundle = chosen_bundle(bundle_folder, robot, robot_file, max(ports))
-    version, limits, results = f"{bundle.version:08x}", Limits(timeout_s, 6 * timeout_s), []
+    limits, results = Limits(timeout_s, 6 * timeout_s), []
+    bundle = given_bundle(bundle_folder, robot, robot_file, max(ports))
+    # With no robot file, the only port is that of --port.
+    bundle = bundle or _keeping_bundle(str(port), max(ports), limits)
+    warn_of_protections(bundle)
+    version = f"{bundle.version:08x}"
     with stop_signals() as stop:
         for number, its_port in ports.items():
             if its_port is None or stop.is_set():
@@ -68,11 +83,30 @@ def flash(
                     print(_row(results[-1], version, width), flush=True)
     failed = [board_name(result.node) for result in results if not result.ok]
     if as_json:
-        boards = [dataclasses.asdict(result) for result in results]
+        boards = [
+            dataclasses.asdict(one) | {"differences": [d._asdict() for d in one.differences]}
+            for one in results
+        ]
         print(json.dumps({"version": version, "ok": not failed, "boards": boards}))
+    else:
+        changed = dict.fromkeys(d for one in results if one.ok for d in one.differences)
+        stored = (setting for one in results for setting in one.stored)
+        with suppress(OSError):
+            for line in (*changed_lines(changed), *stored_lines(stored)):
+                print(line)
     if failed:
         say(f"not flashed: {', '.join(failed)}")
         raise typer.Exit(INTERRUPTED if stop.is_set() else 1)
+
+
+def _keeping_bundle(port: str, node: int, limits: "Limits") -> "Bundle":
+    from ..deploy.board_survey import robot_on
+
+    try:
+        carried = robot_on(port, limits)
+    except EelError as error:
+        raise EelError(f"{port}: {error}") from None
+    return keeping_bundle(carried, f"the board on {port}", node)
 
 
 def _ports(

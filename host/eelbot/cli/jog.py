@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from ..errors import InputError
+from .messages import warn
 from .options import INTERRUPTED, Channels, Interface, Json, MotorName, Port, RobotFile, address
 
 _LEAST_A = 0.001
@@ -43,7 +44,7 @@ def jog(
     require_terminal()
     with ExitStack() as stack:
         if where:
-            dive = Dive.open(where, robot if robot_file else None)
+            dive = Dive.open(where, robot if robot_file else None, warn)
         else:
             from ..runs.simulated import SimulatedRobot
             from ..scenario import load_scenario

@@ -7,6 +7,7 @@ from pathlib import Path
 from ..live.address import Address
 from ..robot import Robot, load_robot
 from ..settings.client import Connection
+from .messages import warn
 
 
 @contextmanager
@@ -19,7 +20,7 @@ def reach(
         if where:
             from ..live.dive import Dive
 
-            dive = Dive.open(where, robot if robot_file else None)
+            dive = Dive.open(where, robot if robot_file else None, warn)
             stack.callback(dive.end)
             yield dive.robot, lambda: dive.session
         else:

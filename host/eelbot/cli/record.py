@@ -33,7 +33,7 @@ def record(
     force: ReplaceRun = False,
     as_json: Json = False,
 ) -> None:
-    """Record every frame from a live robot, and send none."""
+    """Record every frame from a live robot. It commands nothing."""
     from ..destination import Destination
     from ..live.record import record as record_live
     from ..output import OutputFile
@@ -59,7 +59,9 @@ def record(
             tell(f"Recording {wire.name} to {out or 'a new folder in runs/'}; Ctrl-C ends it")
 
         with progress("Recording", duration_s) as show_time:
-            result = record_live(wire, target, robot, duration_s or math.inf, announce, show_time)
+            result = record_live(
+                wire, target, robot, duration_s or math.inf, announce, show_time, warn
+            )
     text = "{frames} frames in {duration_s:.1f} s: {log}"
     if result["page"]:
         text += "\nreport: {page}"

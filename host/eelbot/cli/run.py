@@ -57,7 +57,7 @@ def run(
     if "sync_error_ms" in scenario.expect:
         warn(f"{scenario_file}: expect.sync_error_ms will be missed: only eel sim can measure it")
     with destination, progress("Swimming", scenario.duration_s) as show_time:
-        outcome = run_live(where, robot, scenario_file, destination, show_time)
+        outcome = run_live(where, robot, scenario_file, destination, show_time, warn)
     if show:
         open_in_browser((outcome.folder / "report.html").resolve().as_uri())
     conclude(outcome.summary, outcome.folder, scenario_file, as_json, outcome.failure)

@@ -29,8 +29,8 @@ def status(
 ) -> None:
     """Show the health of a live robot.
 
-    Each board's state, age, faults and versions, and the buses' load. It sends nothing, except
-    to ask a board that has crashed for the place.
+    Each board's state, age, faults and versions, and the buses' load. It only reads. With
+    --robot, it shows where that file differs from the one that the robot carries.
     """
     from rich.console import Console
     from rich.live import Live
@@ -39,24 +39,29 @@ def status(
     from ..robot import load_robot
 
     dive = Dive.open(
-        address(port, interface, channels), load_robot(robot_file) if robot_file else None
+        address(port, interface, channels),
+        load_robot(robot_file) if robot_file else None,
+        warn=None,
     )
+    doubts = list(dive.identified.doubts())
     try:
         if as_json:
             print(json.dumps(dive.status()))
         elif once or not sys.stdout.isatty():
-            Console(width=None if sys.stdout.isatty() else 120).print(_render(dive.status()))
+            Console(width=None if sys.stdout.isatty() else 120).print(
+                _render(dive.status(), doubts)
+            )
         else:
             with Live(auto_refresh=False) as screen, contextlib.suppress(KeyboardInterrupt):
                 while not dive.session.failure:  # A silent robot stays on show, growing old.
-                    screen.update(_render(dive.status()), refresh=True)
+                    screen.update(_render(dive.status(), doubts), refresh=True)
                     time.sleep(_REFRESH_S)
                 raise dive.session.failure
     finally:
         dive.end()
 
 
-def _render(status: dict[str, Any]) -> "Group":
+def _render(status: dict[str, Any], doubts: list[str]) -> "Group":
     from rich.console import Group
     from rich.table import Table
     from rich.text import Text
@@ -78,7 +83,7 @@ def _render(status: dict[str, Any]) -> "Group":
     }
     known = (text.format(status[key]) for key, text in readings.items() if status[key] is not None)
     notes = [Text(f"warning: {name}", "yellow") for name in status["warnings"]]
-    notes += [Text(str(Unprotected(**one)), "yellow") for one in status["protections_off"]]
+    notes += [Text(str(Unprotected(**one)), "yellow") for one in status["protections_off"] or ()]
     if fault := status["fault"]:
         place = f" (node {status['fault_node']})" if status["fault_node"] else ""
         notes.append(Text(f"fault: {fault}{place}. {FAULT.remedy_of(fault)}", "red"))
@@ -88,6 +93,7 @@ def _render(status: dict[str, Any]) -> "Group":
             notes.append(Text(f"{_name(board)}: {memory}", "dim"))
         if board["crash"]:
             notes.append(Text(f"{_name(board)}: crashed at {board['crash']}", "red"))
+    notes += [Text(doubt, "yellow") for doubt in doubts]
     return Group(Text(", ".join([status["state"], *known]), "bold"), table, *notes)
 
 

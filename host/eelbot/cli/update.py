@@ -1,76 +1,132 @@
 """`eel update`."""
 
+import dataclasses
 import json
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ..errors import EelError, InputError
-from .bundles import BundleFolder, chosen_bundle
-from .messages import say
-from .options import INTERRUPTED, Channels, Interface, Json, Port, RobotFile, address
+from .bundles import (
+    BundleFolder,
+    NewRobotFile,
+    changed_lines,
+    given_bundle,
+    keeping_bundle,
+    stored_lines,
+    warn_of_protections,
+)
+from .messages import say, tell, warn
+from .options import INTERRUPTED, Channels, Interface, Json, Port, address
 from .progress import progress
 
 if TYPE_CHECKING:
+    from ..deploy.bundle import Bundle
     from ..deploy.update.procedure import BoardResult
+    from ..robot.keys import Difference
+    from ..settings.client import Connection
 
 
 def update(
     port: Port = None,
     interface: Interface = None,
     channels: Channels = None,
-    robot_file: RobotFile = None,
+    robot_file: NewRobotFile = None,
     bundle_folder: BundleFolder = None,
+    without: Annotated[
+        list[int] | None,
+        typer.Option("--without-node", metavar="N", help="Leave a dead node out. May be repeated."),
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Install the firmware on a sealed robot, through its head."""
     from ..deploy.update.live import WireConnection
-    from ..deploy.update.procedure import update_robot
+    from ..deploy.update.procedure import await_head, lasting_robot, update_robot
     from ..robot import load_robot
 
     if not (where := address(port, interface, channels)):
         raise InputError("name the robot: --port PORT, or --interface NAME --channel NAME")
-    robot = load_robot(robot_file)
-    bundle = chosen_bundle(bundle_folder, robot, robot_file)
+    if min(without or [1]) < 1:
+        raise InputError("--without-node counts from 1; no update can go without the head")
+    robot, last = load_robot(robot_file) if robot_file else None, max(without or [0])
+    bundle = given_bundle(bundle_folder, robot, robot_file, last)
     try:
-        with where.open(robot) as wire, progress("Updating", 1) as show:
-            results = update_robot(WireConnection(wire), bundle, lambda _, done: show(done))
+        with where.open(robot or (bundle.robot if bundle else None)) as wire:
+            await_head(connection := WireConnection(wire))
+            differences = _differences(connection, bundle) if bundle else []
+            bundle = bundle or keeping_bundle(lasting_robot(connection), "the head", last)
+            warn_of_protections(bundle)
+            for line in changed_lines(differences or ()):
+                tell(line) if as_json else print(line, flush=True)
+            with progress("Updating", 1) as show:
+                results = update_robot(
+                    connection, bundle, lambda _, done: show(done), without or ()
+                )
     except KeyboardInterrupt:
         advice = "each board restarts on a whole version within 40 s; run eel update again"
         say(f"interrupted; {advice}")
         raise typer.Exit(INTERRUPTED) from None
-    _conclude(results, f"{bundle.version:08x}", as_json)
+    version = f"{bundle.version:08x}"
+    print(_as_json(results, version, differences) if as_json else _describe(results, version))
+    if failed := [_name(board) for board in results if board.cause]:
+        raise EelError(f"the update failed on: {', '.join(failed)}")
 
 
-def _conclude(results: "list[BoardResult]", version: str, as_json: bool) -> None:
+def _differences(connection: "Connection", bundle: "Bundle") -> "list[Difference] | None":
+    """None if the robot or the bundle cannot tell its file."""
+    from ..deploy.update.procedure import lasting_robot
+    from ..robot.carried import all_differences
+
+    try:
+        old, new = lasting_robot(connection), bundle.robot
+    except EelError as error:  # A file that cannot be read must be replaceable.
+        warn(f"cannot show what changes: {error}")
+        return None
+    return all_differences(old, new) if old and new else None
+
+
+def _as_json(
+    results: "list[BoardResult]", version: str, differences: "list[Difference] | None"
+) -> str:
+    boards = [
+        {
+            "node": board.node,
+            "result": board.result,
+            "error": board.cause,
+            "version_before": None if board.old_version is None else f"{board.old_version:08x}",
+            "firmware": board.digest,
+            "stored": list(map(dataclasses.asdict, board.stored)),
+        }
+        for board in results
+    ]
+    changes = None if differences is None else [one._asdict() for one in differences]
+    is_done = not any(board.cause for board in results)
+    return json.dumps({"version": version, "ok": is_done, "boards": boards, "differences": changes})
+
+
+def _describe(results: "list[BoardResult]", version: str) -> str:
+    lines = [f"{_name(board):8} {_outcome(board, version)}" for board in results]
+    lines += stored_lines(one for board in results for one in board.stored)
+    if any(board.result == "left_out" for board in results):
+        lines.append("All zeros are lost: home or zero a vertebra at a time, and arm degraded.")
+        lines.append("If a node comes back, run eel update again.")
+    else:
+        lines.append("Every board has restarted and lost its zeros: home the robot.")
+    return "\n".join(lines)
+
+
+def _name(board: "BoardResult") -> str:
     from ..journal import board_name
 
-    is_done = all(board.is_current for board in results)
-    if as_json:
-        boards = [
-            {
-                "node": board.node,
-                "result": board.result,
-                "error": board.cause,
-                "version_before": f"{board.old_version:08x}",
-                "firmware": board.digest,
-            }
-            for board in results
-        ]
-        print(json.dumps({"version": version, "ok": is_done, "boards": boards}))
-    else:
-        for board in results:
-            print(f"{board_name(board.node):8} {_outcome(board, version)}")
-        print("Calibration is kept. Every board has restarted and lost its zeros: home the robot.")
-    if not is_done:
-        failed = ", ".join(board_name(board.node) for board in results if board.cause)
-        raise EelError(f"the update failed on: {failed}")
+    return board_name(board.node)
 
 
 def _outcome(board: "BoardResult", version: str) -> str:
+    if board.old_version is None:
+        return "left out   keeps the version that it has"
     old = f"{board.old_version:08x}"
     if board.cause:
-        is_back = board.digest == board.old_version & 0xFFFF
+        is_back = old != version and board.digest == board.old_version & 0xFFFF
         return f"FAILED     {board.cause}" + (f"; it is back on {old}" if is_back else "")
     texts = {"updated": f"runs {version}, had {old}", "unchanged": f"already runs {version}"}
     return f"{board.result.replace('_', ' '):10} {texts.get(board.result, f'runs {old}')}"

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..analysis.layout import robot_digest
 from ..protocol.schema import Reason
 from ..robot.protections import protections_off
 from ..trace import Event
@@ -20,11 +19,6 @@ from .room import Room
 from .tether import Tether
 
 _SETTLED_S = 0.2  # by when every vertebra has reported, and a point of the track can be fixed
-_GUESSED = Reason(
-    "unknown_wrists",
-    "This robot's wrists are not the default ones, so its shape and track may be wrong.",
-    "Start the console with --robot.",
-)
 _RELEASES = {
     "asked": "The pilot handed over",
     "hidden": "The pilot's tab was hidden",
@@ -41,7 +35,6 @@ class LiveRoom(Room):
         self._logbook = Logbook(tether)
         self._helm = Helm(tether, self._logbook.add)
         self._readings: dict[str, Any] = {}
-        self._is_guessed = False
 
     async def step(self) -> None:
         tether = self._tether
@@ -49,7 +42,6 @@ class LiveRoom(Room):
             raise tether.failure
         if not self.picture and tether.robot and tether.folder and tether.start_utc_s:
             facts = {"folder": str(tether.folder.path), "start_utc_s": tether.start_utc_s}
-            self._is_guessed = tether.digest not in (None, robot_digest(tether.robot))
             self._begin(Picture(tether.tape, tether.robot), facts | {"duration_s": None})
         self._helm.step()
         clock_s, t_s = time.monotonic(), tether.t_s()
@@ -82,10 +74,13 @@ class LiveRoom(Room):
         if failure := self._tether.folder.recorder.failure:
             remedy = "Come home, make room on the disk, and restart the console."
             robot["alerts"].append(alert("warning", Reason("not_recording", f"{failure}.", remedy)))
-        if self._is_guessed:
-            robot["alerts"].append(alert("warning", _GUESSED))
         for name, *words in protections_off(self.picture.robot):
             robot["alerts"].append(alert("warning", Reason(f"{name}_protection_off", *words)))
+        if doubts := self._tether.doubts:
+            more = f", and {len(doubts) - 1} more" if doubts[1:] else ""
+            cause = f"Robot file: {doubts[0]}{more}."
+            remedy = "See eel status; eel update installs a file."
+            robot["alerts"].append(alert("warning", Reason("robot_file", cause, remedy)))
         return robot
 
     def _obey(self, page: Page, message: Message) -> None:

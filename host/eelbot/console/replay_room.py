@@ -9,14 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from ..analysis.capture import Capture
-from ..analysis.layout import fitting_robot
+from ..analysis.layout import fitting_robot, wrong_file
 from ..analysis.story import read_journal
 from ..logs import Frames
 from ..logs.notes import notes_beside
 from ..logs.reading import Log
+from ..protocol.schema import Reason
 from ..robot import Robot
 from ..trace import Event, most_needed
-from .health import in_plain_words
+from .health import alert, in_plain_words
 from .logbook import MOST_EVENTS
 from .messages import Look, Message
 from .page import Page
@@ -49,6 +50,7 @@ class ReplayRoom(Room):
 
         capture = Capture(str(log.path), parts(), *span_s)
         robot, tape = fitting_robot(capture, given), Tape()
+        self.doubt = wrong_file(log, capture, robot)
         first_s = float(capture.frames["t_s"][0])
         # By the log's clock, which is that of the notes and of any video.
         t_s = capture.frames["t_s"] - first_s
@@ -85,6 +87,8 @@ class ReplayRoom(Room):
     def _view(self, t_s: float) -> dict[str, Any]:
         assert self.picture
         robot = self.picture.at(t_s)
+        if self.doubt:
+            robot["alerts"].append(alert("warning", Reason("robot_file", self.doubt, "")))
         is_lost = (t_s if robot["age_s"] is None else robot["age_s"]) > LOST_S
         cause = "The log holds nothing from the head here." if is_lost else None
         return {

@@ -10,6 +10,7 @@ from ..errors import EelError, InputError
 from ..live.dive import Dive
 from ..live.folder import LiveFolder
 from ..live.session import Session
+from ..live.survey import told_digest
 from ..live.wire import Message, Wire, is_ours, now_s
 from ..protocol.frames import HEAD_STATUS, IDENTITY
 from ..robot import Robot
@@ -39,8 +40,10 @@ class Tether:
         self.failure: EelError | None = None  # The dive could not begin.
         self.lost_frames = 0
         self.was_heard_last = False  # as the console closed
-        self.digest: float | None = None  # of the robot file that its head was set up with
+        self.doubts: list[str] = []  # about its robot file
+        self._digests: tuple[object, ...] = ()  # that its head tells
         self._open_wire, self._given = open_wire, given
+        self._built: Robot | None = None  # without its stored settings
         self._destination, self._facts = destination, facts
         self._cause: str | None = None
         self._is_known = False  # Our robot is at the end of this wire.
@@ -111,16 +114,19 @@ class Tether:
             self.lost_frames += session.lost_frames
 
     def _meet(self, session: Session) -> Dive:
-        try:
-            dive = Dive(session, None if self.folder else self._given)
-        except InputError as error:
-            self.failure = error
-            raise
-        digest = session.watch.values(IDENTITY).get("robot")
+        dive = Dive(session, self._built or self._given)
+        digests = session.watch.values(IDENTITY).get("robot"), told_digest(session.watch)
         if not self.folder:
-            self.digest = digest
+            try:
+                dive.identified.insist(self.doubts.append)
+            except InputError as error:
+                self.failure = error
+                raise
+            self._digests, self._built = digests, dive.robot
             self._begin_record(dive)
-        elif None not in (digest, self.digest) and digest != self.digest:
+        elif any(
+            None not in two and two[0] != two[1] for two in zip(digests, self._digests, strict=True)
+        ):
             raise EelError(f"{self.name}: another robot is there now; restart the console")
         return dive
 
@@ -131,7 +137,9 @@ class Tether:
         except EelError as error:  # A sick robot is the one that most needs a pilot.
             facts |= {"settings": None, "settings_error": str(error)}
         try:
-            self.folder = LiveFolder(self._destination, {"robot.toml": dive.robot}, facts)
+            self.folder = LiveFolder(
+                self._destination, {"robot.toml": dive.robot}, facts | dive.origin()
+            )
         except EelError as error:
             self.failure = error
             raise

@@ -18,6 +18,7 @@ from ..compiler.micropython import ARCHES, places_table
 from ..errors import EelError, InputError
 from ..files import path_from, unknown
 from ..robot import Robot
+from ..robot.carried import CARRIED, MOST_BYTES, carried_file, carried_robot
 from ..robot.settings import board_settings
 from .joining import join_modules
 from .modules import bare, bytecode, file_name, firmware_sources, mentioned_names, needed_modules
@@ -30,6 +31,7 @@ SETTINGS = "settings.jsonl"
 ROLES = {"head": slots.HEAD, "node": slots.NODE}
 _BOARDS = "eelfw.boards"
 _PINS = f"{_BOARDS}.pins"
+_OWN = "own"  # the module that a pin file of the user's own becomes
 _START, _RIG = f"{_BOARDS}.start", f"{_BOARDS}.node.rig"  # what the loader and `eel hil` import
 _ENTRIES = {"head": [_START], "node": [_START, _RIG]}
 _UNUSED_BY = {"robot": ["eelfw.service.update"], "updater": ["eelfw.service.service", _RIG]}
@@ -43,7 +45,7 @@ _Board = tuple[dict[str, int], list[dict[str, int]], dict[str, Any]]  # settings
 
 @dataclass(frozen=True)
 class Bundle:
-    version: int  # 32 bits of a hash of the sources and of every board's settings
+    version: int  # 32 bits of a hash of the sources, the robot file and every board's settings
     arch: str | None  # as mpy-cross names it; None is bytecode alone
     files: Mapping[str, Mapping[str, bytes]]  # by role, then by path
     loader: Mapping[str, bytes]  # by path on the board's file system
@@ -56,6 +58,12 @@ class Bundle:
     @property
     def nodes(self) -> int:
         return self.files["node"][SETTINGS].count(b"\n")
+
+    @property
+    def robot(self) -> Robot | None:
+        """The one that it was built for. A bundle of release 0.1 does not say."""
+        content = self.files.get("head", {}).get(CARRIED)
+        return carried_robot(content) if content else None
 
     def image(self, role: str) -> bytes:
         """As `eelfw.service.slots` reads it."""
@@ -89,19 +97,21 @@ def build_bundle(robot: Robot, arch: str | None = BOARD_ARCH, folder: Path = Pat
     sources = firmware_sources()
     firmware_digest = hashlib.sha256(json.dumps(sources).encode()).hexdigest()
     pins, pins_text = _pin_file(sources, robot.boards.pins, folder)
+    carried = _carried(robot, pins_text if pins == _OWN else None)
     boards = [
         (*board_settings(robot, n), _hardware(robot, n, pins)) for n in range(robot.nodes + 1)
     ]
-    inputs = json.dumps([firmware_digest, compiler_digest(), pins_text, boards])
+    inputs = json.dumps([firmware_digest, compiler_digest(), pins_text, boards, carried.decode()])
     version = int.from_bytes(hashlib.sha256(inputs.encode()).digest()[:4])
     arch = arch if arch in ARCHES else None
-    files, pin_file = {}, {f"{_PINS}.{pins}": pins_text}
+    files, pin_file = {}, {f"{_PINS}.{pins}": with_const(pins_text)}
     for role, its_boards in (("head", boards[:1]), ("node", boards[1:])):
+        files[role] = {CARRIED: carried}  # First, where a host looks for it.
         if arch:
-            files[role] = _compiled_files(role, its_boards, sources, arch, firmware_digest)
+            files[role] |= _compiled_files(role, its_boards, sources, arch, firmware_digest)
             files[role] |= _bytecode_files(pin_file)
         else:
-            files[role] = _interpreted_files(role, its_boards, sources, pin_file)
+            files[role] |= _interpreted_files(role, its_boards, sources, pin_file)
     return Bundle(version, arch, files, loader_files())
 
 
@@ -117,6 +127,17 @@ def loader_files() -> dict[str, bytes]:
 def installer_source() -> str:
     """`eelfw.boards.install`, to be sent through a REPL."""
     return join_modules(firmware_sources(), [_INSTALL])[_INSTALL].without_docstrings()
+
+
+def _carried(robot: Robot, pin_text: str | None) -> bytes:
+    content = carried_file(robot, pin_text)
+    if (size := len(_packed(content, _WINDOW_BITS))) > MOST_BYTES:
+        what = "the robot file and its pin file take" if pin_text else "the robot file takes"
+        advice = "round the values of each [[motor]]" + ", or shorten the pin file" * bool(pin_text)
+        raise InputError(
+            f"packed, {what} {size:,} bytes, and a board carries {MOST_BYTES:,}; {advice}"
+        )
+    return content
 
 
 def _compiled_files(
@@ -171,7 +192,7 @@ def _pin_file(sources: Mapping[str, str], pins: str, folder: Path) -> tuple[str,
         if name.startswith(f"{_PINS}.") and not name.endswith(".__init__")
     }
     if pins.lower().endswith(".py"):
-        return "own", with_const(read_pin_file(path_from(folder, pins), next(iter(known.values()))))
+        return _OWN, read_pin_file(path_from(folder, pins), next(iter(known.values())))
     if pins.lower() not in known:
         raise InputError(f"boards.pins: {pins}: {unknown('board', pins.lower(), known)}")
     return pins.lower(), known[pins.lower()]

@@ -4,7 +4,6 @@ import base64
 import contextlib
 import hashlib
 import itertools
-import json
 import re
 import threading
 from dataclasses import dataclass, field
@@ -14,12 +13,15 @@ from eelfw.service.flash import PAGE_BYTES
 from eelfw.service.slots import FIRST_SLOT_PAGE, SLOT_PAGES
 
 from ..errors import EelError
-from .bundle import MICROPYTHON, Bundle, installer_source, role_of
-from .repl import RUNNING, Interrupted, Repl, ScriptError, last_line
+from ..robot.carried import all_differences
+from ..robot.keys import Difference
+from .board_survey import BoardSurvey, Limits, expect_answers, let_run, run_installer
+from .bundle import Bundle, role_of
+from .repl import RUNNING, Interrupted, Repl, last_line
+from .stored import Stored, moved, review
 
 Calibration = Literal["keep", "erase"]
 
-_CHIP = "STM32G4"  # Its pages are of 2 kB. On a chip with larger ones, a write tears other data.
 _BLOCK_BYTES = 512
 _CONTAINER_BYTES = (2 + FIRST_SLOT_PAGE + 2 * SLOT_PAGES) * PAGE_BYTES  # The label has two pages.
 _CONTAINER = "eelslots.bin"
@@ -28,18 +30,6 @@ _STOCK_MAIN = b"# main.py -- put your code here!\r\n"
 _ARCHES = (None, "x86", "x64", "armv6", "armv6m", "armv7m", "armv7em", "armv7emsp", "armv7emdp")
 _STOPPED, _CANNOT_BOOT = "eel: stopped", "(use eel flash)"
 _SETTLE_S = 0.3  # Firmware that fails in its first ticks is reset by the watchdog within this.
-_IDENTIFY = """
-import json, os, sys
-it = sys.implementation
-name = os.uname().machine if hasattr(os, "uname") else sys.platform
-print(json.dumps({"version": it.version[:3], "mpy": getattr(it, "_mpy", 0), "machine": name}))
-"""
-
-
-@dataclass(frozen=True)
-class Limits:
-    answer_s: float = 10  # for a prompt, and for a boot
-    step_s: float = 60  # for one run of mpremote; an image takes about 7 s at 115200 baud
 
 
 @dataclass
@@ -50,6 +40,8 @@ class Result:
     error: str | None = None
     version_before: str | None = None
     notes: list[str] = field(default_factory=list)
+    differences: list[Difference] = field(default_factory=list)  # from the file that it carried
+    stored: list[Stored] = field(default_factory=list)
 
 
 def board_name(node: int) -> str:
@@ -61,11 +53,11 @@ def flash_board(
     node: int,
     port: str,
     calibration: Calibration | None = None,
-    limits: Limits = Limits(),
+    limits: Limits | None = None,
     stop: threading.Event | None = None,
 ) -> Result:
     """A failure is told in the result. `calibration` matters if the board was another node."""
-    result = Result(node, port)
+    result, limits = Result(node, port), limits or Limits()
     try:
         _Flashing(bundle, Repl(port, stop or threading.Event()), result, limits).run(calibration)
     except EelError as error:
@@ -85,11 +77,13 @@ class _Flashing:
     def run(self, calibration: Calibration | None) -> None:
         self._repl.wake(self._limits.answer_s)
         try:
-            facts = self._survey()
-            steps = self._plan(facts, self._must_erase(facts, calibration))
+            found = self._survey()
+            facts = found.facts
+            erases = self._must_erase(facts, calibration)
+            noted, kept, stored = self._plan_settings(found, erases)
+            steps = self._plan(facts, erases, noted)
         except EelError:
-            with contextlib.suppress(EelError):  # Nothing was written: let it run as it did.
-                self._repl.restart([""], 1)
+            let_run(self._repl)
             raise
         self._check_written(self._install(*steps, f"it.survey({list(self._hashes)})"))
         try:
@@ -100,32 +94,38 @@ class _Flashing:
                 raise EelError(f"{error}; it goes back to {before}") from None
             raise
         self._repl.wake(self._limits.answer_s)
-        self._install(f"it.confirm({self._bundle.version})")
+        self._install(f"it.confirm({self._bundle.version})", *kept)
+        self._result.stored = stored
         self._boot("")
 
-    def _survey(self) -> dict[str, Any]:
-        try:
-            printed = self._install(f"it.survey({list(self._hashes)})", first=_IDENTIFY)
-        except ScriptError as error:  # The wrong MicroPython may be why the installer failed.
-            for board in _answers(error.printed):
-                self._check_board(board)
-            raise
-        board, facts = _expect(2, printed)
-        self._check_board(board)
-        if facts["version"] is not None:
-            self._result.version_before = f"{facts['version']:08x}"
-        return facts
-
-    def _check_board(self, board: dict[str, Any]) -> None:
-        version = ".".join(map(str, board["version"]))
-        if not version.startswith(f"{MICROPYTHON}."):
-            raise EelError(f"runs MicroPython {version}; install {MICROPYTHON} on it first")
-        if _CHIP not in board["machine"]:
-            raise EelError(f"is a {last_line(board['machine'])}, but the chip must be an {_CHIP}")
-        number = board["mpy"] >> 10 & 0x3F
+    def _survey(self) -> BoardSurvey:
+        found, arch = BoardSurvey(self._repl, list(self._hashes), self._limits), self._bundle.arch
+        number = found.board["mpy"] >> 10 & 0x3F
         runs = _ARCHES[4 : number + 1] if 4 <= number < len(_ARCHES) else _ARCHES[number:][:1]
-        if self._bundle.arch not in (None, *runs):
-            raise EelError(f"cannot run a bundle that is built for {self._bundle.arch}")
+        if arch not in (None, *runs):
+            raise EelError(f"cannot run a bundle that is built for {arch}")
+        if found.facts["version"] is not None:
+            self._result.version_before = f"{found.facts['version']:08x}"
+        with contextlib.suppress(EelError):  # A file that cannot be read must be replaceable.
+            if (new := self._bundle.robot) and (old := found.robot()):
+                self._result.differences = all_differences(old, new)
+        return found
+
+    def _plan_settings(
+        self, found: BoardSurvey, erases: bool
+    ) -> tuple[list[str], list[str], list[Stored]]:
+        """The steps before the trial and after it, and what they come to.
+
+        The first loses nothing. It notes what the robot file had, while an image still shows that.
+        """
+        if erases or not (robot := self._bundle.robot):
+            return [], [], []
+        noted = found.stored()
+        if found.facts["node"] != self._node:
+            noted = moved(noted, self._node, robot)
+        _, kept, told = review(noted, self._node, robot)
+        before = [f"it.store_settings({noted})"] * (noted != found.facts["stored"])
+        return before, [f"it.store_settings({kept})"] * (kept != noted), told
 
     def _must_erase(self, facts: dict[str, Any], calibration: Calibration | None) -> bool:
         was = facts["node"]
@@ -143,12 +143,12 @@ class _Flashing:
             self._note(f"was {board_name(was)}; its calibration is {done}")
         return facts["has_calibration"] and calibration == "erase"
 
-    def _plan(self, facts: dict[str, Any], erases_calibration: bool) -> list[str]:
+    def _plan(self, facts: dict[str, Any], erases_calibration: bool, first: list[str]) -> list[str]:
         """The volume's files come after the image, so that they are at risk only briefly."""
         stale = [name for name, digest in self._hashes.items() if facts["hashes"][name] != digest]
         _check_room(facts, [self._bundle.loader[name] for name in stale])
         image = self._bundle.image(role_of(self._node))
-        steps = ["it.reserve()", f"it.begin({self._node})"]
+        steps = ["it.reserve()", *first, f"it.begin({self._node})"]
         for page, at in enumerate(range(0, len(image), PAGE_BYTES)):
             steps.append(f"it.write_page({page}, {_encoded(image[at : at + PAGE_BYTES])!r})")
         steps.append(f"it.check_image({len(image)}, {_sha256(image)!r})")
@@ -163,13 +163,12 @@ class _Flashing:
         return [*steps, f"it.begin_trial({self._node}, {erases_calibration})"]
 
     def _check_written(self, printed: str) -> None:
-        (facts,) = _expect(1, printed)
+        (facts,) = expect_answers(1, printed)
         if (facts["hashes"], facts["node"]) != (self._hashes, self._node):
             raise EelError("the loader does not read back as it was written")
 
-    def _install(self, *steps: str, first: str = "pass") -> str:
-        scripts = [first, installer_source(), "it = Installer()", *steps]
-        return self._repl.run(scripts, self._limits.step_s)
+    def _install(self, *steps: str) -> str:
+        return run_installer(self._repl, self._limits, *steps)
 
     def _boot(self, how: str) -> None:
         endings = (RUNNING, _STOPPED, _CANNOT_BOOT, ">>> ")
@@ -201,19 +200,6 @@ def _check_room(facts: dict[str, Any], new_files: list[bytes]) -> None:
     if not (facts["is_in_place"] or facts["is_place_free"]):
         place = f"the last {_CONTAINER_BYTES // 1024} kB of its file system"
         raise EelError(f"a file lies in {place}: move your files off, flash, and copy them back")
-
-
-def _answers(printed: str) -> list[dict[str, Any]]:
-    try:
-        return [json.loads(line) for line in printed.splitlines() if line.startswith("{")]
-    except ValueError:
-        return []
-
-
-def _expect(count: int, printed: str) -> list[dict[str, Any]]:
-    if len(answers := _answers(printed)) != count:
-        raise EelError(f"gave a garbled answer: {last_line(printed)!r}")
-    return answers
 
 
 def _encoded(data: bytes) -> str:

@@ -1,6 +1,7 @@
 """Put a rig together: the simulated robot, with the boards under test in the place of its own."""
 
 import contextlib
+import dataclasses
 import gc
 import tempfile
 import threading
@@ -15,6 +16,7 @@ import numpy as np
 from ..deploy import repl
 from ..deploy.bundle import BOARD_ARCH, Bundle, build_bundle
 from ..deploy.flashing import flash_board
+from ..deploy.update.live import WireConnection
 from ..errors import EelError
 from ..journal import board_name
 from ..live.adapter import Adapter
@@ -22,6 +24,7 @@ from ..live.wire import Wire
 from ..protocol.frames import FRAMES
 from ..robot import Robot
 from ..scenario import load_scenario
+from ..settings.flash import FlashReader
 from ..sim.hardware.drivers import STEP_NS
 from ..sim.local import LocalFirmware
 from ..sim.simulation import Simulation
@@ -36,6 +39,19 @@ if TYPE_CHECKING:
 _BOOT_MS = 1500
 _STAMP_NS = 15_000  # assumed: from a frame's end to the stamp in its interrupt
 _RIGID_NM = 1e6
+
+
+def with_carried_robot(rig: Rig) -> Rig:
+    """A real rig that names no robot has that of its first board, if the board can tell."""
+    if rig.names_a_robot or not rig.can:
+        return rig
+    with Adapter(rig.can.interface.lower(), (rig.can.bus1, rig.can.bus2)) as wire:
+        Bridge(wire, False).refuse_other_nodes(rig.boards)
+        with contextlib.suppress(EelError):  # The identity check then says what is wrong.
+            robot = FlashReader(WireConnection(wire)).robot(min(rig.boards))
+            if robot and robot.nodes >= max(rig.boards):
+                return dataclasses.replace(rig, robot=robot)
+    return rig
 
 
 @contextlib.contextmanager

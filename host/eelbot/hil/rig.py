@@ -104,6 +104,7 @@ class Rig:
     boards: dict[int, RigBoard]  # those under test, by node
     can: Can | None
     tolerances: Tolerances
+    names_a_robot: bool = True
 
     @property
     def is_virtual(self) -> bool:
@@ -128,7 +129,8 @@ def load_rig(path: Path, robot_file: Path | None = None) -> Rig:
             cause = f"is node {one.node}, but the robot has {robot.nodes} nodes"
             raise InputError(f"{path}: [[board]] number {number} {cause}")
     boards = {one.node: one for one in sorted(file.board, key=lambda one: one.node)}
-    return Rig(path, robot, robot_file, boards, file.can, file.tolerances)
+    is_named = bool(robot_file or file.robot)
+    return Rig(path, robot, robot_file, boards, file.can, file.tolerances, is_named)
 
 
 def _shipped(name: str) -> Path:

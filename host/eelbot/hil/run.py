@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ..destination import Destination
 from ..logs import to_candump
 from ..output import writing
-from .assembly import assembled
+from .assembly import assembled, with_carried_robot
 from .rig import Rig
 from .suite import Outcome, run_suite
 from .writing import as_junit, as_page, as_summary
@@ -32,6 +32,7 @@ def run_rig(
     stop: threading.Event,
     on_progress: Callable[[int], None] = lambda done: None,
 ) -> Run:
+    rig = with_carried_robot(rig)
     with assembled(rig, stop) as bench:
         folder, written = destination.create({"robot.toml": rig.robot}), 0
 

@@ -2,6 +2,7 @@
 
 import os
 import threading
+import warnings
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from numbers import Real
@@ -216,7 +217,7 @@ def connect(
     with ExitStack() as on_failure:
         if destination:
             on_failure.enter_context(destination)
-        dive = Dive.open(address, given)
+        dive = Dive.open(address, given, warnings.warn)
         on_failure.callback(dive.end)
         if destination:
             dive.record(destination)

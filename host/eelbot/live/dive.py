@@ -1,6 +1,7 @@
 """One spell at a live robot, from the roll call to the motors' stop, with its record."""
 
 import contextlib
+from collections.abc import Callable
 from typing import Any, Self
 
 from ..destination import Destination
@@ -9,6 +10,7 @@ from ..protocol.choices import FAULT, RESULT
 from ..protocol.frames import HEAD_STATUS, NODE_STATUS
 from ..protocol.pilot import Answer
 from ..robot import Robot
+from ..robot.settings import file_digest
 from ..scenario import Scenario
 from ..settings.client import SettingsClient
 from ..settings.names import settings_of
@@ -31,19 +33,29 @@ class Dive:
         self.settings = SettingsClient(session)
         self._crashes = Crashes(self.settings)
         session.listen()
-        self.robot = identify(session.watch, given)
+        self.identified = identify(session.watch, session, given)
+        self.robot = self.identified.robot
 
     @classmethod
-    def open(cls, address: Address, given: Robot | None) -> Self:
+    def open(
+        cls, address: Address, given: Robot | None, warn: Callable[[str], None] | None
+    ) -> Self:
+        """With no `warn`, the caller shows how the given robot differs, whatever its shape."""
         session = Session(address.open(given))
         try:
-            return cls(session, given)
+            dive = cls(session, given)
+            if warn:
+                dive.identified.insist(warn)
+            return dive
         except BaseException:
             session.close()
             raise
 
     def status(self) -> dict[str, Any]:
-        return self._crashes.add_to(self._snapshot())
+        source, differences = self.identified.source, self.identified.differences
+        file = {"robot_source": source, "differences": [one._asdict() for one in differences]}
+        unknown = {} if source == "robot" else {"protections_off": None}
+        return self._crashes.add_to(self._snapshot()) | file | unknown
 
     def _snapshot(self) -> dict[str, Any]:
         with self.session.changed:
@@ -51,10 +63,17 @@ class Dive:
 
     def record(self, destination: Destination, scenario: Scenario | None = None) -> None:
         """Start a run folder, with the versions and the settings that the boards give."""
-        facts = {"boards": self.versions(), "settings": self.read_settings()}
+        facts = {"boards": self.versions(), "settings": self.read_settings()} | self.origin()
         tables = {"robot.toml": self.robot} | ({"scenario.toml": scenario} if scenario else {})
         self.folder = LiveFolder(destination, tables, facts)
         self.session.on_messages = self.folder.recorder.add
+
+    def origin(self) -> dict[str, str]:
+        """Of `robot`, for a run's summary. Call it after `read_settings`."""
+        return {
+            "robot_source": self.identified.source,
+            "robot_digest": str(file_digest(self.robot)),
+        }
 
     def versions(self) -> list[dict[str, Any]]:
         return [{key: board[key] for key in _VERSIONS} for board in self._boards()]

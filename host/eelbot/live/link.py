@@ -1,7 +1,9 @@
 """The head's serial link. python-can's slcan would do, but one byte of noise stops its reader."""
 
+import contextlib
 import os
 import sys
+import time
 from typing import Protocol
 
 import serial
@@ -11,11 +13,13 @@ from ..logs import OPERATOR_BUS
 from ..logs.buses import bus_of
 from ..protocol.slcan import frames_in, to_line
 from .ports import why_not_open
+from .rate_search import RateSearch
 from .wire import POLL_S, Message, Wire, is_ours, message, one_line
 
 _WRITE_S = 0.5
 _LONGEST_LINE = 22
 _PTY_BAUD = 115_200  # It has no rate, and macOS refuses it any that POSIX does not list.
+_OPEN = b"\rO\r"  # Another slcan tool may have left the link closed.
 _WINDOWS_BUFFER_BYTES = 1 << 16  # pyserial asks for 4 kB: 44 ms of a full link.
 
 
@@ -42,10 +46,16 @@ def open_link(name: str, baud: int) -> "Link":
         )
         if hasattr(port, "set_buffer_size"):
             port.set_buffer_size(_WINDOWS_BUFFER_BYTES)
-        port.write(b"\rO\r")  # Another slcan tool may have left it closed.
+        port.write(_OPEN)
     except (OSError, ValueError) as error:
         raise EelError(f"{name}: {why_not_open(error)}") from None
-    return Link(name, port)
+
+    def set_baud(new: int) -> None:
+        with contextlib.suppress(OSError, ValueError):  # Not every adapter has every rate.
+            port.baudrate = new
+            port.write(_OPEN)
+
+    return Link(name, port, RateSearch(baud, set_baud))
 
 
 def _refuse_a_window(name: str) -> None:
@@ -57,8 +67,9 @@ def _refuse_a_window(name: str) -> None:
 
 
 class Link(Wire):
-    def __init__(self, name: str, port: Port) -> None:
+    def __init__(self, name: str, port: Port, search: RateSearch | None = None) -> None:
         self._port = port
+        self._search = search
         self._rest = b""
         super().__init__(name, [self._read_frames])
 
@@ -77,8 +88,11 @@ class Link(Wire):
     def _read_frames(self) -> list[Message]:
         text = self._rest + self._port.read(1)
         text += self._port.read(self._port.in_waiting)
+        heard = [message(bus_of(ident), ident, data) for ident, data in frames_in(text)]
+        if self._search:
+            self._search.hear(len(text) - len(self._rest), bool(heard), time.monotonic())
         self._rest = text.rpartition(b"\r")[2][-_LONGEST_LINE:]
-        return [message(bus_of(ident), ident, data) for ident, data in frames_in(text)]
+        return heard
 
     def _release(self) -> None:
         self._port.close()

@@ -1,4 +1,4 @@
-"""Record whatever passes, without sending a frame."""
+"""Record whatever passes. All that it ever sends is requests for the robot file."""
 
 import itertools
 import math
@@ -8,13 +8,15 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..destination import Destination
+from ..destination import Destination, input_files
 from ..errors import EelError, InputError
 from ..output import OutputFile, writing
 from ..robot import Robot
 from ..stopping import stop_signals
 from .folder import LiveFolder
+from .introduction import Introduction
 from .recorder import Recorder
+from .survey import Identified
 from .wire import POLL_S, Message, Wire
 
 
@@ -25,6 +27,7 @@ def record(
     duration_s: float = math.inf,
     on_ready: Callable[[], None] = lambda: None,
     show_time: Callable[[float], None] = lambda t_s: None,
+    warn: Callable[[str], None] = lambda text: None,
 ) -> dict[str, Any]:
     """Into a run folder or one file, until the time is up or Ctrl-C. Any loss raises.
 
@@ -34,7 +37,8 @@ def record(
     with stop_signals() as stop:
         on_ready()
         start_s = time.monotonic()
-        batches = _batches(wire, duration_s, stop, show_time)
+        introduction = Introduction(wire, robot) if isinstance(target, Destination) else None
+        batches = _batches(wire, duration_s, stop, show_time, introduction)
         if not (first := next(filter(None, batches), None)):
             waited = f"no frame came in {time.monotonic() - start_s:.1f} s"
             raise EelError(f"{wire.name}: {waited}, so nothing was written")
@@ -48,6 +52,8 @@ def record(
                 recorder.add(batch)
                 if recorder.failure:
                     break
+                if folder and introduction and (found := introduction.identified):
+                    robot, introduction = _filed(folder, found, warn) or robot, None
         except EelError as error:
             failure = error
         elapsed_s = time.monotonic() - start_s
@@ -77,12 +83,28 @@ def record(
     return facts | {"duration_s": round(elapsed_s, 3), **files}
 
 
+def _filed(folder: LiveFolder, found: Identified, warn: Callable[[str], None]) -> Robot | None:
+    """The robot's own file, if it told that, goes in the place of a given one."""
+    for doubt in found.doubts():
+        warn(doubt)
+    if found.source != "robot":
+        return None
+    folder.output.write(input_files({"robot.toml": found.robot}))
+    return found.robot
+
+
 def _batches(
-    wire: Wire, duration_s: float, stop: threading.Event, show_time: Callable[[float], None]
+    wire: Wire,
+    duration_s: float,
+    stop: threading.Event,
+    show_time: Callable[[float], None],
+    introduction: Introduction | None,
 ) -> Iterator[Sequence[Message]]:
     start_s = time.monotonic()
     while not stop.is_set() and (elapsed_s := time.monotonic() - start_s) < duration_s:
         show_time(elapsed_s)
-        yield wire.receive(min(POLL_S, duration_s - elapsed_s))
+        yield (heard := wire.receive(min(POLL_S, duration_s - elapsed_s)))
+        if introduction:
+            yield introduction.hear(heard)
     wire.stop_reading()
     yield wire.receive(0)

@@ -31,9 +31,10 @@ def run(
     scenario_file: Path,
     destination: Destination,
     show_time: Callable[[float], None],
+    warn: Callable[[str], None],
 ) -> Outcome:
     """It ends disarmed, whatever happens. The summary covers the scenario, not that last ease."""
-    dive, failure = Dive.open(address, robot), None
+    dive, failure = Dive.open(address, robot, warn), None
     with ExitStack() as to_the_end:
         try:
             scenario = load_scenario(scenario_file, dive.robot)

@@ -1,31 +1,88 @@
 """Which robot is at the other end."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
 
 from ..analysis.layout import robot_digest, sized, sized_as_told
-from ..errors import InputError
-from ..protocol.frames import CRANKS, IDENTITY, MAX_VERTEBRAE, NODE_STATUS
+from ..errors import EelError, InputError
+from ..protocol.frames import CRANKS, HEAD_ROBOT, IDENTITY, MAX_VERTEBRAE, NODE_STATUS
 from ..robot import Robot, load_robot
+from ..robot.carried import all_differences
+from ..robot.keys import Difference
+from ..robot.pins import own_pin_file
+from ..robot.settings import FileDigest, file_digest
+from ..settings.client import Connection
+from ..settings.flash import FlashReader
 from ..settings.names import Setting
 from .watch import Watch
 
+_TOO_OLD = "its firmware is from release 0.1; run eel update"
 
-def identify(watch: Watch, given: Robot | None) -> Robot:
-    """The given robot, if the head agrees; else the default one, at the size that the head has."""
-    digest = watch.values(IDENTITY).get("robot")
-    if given:
-        if digest not in (None, robot_digest(given)):
+
+@dataclass(frozen=True)
+class Identified:
+    robot: Robot
+    source: Literal["robot", "file", "default"]  # the last two only if the robot cannot tell
+    differences: Sequence[Difference] = ()  # of the given file
+    why_not: str = ""  # it told
+    is_another_shape: bool = False  # than the given file's
+
+    def insist(self, warn: Callable[[str], None]) -> None:
+        """Tell every doubt, but refuse another shape: that is most likely another robot."""
+        if self.is_another_shape:
+            keys = [one for one in self.differences if one.key.startswith(("vertebrae", "wrist."))]
             raise InputError(
                 "--robot: the head was set up for another number of vertebrae or nodes, or other "
-                "wrists, than this file describes"
+                f"wrists, than this file describes{''.join(f'; {one}' for one in keys)}"
             )
-        return given
+        for doubt in self.doubts():
+            warn(doubt)
+
+    def doubts(self) -> Iterator[str]:
+        if self.source != "robot":
+            taken = "the given one" if self.source == "file" else "the default robot's"
+            yield (
+                f"the robot does not tell its robot file ({self.why_not}), so {taken} is assumed, "
+                "and its protections are unknown"
+            )
+        for difference in self.differences:
+            yield f"{difference}; the robot's value is used"
+
+
+def told_digest(watch: Watch) -> FileDigest | None:
+    told = watch.values(HEAD_ROBOT)
+    return FileDigest(int(told["fixed"]), int(told["adjustable"])) if told else None
+
+
+def identify(watch: Watch, connection: Connection, given: Robot | None) -> Identified:
+    """The head is asked for its file unless its digest shows that the file is already known.
+
+    If it cannot tell, that is the given robot, or the default one at the size that the head has.
+    """
+    shape = watch.values(IDENTITY).get("robot")
+    guess = given or _default_robot(watch, shape)
+    if told_digest(watch) == file_digest(guess) and not own_pin_file(guess):
+        return Identified(guess, "robot")
+    try:
+        carried, why_not = FlashReader(connection).robot(), _TOO_OLD
+    except EelError as error:
+        carried, why_not = None, str(error)
+    if not carried:
+        is_another = bool(given) and shape not in (None, robot_digest(guess))
+        return Identified(guess, "file" if given else "default", (), why_not, is_another)
+    if not given:
+        return Identified(carried, "robot")
+    is_another = robot_digest(carried) != robot_digest(given)
+    return Identified(carried, "robot", all_differences(carried, given), "", is_another)
+
+
+def _default_robot(watch: Watch, shape: float | None) -> Robot:
     numbers = range(1, MAX_VERTEBRAE + 1)
     heard = max((n for n in numbers if watch.values(CRANKS, n)), default=0)
     nodes = max((n for n in numbers if watch.values(NODE_STATUS, n)), default=0)
     default = load_robot()
-    return sized_as_told(default, digest) or sized(default, heard, 2 if heard > nodes else 1)
+    return sized_as_told(default, shape) or sized(default, heard, 2 if heard > nodes else 1)
 
 
 def with_settings(robot: Robot, values: Mapping[Setting, float]) -> Robot:

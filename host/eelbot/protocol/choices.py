@@ -12,7 +12,8 @@ LIMIT = Choices("limit", ("none", "supply", "current"))
 RESET = Choices("reset", ("power_on", "hard", "watchdog", "soft"))
 STORE = Choices("store", ("blank", "saved", "lost"))
 REQUEST = Choices(
-    "request", ("read", "stage", "commit", "discard", "stage_defaults", "update", "read_crash")
+    "request",
+    ("read", "stage", "commit", "discard", "stage_defaults", "update", "read_crash", "read_flash"),
 )
 REPLY = Choices("reply", ("done", "unknown", "out_of_range", "armed", "not_stored"))
 PROBE = Choices("probe", ("stop", "ticket", "jog", "step", "samples", "channel", "motor", "timing"))
@@ -159,11 +160,11 @@ RESULT = Choices.explained(
         "A leak, flat battery, hull pressure or depth fault is still there.",
         "Put it right, or arm degraded.",
     ),
-    Reason("firmware_differs", "A node runs other firmware than the head.", "Flash them alike."),
+    Reason("firmware_differs", "A node runs other firmware than the head.", "Run eel update."),
     Reason(
         "settings_differ",
         "A node was set up for another robot than the head.",
-        "Flash them from the same robot file.",
+        "Run eel update.",
     ),
     Reason(
         "settings_lost",

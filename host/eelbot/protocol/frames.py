@@ -240,6 +240,14 @@ HEAD_WARNINGS = _head(
     Signal("holds_heading", 1, "The heading hold is at work."),
     Signal("holds_depth", 1, "The depth hold is at work."),
 )
+HEAD_ROBOT = _head(
+    "Robot",
+    0x0C9,
+    160,
+    "Which robot file the head was built from.",
+    Signal("fixed", 24, "Digest of the keys that only a new build can change."),
+    Signal("adjustable", 24, "Digest of the keys that a stored setting can override."),
+)
 
 
 def _node(name: str, ident: int, each: str, cycle_ms: int, comment: str, *signals: Signal) -> Frame:

@@ -2,6 +2,7 @@
 
 import binascii
 import functools
+import hashlib
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ import eelfw
 
 from ..files import Table
 from .description import Robot
+from .keys import by_name, own_keys
 
 _CELL_V = 3.7  # nominal, by which the pack's cells are counted
 
@@ -16,6 +18,16 @@ _CELL_V = 3.7  # nominal, by which the pack's cells are counted
 class BoardSettings(NamedTuple):
     board: dict[str, int]
     motors: list[dict[str, int]]
+
+
+class FileDigest(NamedTuple):
+    """As the head tells it in HeadRobot."""
+
+    fixed: int
+    adjustable: int
+
+    def __str__(self) -> str:
+        return f"{self.fixed:06x}{self.adjustable:06x}"
 
 
 class Adjustable(NamedTuple):
@@ -62,6 +74,18 @@ def firmware_digest() -> int:
     return binascii.crc32("".join(path.read_text("utf-8") for path in paths).encode()) & 0xFFFF
 
 
+def file_digest(robot: Robot) -> FileDigest:
+    """Logs hold it, so it must never change: see `baseline.toml`."""
+    lines: tuple[list[str], list[str]] = [], []
+    for name, value in sorted(by_name(own_keys(robot))):
+        *owner, key = name.split(".")
+        table = "motors" if len(owner) == 2 else "".join(owner)  # such as v03.q1
+        is_adjustable = any(one[:2] == (table, key) for one in ADJUSTABLE.values())
+        lines[is_adjustable].append(f"{name}={value if isinstance(value, str) else value + 0.0}\n")
+    digests = (hashlib.sha256("".join(some).encode()).digest() for some in lines)
+    return FileDigest(*(int.from_bytes(digest[:3]) for digest in digests))
+
+
 def board_settings(robot: Robot, node: int) -> BoardSettings:
     """The settings of a node, or with 0 of the head."""
     boards, wrist = robot.boards, robot.wrist
@@ -81,6 +105,7 @@ def board_settings(robot: Robot, node: int) -> BoardSettings:
     if node == 0:
         board |= _adjustable("limits", robot.limits) | _adjustable("holds", robot.holds)
         board |= _adjustable("sensors", robot.sensors)
+        board["fixed_digest"], board["adjustable_digest"] = file_digest(robot)
         board |= {
             "battery_nominal_mv": 1000 * robot.battery.nominal_v,
             "battery_range_ma": 1000 * boards.battery_range_a,

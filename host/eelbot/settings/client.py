@@ -40,12 +40,15 @@ class _Request:
     tries: int = 0
     due_s: float = 0.0
 
-    def frame(self) -> RawFrame:
+    @property
+    def echo(self) -> dict[str, int]:
+        """What its reply repeats. Another program may be asking too, with the same numbers."""
         key, motor = (self.setting.key, self.setting.motor) if self.setting else (self.key, 0)
-        values = {"number": self.number, "key": key, "motor": motor, "value": self.value}
-        return seal(
-            SETTING_REQUEST, {"request": REQUEST.names.index(self.kind), **values}, self.node
-        )
+        return {"number": self.number, "key": key, "motor": motor}
+
+    def frame(self) -> RawFrame:
+        values = {"request": REQUEST.names.index(self.kind), "value": self.value}
+        return seal(SETTING_REQUEST, values | self.echo, self.node)
 
     def failure(self, cause: str) -> EelError:
         board = f"node {self.node}" if self.node else "head"
@@ -119,7 +122,7 @@ class SettingsClient:
         if len(data) != SETTING_REPLY.length or not is_sealed(ident, data):
             return
         reply, request = SETTING_REPLY.decode(data), queue[0]
-        if reply["number"] == request.number and request.tries:
+        if request.echo.items() <= reply.items() and request.tries:
             if (name := REPLY.name_of(int(reply["reply"]))) != "done":
                 raise request.failure(_CAUSES.get(name, name))
             queue.popleft().value = int(reply["value"])

@@ -10,9 +10,8 @@ from eelfw.service.table import MOTOR_KEYS, OF_A_MOTOR, OF_THE_HEAD
 from ..errors import InputError
 from ..files import unknown
 from ..robot import Robot
+from ..robot.keys import motor_name
 from ..robot.settings import ADJUSTABLE
-
-_FINS = {1: "port", 2: "starboard"}
 
 
 @dataclass(frozen=True)
@@ -34,10 +33,6 @@ class Setting:
             span = f"{self.lowest / self.scale:g} to {self.highest / self.scale:g}"
             raise InputError(f"{self.name}: must be a number from {span}, not {text!r}")
         return round(value * self.scale)
-
-
-def motor_name(vertebra: int, motor: int) -> str:
-    return f"v{vertebra:02d}.q{motor}" if vertebra else f"fin.{_FINS[motor]}"
 
 
 def settings_of(robot: Robot) -> list[Setting]:

@@ -5,8 +5,9 @@ from eelfw.core.head.head import Head
 from eelfw.core.node.node import Node
 from eelfw.core.ports import Io, Sensors, SerialPort
 from eelfw.service.fault_memory import BACKUP_WORDS
-from eelfw.service.flash import Flash
+from eelfw.service.flash import PAGE_BYTES, Flash
 from eelfw.service.service import Service
+from eelfw.service.slots import FIRST_SLOT_PAGE
 
 
 class FragileFlash(Flash):
@@ -38,6 +39,15 @@ class Slot:
         self._settings = settings
         self._motors = motors
         self.firmware = self._construct(self.io, self.serial, self.sensors)
+
+    def carry(self, image: bytes) -> None:
+        """Have this in the first slot, as if it had been flashed."""
+        for at in range(0, len(image), PAGE_BYTES):
+            self.flash.pages[FIRST_SLOT_PAGE + at // PAGE_BYTES] = image[at : at + PAGE_BYTES]
+
+    def configure(self, settings: "dict[str, int]", motors: "list[dict[str, int]]") -> None:
+        """From the next boot on. The robot must keep its size."""
+        self._settings, self._motors = settings, motors
 
     def boot(self, is_zeroed: bool, is_torn: bool) -> None:
         if is_torn:

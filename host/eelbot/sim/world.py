@@ -10,6 +10,7 @@ from eelfw.core.node.node import Node
 from ..jit import entry, share
 from ..physics import STEP_S, Swimmer
 from ..robot import Robot
+from ..robot.carried import image_start
 from ..robot.settings import board_settings, firmware_digest
 from .compiled import CompiledSlot
 from .entry import Entry
@@ -42,6 +43,7 @@ class World:
         random_rad = seeds.uniform(-1, 1, (robot.vertebrae, 3)) * robot.wrist.stops_rad
         self.swimmer = Swimmer(robot, pose_rad if zeroed or pose_rad is not None else random_rad)
         self.slots = [CompiledSlot(*board_settings(robot, n)) for n in range(robot.nodes + 1)]
+        self.slots[_HEAD].carry(image_start(robot))
         for slot in self.slots:
             slot.io.firmware_digest = firmware_digest()
             slot.boot(zeroed, False)

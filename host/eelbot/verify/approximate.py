@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from ..analysis.capture import Capture
-from ..analysis.layout import fitting_robot
+from ..analysis.layout import fitting_robot, wrong_file
 from ..errors import InputError
 from ..logs import Frames
 from ..logs.reading import Log
@@ -33,6 +33,7 @@ def verify_approximately(
     _check_contents(capture)
     notes = [] if robot else ["No robot file: compared with the default robot, at the log's size."]
     robot = fitting_robot(capture, robot)
+    notes += filter(None, [wrong_file(log, capture, robot)])
     commands, tolerances, ranking = Commands(capture), scaled(scale), Ranking()
 
     def show_time(t_s: float) -> None:

@@ -15,7 +15,7 @@ from ..logs.reading import Log
 from ..logs.records import Records, is_classic_data
 from ..robot import Robot
 from ..scenario import load_scenario
-from .mismatch import explain, other_firmware
+from .mismatch import explain, other_firmware, other_robot
 from .repeat import Repeat
 from .verdict import Divergence, Place, Verdict
 
@@ -40,7 +40,8 @@ def verify_exactly(log: Log, robot: Robot, show_progress: Callable[[float], None
     repeat = Repeat(folder, robot, scenario)
     with closing(_Lines(log)) as lines, repeat.simulation:
         comparison = _Comparison(log, lines, robot, is_whole=bool(summary))
-        divergence = other_firmware(lines.peek(_AHEAD))
+        first = lines.peek(_AHEAD)
+        divergence = other_firmware(first) or other_robot(first, robot)
         world = repeat.simulation.world
         while not divergence and world.now_ms < end_ms and not comparison.is_over:
             simulated = repeat.run(min(world.now_ms + _PART_MS, end_ms), lines.peek(_AHEAD))

@@ -4,9 +4,9 @@ import numpy as np
 
 from ..logs import Frames
 from ..logs.signals import columns, fields_of
-from ..protocol.frames import IDENTITY
+from ..protocol.frames import HEAD_ROBOT, IDENTITY
 from ..robot import Robot
-from ..robot.settings import firmware_digest
+from ..robot.settings import FileDigest, file_digest, firmware_digest
 from .naming import frame_of, place_of, spoken
 from .verdict import Divergence, Place, Value
 
@@ -71,6 +71,17 @@ def _changed(
 
 def _digits(frame: np.void) -> str:
     return bytes(frame["data"][: frame["length"]]).hex().upper()
+
+
+def other_robot(frames: Frames, robot: Robot) -> Divergence | None:
+    """Likewise only if no frame has this robot's digest."""
+    told, ours = columns(frames, HEAD_ROBOT), file_digest(robot)
+    digests = list(map(FileDigest, map(int, told["fixed"]), map(int, told["adjustable"])))
+    if len(digests) < 2 or ours in digests:
+        return None
+    cause = "the robot was built from another robot file than the run folder's robot.toml"
+    t_s, logged = float(told["t_s"][0]), str(digests[0])
+    return Divergence(t_s, Place(node=0), None, logged, str(ours), kind="robot", cause=cause)
 
 
 def other_firmware(frames: Frames) -> Divergence | None:

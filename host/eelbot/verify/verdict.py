@@ -34,7 +34,7 @@ class Divergence:
     logged: Value
     simulated: Value
     unit: str = ""
-    kind: Literal["value", "rms", "missing", "added", "damaged", "firmware"] = "value"
+    kind: Literal["value", "rms", "missing", "added", "damaged", "firmware", "robot"] = "value"
     allowed: float | None = None  # the difference, by the tolerances
     line: int | None = None  # of the log
     cause: str = ""  # a whole clause, where two values do not tell the story

@@ -470,6 +470,27 @@ class HeadWarnings:
         return True
 
 
+class HeadRobot:
+    """Which robot file the head was built from."""
+
+    def __init__(self) -> None:
+        self.fixed = 0
+        self.adjustable = 0
+
+    def send(self, queue: FrameQueue) -> bool:
+        frame = queue.begin(codes.HEAD_ROBOT, 6)
+        frame.put_unsigned(0, 24, self.fixed)
+        frame.put_unsigned(24, 24, self.adjustable)
+        return queue.push()
+
+    def unpack(self, frame: Frame) -> bool:
+        if frame.length != 6:
+            return False
+        self.fixed = frame.unsigned(0, 24)
+        self.adjustable = frame.unsigned(24, 24)
+        return True
+
+
 class NodeStatus:
     """A node's state and its view of both buses."""
 

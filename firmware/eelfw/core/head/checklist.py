@@ -64,12 +64,16 @@ class Checklist:
         return codes.RESULT_DONE
 
     def _objection_to_rescue(self) -> int:
-        """Each node leaves out its own bad wrists. Only one that would misread the gait objects."""
+        """Each node leaves out its own bad wrists. Only one that would misread the gait objects.
+
+        One with no wrist to drive cannot. So it is with a node that has missed an update.
+        """
         can_swim = self._roster.is_bus_down()  # for all that the head knows
         for member in self._roster.members:
             result = member.objection(self._identity)
-            if result in (codes.RESULT_FIRMWARE_DIFFERS, codes.RESULT_SETTINGS_DIFFER):
-                self.node = member.node
-                return result
-            can_swim = can_swim or (member.is_present and member.is_usable())
+            if member.is_present and member.is_usable():
+                if result in (codes.RESULT_FIRMWARE_DIFFERS, codes.RESULT_SETTINGS_DIFFER):
+                    self.node = member.node
+                    return result
+                can_swim = True
         return codes.RESULT_DONE if can_swim else codes.RESULT_NOT_HOMED

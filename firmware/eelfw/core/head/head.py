@@ -73,7 +73,9 @@ class Head:
             io, link, safety, operator, actions, roster, broadcast, conditions, autopilot
         )
         telemetry = Telemetry(settings, sensors, conditions, fins, probe)
-        self._reports = Reports(io.bus2.tx, link, status, telemetry, orders, mailbox, probe.replies)
+        self._reports = Reports(
+            io.bus2.tx, link, status, telemetry, orders, mailbox, probe.replies, values
+        )
         self.status, self.warnings, self.gait = status.state, status.warnings, broadcast.gait
         self._last_us = -1
         self._still_ms = _EASED_MS  # since the robot last moved

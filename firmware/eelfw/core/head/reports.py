@@ -1,6 +1,7 @@
 """When the head sends its own frames. Each goes up the link, and out on bus 2 for an adapter."""
 
 from ..can import codes
+from ..can.messages import HeadRobot
 from ..can.queue import FrameQueue
 from ..mailbox import Mailbox
 from ..timebase import SAMPLE_MASK
@@ -20,6 +21,7 @@ class Reports:
         orders: Orders,
         mailbox: Mailbox,
         probe_replies: FrameQueue,
+        settings: "dict[str, int]",
     ) -> None:
         self._bus2 = bus2
         self._link = link
@@ -29,6 +31,8 @@ class Reports:
         self._mailbox = mailbox
         self._probe_replies = probe_replies
         self._outbox = FrameQueue(1)
+        self._robot = robot = HeadRobot()
+        robot.fixed, robot.adjustable = settings["fixed_digest"], settings["adjustable_digest"]
 
     def step(self, uptime_ms: int) -> None:
         """At most one frame a tick, since the controller has only three mailboxes."""
@@ -62,6 +66,8 @@ class Reports:
             telemetry.sample_battery(sample_ms).send(outbox)
         elif uptime_ms % codes.ORDERS_CYCLE_MS == 36:
             self._orders.send(outbox)
+        elif uptime_ms % codes.HEAD_ROBOT_CYCLE_MS == 57:
+            self._robot.send(outbox)
         elif uptime_ms % codes.IDENTITY_CYCLE_MS == 97:
             self._mailbox.identity.supply_mv = telemetry.supply_mv()
             self._mailbox.identity.send(outbox, 0)

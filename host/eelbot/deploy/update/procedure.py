@@ -1,8 +1,8 @@
 """The steps of an update, and what became of each board."""
 
 import struct
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, replace
 
 from eelfw.core.update.image import PART_WORDS, WORD_BYTES
 from eelfw.core.update.updater import PROTOCOL
@@ -11,10 +11,14 @@ from ...errors import EelError, InputError
 from ...journal import board_name
 from ...protocol.pilot import RawFrame, seal
 from ...protocol.update_frames import UPDATE_HEAD_WORD, UPDATE_NODE_WORD
+from ...robot import Robot
 from ...settings.client import Connection
+from ...settings.flash import FlashReader
 from ..bundle import Bundle, role_of
+from ..stored import Stored
 from .client import ArmedError, BoardError, Reply, UpdateClient
 from .rollcall import call_roll
+from .settling import settle
 
 _BOOT_S = 15.0  # for an updater's silence, and then a boot
 _TRIAL_S = 45.0  # for a trial to run out, and then a boot
@@ -36,31 +40,43 @@ Progress = Callable[[str, float], None]  # the step, and how much of the whole i
 @dataclass(frozen=True)
 class BoardResult:
     node: int
-    result: str  # updated, unchanged (it had that version), kept_old or failed
+    result: str  # updated, unchanged (it had that version), kept_old, left_out or failed
     cause: str | None  # why it failed
-    old_version: int
+    old_version: int | None  # None if it was left out
     digest: int | None  # what it tells in Identity at the end; None if that is not heard
+    stored: tuple[Stored, ...] = ()
 
-    @property
-    def is_current(self) -> bool:
-        return self.result in ("updated", "unchanged")
+
+def await_head(connection: Connection) -> None:
+    """Raises unless it is there, and the robot is at rest."""
+    call_roll(UpdateClient(connection), [0], _BOOT_S).check()
+
+
+def lasting_robot(connection: Connection) -> Robot | None:
+    """The one that the head was built for, and not that of a trial which an update left behind."""
+    return FlashReader(connection).robot(is_lasting=True)
 
 
 def update_robot(
-    connection: Connection, bundle: Bundle, on_progress: Progress = lambda step, done: None
+    connection: Connection,
+    bundle: Bundle,
+    on_progress: Progress = lambda step, done: None,
+    left_out: Collection[int] = (),
 ) -> list[BoardResult]:
     """Raises if it cannot begin; no board's version has changed then."""
-    return _Update(UpdateClient(connection), bundle, on_progress).run()
+    return _Update(UpdateClient(connection), bundle, on_progress, left_out).run()
 
 
 class _Update:
-    def __init__(self, client: UpdateClient, bundle: Bundle, on_progress: Progress) -> None:
+    def __init__(
+        self, client: UpdateClient, bundle: Bundle, on_progress: Progress, left_out: Collection[int]
+    ) -> None:
         self._client = client
         self._bundle = bundle
         self._on_progress = on_progress
         self._nodes = bundle.nodes
         self._words = {role: _word_frames(bundle, role) for role in ("head", "node")}
-        self._boards = range(self._nodes + 1)
+        self._boards = [node for node in range(self._nodes + 1) if node not in left_out]
         self._causes: dict[int, str] = {}
         self._confirmed: set[int] = set()
 
@@ -78,12 +94,24 @@ class _Update:
         self._begin("restarting")
         self._client.leave()
         digests = self._await_return(old, stale)
-        return [self._result(node, old[node], digests) for node in self._boards]
+        results = [self._result(node, old.get(node), digests) for node in range(self._nodes + 1)]
+        return results if any(board.cause for board in results) else self._settled(results)
+
+    def _settled(self, results: list[BoardResult]) -> list[BoardResult]:
+        """Only once all have the new version: until then, the old one may be put back."""
+        if not (robot := self._bundle.robot):
+            return results
+        try:
+            told = settle(self._client, robot, self._boards)
+        except EelError as error:
+            cause = f"stored settings are unchecked ({error}); run eel update again"
+            return [replace(results[0], result="failed", cause=cause), *results[1:]]
+        return [replace(board, stored=tuple(told.get(board.node, ()))) for board in results]
 
     def _gather(self) -> dict[int, int]:
         """Bring every board into the updater of its lasting version, and return those versions."""
         for _ in range(2):
-            self._check_roll()
+            heard = self._check_roll()
             replies = self._client.enter([0])
             if not replies:
                 raise BoardError(0, "its updater does not start")
@@ -91,27 +119,28 @@ class _Update:
                 replies |= self._client.enter(self._boards[1:])
                 for node in self._boards:
                     self._check_fit(node, replies.get(node))
+                # One that is left out but alive restarts too, and so has no zeros to swim with.
+                self._client.enter(heard - set(self._boards))
             except EelError:
                 self._client.leave()
                 raise
             if all(reply.phase == "idle" for reply in replies.values()):
-                return {node: reply.value for node, reply in replies.items()}
+                return {node: replies[node].value for node in self._boards}
             self._client.leave()  # This ends the trial that an earlier run left behind.
         raise EelError("a board stays on trial; switch the robot off and on")
 
-    def _check_roll(self) -> None:
-        roll = call_roll(self._client, self._nodes, _BOOT_S)
+    def _check_roll(self) -> set[int]:
+        """Return the boards that are heard."""
+        roll = call_roll(self._client, self._boards, _BOOT_S)
+        roll.check()
         built = f"the bundle is built for {self._nodes} node{'s' * (self._nodes > 1)}"
-        if roll.is_moving:
-            raise ArmedError
-        if 0 not in roll.digests:
-            raise EelError("heard nothing from the head; check its power, the cable and the rate")
-        if roll.has_operator:
-            raise EelError("refused: another operator is piloting this robot")
         if max(roll.digests) > self._nodes:
             raise InputError(f"{built}, but the robot has a node {max(roll.digests)}")
-        if missing := [board_name(node) for node in self._boards if node not in roll.digests]:
-            raise EelError(f"{', '.join(missing)}: not heard on bus 2, and {built}")
+        if missing := [node for node in self._boards if node not in roll.digests]:
+            names = ", ".join(map(board_name, missing))
+            options = " ".join(f"--without-node {node}" for node in missing)
+            raise EelError(f"{names}: not heard on bus 2, and {built}; to go ahead, add {options}")
+        return set(roll.digests)
 
     def _check_fit(self, node: int, reply: Reply | None) -> None:
         if not reply:
@@ -200,7 +229,7 @@ class _Update:
         for node in stale:
             self._expect(node, "try", bundle.digest, "to_be_tried")
         client.leave()
-        heard = call_roll(client, self._nodes, _BOOT_S).digests
+        heard = call_roll(client, self._boards, _BOOT_S).digests
         try:
             replies = client.enter(heard.keys() & {0})
             if not replies:
@@ -223,11 +252,13 @@ class _Update:
         end_s, new = self._client.now_s + _TRIAL_S, self._bundle.digest
         unsure = [n for n in stale if n not in self._confirmed and old[n] & 0xFFFF != new]
         while True:
-            digests = call_roll(self._client, self._nodes, _BOOT_S).digests
+            digests = call_roll(self._client, self._boards, _BOOT_S).digests
             if self._client.now_s > end_s or all(digests.get(node) != new for node in unsure):
                 return digests
 
-    def _result(self, node: int, old: int, digests: dict[int, int | None]) -> BoardResult:
+    def _result(self, node: int, old: int | None, digests: dict[int, int | None]) -> BoardResult:
+        if old is None:
+            return BoardResult(node, "left_out", None, None, digests.get(node))
         is_current = node in self._confirmed or old == self._bundle.version
         cause, digest = self._causes.get(node), digests.get(node)
         if not cause and node not in digests:

@@ -2,13 +2,15 @@
 
 import itertools
 import math
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
+from ...errors import EelError
 from ...live.session import MOVING
 from ...protocol import frames
 from ...protocol.choices import REQUEST, STATE
 from ...protocol.pilot import is_sealed, seal
-from .client import UpdateClient
+from .client import ArmedError, UpdateClient
 
 _WAIT_S = 0.02
 _LINGER_S = 1.0  # Any other operator, any node too many and any early crash has shown by then.
@@ -23,9 +25,21 @@ class RollCall:
     has_operator: bool = False
     is_moving: bool = False  # Then the nodes do not tell their digests.
 
+    def check(self) -> None:
+        """Raise unless the robot is there, and free to be updated."""
+        if self.is_moving:
+            raise ArmedError
+        if 0 not in self.digests:
+            raise EelError("heard nothing from the head; check its power, the cable and the rate")
+        if self.has_operator:
+            raise EelError("refused: another operator is piloting this robot")
 
-def call_roll(client: UpdateClient, nodes: int, patience_s: float) -> RollCall:
-    """No updater takes this for a host, so one left by an earlier run gives up meanwhile."""
+
+def call_roll(client: UpdateClient, boards: Collection[int], patience_s: float) -> RollCall:
+    """Wait for those boards.
+
+    No updater takes this for a host, so one left by an earlier run gives up meanwhile.
+    """
     roll, last = RollCall(), dict[int, int]()
 
     def is_repeated(ident: int, value: int) -> bool:
@@ -34,7 +48,7 @@ def call_roll(client: UpdateClient, nodes: int, patience_s: float) -> RollCall:
         return before == value
 
     end_s, ask_s = client.now_s + patience_s, math.inf
-    turns = itertools.cycle(range(nodes + 2))  # one more, in case the robot has it
+    turns = itertools.cycle(range(max(boards) + 2))  # one more, in case the robot has it
     while client.now_s < end_s:
         # A slow link drops reports, but not replies.
         is_asked = client.now_s >= ask_s and (board := next(turns)) not in roll.digests
@@ -53,6 +67,6 @@ def call_roll(client: UpdateClient, nodes: int, patience_s: float) -> RollCall:
                 roll.digests.setdefault(ident & 63, None)
             elif any(ident == frame.ident for frame in _OPERATOR) and is_sealed(ident, data):
                 roll.has_operator = True
-        if roll.is_moving or roll.digests.keys() >= set(range(nodes + 1)):
+        if roll.is_moving or roll.digests.keys() >= set(boards):
             end_s = min(end_s, client.now_s + _LINGER_S)
     return roll

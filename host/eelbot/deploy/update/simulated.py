@@ -1,7 +1,7 @@
 """A simulated robot whose boards boot from their slots, and run the real updater.
 
-Whatever image a board boots, it runs this checkout's firmware and the simulation's settings; the
-image gives it only its version. `eelbot.virtual` has boards that run the image itself.
+Whatever image a board boots, it runs this checkout's firmware; the image gives it its version and
+its robot file's settings. `eelbot.virtual` has boards that run the image itself.
 """
 
 from collections.abc import Callable
@@ -14,6 +14,8 @@ from eelfw.service.slots import Slots
 from eelfw.service.update import UpdateService
 
 from ...robot import Robot
+from ...robot.carried import CARRIED, carried_file, carried_robot, own_pin_text, unpacked
+from ...robot.settings import board_settings
 from ...scenario import Scenario
 from ...sim.hardware.drivers import STEP_NS
 from ...sim.local import LocalFirmware
@@ -44,7 +46,7 @@ class UpdatableSimulation(Simulation):
     def __init__(self, robot: Robot, scenario: Scenario) -> None:
         self._loader: _Loader | None = None
         super().__init__(robot, scenario)
-        self.firmware = self._loader = _Loader(self.world)
+        self.firmware = self._loader = _Loader(self.world, robot)
 
     def advance(self, until_ms: int) -> None:
         while self.world.now_ms < until_ms:
@@ -55,8 +57,9 @@ class UpdatableSimulation(Simulation):
 class _Loader(LocalFirmware):
     """Stands for a real board's loader and board layer."""
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: World, robot: Robot) -> None:
         super().__init__(world)
+        self._robot = robot
         self._updaters: dict[int, tuple[Updater, UpdateService]] = {}
         self._timers: dict[int, tuple[int, Callable[[], None]]] = {}
         self._has_lost_input = False  # The head's UART has just been masked by a write.
@@ -85,6 +88,7 @@ class _Loader(LocalFirmware):
         self._stall(board, writes)
         hardware.is_remote, hardware.is_hung = False, True  # No tick runs until it starts.
         if (version := slots.version(chosen) if chosen >= 0 else None) is not None:
+            self._configure(board, slots, chosen)
             self._after(board, _IMPORT_MS, lambda: self._start(board, slots, version, mode))
 
     def serve(self, board: int) -> int:
@@ -114,6 +118,16 @@ class _Loader(LocalFirmware):
         if updater.is_finished and board not in self._timers:
             self._after(board, _REPLY_MS, lambda: self._reset(board))
 
+    def _configure(self, board: int, slots: Slots, chosen: int) -> None:
+        """The body stays as it is, so settings for another size are not taken."""
+        place, own = slots.files(chosen).get(CARRIED), self._robot
+        robot = carried_robot(unpacked(slots.read(chosen, *place))) if place else own
+        fits = (robot.vertebrae, robot.vertebrae_per_node) == (
+            own.vertebrae,
+            own.vertebrae_per_node,
+        )
+        self._world.slots[board].configure(*board_settings(robot if fits else own, board))
+
     def _start(self, board: int, slots: Slots, version: int, mode: int) -> None:
         world = self._world
         slot, hardware = world.slots[board], world.boards[board]
@@ -134,15 +148,18 @@ class _Loader(LocalFirmware):
     def _request_updater(self, board: int) -> None:
         slot = self._world.slots[board]
         if self._is_blank(board):
-            empty = Bundle(slot.io.firmware_digest, None, {role: {} for role in ROLES}, {})
-            install(slot.flash, board, empty)
+            files = {CARRIED: carried_file(self._robot, own_pin_text(self._robot))}
+            bare = Bundle(slot.io.firmware_digest, None, dict.fromkeys(ROLES, files), {})
+            install(slot.flash, board, bare)
         writes = slot.flash.writes
         self._slots(board).request_boot(layout.UPDATER)
         self._stall(board, writes)
         self._after(board, PAGE_WRITE_MS, lambda: self._reset(board))
 
     def _is_blank(self, board: int) -> bool:
-        return not any(self._world.slots[board].flash.pages[layout.FIRST_SLOT_PAGE :])
+        return not any(
+            self._world.slots[board].flash.pages[layout.RECORD_PAGE : layout.FIRST_SLOT_PAGE]
+        )
 
     def _slots(self, board: int) -> Slots:
         return Slots(self._world.slots[board].flash, ROLES[role_of(board)])

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...protocol.frames import CRANKS, HEAD_FINS
-from ...settings.names import motor_name
+from ...robot.keys import motor_name
 from ..bench import Bench
 from ..findings import CheckFailed, Diagnosis, Finding, Findings, Plot
 

@@ -4,9 +4,12 @@ import numpy as np
 
 from eelfw.core.settings import robot_digest
 
+from ...errors import EelError
 from ...protocol.choices import BUS, RESULT, STORE
 from ...protocol.frames import GAIT, HEAD_BUSES, IDENTITY, NODE_STATUS
+from ...robot.carried import all_differences
 from ...robot.settings import board_settings
+from ...settings.flash import FlashReader
 from ..bench import Bench, Report
 from ..findings import Finding, Plot, told
 
@@ -31,14 +34,23 @@ def identity(bench: Bench, finding: Finding) -> None:
     finding.note = f"It runs version ....{int(says['firmware']):04x}."
     if says["robot"] != robot_digest(board_settings(bench.robot, node)[0]):
         text = "It is set up for another number of vertebrae, or other wrists."
-        finding.fail("geometry_differs", text, _FLASH_IT)
+        finding.fail("geometry_differs", text + _differences(bench, node), _FLASH_IT)
     elif says["firmware"] != wanted:
         text = (
             f"Its version ends in {int(says['firmware']):04x}, and this bundle's in {wanted:04x}."
         )
-        finding.fail("version_differs", text, _FLASH_IT)
+        finding.fail("version_differs", text + _differences(bench, node), _FLASH_IT)
     if STORE.name_of(int(says["store"])) == "lost":
         finding.diagnoses.append(told(RESULT, "settings_lost", "It cannot arm"))
+
+
+def _differences(bench: Bench, node: int) -> str:
+    """Between the robot file that it carries and the rig's, if it can tell."""
+    try:
+        carried = FlashReader(bench).robot(node)
+    except EelError:
+        return ""
+    return "".join(f" {one}." for one in all_differences(carried, bench.robot)) if carried else ""
 
 
 def buses(bench: Bench, finding: Finding) -> None:

@@ -4,8 +4,8 @@ import numpy as np
 
 from ...protocol.frames import CRANKS, HEAD_FINS, TRACKING
 from ...robot import Robot
+from ...robot.keys import motor_name
 from ...robot.kinematics import possible_poses
-from ...settings.names import motor_name
 from ..bench import Bench, Report
 from ..findings import CheckFailed, Diagnosis, Finding, Findings, Plot
 

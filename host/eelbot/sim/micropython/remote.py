@@ -20,6 +20,7 @@ from ...compiler import State
 from ...compiler.views import Word, address_of, members_of
 from ...errors import EelError
 from ...robot import Robot
+from ...robot.carried import image_start
 from ...robot.settings import board_settings, firmware_digest
 from ..compiled import CompiledSlot
 from ..world import World
@@ -87,6 +88,7 @@ class RemoteFirmware:
             {
                 "settings": board_settings(robot, number),
                 "digest": firmware_digest(),
+                "image": [] if number else list(image_start(robot)),
                 "zeroed": zeroed,
                 "in": sent.paths,
                 "out": back.paths,

@@ -53,6 +53,7 @@ class Board:
         self._plan = plan
         self._slot = _firmware.Slot(*plan["settings"])
         self._slot.io.firmware_digest = plan["digest"]
+        self._slot.carry(bytes(plan["image"]))
         self._boot(plan["zeroed"], False)
 
     def obey(self, command: int, argument: int, pipe: "Any") -> bytes:

@@ -1,0 +1,168 @@
+"""Live commands take the robot's own file, and logs show whose they are."""
+
+import json
+import random
+import shutil
+
+import pytest
+import tomli_w
+
+import eelbot
+from eelbot import load_robot
+from eelbot.settings.client import SettingsClient
+from eelbot.settings.flash import FlashReader
+from eelbot.settings.names import parse
+from support.live import Tank
+from support.shell import eel_here, one_line
+from support.updating import Workbench
+
+OWN = {
+    "vertebrae": 4,
+    "limits": {"depth_m": 4},
+    "water": {"friction": 0.02},
+    "motor": [{"vertebra": 3, "motor": 2, "encoder_sign": -1}],
+}
+OTHER = OWN | {"limits": {"depth_m": 6}, "motor": []}
+
+
+def saved(path, keys):
+    path.write_text(tomli_w.dumps(keys))
+    return path
+
+
+def calibrated(vertebrae):
+    chance = random.Random(1)
+    motors = [
+        {"vertebra": vertebra, "motor": motor}
+        | {"drive_sign": chance.choice([1, -1]), "encoder_sign": chance.choice([1, -1])}
+        | {"zero_offset_deg": chance.randint(-99, 99) / 100}
+        | {"resistance_ohm": chance.randint(850, 950) / 10}
+        for vertebra in range(1, vertebrae + 1)
+        for motor in (1, 2, 3)
+    ]
+    return {"vertebrae": vertebrae, "motor": motors}
+
+
+@pytest.mark.parametrize(
+    "vertebrae, options, most_ms",
+    [
+        (48, {}, 1500),
+        (4, {"loss": 0.05}, 3000),
+        (4, {"through": "adapter"}, 500),
+    ],
+)
+def test_the_head_gives_its_file(vertebrae, options, most_ms):
+    bench = Workbench(calibrated(vertebrae), **options)
+    assert FlashReader(bench).robot() == bench.robot
+    assert bench.world.now_ms < most_ms
+
+
+def test_a_reader_of_settings_takes_no_reply_that_another_program_asked_for():
+    bench = Workbench(OWN)
+    (depth,), (warning,) = (parse(bench.robot, [n])[0] for n in ("depth_m", "cell_warn_v"))
+
+    class Shared:
+        """The other program's reply comes first, and has the same number."""
+
+        def __init__(self):
+            self.heard = []
+
+        def exchange(self, frames, wait_s):
+            self.heard += (heard := bench.exchange(frames, wait_s))
+            return heard
+
+    SettingsClient(other := Shared()).read([warning])
+    replies = list(other.heard)
+    other.exchange = lambda frames, wait_s: replies + bench.exchange(frames, wait_s)
+    assert SettingsClient(other).read([depth]) == {"limits.depth_m": 4}
+
+
+def test_status_shows_each_key_that_differs(tmp_path):
+    other = saved(tmp_path / "other.toml", OTHER | {"vertebrae": 6})
+    with Tank(robot=OWN) as tank:
+        table = eel_here("status", "--robot", other, *tank.options).stdout
+        status = json.loads(eel_here("status", "--robot", other, "--json", *tank.options).stdout)
+        refusal = one_line(eel_here("settings", "--robot", other, *tank.options), 2)
+    assert (status["robot_source"], len(status["nodes"])) == ("robot", 2)
+    assert status["differences"] == [
+        {"key": "vertebrae", "robot": 4, "file": 6},
+        {"key": "limits.depth_m", "robot": 4, "file": 6},
+        {"key": "v03.q2.encoder_sign", "robot": -1, "file": 1},
+    ]
+    assert "v03.q2.encoder_sign: -1 on the robot, 1 in the file" in table
+    assert "vertebrae: 4 on the robot, 6 in the file" in refusal
+
+
+@pytest.mark.parametrize("way", ["link", 1])
+def test_a_recording_files_the_robots_own(way, tmp_path):
+    with Tank(way, robot=OWN) as tank:
+        result = eel_here("record", "--duration=1", "--out", tmp_path / "run", *tank.options)
+    assert result.returncode == 0 and "warning" not in result.stderr
+    assert load_robot(tmp_path / "run/robot.toml") == load_robot(OWN)
+
+
+def test_a_recording_of_a_known_robot_or_into_a_log_sends_nothing(tmp_path):
+    with Tank(robot=OWN) as tank:
+        given = "--robot", saved(tmp_path / "own.toml", OWN)
+        for options in (("--out", tmp_path / "run", *given), ("--out", tmp_path / "pool.log")):
+            assert eel_here("record", "--duration=0.5", *options, *tank.options).returncode == 0
+    assert not (tank.frames["bus"] == 3).any()
+
+
+def test_a_script_files_the_robots_own_with_its_stored_settings(tmp_path):
+    out = tmp_path / "run"
+    with Tank(robot=OWN) as tank:
+        assert eel_here("settings", "holds.heading_kp=0.2", *tank.options).stderr == ""
+        with pytest.warns(UserWarning) as told:
+            robot = eelbot.connect(**tank.keywords, robot=OTHER, out=out)
+        with robot:
+            robot.wait(0.5)
+    assert [str(one.message).partition(":")[0] for one in told] == [
+        "limits.depth_m",
+        "v03.q2.encoder_sign",
+    ]
+    assert load_robot(out / "robot.toml") == load_robot(OWN | {"holds": {"heading_kp": 0.2}})
+    assert "robot file" not in eel_here("report", out).stderr
+
+
+def test_a_robot_that_cannot_tell_is_not_taken_for_the_default_in_silence(tmp_path):
+    with Tank(robot=OWN) as tank:
+        tank.world.slots[0].flash.pages[6] = b""
+        with pytest.warns(UserWarning, match="does not tell its robot file.*default robot's is"):
+            eelbot.connect(**tank.keywords, out=tmp_path).close()
+    assert json.loads((tmp_path / "summary.json").read_text())["robot_source"] == "default"
+
+
+@pytest.fixture(scope="module")
+def swim(tmp_path_factory):
+    at = [{"action": "arm", "frequency_hz": 0.5, "amplitude_deg": 10}]
+    return eelbot.simulate(
+        {"duration_s": 2, "at": at}, OWN, out=tmp_path_factory.mktemp("run")
+    ).folder
+
+
+@pytest.mark.parametrize(
+    "change, is_said",
+    [
+        ({}, False),
+        ({"board": [{"node": 0, "port": "COM3"}]}, False),
+        ({"water": {"friction": 0.021}}, True),
+        ({"limits": {"depth_m": 5}}, True),
+        ({"motor": []}, True),
+        (None, True),
+    ],
+    ids=["same", "a port", "the simulator's", "a limit", "a sign", "no file"],
+)
+def test_a_report_on_the_wrong_file_says_so(swim, tmp_path, change, is_said):
+    log = shutil.copy(swim / "can.log", tmp_path / "pool.log")
+    options = [] if change is None else ["--robot", saved(tmp_path / "given.toml", OWN | change)]
+    result = eel_here("report", log, *options)
+    assert (result.returncode, "built from another robot file" in result.stderr) == (0, is_said)
+
+
+def test_so_does_a_verification(swim, tmp_path):
+    other = saved(tmp_path / "other.toml", OWN | {"battery": {"capacity_ah": 5}})
+    assert "built from another" in eel_here("replay", swim, "--verify", "--robot", other).stdout
+    shutil.copy(other, shutil.copytree(swim, tmp_path / "edited") / "robot.toml")
+    result = eel_here("replay", tmp_path / "edited", "--verify", "--json")
+    assert (result.returncode, json.loads(result.stdout)["divergence"]["kind"]) == (1, "robot")

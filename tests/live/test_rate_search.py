@@ -1,0 +1,62 @@
+"""The link finds the head's rate. The port here gives noise at any other."""
+
+import random
+import time
+
+import pytest
+
+from eelbot.live import link
+from eelbot.live.rate_search import RateSearch
+from support.live import until
+
+
+class Port:
+    in_waiting = 0
+
+    def __init__(self, _, baudrate, **__):
+        self.baudrate, self.head_baud = baudrate, 115_200
+
+    def read(self, size):
+        time.sleep(0.002)
+        is_right = self.baudrate == self.head_baud
+        return b"t0C0100\r" * size if is_right else random.randbytes(20 * size)
+
+    def write(self, text):
+        pass
+
+    def close(self):
+        pass
+
+
+def test_it_finds_the_old_rate_and_after_an_update_the_new_one(monkeypatch):
+    ports = []
+    monkeypatch.setattr(
+        link.serial, "serial_for_url", lambda *a, **k: ports.append(Port(*a, **k)) or ports[0]
+    )
+    with link.open_link("COM5", 123_456) as wire:
+        until(lambda: wire.receive(0.01))
+        ports[0].head_baud = 123_456
+        until(lambda: ports[0].baudrate == 123_456)
+        wire.receive(0)
+        until(lambda: wire.receive(0.01))
+
+
+@pytest.mark.parametrize(
+    "hear",
+    [lambda ms: (0, False), lambda ms: (99 * (ms == 5), False), lambda ms: (90, ms % 80 == 0)],
+    ids=["silence", "a burst as the head boots", "a very noisy line"],
+)
+def test_the_rate_stays(hear):
+    tried = []
+    search = RateSearch(921_600, tried.append)
+    for ms in range(5000):
+        search.hear(*hear(ms), ms / 1000)
+    assert tried == []
+
+
+def test_in_lasting_noise_it_keeps_coming_back_to_the_rate_that_worked():
+    tried = []
+    search = RateSearch(921_600, tried.append)
+    for ms in range(3000):
+        search.hear(90, False, ms / 1000)
+    assert set(tried[1::2]) == {921_600} and {57_600, 3_000_000} < set(tried[::2])
