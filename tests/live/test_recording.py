@@ -114,6 +114,7 @@ def test_a_recording_of_another_robot_is_kept_and_says_why_it_has_no_report(tmp_
     (tmp_path / "six.toml").write_text("vertebrae = 6")
     words = ["--duration", 1, "--robot", tmp_path / "six.toml", "--out", tmp_path / "run"]
     with Tank(1) as tank:
+        tank.world.slots[0].flash.pages[6] = b""  # It cannot tell its own file.
         result = eel_here("record", *words, *tank.options)
     assert result.returncode == 0 and "no report" in result.stderr and "vertebrae" in result.stderr
     assert json.loads((tmp_path / "run/summary.json").read_text())["interrupted"] is False
