@@ -100,7 +100,7 @@ def test_harmless_differences_change_nothing(read, text):
         ('start = "zeroed\N{RIGHT DOUBLE QUOTATION MARK}', "straight quotes"),
         ("[[at]]\ndepth_m = False", "line 2: cannot read 'depth_m = False': write true and"),
         ("[expect]\n[expect]", "this table is given twice"),
-        pytest.param("#" * 1_000_001, "larger than the limit of 1 MB", id="huge"),
+        pytest.param("#" * 20_000_001, "larger than the limit of 20 MB", id="huge"),
         pytest.param("a = " + "[" * 5000, "cannot read", id="deep"),
     ],
 )

@@ -329,3 +329,11 @@ def test_a_copied_robot_file_builds_the_same_wherever_it_goes(here, words, copy)
     shutil.rmtree(here / "mine")
     os.rename(copy, "moved")
     assert build_bundle(eelbot.load_robot("moved/robot.toml"), None).version == version
+
+
+def test_the_copy_of_a_long_scenario_opens_though_it_is_longer(here):
+    text = "duration_s = 0.01\n" + "[[at]]\nt_s=1\ntaper=1\ndepth_m=1\ntwist_deg=1\n" * 18_000
+    (here / "dive.toml").write_text(text)
+    eelbot.simulate("dive.toml", "two.toml", out="run")
+    assert len(text) < 1_000_000 < (here / "run/scenario.toml").stat().st_size
+    assert len(eelbot.load_scenario("run/scenario.toml").at) == 18_000

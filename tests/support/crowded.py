@@ -22,5 +22,5 @@ def with_faults(count, duration_s):
 
 
 def with_commands(count, duration_s):
-    at = [{"t_s": n * duration_s / count, "fin_roll_deg": n % 2} for n in range(count)]
+    at = [{"t_s": n * duration_s / count, "amplitude_deg": 14 + n % 2 / 2} for n in range(count)]
     return {"duration_s": duration_s, "at": [CRUISE, *at]}

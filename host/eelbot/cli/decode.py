@@ -67,6 +67,9 @@ def decode(
     summary = decoder.summary() | {"out": str(out) if out else None}
     for trouble in _troubles(summary, log.place_name):
         warn(f"{log.path}{trouble}")
+    if not dbc and 0 < summary["decoded"] < summary["unknown"]:
+        doubt = "most frames are not this robot's, so the rest may only share its identifiers"
+        warn(f"{log.path}: {doubt}; --dbc FILE chooses the database")
     print(json.dumps(summary) if as_json else _describe(summary))
 
 

@@ -5,7 +5,7 @@ import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import tomli_w
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
@@ -24,6 +24,7 @@ class Table(BaseModel):
     """One TOML table. Keys and words are read in any letter case, and unknown keys are refused."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
+    most_bytes: ClassVar[int] = MAX_FILE_BYTES  # of its file
 
     @model_validator(mode="before")
     @classmethod
@@ -96,7 +97,8 @@ def load(model: type[_Table], source: Source, name: str, context: object = None)
     if isinstance(source, Mapping):
         return _validate(model, source, name, "", context)
     path = Path(source)
-    text = re.sub("[\xa0\u202f]", " ", read_text(path))  # no-break spaces, as pasted from a page
+    text = read_text(path, model.most_bytes)
+    text = re.sub("[\xa0\u202f]", " ", text)  # no-break spaces, as pasted from a page
     try:
         raw = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
@@ -124,11 +126,11 @@ def path_from(folder: Path, typed: str) -> Path:
     return folder / os.path.expanduser(typed.replace("\\", "/"))
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, most_bytes: int = MAX_FILE_BYTES) -> str:
     """UTF-8, with or without a byte order mark, and with any line ends."""
     try:
         with path.open(encoding="utf-8-sig") as file:
-            text = file.read(MAX_FILE_BYTES + 1)
+            text = file.read(most_bytes + 1)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError as error:
@@ -137,6 +139,6 @@ def read_text(path: Path) -> str:
     if "\0" in text:  # PowerShell's >> appends UTF-16, with no mark that would fail above.
         line = text.count("\n", 0, text.index("\0")) + 1
         raise InputError(f"{path}, line {line}: {_NOT_UTF8}")
-    if len(text) > MAX_FILE_BYTES:
-        raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES // 10**6} MB")
+    if len(text) > most_bytes:
+        raise InputError(f"{path}: larger than the limit of {most_bytes // 10**6} MB")
     return text

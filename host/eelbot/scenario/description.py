@@ -3,7 +3,7 @@
 import logging
 import os
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
@@ -20,6 +20,8 @@ _log = logging.getLogger(__name__)
 
 class Scenario(Table):
     """A whole scenario. Its attributes are the keys and tables of the scenario file."""
+
+    most_bytes: ClassVar[int] = 20_000_000  # A run's copy is longer than what was typed.
 
     format: Literal[1] = 1
     duration_s: float = Field(ge=0.01, le=3600)
