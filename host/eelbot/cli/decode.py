@@ -64,7 +64,7 @@ def decode(
             for _ in chunks():
                 pass
 
-    summary = decoder.summary() | {"out": str(out) if out else None}
+    summary: dict[str, Any] = decoder.summary() | {"out": str(out) if out else None}
     for trouble in _troubles(summary, log.place_name):
         warn(f"{log.path}{trouble}")
     if not dbc and 0 < summary["decoded"] < summary["unknown"]:
