@@ -1,4 +1,4 @@
-"""Which sources the simulator's cached machine code comes from. This module needs no numba.
+"""Which sources the cached machine code comes from. This module needs no numba.
 
 The physics and the firmware are compiled apart, so an edit to one does not recompile the other.
 """
@@ -29,6 +29,11 @@ def simulator_digest() -> str:
     return _digest([_world_digest(), _core_digest(), *_texts(_FIRMWARE / "service")])
 
 
+@functools.cache
+def compiler_digest() -> str:
+    return _digest(_texts(_HOST / "compiler"))
+
+
 def compiled_dir() -> Path:
     return cache_dir() / "compiled" / _world_digest()
 
@@ -52,12 +57,12 @@ def _world_digest() -> str:
 @functools.cache
 def _core_digest() -> str:
     settings = (_HOST / "robot/settings.py").read_text("utf-8")  # Its names are fields of the core.
-    return _digest([settings, *_texts(_FIRMWARE / "core", _HOST / "compiler")])
+    return _digest([settings, *_texts(_FIRMWARE / "core"), compiler_digest()])
 
 
 def _texts(*folders: Path) -> list[str]:
-    paths = (path for one in folders for path in sorted(one.rglob("*.py"), key=Path.as_posix))
-    return [path.read_text("utf-8") for path in paths]
+    paths = (path for one in folders for path in sorted(one.rglob("*"), key=Path.as_posix))
+    return [path.read_text("utf-8") for path in paths if path.suffix in (".py", ".ll")]
 
 
 def _digest(texts: Iterable[str]) -> str:

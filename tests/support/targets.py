@@ -2,15 +2,16 @@
 
 import ctypes
 
-import llvmlite.binding as llvm
+import numpy as np
 import unicorn
 from unicorn import arm_const as arm
 
 from eelbot.compiler import freeze
 from eelbot.compiler.host import Program, Trap, compile_for_host
-from eelbot.compiler.micropython import ARCHES
-from eelbot.compiler.micropython.elf import ObjectFile
-from eelbot.compiler.module import Module, optimise, target
+from eelbot.compiler.layout import Layout
+from eelbot.compiler.lengths import fixed_lengths
+from eelbot.compiler.micropython import machine_code
+from eelbot.compiler.module import Module
 from eelbot.compiler.views import address_of
 
 
@@ -27,33 +28,41 @@ class Thumb:
     """The code that a board gets, under unicorn. A trap ends at a function that never returns."""
 
     _CODE, _STATE, _STACK, _RETURN = 0x1000_0000, 0x2000_0000, 0x2010_0000, 0x100F_0000
-    _TRAP = (
-        "define void @mp_trap(i32 %code) noinline optnone noreturn { br label %a\na: br label %a }"
-    )
+    _TRAP = """define void @mp_trap_at(ptr %site) noinline noreturn {
+        br label %here
+    here:
+        store volatile i32 0, ptr %site
+        br label %here
+    }
+    define void @mp_trap() noinline noreturn {
+        %site = call ptr @llvm.returnaddress(i32 0)
+        call void @mp_trap_at(ptr %site)
+        unreachable
+    }
+    declare ptr @llvm.returnaddress(i32)"""
     _ARGUMENTS = arm.UC_ARM_REG_R0, arm.UC_ARM_REG_R1, arm.UC_ARM_REG_R2, arm.UC_ARM_REG_R3
 
     def __init__(self, subject, *methods):
-        module, struct, chip = Module(on_board=True), freeze(subject).struct, ARCHES["armv7emsp"]
-        names = {method: module.export(struct, method).name for method in methods}
-        machine = target(chip.triple).create_target_machine(chip.cpu, chip.features, reloc="pic")
-        linked, trap = module.parsed(machine), llvm.parse_assembly(self._TRAP)
-        trap.triple, trap.data_layout = linked.triple, linked.data_layout
-        optimise(linked, machine)
-        linked.link_in(trap)
-        code, symbols = ObjectFile(machine.emit_object(linked)).flatten(names[methods[0]])
-        self._places = module.places
-        self._entries = {method: self._CODE + symbols[names[method]] | 1 for method in methods}
-        self._trap = self._CODE + symbols["mp_trap"] & ~1
+        layout = Layout(subject)
+        module, self._image = Module(True, fixed_lengths([layout])), layout.image
+        names = {method: module.export(self._image.struct, method).name for method in methods}
+        flat = machine_code(module, [self._TRAP], [*names.values(), "mp_trap_at"], "armv7emsp")
+        self.symbols, self._sites, self._places = flat.symbols, flat.sites, module.places
+        self._entries = {method: self._CODE + flat.symbols[names[method]] | 1 for method in methods}
+        self._trap = self._CODE + flat.symbols["mp_trap_at"] & ~1
         self._cpu = cpu = unicorn.Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_MCLASS)
         cpu.ctl_set_cpu_model(arm.UC_CPU_ARM_CORTEX_M4)
         cpu.mem_map(self._CODE, 1 << 20)
         cpu.mem_map(self._STATE, 1 << 20)
-        cpu.mem_write(self._CODE, code)
+        cpu.mem_write(self._CODE, flat.code)
         cpu.ctl_exits_enabled(True)
         cpu.ctl_set_exits([self._RETURN, self._trap])
 
     def call(self, state, method, *arguments):
         cpu = self._cpu
+        references = np.array([*self._image.references.items()], np.int32).reshape(-1, 2)
+        words, places = np.frombuffer(state, np.int32), references[:, 0] // 4
+        distances, words[places] = words[places], self._STATE + references[:, 1]
         cpu.mem_write(self._STATE, bytes(state))
         for register, value in zip(self._ARGUMENTS, (self._STATE, *arguments), strict=False):
             cpu.reg_write(register, value & 0xFFFF_FFFF)
@@ -61,7 +70,8 @@ class Thumb:
         cpu.reg_write(arm.UC_ARM_REG_LR, self._RETURN | 1)
         cpu.emu_start(self._entries[method], 0)
         state[:] = cpu.mem_read(self._STATE, len(state))
+        words[places] = distances
         result = ctypes.c_int32(cpu.reg_read(arm.UC_ARM_REG_R0)).value
         if cpu.reg_read(arm.UC_ARM_REG_PC) == self._trap:
-            raise Trap(self._places.describe(result))
+            raise Trap(self._places.describe(self._sites[result - self._CODE & ~1]))
         return result

@@ -14,10 +14,7 @@ def describe_crash(root: str, program: str, error: Exception, trap: int) -> str:
     sys.print_exception(error, text)
     lines: list[str] = text.getvalue().strip().split("\n")
     if trap:
-        first_row, table = _read(f"{root}/{program}_places.txt").split("\n", 1)
-        causes = first_row.split(",")
-        number, cause = divmod(trap, len(causes))
-        return _find_line(table, number) + ": " + causes[cause].replace("exception", lines[-1])
+        return _describe_trap(f"{root}/{program}_places.txt", trap, lines[-1])
     for line in reversed(lines):  # The innermost comes last: File "x.py", line 40, in save
         if line.startswith('  File "'):
             _, path, rest = line.split('"')
@@ -25,9 +22,23 @@ def describe_crash(root: str, program: str, error: Exception, trap: int) -> str:
     return lines[-1]  # Without heap, MicroPython keeps no traceback.
 
 
+def _describe_trap(path: str, trap: int, exception: str) -> str:
+    """The file has the causes, then the steps from each call that can fail to the next."""
+    with open(path, "rb") as file:
+        causes, code = file.readline().decode().strip().split(","), 0
+        while steps := file.readline().split():  # One at a time, since the heap may be short.
+            trap -= int(steps[0])
+            code += int(steps[1]) if trap >= 0 else 0
+        number, cause = divmod(code, len(causes))
+        place = _find_line(file.read().decode(), number)
+    return place + ": " + causes[cause].replace("exception", exception)
+
+
 def _in_joined_file(root: str, path: str, line: int) -> str:
     """The build joins several interpreted modules into a file, and names it for the last."""
-    for table in _read(root + "/places.txt").split("\n\n"):
+    with open(root + "/places.txt", "rb") as file:
+        tables: str = file.read().decode()
+    for table in tables.split("\n\n"):
         if table.rstrip().endswith(" " + path):
             return _find_line(table, line)
     return f"{path}:{line}"
@@ -40,9 +51,3 @@ def _find_line(table: str, number: int) -> str:
         if int(lines_before) < number:
             place = f"{name}:{number - int(lines_before)}"
     return place
-
-
-def _read(path: str) -> str:
-    with open(path, "rb") as file:
-        text: str = file.read().decode()
-    return text

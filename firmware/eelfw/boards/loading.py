@@ -28,8 +28,8 @@ class Runtime:
             file.readinto(block)
         for at in range(0, len(changes), 2):  # All nodes share that file but for a few words.
             struct.pack_into("i", block, 4 * changes[at], changes[at + 1])
-        self.program = call(_ROOT, block)
-        # After an exception, this gives the code of the compiled line that it came from, or 0.
+        self.program = call(_ROOT, block, size)
+        # After an exception, this gives the place in the machine code that it came from, or 0.
         self.take_trap = call(_BIND, _TAKE_TRAP)
 
     def guard(self, method: "Callable[[], None]", on_error: "Any") -> "Any":

@@ -25,7 +25,7 @@ class MainLoop:
         self.program = program = runtime.program
         self.take_trap = runtime.take_trap
         self.sample_sensor: Callable[[], None] | None = None
-        self.error: BaseException | None = None  # the first one, and its trap code
+        self.error: BaseException | None = None  # the first one, and its place in the machine code
         self.trap = 0
         self._halt = program.board.halt
         self._timer = tick_timer

@@ -10,10 +10,14 @@ from typing import Any
 
 from llvmlite import ir
 
+from .sites import DIVIDE
 from .source import BAD_SHIFT, OVERFLOW, ZERO_DIVISOR
 
 BOOL, INT, WIDE = ir.IntType(1), ir.IntType(32), ir.IntType(64)
 _LOWEST, _HIGHEST = -(1 << 31), (1 << 31) - 1
+_TEST = ir.FunctionType(BOOL, [INT])
+_CHECKED = ir.LiteralStructType([INT, BOOL])  # a result, and whether it has overflowed
+_PURE = ("nounwind", "readnone", "willreturn")
 _BITWISE = {ast.BitAnd: "and_", ast.BitOr: "or_", ast.BitXor: "xor"}
 COMPARISONS = {
     ast.Eq: "==",
@@ -36,20 +40,32 @@ def _known(value: Int) -> int | None:
     return value.constant if isinstance(value, ir.Constant) else None
 
 
+def _is_result_of(operation: str, value: Int) -> bool:
+    return isinstance(value, ir.Instruction) and bool(value.opname == operation)
+
+
 class Arithmetic:
-    """`trap_if(condition, cause)` leaves the function if the condition holds."""
+    """`trap_if(condition, cause)` leaves the function if the condition holds.
+
+    `call_site` is given on a board, whose processor divides only 32 bits.
+    """
 
     def __init__(
-        self, builder: ir.IRBuilder, trap_if: Callable[[Int, int], None], divides_wide: bool
+        self,
+        builder: ir.IRBuilder,
+        trap_if: Callable[[Int, int], None],
+        call_site: Callable[..., Int] | None,
     ) -> None:
         self._builder = builder
         self._trap_if = trap_if
-        self._divides_wide = divides_wide
+        self._call_site = call_site
 
     def narrow(self, value: Int) -> Int:
         builder = self._builder
         if value.type != WIDE:
             return self._extend(value, INT)
+        if self._call_site and (direct := self._narrowed_directly(value, self._call_site)):
+            return direct
         low = builder.trunc(value, INT)
         self._trap_if(builder.icmp_signed("!=", builder.sext(low, WIDE), value), OVERFLOW)
         return low
@@ -82,8 +98,7 @@ class Arithmetic:
             case ast.Add() | ast.Sub():
                 method = "sadd" if isinstance(operator, ast.Add) else "ssub"
                 pair = getattr(builder, f"{method}_with_overflow")(*self._alike(left, right))
-                self._trap_if(builder.extract_value(pair, 1), OVERFLOW)
-                return builder.extract_value(pair, 0)
+                return self._checked(pair)
             case ast.Mult():
                 factors = (self._extend(self.narrow(factor), WIDE) for factor in (left, right))
                 return builder.mul(*factors, flags=("nsw",))
@@ -94,6 +109,36 @@ class Arithmetic:
             case ast.RShift():
                 return self._shift_right(self._at_least_int(left), self.narrow(right))
         return getattr(builder, _BITWISE[type(operator)])(*self._alike(left, right))
+
+    def _narrowed_directly(self, value: Int, call_site: Callable[..., Int]) -> Int | None:
+        """A board has shorter ways for the commonest wide results. LLVM drops the unused one."""
+        builder = self._builder
+        if isinstance(value, ir.CallInstr):  # of `floor_divide_wide`
+            return call_site(DIVIDE, OVERFLOW, INT, *value.args)
+        if _is_result_of("mul", value):
+            return self._checked(builder.smul_with_overflow(*self._factors(value)))
+        if _is_result_of("ashr", value) and _is_result_of("mul", value.operands[0]):
+            product, bits = value.operands[0], value.operands[1].constant
+            if 0 < bits < 32:
+                arguments = [*self._factors(product), INT(bits)]
+                return self._checked(self._call_wide("shifted_product", _CHECKED, *arguments))
+        return None
+
+    def _factors(self, product: Int) -> list[Int]:
+        return [self._builder.trunc(factor, INT) for factor in product.operands]
+
+    def _checked(self, pair: Any) -> Int:
+        self._trap_if(self._builder.extract_value(pair, 1), OVERFLOW)
+        return self._builder.extract_value(pair, 0)
+
+    def _call_wide(self, name: str, returns: Any, *arguments: Int) -> Any:
+        """One of the functions in `wide.ll` that have no effect but their result."""
+        module = self._builder.module
+        if name not in module.globals:
+            signature = ir.FunctionType(returns, [one.type for one in arguments])
+            # llvmlite's own `add` does not know the last of these.
+            set.update(ir.Function(module, signature, name).attributes, _PURE)
+        return self._builder.call(module.get_global(name), arguments)
 
     def _shift_left(self, value: Int, count: Int) -> Int:
         builder = self._builder
@@ -122,6 +167,8 @@ class Arithmetic:
                 return builder.ashr(dividend, dividend.type(known.bit_length() - 1))
             return self.narrow(builder.and_(dividend, dividend.type(known - 1)))
         self._trap_if(builder.icmp_signed("==", divisor, INT(0)), ZERO_DIVISOR)
+        if self._call_site and dividend.type == INT:
+            return self._divide_on_board(dividend, divisor, wants_quotient)
         # The lowest number over -1 is the one quotient that does not fit. Its remainder is 0.
         lowest = dividend.type(-(1 << dividend.type.width - 1))
         is_too_large = builder.and_(
@@ -132,27 +179,52 @@ class Arithmetic:
         else:
             divisor = builder.select(is_too_large, INT(1), divisor)
         quotient = self._floor_quotient(dividend, divisor)
-        if wants_quotient:
-            return quotient
-        # The remainder is smaller than the divisor, so the low words alone give it.
+        return quotient if wants_quotient else self._remainder(dividend, divisor, quotient)
+
+    def _divide_on_board(self, dividend: Int, divisor: Int, wants_quotient: bool) -> Int:
+        """Short code if inlining makes the divisor a positive constant, and otherwise a call."""
+        builder = self._builder
+        is_constant = builder.module.declare_intrinsic("llvm.is.constant", [INT], _TEST)
+        is_short = builder.and_(
+            builder.call(is_constant, [divisor]), builder.icmp_signed(">", divisor, INT(0))
+        )
+        with builder.if_else(is_short) as (if_short, otherwise):
+            with if_short:
+                short = self._over_positive(dividend, divisor), builder.block
+            with otherwise:
+                wide = self._floor_quotient(self._extend(dividend, WIDE), divisor)
+                low = self.narrow(wide) if wants_quotient else builder.trunc(wide, INT)
+                called = low, builder.block
+        quotient = builder.phi(INT)
+        quotient.add_incoming(*short)
+        quotient.add_incoming(*called)
+        return quotient if wants_quotient else self._remainder(dividend, divisor, quotient)
+
+    def _remainder(self, dividend: Int, divisor: Int, quotient: Int) -> Int:
+        """It is smaller than the divisor, so the low words alone give it."""
+        builder = self._builder
         dividend, quotient = builder.trunc(dividend, INT), builder.trunc(quotient, INT)
         return builder.sub(dividend, builder.mul(quotient, divisor))
 
     def _floor_quotient(self, dividend: Int, divisor: Int) -> Int:
         builder = self._builder
-        if dividend.type == WIDE and not self._divides_wide:
-            return builder.call(builder.module.get_global("floor_divide_wide"), [dividend, divisor])
+        if dividend.type == WIDE and self._call_site:
+            return self._call_wide("floor_divide_wide", WIDE, dividend, divisor)
         divisor, zero = self._extend(divisor, dividend.type), dividend.type(0)
         if (_known(divisor) or 0) > 0:
-            # For a negative n, n // d is ~(~n // d), and ~n is not negative.
-            sign = builder.ashr(dividend, dividend.type(dividend.type.width - 1))
-            return builder.xor(builder.udiv(builder.xor(dividend, sign), divisor), sign)
+            return self._over_positive(dividend, divisor)
         # The processor rounds toward zero, and Python rounds down.
         remainder = builder.srem(dividend, divisor)
         signs_differ = builder.icmp_signed("<", builder.xor(remainder, divisor), zero)
         was_rounded_up = builder.and_(builder.icmp_signed("!=", remainder, zero), signs_differ)
         quotient = builder.sdiv(dividend, divisor)
         return builder.sub(quotient, builder.zext(was_rounded_up, dividend.type))
+
+    def _over_positive(self, dividend: Int, divisor: Int) -> Int:
+        """For a negative n, n // d is ~(~n // d), and ~n is not negative."""
+        builder = self._builder
+        sign = builder.ashr(dividend, dividend.type(dividend.type.width - 1))
+        return builder.xor(builder.udiv(builder.xor(dividend, sign), divisor), sign)
 
     def _alike(self, left: Int, right: Int) -> tuple[Int, Int]:
         common = WIDE if WIDE in (left.type, right.type) else INT

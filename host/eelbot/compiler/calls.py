@@ -8,10 +8,13 @@ from contextlib import contextmanager
 from types import FunctionType
 from typing import Any
 
+from llvmlite import ir
+
 from .arithmetic import BOOL, INT, Int
 from .emitter import Emitter, ir_type
 from .expressions import Expressions
 from .layout import Foreign, Kind
+from .sites import CALL
 from .source import EXCEPTION, Source
 from .values import NUMBER, POINTER, Method, Runtime, Static, Value, describe
 
@@ -116,11 +119,10 @@ class Calls(Expressions):
 
     def _call_foreign(self, callee: Runtime, node: ast.Call) -> Value:
         objects = [self._to_object(argument) for argument in node.args]
-        slots = self.emit.variable(POINTER, max(len(objects), 1))
+        slots = self.emit.variable(POINTER, len(objects)) if objects else POINTER(ir.Undefined)
         for place, item in enumerate(objects):
             self.builder.store(item, self.builder.gep(slots, [INT(place)], source_etype=POINTER))
-        count, code = INT(len(objects)), self.emit.trap_code(EXCEPTION)
-        result = self.emit.call_runtime("mp_call", POINTER, callee.ir, count, slots, code)
+        result = self.emit.call_site(CALL, EXCEPTION, POINTER, callee.ir, INT(len(objects)), slots)
         return Runtime(callee.kind, result)
 
     def _to_object(self, node: ast.expr) -> Any:

@@ -3,8 +3,8 @@
 Every function returns a trap code, after its value if it has one. A caller that gets a code other
 than 0 returns it at once, so a trap needs no support from the target.
 
-On a board, a trap calls `mp_trap` instead, which raises an exception. The code is then always 0,
-and LLVM removes the callers' checks, which is a tenth of the machine code.
+On a board, a trap is a site that calls `mp_trap`, which raises an exception. The code is then
+always 0, and LLVM removes the callers' checks, which is a tenth of the machine code.
 """
 
 from collections.abc import Iterator
@@ -13,8 +13,11 @@ from typing import Any
 
 from llvmlite import ir
 
-from .arithmetic import INT, Arithmetic, Int
-from .layout import WORD_BYTES, Field, Foreign, Kind, Number, Numbers, Objects
+from .accesses import Accesses, Place
+from .arithmetic import INT, WIDE, Arithmetic, Int
+from .layout import WORD_BYTES, Field, Foreign, Kind, Number, Numbers, Objects, Struct
+from .lengths import Lengths
+from .sites import TRAP, call_site
 from .source import BAD_INDEX, OVERFLOW, Places, Source
 from .values import NUMBER, POINTER, Runtime
 
@@ -28,16 +31,26 @@ def ir_type(kind: Kind) -> Any:
 
 
 class Emitter:
-    def __init__(self, function: ir.Function, source: Source, places: Places, on_board: bool):
+    def __init__(
+        self,
+        function: ir.Function,
+        source: Source,
+        places: Places,
+        accesses: Accesses,
+        lengths: Lengths,
+        on_board: bool,
+    ):
         self.line = source.tree.lineno  # to blame for a trap
         self._function = function
         self._source = source
         self._places = places
+        self._accesses = accesses
+        self._lengths = lengths
         self.on_board = on_board
         self._entry = ir.IRBuilder(function.append_basic_block("variables"))
         self.builder = ir.IRBuilder(function.append_basic_block("start"))
         self._entry.position_before(self._entry.branch(self.builder.block))
-        self.math = Arithmetic(self.builder, self.trap_if, divides_wide=not on_board)
+        self.math = Arithmetic(self.builder, self.trap_if, self.call_site if on_board else None)
         exit_builder = ir.IRBuilder(function.append_basic_block("trap"))
         self._trap_code = exit_builder.phi(INT)
         self._return(exit_builder, None, self._trap_code)
@@ -66,14 +79,15 @@ class Emitter:
 
     def trap_if(self, condition: Int, cause: int) -> None:
         if not self.on_board:
-            self._leave_if(condition, self.trap_code(cause))
+            self._leave_if(condition, INT(self._trap_code_of(cause)))
             return
         with self.builder.if_then(condition, likely=False):
-            self.call_runtime("mp_trap", ir.VoidType(), self.trap_code(cause))
+            self.call_site(TRAP, cause, ir.VoidType())
             self.builder.unreachable()
 
-    def trap_code(self, cause: int) -> Int:
-        return INT(self._places.code(self._source, self.line, cause))
+    def call_site(self, name: str, cause: int, returns: Any, *arguments: Any) -> Any:
+        """On a board: call a function whose failure is to be blamed on this line."""
+        return call_site(self.builder, name, self._trap_code_of(cause), returns, *arguments)
 
     def call(self, function: ir.Function, arguments: list[Any]) -> Any:
         """Call another translated function, pass on its trap, and return its value if any."""
@@ -99,18 +113,21 @@ class Emitter:
             self._function.blocks.remove(self._trap_code.parent)
 
     def read_field(self, owner: Runtime, field: Field) -> Runtime:
-        address = self._offset(owner.ir, INT(field.offset))
+        assert isinstance(owner.kind, Struct)
+        address, place = self._offset(owner.ir, INT(field.offset)), (owner.kind, field.name)
         if isinstance(field.kind, Number):
-            return Runtime(NUMBER, self._load(address, INT))
+            return Runtime(NUMBER, self._load(address, INT, place))
         if isinstance(field.kind, Foreign):
-            return Runtime(field.kind, self._load(address, POINTER))
-        return Runtime(field.kind, self._offset(owner.ir, self._load_fixed(address)))
+            return Runtime(field.kind, self._load(address, POINTER, place))
+        return Runtime(field.kind, self._follow(owner.ir, address), self._lengths.get(place))
 
     def write_field(self, owner: Runtime, field: Field, value: Int) -> None:
-        self._store(self.math.narrow(value), self._offset(owner.ir, INT(field.offset)))
+        assert isinstance(owner.kind, Struct)
+        address = self._offset(owner.ir, INT(field.offset))
+        self._store(self.math.narrow(value), address, (owner.kind, field.name))
 
     def length(self, array: Runtime) -> Int:
-        return self._load_fixed(array.ir)
+        return self._load_fixed(array.ir) if array.length is None else INT(array.length)
 
     def checked_index(self, array: Runtime, index: Int) -> Int:
         index = self.math.narrow(index)
@@ -119,13 +136,12 @@ class Emitter:
 
     def read_item(self, array: Runtime, index: Int) -> Runtime:
         if isinstance(array.kind, Objects):
-            distance = self._load_fixed(self._item_address(array, index, INT))
-            return Runtime(array.kind.item, self._offset(array.ir, distance))
+            address = self._item_address(array, index, INT)
+            return Runtime(array.kind.item, self._follow(array.ir, address))
         assert isinstance(array.kind, Numbers)
         item = _ITEMS[array.kind.typecode]
-        return Runtime(
-            NUMBER, self._widen(self._load(self._item_address(array, index, item), item))
-        )
+        address = self._item_address(array, index, item)
+        return Runtime(NUMBER, self._widen(self._load(address, item, array.kind.typecode)))
 
     def write_item(self, array: Runtime, index: Int, value: Int) -> None:
         assert isinstance(array.kind, Numbers)
@@ -133,7 +149,10 @@ class Emitter:
         stored = self.builder.trunc(value, item)
         if item != INT:
             self.trap_if(self.builder.icmp_signed("!=", self._widen(stored), value), OVERFLOW)
-        self._store(stored, self._item_address(array, index, item))
+        self._store(stored, self._item_address(array, index, item), array.kind.typecode)
+
+    def _trap_code_of(self, cause: int) -> int:
+        return self._places.code(self._source, self.line, cause)
 
     def _widen(self, item: Int) -> Int:
         return (self.builder.zext if item.type == _BYTE else self.builder.sext)(item, INT)
@@ -145,23 +164,27 @@ class Emitter:
     def _offset(self, pointer: Any, count_bytes: Int) -> Any:
         return self.builder.gep(pointer, [count_bytes], inbounds=True, source_etype=_BYTE)
 
+    def _follow(self, holder: Any, address: Any) -> Any:
+        """The reference at that address. `layout.py` says what it holds, on a board and off it."""
+        builder, word = self.builder, self._load_fixed(address)
+        if not self.on_board:
+            return self._offset(holder, word)
+        # With pointers of 32 bits, LLVM folds all this to the word itself.
+        start = builder.ptrtoint(holder, WIDE)
+        distance = builder.sext(builder.sub(word, builder.trunc(start, INT)), WIDE)
+        return builder.inttoptr(builder.add(start, distance), POINTER)
+
     def _load_fixed(self, address: Any) -> Int:
         """A length or a reference. Neither ever changes, so LLVM need not read it twice."""
         word = self.builder.load(address, typ=INT)
         word.set_metadata("invariant.load", self._function.module.add_metadata([]))
         return word
 
-    def _load(self, address: Any, of_type: Any) -> Any:
-        return self._in_order(self.builder.load(address, typ=of_type))
+    def _load(self, address: Any, of_type: Any, place: Place) -> Any:
+        return self._accesses.note(self.builder.load(address, typ=of_type), place)
 
-    def _store(self, value: Int, address: Any) -> None:
-        self._in_order(self.builder.store(value, address))
-
-    def _in_order(self, access: Any) -> Any:
-        """On a board, interrupts share the state, and rely on the order of the source."""
-        if self.on_board:
-            access.__class__ = _VolatileLoad if access.opname == "load" else _VolatileStore
-        return access
+    def _store(self, value: Int, address: Any, place: Place) -> None:
+        self._accesses.note(self.builder.store(value, address), place)
 
     def _leave_if(self, condition: Int, code: Int) -> None:
         builder, following = self.builder, self.block()
@@ -176,19 +199,3 @@ class Emitter:
             return
         pair = builder.insert_value(returns(ir.Undefined), code, 1)
         builder.ret(pair if value is None else builder.insert_value(pair, value, 0))
-
-
-class _Volatile:
-    """llvmlite cannot mark an access as volatile, so add the word to its text."""
-
-    def descr(self, parts: list[str]) -> None:
-        super().descr(parts)  # type: ignore[misc]
-        parts[-1] = parts[-1].replace(" ", " volatile ", 1)
-
-
-class _VolatileLoad(_Volatile, ir.LoadInstr):
-    pass
-
-
-class _VolatileStore(_Volatile, ir.StoreInstr):
-    pass

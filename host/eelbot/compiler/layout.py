@@ -2,7 +2,8 @@
 
 An object is a row of 32-bit fields. An array is its length, followed by its items. A reference is
 the distance in bytes from the start of the object or array that holds it, so the block works at
-any address. A field's kind is that of the value which the constructor gave it.
+any address. As a board loads the block, it turns each into an address, which is quicker to follow.
+A field's kind is that of the value which the constructor gave it.
 """
 
 import functools
@@ -68,6 +69,19 @@ class Image:
 
     data: bytes
     struct: Struct
+    references: dict[int, int]  # by the offset of each: that of its target
+
+    def chained(self) -> bytes:
+        """For a board, which must find the references. They form a chain from one more last word.
+
+        Each counts the words back to the one before, in its low half, and to its target.
+        """
+        data, previous = bytearray(self.data) + bytes(WORD_BYTES), None
+        for at, target in [*sorted(self.references.items()), (len(self.data), len(self.data))]:
+            gap = 0 if previous is None else at - previous
+            struct.pack_into("<Hh", data, at, gap // WORD_BYTES, (target - at) // WORD_BYTES)
+            previous = at
+        return bytes(data)
 
 
 def freeze(root: object) -> Image:
@@ -82,10 +96,11 @@ class Layout:
         self._kinds: dict[int, Kind | None] = {}
         self._enclosing: list[object] = []
         self._data = bytearray()
+        self._references: dict[int, int] = {}
         kind = self._kind_of(root)
         assert isinstance(kind, Struct)
         self._place(root, kind)
-        self.image = Image(bytes(self._data), kind)
+        self.image = Image(bytes(self._data), kind, self._references)
 
     def _kind_of(self, value: object) -> Kind | None:
         if value is None:
@@ -132,8 +147,9 @@ class Layout:
         elif isinstance(kind, Objects):
             start = self._reserve(WORD_BYTES * (1 + len(value)))
             self.placed[id(value)] = value, kind, start
-            distances = [self._place(item, kind.item) - start for item in value]
-            struct.pack_into(f"<i{len(value)}i", self._data, start, len(value), *distances)
+            struct.pack_into("<i", self._data, start, len(value))
+            for number, item in enumerate(value, 1):
+                self._refer(start, WORD_BYTES * number, self._place(item, kind.item))
         else:
             assert isinstance(kind, Numbers)
             form = f"<i{len(value)}{kind.typecode}"
@@ -147,13 +163,17 @@ class Layout:
             return
         value = vars(owner)[field.name]
         try:
-            word = (
-                value if isinstance(field.kind, Number) else self._place(value, field.kind) - start
-            )
-            struct.pack_into("<i", self._data, start + field.offset, word)
+            if isinstance(field.kind, Number):
+                struct.pack_into("<i", self._data, start + field.offset, value)
+            else:
+                self._refer(start, field.offset, self._place(value, field.kind))
         except struct.error:
             cause = f"starts {field.name} with a value of over 32 bits; use a coarser unit"
             raise _refusal(owner, cause) from None
+
+    def _refer(self, holder: int, offset: int, target: int) -> None:
+        struct.pack_into("<i", self._data, holder + offset, target - holder)
+        self._references[holder + offset] = target
 
     def _reserve(self, size: int, alignment: int = WORD_BYTES) -> int:
         start = _aligned(len(self._data), alignment)

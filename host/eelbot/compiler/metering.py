@@ -13,6 +13,7 @@ _COUNTER = f"ptr inttoptr (i64 {COUNTER_ADDRESS} to ptr)"
 _INSTRUCTION = re.compile(r"  (?:%\S+ = )?([a-z]+)\b")
 # On the chip these are nothing, or part of another instruction.
 _FREE = ("phi", "alloca", "getelementptr", "sext", "zext", "trunc", "extractvalue")
+_FREE += ("insertvalue", "ptrtoint", "inttoptr")
 _LAST = ("br", "ret", "switch")
 
 
@@ -24,7 +25,8 @@ def meter(optimised_ir: str) -> str:
         if found := _INSTRUCTION.match(line):
             count += found[1] not in _FREE
             if found[1] in _LAST:
-                lines += _count(f"%meter.{len(lines)}", count * NS_PER_INSTRUCTION)
+                at = len(lines) - (" musttail " in lines[-1])  # Nothing may follow such a call.
+                lines[at:at] = _count(f"%meter.{len(lines)}", count * NS_PER_INSTRUCTION)
             if found[1] in (*_LAST, "unreachable"):  # The block of a trap goes uncounted.
                 count = 0
         lines.append(line)

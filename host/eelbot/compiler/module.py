@@ -3,33 +3,41 @@
 import ast
 import functools
 import inspect
-from pathlib import Path
+import itertools
+from collections import Counter
 from types import FunctionType
 from typing import Any
 
 import llvmlite.binding as llvm
 from llvmlite import ir
 
+from .accesses import Accesses
 from .arithmetic import INT, WIDE
 from .emitter import Emitter, ir_type
 from .layout import Kind, Struct
+from .lengths import Lengths
 from .source import Places, Source
 from .statements import Body
 from .values import NUMBER, POINTER, Runtime
 
-_LONG = 120  # instructions. Inlining longer functions makes branches and stack frames larger.
+_OFTEN = 20  # calls. So many copies of a division take more room than their speed is worth.
+_LONG = 250  # instructions. Inlining longer functions makes branches and stack frames larger.
+# Outlining would save a few bytes, and add a tenth to a node's instructions.
+_ON_BOARD = ("nounwind", "minsize", "optsize", '"nooutline"')
 
 
 class Module:
     """With `on_board`, the code is small, is safe to interrupt, and divides in 32-bit steps."""
 
-    def __init__(self, on_board: bool = False) -> None:
+    def __init__(self, on_board: bool = False, lengths: Lengths | None = None) -> None:
         self.ir = ir.Module()
         self.places = Places()
         self._on_board = on_board
+        self._lengths = lengths or {}
+        self._accesses = Accesses(self.ir)
+        self._entries: list[ir.Function] = []
         self._functions: dict[object, tuple[Any, Kind | None] | None] = {}
-        if on_board:
-            ir.Function(self.ir, ir.FunctionType(WIDE, [WIDE, INT]), "floor_divide_wide")
+        self._sources: dict[ir.Function, Source] = {}
 
     def export(self, struct: Struct, method: str) -> ir.Function:
         """Add `i64 entry(ptr self, i32 argument, ...)` for a method that takes numbers.
@@ -53,15 +61,15 @@ class Module:
         value = builder.select(builder.icmp_signed("==", code, INT(0)), value, INT(0))
         high = builder.shl(builder.zext(code, WIDE), WIDE(32))
         builder.ret(builder.or_(high, builder.zext(value, WIDE)))
+        self._entries.append(entry)
         return entry
 
     def parsed(self, machine: llvm.TargetMachine) -> llvm.ModuleRef:
         """The module for that target, ready to be linked with more IR, or optimised."""
-        module = _parse(str(self.ir), machine)
+        self._choose_inlining()
         if self._on_board:
-            text = Path(__file__).with_name("floor_divide_wide.ll").read_text("utf-8")
-            module.link_in(_parse(text, machine))
-            module.get_function("floor_divide_wide").linkage = "internal"
+            self._accesses.keep_shared_in_order(self._entries)
+        module = _parse(str(self.ir), machine)
         module.verify()
         return module
 
@@ -78,20 +86,32 @@ class Module:
             signature = ir.FunctionType(result, [ir_type(kind) for kind in kinds])
             translated = self._function(signature, self.ir.get_unique_name(function.__qualname__))
             translated.linkage = "internal"
-            if _is_formula(source):  # To call it would take longer than to work it out.
-                translated.attributes.add("alwaysinline")
-            emitter = Emitter(translated, source, self.places, self._on_board)
+            emitter = Emitter(
+                translated, source, self.places, self._accesses, self._lengths, self._on_board
+            )
             body = Body(function, source, emitter, self._translate, returns)
             body.translate([Runtime(*pair) for pair in zip(kinds, translated.args, strict=True)])
-            if self._on_board and sum(len(one.instructions) for one in translated.blocks) > _LONG:
-                translated.attributes.add("noinline")
+            self._sources[translated] = source
             self._functions[key] = translated, body.returned
         return self._functions[key]
 
+    def _choose_inlining(self) -> None:
+        steps = {
+            one: [step for b in one.blocks for step in b.instructions] for one in self._sources
+        }
+        every_step = itertools.chain(*steps.values())
+        calls = Counter(step.callee for step in every_step if isinstance(step, ir.CallInstr))
+        for function, source in self._sources.items():
+            if not _is_formula(source):
+                if self._on_board and len(steps[function]) > _LONG:
+                    function.attributes.add("noinline")
+            elif not (self._on_board and _divides(source) and calls[function] > _OFTEN):
+                function.attributes.add("alwaysinline")  # A call would take longer than the work.
+
     def _function(self, signature: ir.FunctionType, name: str) -> ir.Function:
         function = ir.Function(self.ir, signature, name)
-        for attribute in ("nounwind", "minsize", "optsize") if self._on_board else ("nounwind",):
-            function.attributes.add(attribute)
+        # llvmlite's own `add` knows no attribute in quotes.
+        set.update(function.attributes, _ON_BOARD if self._on_board else ["nounwind"])
         return function
 
 
@@ -123,6 +143,10 @@ def _is_formula(source: Source) -> bool:
         isinstance(node, ast.Call | ast.Attribute) for node in ast.walk(source.tree.body[-1])
     )
     return len(body) == 1 and isinstance(body[0], ast.Return) and not has_more
+
+
+def _divides(source: Source) -> bool:
+    return any(isinstance(node, ast.FloorDiv | ast.Mod) for node in ast.walk(source.tree))
 
 
 def _return_type(source: Source) -> Any:

@@ -17,6 +17,7 @@ class Runtime:
 
     kind: Kind
     ir: Any
+    length: int | None = None  # of an array, if that is known now
 
 
 @dataclass(frozen=True)

@@ -20,10 +20,11 @@ from ..files import path_from, unknown
 from ..robot import Robot
 from ..robot.carried import CARRIED, MOST_BYTES, carried_file, carried_robot
 from ..robot.settings import board_settings
+from ..sources import compiler_digest
 from .joining import join_modules
 from .modules import bare, bytecode, file_name, firmware_sources, mentioned_names, needed_modules
 from .pin_file import read_pin_file, with_const
-from .programs import compile_program, compiler_digest
+from .programs import compile_program
 
 MICROPYTHON = "1.29"
 BOARD_ARCH = "armv7emsp"
@@ -36,9 +37,10 @@ _START, _RIG = f"{_BOARDS}.start", f"{_BOARDS}.node.rig"  # what the loader and 
 _ENTRIES = {"head": [_START], "node": [_START, _RIG]}
 _UNUSED_BY = {"robot": ["eelfw.service.update"], "updater": ["eelfw.service.service", _RIG]}
 _LOADER, _INSTALL = f"{_BOARDS}.loader", f"{_BOARDS}.install"
-# Unpacking takes heap for a window of this size. Bytecode is unpacked last, when heap is scarcest.
-_WINDOW_BITS, _BYTECODE_WINDOW_BITS = 11, 9
-_LATE = ("eelfw/service/service.mpy",)
+# Unpacking takes heap for a window of this size. There is most before the state is loaded, and
+# least when the service is.
+_WINDOW_BITS = {"robot_code.mpy": 13, "eelfw/service/service.mpy": 9}
+_USUAL_WINDOW_BITS = 11
 
 _Board = tuple[dict[str, int], list[dict[str, int]], dict[str, Any]]  # settings, motors, hardware
 
@@ -69,7 +71,7 @@ class Bundle:
         """As `eelfw.service.slots` reads it."""
         body = b""
         for path, content in self.files[role].items():
-            packed = _packed(content, _BYTECODE_WINDOW_BITS if path in _LATE else _WINDOW_BITS)
+            packed = _packed(content, _WINDOW_BITS.get(path, _USUAL_WINDOW_BITS))
             if len(packed) > 0xFFFF:
                 raise EelError(f"{path} alone takes {len(packed):,} bytes, more than a slot has")
             body += struct.pack(slots.FILE, len(path), len(packed)) + path.encode() + packed
@@ -131,7 +133,7 @@ def installer_source() -> str:
 
 def _carried(robot: Robot, pin_text: str | None) -> bytes:
     content = carried_file(robot, pin_text)
-    if (size := len(_packed(content, _WINDOW_BITS))) > MOST_BYTES:
+    if (size := len(_packed(content, _USUAL_WINDOW_BITS))) > MOST_BYTES:
         what = "the robot file and its pin file take" if pin_text else "the robot file takes"
         advice = "round the values of each [[motor]]" + ", or shorten the pin file" * bool(pin_text)
         raise InputError(

@@ -1,22 +1,22 @@
 """The compiled part of an image: a program's machine code, and each board's first state."""
 
-import contextlib
 import functools
-import hashlib
 import struct
 from collections.abc import Collection, Sequence
 from itertools import zip_longest
-from pathlib import Path
 
 import llvmlite
 
-from .. import compiler
-from ..cache import cache_dir
-from ..compiler import Struct, freeze
+from ..cache import cache_dir, cached
+from ..compiler import Struct
+from ..compiler.layout import Layout
+from ..compiler.lengths import fixed_lengths
 from ..compiler.micropython import NativeModule, compile_native
 from ..errors import EelError
+from ..sources import compiler_digest
 
 State = tuple[int, list[int]]  # its size; then the index and the value of each word that differs
+_Lengths = tuple[tuple[tuple[Struct, str], int], ...]
 
 
 def compile_program(
@@ -27,23 +27,18 @@ def compile_program(
     `boards` has the program's root object for each board, and `names` are all that interpreted
     code mentions.
     """
-    first, *_ = images = [freeze(root) for root in boards]
-    if any(image.struct is not first.struct for image in images):
+    layouts = [Layout(board) for board in boards]
+    root, blocks = layouts[0].image.struct, [layout.image.chained() for layout in layouts]
+    if any(layout.image.struct is not root for layout in layouts):
         raise EelError(f"the {name}'s objects must have the same classes on every node")
-    module = _cached(first.struct, tuple(sorted(names)), arch, firmware_digest)
+    lengths = tuple(fixed_lengths(layouts).items())
+    module = _compiled(root, lengths, tuple(sorted(names)), arch, firmware_digest)
     files = {
         f"{name}_code.mpy": module.mpy,
-        f"{name}_state.bin": first.data,
+        f"{name}_state.bin": blocks[0],
         f"{name}_places.txt": module.places.encode(),
     }
-    return files, [(len(image.data), _changes(first.data, image.data)) for image in images]
-
-
-@functools.cache
-def compiler_digest() -> str:
-    folder = Path(compiler.__file__).parent
-    paths = sorted((*folder.rglob("*.py"), *folder.rglob("*.ll")), key=Path.as_posix)
-    return hashlib.sha256("".join(path.read_text("utf-8") for path in paths).encode()).hexdigest()
+    return files, [(len(block), _changes(blocks[0], block)) for block in blocks]
 
 
 def _changes(first: bytes, own: bytes) -> list[int]:
@@ -53,18 +48,14 @@ def _changes(first: bytes, own: bytes) -> list[int]:
 
 
 @functools.lru_cache(maxsize=32)
-def _cached(root: Struct, names: tuple[str, ...], arch: str, firmware_digest: str) -> NativeModule:
-    """Compiling takes seconds, and its result does not depend on the robot."""
-    inputs = root, names, arch, firmware_digest, compiler_digest(), llvmlite.__version__
-    path = cache_dir() / "native" / hashlib.sha256(repr(inputs).encode()).hexdigest()[:32]
-    with contextlib.suppress(OSError, ValueError):
-        digest, content = (data := path.read_bytes())[:32], data[32:]
-        if digest == hashlib.sha256(content).digest():
-            places, mpy = content.split(b"\0", 1)
-            return NativeModule(mpy, places.decode())
-    module = compile_native(root, names, arch)
-    content = module.places.encode() + b"\0" + module.mpy
-    with contextlib.suppress(OSError):  # Its hash shows if a write was cut short.
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(hashlib.sha256(content).digest() + content)
-    return module
+def _compiled(
+    root: Struct, lengths: _Lengths, names: tuple[str, ...], arch: str, firmware_digest: str
+) -> NativeModule:
+    """Compiling takes seconds, and its result hardly depends on the robot."""
+    named_lengths = [(owner.cls, field, length) for (owner, field), length in lengths]
+    inputs = root, named_lengths, names, arch, firmware_digest
+    return cached(
+        cache_dir() / "native" / f"{compiler_digest()}-{llvmlite.__version__}",
+        inputs,
+        lambda: compile_native(root, dict(lengths), names, arch),
+    )

@@ -1,17 +1,15 @@
 """The firmware as machine code for this computer, by the translator that builds it for a board."""
 
 import functools
-import hashlib
-import pickle
-from contextlib import suppress
 from dataclasses import dataclass
 
 from eelfw.core.head.head import Head
 from eelfw.core.node.node import Node
 from eelfw.core.ports import Io, Sensors, SerialPort
 
+from ..cache import cached
 from ..compiler import State, Struct, freeze
-from ..compiler.host import HostCode, Program, compile_for_host
+from ..compiler.host import Program, compile_for_host
 from ..sources import firmware_code_dir
 from .firmware import Slot
 
@@ -47,13 +45,5 @@ class CompiledSlot(Slot):
 @functools.cache
 def program_for(struct: Struct, method: str) -> Program:
     """From the cache, if this version of the firmware has been compiled before."""
-    layout = hashlib.sha256(repr(struct).encode()).hexdigest()[:16]  # It can differ by robot.
-    path = firmware_code_dir() / f"{struct.cls.__name__}.{method}.{layout}.pickle"
-    with suppress(OSError, EOFError, pickle.UnpicklingError):
-        code: HostCode = pickle.loads(path.read_bytes())
-        return Program(code)
-    code = compile_for_host(struct, method)
-    with suppress(OSError):  # It is then compiled again next time.
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(pickle.dumps(code))
-    return Program(code)
+    inputs = struct, method  # The struct can differ by robot.
+    return Program(cached(firmware_code_dir(), inputs, lambda: compile_for_host(*inputs)))

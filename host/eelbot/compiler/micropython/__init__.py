@@ -6,6 +6,7 @@
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import llvmlite.binding as llvm
@@ -14,13 +15,15 @@ from llvmlite import ir
 from ...errors import EelError
 from ..arithmetic import INT, WIDE
 from ..layout import Struct
+from ..lengths import Lengths
 from ..metering import meter
 from ..module import Module, optimise, target
+from ..sites import TARGETS, with_own_symbols
 from ..source import CAUSES
 from ..values import POINTER
-from .elf import ObjectFile
+from .elf import FlatCode, ObjectFile
 from .members import MOST_ARGUMENTS, Members
-from .mpy import native_mpy
+from .mpy import native_mpy, pack_calls
 
 
 @dataclass(frozen=True)
@@ -38,25 +41,77 @@ ARCHES = {
     "armv7emsp": _Processor("thumbv7em-unknown-none", "cortex-m4", "-fpregs,+soft-float", 4, 7),
     "x64": _Processor("x86_64-unknown-linux", "x86-64", "", 8, 2, is_virtual=True),
 }
+_KEPT = (*TARGETS, "mp_trap_at", "pointers")  # They have users that the optimiser does not see.
 
 
 @dataclass(frozen=True)
 class NativeModule:
     mpy: bytes
-    places: str  # the causes of a trap in one line, and then the `places_table`
+    places: str  # as `eelfw.boards.crash_place` reads it
 
 
-def compile_native(root: Struct, names: Collection[str], arch: str) -> NativeModule:
+def compile_native(
+    root: Struct, lengths: Lengths, names: Collection[str], arch: str
+) -> NativeModule:
     """Translate the methods that interpreted code may call. `names` are all that it mentions."""
-    processor, members, module = ARCHES[arch], Members(root, names), Module(on_board=True)
+    processor, members, module = ARCHES[arch], Members(root, names), Module(True, lengths)
     _add_dispatch(module.ir, [module.export(*method) for method in members.methods])
     _add_members(module.ir, members.rows)
-    code, symbols = ObjectFile(_machine_code(module, processor)).flatten("entry")
-    pointers_index = symbols["pointers"] // processor.word_bytes
+    entries, parts = ["entry"], ["entry.ll", "runtime.ll"]
+    if not processor.is_virtual:
+        entries, parts = ["start", *entries], ["unpack_calls.ll", *parts]
+    flat = machine_code(module, [_text(name) for name in parts], entries, arch)
+    code, pointers_at, entry_at = flat.code, flat.symbols["pointers"], flat.symbols["entry"] & ~1
+    if not processor.is_virtual:
+        code = pack_calls(code[:pointers_at], entry_at) + code[pointers_at:]
+    sites = _sites_table({at - entry_at: trap for at, trap in flat.sites.items()})
     return NativeModule(
-        native_mpy(code, processor.mpy_number, pointers_index, "call"),
-        ",".join(CAUSES) + "\n" + places_table(module.places.files),
+        native_mpy(code, processor.mpy_number, pointers_at // processor.word_bytes, "call"),
+        f"{','.join(CAUSES)}\n{sites}\n{places_table(module.places.files)}",
     )
+
+
+def machine_code(module: Module, parts: list[str], entries: list[str], arch: str) -> FlatCode:
+    """Link the module with those parts in LLVM's IR. The code starts with the first entry."""
+    processor = ARCHES[arch]
+    machine = target(processor.triple).create_target_machine(
+        processor.cpu, processor.features, reloc="pic", codemodel="small"
+    )
+    linked = module.parsed(machine)
+
+    def link(*texts: str) -> None:
+        for text in texts:
+            part = llvm.parse_assembly(re.sub(r"\bword\b", f"i{8 * processor.word_bytes}", text))
+            part.triple, part.data_layout = linked.triple, linked.data_layout
+            linked.link_in(part)
+        for value in (*linked.functions, *linked.global_variables):
+            if value.name not in (*entries, *_KEPT) and not value.is_declaration:
+                value.linkage = "internal"
+
+    link(*parts)
+    optimise(linked, machine)
+    link(_text("../wide.ll"))
+    _inline(linked, machine)
+    text = with_own_symbols(str(linked))
+    linked = llvm.parse_assembly(meter(text) if processor.is_virtual else text)
+    return ObjectFile(machine.emit_object(linked)).flatten(entries[0])
+
+
+def _text(name: str) -> str:
+    return (Path(__file__).parent / name).read_text("utf-8")
+
+
+def _inline(module: llvm.ModuleRef, machine: llvm.TargetMachine) -> None:
+    passes = llvm.create_new_module_pass_manager()
+    passes.add_always_inliner_pass()
+    passes.add_global_dead_code_eliminate_pass()
+    passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
+
+
+def _sites_table(sites: Mapping[int, int]) -> str:
+    """A row for each: by how much its offset and its trap code exceed those of the one before."""
+    rows = pairwise([(0, 0), *sites.items()])
+    return "".join(f"{new[0] - old[0]} {new[1] - old[1]}\n" for old, new in rows)
 
 
 def places_table(lines_before: Mapping[str, int]) -> str:
@@ -84,23 +139,3 @@ def _add_dispatch(module: ir.Module, methods: list[ir.Function]) -> None:
         switch.add_case(INT(place), block)
         builder.position_at_end(block)
         builder.ret(builder.call(method, [owner, *arguments][: len(method.args)]))
-
-
-def _machine_code(module: Module, processor: _Processor) -> bytes:
-    machine = target(processor.triple).create_target_machine(
-        processor.cpu, processor.features, reloc="pic", codemodel="small"
-    )
-    linked = module.parsed(machine)
-    for name in ("entry.ll", "runtime.ll"):
-        text = Path(__file__).with_name(name).read_text("utf-8")
-        part = llvm.parse_assembly(re.sub(r"\bword\b", f"i{8 * processor.word_bytes}", text))
-        part.triple, part.data_layout = linked.triple, linked.data_layout
-        linked.link_in(part)
-    for value in (*linked.functions, linked.get_global_variable("members")):
-        if value.name != "entry" and not value.is_declaration:
-            value.linkage = "internal"
-    optimise(linked, machine)
-    if processor.is_virtual:
-        linked = llvm.parse_assembly(meter(str(linked)))
-    code: bytes = machine.emit_object(linked)
-    return code

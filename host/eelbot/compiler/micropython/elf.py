@@ -2,16 +2,21 @@
 
 import struct
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+from ..sites import MARK, codes_by_return
 
 _SYMBOL_TABLE, _RELOCATIONS_WITH_ADDEND, _RELOCATIONS = 2, 4, 9  # types of section
+_EXECUTABLE = 4  # a section's flag
 _ARM_RELATIVE, _THUMB_BRANCHES = 3, (10, 30)  # types of relocation
 _X86_RELATIVE = (2, 4)
+_THUMB_CALL, _X86_CALL = 10, 4
 
 
 @dataclass(frozen=True)
 class _Section:
     kind: int
+    is_code: bool
     data: bytes
     link: int
     info: int
@@ -25,6 +30,13 @@ class _Symbol:
     value: int
 
 
+@dataclass(frozen=True)
+class FlatCode:
+    code: bytes
+    symbols: dict[str, int]  # the offset of each
+    sites: dict[int, int]  # the trap code of each, by the offset to which it returns
+
+
 class ObjectFile:
     """A little-endian object for 32-bit Arm or for x86-64."""
 
@@ -34,34 +46,42 @@ class ObjectFile:
         first, count = struct.unpack_from(header, data)
         rows = struct.iter_unpack(section, data[first : first + count * struct.calcsize(section)])
         self._sections = [
-            _Section(kind, data[at : at + size], link, info, alignment)
-            for _, kind, _, _, at, size, link, info, alignment, _ in rows
+            _Section(kind, bool(flags & _EXECUTABLE), data[at : at + size], link, info, alignment)
+            for _, kind, flags, _, at, size, link, info, alignment, _ in rows
         ]
-        self._symbols = list(self._read_symbols())
+        symbols = list(self._read_symbols())
+        by_name = {symbol.name: symbol for symbol in symbols}
+        self._symbols = [
+            replace(by_name[one.name.split(MARK)[0]], name=one.name) if MARK in one.name else one
+            for one in symbols
+        ]
 
-    def flatten(self, entry: str) -> tuple[bytes, dict[str, int]]:
-        """Return the code, which starts with `entry`, and the offset of each symbol in it.
-
-        Sections that `entry` cannot reach are left out.
-        """
+    def flatten(self, entry: str) -> FlatCode:
+        """`entry` comes first, and data last. Sections that `entry` cannot reach are left out."""
         order = [next(symbol.section for symbol in self._symbols if symbol.name == entry)]
-        code, starts = bytearray(), {}
         for number in order:  # The list grows as the loop finds more sections.
-            section = self._sections[number]
-            code += bytes(-len(code) % section.alignment)
-            starts[number] = len(code)
-            code += section.data
             for _, _, symbol, _ in self._relocations(number):
                 if not symbol.section:
                     raise LookupError(f"the machine code needs {symbol.name}, which is not defined")
                 if symbol.section not in order:
                     order.append(symbol.section)
+        code, starts, sites = bytearray(), {}, []
+        for number in sorted(order, key=lambda number: not self._sections[number].is_code):
+            section = self._sections[number]
+            code += bytes(-len(code) % section.alignment)
+            starts[number] = len(code)
+            code += section.data
         for number, start in starts.items():
             for at, kind, symbol, addend in self._relocations(number):
                 distance = starts[symbol.section] + symbol.value + addend - (start + at)
                 self._relocate(code, start + at, kind, distance)
+                if MARK in symbol.name:
+                    if kind != (_THUMB_CALL if self._is_arm else _X86_CALL):
+                        raise LookupError(f"the machine code reaches {symbol.name} without a call")
+                    sites.append((start + at + 4, symbol.name))
         kept = (symbol for symbol in self._symbols if symbol.section in starts)
-        return bytes(code), {symbol.name: starts[symbol.section] + symbol.value for symbol in kept}
+        offsets = {symbol.name: starts[symbol.section] + symbol.value for symbol in kept}
+        return FlatCode(bytes(code), offsets, codes_by_return(sites))
 
     def _read_symbols(self) -> Iterator[_Symbol]:
         table = next(section for section in self._sections if section.kind == _SYMBOL_TABLE)

@@ -18,7 +18,7 @@ declare i32 @mp_to_int(ptr)
 
 ; The module's only function. Its first call is the import. Any later one is call(operation, ...),
 ; with a method's number or one of the operations that `eelfw.boards.loading` names.
-define ptr @entry(ptr %self, word %count, word %named, ptr %arguments) #0 section ".text.entry" {
+define hidden ptr @entry(ptr %self, word %count, word %named, ptr %arguments) #1 section ".text.entry" {
   %variables = call ptr @pointer(i32 2)
   %is_import = icmp eq word %count, 0
   br i1 %is_import, label %import, label %decode
@@ -41,15 +41,22 @@ root:  ; The proxy of the block's first object. The module keeps the block alive
   %block = call ptr %from_object(ptr %block_object, word 4)
   %block_at = getelementptr ptr, ptr %variables, i32 2
   store ptr %block, ptr %block_at
+  %size = call i32 @argument(ptr %arguments, word %count, word 2)
+  call void @place_references(ptr %block, i32 %size)
   %root_proxy = call ptr @new_proxy(i32 0, ptr %block)
   ret ptr %root_proxy
 bind:
   %closed_count = sub word %count, 1
   %closure = call ptr @bind(word %closed_count, ptr %rest)
   ret ptr %closure
-take_trap:
-  %code = load volatile i32, ptr %variables
-  store volatile i32 0, ptr %variables
+take_trap:  ; The site's distance from the start of the code, or 0.
+  %site = load volatile ptr, ptr %variables
+  store volatile ptr null, ptr %variables
+  %site_address = ptrtoint ptr %site to i32
+  %start_address = ptrtoint ptr @entry to i32
+  %distance = sub i32 %site_address, %start_address
+  %has_failed = icmp ne ptr %site, null
+  %code = select i1 %has_failed, i32 %distance, i32 0
   br label %return
 guard:
   call void @guard(ptr %rest)
@@ -70,7 +77,7 @@ return:
   ret ptr %answer_object
 }
 
-; The module's variables are the trap code, the entry, the block, and the proxies' type. That is an
+; The module's variables are the failed site, the entry, the block, and the proxies' type. That is an
 ; mp_obj_type_t with one slot, `attr`. See MicroPython's py/obj.h.
 define internal void @import(ptr %entry, ptr %variables) #0 {
   %names = call ptr @pointer(i32 1)
@@ -91,6 +98,36 @@ define internal void @import(ptr %entry, ptr %variables) #0 {
   %store_global = call ptr @function(i32 13)
   call void %store_global(word %name, ptr %entry)
   ret void
+}
+
+; Turns each reference into its target's address. `Image.chained` describes the block until then.
+define internal void @place_references(ptr %block, i32 %size) #0 {
+start:
+  %end = getelementptr i8, ptr %block, i32 %size
+  %last = getelementptr i32, ptr %end, i32 -1
+  br label %place
+place:
+  %at = phi ptr [%last, %start], [%next_at, %place]
+  %link = load i32, ptr %at
+  %words = ashr i32 %link, 16
+  %target = getelementptr i32, ptr %at, i32 %words
+  %address = ptrtoint ptr %target to i32
+  store i32 %address, ptr %at
+  %gap = and i32 %link, 65535
+  %back = sub i32 0, %gap
+  %next_at = getelementptr i32, ptr %at, i32 %back
+  %is_first = icmp eq i32 %gap, 0
+  br i1 %is_first, label %done, label %place
+done:
+  ret void
+}
+
+; A reference is the low 32 bits of an address. Any others are those of its holder, or next to them.
+define internal ptr @follow(ptr %holder, i32 %reference) alwaysinline {
+  %start = ptrtoint ptr %holder to i32
+  %distance = sub i32 %reference, %start
+  %target = getelementptr i8, ptr %holder, i32 %distance
+  ret ptr %target
 }
 
 ; Calls the first argument, and gives the second any exception from it. This is MicroPython's try
@@ -191,7 +228,7 @@ method:
   ret ptr %closure
 field:
   %content = load volatile i32, ptr %at
-  %target = getelementptr i8, ptr %owner, i32 %content
+  %target = call ptr @follow(ptr %owner, i32 %content)
   switch i32 %kind, label %array [
     i32 0, label %integer
     i32 1, label %bool
@@ -235,9 +272,9 @@ start:
   br label %item
 item:  ; A list of objects is never empty.
   %count = phi i32 [%length, %start], [%left, %item]
-  %distance_at = getelementptr i32, ptr %list, i32 %count
-  %distance = load i32, ptr %distance_at
-  %object = getelementptr i8, ptr %list, i32 %distance
+  %reference_at = getelementptr i32, ptr %list, i32 %count
+  %reference = load i32, ptr %reference_at
+  %object = call ptr @follow(ptr %list, i32 %reference)
   %proxy = call ptr @new_proxy(i32 %class, ptr %object)
   %item_at = getelementptr ptr, ptr %before_items, i32 %count
   store ptr %proxy, ptr %item_at

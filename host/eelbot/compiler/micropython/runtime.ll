@@ -2,28 +2,35 @@
 ; The numbers given to @function are places in mp_fun_table: see MicroPython's py/nativeglue.h.
 
 ; The .mpy loader fills in the addresses of mp_fun_table, of the name "call", and of the module's
-; variables. The first variable is the trap code.
+; variables. The first variable is the return address of the site that has failed, or null.
 @pointers = hidden externally_initialized constant [3 x ptr] zeroinitializer, align 8
 
-define void @mp_trap(i32 %code) noreturn #1 {
-  %code_at = call ptr @pointer(i32 2)
-  store volatile i32 %code, ptr %code_at
+define void @mp_trap() noreturn #1 {
+  %site = call ptr @llvm.returnaddress(i32 0)
+  call void @mp_trap_at(ptr %site)
+  unreachable
+}
+
+define hidden void @mp_trap_at(ptr %site) noreturn #1 {
+  %site_at = call ptr @pointer(i32 2)
+  store volatile ptr %site, ptr %site_at
   %exception = call ptr @function(i32 82)
   %raise = call ptr @function(i32 34)
   call void %raise(ptr %exception)
   unreachable
 }
 
-; If the callee raises, the code of the call's place stays behind for the handler to take.
-define ptr @mp_call(ptr %callee, i32 %count, ptr %arguments, i32 %code) #1 {
-  %code_at = call ptr @pointer(i32 2)
-  %outer_code = load volatile i32, ptr %code_at
-  store volatile i32 %code, ptr %code_at
+; If the callee raises, the call's site stays behind for the handler to take.
+define ptr @mp_call(ptr %callee, i32 %count, ptr %arguments) #1 {
+  %site_at = call ptr @pointer(i32 2)
+  %outer_site = load volatile ptr, ptr %site_at
+  %site = call ptr @llvm.returnaddress(i32 0)
+  store volatile ptr %site, ptr %site_at
   %call = call ptr @function(i32 27)
   %wide_count = call word @to_word(i32 %count)
   %bound = call ptr @none_if_unbound(ptr %callee)
   %result = call ptr %call(ptr %bound, word %wide_count, ptr %arguments)
-  store volatile i32 %outer_code, ptr %code_at
+  store volatile ptr %outer_site, ptr %site_at
   ret ptr %result
 }
 
@@ -145,5 +152,7 @@ define ptr @pointer(i32 %place) alwaysinline {
   %pointer = load volatile ptr, ptr %at
   ret ptr %pointer
 }
+
+declare ptr @llvm.returnaddress(i32)
 
 attributes #1 = { nounwind minsize optsize noinline }

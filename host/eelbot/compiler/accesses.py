@@ -1,0 +1,70 @@
+"""Tell LLVM which accesses to the state can overlap, and which an interrupt can disturb."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+from llvmlite import ir
+
+from .arithmetic import WIDE
+from .layout import Struct
+
+Place = tuple[Struct, str] | str  # a field of every such object, or the typecode of arrays
+
+
+class Accesses:
+    def __init__(self, module: ir.Module) -> None:
+        self._module = module
+        self._numbers: dict[Place, int] = {}
+        self._by_function: dict[ir.Function, list[tuple[Place, Any]]] = defaultdict(list)
+
+    def note(self, access: Any, place: Place) -> Any:
+        """Two places never overlap, so a store to one leaves what was read from the other valid."""
+        number, node = (
+            self._numbers.setdefault(place, len(self._numbers)),
+            self._module.add_metadata,
+        )
+        own_type = node([f"place {number}", node(["state"]), WIDE(0)])
+        access.set_metadata("tbaa", node([own_type, own_type, WIDE(0)]))
+        self._by_function[access.function].append((place, access))
+        return access
+
+    def keep_shared_in_order(self, entries: Iterable[ir.Function]) -> None:
+        """On a board one entry can interrupt another, and they rely on the order of the source.
+
+        So a place is volatile if several entries use it and one writes it. Interpreted code needs
+        no such care: it uses fields only in the main loop, which interrupts nothing.
+        """
+        users: Counter[Place] = Counter()
+        for entry in entries:
+            users.update({place for one in _reached(entry) for place, _ in self._by_function[one]})
+        accesses = [pair for pairs in self._by_function.values() for pair in pairs]
+        written = {place for place, access in accesses if access.opname == "store"}
+        for place, access in accesses:
+            if users[place] > 1 and place in written:
+                access.__class__ = _VolatileLoad if access.opname == "load" else _VolatileStore
+
+
+def _reached(entry: ir.Function) -> list[ir.Function]:
+    functions = [entry]
+    for function in functions:  # The list grows as the loop finds more.
+        steps = (step for block in function.blocks for step in block.instructions)
+        callees = {step.callee for step in steps if isinstance(step, ir.CallInstr)}
+        functions += callees.difference(functions)
+    return functions
+
+
+class _Volatile:
+    """llvmlite cannot mark an access as volatile, so add the word to its text."""
+
+    def descr(self, parts: list[str]) -> None:
+        super().descr(parts)  # type: ignore[misc]
+        parts[-1] = parts[-1].replace(" ", " volatile ", 1)
+
+
+class _VolatileLoad(_Volatile, ir.LoadInstr):
+    pass
+
+
+class _VolatileStore(_Volatile, ir.StoreInstr):
+    pass
