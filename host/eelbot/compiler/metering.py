@@ -12,8 +12,8 @@ NS_PER_INSTRUCTION = 17
 _COUNTER = f"ptr inttoptr (i64 {COUNTER_ADDRESS} to ptr)"
 _INSTRUCTION = re.compile(r"  (?:%\S+ = )?([a-z]+)\b")
 # On the chip these are nothing, or part of another instruction.
-_FREE = ("phi", "alloca", "getelementptr", "sext", "zext", "trunc", "extractvalue")
-_FREE += ("insertvalue", "ptrtoint", "inttoptr")
+_CASTS = ("sext", "zext", "trunc", "ptrtoint", "inttoptr")
+_FREE = ("phi", "alloca", "getelementptr", "extractvalue", "insertvalue", *_CASTS)
 _LAST = ("br", "ret", "switch")
 
 
