@@ -120,7 +120,9 @@ def test_without_a_file_the_robot_keeps_its_own_with_its_pins(reach, file_of):
         {"key": "boards.pins", "robot": "nucleo_g474re", "file": "own.py"}
     ]
     assert own_pin_text(FlashReader(bench).robot()) == PINS
+    uptime_ms = bench.world.head.uptime_ms - bench.world.now_ms
     again = update("--json")
+    assert bench.world.head.uptime_ms - bench.world.now_ms == pytest.approx(uptime_ms, abs=5)
     assert (again["version"], results(again)) == (first["version"], ["unchanged"] * 3)
 
 

@@ -90,3 +90,5 @@ def test_a_wrong_gear_ratio(run):
 def test_a_board_flashed_for_another_robot(run, other, name):
     outcome, _ = run(flashed_for=other)
     assert diagnoses(outcome) == [(2, "identity", name)]
+    key = "vertebrae: 6" if "vertebrae" in other else "motors.kp_v_per_rad: 1"
+    assert f"{key} on the robot" in finding(outcome, "identity").explanation

@@ -9,6 +9,9 @@ import can
 import pytest
 
 import eelbot
+from eelbot.deploy.update.client import UpdateClient
+from eelbot.deploy.update.live import WireConnection
+from eelbot.live.address import Address
 from eelbot.protocol.choices import RESET
 from eelbot.robot.settings import firmware_digest
 from support.live import Tank, until
@@ -143,6 +146,19 @@ def test_a_live_simulation_waits_for_an_operator_and_repeats_bit_for_bit(tmp_pat
     assert process.returncode == 0
     verdict = eel_here("replay", tmp_path / "run", "--verify", "--json")
     assert (verdict.returncode, json.loads(verdict.stdout)["method"]) == (0, "exact")
+
+
+@pytest.mark.slow
+def test_a_live_simulation_repeats_through_a_restart_into_the_updater(tmp_path):
+    (tmp_path / "robot.toml").write_text("vertebrae = 2")
+    command = [*EEL, "sim", "--link=pty", "--speed=3", "--robot=robot.toml", "--out=run"]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            with Address(process.stdout.readline().strip()).open() as wire:
+                assert UpdateClient(WireConnection(wire)).enter([0, 1]).keys() == {0, 1}
+        finally:
+            process.send_signal(signal.SIGINT)
+    assert eel_here("replay", tmp_path / "run", "--verify").returncode == 0
 
 
 @pytest.mark.parametrize(

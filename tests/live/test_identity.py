@@ -109,6 +109,17 @@ def test_a_recording_of_a_known_robot_or_into_a_log_sends_nothing(tmp_path):
     assert not (tank.frames["bus"] == 3).any()
 
 
+def test_the_settings_of_a_robot_with_a_dead_node_can_be_read_and_reset():
+    with Tank(robot=OWN, fault=[{"kind": "node_reset", "node": 2, "for_s": 9999}]) as tank:
+        assert eel_here("settings", "v01.q1.kp_v_per_rad=1", *tank.options).returncode == 0
+        result = eel_here("settings", "--defaults", "q1.kp_v_per_rad", *tank.options)
+    assert result.stdout == "v01.q1.kp_v_per_rad = 4000\nv02.q1.kp_v_per_rad = 4000\n"
+    assert (result.returncode, result.stderr) == (
+        1,
+        "eel: node 2: not heard on bus 2, so left out\n",
+    )
+
+
 def test_a_script_files_the_robots_own_with_its_stored_settings(tmp_path):
     out = tmp_path / "run"
     with Tank(robot=OWN) as tank:

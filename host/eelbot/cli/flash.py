@@ -103,10 +103,11 @@ def _keeping_bundle(port: str, node: int, limits: "Limits") -> "Bundle":
     from ..deploy.board_survey import robot_on
 
     try:
-        carried = robot_on(port, limits)
+        with robot_on(port, limits) as carried:
+            return keeping_bundle(carried, "this board", node)
     except EelError as error:
-        raise EelError(f"{port}: {error}") from None
-    return keeping_bundle(carried, f"the board on {port}", node)
+        kind = InputError if isinstance(error, InputError) else EelError
+        raise kind(f"{port}: {error}") from None
 
 
 def _ports(

@@ -13,7 +13,13 @@ INTERRUPTED = 130
 
 RobotFile = Annotated[
     Path | None,
-    typer.Option("--robot", metavar="FILE", help="The robot file; else the default robot."),
+    typer.Option(
+        "--robot", metavar="FILE", help="The robot file; else a live robot's, or the default."
+    ),
+]
+ComparedRobotFile = Annotated[
+    Path | None,
+    typer.Option("--robot", metavar="FILE", help="A robot file, to compare with the robot's own."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 RunFolder = Annotated[

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from ..live.address import Address
 from ..robot import Robot, load_robot
@@ -10,11 +11,14 @@ from ..settings.client import Connection
 from .messages import warn
 
 
+class Reached(NamedTuple):
+    robot: Robot
+    connect: Callable[[], Connection]  # a second step, so that bad input waits for no simulator
+    missing: list[int]  # nodes
+
+
 @contextmanager
-def reach(
-    where: Address, robot_file: Path | None
-) -> Iterator[tuple[Robot, Callable[[], Connection]]]:
-    """Connecting is a second step, so that bad input need not wait for the simulator."""
+def reach(where: Address, robot_file: Path | None) -> Iterator[Reached]:
     robot = load_robot(robot_file)
     with ExitStack() as stack:
         if where:
@@ -22,9 +26,9 @@ def reach(
 
             dive = Dive.open(where, robot if robot_file else None, warn)
             stack.callback(dive.end)
-            yield dive.robot, lambda: dive.session
+            yield Reached(dive.robot, lambda: dive.session, dive.missing())
         else:
-            yield robot, lambda: _simulated(stack, robot)
+            yield Reached(robot, lambda: _simulated(stack, robot), [])
 
 
 def _simulated(stack: ExitStack, robot: Robot) -> Connection:

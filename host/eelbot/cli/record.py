@@ -11,7 +11,16 @@ import typer
 
 from ..errors import InputError
 from .messages import tell, warn
-from .options import Channels, Interface, Json, Port, ReplaceRun, RobotFile, address, check_range
+from .options import (
+    Channels,
+    ComparedRobotFile,
+    Interface,
+    Json,
+    Port,
+    ReplaceRun,
+    address,
+    check_range,
+)
 from .progress import progress
 
 _OTHER_FORMATS = (".asc", ".blf", ".trc", ".csv", ".gz", ".mcap", ".mf4")
@@ -21,7 +30,7 @@ def record(
     port: Port = None,
     interface: Interface = None,
     channels: Channels = None,
-    robot_file: RobotFile = None,
+    robot_file: ComparedRobotFile = None,
     out: Annotated[
         Path | None,
         typer.Option(metavar="PATH", help="A run folder, or a FILE.log; else a folder in runs/."),

@@ -59,7 +59,7 @@ def scope(
     _check(step_deg, duration_s)
     check_suffix(out, ".html")
     where, inputs = address(port, interface, channels), [robot_file] if robot_file else []
-    with reach(where, robot_file) as (robot, connect):
+    with reach(where, robot_file) as (robot, connect, _):
         motor = motor_named(robot, name)
         page = file_or_new(out, f"scope_{motor.name}", ".html")
         table = page.with_suffix(".csv")

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from ..errors import EelError
 from .messages import warn
 from .options import Channels, Interface, Json, Port, RobotFile, address
 
@@ -39,14 +40,21 @@ def settings(
     from .reaching import reach
 
     where = address(port, interface, channels)
-    with reach(where, robot_file) as (robot, connect):
+    with reach(where, robot_file) as (robot, connect, missing):
         shown, changes = parse(robot, [*(words or []), *[DEPTH_ZERO] * zero_depth] or ["*"])
         client = SettingsClient(connection := connect())
         if zero_depth:
             changes |= surface_reading(connection, client, robot)
         if changes or defaults:
-            client.write(changes, range(robot.nodes + 1) if defaults else ())
+            present = [node for node in range(robot.nodes + 1) if node not in missing]
+            client.write(changes, present if defaults else ())
             if not where:
                 warn("this robot is simulated, so the change ends with it")
-        values = client.read(shown)
-    print(json.dumps(values) if as_json else "\n".join(f"{k} = {v:g}" for k, v in values.items()))
+        values = client.read([setting for setting in shown if setting.node not in missing])
+    if values:
+        lines = (f"{name} = {value:g}" for name, value in values.items())
+        print(json.dumps(values) if as_json else "\n".join(lines))
+    if lacking := [n for n in missing if defaults or any(s.node == n for s in shown)]:
+        raise EelError(
+            f"{', '.join(f'node {n}' for n in lacking)}: not heard on bus 2, so left out"
+        )

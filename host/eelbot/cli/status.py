@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from .options import Channels, Interface, Json, Port, RobotFile, address
+from .options import Channels, ComparedRobotFile, Interface, Json, Port, address
 
 if TYPE_CHECKING:
     from rich.console import Group
@@ -21,7 +21,7 @@ def status(
     port: Port = None,
     interface: Interface = None,
     channels: Channels = None,
-    robot_file: RobotFile = None,
+    robot_file: ComparedRobotFile = None,
     once: Annotated[
         bool, typer.Option("--once", help="One table, even on a terminal; else until Ctrl-C.")
     ] = False,

@@ -107,7 +107,9 @@ def _as_json(
 def _describe(results: "list[BoardResult]", version: str) -> str:
     lines = [f"{_name(board):8} {_outcome(board, version)}" for board in results]
     lines += stored_lines(one for board in results for one in board.stored)
-    if any(board.result == "left_out" for board in results):
+    if not results[0].has_restarted:
+        lines.append("No board has restarted, so the zeros are kept.")
+    elif any(board.result == "left_out" for board in results):
         lines.append("All zeros are lost: home or zero a vertebra at a time, and arm degraded.")
         lines.append("If a node comes back, run eel update again.")
     else:

@@ -5,6 +5,7 @@ import contextlib
 import json
 import re
 import threading
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,14 +32,19 @@ class Limits:
     step_s: float = 60  # for one run of mpremote; an image takes about 7 s at 115200 baud
 
 
-def robot_on(port: str, limits: Limits) -> Robot | None:
-    """The one that this board was built for, or None if it cannot tell. It writes nothing."""
+@contextlib.contextmanager
+def robot_on(port: str, limits: Limits) -> Iterator[Robot | None]:
+    """The one that this board was built for, or None if it cannot tell.
+
+    It then waits at its prompt to be flashed, unless an error comes first.
+    """
     repl = Repl(port, threading.Event())
     repl.wake(limits.answer_s)
     try:
-        return BoardSurvey(repl, [], limits).robot()
-    finally:
+        yield BoardSurvey(repl, [], limits).robot()
+    except EelError:
         let_run(repl)
+        raise
 
 
 class BoardSurvey:

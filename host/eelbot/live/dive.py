@@ -78,10 +78,14 @@ class Dive:
     def versions(self) -> list[dict[str, Any]]:
         return [{key: board[key] for key in _VERSIONS} for board in self._boards()]
 
+    def missing(self) -> list[int]:
+        """The nodes that have not been heard."""
+        return [board["node"] for board in self._boards() if board["state"] == "missing"]
+
     def read_settings(self) -> dict[str, float]:
         """Of the boards that are heard. From now on `robot` has these values too."""
-        present = {board["node"] for board in self._boards() if board["state"] != "missing"}
-        known = [setting for setting in settings_of(self.robot) if setting.node in present]
+        missing = self.missing()
+        known = [setting for setting in settings_of(self.robot) if setting.node not in missing]
         values = self.settings.read(known)
         self.robot = with_settings(self.robot, dict(zip(known, values.values(), strict=True)))
         return values

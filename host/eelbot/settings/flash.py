@@ -60,27 +60,37 @@ class FlashReader:
         On trial a board runs one version, and has another that `is_lasting`.
         """
         try:
-            active, is_on_trial = self.boot_record(node)
+            active, is_on_trial = self.boot_records([node])[node]
             slot = active if is_lasting else active ^ is_on_trial
             name, read = next(self.files(node, slot), ("", bytes))
         except CannotReadError:
             return None
         return carried_robot(read()) if name == CARRIED else None
 
-    def boot_record(self, node: int) -> tuple[int, int]:
-        """The active slot, and 1 if the other one runs on trial."""
-        active, is_on_trial, *_ = self.stores([node], slots.RECORD_PAGE)[node].items or (0, 0)
-        return active & 1, is_on_trial & 1
+    def boot_records(self, nodes: Iterable[int]) -> dict[int, tuple[int, int]]:
+        """Each one's active slot, and 1 if the other slot runs on trial."""
+        stores = self.stores(nodes, slots.RECORD_PAGE)
+        records = {node: [*store.items, 0, 0] for node, store in stores.items()}
+        return {node: (items[0] & 1, items[1] & 1) for node, items in records.items()}
+
+    def lasting_versions(self, nodes: Iterable[int]) -> list[int | None]:
+        """The version that each runs, or None if that is on trial."""
+        records = self.boot_records(nodes)
+        spans = [_in_slot(node, slot, 0, slots.HEADER_BYTES) for node, (slot, _) in records.items()]
+        return [
+            None if is_on_trial else struct.unpack(slots.HEADER, header)[3]
+            for header, (_, is_on_trial) in zip(self.read(spans), records.values(), strict=True)
+        ]
 
     def header(self, node: int, slot: int) -> bytes:
         """Of the image in that slot, with its role and its version."""
-        return self._read_slot(node, slot, 0, slots.HEADER_BYTES)
+        return self.read([_in_slot(node, slot, 0, slots.HEADER_BYTES)])[0]
 
     def files(self, node: int, slot: int) -> Iterator[tuple[str, Callable[[], bytes]]]:
         """Each name in a slot, with a function that reads that file."""
 
         def read(at: int, size: int) -> bytes:
-            return self._read_slot(node, slot, at, size)
+            return self.read([_in_slot(node, slot, at, size)])[0]
 
         def read_file(at: int, size: int) -> bytes:
             return unpacked(read(at, size))
@@ -129,9 +139,9 @@ class FlashReader:
             now_s += wait_s
         return [b"".join(piece.data for piece in some) for some in pieces]
 
-    def _read_slot(self, node: int, slot: int, at: int, size: int) -> bytes:
-        start = slots.FIRST_SLOT_PAGE * PAGE_BYTES + slot * _SLOT_BYTES
-        return self.read([Span(node, start + at, size)])[0]
+
+def _in_slot(node: int, slot: int, at: int, size: int) -> Span:
+    return Span(node, slots.FIRST_SLOT_PAGE * PAGE_BYTES + slot * _SLOT_BYTES + at, size)
 
 
 def _bytes_after(header: bytes) -> int:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..deploy.update.simulated import UpdatableSimulation
 from ..destination import OUTSIDE_FILE
 from ..logs import OPERATOR_BUS, Frames
 from ..protocol.frames import OPERATOR_ACTION, OPERATOR_GAIT
@@ -22,12 +23,13 @@ _COUNTS = 1 << OPERATOR_GAIT.signal("counter").bits
 
 class Repeat:
     def __init__(self, folder: Path, robot: Robot, scenario: Scenario) -> None:
-        self.simulation = Simulation(robot, scenario.model_copy(update={"at": ()}))
+        self._is_own_pilot = not (folder / OUTSIDE_FILE).exists()
+        kind = Simulation if self._is_own_pilot else UpdatableSimulation  # as `eel sim` chose
+        self.simulation = kind(robot, scenario.model_copy(update={"at": ()}))
         self.simulation.is_piloted = False  # It has run through the boot, as it did then.
         self.bad_command: Divergence | None = None  # the first
         self._robot = robot
         self._outside = deque(outside.read_outside(folder))
-        self._is_own_pilot = not (folder / OUTSIDE_FILE).exists()
         cuts = [fault for fault in scenario.fault if fault.kind == "operator_lost"]
         self._mends_ms = {round(1000 * f.t_s) + round(1000 * f.for_s) for f in cuts if f.for_s}
         self._last_ms = 0  # of the pilot's last frame

@@ -45,6 +45,7 @@ class BoardResult:
     old_version: int | None  # None if it was left out
     digest: int | None  # what it tells in Identity at the end; None if that is not heard
     stored: tuple[Stored, ...] = ()
+    has_restarted: bool = True
 
 
 def await_head(connection: Connection) -> None:
@@ -82,7 +83,12 @@ class _Update:
 
     def run(self) -> list[BoardResult]:
         self._begin("listening")
-        old = self._gather()
+        heard = self._check_roll()
+        if self._is_up_to_date(heard):  # A restart would only cost the zeros.
+            old = dict.fromkeys(self._boards, self._bundle.version)
+            results = self._results(old, heard)
+            return self._settled([replace(board, has_restarted=False) for board in results])
+        old = self._gather(heard)
         # The head last: the nodes are out of reach while it writes.
         stale = [node for node in reversed(self._boards) if old[node] != self._bundle.version]
         try:
@@ -94,8 +100,21 @@ class _Update:
         self._begin("restarting")
         self._client.leave()
         digests = self._await_return(old, stale)
-        results = [self._result(node, old.get(node), digests) for node in range(self._nodes + 1)]
+        results = self._results(old, digests)
         return results if any(board.cause for board in results) else self._settled(results)
+
+    def _is_up_to_date(self, heard: dict[int, int | None]) -> bool:
+        """Identity tells only half of a version, and nothing of a trial."""
+        if set(heard.values()) != {self._bundle.digest}:
+            return False
+        try:
+            versions = FlashReader(self._client).lasting_versions(self._boards)
+        except EelError:
+            return False
+        return set(versions) == {self._bundle.version}
+
+    def _results(self, old: dict[int, int], digests: dict[int, int | None]) -> list[BoardResult]:
+        return [self._result(node, old.get(node), digests) for node in range(self._nodes + 1)]
 
     def _settled(self, results: list[BoardResult]) -> list[BoardResult]:
         """Only once all have the new version: until then, the old one may be put back."""
@@ -108,10 +127,10 @@ class _Update:
             return [replace(results[0], result="failed", cause=cause), *results[1:]]
         return [replace(board, stored=tuple(told.get(board.node, ()))) for board in results]
 
-    def _gather(self) -> dict[int, int]:
+    def _gather(self, heard: Collection[int]) -> dict[int, int]:
         """Bring every board into the updater of its lasting version, and return those versions."""
-        for _ in range(2):
-            heard = self._check_roll()
+        for is_again in (False, True):
+            heard = self._check_roll() if is_again else heard
             replies = self._client.enter([0])
             if not replies:
                 raise BoardError(0, "its updater does not start")
@@ -120,7 +139,7 @@ class _Update:
                 for node in self._boards:
                     self._check_fit(node, replies.get(node))
                 # One that is left out but alive restarts too, and so has no zeros to swim with.
-                self._client.enter(heard - set(self._boards))
+                self._client.enter(set(heard) - set(self._boards))
             except EelError:
                 self._client.leave()
                 raise
@@ -129,8 +148,8 @@ class _Update:
             self._client.leave()  # This ends the trial that an earlier run left behind.
         raise EelError("a board stays on trial; switch the robot off and on")
 
-    def _check_roll(self) -> set[int]:
-        """Return the boards that are heard."""
+    def _check_roll(self) -> dict[int, int | None]:
+        """Return the digests of the boards that are heard."""
         roll = call_roll(self._client, self._boards, _BOOT_S)
         roll.check()
         built = f"the bundle is built for {self._nodes} node{'s' * (self._nodes > 1)}"
@@ -140,7 +159,7 @@ class _Update:
             names = ", ".join(map(board_name, missing))
             options = " ".join(f"--without-node {node}" for node in missing)
             raise EelError(f"{names}: not heard on bus 2, and {built}; to go ahead, add {options}")
-        return set(roll.digests)
+        return roll.digests
 
     def _check_fit(self, node: int, reply: Reply | None) -> None:
         if not reply:

@@ -24,7 +24,7 @@ def settle(connection: Connection, robot: Robot, nodes: Iterable[int]) -> dict[i
     for node, store in reader.stores(nodes, FIRST_SETTINGS_PAGE).items():
         items = store.items
         if lacks_file_values(items):
-            idle = 1 - reader.boot_record(node)[0]
+            idle = 1 - reader.boot_records([node])[node][0]
             image = reader.header(node, idle)  # Nodes of one version share their image.
             if image not in old_files:
                 old_files[image] = _old_settings(reader, node, idle)
