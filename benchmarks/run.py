@@ -126,9 +126,9 @@ def scaling():
 
 def run_s(scenario):
     with tempfile.TemporaryDirectory() as out:
-        start_s = time.perf_counter()
+        start_s = time.process_time()
         simulate(scenario, out=out)
-        return time.perf_counter() - start_s
+        return time.process_time() - start_s
 
 
 def entries():

@@ -60,6 +60,14 @@ def test_a_failure_in_every_form(eel_hil, tmp_path):
     assert "--force" in one_line(eel_hil(StandIn()), 2)
     assert (tmp_path / "out/junit.xml").read_bytes() == before
 
+    rig = StandIn()
+    once_driven(rig, lambda: signal.raise_signal(signal.SIGINT))
+    assert eel_hil(rig, "--force").returncode == 130
+    assert (tmp_path / "out/junit.xml").read_bytes() == before
+    (log,) = tmp_path.glob("out/unfinished_*/can.log")
+    lines = log.read_text().splitlines()
+    assert len(lines) == len(set(lines)) > 100  # It is written in parts.
+
 
 @pytest.mark.system
 def test_a_pass_and_its_plots(eel_hil, tmp_path):

@@ -32,8 +32,8 @@ def lines_run(scenario, folder):
 @pytest.mark.parametrize("crowded", [with_faults, with_commands])
 def test_each_entry_costs_the_same_however_many_there_are(crowded, tmp_path):
     simulate(crowded(6, 0.1), {"vertebrae": 2}, out=tmp_path / "warm")
-    few, some, many = (lines_run(crowded(n, 4), tmp_path / str(n)) for n in (60, 240, 960))
-    assert 0 < (many - some) / 720 < 1.1 * (some - few) / 180
+    few, some, many = (lines_run(crowded(n, 4), tmp_path / str(n)) for n in (240, 960, 1920))
+    assert 0 < (many - some) / 960 < 1.05 * (some - few) / 720
 
 
 def test_overlapping_faults_end_one_by_one_and_leave_nothing_behind():
