@@ -11,6 +11,7 @@ from urllib.request import urlopen
 import numpy as np
 import pytest
 
+from eelbot import load_robot, simulate
 from eelbot.logs import OPERATOR_BUS
 from eelbot.logs.reading import Log
 from eelbot.protocol.frames import OPERATOR_ACTION
@@ -18,7 +19,7 @@ from eelbot.protocol.slcan import frames_in
 from eelbot.runs.terminal import PseudoTerminal
 from eelfw.core.can.codes import ACTION_DISARM
 from support.console import CRUISE, Console, Visitor, open_socket
-from support.live import Tank, until
+from support.live import SMALL, Tank, until
 from support.pool import decoded
 from support.shell import eel, one_line
 
@@ -224,7 +225,7 @@ def test_another_robot_is_not_taken_for_the_lost_one(tmp_path):
         page = Visitor(console.url)
         until(lambda: page.view["link"]["state"] == "up")
         port.unlink()
-    with console, page, Tank(speed=1, robot={"vertebrae": 6}) as second:
+    with console, page, Tank(speed=1, robot=SMALL | {"tail": {"plates": 2}}) as second:
         port.symlink_to(second.address.port)
         until(lambda: "another robot" in (page.view["link"]["cause"] or ""))
         assert "no link" in page.refusal("take")
@@ -255,18 +256,31 @@ def test_an_arm_that_waits_in_a_stalled_link_starts_nothing(tmp_path, monkeypatc
         assert (tank.journal.refusals[0]["name"], tank.peak_v) == ("stale_arm", 0)
 
 
-def test_a_robot_with_its_own_wrists_is_flagged_and_found_again(tmp_path):
+def test_it_takes_the_robots_own_file_flags_another_and_finds_the_robot_again(tmp_path):
     port, robot = tmp_path / "port", {"vertebrae": 4, "wrist": {"yaw_stop_deg": 28}}
+    (tmp_path / "r.toml").write_text("vertebrae = 4\nwrist.yaw_stop_deg = 28\nlimits.depth_m = 5")
     with Tank(speed=1, robot=robot) as first:
         port.symlink_to(first.address.port)
-        console = Console("--port", port, cwd=tmp_path)
+        console = Console("--port", port, "--robot=r.toml", "--out=dive", cwd=tmp_path)
         page = Visitor(console.url)
-        assert until(lambda: page.robot.get("alerts"))[0]["title"] == "Unknown wrists"
+        assert (
+            "depth_m: 20 on the robot, 5 in" in until(lambda: page.robot.get("alerts"))[0]["cause"]
+        )
+        assert load_robot(tmp_path / "dive/robot.toml") == load_robot(robot)
         port.unlink()
     until(lambda: page.view["link"]["state"] == "lost")
     with console, page, Tank(speed=1, robot=robot) as second:
         port.symlink_to(second.address.port)
         until(lambda: page.view["link"]["state"] == "up")
+
+
+def test_a_replay_on_the_wrong_robot_file_says_so(tmp_path):
+    simulate({"duration_s": 1}, SMALL, out=tmp_path / "run")
+    (tmp_path / "r.toml").write_text("vertebrae = 4\nwater.friction = 0.02")
+    with Console("--replay=run", "--robot=r.toml", cwd=tmp_path) as console:
+        with Visitor(console.url, t_s=0.5) as page:
+            assert "built from another robot file" in page.robot["alerts"][0]["cause"]
+        assert "built from another robot file" in console.end()[2]
 
 
 def test_the_wrong_robot_file_ends_it(tmp_path):
