@@ -49,7 +49,7 @@ class Thumb:
         flat = machine_code(module, [self._TRAP], [*names.values(), "mp_trap_at"], "armv7emsp")
         self.symbols, self._sites, self._places = flat.symbols, flat.sites, module.places
         self._entries = {method: self._CODE + flat.symbols[names[method]] | 1 for method in methods}
-        self._trap = self._CODE + flat.symbols["mp_trap_at"] & ~1
+        self._trap = self._CODE + flat.symbols["mp_trap_at"]
         self._cpu = cpu = unicorn.Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_MCLASS)
         cpu.ctl_set_cpu_model(arm.UC_CPU_ARM_CORTEX_M4)
         cpu.mem_map(self._CODE, 1 << 20)

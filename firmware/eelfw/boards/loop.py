@@ -29,7 +29,7 @@ class MainLoop:
         self.trap = 0
         self._halt = program.board.halt
         self._timer = tick_timer
-        self._tick = runtime.guard(program.tick, self.stop)
+        self._tick = runtime.guard(program.on_tick, self.stop)
 
     def run(self, serve: "Callable[[], None]") -> bool:
         """Return whether the updater is to run next. However it ends, the motors are off."""

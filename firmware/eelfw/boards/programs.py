@@ -1,6 +1,6 @@
 """The three compiled programs: a node's, the head's, and the updater that runs in place of either.
 
-The timer's interrupt calls a program's `tick`, and the main loop calls its `poll`.
+The timer's interrupt calls a program's `on_tick`, and the main loop calls its `poll`.
 """
 
 from ..core.ports import CHANNELS, Io, SerialPort
@@ -25,7 +25,7 @@ class UpdaterProgram:
         self.uart = Uart(SerialPort(), baud)
         self.firmware = Updater(self.board.io, self.uart.port, node)
 
-    def tick(self) -> None:
+    def on_tick(self) -> None:
         self.board.bus2.exchange()
         if self.firmware.is_head:
             self.uart.receive()

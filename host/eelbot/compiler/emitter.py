@@ -14,7 +14,7 @@ from typing import Any
 from llvmlite import ir
 
 from .accesses import Accesses, Place
-from .arithmetic import INT, WIDE, Arithmetic, Int
+from .arithmetic import INT, Arithmetic, Int
 from .layout import WORD_BYTES, Field, Foreign, Kind, Number, Numbers, Objects, Struct
 from .lengths import Lengths
 from .sites import TRAP, call_site
@@ -99,7 +99,7 @@ class Emitter:
         return builder.extract_value(result, 0) if has_value else None
 
     def call_runtime(self, name: str, returns: Any, *arguments: Any) -> Any:
-        """Call one of the functions by which a board's target reaches MicroPython."""
+        """Call one of the functions that a board's target provides."""
         module = self._function.module
         if name not in module.globals:
             ir.Function(module, ir.FunctionType(returns, [one.type for one in arguments]), name)
@@ -165,14 +165,9 @@ class Emitter:
         return self.builder.gep(pointer, [count_bytes], inbounds=True, source_etype=_BYTE)
 
     def _follow(self, holder: Any, address: Any) -> Any:
-        """The reference at that address. `layout.py` says what it holds, on a board and off it."""
-        builder, word = self.builder, self._load_fixed(address)
-        if not self.on_board:
-            return self._offset(holder, word)
-        # With pointers of 32 bits, LLVM folds all this to the word itself.
-        start = builder.ptrtoint(holder, WIDE)
-        distance = builder.sext(builder.sub(word, builder.trunc(start, INT)), WIDE)
-        return builder.inttoptr(builder.add(start, distance), POINTER)
+        if self.on_board:  # Loading the block has changed its references.
+            return self.call_runtime("follow", POINTER, address)
+        return self._offset(holder, self._load_fixed(address))
 
     def _load_fixed(self, address: Any) -> Int:
         """A length or a reference. Neither ever changes, so LLVM need not read it twice."""

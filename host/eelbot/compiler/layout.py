@@ -74,13 +74,16 @@ class Image:
     def chained(self) -> bytes:
         """For a board, which must find the references. They form a chain from one more last word.
 
-        Each counts the words back to the one before, in its low half, and to its target.
+        Each has, in its low half, the words back to the one before. Its high half is the step from
+        the target of the one after to its own. Those repeat, so they pack well.
         """
-        data, previous = bytearray(self.data) + bytes(WORD_BYTES), None
-        for at, target in [*sorted(self.references.items()), (len(self.data), len(self.data))]:
-            gap = 0 if previous is None else at - previous
-            struct.pack_into("<Hh", data, at, gap // WORD_BYTES, (target - at) // WORD_BYTES)
-            previous = at
+        data = bytearray(self.data) + bytes(WORD_BYTES)
+        places, last_target = [len(self.data), *sorted(self.references, reverse=True)], 0
+        for at, before in zip(places, [*places[1:], places[-1]], strict=True):
+            target = self.references.get(at, 0)
+            link = (at - before) // WORD_BYTES, (target - last_target) // WORD_BYTES
+            struct.pack_into("<Hh", data, at, *link)
+            last_target = target
         return bytes(data)
 
 

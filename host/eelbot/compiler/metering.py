@@ -1,6 +1,6 @@
 """Make compiled code count its own time, for the virtual board, which runs it on this computer.
 
-Each basic block adds to a counter the time that its instructions would take on the chip.
+Each run of instructions adds to a counter the time that it would take on the chip.
 """
 
 import re
@@ -11,6 +11,7 @@ COUNTER_ADDRESS = 0x2000_0000_0000
 NS_PER_INSTRUCTION = 17
 _COUNTER = f"ptr inttoptr (i64 {COUNTER_ADDRESS} to ptr)"
 _INSTRUCTION = re.compile(r"  (?:%\S+ = )?([a-z]+)\b")
+_TRAP_BLOCK = re.compile(r"^(\S+):.*\n(?:  .*\n)*?  unreachable\b", re.M)
 # On the chip these are nothing, or part of another instruction.
 _CASTS = ("sext", "zext", "trunc", "ptrtoint", "inttoptr")
 _FREE = ("phi", "alloca", "getelementptr", "extractvalue", "insertvalue", *_CASTS)
@@ -19,15 +20,23 @@ _LAST = ("br", "ret", "switch")
 
 def meter(optimised_ir: str) -> str:
     """The same module, with the counting added. It must not be optimised again."""
+    return re.sub(r"^define .*?^}", _metered, optimised_ir, flags=re.M | re.S)
+
+
+def _metered(function: re.Match[str]) -> str:
+    """A check that can only trap does not end a run. Each addition takes room in the slot."""
+    traps = set(_TRAP_BLOCK.findall(function[0]))
     lines: list[str] = []
-    count = 0
-    for line in optimised_ir.splitlines():
-        if found := _INSTRUCTION.match(line):
+    count, is_in_trap = 0, False
+    for line in function[0].splitlines():
+        if label := re.match(r"(\S+):", line):
+            is_in_trap = label[1] in traps
+        elif not is_in_trap and (found := _INSTRUCTION.match(line)):
             count += found[1] not in _FREE
-            if found[1] in _LAST:
+            is_check = found[1] == "br" and traps & set(re.findall(r"label %([^\s,]+)", line))
+            if found[1] in _LAST and not is_check:
                 at = len(lines) - (" musttail " in lines[-1])  # Nothing may follow such a call.
                 lines[at:at] = _count(f"%meter.{len(lines)}", count * NS_PER_INSTRUCTION)
-            if found[1] in (*_LAST, "unreachable"):  # The block of a trap goes uncounted.
                 count = 0
         lines.append(line)
     return "\n".join(lines)

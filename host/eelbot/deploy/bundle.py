@@ -71,7 +71,7 @@ class Bundle:
         """As `eelfw.service.slots` reads it."""
         body = b""
         for path, content in self.files[role].items():
-            packed = _packed(content, _WINDOW_BITS.get(path, _USUAL_WINDOW_BITS))
+            packed = _packed(content, self._window_bits(path))
             if len(packed) > 0xFFFF:
                 raise EelError(f"{path} alone takes {len(packed):,} bytes, more than a slot has")
             body += struct.pack(slots.FILE, len(path), len(packed)) + path.encode() + packed
@@ -81,6 +81,11 @@ class Bundle:
         if len(image) > (room := slots.SLOT_PAGES * PAGE_BYTES):
             raise EelError(f"the {role}'s image takes {len(image):,} bytes; a slot has {room:,}")
         return image
+
+    def _window_bits(self, path: str) -> int:
+        if path.endswith("_code.mpy") and self.arch != BOARD_ARCH:
+            return zlib.MAX_WBITS  # A virtual board has larger code, and plenty of heap.
+        return _WINDOW_BITS.get(path, _USUAL_WINDOW_BITS)
 
 
 @functools.lru_cache(maxsize=256)

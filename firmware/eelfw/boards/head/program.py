@@ -31,7 +31,7 @@ class HeadProgram:
         )
         self.firmware = Head(self.board.io, self.uart.port, sensors, settings, motors)
 
-    def tick(self) -> None:
+    def on_tick(self) -> None:
         now_us = self.board.begin_tick()
         self.uart.receive()
         self.analog.measure()

@@ -12,7 +12,7 @@ class NodeProgram:
         self.board = Board(Io(), CHANNELS, WATCHDOG_MS, FRAMES_PER_TICK)
         self.firmware = Node(self.board.io, settings, motors)
 
-    def tick(self) -> None:
+    def on_tick(self) -> None:
         now_us = self.board.begin_tick()
         self.firmware.tick(now_us)
         self.board.end_tick()

@@ -4,7 +4,7 @@
 """
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -23,7 +23,8 @@ from ..source import CAUSES
 from ..values import POINTER
 from .elf import FlatCode, ObjectFile
 from .members import MOST_ARGUMENTS, Members
-from .mpy import native_mpy, pack_calls
+from .mpy import native_mpy
+from .packing import pack_thumb_calls, pack_x64_calls
 
 
 @dataclass(frozen=True)
@@ -33,13 +34,25 @@ class _Processor:
     features: str
     word_bytes: int
     mpy_number: int
+    start: str  # the file that undoes `pack_calls`
+    pack_calls: Callable[[bytes], bytes]
     is_virtual: bool = False  # Its code counts its own time, and runs only on a virtual board.
 
 
 # By their names in mpy-cross.
 ARCHES = {
-    "armv7emsp": _Processor("thumbv7em-unknown-none", "cortex-m4", "-fpregs,+soft-float", 4, 7),
-    "x64": _Processor("x86_64-unknown-linux", "x86-64", "", 8, 2, is_virtual=True),
+    "armv7emsp": _Processor(
+        "thumbv7em-unknown-none",
+        "cortex-m4",
+        "-fpregs,+soft-float",
+        4,
+        7,
+        "start_thumb.ll",
+        pack_thumb_calls,
+    ),
+    "x64": _Processor(
+        "x86_64-unknown-linux", "x86-64", "", 8, 2, "start_x64.ll", pack_x64_calls, is_virtual=True
+    ),
 }
 _KEPT = (*TARGETS, "mp_trap_at", "pointers")  # They have users that the optimiser does not see.
 
@@ -57,16 +70,14 @@ def compile_native(
     processor, members, module = ARCHES[arch], Members(root, names), Module(True, lengths)
     _add_dispatch(module.ir, [module.export(*method) for method in members.methods])
     _add_members(module.ir, members.rows)
-    entries, parts = ["entry"], ["entry.ll", "runtime.ll"]
-    if not processor.is_virtual:
-        entries, parts = ["start", *entries], ["unpack_calls.ll", *parts]
-    flat = machine_code(module, [_text(name) for name in parts], entries, arch)
-    code, pointers_at, entry_at = flat.code, flat.symbols["pointers"], flat.symbols["entry"] & ~1
-    if not processor.is_virtual:
-        code = pack_calls(code[:pointers_at], entry_at) + code[pointers_at:]
+    parts = [_text(name) for name in (processor.start, "entry.ll", "runtime.ll")]
+    flat = machine_code(module, parts, ["start", "entry"], arch)
+    entry_at, pointers_at = flat.symbols["entry"], flat.symbols["pointers"]
+    code = bytearray(flat.code)
+    code[entry_at:pointers_at] = processor.pack_calls(flat.code[entry_at:pointers_at])
     sites = _sites_table({at - entry_at: trap for at, trap in flat.sites.items()})
     return NativeModule(
-        native_mpy(code, processor.mpy_number, pointers_at // processor.word_bytes, "call"),
+        native_mpy(bytes(code), processor.mpy_number, pointers_at // processor.word_bytes, "call"),
         f"{','.join(CAUSES)}\n{sites}\n{places_table(module.places.files)}",
     )
 
@@ -88,7 +99,7 @@ def machine_code(module: Module, parts: list[str], entries: list[str], arch: str
             if value.name not in (*entries, *_KEPT) and not value.is_declaration:
                 value.linkage = "internal"
 
-    link(*parts)
+    link(*parts, _text("references.ll"))
     optimise(linked, machine)
     link(_text("../wide.ll"))
     _inline(linked, machine)

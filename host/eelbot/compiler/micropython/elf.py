@@ -80,7 +80,8 @@ class ObjectFile:
                         raise LookupError(f"the machine code reaches {symbol.name} without a call")
                     sites.append((start + at + 4, symbol.name))
         kept = (symbol for symbol in self._symbols if symbol.section in starts)
-        offsets = {symbol.name: starts[symbol.section] + symbol.value for symbol in kept}
+        mask = ~1 if self._is_arm else ~0  # A Thumb function's symbol has its lowest bit set.
+        offsets = {symbol.name: starts[symbol.section] + symbol.value & mask for symbol in kept}
         return FlatCode(bytes(code), offsets, codes_by_return(sites))
 
     def _read_symbols(self) -> Iterator[_Symbol]:

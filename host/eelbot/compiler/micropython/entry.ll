@@ -8,6 +8,8 @@
 @members = external constant [0 x [3 x i16]]
 
 declare i64 @dispatch(ptr, i32, i32, i32, i32)
+declare ptr @follow(ptr)
+declare void @place_references(ptr, i32)
 declare ptr @function(i32)
 declare ptr @pointer(i32)
 declare word @to_word(i32)
@@ -100,36 +102,6 @@ define internal void @import(ptr %entry, ptr %variables) #0 {
   ret void
 }
 
-; Turns each reference into its target's address. `Image.chained` describes the block until then.
-define internal void @place_references(ptr %block, i32 %size) #0 {
-start:
-  %end = getelementptr i8, ptr %block, i32 %size
-  %last = getelementptr i32, ptr %end, i32 -1
-  br label %place
-place:
-  %at = phi ptr [%last, %start], [%next_at, %place]
-  %link = load i32, ptr %at
-  %words = ashr i32 %link, 16
-  %target = getelementptr i32, ptr %at, i32 %words
-  %address = ptrtoint ptr %target to i32
-  store i32 %address, ptr %at
-  %gap = and i32 %link, 65535
-  %back = sub i32 0, %gap
-  %next_at = getelementptr i32, ptr %at, i32 %back
-  %is_first = icmp eq i32 %gap, 0
-  br i1 %is_first, label %done, label %place
-done:
-  ret void
-}
-
-; A reference is the low 32 bits of an address. Any others are those of its holder, or next to them.
-define internal ptr @follow(ptr %holder, i32 %reference) alwaysinline {
-  %start = ptrtoint ptr %holder to i32
-  %distance = sub i32 %reference, %start
-  %target = getelementptr i8, ptr %holder, i32 %distance
-  ret ptr %target
-}
-
 ; Calls the first argument, and gives the second any exception from it. This is MicroPython's try
 ; and except: nlr_push returns a second time after a raise.
 define internal void @guard(ptr %arguments) #1 {
@@ -186,7 +158,7 @@ found:
   %is_load = icmp eq ptr %request, null
   br i1 %is_load, label %load, label %store
 load:
-  %value = call ptr @load(ptr %proxy, i32 %type, i32 %place, ptr %owner, ptr %at)
+  %value = call ptr @load(ptr %proxy, i32 %type, i32 %place, ptr %at)
   br label %answer
 store:
   %new_at = getelementptr ptr, ptr %slots, i32 1
@@ -210,7 +182,7 @@ done:
 }
 
 ; The kinds are those of `members.py`.
-define internal ptr @load(ptr %proxy, i32 %type, i32 %place, ptr %owner, ptr %at) #0 {
+define internal ptr @load(ptr %proxy, i32 %type, i32 %place, ptr %at) #0 {
   %pair = alloca [2 x ptr]
   %kind = and i32 %type, 15
   %class = lshr i32 %type, 4
@@ -228,7 +200,7 @@ method:
   ret ptr %closure
 field:
   %content = load volatile i32, ptr %at
-  %target = call ptr @follow(ptr %owner, i32 %content)
+  %target = call ptr @follow(ptr %at)
   switch i32 %kind, label %array [
     i32 0, label %integer
     i32 1, label %bool
@@ -273,8 +245,7 @@ start:
 item:  ; A list of objects is never empty.
   %count = phi i32 [%length, %start], [%left, %item]
   %reference_at = getelementptr i32, ptr %list, i32 %count
-  %reference = load i32, ptr %reference_at
-  %object = call ptr @follow(ptr %list, i32 %reference)
+  %object = call ptr @follow(ptr %reference_at)
   %proxy = call ptr @new_proxy(i32 %class, ptr %object)
   %item_at = getelementptr ptr, ptr %before_items, i32 %count
   store ptr %proxy, ptr %item_at

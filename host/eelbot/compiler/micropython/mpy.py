@@ -1,7 +1,5 @@
 """The `.mpy` file of a native module, as MicroPython's `py/persistentcode.c` reads it."""
 
-import struct
-
 _VERSION, _SUB_VERSION = 6, 3
 _SMALL_INT_BITS = 31
 _VIPER = 2  # the kind of function that is plain machine code
@@ -24,21 +22,6 @@ def native_mpy(code: bytes, arch_number: int, pointers_index: int, name: str) ->
     # A relocation with its low bit set names its word. Any other takes the word after the last.
     first = bytes([_TO_FUN_TABLE << 1 | 1]) + _number(pointers_index << 1)
     return header + names + function + sizes + first + bytes([_TO_NAMES << 1, _TO_BSS << 1]) + _END
-
-
-def pack_calls(code: bytes, start_bytes: int) -> bytes:
-    """Thumb code whose calls have their target's place, not its distance, so that they repeat.
-
-    That packs a sixteenth smaller. The first `start_bytes` undo it, so they must not change.
-    """
-    halves = list(struct.unpack(f"<{len(code) // 2}H", code))
-    for place in range(len(halves) - 1):
-        high, low = halves[place : place + 2]
-        if (high >> 11, low >> 11) == (0b11110, 0b11111):
-            assert 2 * place >= start_bytes
-            target = ((high & 0x7FF) << 11 | low & 0x7FF) + place
-            halves[place : place + 2] = 0xF000 | target >> 11 & 0x7FF, 0xF800 | target & 0x7FF
-    return struct.pack(f"<{len(halves)}H", *halves)
 
 
 def _number(value: int) -> bytes:

@@ -1,4 +1,4 @@
-; The start of a Thumb module, which undoes `mpy.pack_calls` on import. It has no call itself.
+; The start of a Thumb module, which undoes `packing.pack_thumb_calls` on import.
 ; The code is in RAM, and a Cortex-M4 has no cache for that.
 
 @pointers = external hidden constant [3 x ptr]
@@ -7,7 +7,7 @@ declare hidden ptr @entry(ptr, word, word, ptr)
 
 define hidden ptr @start(ptr %self, word %count, word %named, ptr %arguments) #0 section ".text.start" {
 begin:
-  %first = getelementptr i8, ptr @start, i32 -1  ; A Thumb function's address is odd.
+  %first = getelementptr i8, ptr @entry, i32 -1  ; A Thumb function's address is odd.
   %is_import = icmp eq word %count, 0
   br i1 %is_import, label %test, label %done
 test:
