@@ -120,6 +120,15 @@ def test_the_settings_of_a_robot_with_a_dead_node_can_be_read_and_reset():
     )
 
 
+def test_a_run_files_the_robots_own_and_not_the_one_beside_its_scenario(tmp_path):
+    saved(tmp_path / "robot.toml", OWN | {"vertebrae": 6})
+    scenario = saved(tmp_path / "rest.toml", {"duration_s": 0.5})
+    with Tank(robot=OWN) as tank:
+        result = eel_here("run", scenario, "--out", tmp_path / "run", *tank.options)
+    assert result.returncode == 0 and "vertebrae: 4 on the robot, 6 in the file" in result.stderr
+    assert load_robot(tmp_path / "run/robot.toml") == load_robot(OWN)
+
+
 def test_a_script_files_the_robots_own_with_its_stored_settings(tmp_path):
     out = tmp_path / "run"
     with Tank(robot=OWN) as tank:

@@ -16,9 +16,10 @@ from eelbot.deploy.modules import bytecode
 from eelbot.robot.settings import firmware_digest
 from eelbot.sim.micropython import choose_interpreter
 from eelfw.service.slots import UNPLANNED, UPDATER
+from eelfw.service.store import Store
 
 from .arm_load import I2C_BYTE_US, IMU_STRETCH_US, Mark
-from .flashed import flashed, slots_of
+from .flashed import FileFlash, flashed, slots_of
 
 HEAP_BYTES = 75_000
 _ARM_ROOT = Path(__file__).parents[2] / ".tools" / "arm"  # tools/arm_root.sh fills it
@@ -42,11 +43,13 @@ class Outputs:
 class Board:
     """With `arch` None, the source as written runs on this computer's MicroPython instead."""
 
-    def __init__(self, folder, robot, node, mode=UNPLANNED, arch=BOARD_ARCH):
+    def __init__(self, folder, robot, node, mode=UNPLANNED, arch=BOARD_ARCH, stored=()):
         # The simulated boards must take it for one of themselves.
         bundle = dataclasses.replace(build_bundle(robot, arch), version=firmware_digest())
         self.folder = flashed(Path(folder), bundle, node)
         slots_of(folder, node).request_boot(mode)
+        if stored:
+            Store(FileFlash(folder), 0).save(stored)
         self._reset = "soft" if mode else "power"
         self._flash = (self.folder / "flash.bin").read_bytes()  # at the start of each play
         chip = bytecode("chip", Path(__file__).with_name("arm_chip.py").read_text())

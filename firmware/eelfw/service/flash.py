@@ -16,4 +16,4 @@ class Flash:
 
     def write(self, page: int, data: bytes) -> None:
         """Erase the page, then write from its start. On a real board no tick runs meanwhile."""
-        self.pages[page] = data
+        self.pages[page] = bytes(data)

@@ -38,83 +38,102 @@ def changes_in(items: "list[int]") -> "Iterator[tuple[int, int, int | None, int]
 
 
 class StoredSettings:
-    """Keeps the core's `board` and `motors` up to date. `motor` counts from 1; 0 is the board."""
+    """Keeps the core's `board` and `motors` up to date. `motor` counts from 1; 0 is the board.
+
+    Its values are in plain lists, by key and then by motor: a dict would take ten times the heap.
+    """
 
     def __init__(self, flash: Flash, board: "Settings", motors: "list[MotorSettings]") -> None:
         self._owners: list[object] = [board]
         self._owners.extend(motors)
-        self._is_head = board.node == 0
+        self._motors = len(motors)
+        self._first_own = len(OF_A_MOTOR) * len(motors)  # the place of the head's own settings
+        self._places = range(self._first_own + (0 if board.node else len(OF_THE_HEAD)))
         self._current_range_ma = board.current_range_ma
-        self._store = Store(flash, FIRST_SETTINGS_PAGE)
-        self.state = self._store.state
-        # Each is by key and motor. A default is kept once its setting has been changed.
-        self._stored: dict[tuple[int, int], int] = {}
-        self._staged: dict[tuple[int, int], int] = {}
-        self._defaults: dict[tuple[int, int], int] = {}
-        for key, motor, in_file, value in changes_in(self._store.items):
-            is_in_force = in_file is None or in_file == self.read(key, motor)
-            if is_in_force and self.stage(key, motor, value) != REPLY_DONE:
+        self._in_file = self._in_use()
+        self.stage_defaults()
+        self._store = store = Store(flash, FIRST_SETTINGS_PAGE)
+        self.state = store.state
+        self._is_stale = False  # The store is not as a commit would write it.
+        for key, motor, in_file, value in changes_in(store.items):
+            is_current = in_file == self.read(key, motor)
+            self._is_stale = self._is_stale or not is_current
+            if (is_current or in_file is None) and self.stage(key, motor, value) != REPLY_DONE:
                 self.state = STORE_LOST
         if self.state == STORE_LOST or not self._is_in_order():
-            self.state, self._staged = STORE_LOST, {}  # All or nothing.
+            self.state = STORE_LOST
+            self.stage_defaults()  # All or nothing.
         self._apply()
 
     def read(self, key: int, motor: int) -> "int | None":
-        row = self._row(key, motor)
-        return int(getattr(self._owners[motor], row[0])) if row else None
+        place = self._place(key, motor)
+        return None if place < 0 else int(getattr(self._owners[motor], _row(key)[0]))
 
     def stage(self, key: int, motor: int, value: int) -> int:
-        row = self._row(key, motor)
-        if not row:
+        place = self._place(key, motor)
+        if place < 0:
             return REPLY_UNKNOWN
-        name, lowest, highest = row
+        name, lowest, highest = _row(key)
         if name == "current_limit_ma":  # A limit that the ADC cannot see would never act.
             highest = min(highest, self._current_range_ma)
         if not lowest <= value <= highest:
             return REPLY_OUT_OF_RANGE
-        self._defaults.setdefault((key, motor), getattr(self._owners[motor], name))
-        self._staged[key, motor] = value
+        self._staged[place] = value
         return REPLY_DONE
 
     def stage_defaults(self) -> None:
-        self._staged = {}
+        self._staged = self._in_file[:]
 
     def discard(self) -> None:
-        self._staged = dict(self._stored)
+        self._staged = self._in_use()
 
     def commit(self) -> int:
         if not self._is_in_order():
             return REPLY_OUT_OF_RANGE
-        items: list[int] = []
-        for place in sorted(self._staged):
-            key, motor = place
-            items += [key, motor, self._defaults[place], key, motor, self._staged[place]]
-        if items != self._store.items or self.state == STORE_LOST:
-            if not self._store.save(items):
+        if self._is_stale or self.state == STORE_LOST or self._staged != self._in_use():
+            if not self._store.save(self._items()):
                 return REPLY_NOT_STORED
-            self.state = self._store.state
+            self.state, self._is_stale = self._store.state, False
             self._apply()
         return REPLY_DONE
 
-    def _row(self, key: int, motor: int) -> "tuple[str, int, int] | None":
-        rows, index = (OF_A_MOTOR, key) if motor else (OF_THE_HEAD, key - MOTOR_KEYS)
-        has_owner = 1 <= motor < len(self._owners) if motor else self._is_head
-        return rows[index] if has_owner and 0 <= index < len(rows) else None
+    def _items(self) -> "list[int]":
+        changed = [at for at in self._places if self._staged[at] != self._in_file[at]]
+        items = [0] * (6 * len(changed))  # A list that grows needs far more heap on the way.
+        for i, at in enumerate(changed):
+            key, motor = self._key_and_motor(at)
+            items[6 * i : 6 * i + 6] = key, motor, self._in_file[at], key, motor, self._staged[at]
+        return items
+
+    def _place(self, key: int, motor: int) -> int:
+        """Negative if this board has no such setting."""
+        if motor:
+            is_known = 0 < motor <= self._motors and 0 <= key < len(OF_A_MOTOR)
+            return key * self._motors + motor - 1 if is_known else -1
+        place = self._first_own + key - MOTOR_KEYS
+        return place if self._first_own <= place < len(self._places) else -1
+
+    def _key_and_motor(self, place: int) -> "tuple[int, int]":
+        if place < self._first_own:
+            return place // self._motors, place % self._motors + 1
+        return place - self._first_own + MOTOR_KEYS, 0
+
+    def _in_use(self) -> "list[int]":
+        return [self.read(*self._key_and_motor(place)) or 0 for place in self._places]
 
     def _is_in_order(self) -> bool:
         """Whether the staged values keep each pair of `ORDERED` in its order."""
-        values = {}
-        for index, row in enumerate(OF_THE_HEAD if self._is_head else ()):
-            place = MOTOR_KEYS + index, 0
-            default = self._defaults.get(place, getattr(self._owners[0], row[0]))
-            values[row[0]] = self._staged.get(place, default)
-        for low, high in ORDERED if self._is_head else ():
-            if values[low] >= values[high]:
-                return False
-        return True
+        own, names = self._staged[self._first_own :], [row[0] for row in OF_THE_HEAD]
+        return not own or all(
+            own[names.index(low)] < own[names.index(high)] for low, high in ORDERED
+        )
 
     def _apply(self) -> None:
-        self._stored = dict(self._staged)
-        for (key, motor), default in self._defaults.items():
-            name = (OF_A_MOTOR[key] if motor else OF_THE_HEAD[key - MOTOR_KEYS])[0]
-            setattr(self._owners[motor], name, self._staged.get((key, motor), default))
+        self._store.items = []  # They would only take heap.
+        for place in self._places:
+            key, motor = self._key_and_motor(place)
+            setattr(self._owners[motor], _row(key)[0], self._staged[place])
+
+
+def _row(key: int) -> "tuple[str, int, int]":
+    return OF_A_MOTOR[key] if key < MOTOR_KEYS else OF_THE_HEAD[key - MOTOR_KEYS]

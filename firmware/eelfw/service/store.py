@@ -32,26 +32,34 @@ class Store:
 
     def save(self, items: "list[int]") -> bool:
         """False, with the old list still in force, if the page does not read back."""
-        record = struct.pack(_HEADER, _MAGIC, _FORMAT, self._number + 1, len(items))
-        record += struct.pack(f"<{len(items)}i", *items)
-        record += struct.pack("<I", binascii.crc32(record))
+        end = _HEADER_BYTES + 4 * len(items)
+        record = bytearray(end + 4)  # It is filled in place: the heap has no room for copies.
+        struct.pack_into(_HEADER, record, 0, _MAGIC, _FORMAT, self._number + 1, len(items))
+        for i, item in enumerate(items):
+            struct.pack_into("<i", record, _HEADER_BYTES + 4 * i, item)
+        struct.pack_into("<I", record, end, binascii.crc32(memoryview(record)[:end]))
         side = 1 - self._newest
-        self._flash.write(self._first_page + side, record)
-        self._load(side)
-        return self._newest == side
+        self._flash.write(self._first_page + side, record)  # type: ignore[arg-type]
+        if memoryview(self._flash.read(self._first_page + side))[: end + 4] != record:
+            return False
+        self._newest, self._number = side, self._number + 1
+        self.state, self.items = STORE_SAVED, items
+        return True
 
     def _load(self, side: int) -> bool:
         """Take that page's list if it is whole and the newest. True if the page is erased."""
         page = self._flash.read(self._first_page + side)
         magic, version, number, count = struct.unpack_from(_HEADER, page)
         end = _HEADER_BYTES + 4 * count
-        if magic != _MAGIC or page[end : end + 4] != struct.pack("<I", binascii.crc32(page[:end])):
+        crc = struct.pack("<I", binascii.crc32(memoryview(page)[:end]))
+        if magic != _MAGIC or page[end : end + 4] != crc:
             return page[:_HEADER_BYTES] == _ERASED
         if number > self._number:
             self._newest, self._number = side, number
             is_known = version == _FORMAT  # A later firmware's record must not be guessed at.
             self.state = STORE_SAVED if is_known else STORE_LOST
-            self.items = (
-                list(struct.unpack_from(f"<{count}i", page, _HEADER_BYTES)) if is_known else []
-            )
+            self.items = []  # The older page's give their heap back first.
+            self.items = [0] * (count if is_known else 0)
+            for i in range(len(self.items)):
+                self.items[i] = struct.unpack_from("<i", page, _HEADER_BYTES + 4 * i)[0]
         return False

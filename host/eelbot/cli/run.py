@@ -44,9 +44,10 @@ def run(
     from ..robot import load_robot
     from ..scenario import load_scenario, robot_beside
 
+    is_named = bool(robot_file)
     robot_file = robot_file or robot_beside(scenario_file)
     robot = load_robot(robot_file) if robot_file else None
-    scenario = load_scenario(scenario_file, robot)
+    scenario = load_scenario(scenario_file)
     if scenario.fault:
         raise InputError(f"{scenario_file}: [[fault]]: only `eel sim` can cause faults")
     where = address(port, interface, channels)
@@ -57,7 +58,7 @@ def run(
     if "sync_error_ms" in scenario.expect:
         warn(f"{scenario_file}: expect.sync_error_ms will be missed: only eel sim can measure it")
     with destination, progress("Swimming", scenario.duration_s) as show_time:
-        outcome = run_live(where, robot, scenario_file, destination, show_time, warn)
+        outcome = run_live(where, robot, scenario_file, destination, show_time, warn, is_named)
     if show:
         open_in_browser((outcome.folder / "report.html").resolve().as_uri())
     conclude(outcome.summary, outcome.folder, scenario_file, as_json, outcome.failure)

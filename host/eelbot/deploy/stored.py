@@ -69,7 +69,11 @@ def review(items: list[int], node: int, robot: Robot) -> Review:
 
     return Review(
         {known[place]: value for place, value in kept.items()},
-        _items((*place, in_file[place], value) for place, value in kept.items()),
+        _items(
+            (*place, in_file[place], value)
+            for place, value in kept.items()
+            if value != in_file[place]
+        ),
         [told(place) for place, value in values.items() if value != in_file.get(place)],
     )
 

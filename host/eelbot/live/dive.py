@@ -38,14 +38,18 @@ class Dive:
 
     @classmethod
     def open(
-        cls, address: Address, given: Robot | None, warn: Callable[[str], None] | None
+        cls,
+        address: Address,
+        given: Robot | None,
+        warn: Callable[[str], None] | None,
+        is_named: bool = True,
     ) -> Self:
         """With no `warn`, the caller shows how the given robot differs, whatever its shape."""
         session = Session(address.open(given))
         try:
             dive = cls(session, given)
             if warn:
-                dive.identified.insist(warn)
+                dive.identified.insist(warn, is_named)
             return dive
         except BaseException:
             session.close()

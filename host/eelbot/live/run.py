@@ -32,9 +32,10 @@ def run(
     destination: Destination,
     show_time: Callable[[float], None],
     warn: Callable[[str], None],
+    is_robot_named: bool,
 ) -> Outcome:
     """It ends disarmed, whatever happens. The summary covers the scenario, not that last ease."""
-    dive, failure = Dive.open(address, robot, warn), None
+    dive, failure = Dive.open(address, robot, warn, is_robot_named), None
     with ExitStack() as to_the_end:
         try:
             scenario = load_scenario(scenario_file, dive.robot)

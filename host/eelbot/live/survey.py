@@ -28,9 +28,12 @@ class Identified:
     why_not: str = ""  # it told
     is_another_shape: bool = False  # than the given file's
 
-    def insist(self, warn: Callable[[str], None]) -> None:
-        """Tell every doubt, but refuse another shape: that is most likely another robot."""
-        if self.is_another_shape:
+    def insist(self, warn: Callable[[str], None], is_named: bool = True) -> None:
+        """Tell every doubt, but refuse another shape: that is most likely another robot.
+
+        A file that the user has not named is refused only if there is no other to go by.
+        """
+        if self.is_another_shape and (is_named or self.source != "robot"):
             keys = [one for one in self.differences if one.key.startswith(("vertebrae", "wrist."))]
             raise InputError(
                 "--robot: the head was set up for another number of vertebrae or nodes, or other "
