@@ -14,7 +14,7 @@ from support.pool import decoded
 pytestmark = pytest.mark.slow
 # The value of a request about a setting chooses the crash: one in compiled code, one in bytecode.
 COMPILED = "eelfw.core.mailbox", "        self._requests.push_copy(frame)"
-INTERPRETED = "eelfw.service.service", "        if kind == REQUEST_READ:"
+INTERPRETED = "eelfw.service.service", "        if kind == REQUEST_READ and key == IMU_KEY:"
 EDITS = [
     (*COMPILED, "if frame.data[5] == 64: self.fault_motor = frame.data[5] << 28"),
     (*COMPILED, "for _ in range(30_000 * (frame.data[5] == 65)): self.fault_motor ^= 1"),

@@ -9,6 +9,7 @@ import pytest
 
 from eelfw.boards.head.bno055 import Bno055
 from eelfw.boards.head.ms5837 import Ms5837, pressure_pa
+from eelfw.core.imu_calibration import ImuCalibration
 from eelfw.core.ports import Sensors
 
 # The worked example in the MS5837-30BA's datasheet. The first word holds the others' CRC.
@@ -130,7 +131,7 @@ def test_attitude_rate_and_acceleration_however_the_imu_is_mounted(forward, down
         quaternion /= np.linalg.norm(quaternion)
         nose, starboard, keel = body @ rotation(quaternion).T  # each as east, north, up
         chip = ImuChip(quaternion, body.T @ (16, 32, -48), body.T @ (100, -200, -981))
-        sensors = read(Bno055, chip, forward, down)
+        sensors = read(Bno055, chip, ImuCalibration(), forward, down)
         expected = np.arctan2(-starboard[2], -keel[2]), np.arcsin(nose[2]), np.arctan2(*nose[:2])
         found = np.array([sensors.roll_udeg, sensors.pitch_udeg, sensors.heading_udeg]) / 1e6
         errors_deg = (found - np.degrees(expected) + 180) % 360 - 180
@@ -142,7 +143,7 @@ def test_attitude_rate_and_acceleration_however_the_imu_is_mounted(forward, down
 
 def test_a_still_imu_is_told_from_a_dead_one_and_a_restarted_one_is_set_up_again():
     chip, sensors = ImuChip(np.array([1.0, 0, 0, 0])), Sensors()
-    imu = chip.connect(Bno055(sensors, "+x", "-z"))
+    imu = chip.connect(Bno055(sensors, ImuCalibration(), "+x", "-z"))
 
     def heading_udeg(noise):
         chip.data[0x08] = (noise, 0, 981)
@@ -158,7 +159,7 @@ def test_a_still_imu_is_told_from_a_dead_one_and_a_restarted_one_is_set_up_again
 
 def test_a_refused_register_byte_leaves_the_imus_readings_as_they_were():
     chip, sensors = ImuChip(np.array([1.0, 0, 0, 0]), (0, 0, 16)), Sensors()
-    imu = chip.connect(Bno055(sensors, "+x", "+z"))
+    imu = chip.connect(Bno055(sensors, ImuCalibration(), "+x", "+z"))
     for _ in range(3):
         imu.sample()
     chip.data[0x14], chip.acknowledged = (0, 0, 32), 0

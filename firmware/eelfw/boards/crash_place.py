@@ -25,7 +25,8 @@ def describe_crash(root: str, program: str, error: Exception, trap: int) -> str:
 def _describe_trap(path: str, trap: int, exception: str) -> str:
     """The file has the causes, then the steps from each call that can fail to the next."""
     with open(path, "rb") as file:
-        causes, code = file.readline().decode().strip().split(","), 0
+        causes: list[str] = file.readline().decode().strip().split(",")
+        code = 0
         while steps := file.readline().split():  # One at a time, since the heap may be short.
             trap -= int(steps[0])
             code += int(steps[1]) if trap >= 0 else 0

@@ -9,6 +9,7 @@ from machine import ADC, CAN, UART, WDT, Pin, SoftI2C, idle, mem32
 from pyb import Timer
 
 from ..core.can.codes import RESET_HARD, RESET_POWER_ON, RESET_SOFT, RESET_WATCHDOG
+from ..core.imu_calibration import CALIBRATION_BYTES
 from ..service.slots import UNPLANNED
 from .loading import Runtime
 from .loop import MainLoop
@@ -153,7 +154,8 @@ def _wire_sensors(
         i2c = SoftI2C(pin(clock), pin(data), freq=400_000, timeout=_STRETCH_US)
         device.i2c_writeto, device.i2c_readfrom_into = i2c.writeto, i2c.readfrom_into
         view = memoryview(device.buffer)
-        device.buffer_views = {length: view[:length] for length in (0, 1, 2, 3, len(view))}
+        lengths = 0, 1, 2, 3, CALIBRATION_BYTES, CALIBRATION_BYTES + 1, len(view)
+        device.buffer_views = {length: view[:length] for length in lengths}
     analog.read_battery = ADC(pin(pins.BATTERY)).read_u16
     analog.read_hull = ADC(pin(pins.HULL)).read_u16 if hardware["hull_range_kpa"] else None
     if hardware["speed_m_per_pulse"]:

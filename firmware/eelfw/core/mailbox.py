@@ -4,6 +4,7 @@ from .can.codes import FAULT_NONE
 from .can.frame import Frame
 from .can.messages import Identity, SettingReply, SettingRequest
 from .can.queue import FrameQueue
+from .imu_calibration import UNSAVED, ImuCalibration
 from .ports import ADC_SPAN, Io
 from .settings import robot_digest
 
@@ -24,6 +25,7 @@ class Mailbox:
         self.is_cleared = False
         self.has_fault_news = False
         self.has_unsaved_fault = False  # The main loop sets it until the record is in flash.
+        self.imu = ImuCalibration()  # the head's
         self._io = io
         self._node = settings["node"]
         self._requests = FrameQueue(3)
@@ -50,13 +52,17 @@ class Mailbox:
         """Called by every tick. A write to flash stops the tick, so it waits for a quiet robot."""
         is_healthy = self._io.motors.supply_adc >= self._warning_adc
         self._healthy_ms = min(self._healthy_ms + 1, _STEADY_MS) if is_healthy else 0
-        should_save = is_quiet and self.may_save_fault()
+        self.imu.may_pause = is_quiet
+        should_save = is_quiet and (self.may_save_fault() or self.may_save_imu())
         if self.has_fault_news or should_save or not self._requests.is_empty():
             self._io.wants_service = True
 
     def may_save_fault(self) -> bool:
         """Nobody has asked for that write, so it must not risk a power cut."""
         return self.has_unsaved_fault and self._healthy_ms == _STEADY_MS
+
+    def may_save_imu(self) -> bool:
+        return self.imu.state == UNSAVED and self._healthy_ms == _STEADY_MS
 
     def take_request(self) -> bool:
         """Called by the main loop. True if `request` now holds a new one."""

@@ -2,6 +2,8 @@
 
 The record goes to the backup registers at once. They need no erase and outlast a reset, but not a
 power cycle. For that it is copied to flash later, when the power is unlikely to fail.
+
+The flash has no other free page, so the IMU's calibration follows the record there.
 """
 
 import binascii
@@ -19,6 +21,7 @@ BACKUP_WORDS = 32  # a checksum, the cause, the state and the text
 _FIRST_PAGE = 2
 _CAUSE_ITEMS = 4  # the fault, its node, its motor and the board's reset cause
 _TEXT_ITEMS, _ITEM_BYTES = 26, 3  # Three characters make a value of a SettingReply.
+_RECORD_ITEMS = _CAUSE_ITEMS + 1 + _TEXT_ITEMS
 
 
 class FaultMemory:
@@ -66,15 +69,21 @@ class FaultMemory:
         return self._items(CLEARED) != self._items_in_flash()
 
     def save(self) -> None:
-        self._store.save(self._items(CLEARED))
+        self._store.save(self._items(CLEARED) + self.calibration())
+
+    def calibration(self) -> "list[int]":
+        """The IMU's bytes, or an empty list."""
+        return self._store.items[_RECORD_ITEMS:]
+
+    def save_calibration(self, data: "list[int]") -> bool:
+        return data == self.calibration() or self._store.save(self._items_in_flash() + data)
 
     def _items(self, state: int) -> "list[int]":
         return self.cause + [state] + self._text  # noqa: RUF005 (MicroPython cannot unpack here)
 
     def _items_in_flash(self) -> "list[int]":
         """A record may end early, after its cause."""
-        count = _CAUSE_ITEMS + 1 + _TEXT_ITEMS
-        items = (self._store.items + [0] * count)[:count]
+        items = (self._store.items + [0] * _RECORD_ITEMS)[:_RECORD_ITEMS]
         items[_CAUSE_ITEMS] = CLEARED
         return items
 

@@ -1,4 +1,4 @@
-"""The main loop's work on every board: answer requests about settings, and remember a fault.
+"""The main loop's work on every board: answer requests about settings, and keep what must last.
 
 A write to flash stops the tick, so it happens only while the motors are off.
 """
@@ -11,6 +11,7 @@ from ..core.can.codes import (
     FAULT_WATCHDOG,
     REPLY_ARMED,
     REPLY_DONE,
+    REPLY_NOT_STORED,
     REPLY_UNKNOWN,
     REQUEST_COMMIT,
     REQUEST_DISCARD,
@@ -22,9 +23,11 @@ from ..core.can.codes import (
     RESET_HARD,
     RESET_WATCHDOG,
 )
+from ..core.imu_calibration import FORGOTTEN, IN_USE
 from .fault_memory import CLEARED, CRASHED, FaultMemory
 from .flash import PAGE_BYTES, PAGES, Flash
 from .settings import StoredSettings
+from .table import IMU_KEY
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -51,6 +54,9 @@ class Service:
         self._mailbox.identity.firmware = self._io.firmware_digest
         self._mailbox.identity.reset = self._io.reset_cause
         self._mailbox.identity.store = self._settings.state
+        imu = self._mailbox.imu
+        for at, byte in enumerate(self._memory.calibration()):
+            imu.data[at], imu.state = byte, IN_USE
         fault = self._boot_fault()
         self._resume_fault()
         firmware.start(fault)
@@ -65,6 +71,9 @@ class Service:
         if is_quiet and mailbox.may_save_fault():
             self._memory.save()
             mailbox.has_unsaved_fault = False  # A worn page is not tried again and again.
+        elif is_quiet and mailbox.may_save_imu():
+            self._memory.save_calibration(list(mailbox.imu.data))
+            mailbox.imu.state = IN_USE
         elif mailbox.take_request():
             self._answer(is_quiet)
         self._firmware.end_service()
@@ -113,7 +122,9 @@ class Service:
         kind, key, motor = request.request, request.key, request.motor
         reply.number, reply.key, reply.motor = request.number, key, motor
         settings, result, value = self._settings, REPLY_DONE, None
-        if kind == REQUEST_READ:
+        if kind == REQUEST_READ and key == IMU_KEY:
+            value = int(bool(self._memory.calibration()))
+        elif kind == REQUEST_READ:
             result = REPLY_UNKNOWN if settings.read(key, motor) is None else REPLY_DONE
         elif kind == REQUEST_READ_CRASH:
             value = self._memory.crash_text(key)
@@ -127,6 +138,11 @@ class Service:
         elif kind == REQUEST_COMMIT:
             result = settings.commit()
             self._mailbox.identity.store = settings.state
+        elif kind == REQUEST_DISCARD and key == IMU_KEY:
+            if self._memory.save_calibration([]):
+                self._mailbox.imu.state = FORGOTTEN
+            else:
+                result = REPLY_NOT_STORED
         elif kind == REQUEST_DISCARD:
             settings.discard()
         elif kind == REQUEST_STAGE_DEFAULTS:

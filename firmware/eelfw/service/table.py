@@ -4,6 +4,7 @@ A setting's key is its place here, in frames and in flash: add rows only at the 
 """
 
 MOTOR_KEYS = 32  # The head's own settings have the keys from here on.
+IMU_KEY = 63  # It reads 1 if the IMU's calibration is stored, and a discard forgets that.
 
 OF_A_MOTOR = (
     ("kp_v_per_rad", 0, 20_000),

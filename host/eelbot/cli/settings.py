@@ -1,7 +1,7 @@
 """`eel settings`."""
 
 import json
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -28,6 +28,10 @@ def settings(
     zero_depth: Annotated[
         bool, typer.Option("--zero-depth", help="Take the present depth as the surface.")
     ] = False,
+    imu: Annotated[
+        Literal["show", "forget"] | None,
+        typer.Option(help="Tell if the IMU's calibration is stored, or have it calibrate afresh."),
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Read or change the gains, limits and zeros stored on the boards.
@@ -41,7 +45,8 @@ def settings(
 
     where = address(port, interface, channels)
     with reach(where, robot_file) as (robot, connect, missing):
-        shown, changes = parse(robot, [*(words or []), *[DEPTH_ZERO] * zero_depth] or ["*"])
+        words = [*(words or []), *[DEPTH_ZERO] * zero_depth]
+        shown, changes = parse(robot, words if words or imu else ["*"])
         client = SettingsClient(connection := connect())
         if zero_depth:
             changes |= surface_reading(connection, client, robot)
@@ -51,6 +56,10 @@ def settings(
             if not where:
                 warn("this robot is simulated, so the change ends with it")
         values = client.read([setting for setting in shown if setting.node not in missing])
+        if imu == "forget":
+            client.forget_imu_calibration()
+        if imu:
+            values["imu.calibration_stored"] = int(client.has_imu_calibration())
     if values:
         lines = (f"{name} = {value:g}" for name, value in values.items())
         print(json.dumps(values) if as_json else "\n".join(lines))

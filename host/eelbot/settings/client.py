@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from eelfw.service.table import IMU_KEY
+
 from ..errors import EelError
 from ..protocol.choices import REPLY, REQUEST
 from ..protocol.frames import SETTING_REPLY, SETTING_REQUEST
@@ -77,6 +79,13 @@ class SettingsClient:
                 break
         # The text comes from a device, and must not be able to command the terminal.
         return "".join(chr(c) if 32 <= c < 127 else "?" for c in text.partition(b"\0")[0])
+
+    def has_imu_calibration(self) -> bool:
+        self._ask([request := _Request(0, "read", key=IMU_KEY)])
+        return bool(request.value)
+
+    def forget_imu_calibration(self) -> None:
+        self._ask([_Request(0, "discard", key=IMU_KEY)])
 
     def write(self, raw_values: Mapping[Setting, int], to_defaults: Iterable[int] = ()) -> None:
         """Stage everything first, so that one refused value changes no board.

@@ -71,6 +71,8 @@ class HeadWires:
     ) -> None:
         self.unplugged: set[str] = set()  # "imu" or "depth"
         self.refusing: str | None = None  # One of them acknowledges no byte after its address.
+        self.iron = 0  # These two are as in `chip/layout.py`.
+        self.is_tumbled = False
         for _, data, _ in _I2C.values():
             inputs[at.LEVEL + pin_number(data)] = i2c_rise_ns
         self._world, self._robot, self._twin = world, robot, twin
@@ -138,6 +140,7 @@ class HeadWires:
                 address,
             )
         inputs[at.I2C_REFUSING] = _I2C[self.refusing][2] if self.refusing else 0
+        inputs[at.IRON], inputs[at.IS_TUMBLED] = self.iron, self.is_tumbled
         self._hold(_BATTERY, readings.battery_adc / (_HIGH + 1))
         if sensors.hull_range_kpa:
             self._hold(

@@ -3,6 +3,7 @@
 The angles come from its quaternion: its own Euler angles hold only near level.
 """
 
+from ...core.imu_calibration import CALIBRATION_BYTES, FORGOTTEN, MISSING, UNSAVED, ImuCalibration
 from ...core.ports import Sensors
 from .i2c import I2cDevice
 
@@ -11,12 +12,17 @@ _CHIP_ID = 0x00  # registers
 _ACCELERATION = 0x08  # 100 to the m/s2
 _GYRO = 0x14  # 16 to the degree a second
 _QUATERNION = 0x20  # w, x, y, z, with 14 fraction bits
+_CALIBRATION_STATUS = 0x35  # two bits each for the fusion and the three sensors
 _MODE = 0x3D
-_BNO055 = 0xA0
-_FUSE_ALL_SENSORS = 0x0C  # the mode NDOF
+_TRIGGER = 0x3F
+_OFFSETS = 0x55  # of the three sensors, and then two radii
+_BNO055, _ALL_CALIBRATED, _RESTART = 0xA0, 0xFF, 0x20  # their values
+_MODE_BITS, _CONFIG, _FUSE_ALL_SENSORS = 0x0F, 0x00, 0x0C  # The last is the mode NDOF.
 _BURST_BYTES = _QUATERNION + 8 - _ACCELERATION  # It stretches the clock once for each read.
 _STEP_MS = 10
 _START_MS = 100
+_PAUSE_MS = 25  # It takes 19 to enter CONFIG.
+_SAMPLES_BETWEEN_ASKS = 50
 _FORWARD, _STARBOARD, _DOWN = range(3)  # the body's axes
 _EAST, _NORTH, _UP = range(3)  # and the world's
 _TURN_UDEG = 360_000_000
@@ -46,24 +52,41 @@ class Polar:
 
 
 class Bno055:
-    def __init__(self, sensors: Sensors, forward: str, down: str) -> None:
+    def __init__(
+        self, sensors: Sensors, calibration: ImuCalibration, forward: str, down: str
+    ) -> None:
         """`forward` and `down` are the chip's axes that point that way, such as "-y"."""
         x, z = "xyz".index(forward[1]), "xyz".index(down[1])
         x_sign, z_sign = int(forward[0] + "1"), int(down[0] + "1")
         self.device = I2cDevice(_ADDRESS, _BURST_BYTES)
         self._sensors = sensors
+        self._calibration = calibration
         self._axes = [x, 3 - x - z, z]  # the chip's, for each of the body's
         self._signs = [x_sign, x_sign * z_sign * (1 if (x - z) % 3 == 1 else -1), z_sign]
         self._polar = Polar()
         self._quaternion = [0] * 4
         self._is_fusing = False
+        self._is_paused = False  # so that its calibration can be read
+        self._samples_to_ask = _SAMPLES_BETWEEN_ASKS  # whether it is calibrated
 
     def sample(self) -> None:
-        device, sensors = self.device, self._sensors
-        device.expect_failure()
-        if not self._is_fusing:
+        calibration = self._calibration
+        self.device.expect_failure()
+        if calibration.state == FORGOTTEN:
+            # Otherwise it would offer the same again. It may restart before it acknowledges.
+            calibration.state, self._is_fusing = MISSING, False
+            self.device.write_register(_TRIGGER, _RESTART)
+        elif not self._is_fusing:
             self._start_fusion()
-        elif device.read_registers(_ACCELERATION, _BURST_BYTES):
+        elif calibration.state == MISSING and calibration.may_pause and not self._samples_to_ask:
+            self._pause_if_calibrated()
+        else:
+            self._measure()
+
+    def _measure(self) -> None:
+        device, sensors = self.device, self._sensors
+        self._samples_to_ask = max(self._samples_to_ask - 1, 0)
+        if device.read_registers(_ACCELERATION, _BURST_BYTES):
             device.continue_in(_STEP_MS)
             # An idle or restarted chip gives zeros, so a sound quaternion vouches for the rest.
             self._is_fusing = self._take_attitude()
@@ -72,12 +95,47 @@ class Bno055:
                 for axis in range(3):
                     sensors.acceleration_mm_s2[axis] = 10 * self._along(_ACCELERATION, axis)
 
+    def _pause_if_calibrated(self) -> None:
+        self._samples_to_ask = _SAMPLES_BETWEEN_ASKS
+        self.device.continue_in(_STEP_MS)
+        if self._holds(_CALIBRATION_STATUS, _ALL_CALIBRATED):
+            self._is_fusing = False
+            self._is_paused = self.device.write_register(_MODE, _CONFIG)
+            self.device.continue_in(_PAUSE_MS)
+
     def _start_fusion(self) -> None:
-        device = self.device
-        if device.read_registers(_CHIP_ID, 1):
-            is_there = device.buffer[0] == _BNO055
-            self._is_fusing = is_there and device.write_register(_MODE, _FUSE_ALL_SENSORS)
-            device.continue_in(_START_MS)
+        """The calibration can be read or written only in the mode CONFIG, in which the chip starts.
+
+        If only the head has restarted, the chip is not in that mode, and keeps its own.
+        """
+        device, calibration = self.device, self._calibration
+        was_paused, self._is_paused = self._is_paused, False
+        if not (self._holds(_CHIP_ID, _BNO055) and device.read_registers(_MODE, 1)):
+            return
+        if device.buffer[0] & _MODE_BITS == _CONFIG:
+            if calibration.state >= UNSAVED:
+                if not device.write_registers(_OFFSETS, calibration.data):
+                    return
+            elif was_paused:
+                self._read_calibration()
+        self._is_fusing = device.write_register(_MODE, _FUSE_ALL_SENSORS)
+        device.continue_in(_START_MS)
+
+    def _read_calibration(self) -> None:
+        """Twice, since I2C has no checksum and a wrong byte would be used at every boot."""
+        data, is_same = self._calibration.data, False
+        for _ in range(2):
+            if not self.device.read_registers(_OFFSETS, CALIBRATION_BYTES):
+                return
+            is_same = True
+            for at in range(CALIBRATION_BYTES):
+                is_same = is_same and data[at] == self.device.buffer[at]
+                data[at] = self.device.buffer[at]
+        if is_same:
+            self._calibration.state = UNSAVED
+
+    def _holds(self, register: int, value: int) -> bool:
+        return self.device.read_registers(register, 1) and self.device.buffer[0] == value
 
     def _word(self, register: int) -> int:
         """Of the last burst."""

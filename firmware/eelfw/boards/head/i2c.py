@@ -21,7 +21,7 @@ class I2cDevice:
         self._retry_ms = _RETRY_MS
         self.i2c_writeto: Any = None
         self.i2c_readfrom_into: Any = None
-        self.buffer_views: Any = None  # views of `buffer` by length: up to 3 bytes, and all of it
+        self.buffer_views: Any = None  # a view of `buffer` for each length that a transfer has
 
     def is_due_after(self, elapsed_ms: int) -> bool:
         self._wait_ms = max(self._wait_ms - elapsed_ms, 0)
@@ -45,6 +45,12 @@ class I2cDevice:
         self.buffer[0] = register
         self.buffer[1] = value
         return self._write(2, True)
+
+    def write_registers(self, first: int, data: bytearray) -> bool:
+        self.buffer[0] = first
+        for at, byte in enumerate(data):
+            self.buffer[1 + at] = byte
+        return self._write(1 + len(data), True)
 
     def read_registers(self, first: int, count: int) -> bool:
         """Into `buffer`."""

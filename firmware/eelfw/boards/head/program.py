@@ -25,11 +25,12 @@ class HeadProgram:
         self.uart = Uart(SerialPort(), hardware["link_baud"])
         self.analog = Analog(sensors, hardware["hull_range_kpa"], hardware["hull_zero_share"])
         self.paddle = Paddle(sensors, hardware["speed_m_per_pulse"])
+        self.firmware = Head(self.board.io, self.uart.port, sensors, settings, motors)
+        calibration = self.firmware.mailbox.imu
         self.i2c_sensors = I2cSensors(
-            Bno055(sensors, hardware["imu_forward"], hardware["imu_down"]),
+            Bno055(sensors, calibration, hardware["imu_forward"], hardware["imu_down"]),
             Ms5837(sensors, hardware["water_kg_m3"]),
         )
-        self.firmware = Head(self.board.io, self.uart.port, sensors, settings, motors)
 
     def on_tick(self) -> None:
         now_us = self.board.begin_tick()

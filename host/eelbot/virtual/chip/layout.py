@@ -30,7 +30,9 @@ CAN_IN_WORDS = FRAMES + MOST_FRAMES * FRAME_WORDS
 UART_IN = CAN_IN + 2 * CAN_IN_WORDS  # a count, then the bytes
 REFERENCE_MV = UART_IN + 1 + UART_BYTES // 4  # the ADC's; 0 if it is the supply
 I2C_REFUSING = REFERENCE_MV + 1  # a device that acknowledges its address, but no byte after it
-SENSED = I2C_REFUSING + 1  # in the IMU's own axes
+IRON = I2C_REFUSING + 1  # the robot's own field at the IMU, in sixteenths of a microtesla
+IS_TUMBLED = IRON + 1  # Somebody turns the head every way, as the IMU needs to calibrate itself.
+SENSED = IS_TUMBLED + 1  # in the IMU's own axes
 PRESSURE_PA, FORCE_MM_S2, SPIN_MDEG_S, TURN_Q14 = SENSED, SENSED + 1, SENSED + 4, SENSED + 7
 IN_WORDS = TURN_Q14 + 4
 
