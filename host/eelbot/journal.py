@@ -1,10 +1,10 @@
 """What happened when: commands, refusals, states, warnings and faults."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from eelfw.core.can import codes
-from eelfw.core.can.messages import HeadStatus, HeadWarnings, NodeStatus
+from eelfw.core.can.messages import HeadStatus, NodeStatus
 
 from .protocol.choices import ACTION, FAULT, RESULT, STATE, WARNINGS
 from .protocol.frames import OPERATOR_ACTION
@@ -31,7 +31,7 @@ class Journal:
         self._asked: dict[int, str] = {}  # that operator's actions, by number
         self._reported: dict[int, int] = {}  # each board's fault, as last seen
         self._listed: set[tuple[int, int]] = set()  # faults and nodes, since the last clear
-        self._warned: list[int] = [0] * len(WARNINGS)
+        self._warned = dict.fromkeys((warning.name for warning in WARNINGS), False)
 
     def note_command(self, t_s: float, command: Command) -> None:
         values = command.sticks() | ({"vertebra": command.vertebra} if command.vertebra else {})
@@ -53,10 +53,10 @@ class Journal:
             text = f"{answer.action} refused: {answer.result} ({source})"
             self.events.append(Event(t_s, "refusal", text))
 
-    def note_head(self, t_s: float, status: HeadStatus, warnings: HeadWarnings) -> None:
+    def note_head(self, t_s: float, status: HeadStatus, warnings: Mapping[str, float]) -> None:
         """From the firmware's own messages."""
         self.note_fault(t_s, 0, status.fault, status.fault_node, status.fault_motor)
-        self.note_warnings(t_s, [getattr(warnings, warning.name) for warning in WARNINGS])
+        self.note_warnings(t_s, warnings)
         self.note_state(t_s, status.state)
         if self.reads_answers and status.action_number != self._action_number:
             self._action_number = status.action_number
@@ -72,15 +72,13 @@ class Journal:
             self.state = state
             self.events.append(Event(t_s, "state", state))
 
-    def note_warnings(self, t_s: float, flags: Sequence[int]) -> None:
-        """One flag for each of WARNINGS."""
-        if (flags := list(flags)) == self._warned:
-            return
-        for warning, before, now in zip(WARNINGS, self._warned, flags, strict=True):
-            if now and not before:
-                self.warnings.append({"t_s": t_s, "source": "head", "name": warning.name})
-                self.events.append(Event(t_s, "warning", f"warning: {warning.name}"))
-        self._warned = flags
+    def note_warnings(self, t_s: float, signals: Mapping[str, float]) -> None:
+        """From the signals of any of WARNING_FRAMES."""
+        for name, was_on in self._warned.items():
+            self._warned[name] = is_on = bool(signals.get(name, was_on))
+            if is_on and not was_on:
+                self.warnings.append({"t_s": t_s, "source": "head", "name": name})
+                self.events.append(Event(t_s, "warning", f"warning: {name}"))
 
     def note_fault(self, t_s: float, reporter: int, fault: int, node: int, motor: int) -> None:
         """The head repeats a node's fault; list it once."""

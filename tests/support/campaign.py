@@ -1,9 +1,9 @@
-"""Random commands over random, overlapping faults, and the rules that none of them may break."""
+"""Random commands over random, overlapping faults, for the rules of `rules.py`."""
 
 import numpy as np
 
-from eelbot import wrist_fk
-from support.pool import Pool
+from support.pool import CRUISE, Pool
+from support.rules import STARTS, Record
 
 STICKS = {
     "frequency_hz": (-1.6, 1.5875),
@@ -16,10 +16,7 @@ STICKS = {
     "fin_pitch_deg": (-32, 31.75),
     "fin_roll_deg": (-32, 31.75),
 }
-STARTS = ("arm", "arm_degraded", "home")
-EASE_S = 4
-REACH_S = 0.65  # for a stop to take hold over a link or a bus 1 that has just been cut
-START_S = 1.1  # for an action to get through a link that is failing, and for the nodes to start
+LENGTHS = {2: 0.3, 3: 0.15, 7: 0.25, 12: 0.22, 24: 0.06, 48: 0.02}  # and their shares
 
 
 def random_sticks(rng, share=0.5):
@@ -50,6 +47,7 @@ def random_fault(rng, robot, duration_s):
         **dict.fromkeys(("operator_lost", "head_reset", "low_battery", "hull_pressure"), {}),  # noqa: RUF024
         "leak": board,
         "sensor_stuck": {"sensor": str(rng.choice(["depth", "heading"]))},
+        "compass_jump": {"by_deg": rng.uniform(-180, 180)},
         "bus_cut": bus,
         "babble": bus,
         "frame_loss": bus | {"rate": rng.random()},
@@ -64,66 +62,89 @@ def random_fault(rng, robot, duration_s):
     return {"t_s": rng.uniform(0, duration_s), "kind": kind} | kinds[kind] | lasting
 
 
-def random_pool(seed):
-    rng = np.random.default_rng(seed)
-    duration_s = rng.uniform(5, 20)
-    robot = {
-        "vertebrae": int(rng.choice([2, 7, 12, 12])),
-        "vertebrae_per_node": int(rng.integers(1, 3)),
-    }
+def random_story(rng, robot, duration_s):
+    """Commands and faults that pure chance would seldom bring together."""
+    t_s = rng.uniform(1, duration_s / 2)
+    node = int(rng.integers(1, -(-robot["vertebrae"] // robot["vertebrae_per_node"]) + 1))
+    motor = {"vertebra": int(rng.integers(1, robot["vertebrae"] + 1)), "motor": 1}
+    leak = {"t_s": t_s + 0.5, "kind": "leak", "node": node}
+    cut = {"t_s": t_s, "kind": "bus_cut", "bus": 2}
+    dive = CRUISE | {"fin_pitch_deg": rng.uniform(-30, -10), "pitch_bend_deg": rng.uniform(-1, 0)}
+
+    def rescue(at_s):
+        return [{"t_s": at_s, "action": "clear"}, {"t_s": at_s + 0.02, "action": "arm_degraded"}]
+
+    dropouts = [
+        {"t_s": at_s, "for_s": rng.uniform(0.005, 0.025), "kind": "encoder_stuck", **motor}
+        for at_s in np.arange(t_s, duration_s, rng.choice([1, 2]))
+    ]
+    stories = [
+        ([dive], [{"t_s": t_s, "kind": "sensor_stuck", "sensor": "depth"}]),
+        ([dive, *rescue(duration_s / 2)], []),
+        ([CRUISE], [cut, leak]),
+        ([CRUISE | {"frequency_hz": 1.2, "amplitude_deg": 25, "taper": 1}], [cut]),
+        ([CRUISE, *rescue(leak["t_s"] + rng.uniform(0.05, 0.3))], [leak]),
+        ([CRUISE], dropouts),
+        ([CRUISE | {"heading_deg": 0}], [{"t_s": t_s, "kind": "compass_jump", "by_deg": 120}]),
+    ]
+    return stories[rng.integers(len(stories))]
+
+
+def random_commands(rng, duration_s):
     at = [{"action": str(rng.choice(STARTS, p=(0.8, 0.05, 0.15)))} | random_sticks(rng, 0.8)]
     for t_s in rng.uniform(0, duration_s, rng.integers(2, 10)):
-        action = str(
-            rng.choice([*STARTS, "disarm", "estop", "clear", "zero", "", "", "rescue", "rescue"])
-        )
-        if action == "rescue":
-            at.append({"t_s": t_s, "action": "clear"})
-            t_s, action = t_s + rng.choice([0, 0.05, 1]), str(rng.choice(STARTS[:2]))
+        actions = [*STARTS, "disarm", "estop", "clear", "zero", "", "", "rescue", "rescue", "again"]
+        action = str(rng.choice(actions))
+        if action in ("rescue", "again"):
+            at.append({"t_s": t_s, "action": "clear" if action == "rescue" else "disarm"})
+            t_s, action = t_s + rng.choice([0, 0.05, 0.3, 1]), str(rng.choice(STARTS[:2]))
         at.append({"t_s": t_s} | ({"action": action} if action else {}) | random_sticks(rng, 0.3))
-    faults = [random_fault(rng, robot, duration_s) for _ in range(rng.integers(5))]
+    return at
+
+
+def random_scenario(seed):
+    """Its keys, and the robot's."""
+    rng = np.random.default_rng(seed)
+    robot = {
+        "vertebrae": int(rng.choice(list(LENGTHS), p=list(LENGTHS.values()))),
+        "vertebrae_per_node": int(rng.integers(1, 3)),
+        "limits": {"depth_m": float(rng.choice([2.3, 3, 20]))},
+        "motors": {"rated_current_a": float(rng.choice([0.19, 0.25]))},
+    }
+    if rng.random() < 0.1:
+        duration_s = rng.uniform(10, 35)
+        at, faults = random_story(rng, robot, duration_s)
+    else:
+        duration_s = rng.uniform(4, 16)
+        at = random_commands(rng, duration_s)
+        faults = [random_fault(rng, robot, duration_s) for _ in range(rng.integers(5))]
+        for fault in faults:
+            if rng.random() < 0.3:  # a clear and an arm on its very heels
+                t_s = fault["t_s"] + rng.uniform(0, 0.6)
+                at.append({"t_s": t_s, "action": "clear"})
+                at.append({"t_s": t_s + rng.uniform(0, 0.1), "action": str(rng.choice(STARTS[:2]))})
     start = "unknown" if rng.random() < 0.1 else "zeroed"
-    return Pool(at, faults, robot, seed=seed, start=start), at, duration_s
+    return {
+        "duration_s": duration_s,
+        "at": at,
+        "fault": faults,
+        "seed": seed,
+        "start": start,
+    }, robot
 
 
 def broken_rules(seed):
     """Play one scenario; an exception in the firmware comes out of here too."""
-    pool, at, duration_s = random_pool(seed)
-    starts_s = np.array([c.get("t_s", 0) for c in at if c.get("action") in STARTS], float)
-    stops_s = np.array([c["t_s"] for c in at if c.get("action") in ("disarm", "estop")], float)
-    broken, setpoints = set(), []
-    moved_s, was_on = -np.inf, np.zeros(pool.robot.vertebrae + 1, bool)
-    for t_s in np.arange(0.01, duration_s, 0.01):
-        world = pool.run_to(t_s).world
-        wrists_on = pool.engaged()
-        fins_on = any(fin.servo.is_on for fin in world.head.fins.both)
-        is_on = np.append(wrists_on, fins_on and not world.boards[0].is_down)
-        is_driven = np.append(pool.volts[2:].reshape(-1, 3).any(axis=1), pool.volts[:2].any())
-        start_s = starts_s[starts_s <= t_s].max(initial=-np.inf)
-        stop_s = stops_s[(stops_s > start_s)].min(initial=np.inf)
-        if world.head.safety.is_moving() and world.boards[0].is_running(1e9 * t_s):
-            moved_s = t_s
-        if is_driven.any() and t_s > min(moved_s + 0.15, stop_s + REACH_S) + EASE_S:
-            broken.add("drive while neither homing, armed nor easing")
-        if (is_driven & ~is_on & ~was_on).any():
-            broken.add("a voltage on a motor that is off")
-        if (is_on & ~was_on).any() and t_s > start_s + START_S and pool.state != "homing":
-            broken.add("a restart without a fresh arm")
-        was_on = is_on
-        is_homing = np.repeat(
-            [n.servos[0].is_homing for n in world.nodes], pool.robot.vertebrae_per_node
-        )
-        setpoints.extend(pool.setpoints_deg()[wrists_on & ~is_homing[: len(wrists_on)]])
-    if setpoints and (np.abs(wrist_fk(setpoints)) > (30.05, 15.05, 4.05)).any():
-        broken.add("a setpoint outside the box")
-    return sorted(broken), pool.faults, len(setpoints) > 0
+    record = Record(*random_scenario(seed))
+    return record.broken_rules(), record.pool.faults, bool(record.is_on.any())
 
 
 def false_trips(seed, duration_s=100):
     """The faults of a sound robot in a random gait, changed abruptly and then held until the
-    motors' heat has settled. One that does dive past its limit is right to stop."""
+    motors' heat has settled. One that does dive to its limit is right to stop."""
     rng = np.random.default_rng(seed)
     at = [{"action": "arm"} | random_sticks(rng, 1), {"t_s": 10} | random_sticks(rng, 0.7)]
     pool = Pool(at, seed=seed)
     depths_m = [pool.run_to(t_s).world.swimmer.position_m[2] for t_s in range(1, duration_s + 1)]
-    true = ["too_deep"] if max(depths_m) > pool.robot.limits.depth_m else []
+    true = ["too_deep"] if max(depths_m) > pool.robot.limits.depth_m - 1 else []
     return [fault for fault in pool.faults if fault not in true] + pool.refusals

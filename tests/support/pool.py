@@ -38,7 +38,7 @@ class Pool:
         )
         self.world = self.simulation.world
         self.journal = self.simulation.journal
-        self._frames = []
+        self._frames, self._samples = [], []
 
     @property
     def state(self):
@@ -59,6 +59,10 @@ class Pool:
     @property
     def frames(self):
         return np.concatenate(self._frames)
+
+    def series(self, name):
+        """One of the recorder's, from time 0."""
+        return np.concatenate([getattr(samples, name) for samples in self._samples])
 
     @property
     def volts(self):
@@ -114,5 +118,6 @@ class Pool:
         self.world.line.write(data, self.world.now_ms * 1e6)
 
     def _take(self):
-        self.world.recorder.take()
+        if len((samples := self.world.recorder.take()).t_s):
+            self._samples.append(samples)
         self._frames.append(self.world.tap.take())

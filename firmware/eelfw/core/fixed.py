@@ -8,6 +8,7 @@ ONE = 1 << _BITS
 ONE_Q20 = 1 << 20  # The frames give shares with 20 fraction bits.
 TURN_UDEG = 360_000_000
 UDEG_PER_MRAD = 57_296
+_SMOOTHING_MS = 64
 
 
 def _fixed(number: float) -> int:
@@ -56,6 +57,33 @@ class Ramp:
 
     def finish(self) -> None:
         self.value = self.wanted
+
+
+class SmoothRamp:
+    """A `Ramp` behind a low-pass filter, so that its speed never steps. Call `step` every tick."""
+
+    def __init__(self, rate: int) -> None:
+        self.value = 0
+        self.wanted = 0
+        self._rate = rate
+        self._unfiltered = 0
+
+    def step(self) -> None:
+        if self.value != self.wanted or self._unfiltered != self.wanted:
+            self._unfiltered = slew(self._unfiltered, self.wanted, self._rate)
+            gap = self._unfiltered - self.value
+            self.value += gap // _SMOOTHING_MS + (gap > 0)  # Rounded up, it does arrive.
+
+    def jump_to(self, value: int) -> None:
+        self.value = self._unfiltered = value
+
+    def halt(self) -> None:
+        self.wanted = self._unfiltered
+
+
+def smooth_step(share: int) -> int:
+    """From 0 to 1 as `share` is, but starting and ending at rest."""
+    return mul(mul(share, share), 3 * ONE - 2 * share)
 
 
 def wrap(value: int, period: int) -> int:

@@ -5,6 +5,7 @@ The stages read them afresh in every tick, so a change by `service/settings.py` 
 
 import binascii
 
+TUNED_VERTEBRAE = 12  # The gains are for a robot of this length, and some are scaled for others.
 # All boards of a robot must agree on these, which come from the robot file alone.
 _SHARED = (
     "nodes",
@@ -15,6 +16,11 @@ _SHARED = (
     "pitch_stop_mdeg",
     "roll_stop_mdeg",
 )
+
+
+def lengthened(tuned: int, vertebrae: int) -> int:
+    """The time that a body takes to bend grows with the square of its length."""
+    return max(tuned * (vertebrae * vertebrae) // (TUNED_VERTEBRAE * TUNED_VERTEBRAE), tuned)
 
 
 def robot_digest(settings: "dict[str, int]") -> int:
@@ -69,6 +75,7 @@ class HeadSettings(Settings):
     link_baud: int
     fin_stop_mdeg: int
     battery_nominal_mv: int
+    battery_mohm: int
     battery_range_ma: int
     depth_zero_mm: int
     depth_limit_mm: int
@@ -76,6 +83,7 @@ class HeadSettings(Settings):
     cell_flat_mv: int
     hull_low_pa: int
     hull_high_pa: int
+    unwatched_ms: int
     heading_kp_milli: int
     heading_ki_milli: int
     most_bend_mdeg: int

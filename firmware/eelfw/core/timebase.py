@@ -5,6 +5,8 @@ WRAP_MS = 2560  # of the time in the broadcast
 WRAP_US = 1000 * WRAP_MS
 SAMPLE_MASK = 511  # of the time in a report; 512 divides WRAP_MS
 SILENCE_MS = 115  # A cut of 100 ms leaves 110 ms between two broadcasts.
+BUS2_DOWN_MS = 200  # of silence
+DISTRESS_MS = 160  # between a node's reports on bus 1; it divides WRAP_MS
 _SHORTEST_ROUND_MS = 8  # A short robot gains nothing from reporting faster.
 
 

@@ -33,6 +33,7 @@ OF_THE_HEAD = (
     ("pitch_to_bend_milli", 0, 500),
     ("roll_to_fins_milli", 0, 10_000),
     ("depth_zero_mm", -3000, 700),
+    ("unwatched_ms", 1000, 600_000),
 )
 # Each first one must stay below its second.
 ORDERED = (("cell_flat_mv", "cell_warn_mv"), ("hull_low_pa", "hull_high_pa"))

@@ -7,16 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from ..journal import Journal, describe_command
-from ..protocol.choices import ACTION, MODE, RESULT, WARNINGS
+from ..protocol.choices import ACTION, MODE, RESULT
 from ..protocol.frames import (
     ESTOP,
     GAIT,
     HEAD_STATUS,
-    HEAD_WARNINGS,
+    NODE_DISTRESS,
     NODE_STATUS,
     OPERATOR_ACTION,
     OPERATOR_GAIT,
     OPERATOR_STEERING,
+    WARNING_FRAMES,
 )
 from ..protocol.pilot import Answer, Sticks
 from ..robot import Robot
@@ -51,12 +52,13 @@ def read_journal(capture: Capture, robot: Robot) -> Journal:
     told = _rows(status, "fault", "fault_node", "fault_motor")
     faults = [(t_s, 0, fault, node, motor) for t_s, (fault, node, motor) in told]
     for node in range(1, robot.nodes + 1):
-        told = _rows(capture.read(NODE_STATUS, node), "fault", "fault_motor")
-        faults += [(t_s, node, fault, node, motor) for t_s, (fault, motor) in told]
+        for frame in (NODE_STATUS, NODE_DISTRESS):
+            told = _rows(capture.read(frame, node), "fault", "fault_motor")
+            faults += [(t_s, node, fault, node, motor) for t_s, (fault, motor) in told]
     # The head names the board to blame, so it is heard first even if its report comes just after.
     for fault in sorted(faults, key=lambda row: row[0] + _HEAD_LAG_S * (row[1] > 0)):
         journal.note_fault(*fault)
-    for t_s, flags in _rows(capture.read(HEAD_WARNINGS), *(w.name for w in WARNINGS)):
+    for t_s, flags in sorted(_warnings(capture), key=lambda row: row[0]):
         journal.note_warnings(t_s, flags)
     states = _rows(status, "state")
     for t_s, (state,) in states:
@@ -65,6 +67,13 @@ def read_journal(capture: Capture, robot: Robot) -> Journal:
         journal.state = ""
         journal.events.append(Event(_time(status["t_s"][-1]), "state", "unknown"))
     return journal
+
+
+def _warnings(capture: Capture) -> Iterator[tuple[float, dict[str, int]]]:
+    for frame in WARNING_FRAMES:
+        names = [signal.name for signal in frame.signals if signal.bits == 1]
+        for t_s, flags in _rows(capture.read(frame), *names):
+            yield t_s, dict(zip(names, flags, strict=True))
 
 
 def _rows(signals: Columns, *names: str) -> list[tuple[float, list[int]]]:

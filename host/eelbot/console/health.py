@@ -6,7 +6,14 @@ from typing import Any
 from ..journal import board_name
 from ..live.status import STALE_S
 from ..protocol.choices import DRIVE, FAULT, STATE, WARNINGS
-from ..protocol.frames import EFFORT, HEAD_STATUS, HEAD_WARNINGS, NODE_STATUS, TRACKING
+from ..protocol.frames import (
+    EFFORT,
+    HEAD_MORE_WARNINGS,
+    HEAD_STATUS,
+    HEAD_WARNINGS,
+    NODE_STATUS,
+    TRACKING,
+)
 from ..protocol.schema import Reason
 from ..robot import Robot
 from ..trace import Event
@@ -41,9 +48,13 @@ def alert(level: str, reason: Reason, where: str | None = None) -> dict[str, Any
     return {"level": level, "where": where, **words}
 
 
+def warning_flags(tape: Tape, t_s: float) -> dict[str, Any]:
+    return tape.latest(HEAD_WARNINGS, 0, t_s) | tape.latest(HEAD_MORE_WARNINGS, 0, t_s)
+
+
 def alerts(tape: Tape, robot: Robot, t_s: float) -> Iterator[dict[str, Any]]:
     """The first cause first."""
-    head, flags = tape.latest(HEAD_STATUS, 0, t_s), tape.latest(HEAD_WARNINGS, 0, t_s)
+    head, flags = tape.latest(HEAD_STATUS, 0, t_s), warning_flags(tape, t_s)
     first = FAULT.name_of(head.get("fault", 0))
     if first != "none":
         yield alert("fault", _reason(first), _place(robot, head["fault_node"], head["fault_motor"]))

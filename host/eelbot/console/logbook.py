@@ -7,10 +7,10 @@ from typing import Any
 
 from ..journal import Journal
 from ..logs.notes import Note, append_note
-from ..protocol.choices import FAULT, WARNINGS
-from ..protocol.frames import HEAD_STATUS, HEAD_WARNINGS, NODE_STATUS
+from ..protocol.choices import FAULT
+from ..protocol.frames import HEAD_STATUS, NODE_STATUS
 from ..trace import Event
-from .health import CONDITIONS, in_plain_words, plain
+from .health import CONDITIONS, in_plain_words, plain, warning_flags
 from .tether import Tether
 
 MOST_EVENTS = 1000
@@ -46,9 +46,9 @@ class Logbook:
         for node in range(1, tether.robot.nodes + 1):
             if status := tape.latest(NODE_STATUS, node, t_s):
                 journal.note_fault(t_s, node, status["fault"], node, status["fault_motor"])
-        if flags := tape.latest(HEAD_WARNINGS, 0, t_s):
-            journal.note_warnings(t_s, [flags[warning.name] for warning in WARNINGS])
-            present = {name for name in CONDITIONS if flags[name]}
+        if flags := warning_flags(tape, t_s):
+            journal.note_warnings(t_s, flags)
+            present = {name for name in CONDITIONS if flags.get(name)}
             # The head keeps only the first cause, but a leak that follows it is news too.
             for name in sorted(present - self._present - {FAULT.name_of(head.get("fault", 0))}):
                 self.add("fault", plain(name), t_s)

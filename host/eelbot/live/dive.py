@@ -4,6 +4,9 @@ import contextlib
 from collections.abc import Callable
 from typing import Any, Self
 
+from eelfw.core.node.motion import LONGEST_EASE_MS
+from eelfw.core.settings import lengthened
+
 from ..destination import Destination
 from ..errors import EelError
 from ..protocol.choices import FAULT, RESULT
@@ -22,7 +25,7 @@ from .status import STALE_S, named, snapshot
 from .survey import identify, with_settings
 
 _DISARM_S = 1.0
-_EASE_S = 4.5
+_EASE_DELAY_S = 0.9
 _VERSIONS = ("node", "firmware", "robot", "store", "reset", "stored_fault")
 
 
@@ -136,7 +139,10 @@ class Dive:
         session.pilot.answers.clear()
         session.command({}, "disarm")
         session.wait_for(lambda: session.pilot.answers and watch.state not in MOVING, _DISARM_S)
-        session.wait_for(lambda: all(map(is_off, range(1, self.robot.nodes + 1))), _EASE_S)
+        session.wait_for(
+            lambda: all(map(is_off, range(1, self.robot.nodes + 1))),
+            _EASE_DELAY_S + lengthened(LONGEST_EASE_MS, self.robot.vertebrae) / 1000,
+        )
 
 
 def refusal(answer: Answer) -> EelError:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..protocol.frames import ESTOP, FRAMES, GAIT, numbers_of
+from ..protocol.frames import ESTOP, FRAMES, GAIT, NODE_DISTRESS, numbers_of
 from ..protocol.schema import Frame
 from .candump import OPERATOR_BUS
 from .records import MAX_CHANNELS, MAX_STANDARD_ID, Records, is_classic_data
@@ -14,7 +14,9 @@ _USUAL_NAMES = {"can0": 1, "can1": 2, "can2": OPERATOR_BUS}
 def _home(frame: Frame) -> int:
     if frame is ESTOP:
         return _ANYWHERE
-    return 1 if frame is GAIT else OPERATOR_BUS if frame.sender == "Operator" else 2
+    if frame in (GAIT, NODE_DISTRESS):
+        return 1
+    return OPERATOR_BUS if frame.sender == "Operator" else 2
 
 
 _HOMES = np.full(MAX_STANDARD_ID + 1, _ANYWHERE, np.uint8)

@@ -21,6 +21,7 @@ from .spatial import (
     read6,
     read_rotation,
     rotate,
+    turn,
     velocity_at,
     write3,
 )
@@ -66,6 +67,16 @@ class Swimmer:
         for wrist in self.wrists:
             wrist.follow(tree)
         self._report()
+
+    def right_itself(self) -> None:
+        """Tilt the body about its head until its keels hang down, as they would in time."""
+        tree = self.tree
+        keels = [s.mass_kg * s.mass_z_m * tree.rotation[s.link, :, Z] for s in self.segments]
+        x, y, z = np.sum(keels, axis=0)
+        if sideways := math.hypot(x, y):
+            tilt = np.array(turn((y / sideways, -x / sideways, 0.0), math.atan2(sideways, z)))
+            self.rotation[:] = tilt @ self.rotation
+            tree.place()
 
     def _build(self, robot: Robot) -> None:
         places = [place for node in range(robot.nodes + 1) for place in robot.motors_of(node)]

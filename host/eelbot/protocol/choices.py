@@ -7,7 +7,7 @@ STATE = Choices("state", ("unhomed", "homing", "idle", "armed", "fault", "estop"
 DRIVE = Choices("drive", ("off", "running", "easing", "homing", "probing"))
 BUS = Choices("bus", ("stopped", "active", "warning", "passive", "off"))
 ACTION = Choices("action", ("none", "arm", "disarm", "clear", "arm_degraded", "home", "zero"))
-ORDER = Choices("order", ("none", "retry", "home_odd", "home_even", "home_one", "zero"))
+ORDER = Choices("order", ("none", "retry", "home_odd", "home_even", "home_one", "zero", "home_all"))
 LIMIT = Choices("limit", ("none", "supply", "current"))
 RESET = Choices("reset", ("power_on", "hard", "watchdog", "soft"))
 STORE = Choices("store", ("blank", "saved", "lost"))
@@ -43,8 +43,8 @@ FAULT = Choices.explained(
     ),
     Reason(
         "bus2_lost",
-        "Bus 2 fell silent during homing.",
-        "Check bus 2 for a cut or a flood; then clear and home again.",
+        "Bus 2 fell silent during homing, or stayed silent in a swim for limits.unwatched_s.",
+        "Check bus 2 for a cut or a flood; then clear. To come home, arm degraded.",
     ),
     Reason(
         "node_silent",
@@ -103,7 +103,7 @@ FAULT = Choices.explained(
     ),
     Reason(
         "battery_flat",
-        "The battery is below its lowest voltage.",
+        "The battery is below its lowest voltage, even allowing for its sag under load.",
         "Clear, arm degraded, come home gently, and charge.",
     ),
     Reason(
@@ -113,18 +113,28 @@ FAULT = Choices.explained(
     ),
     Reason(
         "too_deep",
-        "The robot is deeper than its limit.",
+        "The robot is deeper than its limit, or sinks so fast that it will glide past it.",
         "Clear, arm degraded and climb; check the ballast.",
     ),
     Reason(
         "zero_lost",
-        "On arming, a wrist's counts stood for a pose outside its stops.",
-        "Check its encoders; then clear and home.",
+        "A wrist's counts stood for a pose outside its stops, or it kept meeting a stop too soon.",
+        "Check its encoders, and look for an obstruction; then clear and home.",
     ),
     Reason(
         "driver_fault",
         "A motor's driver signalled a fault while that motor was on.",
         "Look for a short, a hot driver or a low supply; then clear and home.",
+    ),
+    Reason(
+        "counts_lost",
+        "A motor has turned 2 degrees in all that its encoder did not count.",
+        "Check the encoder's cable; then clear and home, or arm degraded.",
+    ),
+    Reason(
+        "depth_unknown",
+        "The depth reading is frozen, and by dead reckoning the robot may be at its limit.",
+        "Clear, arm degraded and climb; check the depth sensor.",
     ),
 )
 RESULT = Choices.explained(
@@ -173,6 +183,11 @@ RESULT = Choices.explained(
     ),
     Reason("too_hot", "A motor is still near its heat limit.", "Let it cool."),
     Reason("no_such_vertebra", "The robot has no such vertebra.", "Count from 1 at the head."),
+    Reason(
+        "not_straight",
+        "A wrist or a fin has a zero, and is over 1 degree from it.",
+        "Straighten it, or home. To replace a wrong zero on a jig, switch off and on first.",
+    ),
 )
 VERDICT = Choices.explained(
     "verdict",
@@ -197,15 +212,60 @@ VERDICT = Choices.explained(
         "Jog it to tell a stop or a jam from a dead or swapped encoder.",
     ),
 )
-# Each is one bit of HeadWarnings.
-WARNINGS = (
+# Each is one bit of HeadWarnings, and each of MORE_WARNINGS one of HeadMoreWarnings.
+FIRST_WARNINGS = (
     Reason("battery_low", "The battery is nearly flat.", "Come home."),
-    Reason("bus2_down", "No node is heard. The gait goes on, unwatched.", "Come home."),
-    Reason("depth_stuck", "The depth reading is frozen; its hold is off.", "Steer by hand."),
+    Reason(
+        "bus2_down",
+        "No node is heard on bus 2. They report on bus 1, and the swim has a time limit.",
+        "Come home.",
+    ),
+    Reason(
+        "depth_stuck",
+        "The depth reading is frozen. Its hold is off, and the limit is kept by dead reckoning.",
+        "Climb, and steer by hand.",
+    ),
     Reason("heading_stuck", "The heading reading is frozen; its hold is off.", "Steer by hand."),
-    Reason("slowed", "Motors are saturated or hot, so the wave is slowed.", "Ease the gait."),
+    Reason(
+        "slowed",
+        "Motors are saturated or hot, or the battery sags, so the wave is slowed.",
+        "Ease the gait.",
+    ),
     Reason("degraded", "The robot is swimming with faults overridden.", "Come home."),
 )
+MORE_WARNINGS = (
+    Reason(
+        "counts_slipping",
+        "A motor has turned half a degree in all that its encoder did not count.",
+        "Check the encoder's cable, and home. The signal slip of Cranks tells which wrist.",
+    ),
+    Reason(
+        "heading_jumped",
+        "The compass jumped without the gyro. The heading keeps its old north until a disarm.",
+        "Keep away from steel, and check the heading before you arm again.",
+    ),
+    Reason(
+        "depth_limited",
+        "The depth asked for is past the limit, or near it, so the robot holds 0.3 m above that.",
+        "Ask for less, or change limits.depth_m.",
+    ),
+    Reason(
+        "holds_waiting",
+        "A hold can steer only while the robot swims, so it waits with the body straight.",
+        "Give the wave a frequency and an amplitude.",
+    ),
+    Reason(
+        "heading_not_held",
+        "The heading is over 10 degrees off, and has not come nearer for 12 s.",
+        "Swim faster, or look for a dead wrist or a fouled tether.",
+    ),
+    Reason(
+        "depth_not_held",
+        "The depth is over 0.25 m off, and has not come nearer for 12 s.",
+        "Swim faster, or correct the ballast.",
+    ),
+)
+WARNINGS = FIRST_WARNINGS + MORE_WARNINGS
 ASK = Choices("ask", ("status", "platform", "begin", "gaps", "write", "try", "confirm", "leave"))
 PHASE = Choices(
     "phase",

@@ -10,8 +10,10 @@ from .choices import (
     BUS,
     DRIVE,
     FAULT,
+    FIRST_WARNINGS,
     LIMIT,
     MODE,
+    MORE_WARNINGS,
     ORDER,
     PROBE,
     REPLY,
@@ -21,9 +23,8 @@ from .choices import (
     STATE,
     STORE,
     VERDICT,
-    WARNINGS,
 )
-from .schema import Frame, Signal
+from .schema import Frame, Reason, Signal
 from .update_frames import UPDATE_FRAMES
 
 MAX_VERTEBRAE = 48
@@ -83,7 +84,7 @@ GAIT = Frame(
     "Head",
     ("Nodes",),
     10,
-    "The only frame on bus 1: the gait, and the time at which its phase holds.",
+    "On bus 1: the gait, and the time at which its phase holds.",
     (
         Signal("time", 8, "The head's uptime as it sends this, modulo 2560.", 10, "ms"),
         Signal("phase", 13, "Phase of the wave at that time. Exact.", 0.045, "deg", top=7999),
@@ -103,6 +104,7 @@ ORDERS = Frame(
         Signal("order", 4, "retry: drive wrists that had a fault again.", choices=ORDER),
         Signal("vertebra", 6, "The one to home or zero; 0 is all."),
         Signal("clears", 4, "Counts the operator's clears, modulo 16."),
+        Signal("leg", 2, "Counts the legs of homing from 1, modulo 4."),
     ),
 )
 
@@ -226,13 +228,19 @@ HEAD_BUSES = _head(
     Signal("link_dropped", 10, "Frames not passed up for lack of room, modulo 1024."),
     Signal("link_rejected", 8, "Bad lines and bad operator frames, modulo 256."),
 )
+
+
+def _flags(warnings: tuple[Reason, ...]) -> list[Signal]:
+    return [Signal(warning.name, 1, f"{warning.cause} {warning.remedy}") for warning in warnings]
+
+
 HEAD_WARNINGS = _head(
     "Warnings",
     0x0C7,
     40,
     "What is wrong now, latched or not, and which holds are at work.",
     _SAMPLE,
-    *(Signal(warning.name, 1, f"{warning.cause} {warning.remedy}") for warning in WARNINGS),
+    *_flags(FIRST_WARNINGS),
     Signal("leak", 1, "A leak probe is wet."),
     Signal("battery_flat", 1, "The battery is below its lowest voltage."),
     Signal("hull_pressure", 1, "The pressure across the skin is out of range."),
@@ -248,6 +256,11 @@ HEAD_ROBOT = _head(
     Signal("fixed", 24, "Digest of the keys that only a new build can change."),
     Signal("adjustable", 24, "Digest of the keys that a stored setting can override."),
 )
+HEAD_MORE_WARNINGS = _head(
+    "MoreWarnings", 0x0C8, 80, "What else is wrong now.", _SAMPLE, *_flags(MORE_WARNINGS)
+)
+HEAD_MORE_WARNINGS = dataclasses.replace(HEAD_MORE_WARNINGS, spare_bytes=2)
+WARNING_FRAMES = (HEAD_WARNINGS, HEAD_MORE_WARNINGS)
 
 
 def _node(name: str, ident: int, each: str, cycle_ms: int, comment: str, *signals: Signal) -> Frame:
@@ -274,6 +287,13 @@ NODE_STATUS = _node(
     *_BUS_HEALTH,
     Signal("bus1_missed", 8, "Gait frames that never arrived, modulo 256."),
 )
+NODE_DISTRESS = dataclasses.replace(
+    NODE_STATUS,
+    name="NodeDistress",
+    ident=0x180,
+    cycle_ms=0,
+    comment="A node's status on bus 1, every 160 ms, and only while it does not hear bus 2.",
+)
 IDENTITY = _node(
     "Identity",
     0x140,
@@ -299,6 +319,8 @@ CRANKS = _node(
     "A wrist's measured crank angles: q1 dorsal, q2 ventral, q3 roll.",
     _SAMPLE,
     *_each_motor("", 16, "crank angle.", 0.005, "deg"),
+    Signal("slip", 5, "The most that one of them has turned uncounted since its zero.", 0.1, "deg"),
+    Signal("leg", 2, "The last leg of homing that it has finished, as Orders counts them."),
 )
 EFFORT = _node(
     "Effort",

@@ -34,7 +34,7 @@ A fault stops the robot and latches until `clear`. `HeadStatus` shows the first 
 
 ## Warnings
 
-A warning stops nothing. Each is a signal of `HeadWarnings`.
+A warning stops nothing. Each is a signal of `HeadWarnings` or `HeadMoreWarnings`.
 
 {warnings}
 

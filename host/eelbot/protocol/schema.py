@@ -72,10 +72,11 @@ class Frame:
     signals: tuple[Signal, ...] = ()
     each: str = ""  # "", "node", "vertebra", or "board" if the head sends number 0
     node_cycle_ms: int = 0  # in a "board" family, where `cycle_ms` is the head's
+    spare_bytes: int = 0  # A released frame cannot grow, so these leave room for later signals.
 
     @cached_property
     def length(self) -> int:
-        return math.ceil(sum(signal.bits for signal in self.signals) / 8)
+        return math.ceil(sum(signal.bits for signal in self.signals) / 8) + self.spare_bytes
 
     def signal(self, name: str) -> Signal:
         return next(signal for signal in self.signals if signal.name == name)

@@ -64,6 +64,7 @@ ADJUSTABLE = {
     "pitch_to_bend_milli": Adjustable("holds", "pitch_to_bend", 1000),
     "roll_to_fins_milli": Adjustable("holds", "roll_to_fins", 1000),
     "depth_zero_mm": Adjustable("sensors", "depth_zero_m", 1000),
+    "unwatched_ms": Adjustable("limits", "unwatched_s", 1000),
 }
 
 
@@ -108,6 +109,7 @@ def board_settings(robot: Robot, node: int) -> BoardSettings:
         board["fixed_digest"], board["adjustable_digest"] = file_digest(robot)
         board |= {
             "battery_nominal_mv": 1000 * robot.battery.nominal_v,
+            "battery_mohm": 1000 * robot.battery.resistance_ohm,
             "battery_range_ma": 1000 * boards.battery_range_a,
             "fin_stop_mdeg": 1000 * robot.fins.stop_deg,
             "link_baud": boards.link_baud,

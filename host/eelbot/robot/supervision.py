@@ -15,6 +15,7 @@ class Limits(Table):
     cell_flat_v: float = Field(default=3.25, ge=2.5, le=4.2, description="likewise")
     hull_low_kpa: float = Field(default=2.0, ge=-80, le=80, description="inside less outside")
     hull_high_kpa: float = Field(default=12.0, ge=-80, le=80)
+    unwatched_s: float = Field(default=60.0, ge=1, le=600, description="of swimming without bus 2")
 
     @model_validator(mode="after")
     def _are_in_order(self) -> Self:

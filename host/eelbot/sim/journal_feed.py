@@ -7,7 +7,7 @@ from eelfw.core.node.node import Node
 
 from ..compiler.views import Word
 from ..journal import Journal
-from ..protocol.choices import WARNINGS
+from ..protocol.choices import FIRST_WARNINGS, MORE_WARNINGS
 
 _FAULT = ("fault", "fault_motor")
 _HEAD_STATUS = (*_FAULT, "fault_node", "state", "action_number")
@@ -19,13 +19,18 @@ class _Watched:
         self.seen = -1
 
 
+def _warnings_of(head: Head) -> list[tuple[object, str]]:
+    groups = (head.warnings, FIRST_WARNINGS), (head.more_warnings, MORE_WARNINGS)
+    return [(message, warning.name) for message, warnings in groups for warning in warnings]
+
+
 class JournalFeed:
     def __init__(self, head: Head, nodes: list[Node]) -> None:
         self.has_news = False
         self._uptime_ms: Any = Word(head.status, "uptime_ms")
         self._watched = (
             *(_Watched(head.status, name) for name in _HEAD_STATUS),
-            *(_Watched(head.warnings, warning.name) for warning in WARNINGS),
+            *(_Watched(message, name) for message, name in _warnings_of(head)),
             *(_Watched(node.status, name) for node in nodes for name in _FAULT),
         )
 
@@ -39,6 +44,7 @@ class JournalFeed:
 
     def tell(self, journal: Journal, t_s: float, head: Head, nodes: list[Node]) -> None:
         self.has_news = False
-        journal.note_head(t_s, head.status, head.warnings)
+        warnings = {name: getattr(message, name) for message, name in _warnings_of(head)}
+        journal.note_head(t_s, head.status, warnings)
         for number, node in enumerate(nodes, 1):
             journal.note_node(t_s, number, node.status)

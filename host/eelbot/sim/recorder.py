@@ -39,13 +39,19 @@ class Samples:
     fins_deg: Series
     cranks_deg: Series
     setpoints_deg: Series
-    drive_v: Series  # each wrist's largest
+    motors_v: Series  # the fins', then the cranks'
     speed_m_s: Series
     mechanical_power_w: Series
     electrical_power_w: Series
     battery_power_w: Series
     battery_v: Series
     bus_load: Series
+
+    @property
+    def drive_v(self) -> Series:
+        """Each wrist's largest."""
+        q1, q2, q3 = (abs(self.motors_v[:, _FINS + m :: 3]) for m in range(3))
+        return np.maximum(np.maximum(q1, q2), q3)
 
 
 # The recorder reads only these few of the firmware's numbers, so the rest can change without
@@ -91,7 +97,7 @@ class Recorder:
         self._fins_deg = np.zeros((CAPACITY, _FINS))
         self._cranks_deg = np.zeros((CAPACITY, vertebrae, 3))
         self._setpoints_deg = np.zeros((CAPACITY, vertebrae, 3))
-        self._drive_v = np.zeros((CAPACITY, vertebrae))
+        self._motors_v = np.zeros((CAPACITY, len(swimmer.volts)))
         self._battery_v = np.zeros(CAPACITY)
         self._bus_load = np.zeros((CAPACITY, 2))
         # These are summed into the row that is still open, hence one more.
@@ -159,14 +165,13 @@ class Recorder:
     def _sample_body(self, row: int) -> None:
         swimmer = self._swimmer
         for v in range(len(swimmer.joints_rad)):
-            drive_v = 0.0
             for m in range(3):
                 motor = _FINS + 3 * v + m
                 self._joints_deg[row, v, m] = math.degrees(swimmer.joints_rad[v, m])
                 self._cranks_deg[row, v, m] = math.degrees(swimmer.angle_rad[motor])
                 self._setpoints_deg[row, v, m] = self._setpoint_deg[v, m]
-                drive_v = max(drive_v, abs(swimmer.volts[motor]) * swimmer.connected[motor])
-            self._drive_v[row, v] = drive_v
+        for motor in range(len(swimmer.volts)):
+            self._motors_v[row, motor] = swimmer.volts[motor] * swimmer.connected[motor]
         for plate in range(len(swimmer.tail_rad)):
             self._tail_deg[row, plate] = math.degrees(swimmer.tail_rad[plate])
 

@@ -42,6 +42,8 @@ class World:
         seeds = np.random.default_rng(seed)
         random_rad = seeds.uniform(-1, 1, (robot.vertebrae, 3)) * robot.wrist.stops_rad
         self.swimmer = Swimmer(robot, pose_rad if zeroed or pose_rad is not None else random_rad)
+        if not zeroed:
+            self.swimmer.right_itself()
         self.slots = [CompiledSlot(*board_settings(robot, n)) for n in range(robot.nodes + 1)]
         self.slots[_HEAD].carry(image_start(robot))
         for slot in self.slots:

@@ -2,7 +2,7 @@
 
 from eelfw.core.can import codes
 from eelfw.core.can.frame import Frame
-from eelfw.core.can.messages import HeadStatus, HeadWarnings, NodeStatus
+from eelfw.core.can.messages import HeadMoreWarnings, HeadStatus, HeadWarnings, NodeStatus
 
 from ..sim.world import World
 
@@ -10,10 +10,14 @@ from ..sim.world import World
 class Twin:
     def __init__(self, world: World, node: int) -> None:
         self._frame = Frame()
-        self._messages: dict[int, HeadStatus | HeadWarnings | NodeStatus] = (
+        self._messages: dict[int, HeadStatus | HeadWarnings | HeadMoreWarnings | NodeStatus] = (
             {codes.NODE_STATUS + node: world.nodes[node - 1].status}
             if node
-            else {codes.HEAD_STATUS: world.head.status, codes.HEAD_WARNINGS: world.head.warnings}
+            else {
+                codes.HEAD_STATUS: world.head.status,
+                codes.HEAD_WARNINGS: world.head.warnings,
+                codes.HEAD_MORE_WARNINGS: world.head.more_warnings,
+            }
         )
 
     def hear(self, ident: int, data: bytes) -> None:

@@ -11,7 +11,7 @@ from .queue import FrameQueue
 
 
 class Gait:
-    """The only frame on bus 1: the gait, and the time at which its phase holds."""
+    """On bus 1: the gait, and the time at which its phase holds."""
 
     def __init__(self) -> None:
         self.time_ms = 0
@@ -62,12 +62,14 @@ class Orders:
         self.order = 0
         self.vertebra = 0
         self.clears = 0
+        self.leg = 0
 
     def send(self, queue: FrameQueue) -> bool:
         frame = queue.begin(codes.ORDERS, 4)
         frame.put_unsigned(16, 4, self.order)
         frame.put_unsigned(20, 6, self.vertebra)
         frame.put_unsigned(26, 4, self.clears)
+        frame.put_unsigned(30, 2, self.leg)
         put_crc(frame)
         return queue.push()
 
@@ -77,6 +79,7 @@ class Orders:
         self.order = frame.unsigned(16, 4)
         self.vertebra = frame.unsigned(20, 6)
         self.clears = frame.unsigned(26, 4)
+        self.leg = frame.unsigned(30, 2)
         return True
 
 
@@ -491,6 +494,42 @@ class HeadRobot:
         return True
 
 
+class HeadMoreWarnings:
+    """What else is wrong now."""
+
+    def __init__(self) -> None:
+        self.sample_ms = 0
+        self.counts_slipping = 0
+        self.heading_jumped = 0
+        self.depth_limited = 0
+        self.holds_waiting = 0
+        self.heading_not_held = 0
+        self.depth_not_held = 0
+
+    def send(self, queue: FrameQueue) -> bool:
+        frame = queue.begin(codes.HEAD_MORE_WARNINGS, 4)
+        frame.put_unsigned(0, 9, self.sample_ms)
+        frame.put_unsigned(9, 1, self.counts_slipping)
+        frame.put_unsigned(10, 1, self.heading_jumped)
+        frame.put_unsigned(11, 1, self.depth_limited)
+        frame.put_unsigned(12, 1, self.holds_waiting)
+        frame.put_unsigned(13, 1, self.heading_not_held)
+        frame.put_unsigned(14, 1, self.depth_not_held)
+        return queue.push()
+
+    def unpack(self, frame: Frame) -> bool:
+        if frame.length != 4:
+            return False
+        self.sample_ms = frame.unsigned(0, 9)
+        self.counts_slipping = frame.unsigned(9, 1)
+        self.heading_jumped = frame.unsigned(10, 1)
+        self.depth_limited = frame.unsigned(11, 1)
+        self.holds_waiting = frame.unsigned(12, 1)
+        self.heading_not_held = frame.unsigned(13, 1)
+        self.depth_not_held = frame.unsigned(14, 1)
+        return True
+
+
 class NodeStatus:
     """A node's state and its view of both buses."""
 
@@ -515,6 +554,72 @@ class NodeStatus:
 
     def send(self, queue: FrameQueue, number: int) -> bool:
         frame = queue.begin(codes.NODE_STATUS + number, 8)
+        frame.put_unsigned(0, 9, self.sample_ms)
+        frame.put_unsigned(9, 3, self.drive)
+        frame.put_unsigned(12, 5, self.fault)
+        frame.put_unsigned(17, 3, self.fault_motor)
+        frame.put_unsigned(20, 2, self.homed)
+        frame.put_unsigned(22, 2, self.sound)
+        frame.put_unsigned(24, 2, self.swept)
+        frame.put_unsigned(26, 1, self.locked)
+        frame.put_unsigned(27, 1, self.wet)
+        frame.put_unsigned(28, 4, in_steps(self.strain_q20, 69905))
+        frame.put_unsigned(32, 4, in_steps(self.heat_q20, 69905))
+        frame.put_unsigned(36, 3, self.bus1_state)
+        frame.put_unsigned(39, 3, self.bus2_state)
+        frame.put_unsigned(42, 5, in_steps(self.bus1_errors, 8))
+        frame.put_unsigned(47, 5, in_steps(self.bus2_errors, 8))
+        frame.put_unsigned(52, 4, self.overruns)
+        frame.put_unsigned(56, 8, self.bus1_missed)
+        return queue.push()
+
+    def unpack(self, frame: Frame) -> bool:
+        if frame.length != 8:
+            return False
+        self.sample_ms = frame.unsigned(0, 9)
+        self.drive = frame.unsigned(9, 3)
+        self.fault = frame.unsigned(12, 5)
+        self.fault_motor = frame.unsigned(17, 3)
+        self.homed = frame.unsigned(20, 2)
+        self.sound = frame.unsigned(22, 2)
+        self.swept = frame.unsigned(24, 2)
+        self.locked = frame.unsigned(26, 1)
+        self.wet = frame.unsigned(27, 1)
+        self.strain_q20 = frame.unsigned(28, 4) * 69905
+        self.heat_q20 = frame.unsigned(32, 4) * 69905
+        self.bus1_state = frame.unsigned(36, 3)
+        self.bus2_state = frame.unsigned(39, 3)
+        self.bus1_errors = frame.unsigned(42, 5) * 8
+        self.bus2_errors = frame.unsigned(47, 5) * 8
+        self.overruns = frame.unsigned(52, 4)
+        self.bus1_missed = frame.unsigned(56, 8)
+        return True
+
+
+class NodeDistress:
+    """A node's status on bus 1, every 160 ms, and only while it does not hear bus 2."""
+
+    def __init__(self) -> None:
+        self.sample_ms = 0
+        self.drive = 0
+        self.fault = 0
+        self.fault_motor = 0
+        self.homed = 0
+        self.sound = 0
+        self.swept = 0
+        self.locked = 0
+        self.wet = 0
+        self.strain_q20 = 0
+        self.heat_q20 = 0
+        self.bus1_state = 0
+        self.bus2_state = 0
+        self.bus1_errors = 0
+        self.bus2_errors = 0
+        self.overruns = 0
+        self.bus1_missed = 0
+
+    def send(self, queue: FrameQueue, number: int) -> bool:
+        frame = queue.begin(codes.NODE_DISTRESS + number, 8)
         frame.put_unsigned(0, 9, self.sample_ms)
         frame.put_unsigned(9, 3, self.drive)
         frame.put_unsigned(12, 5, self.fault)
@@ -607,6 +712,8 @@ class Cranks:
         self.q1_udeg = 0
         self.q2_udeg = 0
         self.q3_udeg = 0
+        self.slip_udeg = 0
+        self.leg = 0
 
     def send(self, queue: FrameQueue, number: int) -> bool:
         frame = queue.begin(codes.CRANKS + number, 8)
@@ -614,6 +721,8 @@ class Cranks:
         frame.put_signed(9, 16, in_steps(self.q1_udeg, 5000))
         frame.put_signed(25, 16, in_steps(self.q2_udeg, 5000))
         frame.put_signed(41, 16, in_steps(self.q3_udeg, 5000))
+        frame.put_unsigned(57, 5, in_steps(self.slip_udeg, 100000))
+        frame.put_unsigned(62, 2, self.leg)
         return queue.push()
 
     def unpack(self, frame: Frame) -> bool:
@@ -623,6 +732,8 @@ class Cranks:
         self.q1_udeg = frame.signed(9, 16) * 5000
         self.q2_udeg = frame.signed(25, 16) * 5000
         self.q3_udeg = frame.signed(41, 16) * 5000
+        self.slip_udeg = frame.unsigned(57, 5) * 100000
+        self.leg = frame.unsigned(62, 2)
         return True
 
 

@@ -6,45 +6,44 @@ contradicts the motor's own back-EMF.
 """
 
 from ..can import codes
-from ..fixed import ONE, TURN_UDEG, div, mul
-from .servo import MOST_SPEED_UDEG_PER_MS, Servo
+from ..fixed import ONE, div, mul
+from .encoder_check import EncoderCheck
+from .servo import Servo
 
 _THERMAL_MS = 32_768  # an assumed time constant
 _MOST_LOAD = 8  # times the rated current
 
-_LEAST_SLACK_MV = 6000
-_WARM_WINDING_PERCENT = 30  # by which the resistance may be off
-# Doubt fades slowly, since a crank that runs into its stop shows a mismatch only in bursts.
-_DOUBT_PER_MISMATCH = 8
-_MOST_DOUBT = 26 * _DOUBT_PER_MISMATCH  # 26 ms, or longer with gaps
-
 _STALL_ERROR_UDEG = 500_000
 _MOVED_UDEG = 150_000
 _STALL_MS = 56  # before the first pulse
-_PULSE_MS = 48
+PULSE_MS = 48
 _PULSES = 3
+# Water never stalls a motor in the very same place for long. A stop does.
+_BLOCKED_ERROR_UDEG = 2_000_000
+_SAME_PLACE_UDEG = 100_000
+_MOST_STALLS = 25
 
 
 class Guard:
-    def __init__(self, servo: Servo) -> None:
+    def __init__(self, servo: Servo, pulse_ms: int = PULSE_MS) -> None:
         self.servo = servo
         self.heat = 0  # in fixed point; 1 is the limit
-        self._doubt = 0  # in the encoder
+        self._pulse_ms = pulse_ms
+        self._encoder = EncoderCheck(servo.motor)
         self._stalled_ms = 0  # counted from 1
         self._stall_udeg = 0  # where the stall began
-        motor = servo.motor
-        one_count_mv = motor.back_emf_mv(TURN_UDEG // motor.settings.counts_per_turn)
-        self._slack_mv = _LEAST_SLACK_MV + one_count_mv
+        self._stalls = 0  # in a row, in one place and far from the target
+        self._blocked_udeg = 0  # that place
 
     def check(self) -> int:
         """Call every tick, between sensing and the servo's step. Return a fault, or FAULT_NONE."""
         self._follow_heat()
         if not self.servo.is_on:
-            self._doubt = self._stalled_ms = 0
-            return codes.FAULT_NONE
+            self._stalled_ms = self._stalls = 0
+            return self._encoder.check_coasting()
         if self.servo.motor.has_driver_fault():  # First, as it would cause the other faults.
             return codes.FAULT_DRIVER_FAULT
-        fault = self._check_encoder() or self._check_jam()
+        fault = self._encoder.check_driven() or self._check_jam()
         return fault or (codes.FAULT_OVERHEATED if self.heat >= ONE else codes.FAULT_NONE)
 
     def heat_q20(self) -> int:
@@ -56,23 +55,6 @@ class Guard:
         rated_ma = motor.settings.rated_current_ma
         load = div(min(abs(motor.current_ma), _MOST_LOAD * rated_ma), rated_ma)
         self.heat += (mul(load, load) - self.heat) // _THERMAL_MS
-
-    def _check_encoder(self) -> int:
-        self._doubt += -1 if self._encoder_agrees() else _DOUBT_PER_MISMATCH
-        self._doubt = max(self._doubt, 0)
-        if self._doubt < _MOST_DOUBT:
-            return codes.FAULT_NONE
-        motor = self.servo.motor
-        is_reversed = motor.speed_udeg_per_ms * motor.measured_emf_mv() < 0
-        return codes.FAULT_ENCODER_REVERSED if is_reversed else codes.FAULT_ENCODER_DEAD
-
-    def _encoder_agrees(self) -> bool:
-        motor = self.servo.motor
-        if abs(motor.speed_udeg_per_ms) > MOST_SPEED_UDEG_PER_MS:
-            return False
-        mismatch_mv = motor.measured_emf_mv() - motor.back_emf_mv(motor.speed_udeg_per_ms)
-        warmth_mv = abs(motor.ohmic_drop_mv(motor.current_ma)) * _WARM_WINDING_PERCENT // 100
-        return abs(mismatch_mv) <= self._slack_mv + warmth_mv
 
     def _check_jam(self) -> int:
         """Probe a stalled motor with pulses of all its drive: back, then on, then back."""
@@ -86,13 +68,22 @@ class Guard:
             self._stalled_ms, self._stall_udeg = int(is_behind), angle_udeg
             servo.push = 0
         pulsing_ms = self._stalled_ms - 1 - _STALL_MS
-        if pulsing_ms >= _PULSES * _PULSE_MS:
-            return codes.FAULT_ENCODER_DEAD if self._doubt else codes.FAULT_MOTOR_JAM
+        if pulsing_ms >= _PULSES * self._pulse_ms:
+            return codes.FAULT_ENCODER_DEAD if self._encoder.doubt else codes.FAULT_MOTOR_JAM
         if pulsing_ms == 0:  # Backing off is the way in which the water helps.
             servo.push = -1 if servo.error_udeg > 0 else 1
-        elif pulsing_ms % _PULSE_MS == 0:
+            if self._is_blocked():
+                return codes.FAULT_ZERO_LOST
+        elif pulsing_ms % self._pulse_ms == 0:
             servo.push = -servo.push
         return codes.FAULT_NONE
+
+    def _is_blocked(self) -> bool:
+        """Call at each stall. With a wrong zero, the target can lie beyond a stop."""
+        if abs(self._stall_udeg - self._blocked_udeg) >= _SAME_PLACE_UDEG:
+            self._stalls, self._blocked_udeg = 0, self._stall_udeg
+        self._stalls += abs(self.servo.error_udeg) >= _BLOCKED_ERROR_UDEG
+        return self._stalls == _MOST_STALLS
 
 
 def hottest_q20(guards: "list[Guard]") -> int:

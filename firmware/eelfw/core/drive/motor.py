@@ -10,6 +10,8 @@ _MID_SCALE = ADC_SPAN // 2
 _MOST_ZERO_ERROR = ADC_SPAN // 16  # A current sensor that is further off than this is broken.
 _REST_MS = 100
 _ZERO_FILTER_MS = 64
+_ZERO_STEPS = 4 * _ZERO_FILTER_MS  # in one unit of the reading
+_LEARNING_MS = 500  # of rest
 
 
 def supply_mv(port: MotorPort, settings: Settings) -> int:
@@ -26,6 +28,8 @@ class Motor:
         self.current_ma = 0
         self.drive_mv = 0
         self.supply_mv = _LEAST_SUPPLY_MV
+        self.has_zero = False  # of its angle
+        self.slip_udeg = 0  # how far it has turned since then without its encoder counting
         self._port = port
         self._board = board
         self._udeg_per_count_q16 = round((TURN_UDEG << 16) / settings.counts_per_turn)
@@ -33,7 +37,8 @@ class Motor:
         self._counts = 0  # since the angle was `_origin_udeg`
         self._origin_udeg = 0
         self._rest_ms = 0
-        self._zero_error_sum = 0  # `_ZERO_FILTER_MS` times the current's reading at rest
+        self._learned_ms = 0
+        self._zero_error_steps = 0  # the current's reading at rest
 
     def sense(self) -> None:
         """Call every tick."""
@@ -48,8 +53,12 @@ class Motor:
 
     def set_angle(self, angle_udeg: int) -> None:
         """Say where the crank is now. No crank can be more than a quarter turn from straight."""
-        self._counts = 0
+        self._counts = self.slip_udeg = 0
+        self.has_zero = True
         self.angle_udeg = self._origin_udeg = clamp(angle_udeg, TURN_UDEG // 4)
+
+    def knows_its_current(self) -> bool:
+        return self._learned_ms == _LEARNING_MS
 
     def has_driver_fault(self) -> bool:
         return self._port.faults >> self.settings.channel & 1 == 1
@@ -77,10 +86,14 @@ class Motor:
     def _sense_current(self) -> None:
         """No current flows in a motor at rest with no drive, so its reading then is the zero."""
         reading = self._port.current_adc[self.settings.channel] - _MID_SCALE
-        zero = self._zero_error_sum // _ZERO_FILTER_MS
+        zero = self._zero_error_steps // _ZERO_STEPS
         is_at_rest = self.drive_mv == 0 and self.speed_udeg_per_ms == 0
         self._rest_ms = min(self._rest_ms + 1, _REST_MS) if is_at_rest else 0
         if self._rest_ms == _REST_MS:
-            self._zero_error_sum += clamp(reading, _MOST_ZERO_ERROR) - zero
+            change = (clamp(reading, _MOST_ZERO_ERROR) - zero) * (_ZERO_STEPS // _ZERO_FILTER_MS)
+            # A dead encoder looks like rest too, so once it matters, follow only a slow drift.
+            is_trusted = self.has_zero and self.knows_its_current()
+            self._zero_error_steps += clamp(change, 1) if is_trusted else change
+            self._learned_ms = min(self._learned_ms + 1, _LEARNING_MS)
         wired_ma = ((reading - zero) * self._board.current_range_ma + _MID_SCALE // 2) // _MID_SCALE
         self.current_ma = self.settings.drive_sign * wired_ma

@@ -1,7 +1,7 @@
 """One motor's position loop: a PID with feed-forward and a current limit, once a millisecond."""
 
 from ..can.codes import LIMIT_CURRENT, LIMIT_NONE, LIMIT_SUPPLY
-from ..fixed import UDEG_PER_MRAD, clamp
+from ..fixed import ONE, UDEG_PER_MRAD, clamp, mul
 from .motor import Motor
 
 MOST_SPEED_UDEG_PER_MS = 800_000  # No motor is this fast.
@@ -13,14 +13,16 @@ _FULL_DRIVE_MV = 1_000_000  # More than any limit allows.
 class Servo:
     """Set `target_udeg`, and call `step`, in every tick."""
 
-    def __init__(self, motor: Motor) -> None:
+    def __init__(self, motor: Motor, integral_share: int = ONE) -> None:
         self.motor = motor
         self.is_on = False
         self.is_homing = False  # This chooses the lower limit of current.
+        self.is_cooling = False  # This limits the current to a little under the rated one.
         self.push = 0  # With 1 or -1, it drives that way as hard as the limits allow.
         self.target_udeg = 0
         self.error_udeg = 0
         self.limit = LIMIT_NONE  # what clips the drive
+        self._integral_share = integral_share  # of the gain that the settings give
         self._last_target_udeg = 0
         self._speed_error = 0  # filtered, in udeg per ms
         self._integral_uv = 0
@@ -43,11 +45,11 @@ class Servo:
         self.limit = LIMIT_NONE
         self.motor.drive(0)
 
-    def take_target_as_middle(self) -> None:
-        """The target is the middle of the travel. Count from there, less the zero offset."""
-        origin_udeg = self.target_udeg + 1000 * self.motor.settings.zero_offset_mdeg
+    def take_as_middle(self, angle_udeg: int) -> None:
+        """That angle is the middle of the travel. Count from there, less the zero offset."""
+        origin_udeg = angle_udeg + 1000 * self.motor.settings.zero_offset_mdeg
         self.motor.set_angle(self.motor.angle_udeg - origin_udeg)
-        self.jump_to(0)
+        self.jump_to(self.motor.angle_udeg)
 
     def step(self, most_mv: int = _FULL_DRIVE_MV) -> None:
         if not self.is_on:
@@ -76,7 +78,9 @@ class Servo:
     def _integrate(self) -> None:
         """Anti-windup: while the drive is clipped, the integral may only shrink."""
         error = clamp(self.error_udeg, _MOST_ERROR_UDEG)
-        growth_uv = self.motor.settings.ki_v_per_rad_s * error // UDEG_PER_MRAD
+        growth_uv = (
+            mul(self.motor.settings.ki_v_per_rad_s, self._integral_share) * error // UDEG_PER_MRAD
+        )
         if self.limit == LIMIT_NONE or growth_uv * self._integral_uv < 0:
             self._integral_uv = clamp(self._integral_uv + growth_uv, _MOST_INTEGRAL_UV)
 
@@ -86,6 +90,8 @@ class Servo:
         most_ma = motor.settings.current_limit_ma
         if self.is_homing:
             most_ma = min(most_ma, motor.settings.homing_current_ma)
+        if self.is_cooling:
+            most_ma = min(most_ma, motor.settings.rated_current_ma * 7 // 8)
         emf_mv = motor.measured_emf_mv()
         allowed_mv = emf_mv + clamp(wanted_mv - emf_mv, motor.ohmic_drop_mv(most_ma))
         drive_mv = clamp(allowed_mv, most_mv)

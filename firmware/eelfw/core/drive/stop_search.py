@@ -1,14 +1,15 @@
 """Find the middle of one axis: press on each of its stops in turn, then go halfway."""
 
-from ..fixed import clamp
+from ..fixed import clamp, slew
 
-_FIRST_STOP = 0
-_SECOND_STOP = 1
-_MOVING = 2
+FIRST_STOP = 0  # its legs
+SECOND_STOP = 1
+MOVING = 2
 
 _LEAD_UDEG = 1_000_000  # The goal stays this close to the axis, which is enough for full current.
-# Water and the neighbours stall an axis too, but seldom for this long; the span tells if they did.
+# Water stalls an axis too, but seldom for this long; the span tells if it did.
 _DWELL_MS = 600
+_SPEED_UP_MS = 200
 _CREEP_UDEG = 150_000
 _ARRIVED_UDEG = 300_000
 # Stops give a little, and gears have play, so a true span is never short. A short one would put
@@ -18,15 +19,16 @@ _LONG_UDEG = 1_500_000
 
 
 class StopSearch:
-    """Call `step` every tick, and send the axis to `goal_udeg`, until it returns True."""
+    """Call `step` every tick, and send the axis to `goal_udeg`. At each stop, call `turn_round`."""
 
-    def __init__(self, udeg_per_ms: int, extra_dwell_ms: int = 0) -> None:
+    def __init__(self, udeg_per_ms: int) -> None:
+        self.phase = MOVING
         self.goal_udeg = 0
         self.middle_udeg = 0
+        self.has_arrived = False  # at the end of this leg
         self.matches = False  # The span between the stops was the geometry's.
-        self._udeg_per_ms = udeg_per_ms
-        self._dwell_ms = _DWELL_MS + extra_dwell_ms
-        self._phase = _MOVING
+        self.udeg_per_ms = udeg_per_ms
+        self._speed = 0
         self._direction = 1
         self._span_udeg = 0
         self._from_udeg = 0  # where this leg began
@@ -35,51 +37,46 @@ class StopSearch:
 
     def start(self, at_udeg: int, direction: int, span_udeg: int) -> None:
         self._span_udeg = span_udeg
-        self.goal_udeg = at_udeg
-        self._begin(_FIRST_STOP, at_udeg, direction)
+        self._begin(FIRST_STOP, at_udeg, direction)
 
     def move(self, at_udeg: int, to_udeg: int) -> None:
         """Only go there, or as far as the axis can."""
-        self.goal_udeg = at_udeg
-        self._head_for(at_udeg, to_udeg)
+        self.middle_udeg = to_udeg
+        self._begin(MOVING, at_udeg, 1 if to_udeg > at_udeg else -1)
 
-    def step(self, at_udeg: int) -> bool:
-        direction = self._direction
-        if direction * (at_udeg - self._mark_udeg) > _CREEP_UDEG:
+    def turn_round(self, at_udeg: int) -> None:
+        if self.phase == FIRST_STOP:
+            self._begin(SECOND_STOP, at_udeg, -self._direction)
+        else:
+            excess_udeg = self._travel_udeg(at_udeg) - self._span_udeg
+            self.matches = -_SHORT_UDEG <= excess_udeg <= _LONG_UDEG
+            self.move(at_udeg, (self._from_udeg + at_udeg) // 2)
+
+    def step(self, at_udeg: int) -> None:
+        if self._direction * (at_udeg - self._mark_udeg) > _CREEP_UDEG:
             self._mark_udeg = at_udeg
             self._still_ms = 0
         else:
-            self._still_ms += 1
-        is_stopped = self._still_ms >= self._dwell_ms
-
-        if self._phase == _MOVING:
-            self._advance(at_udeg, self.middle_udeg - self.goal_udeg)
-            is_near = abs(at_udeg - self.middle_udeg) <= _ARRIVED_UDEG
-            return is_stopped or (is_near and self.goal_udeg == self.middle_udeg)
-        self._advance(at_udeg, direction * self._udeg_per_ms)
-        travel_udeg = direction * (at_udeg - self._from_udeg)
-        # An axis that has no stop, as with a stripped gear, must not turn for ever.
-        if is_stopped or travel_udeg > self._span_udeg * 3 // 2:
-            self._turn_round(at_udeg, travel_udeg)
-        return False
-
-    def _turn_round(self, at_udeg: int, travel_udeg: int) -> None:
-        if self._phase == _FIRST_STOP:
-            self._begin(_SECOND_STOP, at_udeg, -self._direction)
+            self._still_ms = min(self._still_ms + 1, _DWELL_MS)
+        if self.phase == MOVING:
+            left_udeg = self.middle_udeg - self.goal_udeg
+            speed = left_udeg // (_SPEED_UP_MS // 2)  # It slows down as it comes near.
+            is_there = abs(at_udeg - self.middle_udeg) <= _ARRIVED_UDEG
         else:
-            self.matches = -_SHORT_UDEG <= travel_udeg - self._span_udeg <= _LONG_UDEG
-            self._head_for(at_udeg, (self._from_udeg + at_udeg) // 2)
+            # An axis that has no stop, as with a stripped gear, must not turn for ever.
+            is_there = self._travel_udeg(at_udeg) > self._span_udeg * 3 // 2
+            speed = 0 if is_there else self._direction * self.udeg_per_ms
+        self.has_arrived = is_there or self._still_ms == _DWELL_MS
+        speed = clamp(speed, self.udeg_per_ms)
+        self._speed = slew(self._speed, speed, self.udeg_per_ms // _SPEED_UP_MS)
+        self.goal_udeg = at_udeg + clamp(self.goal_udeg + self._speed - at_udeg, _LEAD_UDEG)
 
-    def _head_for(self, at_udeg: int, to_udeg: int) -> None:
-        self.middle_udeg = to_udeg
-        self._begin(_MOVING, at_udeg, 1 if to_udeg > at_udeg else -1)
+    def _travel_udeg(self, at_udeg: int) -> int:
+        return self._direction * (at_udeg - self._from_udeg)
 
     def _begin(self, phase: int, at_udeg: int, direction: int) -> None:
-        self._phase = phase
+        self.phase = phase
+        self.has_arrived = False
+        self.goal_udeg = self._from_udeg = self._mark_udeg = at_udeg
         self._direction = direction
-        self._from_udeg = self._mark_udeg = at_udeg
-        self._still_ms = 0
-
-    def _advance(self, at_udeg: int, by_udeg: int) -> None:
-        wanted_udeg = self.goal_udeg + clamp(by_udeg, self._udeg_per_ms)
-        self.goal_udeg = at_udeg + clamp(wanted_udeg - at_udeg, _LEAD_UDEG)
+        self._speed = self._still_ms = 0

@@ -1,14 +1,15 @@
 """Carry out each of the operator's actions once, or say why not."""
 
 from ..can import codes
+from ..timebase import DISTRESS_MS
 from .checklist import Checklist
-from .conditions import Conditions
 from .operator import Operator
 from .orders import Orders
 from .safety import Safety
 
 _HEARD_WRAP_MS = 1 << 19
 _OLDEST_MS = 1000
+_AFTERMATH_MS = DISTRESS_MS + 40  # By then, every node has reported since a fault.
 
 
 class Actions:
@@ -17,7 +18,6 @@ class Actions:
         safety: Safety,
         operator: Operator,
         checklist: Checklist,
-        conditions: Conditions,
         orders: Orders,
     ) -> None:
         self.number = 0  # the last action, its result, and the node that a refusal concerns
@@ -27,15 +27,20 @@ class Actions:
         self._safety = safety
         self._operator = operator
         self._checklist = checklist
-        self._conditions = conditions
         self._orders = orders
+        self._fault_ms = 0  # how long ago the fault came
+
+    def step(self) -> None:
+        """Call every tick."""
+        has_fault = self._safety.fault != codes.FAULT_NONE
+        self._fault_ms = min(self._fault_ms + 1, _AFTERMATH_MS) if has_fault else 0
 
     def take(self, is_stopping: bool, uptime_ms: int) -> None:
         """Call after each sound action frame. One that crosses an emergency stop is refused."""
         request = self._operator.action
         if request.action == codes.ACTION_NONE:
             self._operator.has_paused = True
-        elif request.number != self.number and not self.is_storing:
+        elif request.number != self.number and not self._must_wait(request.action):
             self.number = request.number
             self.node = 0
             # A link that stalls delivers all that it held, perhaps after its operator has gone.
@@ -44,6 +49,15 @@ class Actions:
             self.result = codes.RESULT_WRONG_STATE
             if not is_stopping:
                 self.result = self._do(request.action, request.vertebra, is_late)
+
+    def _must_wait(self, action: int) -> bool:
+        """The operator repeats an action until it is answered.
+
+        A clear waits for all that a fault has caused. Or that would trip the robot again, and the
+        next arm would be judged by reports from before the fault.
+        """
+        is_aftermath = self._safety.fault != codes.FAULT_NONE and self._fault_ms < _AFTERMATH_MS
+        return self.is_storing or (action == codes.ACTION_CLEAR and is_aftermath)
 
     def _do(self, action: int, vertebra: int, is_late: bool) -> int:
         safety = self._safety
@@ -61,6 +75,6 @@ class Actions:
             if result != codes.RESULT_DONE:
                 self.node = self._checklist.node
                 return result
-        safety.act(action, self._conditions.stopping_bits())
+        safety.act(action)
         self._orders.begin(action, vertebra)
         return codes.RESULT_DONE

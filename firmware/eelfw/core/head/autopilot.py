@@ -4,31 +4,24 @@ from ..can.messages import OperatorGait
 from ..fixed import Ramp, clamp
 from ..ports import Sensors
 from ..settings import HeadSettings
-from .conditions import Condition, Conditions
+from .condition import STEP_MS
+from .conditions import Conditions
 from .governor import Governor
 from .holds import DepthHold, HeadingHold
 from .operator import Operator
+from .progress import Progress
 from .roster import Roster
 from .stroke import SAMPLES, StrokeMean
 
-_STEP_MS = 10
 _FILTER_STEPS = 16
-_MOST_DEPTH_MM = 1_000_000
+_DEPTH_MARGIN_MM = 300  # between a hold and the limit
+_HELD_MM = 250
+_HELD_MDEG = 10_000
+# A smaller or slower wave gives the rudders nothing to work with.
+_LEAST_AMPLITUDE_UDEG = 2_000_000
+_LEAST_FREQUENCY_UDEG_PER_MS = 18_000  # 0.05 Hz
 _MOST_ROLL_MDEG = 45_000
 _MOST_FIN_MDEG = 20_000  # each of pitch and roll, so that neither starves the other
-
-
-class HoldSwitch:
-    """A hold that loses its sensor stays off until the operator has let go of it."""
-
-    def __init__(self, sensor_stuck: Condition) -> None:
-        self.is_on = False
-        self._sensor_stuck = sensor_stuck
-        self._has_dropped = False
-
-    def ask(self, is_wanted: bool) -> None:
-        self._has_dropped = is_wanted and (self._has_dropped or self._sensor_stuck.is_present)
-        self.is_on = is_wanted and not self._has_dropped
 
 
 class Autopilot:
@@ -43,9 +36,13 @@ class Autopilot:
         self.gait = OperatorGait()  # the operator's, as the holds and the governor change it
         self.fin_pitch_udeg = Ramp(400_000)
         self.fin_roll_udeg = Ramp(400_000)
-        self.holds_heading = HoldSwitch(conditions.heading_stuck)
-        self.holds_depth = HoldSwitch(conditions.depth_stuck)
-        self.governor = Governor(roster)
+        self.holds_heading = False
+        self.holds_depth = False
+        self.are_holds_waiting = False
+        self.is_depth_limited = False
+        self.heading_progress = Progress(_HELD_MDEG)
+        self.depth_progress = Progress(_HELD_MM)
+        self.governor = Governor(roster, conditions.battery)
         self._yaw_bend_udeg = Ramp(40_000)
         self._pitch_bend_udeg = Ramp(30_000)
         self._controls = (
@@ -64,20 +61,28 @@ class Autopilot:
         self._mean = StrokeMean()
         self._samples = 0  # of the mean, within this stroke
         self._pitch_mdeg = 0  # filtered
-        self._depth_sum_mm = 0  # `_FILTER_STEPS` times the filtered depth
         self._levelling_udeg = 0
 
     def step(self, is_armed: bool) -> None:
-        steering = self._operator.steering
+        steering, conditions = self._operator.steering, self._conditions
         self._take_sticks()
-        self._filter_sensors()
-        self.holds_heading.ask(is_armed and steering.holds_heading == 1)
-        self.holds_depth.ask(is_armed and steering.holds_depth == 1)
+        # Passed on raw, its noise would shake the fins until the motors overheat.
+        self._pitch_mdeg += (self._sensors.pitch_udeg // 1000 - self._pitch_mdeg) // _FILTER_STEPS
+        self.holds_heading = is_armed and steering.holds_heading == 1
+        self.holds_heading &= not conditions.compass.stuck.is_present
+        self.holds_depth = is_armed and steering.holds_depth == 1
+        self.holds_depth &= not conditions.depth.stuck.is_present
+        self.is_depth_limited = self.holds_depth and self._wanted_depth_mm() < steering.depth_mm
+        self.are_holds_waiting = self._is_holding() and not self._is_swimming()
         if is_armed:
             self.governor.step(self.gait)
-            self._hold()
         else:
-            self._reset()
+            self.governor.reset()
+        if self.are_holds_waiting or not is_armed:
+            self._wait()
+        else:
+            self._hold()
+        self._is_gliding &= is_armed
         self._move_controls()
 
     def _take_sticks(self) -> None:
@@ -92,22 +97,32 @@ class Autopilot:
         self.fin_pitch_udeg.wanted = steering.fin_pitch_udeg
         self.fin_roll_udeg.wanted = steering.fin_roll_udeg
 
-    def _filter_sensors(self) -> None:
-        """Passed on raw, their noise would shake the fins until the motors overheat."""
-        self._pitch_mdeg += (self._sensors.pitch_udeg // 1000 - self._pitch_mdeg) // _FILTER_STEPS
-        depth_mm = clamp(self._conditions.depth_mm(), _MOST_DEPTH_MM)
-        self._depth_sum_mm += depth_mm - self._depth_sum_mm // _FILTER_STEPS
+    def _is_swimming(self) -> bool:
+        is_quick = abs(self.gait.frequency_udeg_per_ms) >= _LEAST_FREQUENCY_UDEG_PER_MS
+        return is_quick and self.gait.amplitude_udeg >= _LEAST_AMPLITUDE_UDEG
 
-    def _reset(self) -> None:
-        self.governor.reset()
-        self._mean.reset(self._sensors.heading_udeg // 1000)
+    def _wanted_depth_mm(self) -> int:
+        return min(
+            self._operator.steering.depth_mm, self._settings.depth_limit_mm - _DEPTH_MARGIN_MM
+        )
+
+    def _wait(self) -> None:
+        """Forget what the holds have learned, and centre the controls that they have taken."""
+        self._mean.reset(self._body_heading_mdeg())
         self._heading.trim_mdeg = self._depth.trim_mdeg = self._levelling_udeg = 0
-        self._is_gliding = False
+        self.heading_progress.reset(self._mean.heading_mdeg)
+        self.depth_progress.reset(self._conditions.depth.filtered_mm())
+        if self.holds_heading:
+            self._yaw_bend_udeg.wanted = self.fin_roll_udeg.wanted = 0
+        if self.holds_depth:
+            self._pitch_bend_udeg.wanted = self.fin_pitch_udeg.wanted = (
+                self.fin_roll_udeg.wanted
+            ) = 0
 
     def _hold(self) -> None:
         frequency = self.gait.frequency_udeg_per_ms
         ahead = -1 if frequency < 0 else 1
-        is_new_sample = self._mean.step(self._body_heading_mdeg(), abs(frequency) * _STEP_MS)
+        is_new_sample = self._mean.step(self._body_heading_mdeg(), abs(frequency) * STEP_MS)
         self._samples = (self._samples + is_new_sample) % SAMPLES
         self._hold_heading(ahead, is_new_sample)
         self._hold_depth(ahead, is_new_sample and self._samples == 0)
@@ -116,22 +131,28 @@ class Autopilot:
     def _body_heading_mdeg(self) -> int:
         """A bend turns the head against the body by half the sum of the joints."""
         steer_mdeg = self._yaw_bend_udeg.value // 1000 - self._heading.trim_mdeg
-        return self._sensors.heading_udeg // 1000 - steer_mdeg * (self._settings.vertebrae + 1) // 2
+        head_mdeg = self._conditions.compass.heading_udeg() // 1000
+        return head_mdeg - steer_mdeg * (self._settings.vertebrae + 1) // 2
 
     def _hold_heading(self, ahead: int, is_new_sample: bool) -> None:
-        if not self.holds_heading.is_on:
+        if not self.holds_heading:
             self._heading.trim_mdeg = 0
+            self.heading_progress.reset(self._mean.heading_mdeg)
             return
         wanted_mdeg = self._operator.steering.heading_udeg // 1000
         self._heading.step(wanted_mdeg, self._mean.heading_mdeg, ahead, is_new_sample)
+        self.heading_progress.step(self._mean.heading_mdeg, wanted_mdeg)
         self._yaw_bend_udeg.wanted = 1000 * self._heading.bend_mdeg
 
     def _hold_depth(self, ahead: int, is_new_stroke: bool) -> None:
-        if not self.holds_depth.is_on:
+        depth, wanted_mm = self._conditions.depth, self._wanted_depth_mm()
+        if not self.holds_depth:
             self._depth.trim_mdeg = 0
+            self.depth_progress.reset(depth.filtered_mm())
             return
-        too_deep_mm = self._depth_sum_mm // _FILTER_STEPS - self._operator.steering.depth_mm
-        self._depth.step(too_deep_mm, self._pitch_mdeg, ahead, is_new_stroke)
+        too_deep_mm = depth.filtered_mm() - wanted_mm
+        self._depth.step(too_deep_mm, depth.sinking_mm_s(), self._pitch_mdeg, ahead, is_new_stroke)
+        self.depth_progress.step(depth.filtered_mm(), wanted_mm)
         self._pitch_bend_udeg.wanted = 1000 * self._depth.bend_mdeg
         self.fin_pitch_udeg.wanted = 1000 * clamp(self._depth.fins_mdeg, _MOST_FIN_MDEG)
 
@@ -141,7 +162,7 @@ class Autopilot:
             self._levelling_udeg = self.fin_roll_udeg.value
             return
         roll_mdeg = clamp(self._sensors.roll_udeg // 1000, _MOST_ROLL_MDEG)
-        growth_udeg = -ahead * roll_mdeg * self._settings.roll_to_fins_milli // (1000 // _STEP_MS)
+        growth_udeg = -ahead * roll_mdeg * self._settings.roll_to_fins_milli // (1000 // STEP_MS)
         self._levelling_udeg = clamp(self._levelling_udeg + growth_udeg, 1000 * _MOST_FIN_MDEG)
         self.fin_roll_udeg.wanted = self._levelling_udeg
 
@@ -158,4 +179,4 @@ class Autopilot:
         self.gait.pitch_bend_udeg = self._pitch_bend_udeg.value
 
     def _is_holding(self) -> bool:
-        return self.holds_heading.is_on or self.holds_depth.is_on
+        return self.holds_heading or self.holds_depth

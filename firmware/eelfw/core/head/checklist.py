@@ -4,8 +4,9 @@ from ..can import codes
 from ..can.messages import Identity
 from .broadcast import Broadcast
 from .conditions import Conditions
+from .fins import Fins
 from .operator import Operator
-from .roster import Member, Roster
+from .roster import STRAIGHT_UDEG, Member, Roster
 
 
 class Checklist:
@@ -15,6 +16,7 @@ class Checklist:
         broadcast: Broadcast,
         roster: Roster,
         conditions: Conditions,
+        fins: Fins,
         identity: Identity,
     ) -> None:
         self.node = 0  # that the last objection concerns
@@ -22,6 +24,7 @@ class Checklist:
         self._broadcast = broadcast
         self._roster = roster
         self._conditions = conditions
+        self._fins = fins
         self._identity = identity
 
     def objection(self, action: int, vertebra: int) -> int:
@@ -39,7 +42,10 @@ class Checklist:
             return self._objection_to_rescue()
         if self._roster.is_bus_down():
             return codes.RESULT_BUS2_DOWN
-        if self._conditions.stopping_bits() and action != codes.ACTION_ZERO:
+        if action == codes.ACTION_ZERO and not vertebra and self._fins.is_bent(STRAIGHT_UDEG):
+            return codes.RESULT_NOT_STRAIGHT
+        is_faulty = self._conditions.is_stopping() or self._roster.is_wet()
+        if is_faulty and action != codes.ACTION_ZERO:
             return codes.RESULT_FAULT_PRESENT
         if self._identity.store == codes.STORE_LOST:
             return codes.RESULT_SETTINGS_LOST
@@ -51,8 +57,8 @@ class Checklist:
         return codes.RESULT_DONE
 
     def _objection_of(self, member: Member, action: int, vertebra: int) -> int:
-        is_involved = vertebra == 0 or 0 <= vertebra - member.first_vertebra < member.wrists
-        if action != codes.ACTION_ARM and not is_involved:
+        wrists = member.bit_of(vertebra)
+        if action != codes.ACTION_ARM and not wrists:
             return codes.RESULT_DONE
         result = member.objection(self._identity)
         if result != codes.RESULT_DONE:
@@ -61,6 +67,8 @@ class Checklist:
             return codes.RESULT_NOT_HOMED
         if action == codes.ACTION_ZERO and member.status.drive != codes.DRIVE_OFF:
             return codes.RESULT_NODE_NOT_READY
+        if action == codes.ACTION_ZERO and wrists & member.status.homed & member.bent:
+            return codes.RESULT_NOT_STRAIGHT
         return codes.RESULT_DONE
 
     def _objection_to_rescue(self) -> int:
@@ -68,7 +76,7 @@ class Checklist:
 
         One with no wrist to drive cannot. So it is with a node that has missed an update.
         """
-        can_swim = self._roster.is_bus_down()  # for all that the head knows
+        can_swim = False
         for member in self._roster.members:
             result = member.objection(self._identity)
             if member.is_present and member.is_usable():

@@ -5,12 +5,13 @@ homing of the whole body.
 """
 
 from ..can import codes
+from ..drive.encoder_check import WARNING_SLIP_UDEG
 from ..drive.guard import Guard
 from ..drive.joint_health import JointHealth
 from ..drive.motor import Motor
 from ..drive.servo import Servo
-from ..drive.stop_search import StopSearch
-from ..fixed import clamp, slew
+from ..drive.stop_search import MOVING, StopSearch
+from ..fixed import SmoothRamp, clamp
 from ..settings import HeadSettings
 from .safety import Safety
 
@@ -28,13 +29,25 @@ class Fin:
         self.guard = Guard(self.servo)
         self.search = StopSearch(_UDEG_PER_MS)
         self.is_searching = False
+        self._target = SmoothRamp(_UDEG_PER_MS)
+
+    def engage(self) -> None:
+        if not self.servo.is_on:
+            self.servo.engage(self.motor.angle_udeg)
+            self._target.jump_to(self.motor.angle_udeg)
+
+    def take_zero(self) -> None:
+        self.servo.take_as_middle(self.search.middle_udeg)
+        self._target.jump_to(self.motor.angle_udeg)
 
     def release(self) -> None:
         self.servo.release()
         self.is_searching = False
 
     def move_toward(self, angle_udeg: int) -> None:
-        self.servo.target_udeg = slew(self.servo.target_udeg, angle_udeg, _UDEG_PER_MS)
+        self._target.wanted = angle_udeg
+        self._target.step()
+        self.servo.target_udeg = self._target.value
 
 
 class Fins:
@@ -57,6 +70,14 @@ class Fins:
                 fin.motor.set_angle(0)
             self.health.finish_homing(self.health.all)
 
+    def is_bent(self, most_udeg: int) -> bool:
+        """A fin that has a zero is further than that from it."""
+        homed = self.health.homed
+        return any(homed & fin.bit and abs(fin.motor.angle_udeg) > most_udeg for fin in self.both)
+
+    def is_slipping(self) -> bool:
+        return any(abs(fin.motor.slip_udeg) >= WARNING_SLIP_UDEG for fin in self.both)
+
     def step(self, mode: int, pitch_udeg: int, roll_udeg: int) -> None:
         """Call every tick: check the guards, set the targets, and close the loops."""
         for fin in self.both:
@@ -78,7 +99,7 @@ class Fins:
         self.is_homing = unhomed != 0
         for fin in self.both:
             if self.health.sound & fin.bit:
-                fin.servo.engage(fin.motor.angle_udeg)
+                fin.engage()
             if unhomed & fin.bit:
                 self._find_stops(fin)
         if not self.is_homing:
@@ -87,14 +108,19 @@ class Fins:
             self.starboard.move_toward(clamp(pitch_udeg - roll_udeg, most_udeg))
 
     def _find_stops(self, fin: Fin) -> None:
+        search, at_udeg = fin.search, fin.motor.angle_udeg
         if not fin.is_searching:
-            fin.search.start(fin.motor.angle_udeg, 1, 2 * self._stop_udeg)
-        fin.is_searching = not fin.search.step(fin.motor.angle_udeg)
-        if fin.is_searching:
-            fin.servo.target_udeg = fin.search.goal_udeg
-        elif fin.search.matches:
-            fin.servo.target_udeg = fin.search.middle_udeg
-            fin.servo.take_target_as_middle()
+            search.start(at_udeg, 1, 2 * self._stop_udeg)
+            fin.is_searching = True
+        search.step(at_udeg)
+        fin.servo.target_udeg = search.goal_udeg
+        if not search.has_arrived:
+            return
+        if search.phase != MOVING:
+            search.turn_round(at_udeg)
+        elif search.matches:
+            fin.is_searching = False
+            fin.take_zero()
             self.health.finish_homing(fin.bit)
         else:
             self._lose(fin, codes.FAULT_HOMING_FAILED)

@@ -1,4 +1,4 @@
-"""Slow the wave while motors are saturated or warm, and shrink it as they get hotter.
+"""Slow the wave while motors are saturated or warm, or the battery sags. Shrink it as they heat up.
 
 `step` runs every 10 ms.
 """
@@ -6,6 +6,7 @@
 from ..can.frame import in_steps
 from ..can.messages import OperatorGait
 from ..fixed import ONE_Q20, clamp
+from .battery import Battery
 from .roster import Roster
 
 _SLOWEST = 36_000  # udeg per ms: 0.1 Hz
@@ -16,9 +17,10 @@ _COOL_FIFTEENTHS = 10  # of the heat limit; each one more halves the amplitude
 
 
 class Governor:
-    def __init__(self, roster: Roster) -> None:
+    def __init__(self, roster: Roster, battery: Battery) -> None:
         self.is_slowing = False
         self._roster = roster
+        self._battery = battery
         self._is_capped = False
         self._cap = 0  # on the frequency, in udeg per ms
         self._strain = 0  # It rises by 2 in a strained step, and falls by 1 in any other.
@@ -33,8 +35,9 @@ class Governor:
         wanted = gait.frequency_udeg_per_ms
         if not self._is_capped:
             self._cap = abs(wanted)
-        if not self._roster.is_bus_down():  # Without reports, leave the gait as it is.
-            self._adjust(self._roster.is_strained())
+        if self._battery.is_sagging:  # That cannot wait.
+            self._strain = max(self._strain, 2 * _STRAINED_STEPS)
+        self._adjust(self._battery.is_sagging or self._roster.is_strained())
         self._is_capped = self._cap < abs(wanted)
         self.is_slowing = self._is_capped or self._halvings > 0
         gait.frequency_udeg_per_ms = clamp(wanted, self._cap)

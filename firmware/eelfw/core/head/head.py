@@ -20,7 +20,7 @@ from .operator import Operator
 from .orders import Orders
 from .reports import Reports
 from .roster import Roster
-from .router import Router
+from .router import FAMILY, Router
 from .safety import Safety
 from .status import Status
 from .supervisor import Supervisor
@@ -29,7 +29,7 @@ from .telemetry import Telemetry
 # It fits its signal, and wraps together with the broadcast.
 _UPTIME_WRAP_MS = (1 << 29) // WRAP_MS * WRAP_MS
 _STALL_US = 2500
-_EASED_MS = 4000  # After a swim, every motor is off by then.
+_EASED_MS = 4000  # After a swim, the motors are off by then, but for those of a long robot.
 
 
 class Head:
@@ -57,32 +57,35 @@ class Head:
         self._probe = probe = Probe(io, 0, [f.guard for f in fins.both], fins.health, FrameQueue(3))
 
         operator, conditions = Operator(), Conditions(io, sensors, settings)
+        self._conditions = conditions
         self._roster = roster = Roster(settings)
         self._broadcast = broadcast = Broadcast(io.bus1, link)
         self._orders = orders = Orders(safety, roster, broadcast, fins)
         self._autopilot = autopilot = Autopilot(operator, sensors, conditions, roster, settings)
-        checklist = Checklist(operator, broadcast, roster, conditions, mailbox.identity)
-        self._actions = actions = Actions(safety, operator, checklist, conditions, orders)
-        supervisor = Supervisor(io, safety, operator, broadcast, roster, conditions)
+        checklist = Checklist(operator, broadcast, roster, conditions, fins, mailbox.identity)
+        self._actions = actions = Actions(safety, operator, checklist, orders)
+        supervisor = Supervisor(io, safety, operator, broadcast, roster, conditions, settings)
         self._supervisor = supervisor
         self._router = Router(
             io, link, safety, operator, actions, roster, supervisor, broadcast, mailbox, probe, fins
         )
 
         status = Status(
-            io, link, safety, operator, actions, roster, broadcast, conditions, autopilot
+            io, link, safety, operator, actions, roster, broadcast, conditions, autopilot, fins
         )
-        telemetry = Telemetry(settings, sensors, conditions, fins, probe)
+        telemetry = Telemetry(sensors, conditions, fins, probe)
         self._reports = Reports(
             io.bus2.tx, link, status, telemetry, orders, mailbox, probe.replies, values
         )
         self.status, self.warnings, self.gait = status.state, status.warnings, broadcast.gait
+        self.more_warnings = status.more_warnings
         self._last_us = -1
         self._still_ms = _EASED_MS  # since the robot last moved
 
     def start(self, fault: int) -> None:
         """Call once before the first tick, with the fault that the last reset amounts to."""
         self.io.bus1.accept(codes.ESTOP)
+        self.io.bus1.accept(codes.NODE_DISTRESS, FAMILY)
         self.io.bus2.accept(codes.ESTOP)
         self.io.bus2.accept(0, mask=0)  # everything else
         self.io.motors.enabled = True  # With no duty, that brakes.
@@ -101,8 +104,11 @@ class Head:
             motor.sense()
         self._router.receive(self.uptime_ms)
         self._supervisor.step()
+        self._actions.step()
         if is_broadcast_due(self.uptime_ms):  # The sensors give no more than 100 readings a second.
-            self._supervisor.check_conditions(self.motors[0].supply_mv)
+            is_astern = self.gait.frequency_udeg_per_ms < 0
+            self._conditions.step(self.motors[0].supply_mv, safety.is_moving(), is_astern)
+            self._supervisor.check_conditions()
             self._autopilot.step(safety.state == codes.STATE_ARMED)
 
         self._probe.step(safety.mode, self.fins.drive)
@@ -127,8 +133,8 @@ class Head:
 
     def _is_quiet(self) -> bool:
         """No motor is on anywhere, so no emergency stop could be held up by a write to flash."""
-        is_probing = self._probe.interlock.job != 0 or self._roster.is_probing()
-        return self._still_ms == _EASED_MS and not is_probing
+        is_driving = self._probe.interlock.job != 0 or self._roster.is_driving()
+        return self._still_ms == _EASED_MS and not is_driving
 
     def _count_time(self, now_us: int) -> None:
         """A write to flash holds up the ticks, and the time must not fall behind with them."""

@@ -6,15 +6,16 @@ or a heavy robot, and would only overshoot a plain change of course. `ahead` is 
 """
 
 from ..fixed import clamp, wrap
-from ..settings import HeadSettings
+from ..settings import TUNED_VERTEBRAE, HeadSettings
 from .stroke import SAMPLES, TURN_MDEG
 
 _MOST_CURL_MDEG = 170_000  # of the whole body
 _MOST_DEPTH_ERROR_MM = 5000
 _MOST_INTEGRATED_MM = 500
+_CLOSING_MM = 100  # in a stroke
+_LEAD_MS = 1000
 _MOST_PITCH_ERROR_MDEG = 45_000
 _MOST_PITCH_BEND_MDEG = 2000  # The body's pitch is a very strong rudder.
-_TUNED_VERTEBRAE = 12  # `pitch_to_bend` is for a robot of this length, and is scaled for others.
 
 
 class HeadingHold:
@@ -46,18 +47,24 @@ class DepthHold:
         self._gains = gains
         self._last_error_mm = 0
 
-    def step(self, too_deep_mm: int, pitch_mdeg: int, ahead: int, is_new_stroke: bool) -> None:
+    def step(
+        self, too_deep_mm: int, sinking_mm_s: int, pitch_mdeg: int, ahead: int, is_new_stroke: bool
+    ) -> None:
         gains, error_mm = self._gains, clamp(too_deep_mm, _MOST_DEPTH_ERROR_MM)
         if is_new_stroke:
-            if 4 * abs(error_mm) >= 3 * abs(self._last_error_mm):
+            closing_mm = abs(self._last_error_mm) - abs(error_mm)
+            is_saturated = abs(error_mm) * gains.depth_kp_mdeg_per_m // 1000 > gains.most_pitch_mdeg
+            if closing_mm <= min(abs(error_mm) // 4, _CLOSING_MM) and not is_saturated:
                 growth = clamp(error_mm, _MOST_INTEGRATED_MM) * gains.depth_ki_mdeg_per_m // 1000
                 self.trim_mdeg = clamp(self.trim_mdeg + growth, gains.most_pitch_mdeg)
             self._last_error_mm = error_mm
-        climb_mdeg = self.trim_mdeg + error_mm * gains.depth_kp_mdeg_per_m // 1000
+        # The pitch takes a while to level, so it aims by the error that is about to be.
+        coming_mm = error_mm + clamp(sinking_mm_s, 1000) * _LEAD_MS // 1000
+        climb_mdeg = self.trim_mdeg + coming_mm * gains.depth_kp_mdeg_per_m // 1000
         climb_mdeg = clamp(climb_mdeg, gains.most_pitch_mdeg)
         # Astern both surfaces work the other way, and too slowly for the pitch to need a loop.
         short_mdeg = climb_mdeg - pitch_mdeg if ahead > 0 else -climb_mdeg
         short_mdeg = clamp(short_mdeg, _MOST_PITCH_ERROR_MDEG)
-        to_bend_milli = gains.pitch_to_bend_milli * _TUNED_VERTEBRAE // gains.vertebrae
+        to_bend_milli = gains.pitch_to_bend_milli * TUNED_VERTEBRAE // gains.vertebrae
         self.fins_mdeg = short_mdeg * gains.pitch_to_fins_milli // 1000
         self.bend_mdeg = clamp(short_mdeg * to_bend_milli // 1000, _MOST_PITCH_BEND_MDEG)

@@ -1,4 +1,4 @@
-"""The head's orders on bus 2, and the turns of homing."""
+"""The head's orders on bus 2, and the legs of homing."""
 
 from ..can import codes
 from ..can.messages import Orders as OrdersMessage
@@ -34,8 +34,9 @@ class Orders:
             if not vertebra:
                 self._fins.zero()
         elif action == codes.ACTION_HOME:
-            self._order = codes.ORDER_HOME_ONE if vertebra else codes.ORDER_HOME_ODD
+            self._order = codes.ORDER_HOME_ONE if vertebra else codes.ORDER_HOME_ALL
             self._frames_left = _SETTLE_FRAMES
+            self._roster.begin_leg(1)
             if not vertebra:
                 self._fins.health.begin_homing(self._fins.health.all)
         elif action == codes.ACTION_ARM:
@@ -47,6 +48,7 @@ class Orders:
         self._advance()
         message = self._message
         message.order, message.vertebra, message.clears = self._order, self._vertebra, self._clears
+        message.leg = self._roster.leg
         message.send(queue)
 
     def moves_fins(self) -> bool:
@@ -54,14 +56,11 @@ class Orders:
 
     def _roll_call(self, action: int) -> None:
         for member in self._roster.members:
-            member.is_excused = (
-                action == codes.ACTION_ARM_DEGRADED or self._order == codes.ORDER_HOME_ONE
-            )
+            is_left_out = action == codes.ACTION_HOME and not member.bit_of(self._vertebra)
+            member.is_excused = is_left_out or action == codes.ACTION_ARM_DEGRADED
             if action == codes.ACTION_ARM and not member.is_sound():
                 self._order = codes.ORDER_RETRY
                 self._broadcast.delay_start()  # A node takes that order only at rest.
-        if self._order == codes.ORDER_HOME_ONE:
-            self._roster.member_of(self._vertebra).is_excused = False
 
     def _advance(self) -> None:
         order = self._order
@@ -71,29 +70,24 @@ class Orders:
         elif order == codes.ORDER_RETRY:
             is_over = self._broadcast.moving_ms > 0 or not self._safety.is_moving()
         else:
-            self._take_turns()
+            # Until it has started, a report may be from the last homing.
+            if self._safety.state == codes.STATE_HOMING and self._broadcast.is_started():
+                self._lead_homing()
             is_over = self._safety.state != codes.STATE_HOMING
         if is_over:
             self._order = codes.ORDER_NONE
 
-    def _take_turns(self) -> None:
-        """Odd wrists, then even, so that each has still neighbours to push against."""
-        if self._safety.state != codes.STATE_HOMING or not self._is_turn_swept():
-            return
-        if self._order == codes.ORDER_HOME_ODD:
-            self._order = codes.ORDER_HOME_EVEN
+    def _lead_homing(self) -> None:
+        """The next leg begins once every wrist has finished this one."""
+        is_done = True
+        for member in self._roster.members:
+            wrists = member.bit_of(self._vertebra)
+            if wrists & ~member.arrived:
+                return
+            is_done = is_done and not wrists & ~member.status.swept
+        if not is_done:
+            self._roster.begin_leg(self._roster.leg + 1)
         elif not self._fins.is_homing:
             self._frames_left -= 1
             if not self._frames_left:
                 self._safety.finish_homing()
-
-    def _is_turn_swept(self) -> bool:
-        first = last = self._vertebra
-        if self._order != codes.ORDER_HOME_ONE:
-            first = 1 if self._order == codes.ORDER_HOME_ODD else 2
-            last = self._roster.vertebrae
-        for vertebra in range(first, last + 1, 2):
-            member = self._roster.member_of(vertebra)
-            if not member.status.swept >> (vertebra - member.first_vertebra) & 1:
-                return False
-        return self._broadcast.is_started()  # Until then a status may be from the last homing.

@@ -39,7 +39,8 @@ class Reports:
         self._sample(uptime_ms, self._outbox)
         if not self._outbox.is_empty():
             ident = self._outbox.front().ident
-            self._send(self._outbox, is_urgent=ident in (codes.HEAD_STATUS, codes.HEAD_WARNINGS))
+            is_urgent = ident in (codes.HEAD_STATUS, codes.HEAD_WARNINGS, codes.HEAD_MORE_WARNINGS)
+            self._send(self._outbox, is_urgent)
         elif not self._mailbox.replies.is_empty():
             self._send(self._mailbox.replies, is_urgent=True)
         elif not self._probe_replies.is_empty():
@@ -68,6 +69,8 @@ class Reports:
             self._orders.send(outbox)
         elif uptime_ms % codes.HEAD_ROBOT_CYCLE_MS == 57:
             self._robot.send(outbox)
+        elif uptime_ms % codes.HEAD_MORE_WARNINGS_CYCLE_MS == 38:
+            status.sample_more_warnings(sample_ms).send(outbox)
         elif uptime_ms % codes.IDENTITY_CYCLE_MS == 97:
             self._mailbox.identity.supply_mv = telemetry.supply_mv()
             self._mailbox.identity.send(outbox, 0)

@@ -2,15 +2,17 @@
 
 from ..can import codes
 from ..can.frame import Frame
-from ..can.messages import Identity, NodeStatus
+from ..can.messages import Cranks, Identity, NodeStatus
+from ..drive.encoder_check import WARNING_SLIP_UDEG
 from ..settings import Settings
+from ..timebase import BUS2_DOWN_MS
 
 _FAMILY = 64  # A frame's identifier is that of its family, plus a number below this.
 _COUNT_WRAP = 1 << 24
 # A node is silent once each of the others has sent this many frames since its last. Counting
 # frames, not time, keeps a cut or a lossy bus from looking like a dead node.
 _SILENT_FRAMES = 25
-_BUS_DOWN_MS = 200
+STRAIGHT_UDEG = 1_000_000
 _HOT_Q20 = 900_000  # There is no arming above this share of the heat limit.
 _WARM_Q20 = 700_000
 _STRAINED_Q20 = 500_000
@@ -30,7 +32,26 @@ class Member:
         self.is_identified = False
         self.is_excused = False  # The robot was armed without it.
         self.seen_fault = codes.FAULT_NONE
+        self.was_wet = False
+        # These have a bit for each wrist.
+        self.bent = 0
+        self.slipping = 0
+        self.arrived = 0  # at the end of the present leg of homing
         self.last_seen = 0  # the roster's count of frames
+
+    def note_cranks(self, vertebra: int, cranks: Cranks, leg: int) -> None:
+        bit = self.bit_of(vertebra)
+        furthest_udeg = max(abs(cranks.q1_udeg), abs(cranks.q2_udeg), abs(cranks.q3_udeg))
+        self.bent = self.bent & ~bit | bit * (furthest_udeg > STRAIGHT_UDEG)
+        self.slipping = self.slipping & ~bit | bit * (cranks.slip_udeg >= WARNING_SLIP_UDEG)
+        self.arrived = self.arrived & ~bit | bit * (cranks.leg == leg)
+
+    def bit_of(self, vertebra: int) -> int:
+        """The bits of its wrists that an action on that vertebra concerns; 0 means all."""
+        if vertebra == 0:
+            return self.all
+        place = vertebra - self.first_vertebra
+        return 1 << place if 0 <= place < self.wrists else 0
 
     def objection(self, own: Identity) -> int:
         """Why this node stands in the way of any motion, or RESULT_DONE."""
@@ -68,29 +89,35 @@ class Roster:
     def __init__(self, settings: Settings) -> None:
         self.vertebrae = settings.vertebrae
         self.members = [Member(settings, node) for node in range(1, settings.nodes + 1)]
+        self.leg = 0  # of homing, modulo 4
+        self._cranks = Cranks()
         self._per_node = settings.vertebrae_per_node
         self._frames = 0
         self._quiet_ms = 0
 
-    def member_of(self, vertebra: int) -> Member:
-        return self.members[self._node_of(vertebra) - 1]
+    def begin_leg(self, leg: int) -> None:
+        self.leg = leg % 4
+        for member in self.members:
+            member.arrived = 0
 
     def is_bus_down(self) -> bool:
-        return self._quiet_ms == _BUS_DOWN_MS
+        return self._quiet_ms == BUS2_DOWN_MS
 
     def is_homed(self) -> bool:
-        return all(member.is_homed() for member in self.members)
+        return all(member.is_present and member.is_homed() for member in self.members)
 
     def is_wet(self) -> bool:
         return any(member.status.wet for member in self.members)
 
+    def is_slipping(self) -> bool:
+        return any(member.slipping for member in self.members)
+
     def is_strained(self) -> bool:
         return any(member.is_present and member.is_strained() for member in self.members)
 
-    def is_probing(self) -> bool:
+    def is_driving(self) -> bool:
         return not self.is_bus_down() and any(
-            member.is_present and member.status.drive == codes.DRIVE_PROBING
-            for member in self.members
+            member.is_present and member.status.drive != codes.DRIVE_OFF for member in self.members
         )
 
     def heat_q20(self) -> int:
@@ -103,7 +130,7 @@ class Roster:
 
     def step(self) -> int:
         """Call every tick. Return the number of a node that has just fallen silent, or 0."""
-        self._quiet_ms = min(self._quiet_ms + 1, _BUS_DOWN_MS)
+        self._quiet_ms = min(self._quiet_ms + 1, BUS2_DOWN_MS)
         most_unheard = _SILENT_FRAMES * (len(self.members) - 1)
         for member in self.members:
             if member.is_present and (self._frames - member.last_seen) % _COUNT_WRAP > most_unheard:
@@ -125,11 +152,26 @@ class Roster:
             member.is_present = True
         elif family == codes.IDENTITY and member.identity.unpack(frame):
             member.is_identified = True
+        elif family == codes.CRANKS and self._cranks.unpack(frame):
+            member.note_cranks(number, self._cranks, self.leg)
         elif not is_of_wrist:
             return 0
-        self._frames = member.last_seen = (self._frames + 1) % _COUNT_WRAP
+        self._count(member)
         self._quiet_ms = 0
         return node if is_status else 0
+
+    def receive_distress(self, frame: Frame) -> int:
+        """Likewise from bus 1. While bus 2 works, a node heard only here is still silent."""
+        node = frame.ident - codes.NODE_DISTRESS
+        if not (1 <= node <= len(self.members) and self.members[node - 1].status.unpack(frame)):
+            return 0
+        if self.is_bus_down():
+            self.members[node - 1].is_present = True
+            self._count(self.members[node - 1])
+        return node
+
+    def _count(self, member: Member) -> None:
+        self._frames = member.last_seen = (self._frames + 1) % _COUNT_WRAP
 
     def _node_of(self, vertebra: int) -> int:
         return (vertebra + self._per_node - 1) // self._per_node

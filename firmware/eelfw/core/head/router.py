@@ -16,7 +16,7 @@ from .supervisor import Supervisor
 
 _ESTOP_REPEATS = 5  # one a tick, on both buses
 _STALE_MS = 10  # An order that has waited this long on a dead bus must not come out later.
-_FAMILY = 0x7C0  # This masks a board's number out of an identifier.
+FAMILY = 0x7C0  # This masks a board's number out of an identifier.
 
 
 class Router:
@@ -78,7 +78,7 @@ class Router:
         while not received.is_empty():
             frame = received.front()
             self._take_request(frame, uptime_ms)
-            family = frame.ident & _FAMILY
+            family = frame.ident & FAMILY
             is_request = family in (codes.SETTING_REQUEST, codes.PROBE_REQUEST)
             if is_request and frame.ident != family and not is_stopping:
                 self._io.bus2.tx.push_copy(frame)  # It is for a node.
@@ -87,7 +87,11 @@ class Router:
     def _receive_bus1(self) -> None:
         rx = self._io.bus1.rx
         for _ in range(rx.count()):
-            self._has_estop |= rx.front().ident == codes.ESTOP
+            frame = rx.front()
+            self._has_estop |= frame.ident == codes.ESTOP
+            node = self._roster.receive_distress(frame)
+            if node:
+                self._link.pass_up(frame, self._supervisor.check_node(node))
             rx.pop()
 
     def _receive_bus2(self, uptime_ms: int) -> None:
@@ -112,4 +116,4 @@ class Router:
 
 
 def _is_reply(frame: Frame) -> bool:
-    return frame.ident & _FAMILY in (codes.SETTING_REPLY, codes.PROBE_REPLY, codes.PROBE_SAMPLE)
+    return frame.ident & FAMILY in (codes.SETTING_REPLY, codes.PROBE_REPLY, codes.PROBE_SAMPLE)

@@ -68,21 +68,20 @@ class Safety:
         self.fault_node = 0
         self.fault_motor = 0
         self.is_degraded = False
-        self.excused = 0  # the conditions that a degraded swim began with
         self._table = StateTable(_TRANSITIONS)
         self._modes = [_MODES.get(state, MODE_STOP) for state in range(max(_MODES) + 1)]
 
     def allows(self, action: int) -> bool:
         return self._table.next_state(self.state, action) != REFUSED
 
-    def act(self, action: int, conditions: int) -> None:
+    def act(self, action: int) -> None:
         was_armed = self.state == STATE_ARMED
         if not self._apply(action):
             return
         if action == ACTION_CLEAR:
             self.fault, self.fault_node, self.fault_motor = FAULT_NONE, 0, 0
         elif action == ACTION_ARM_DEGRADED and not was_armed:
-            self.is_degraded, self.excused = True, conditions
+            self.is_degraded = True
 
     def trip(self, fault: int, node: int, motor: int) -> None:
         """Only the first cause is kept: the ones that follow are its consequences."""
@@ -105,5 +104,5 @@ class Safety:
             return False
         self.state, self.mode = state, self._modes[state]
         if state != STATE_ARMED:
-            self.is_degraded, self.excused = False, 0
+            self.is_degraded = False
         return True

@@ -2,12 +2,13 @@
 
 from ..can import codes
 from ..can.health import fill_bus_health
-from ..can.messages import HeadBuses, HeadStatus, HeadWarnings
+from ..can.messages import HeadBuses, HeadMoreWarnings, HeadStatus, HeadWarnings
 from ..ports import Io
 from .actions import Actions
 from .autopilot import Autopilot
 from .broadcast import Broadcast
 from .conditions import Conditions
+from .fins import Fins
 from .link import Link
 from .operator import Operator
 from .roster import Roster
@@ -26,9 +27,11 @@ class Status:
         broadcast: Broadcast,
         conditions: Conditions,
         autopilot: Autopilot,
+        fins: Fins,
     ) -> None:
         self.state = HeadStatus()
         self.warnings = HeadWarnings()
+        self.more_warnings = HeadMoreWarnings()
         self._buses = HeadBuses()
         self._io = io
         self._link = link
@@ -39,6 +42,7 @@ class Status:
         self._broadcast = broadcast
         self._conditions = conditions
         self._autopilot = autopilot
+        self._fins = fins
 
     def sample_state(self, uptime_ms: int) -> HeadStatus:
         report, safety, actions = self.state, self._safety, self._actions
@@ -56,18 +60,29 @@ class Status:
     def sample_warnings(self, sample_ms: int) -> HeadWarnings:
         report, conditions, autopilot = self.warnings, self._conditions, self._autopilot
         report.sample_ms = sample_ms
-        report.battery_low = conditions.battery_low.is_present
+        report.battery_low = conditions.battery.low.is_present
         report.bus2_down = self._roster.is_bus_down()
-        report.depth_stuck = conditions.depth_stuck.is_present
-        report.heading_stuck = conditions.heading_stuck.is_present
+        report.depth_stuck = conditions.depth.stuck.is_present
+        report.heading_stuck = conditions.compass.stuck.is_present
         report.slowed = autopilot.governor.is_slowing
         report.degraded = self._safety.is_degraded
-        report.leak = conditions.leak.is_present
-        report.battery_flat = conditions.battery_flat.is_present
+        report.leak = conditions.leak.is_present or self._roster.is_wet()
+        report.battery_flat = conditions.battery.flat.is_present
         report.hull_pressure = conditions.hull_pressure.is_present
-        report.too_deep = conditions.too_deep.is_present
-        report.holds_heading = autopilot.holds_heading.is_on
-        report.holds_depth = autopilot.holds_depth.is_on
+        report.too_deep = conditions.depth.too_deep.is_present
+        report.holds_heading = autopilot.holds_heading
+        report.holds_depth = autopilot.holds_depth
+        return report
+
+    def sample_more_warnings(self, sample_ms: int) -> HeadMoreWarnings:
+        report, autopilot = self.more_warnings, self._autopilot
+        report.sample_ms = sample_ms
+        report.counts_slipping = self._roster.is_slipping() or self._fins.is_slipping()
+        report.heading_jumped = self._conditions.compass.has_jumped()
+        report.depth_limited = autopilot.is_depth_limited
+        report.holds_waiting = autopilot.are_holds_waiting
+        report.heading_not_held = autopilot.heading_progress.is_failing()
+        report.depth_not_held = autopilot.depth_progress.is_failing()
         return report
 
     def sample_buses(self, sample_ms: int) -> HeadBuses:

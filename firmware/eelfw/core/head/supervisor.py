@@ -3,6 +3,7 @@
 from ..can import codes
 from ..can.health import BusOffRecovery
 from ..ports import Io
+from ..settings import HeadSettings
 from .broadcast import Broadcast
 from .conditions import Conditions
 from .operator import Operator
@@ -21,6 +22,7 @@ class Supervisor:
         broadcast: Broadcast,
         roster: Roster,
         conditions: Conditions,
+        settings: HeadSettings,
     ) -> None:
         self._safety = safety
         self._operator = operator
@@ -29,7 +31,8 @@ class Supervisor:
         self._conditions = conditions
         self._bus1 = io.bus1
         self._recoveries = BusOffRecovery(io.bus1), BusOffRecovery(io.bus2)
-        self._seen_conditions = 0
+        self._settings = settings
+        self._unwatched_ms = 0  # of moving without bus 2
 
     def step(self) -> None:
         """Call every tick."""
@@ -40,24 +43,24 @@ class Supervisor:
         silent = self._roster.step()
         if silent and not self._is_excused(silent):
             safety.trip(codes.FAULT_NODE_SILENT, silent, 0)
+        is_unwatched = safety.is_moving() and self._roster.is_bus_down()
+        self._unwatched_ms = self._unwatched_ms + 1 if is_unwatched else 0
         if not safety.is_moving():
             return
         if self._operator.is_silent:
             safety.trip(codes.FAULT_OPERATOR_LOST, 0, 0)
         elif self._broadcast.is_down():
             safety.trip(codes.FAULT_BUS1_LOST, 0, 0)
-        elif self._roster.is_bus_down() and safety.state == codes.STATE_HOMING:
+        elif self._unwatched_ms > (
+            self._settings.unwatched_ms if safety.mode == codes.MODE_RUN else 0
+        ):
             safety.trip(codes.FAULT_BUS2_LOST, 0, 0)
 
-    def check_conditions(self, supply_mv: int) -> None:
-        """Call every 10 ms."""
+    def check_conditions(self) -> None:
+        """Call every 10 ms, after the conditions' step."""
         safety = self._safety
-        self._conditions.step(supply_mv, self._roster.is_wet())
-        present = self._conditions.stopping_bits()
-        new = present & ~self._seen_conditions & ~safety.excused
-        self._seen_conditions = present
-        for place, condition in enumerate(self._conditions.stopping):
-            if new >> place & 1:
+        for condition in self._conditions.stopping:
+            if condition.should_stop(safety.is_degraded):
                 safety.trip(condition.fault, 0, 0)
         if self._bus1.state == codes.BUS_OFF and safety.is_moving():
             safety.trip(codes.FAULT_BUS1_OFF, 0, 0)
@@ -77,6 +80,9 @@ class Supervisor:
                 safety.trip(fault or codes.FAULT_NODE_STOPPED, node, motor)
         elif fault and is_new and not self._is_excused(node):
             safety.trip(fault, node, motor)
+        if member.status.wet and not member.was_wet:  # Its fault may be an earlier one.
+            safety.trip(codes.FAULT_LEAK, node, 0)
+        member.was_wet = member.status.wet != 0
         return fault != codes.FAULT_NONE
 
     def _is_excused(self, node: int) -> bool:

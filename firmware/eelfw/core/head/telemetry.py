@@ -2,8 +2,7 @@
 
 from ..can.messages import HeadAcceleration, HeadAttitude, HeadBattery, HeadFins, HeadWater
 from ..drive.probe import Probe
-from ..ports import ADC_SPAN, Sensors
-from ..settings import HeadSettings
+from ..ports import Sensors
 from .conditions import Conditions
 from .fins import Fins
 
@@ -11,13 +10,11 @@ from .fins import Fins
 class Telemetry:
     def __init__(
         self,
-        settings: HeadSettings,
         sensors: Sensors,
         conditions: Conditions,
         fins: Fins,
         probe: Probe,
     ) -> None:
-        self._settings = settings
         self._sensors = sensors
         self._conditions = conditions
         self._fins = fins
@@ -36,7 +33,7 @@ class Telemetry:
         report.sample_ms = sample_ms
         report.roll_udeg = sensors.roll_udeg
         report.pitch_udeg = sensors.pitch_udeg
-        report.heading_udeg = sensors.heading_udeg
+        report.heading_udeg = self._conditions.compass.heading_udeg()
         report.yaw_rate_mdeg_s = sensors.yaw_rate_mdeg_s
         return report
 
@@ -49,7 +46,7 @@ class Telemetry:
     def sample_water(self, sample_ms: int) -> HeadWater:
         report = self._water
         report.sample_ms = sample_ms
-        report.depth_mm = self._conditions.depth_mm()
+        report.depth_mm = self._conditions.depth.reading_mm()
         report.speed_mm_s = self._sensors.speed_mm_s
         report.hull_pressure_pa = self._sensors.hull_pa
         return report
@@ -69,5 +66,5 @@ class Telemetry:
         report = self._battery
         report.sample_ms = sample_ms
         report.voltage_mv = self.supply_mv()
-        report.current_ma = self._sensors.battery_adc * self._settings.battery_range_ma // ADC_SPAN
+        report.current_ma = self._conditions.battery.current_ma()
         return report

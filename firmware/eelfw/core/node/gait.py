@@ -8,13 +8,27 @@ For vertebra j of N, with s running from 0 to 1 in the direction that the wave t
 """
 
 from ..can.messages import Gait as Broadcast
-from ..fixed import ONE, ONE_Q20, TURN_UDEG, Ramp, atan, clamp, div, mul, sin, tan, wrap
+from ..fixed import (
+    ONE,
+    ONE_Q20,
+    TURN_UDEG,
+    SmoothRamp,
+    atan,
+    clamp,
+    div,
+    mul,
+    sin,
+    smooth_step,
+    tan,
+    wrap,
+)
 from ..settings import Settings
 from ..timebase import WRAP_US
 from .kinematics import Pose, stops_of
 
 _MARGIN_UDEG = 1_000_000  # A setpoint on a stop would hold full voltage against it.
 _CATCH_UP_UDEG_PER_MS = 90_000  # 0.25 Hz
+_CATCH_UP_MS = 32
 _CLOCK_STEP_US = 10_000
 _FADE_IN_MS = 3000
 _FADE_OUT_MS = 1200
@@ -27,15 +41,21 @@ class Gait:
         self._gaps = settings.vertebrae - 1
         self._box = stops_of(settings, _MARGIN_UDEG)
         self._pose = Pose()
-        self._amplitude_udeg = Ramp(10_000)
-        self._taper = Ramp(ONE // 2000)
-        self._lag_udeg = Ramp(_CATCH_UP_UDEG_PER_MS // self._gaps)  # The last joint has every lag.
+        self._amplitude_udeg = SmoothRamp(10_000)
+        self._taper = SmoothRamp(ONE // 2000)
+        self._lag_udeg = SmoothRamp(
+            _CATCH_UP_UDEG_PER_MS // self._gaps
+        )  # The last joint has every lag.
         # Bends go slowly: every joint adds to them, so the ends of the body sweep fast.
-        self._yaw_bend_udeg = Ramp(4000)
-        self._pitch_bend_udeg = Ramp(3000)
-        self._twist_udeg = Ramp(4000)
-        self._forward = Ramp(ONE // 2000)  # 1 ahead, and 0 astern
-        self._fade = Ramp(0)  # It scales the whole pose: 0 is straight, and 1 is swimming.
+        self._yaw_bend_udeg = SmoothRamp(4000)
+        self._pitch_bend_udeg = SmoothRamp(3000)
+        self._twist_udeg = SmoothRamp(4000)
+        self._forward = SmoothRamp(ONE // 2000)  # 1 ahead, and 0 astern
+        # Both scale the whole pose. One fade that turned round halfway would step in speed.
+        self._fade_in = 0
+        self._fade_out = 0
+        self._is_fading_out = True
+        self._fade = 0  # their smoothed product: 0 is straight, and 1 is swimming
         self._ramps = (
             self._amplitude_udeg,
             self._taper,
@@ -44,7 +64,6 @@ class Gait:
             self._pitch_bend_udeg,
             self._twist_udeg,
             self._forward,
-            self._fade,
         )
         self._frequency_udeg_per_ms = 0
         self._phase_udeg = 0
@@ -53,11 +72,11 @@ class Gait:
 
     def begin(self, broadcast: Broadcast) -> None:
         """Take up a broadcast at once, and fade it in from straight."""
-        self._forward.value = ONE
+        self._forward.jump_to(ONE)
         self.follow(broadcast)
         for ramp in self._ramps:
-            ramp.finish()
-        self._fade.value, self._fade.wanted, self._fade.rate = 0, ONE, ONE // _FADE_IN_MS
+            ramp.jump_to(ramp.wanted)
+        self._fade_in, self._fade_out, self._is_fading_out, self._fade = 0, ONE, False, 0
 
     def follow(self, broadcast: Broadcast) -> None:
         self._frequency_udeg_per_ms = frequency = broadcast.frequency_udeg_per_ms
@@ -69,23 +88,34 @@ class Gait:
         self._pitch_bend_udeg.wanted = broadcast.pitch_bend_udeg
         self._twist_udeg.wanted = broadcast.twist_udeg
         if frequency == 0:
-            self._forward.wanted = self._forward.value
+            self._forward.halt()
         else:
             self._forward.wanted = ONE if frequency > 0 else 0
 
     def fade_out(self) -> None:
-        self._fade.wanted, self._fade.rate = 0, ONE // _FADE_OUT_MS
+        self._is_fading_out = True
+        if not self._fade_in:
+            self._fade_out = 0
+
+    def has_faded_out(self) -> bool:
+        return self._fade_out == 0
 
     def bend_udeg(self) -> int:
-        """About as far as the bends have faded in, and never more than they are."""
-        full_udeg = max(abs(self._yaw_bend_udeg.value), abs(self._pitch_bend_udeg.value))
-        return mul(full_udeg, self._fade.value)
+        """About as far as the body is curled. A wave that is longer than the body curls it too."""
+        longer = max(ONE - (self._gaps + 1) * div(self._lag_udeg.value, TURN_UDEG), 0)
+        yaw_udeg = abs(self._yaw_bend_udeg.value) + mul(self._amplitude_udeg.value, longer)
+        full_udeg = max(yaw_udeg, abs(self._pitch_bend_udeg.value))
+        return mul(full_udeg, self._fade_in)
 
     def step(self, shared_us: int) -> None:
         """Call every tick."""
         self._advance_phase(shared_us)
         for ramp in self._ramps:
             ramp.step()
+        self._fade_in = min(self._fade_in + ONE // _FADE_IN_MS, ONE)
+        if self._is_fading_out:
+            self._fade_out = max(self._fade_out - ONE // _FADE_OUT_MS, 0)
+        self._fade = mul(smooth_step(self._fade_in), smooth_step(self._fade_out))
 
     def pose_of(self, vertebra: int) -> Pose:
         """The law, within the joint box. The bend comes first, and the wave shrinks to fit."""
@@ -97,7 +127,7 @@ class Gait:
         amplitude = min(amplitude, box.yaw_udeg - abs(yaw_bend))
         phase = (self._phase_udeg - (vertebra - 1) * self._lag_udeg.value) % TURN_UDEG
 
-        fade = _smooth_step(self._fade.value)
+        fade = self._fade
         yaw = mul(yaw_bend + mul(amplitude, sin(phase)), fade)
         pitch = mul(clamp(self._pitch_bend_udeg.value, box.pitch_udeg), fade)
         roll = mul(self._twist_udeg.value, fade) - 2 * atan(mul(tan(yaw // 2), tan(pitch // 2)))
@@ -114,11 +144,6 @@ class Gait:
         self._head_phase_udeg = (self._head_phase_udeg + frequency * since_us // 1000) % TURN_UDEG
         self._head_us = shared_us
         behind = wrap(self._head_phase_udeg - self._phase_udeg - frequency, TURN_UDEG)
-        if self._fade.value > 0:  # While the body is straight, a jump moves nothing.
-            behind = clamp(behind, _CATCH_UP_UDEG_PER_MS)
+        if self._fade_in:  # While the body is straight, a jump moves nothing.
+            behind = clamp(behind // _CATCH_UP_MS, _CATCH_UP_UDEG_PER_MS)
         self._phase_udeg = (self._phase_udeg + frequency + behind) % TURN_UDEG
-
-
-def _smooth_step(share: int) -> int:
-    """From 0 to 1 as `share` is, but starting and ending at rest."""
-    return mul(mul(share, share), 3 * ONE - 2 * share)

@@ -2,28 +2,36 @@
 
 Its axes are swept in terms of the cranks: roll is q3, and near enough yaw is (q1 + q2) / 2 and
 pitch is (q1 - q2) / 2. The linkage is symmetric in pitch, and a parallelogram in pure yaw, so the
-middles are exact once the other axes are centred. Hence the order, and the last sweep of pitch
-as a check on the first.
+middles are exact once the other axes are centred. Hence the order: yaw and pitch roughly, then
+roll, yaw and pitch, whose middle is a check on the rough one.
+
+All wrists move leg by leg together, and neighbours go opposite ways. The body then only zigzags
+about its own line, which moves little water. The head begins a leg once every wrist has finished
+the last, so no wrist takes the water's push for a stop.
 """
 
-from ..can.codes import ORDER_HOME_EVEN, ORDER_HOME_ODD, ORDER_HOME_ONE
+from ..can.codes import ORDER_HOME_ALL, ORDER_HOME_ONE
+from ..can.messages import Orders
 from ..drive.joint_health import JointHealth
-from ..drive.stop_search import StopSearch
+from ..drive.stop_search import FIRST_STOP, MOVING, StopSearch
+from ..fixed import clamp
 from ..settings import Settings
 from .kinematics import Kinematics, Pose, stops_of
 from .wrist import Wrist
 
-_YAW = 0  # the axes, which are also stages
+_YAW = 0  # the axes, in the order of their sweeps
 _PITCH = 1
 _ROLL = 2
-_RETREAT = 3
-_WAITING = 4
-_DONE = 5
-_FAILED = 6
+# A rough sweep goes to one stop and half a span back. Yaw comes first, to leave the singular
+# corners, which are at the port stop. Roll is too weak until the body is about straight.
+_ROUGH_SWEEPS = 2
+_ROUND = 3  # sweeps: one of each axis
+_MOST_SWEEPS = _ROUGH_SWEEPS + 3 * _ROUND
+_LEGS = 4  # as the frames count them
 
-_UDEG_PER_MS = 30_000
-_RETREAT_UDEG = 12_000_000  # to starboard, since both singular corners are at the port stop
-_MOST_SWEEPS = 11  # It takes 4 if nothing disturbs it.
+_UDEG_PER_MS = 20_000
+_UNFURLING_UDEG_PER_MS = 5000  # Any stroke from a curled pose is a kick, on which the robot glides.
+_GIVE_UDEG = 300_000
 _MOST_SHIFT_UDEG = 1_000_000  # between two middles of pitch, for the yaw between them to count
 
 
@@ -36,86 +44,97 @@ def _spans_udeg(settings: Settings) -> "list[int]":
 
 
 class Homing:
-    """Homes one wrist when the head's orders give it its turn."""
+    """Homes one wrist, by the legs that the head orders."""
 
     def __init__(self, settings: Settings, wrist: Wrist, health: JointHealth) -> None:
         self.wrist = wrist
         self._health = health
-        self._stage = _WAITING
         self._spans_udeg = _spans_udeg(settings)
-        # Every other wrist of a turn sets out the other way, so the body snakes and cannot curl.
-        self._direction = 1 if (wrist.vertebra - 1) & 2 else -1
-        # A longer body is slower to give way, and disturbs more sweeps.
-        extra = max(settings.vertebrae - 12, 0)
-        self._search = StopSearch(_UDEG_PER_MS, 100 * extra)
-        self._most_sweeps = _MOST_SWEEPS + extra
+        self._direction = 1 if wrist.vertebra & 1 else -1
+        self._search = StopSearch(_UDEG_PER_MS)
         self._goals_udeg = [0, 0, 0]  # by axis
-        self._sweeps = 0
-        self._is_yaw_good = False
+        self._leg = 0  # counted from 1; 0 until it is ordered to begin
+        self._sweep = 0
+        self._axis = _YAW
+        self._is_proven = False
+        self._is_round_good = False
         self._pitch_before_udeg = 0
 
     def is_done(self) -> bool:
-        return self._stage == _DONE
+        """It has its zero, and this leg leaves it straight. It goes on while others need it to."""
+        return self._is_proven and self._search.phase == MOVING
 
     def has_failed(self) -> bool:
-        return self._stage == _FAILED
+        return self._sweep >= _MOST_SWEEPS and not self._is_proven
+
+    def finished_leg(self) -> int:
+        is_under_way = self._leg > 0 and not self._search.has_arrived
+        return (self._leg - is_under_way) % _LEGS
 
     def reset(self) -> None:
-        self._stage = _WAITING
+        self._leg, self._sweep, self._is_proven = 0, 0, False
 
-    def step(self, order: int, vertebra: int) -> None:
-        """Call every tick while the node is homing, with the head's last order."""
-        if self._stage == _WAITING:
-            self._await_turn(order, vertebra)
-        elif self._stage < _WAITING and self._sweep():
-            self._begin_stage(self._next_stage())
+    def step(self, orders: Orders) -> None:
+        """Call every tick while the node is homing, with the head's last orders."""
+        is_alone = orders.order == ORDER_HOME_ONE and orders.vertebra == self.wrist.vertebra
+        is_ordered = is_alone or orders.order == ORDER_HOME_ALL
+        if is_ordered and orders.leg == (self._leg + 1) % _LEGS:
+            self._begin_leg()
+        if self._leg:
+            goals, servos = self._goals_udeg, self.wrist.servos
+            self._search.step(self._at_udeg(self._axis))
+            goals[self._axis] = self._search.goal_udeg
+            if self._sweep == 0:  # Out of a corner, the stop of pitch pushes the cranks together.
+                pitch_udeg = self._at_udeg(_PITCH)
+                goals[_PITCH] = pitch_udeg + clamp(goals[_PITCH] - pitch_udeg, _GIVE_UDEG)
+            servos[0].target_udeg = goals[_YAW] + goals[_PITCH]
+            servos[1].target_udeg = goals[_YAW] - goals[_PITCH]
+            servos[2].target_udeg = goals[_ROLL]
 
-    def _await_turn(self, order: int, vertebra: int) -> None:
-        wrist = self.wrist
-        is_alone = order == ORDER_HOME_ONE and vertebra == wrist.vertebra
-        if is_alone or order in (ORDER_HOME_ODD, ORDER_HOME_EVEN):
-            wrist.engage_in_place()  # Until its turn it holds still, to be pushed against.
-        if is_alone or order == (ORDER_HOME_ODD if wrist.vertebra & 1 else ORDER_HOME_EVEN):
-            self._health.begin_homing(wrist.bit)
+    def _begin_leg(self) -> None:
+        search, at_udeg = self._search, self._at_udeg(self._axis)
+        self._leg += 1
+        search.udeg_per_ms = _UDEG_PER_MS
+        if self._leg == 1:
+            self.wrist.engage_in_place()
+            self._health.begin_homing(self.wrist.bit)
             for axis in range(3):
                 self._goals_udeg[axis] = self._at_udeg(axis)
-            self._stage, self._sweeps, self._is_yaw_good = _RETREAT, 0, False
-            self._search.move(self._at_udeg(_YAW), self._at_udeg(_YAW) + _RETREAT_UDEG)
-
-    def _sweep(self) -> bool:
-        """Move this stage's axis on. True once the stage is over."""
-        axis = _YAW if self._stage == _RETREAT else self._stage
-        goals, search, servos = self._goals_udeg, self._search, self.wrist.servos
-        is_over = search.step(self._at_udeg(axis))
-        goals[axis] = search.middle_udeg if is_over and self._stage == axis else search.goal_udeg
-        servos[0].target_udeg = goals[_YAW] + goals[_PITCH]
-        servos[1].target_udeg = goals[_YAW] - goals[_PITCH]
-        servos[2].target_udeg = goals[_ROLL]
-        return is_over
-
-    def _next_stage(self) -> int:
-        search = self._search
-        if self._stage == _RETREAT or (self._stage == _ROLL and not search.matches):
-            return _ROLL
-        if self._stage == _PITCH:
-            shift_udeg = abs(search.middle_udeg - self._pitch_before_udeg)
-            is_proven = self._is_yaw_good and search.matches and shift_udeg < _MOST_SHIFT_UDEG
-            return _DONE if is_proven else _YAW
-        self._is_yaw_good = self._stage == _YAW and search.matches
-        self._pitch_before_udeg = self._goals_udeg[_PITCH]
-        return _PITCH
-
-    def _begin_stage(self, stage: int) -> None:
-        self._stage = stage
-        self._sweeps += 1
-        if stage == _DONE:
-            for servo in self.wrist.servos:
-                servo.take_target_as_middle()
-            self._health.finish_homing(self.wrist.bit)
-        elif self._sweeps > self._most_sweeps:
-            self._stage = _FAILED
+            self._begin_sweep(_YAW)
+        elif search.phase == MOVING:
+            self._goals_udeg[self._axis] = search.middle_udeg
+            self._sweep += 1
+            self._begin_sweep((self._axis + 1) % _ROUND)
+        elif self._sweep < _ROUGH_SWEEPS:
+            search.move(at_udeg, at_udeg - self._direction * self._spans_udeg[self._axis] // 2)
+        elif search.phase == FIRST_STOP:
+            search.turn_round(at_udeg)
         else:
-            self._search.start(self._at_udeg(stage), self._direction, self._spans_udeg[stage])
+            search.turn_round(at_udeg)
+            self._judge_sweep()
+
+    def _begin_sweep(self, axis: int) -> None:
+        self._axis, self._pitch_before_udeg = axis, self._goals_udeg[_PITCH]
+        if self._sweep < _ROUGH_SWEEPS:
+            self._search.udeg_per_ms = _UNFURLING_UDEG_PER_MS
+        self._search.start(self._at_udeg(axis), self._direction, self._spans_udeg[axis])
+
+    def _judge_sweep(self) -> None:
+        search = self._search
+        self._is_round_good = search.matches and (self._axis == _ROLL or self._is_round_good)
+        is_steady = abs(search.middle_udeg - self._pitch_before_udeg) < _MOST_SHIFT_UDEG
+        if self._axis == _PITCH and self._is_round_good and is_steady and not self._is_proven:
+            self._take_zero()
+
+    def _take_zero(self) -> None:
+        goals, servos, pitch_udeg = self._goals_udeg, self.wrist.servos, self._search.middle_udeg
+        servos[0].take_as_middle(goals[_YAW] + pitch_udeg)
+        servos[1].take_as_middle(goals[_YAW] - pitch_udeg)
+        servos[2].take_as_middle(goals[_ROLL])
+        goals[_YAW] = goals[_ROLL] = 0
+        self._search.move(self._at_udeg(_PITCH), 0)
+        self._health.finish_homing(self.wrist.bit)
+        self._is_proven = True
 
     def _at_udeg(self, axis: int) -> int:
         motors = self.wrist.motors

@@ -3,18 +3,19 @@
 from ..can import codes
 from ..can.messages import Gait as Broadcast
 from ..can.messages import Orders
-from ..settings import Settings
+from ..fixed import ONE, div, mul, smooth_step, sqrt
+from ..settings import TUNED_VERTEBRAE, Settings, lengthened
 from .gait import Gait
 from .homing import Homing
 from .safety import Safety
 from .wrist import Wrist
 
-_RETURN_UDEG_PER_MS = 30_000
 # The setpoints are straight long before these times. Holding them there stills the body, whose
 # swing would bend it again, and lets all nodes go off together.
+_WARM = ONE * 3 // 4
 _GENTLE_BEND_UDEG = 8_000_000
 _GENTLE_EASE_MS = 1850
-_LONGEST_EASE_MS = 3600
+LONGEST_EASE_MS = 3600
 
 
 class Motion:
@@ -33,20 +34,22 @@ class Motion:
         self._broadcast = broadcast
         self._orders = orders
         self._gait = Gait(settings)
-        self._homings = [Homing(settings, wrist, safety.health) for wrist in wrists]
+        self.homings = [Homing(settings, wrist, safety.health) for wrist in wrists]
         self._drive = codes.DRIVE_OFF  # the safety table's, once it has been acted on
+        self._return_ms = 0  # to straight, with which a swim begins
         self._return_left_ms = 0
+        self._vertebrae = settings.vertebrae
         self._ease_left_ms = 0
 
     def follow_broadcast(self) -> None:
         """An easing node finishes the gait that it had."""
-        if self._safety.drive == codes.DRIVE_RUNNING:
+        if self._drive == self._safety.drive == codes.DRIVE_RUNNING:
             self._gait.follow(self._broadcast)
 
     def homed_this_time(self) -> int:
         """A bit for each wrist that is done with the homing that is under way."""
         bits = 0
-        for homing in self._homings:
+        for homing in self.homings:
             if homing.is_done():
                 bits |= homing.wrist.bit
         return bits
@@ -62,7 +65,9 @@ class Motion:
         self._follow_safety()  # Homing may have failed, or the ease have ended.
         for wrist in self._wrists:
             wrist.locate()
-            for servo in wrist.servos:
+            for guard in wrist.guards:
+                servo = guard.servo
+                servo.is_cooling = self._drive == codes.DRIVE_EASING and guard.heat > _WARM
                 servo.is_homing = self._drive == codes.DRIVE_HOMING
                 servo.step()
 
@@ -79,10 +84,8 @@ class Motion:
         self._safety.trip(fault, wrist.first_motor + q)
 
     def _follow_safety(self) -> None:
-        while self._drive != self._safety.drive:  # A start can fail, and so lead to an ease.
-            is_located = all(one.is_located() for one in self._wrists)
-            if self._safety.drive == codes.DRIVE_RUNNING and not is_located:
-                return  # A wrist has only just gone off, so the start waits for a few ticks.
+        # A start can fail, and so lead to an ease.
+        while self._drive != self._safety.drive and not self._must_wait():
             if self._drive == codes.DRIVE_HOMING:
                 self._end_homing()
             self._drive = self._safety.drive
@@ -94,6 +97,15 @@ class Motion:
                 for wrist in self._wrists:
                     wrist.release()
 
+    def _must_wait(self) -> bool:
+        wanted = self._safety.drive
+        if wanted in (codes.DRIVE_OFF, codes.DRIVE_EASING):
+            return False
+        is_straight = self._gait.has_faded_out() and not self._return_left_ms
+        if self._drive == codes.DRIVE_EASING and not is_straight:
+            return True  # To cut the ease short would step in speed.
+        return not all(one.is_located() for one in self._wrists)  # One has only just gone off.
+
     def _start(self) -> None:
         """Begin from where the joints are, which is anywhere after a coast."""
         usable = self._safety.health.usable()
@@ -103,13 +115,15 @@ class Motion:
         for wrist in self._wrists:
             if usable & wrist.bit and self._safety.drive == codes.DRIVE_RUNNING:
                 wrist.engage_in_box()
-        self._return_left_ms = self._furthest_target_udeg() // _RETURN_UDEG_PER_MS + 1
+        self._return_left_ms = self._return_ms = _return_time_ms(self._furthest_target_udeg())
         self._gait.begin(self._broadcast)
 
     def _ease(self) -> None:
         self._gait.fade_out()
         bend_udeg = self._furthest_target_udeg() if self._return_left_ms else self._gait.bend_udeg()
-        self._ease_left_ms = _GENTLE_EASE_MS if bend_udeg <= _GENTLE_BEND_UDEG else _LONGEST_EASE_MS
+        most_udeg = _GENTLE_BEND_UDEG * TUNED_VERTEBRAE // max(self._vertebrae, TUNED_VERTEBRAE)
+        tuned_ms = _GENTLE_EASE_MS if bend_udeg <= most_udeg else LONGEST_EASE_MS
+        self._ease_left_ms = lengthened(tuned_ms, self._vertebrae)
 
     def _swim(self, shared_us: int) -> None:
         if self._return_left_ms:
@@ -125,11 +139,11 @@ class Motion:
                 self._safety.finish_easing()
 
     def _return_to_straight(self) -> None:
-        """All cranks arrive together. That line stays inside the box; one to the gait might not."""
-        for wrist in self._wrists:
-            for servo in wrist.servos:
-                servo.target_udeg -= servo.target_udeg // self._return_left_ms
+        """All cranks set out from rest, and arrive together."""
         self._return_left_ms -= 1
+        share = smooth_step(div(self._return_left_ms, self._return_ms))
+        for wrist in self._wrists:
+            wrist.aim_toward_straight(share)
 
     def _furthest_target_udeg(self) -> int:
         furthest_udeg = 0
@@ -140,12 +154,18 @@ class Motion:
         return furthest_udeg
 
     def _home(self) -> None:
-        for homing in self._homings:
-            homing.step(self._orders.order, self._orders.vertebra)
+        for homing in self.homings:
+            homing.step(self._orders)
             if homing.has_failed():
                 self._lose(homing.wrist, codes.FAULT_HOMING_FAILED)
 
     def _end_homing(self) -> None:
         self._orders.order = codes.ORDER_NONE  # The next homing must wait for orders of its own.
-        for homing in self._homings:
+        for homing in self.homings:
             homing.reset()
+
+
+def _return_time_ms(distance_udeg: int) -> int:
+    """This keeps a smooth step under 150 degrees a second squared, and 30 degrees a second."""
+    degrees = div(distance_udeg + 1000, 1_000_000)
+    return mul(200, sqrt(degrees)) + 30 * degrees // ONE

@@ -9,6 +9,7 @@ from ..mailbox import Mailbox
 from ..ports import Io
 from ..settings import MotorSettings, NodeSettings
 from .clock import Clock
+from .distress import Distress
 from .housekeeping import Housekeeping
 from .motion import Motion
 from .orders import Orders
@@ -40,7 +41,8 @@ class Node:
         self._probe = probe = Probe(io, settings.node, guards, safety.health, io.bus2.tx)
         self._status = Status(io, self.clock, safety, motion, housekeeping, guards, probe)
         self.status = self._status.message  # as last reported
-        self._reports = Reports(values, io.bus2.tx, wrists, self._status, self.mailbox)
+        self._reports = Reports(values, io.bus2.tx, motion.homings, self._status, self.mailbox)
+        self._distress = Distress(settings.node, io.bus1, self._status)
 
     def start(self, fault: int) -> None:
         """Call once before the first tick, with the fault that the last reset amounts to."""
@@ -65,6 +67,7 @@ class Node:
             motor.sense()
         self._receive_bus1()
         self._receive_bus2()
+        self._orders.step()
         self._housekeeping.step()
 
         self._probe.step(self._mode(), safety.drive)
@@ -72,6 +75,9 @@ class Node:
 
         self._status.step()
         self._reports.step(self.clock.shared_us)
+        self._distress.step(
+            self.clock.shared_us, self.clock.is_locked and self._orders.is_bus_down()
+        )
         if self.clock.shared_us // 1000 % 2 and safety.drive == codes.DRIVE_OFF:
             self._probe.send_sample()  # Only in every other tick, to leave room on the link.
         self.mailbox.note_fault(safety.fault, self.settings.node, safety.fault_motor)

@@ -1,8 +1,9 @@
-"""Obey the head's orders on bus 2. `Homing` reads the turns of homing from `last` itself."""
+"""Obey the head's orders on bus 2. `Homing` reads the legs of homing from `last` itself."""
 
 from ..can import codes
 from ..can.frame import Frame
 from ..can.messages import Orders as OrdersMessage
+from ..timebase import BUS2_DOWN_MS
 from .safety import Safety
 from .wrist import Wrist
 
@@ -13,11 +14,20 @@ class Orders:
         self._wrists = wrists
         self._safety = safety
         self._clears = -1  # the head's count of them; unknown until its first orders
+        self._silent_ms = 0
+
+    def step(self) -> None:
+        """Call every tick."""
+        self._silent_ms = min(self._silent_ms + 1, BUS2_DOWN_MS)
+
+    def is_bus_down(self) -> bool:
+        return self._silent_ms == BUS2_DOWN_MS
 
     def obey(self, frame: Frame) -> None:
         orders, safety = self.last, self._safety
         if not orders.unpack(frame):
             return
+        self._silent_ms = 0
         if self._clears >= 0 and orders.clears != self._clears:
             safety.clear()
         self._clears = orders.clears

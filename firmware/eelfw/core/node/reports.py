@@ -6,6 +6,7 @@ from ..can.messages import Cranks, Effort, Tracking
 from ..can.queue import FrameQueue
 from ..mailbox import Mailbox
 from ..timebase import SAMPLE_MASK, round_ms, status_period_ms
+from .homing import Homing
 from .status import Status
 from .wrist import Wrist
 
@@ -38,16 +39,17 @@ class Reports:
         self,
         settings: "dict[str, int]",
         tx: FrameQueue,
-        wrists: "list[Wrist]",
+        homings: "list[Homing]",
         status: Status,
         mailbox: Mailbox,
     ) -> None:
         self._node = settings["node"]
         self._tx = tx
-        self._wrists = wrists
+        self._homings = homings
+        self._wrists = [homing.wrist for homing in homings]
         self._status = status
         self._mailbox = mailbox
-        self._slots = _schedule(settings, len(wrists))
+        self._slots = _schedule(settings, len(homings))
         self._cycle_us = 2000 * status_period_ms(settings)
         self._next = 0
         self._cranks = Cranks()
@@ -70,6 +72,7 @@ class Reports:
     def _send(self, slot: Slot, sample_ms: int) -> None:
         wrist = self._wrists[slot.wrist]
         if slot.kind == CRANKS:
+            self._cranks.leg = self._homings[slot.wrist].finished_leg()
             self._send_cranks(wrist, sample_ms)
         elif slot.kind == EFFORT:
             self._send_effort(wrist, sample_ms)
@@ -89,6 +92,7 @@ class Reports:
         report.q1_udeg = motors[0].angle_udeg
         report.q2_udeg = motors[1].angle_udeg
         report.q3_udeg = motors[2].angle_udeg
+        report.slip_udeg = wrist.slip_udeg()
         report.send(self._tx, wrist.vertebra)
 
     def _send_effort(self, wrist: Wrist, sample_ms: int) -> None:

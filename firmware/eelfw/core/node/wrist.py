@@ -1,9 +1,10 @@
 """One vertebra's joint: three motors that are always switched on and off together."""
 
-from ..drive.guard import Guard
+from ..drive.guard import PULSE_MS, Guard
 from ..drive.motor import Motor
 from ..drive.servo import Servo
-from ..settings import NodeSettings
+from ..fixed import ONE, mul
+from ..settings import NodeSettings, lengthened
 from .kinematics import PASSES, Kinematics, Pose
 
 
@@ -15,10 +16,15 @@ class Wrist:
         self.bit = 1 << index  # in `JointHealth`
         self.first_motor = 3 * index + 1  # A node's faults count its motors from 1.
         self.motors = motors
-        self.servos = [Servo(motor) for motor in motors]
-        self.guards = [Guard(servo) for servo in self.servos]
+        # An integral feeds any swing slower than the root of ki over kd, as a long body's is.
+        integral_share = ONE * 1000**2 // lengthened(1000, settings.vertebrae) ** 2
+        self.servos = [Servo(motor, integral_share) for motor in motors]
+        self.guards = [
+            Guard(servo, lengthened(PULSE_MS, settings.vertebrae)) for servo in self.servos
+        ]
         self.is_in_box = True  # The encoders' counts stand for a pose that the stops allow.
         self._passes = 0  # of `locate`, since it was last on
+        self._engaged_udeg = [0, 0, 0]  # the targets as the swim began
         self._kinematics = Kinematics(settings)
 
     def is_on(self) -> bool:
@@ -28,6 +34,17 @@ class Wrist:
         self._kinematics.solve(pose)
         for q, servo in enumerate(self.servos):
             servo.target_udeg = self._kinematics.cranks_udeg[q]
+
+    def aim_toward_straight(self, share: int) -> None:
+        """At that share of where `engage_in_box` found it. That line stays inside the box."""
+        for q, servo in enumerate(self.servos):
+            servo.target_udeg = mul(self._engaged_udeg[q], share)
+
+    def slip_udeg(self) -> int:
+        most_udeg = 0
+        for motor in self.motors:
+            most_udeg = max(most_udeg, abs(motor.slip_udeg))
+        return most_udeg
 
     def is_located(self) -> bool:
         return self.is_on() or self._passes == PASSES
@@ -45,6 +62,7 @@ class Wrist:
         """Hold the pose that `locate` has found, unless it is on already."""
         for q, servo in enumerate(self.servos):
             servo.engage(self._kinematics.cranks_udeg[q])
+            self._engaged_udeg[q] = servo.target_udeg
 
     def engage_in_place(self) -> None:
         for servo in self.servos:

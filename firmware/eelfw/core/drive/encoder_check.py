@@ -1,0 +1,92 @@
+"""Hold an encoder to its motor's back-EMF, which tells the speed without it."""
+
+from ..can import codes
+from ..fixed import TURN_UDEG, UDEG_PER_MRAD, clamp
+from .motor import Motor
+from .servo import MOST_SPEED_UDEG_PER_MS
+
+_LEAST_SLACK_MV = 6000
+_WARM_WINDING_PERCENT = 30  # by which the resistance may be off
+# Doubt fades slowly, since a crank that runs into its stop shows a mismatch only in bursts.
+_DOUBT_PER_MISMATCH = 8
+_MOST_DOUBT = 26 * _DOUBT_PER_MISMATCH  # 26 ms, or longer with gaps
+_SUDDEN_SLACK_MV = 2000  # assumed: more than the brushes and the driver take
+_USUAL_MS = 16
+_CURRENT_SLACK_MA = 2  # assumed: how well the zero of the current is known
+_UNCOUNTED_UDEG = 50_000  # more than two counts of the coarsest encoder
+WARNING_SLIP_UDEG = 500_000
+_MOST_SLIP_UDEG = 2_000_000
+
+
+class EncoderCheck:
+    """A long mismatch is a bad encoder. Short ones add up in the motor's `slip_udeg`."""
+
+    def __init__(self, motor: Motor) -> None:
+        self.doubt = 0
+        self._motor = motor
+        self._uncounted_udeg = 0  # of a coasting motor, since its last count
+        self._usual_mismatch_mv = 0  # These two are filtered.
+        self._usual_drop_mv = 0
+        self._count_mv = motor.back_emf_mv(TURN_UDEG // motor.settings.counts_per_turn)
+
+    def check_driven(self) -> int:
+        """Call this or `check_coasting` every tick. Return a fault, or FAULT_NONE."""
+        motor = self._motor
+        speed, emf_mv = (
+            clamp(motor.speed_udeg_per_ms, MOST_SPEED_UDEG_PER_MS),
+            motor.measured_emf_mv(),
+        )
+        mismatch_mv, drop_mv = emf_mv - motor.back_emf_mv(speed), motor.drive_mv - emf_mv
+        self._follow_slip(mismatch_mv, drop_mv, is_counting=speed * emf_mv > 0)
+        slack_mv = _LEAST_SLACK_MV + self._slack_mv(drop_mv)
+        if speed == motor.speed_udeg_per_ms and abs(mismatch_mv) <= slack_mv:
+            self.doubt = max(self.doubt - 1, 0)
+            return self._check_slip()
+        self.doubt += _DOUBT_PER_MISMATCH
+        if self.doubt < _MOST_DOUBT:
+            return self._check_slip()
+        motor.slip_udeg, motor.has_zero = 0, False
+        return codes.FAULT_ENCODER_REVERSED if speed * emf_mv < 0 else codes.FAULT_ENCODER_DEAD
+
+    def check_coasting(self) -> int:
+        """Shorted windings carry a current whenever the water turns the motor."""
+        motor = self._motor
+        self.doubt = self._usual_mismatch_mv = self._usual_drop_mv = 0
+        counted = clamp(motor.speed_udeg_per_ms, MOST_SPEED_UDEG_PER_MS)
+        speed = self._speed_of(motor.measured_emf_mv())
+        likely_udeg = self._uncounted_udeg + speed
+        is_blind = motor.drive_mv != 0 or not (motor.has_zero and motor.knows_its_current())
+        if is_blind or counted * likely_udeg > 0:
+            self._uncounted_udeg = 0
+            return codes.FAULT_NONE
+        slack = self._speed_of(motor.ohmic_drop_mv(_CURRENT_SLACK_MA))
+        if speed * counted < 0 and abs(speed) > slack:  # It counts backward.
+            speed -= counted
+        self._uncounted_udeg += speed
+        self._uncounted_udeg -= clamp(self._uncounted_udeg, slack)  # So noise never adds up.
+        if abs(self._uncounted_udeg) > _UNCOUNTED_UDEG:
+            motor.slip_udeg += self._uncounted_udeg
+            self._uncounted_udeg = 0
+        return self._check_slip()
+
+    def _follow_slip(self, mismatch_mv: int, drop_mv: int, is_counting: bool) -> None:
+        """A wrong resistance gives a steady mismatch, and a dropout a sudden one."""
+        sudden_mv, change_mv = mismatch_mv - self._usual_mismatch_mv, drop_mv - self._usual_drop_mv
+        if is_counting or abs(sudden_mv) <= _SUDDEN_SLACK_MV + self._slack_mv(change_mv):
+            self._usual_mismatch_mv += sudden_mv // _USUAL_MS
+            self._usual_drop_mv += change_mv // _USUAL_MS
+        else:
+            self._motor.slip_udeg += self._speed_of(sudden_mv)
+
+    def _slack_mv(self, drop_mv: int) -> int:
+        return self._count_mv + abs(drop_mv) * _WARM_WINDING_PERCENT // 100
+
+    def _check_slip(self) -> int:
+        motor = self._motor
+        if abs(motor.slip_udeg) < _MOST_SLIP_UDEG:
+            return codes.FAULT_NONE
+        motor.slip_udeg, motor.has_zero = 0, False
+        return codes.FAULT_COUNTS_LOST
+
+    def _speed_of(self, emf_mv: int) -> int:
+        return emf_mv * UDEG_PER_MRAD // self._motor.settings.back_emf_mv_s_per_rad

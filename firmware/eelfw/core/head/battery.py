@@ -1,0 +1,47 @@
+"""Tell a flat battery from one that only sags under its load. `step` runs every 10 ms."""
+
+from ..can.codes import FAULT_BATTERY_FLAT
+from ..ports import ADC_SPAN, Sensors
+from ..settings import HeadSettings
+from .condition import Condition
+
+_CELL_MV = 3700
+_WORSE_MV = 150  # for each cell
+_FILTER_STEPS = 64
+
+
+class Battery:
+    """Its voltages are for each cell."""
+
+    def __init__(self, sensors: Sensors, settings: HeadSettings) -> None:
+        self.low = Condition(100)
+        # This takes longer than a low battery, so that the warning comes first.
+        self.flat = Condition(300, FAULT_BATTERY_FLAT, _FILTER_STEPS * _WORSE_MV)
+        self.is_sagging = False
+        # By then the wave has been slowed a lot. So no wrong current can hide a flat battery.
+        self._long_sag = Condition(10_000)
+        self._sensors = sensors
+        self._settings = settings
+
+    def current_ma(self) -> int:
+        return self._sensors.battery_adc * self._settings.battery_range_ma // ADC_SPAN
+
+    def step(self, supply_mv: int) -> None:
+        limits, flat = self._settings, self.flat
+        loaded_mv = self._per_cell(supply_mv)
+        sag_mv = self._per_cell(self.current_ma() * limits.battery_mohm // 1000)
+        resting_mv = loaded_mv + sag_mv
+        is_low, is_under = resting_mv < limits.cell_warn_mv, loaded_mv < limits.cell_flat_mv
+        self.low.observe(is_low)
+        self._long_sag.observe(is_under and not flat.is_present)
+        # A cold or old pack sags more than the robot file says, so allow twice that.
+        is_flat = resting_mv + sag_mv < limits.cell_flat_mv or (
+            is_under and self._long_sag.is_present
+        )
+        # A flat pack recovers at rest, only to fall again as soon as the robot swims.
+        flat.observe(is_low if flat.is_present else is_flat)
+        flat.level += -resting_mv - flat.level // _FILTER_STEPS
+        self.is_sagging = is_under and not flat.is_present
+
+    def _per_cell(self, pack_mv: int) -> int:
+        return pack_mv * _CELL_MV // self._settings.battery_nominal_mv

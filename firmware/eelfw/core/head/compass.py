@@ -1,0 +1,60 @@
+"""The heading, held to the gyro so that no jump of the compass turns the robot.
+
+`step` runs every 10 ms.
+"""
+
+from ..fixed import TURN_UDEG, clamp, wrap
+from ..ports import Sensors
+from .condition import STEP_MS, Condition
+
+_JUMP_UDEG = 20_000_000
+_MEMORY_STEPS = 64  # A slower disagreement is the gyro's own drift.
+# The gyro turns about the head's own axis, which is near enough vertical only while it is level.
+_LEVEL_UDEG = 25_000_000
+_UPRIGHT_UDEG = 70_000_000  # Past this pitch, the heading itself can jump.
+_MOST_RATE_MDEG_S = 2_000_000
+_LONGEST_GAP_STEPS = 10
+
+
+class Compass:
+    def __init__(self, sensors: Sensors) -> None:
+        self.stuck = Condition(500)  # A live sensor's noise never repeats for that long.
+        self._sensors = sensors
+        self._last_udeg = 0
+        self._gap_steps = 0  # since the reading last changed
+        self._unexplained_udeg = 0  # what it has lately turned, and the gyro has not
+        self._jumped_udeg = 0  # in all, since the robot began to move
+
+    def heading_udeg(self) -> int:
+        return (self._last_udeg - self._jumped_udeg) % TURN_UDEG
+
+    def has_jumped(self) -> bool:
+        return self._jumped_udeg != 0
+
+    def step(self, is_moving: bool) -> None:
+        sensors = self._sensors
+        turn_udeg = wrap(sensors.heading_udeg - self._last_udeg, TURN_UDEG)
+        self._last_udeg = sensors.heading_udeg
+        self.stuck.observe_stuck(turn_udeg == 0)
+        gyro_udeg = clamp(sensors.yaw_rate_mdeg_s, _MOST_RATE_MDEG_S) * STEP_MS
+        self._unexplained_udeg += turn_udeg - gyro_udeg
+        if not is_moving:  # At rest it may be finding north.
+            self._unexplained_udeg = self._jumped_udeg = 0
+        elif self._gap_steps == _LONGEST_GAP_STEPS or abs(sensors.pitch_udeg) > _UPRIGHT_UDEG:
+            self._unexplained_udeg = 0
+        elif turn_udeg:
+            self._judge()
+        self._gap_steps = 0 if turn_udeg else min(self._gap_steps + 1, _LONGEST_GAP_STEPS)
+
+    def _judge(self) -> None:
+        sensors = self._sensors
+        if abs(self._unexplained_udeg) > _JUMP_UDEG:
+            jumped_udeg = wrap(self._jumped_udeg + self._unexplained_udeg, TURN_UDEG)
+            is_back = (
+                abs(jumped_udeg) < _JUMP_UDEG // 2
+            )  # A compass that recovers is trusted again.
+            self._jumped_udeg, self._unexplained_udeg = 0 if is_back else jumped_udeg, 0
+        elif max(abs(sensors.roll_udeg), abs(sensors.pitch_udeg)) < _LEVEL_UDEG:
+            self._unexplained_udeg -= self._unexplained_udeg // _MEMORY_STEPS
+        else:
+            self._unexplained_udeg = 0

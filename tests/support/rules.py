@@ -1,0 +1,215 @@
+"""The rules that no scenario may break. The physics is the judge, not the firmware's word."""
+
+import numpy as np
+from scipy.signal import lfilter
+
+from eelbot import wrist_fk
+from support.homing import is_homed
+from support.pool import Pool
+
+STARTS = ("arm", "arm_degraded", "home")
+ROW_S = 0.01
+LOOK_S = 0.5  # between two looks at the nodes' zeros
+REACH_S = 0.65  # for a stop to take hold over a link or a bus 1 that has just been cut
+START_S = 1.1  # for an action to get through a link that is failing, and for the nodes to start
+STRAIGHTEN_S = 3.7  # for which a start may wait, if an ease is under way
+EASE_S = 4
+THERMAL_S = 32.768
+RESETS = ("node_reset", "head_reset", "node_hang")
+
+# For each kind of fault: how long an armed robot may take to answer it, and the names that it may
+# give. A kind that is not here is judged by its effects alone.
+ANSWERS = {
+    "leak": (0.6, {"leak"}),
+    "operator_lost": (0.6, {"operator_lost"}),
+    "low_battery": (1.5, {"battery_flat"}),
+    "hull_pressure": (2.5, {"hull_pressure"}),
+    "sensor_stuck": (0.7, {"depth_stuck", "heading_stuck"}),
+    "compass_jump": (0.2, {"heading_jumped"}),
+    "bus_cut": (0.6, {"bus1_lost", "node_stopped", "bus2_down"}),
+    "babble": (0.6, {"bus1_lost", "node_stopped", "bus2_down"}),
+    "bus_off": (1.2, {"bus1_off", "bus1_lost", "node_silent", "bus2_down"}),
+    "head_reset": (0.8, {"head_reset", "bus1_lost"}),
+    "node_reset": (1.2, {"node_reset", "node_silent"}),
+    "node_hang": (1.2, {"watchdog", "node_silent", "bus1_lost"}),
+}
+
+
+class Record:
+    """A scenario, played to its end."""
+
+    def __init__(self, scenario, robot):
+        self.at, self.injected = scenario["at"], scenario["fault"]
+        self.pool = pool = Pool(robot=robot, **scenario)
+        self.slowness = max(robot["vertebrae"] / 12, 1) ** 2
+        looks = [self._look(t_s) for t_s in np.arange(0, scenario["duration_s"] + LOOK_S, LOOK_S)]
+        self.zero_errors_deg, self.homed = map(np.array, zip(*looks, strict=True))
+        self.t_s, self.cranks_deg = pool.series("t_s"), pool.series("cranks_deg")
+        self.setpoints_deg, self.motors_v = pool.series("setpoints_deg"), pool.series("motors_v")
+        self.is_on = ~np.isnan(self.setpoints_deg[..., 0])  # but for homing
+        self.state = np.full(len(self.t_s), "", "U8")
+        changes = [(e.t_s, e.text) for e in pool.journal.events if e.kind == "state"]
+        changes += [(f["t_s"] + 0.05, "") for f in self._of(*RESETS) if not f.get("node")]
+        for t_s, state in sorted(changes):
+            self.state[self.t_s >= t_s] = state
+
+    def broken_rules(self):
+        names = sorted(name for name in dir(self) if name.startswith("has_"))
+        return [name.removeprefix("has_") for name in names if getattr(self, name)()]
+
+    def has_drive_while_stopped(self):
+        start_s, stop_s = self._last(STARTS), self._last(("disarm", "estop"), is_first_since=True)
+        is_moving = np.isin(self.state, ("armed", "homing"))
+        moved_s = self._last_time(is_moving | np.roll(is_moving, -3))  # A status may be 20 ms old.
+        latest_s = np.minimum(moved_s + 0.15, np.where(stop_s > start_s, stop_s + REACH_S, np.inf))
+        return (self.motors_v.any(axis=1) & (self.t_s > latest_s + EASE_S * self.slowness)).any()
+
+    def has_voltage_on_a_motor_that_is_off(self):
+        is_off = ~self.is_on & ~np.roll(self.is_on, 1, axis=0) & ~np.roll(self.is_on, -1, axis=0)
+        may_home = self.t_s < self._last_time(self.state == "homing") + REACH_S
+        return (self.pool.series("drive_v") * is_off)[~may_home].any()
+
+    def has_restart_without_a_fresh_arm(self):
+        start_s = self._last(STARTS)
+        was_easing = self.is_on.any(axis=1)[np.searchsorted(self.t_s, start_s - ROW_S)]
+        is_late = self.t_s > start_s + START_S + STRAIGHTEN_S * was_easing
+        return ((self.is_on[1:] & ~self.is_on[:-1]).any(axis=1) & is_late[1:]).any()
+
+    def has_setpoint_outside_the_box(self):
+        setpoints_deg = self.setpoints_deg[self.is_on]
+        return len(setpoints_deg) and (np.abs(wrist_fk(setpoints_deg)) > (30.05, 15.05, 4.05)).any()
+
+    def has_step_in_speed(self):
+        """A sample can come a tick early or late, which looks like a tenth of the speed.
+
+        A wave that grows until it fills the joint box stops growing at once, which is no fault.
+        """
+        speeds = np.diff(self.setpoints_deg[..., :2], axis=0) / ROW_S
+        for fault in self._of("node_hang"):
+            speeds[abs(self.t_s[1:] - fault["t_s"] - 0.03) < 0.05] = np.nan
+        changes = np.diff(speeds, axis=0)
+        steps = np.abs(changes[2:-2] - (changes[:-4] + changes[4:]) / 2)
+        amplitude_deg, bend_deg = (
+            max(max(abs(command.get(key, 0)), 14 * (hold in command)) for command in self.at)
+            for key, hold in (("amplitude_deg", None), ("yaw_bend_deg", "heading_deg"))
+        )
+        allowed = 8 + 30 * (amplitude_deg + bend_deg > 29) + 0.25 * np.abs(speeds[3:-2])
+        return (steps > allowed).any()
+
+    def has_dive_past_the_limit(self):
+        depth_m, limit_m = self.pool.series("position_m")[:, 2], self.pool.robot.limits.depth_m
+        if self._of("hull_pressure"):  # A shrunken robot sinks, whatever it does.
+            return False
+        is_armed = self.state == "armed"
+        began_s = self._last_time(is_armed & ~np.roll(is_armed, 1))
+        began_m = depth_m[np.searchsorted(self.t_s, began_s)]
+        is_rescue = self._last(("arm_degraded",)) > -np.inf
+        return (depth_m > np.maximum(limit_m, began_m) + 1 + 0.5 * is_rescue).any()
+
+    def has_overheated_motor(self):
+        motor = self.pool.robot.motors
+        speeds_rad_s = np.gradient(np.radians(self.cranks_deg), ROW_S, axis=0)
+        emf_v = motor.back_emf_v_s_per_rad * speeds_rad_s.reshape(len(self.t_s), -1)
+        loads = ((self.motors_v[:, 2:] - emf_v) / motor.resistance_ohm / motor.rated_current_a) ** 2
+        share = ROW_S / THERMAL_S
+        heat = lfilter([share], [1, share - 1], loads, axis=0).max()
+        is_sound = all(fault["kind"] in ("bus_cut", "babble") for fault in self.injected)
+        return heat > 1.1 or (is_sound and "overheated" in self.pool.faults and heat > 0.9)
+
+    def has_wrong_zero(self):
+        """Of a wrist that had none, the operator's `zero` is taken on trust."""
+        errors_deg = self.zero_errors_deg.copy()
+        for command in self.at:
+            if command.get("action") == "zero":
+                look = min(int(command["t_s"] / LOOK_S), len(errors_deg) - 1)
+                errors_deg[look:, ~self.homed[look : look + 2].all(axis=0)] = 0
+        is_wrong = errors_deg > 3
+        return (is_wrong[1:] & is_wrong[:-1]).any()
+
+    def has_jam_unanswered(self):
+        errors_deg = np.nan_to_num(np.abs(self.setpoints_deg - self.cranks_deg))
+        for fault in self._of("motor_jam"):
+            if fault["vertebra"]:
+                is_behind = errors_deg[:, fault["vertebra"] - 1, fault["motor"] - 1] > 1
+                if _longest_s(is_behind & self._during(fault)) > 0.3 * self.slowness:
+                    return True
+        return False
+
+    def has_fault_unanswered(self):
+        """Each fault that lasts, in a plain swim, stops the robot or gets a warning."""
+        journal = self.pool.journal
+        for fault in self._of(*ANSWERS):
+            within_s, names = ANSWERS[fault["kind"]]
+            span = (self.t_s >= fault["t_s"] - 0.3) & (self.t_s <= fault["t_s"] + within_s)
+            is_lasting = fault.get("for_s", np.inf) > within_s or fault["kind"] in RESETS
+            is_plain = fault["t_s"] > 0.7 and fault["t_s"] + within_s < self.t_s[-1]
+            if not (is_lasting and is_plain and self.state[span][0] == "armed"):
+                continue
+            if "degraded" in self.pool.warnings or self._is_invisible(fault):
+                continue
+            told = {
+                one["name"]
+                for one in journal.faults + journal.warnings
+                if one["t_s"] <= fault["t_s"] + within_s
+            }
+            has_stopped = (self.state[span] != "armed").any()
+            was_stopped = self._last(("disarm", "estop"))[span][-1] > fault["t_s"] - 0.4
+            has_other_cause = was_stopped or len(self.injected) > 1 or told - {"slowed"} - names
+            if not (told & names or (has_stopped and has_other_cause)):
+                return True
+        return False
+
+    def has_fault_without_a_cause(self):
+        """That includes an old fault that comes back after a clear."""
+        leaks = len(self._of("leak")) * (1 + len(self._of(*RESETS)))
+        if self.pool.faults.count("leak") > leaks:
+            return True
+        is_zeroed_by_hand = any(command.get("action") == "zero" for command in self.at)
+        for fault in self.pool.journal.faults:
+            earlier = [one for one in self.injected if one["t_s"] <= fault["t_s"]]
+            if fault["name"] in ("too_deep", "overheated"):  # Other rules judge these.
+                continue
+            if not (earlier or (fault["name"] == "zero_lost" and is_zeroed_by_hand)):
+                return True
+        return False
+
+    def _is_invisible(self, fault):
+        """A compass cannot be seen to jump by little, while it is frozen, or straight up."""
+        if fault["kind"] != "compass_jump":
+            return False
+        pitch_deg = self.pool.series("attitude_deg")[np.searchsorted(self.t_s, fault["t_s"]), 1]
+        others = self._of("compass_jump", "sensor_stuck")
+        return abs(fault["by_deg"]) < 30 or abs(pitch_deg) > 65 or len(others) > 1
+
+    def _look(self, t_s):
+        pool = self.pool.run_to(t_s)
+        world, per_node = pool.world, pool.robot.vertebrae_per_node
+        believed = np.array([motor.angle_udeg for node in world.nodes for motor in node.motors])
+        errors_deg = np.abs(believed / 1e6 - np.degrees(world.swimmer.angle_rad[2:]))
+        is_up = np.repeat([not board.is_down for board in world.boards[1:]], per_node)
+        homed = is_homed(pool) & is_up[: pool.robot.vertebrae]
+        return errors_deg.reshape(-1, 3).max(axis=1) * homed, homed
+
+    def _of(self, *kinds):
+        return [fault for fault in self.injected if fault["kind"] in kinds]
+
+    def _during(self, fault):
+        return (self.t_s >= fault["t_s"]) & (self.t_s < fault["t_s"] + fault.get("for_s", np.inf))
+
+    def _last(self, actions, is_first_since=False):
+        """For each row, when one of those actions was last given; or first, since the last start."""
+        given_s, is_open = np.full(len(self.t_s), -np.inf), True
+        for command in sorted(self.at, key=lambda command: command.get("t_s", 0)):
+            t_s, action = command.get("t_s", 0), command.get("action")
+            is_open |= action in STARTS
+            if action in actions and (is_open or not is_first_since):
+                given_s[self.t_s >= t_s], is_open = t_s, False
+        return given_s
+
+    def _last_time(self, is_so):
+        return np.maximum.accumulate(np.where(is_so, self.t_s, -np.inf))
+
+
+def _longest_s(is_so):
+    edges = np.flatnonzero(np.diff(is_so, prepend=False, append=False))
+    return ROW_S * np.diff(edges)[::2].max(initial=0)
