@@ -60,6 +60,8 @@ class Record:
     def has_drive_while_stopped(self):
         start_s, stop_s = self._last(STARTS), self._last(("disarm", "estop"), is_first_since=True)
         is_moving = np.isin(self.state, ("armed", "homing"))
+        has_changed = self.state != np.roll(self.state, 1)
+        is_moving |= has_changed & (self.t_s < start_s + START_S)  # too briefly for any status
         moved_s = self._last_time(is_moving | np.roll(is_moving, -3))  # A status may be 20 ms old.
         latest_s = np.minimum(moved_s + 0.15, np.where(stop_s > start_s, stop_s + REACH_S, np.inf))
         return (self.motors_v.any(axis=1) & (self.t_s > latest_s + EASE_S * self.slowness)).any()
@@ -197,7 +199,7 @@ class Record:
         return (self.t_s >= fault["t_s"]) & (self.t_s < fault["t_s"] + fault.get("for_s", np.inf))
 
     def _last(self, actions, is_first_since=False):
-        """For each row, when one of those actions was last given; or first, since the last start."""
+        """For each row, when one of those actions was last given, or first since a start."""
         given_s, is_open = np.full(len(self.t_s), -np.inf), True
         for command in sorted(self.at, key=lambda command: command.get("t_s", 0)):
             t_s, action = command.get("t_s", 0), command.get("action")

@@ -82,7 +82,9 @@ class Guard:
         """Call at each stall. With a wrong zero, the target can lie beyond a stop."""
         if abs(self._stall_udeg - self._blocked_udeg) >= _SAME_PLACE_UDEG:
             self._stalls, self._blocked_udeg = 0, self._stall_udeg
-        self._stalls += abs(self.servo.error_udeg) >= _BLOCKED_ERROR_UDEG
+        # A motor that its load holds back from straight is only too weak.
+        outward_udeg = self.servo.error_udeg if self._stall_udeg > 0 else -self.servo.error_udeg
+        self._stalls += outward_udeg >= _BLOCKED_ERROR_UDEG
         return self._stalls == _MOST_STALLS
 
 

@@ -32,6 +32,9 @@ class Broadcast:
         """True once the nodes, if they are there, have given up on the bus too."""
         return (self._cancelled_in_a_row + 1) * codes.GAIT_CYCLE_MS > SILENCE_MS
 
+    def is_bus_off(self) -> bool:
+        return self._port.state == codes.BUS_OFF
+
     def is_started(self) -> bool:
         return self.moving_ms == _STARTED_MS
 

@@ -36,7 +36,7 @@ class Checklist:
             return codes.RESULT_STALE_ARM
         if self._operator.is_silent:
             return codes.RESULT_OPERATOR_INCOMPLETE
-        if self._broadcast.is_down():
+        if self._broadcast.is_down() or self._broadcast.is_bus_off():
             return codes.RESULT_BUS1_DOWN
         if action == codes.ACTION_ARM_DEGRADED:
             return self._objection_to_rescue()

@@ -29,7 +29,6 @@ class Supervisor:
         self._broadcast = broadcast
         self._roster = roster
         self._conditions = conditions
-        self._bus1 = io.bus1
         self._recoveries = BusOffRecovery(io.bus1), BusOffRecovery(io.bus2)
         self._settings = settings
         self._unwatched_ms = 0  # of moving without bus 2
@@ -62,7 +61,7 @@ class Supervisor:
         for condition in self._conditions.stopping:
             if condition.should_stop(safety.is_degraded):
                 safety.trip(condition.fault, 0, 0)
-        if self._bus1.state == codes.BUS_OFF and safety.is_moving():
+        if self._broadcast.is_bus_off() and safety.is_moving():
             safety.trip(codes.FAULT_BUS1_OFF, 0, 0)
 
     def check_node(self, node: int) -> bool:
