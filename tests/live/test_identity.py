@@ -57,6 +57,11 @@ def test_the_head_gives_its_file(vertebrae, options, most_ms):
     assert bench.world.now_ms < most_ms
 
 
+def test_so_it_does_over_the_slowest_link():
+    bench = Workbench(calibrated(12) | {"boards": {"link_baud": 57_600}})
+    assert FlashReader(bench).robot() == bench.robot and bench.world.now_ms < 3000
+
+
 def test_a_reader_of_settings_takes_no_reply_that_another_program_asked_for():
     bench = Workbench(OWN)
     (depth,), (warning,) = (parse(bench.robot, [n])[0] for n in ("depth_m", "cell_warn_v"))
@@ -149,8 +154,13 @@ def test_a_robot_that_cannot_tell_is_not_taken_for_the_default_in_silence(tmp_pa
     with Tank(robot=OWN) as tank:
         tank.world.slots[0].flash.pages[6] = b""
         with pytest.warns(UserWarning, match="does not tell its robot file.*default robot's is"):
-            eelbot.connect(**tank.keywords, out=tmp_path).close()
+            robot = eelbot.connect(**tank.keywords, out=tmp_path)
+        with robot:
+            robot.wait(0.5)
     assert json.loads((tmp_path / "summary.json").read_text())["robot_source"] == "default"
+    lines = (tmp_path / "can.log").read_text().splitlines(keepends=True)
+    (tmp_path / "can.log").write_text("".join(line for line in lines if " 0C9#" not in line))
+    assert "this run's is a guess" in eel_here("report", tmp_path).stderr  # as with release 0.1
 
 
 @pytest.fixture(scope="module")

@@ -73,11 +73,13 @@ def wrong_file(log: Log, capture: Capture, robot: Robot) -> str | None:
             "The head was set up with other wrists than these, so the body's shape may be wrong."
         )
         return f"{cause} {advice}"
+    if not told and _recorded(log, "robot_source") == "default" and _is_recorded(log, ours):
+        return f"The robot could not tell its robot file, so this run's is a guess. {advice}"
     if ours in told or not told:
         return "The robot was given another robot file during this log." if told[1:] else None
     if all(one.fixed != ours.fixed for one in told):
         return f"The robot was built from another robot file, so figures may be wrong. {advice}"
-    if str(ours) == _recorded_digest(log):
+    if _is_recorded(log, ours):
         return None
     return (
         "The robot was built from another robot file, with other gains, currents, limits or zeros. "
@@ -85,11 +87,15 @@ def wrong_file(log: Log, capture: Capture, robot: Robot) -> str | None:
     )
 
 
-def _recorded_digest(log: Log) -> object:
-    """Of a live run's own robot file, which has the boards' stored settings in it."""
+def _is_recorded(log: Log, digest: FileDigest) -> bool:
+    """As that of a live run's own robot file, which has the boards' stored settings in it."""
+    return str(digest) == _recorded(log, "robot_digest")
+
+
+def _recorded(log: Log, key: str) -> object:
     with contextlib.suppress(OSError, ValueError, TypeError, KeyError, RecursionError):
         if log.robot_file():
-            return json.loads(log.path.with_name("summary.json").read_bytes())["robot_digest"]
+            return json.loads(log.path.with_name("summary.json").read_bytes())[key]
     return None
 
 
