@@ -56,7 +56,7 @@ class Torturer:
             stamp_us = (self._now_us - dice.extreme(-50, 999)) % 2**30
             deliver(node.io.bus1, *Dice(self._gait_seed).frame(frames.GAIT, **fixed), stamp_us)
         if tick % 16 == 0:
-            order = codes.ORDER_HOME_ODD + tick // 400 % 2 if stage > 3300 else dice.randrange(16)
+            order = codes.ORDER_HOME_ALL if stage > 3300 else dice.randrange(16)
             deliver(node.io.bus2, *dice.frame(frames.ORDERS, order=order))
         if stage % 1100 == 50:
             node.zero()
