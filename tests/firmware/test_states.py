@@ -92,10 +92,11 @@ def test_nodes_ease_by_themselves_when_both_buses_go():
 
 @pytest.mark.parametrize("t_s", [3.005, 3.015, 3.025])
 def test_a_node_that_stopped_alone_never_rejoins(t_s):
-    # The head hears nothing of it on bus 2, and believes that its broadcasts arrive.
+    # The head hears nothing of it on either bus, and believes that its broadcasts arrive.
     deaf = {"t_s": t_s, "for_s": 0.11, "kind": "frame_loss", "bus": 1, "rate": 1}
-    pool = Pool(fault=[deaf, {"t_s": 1, "kind": "bus_cut", "bus": 2}]).run_to(3)
-    assert pool.last_drive_s(7, WRISTS) < t_s + 2.1
+    pool = Pool(fault=[deaf, {"t_s": 1, "kind": "bus_cut", "bus": 2}])
+    pool.world.head.io.bus1.filter_count = 1  # the emergency stop's alone
+    assert pool.run_to(3).last_drive_s(7, WRISTS) < t_s + 2.1
     assert pool.state == "armed"
 
 

@@ -6,7 +6,8 @@ import pytest
 from eelbot.protocol.frames import FRAMES, SETTING_REQUEST
 from eelbot.protocol.pilot import seal
 from support import campaign
-from support.pool import Pool
+from support.pool import CRUISE, Pool
+from support.rules import Record
 
 
 @pytest.mark.slow
@@ -15,14 +16,11 @@ def test_a_random_scenario_breaks_no_rule(seed):
     assert campaign.broken_rules(seed)[0] == []
 
 
-def test_the_campaign_notices_a_robot_that_ignores_its_operator(monkeypatch):
-    pool = Pool([{"action": "arm", "frequency_hz": 0.5, "amplitude_deg": 9, "t_s": 2}])
-    claimed = [{"t_s": 0, "action": "arm"}, {"t_s": 0.1, "action": "disarm"}]
-    monkeypatch.setattr(campaign, "random_pool", lambda seed: (pool, claimed, 6))
-    assert campaign.broken_rules(0)[0] == [
-        "a restart without a fresh arm",
-        "drive while neither homing, armed nor easing",
-    ]
+def test_the_campaign_notices_a_robot_that_ignores_its_operator():
+    record = Record({"duration_s": 6, "at": [CRUISE | {"t_s": 2}], "fault": []}, {"vertebrae": 2})
+    assert record.broken_rules() == []
+    record.at = [{"t_s": 0, "action": "arm"}, {"t_s": 0.1, "action": "disarm"}]
+    assert record.broken_rules() == ["drive_while_stopped", "restart_without_a_fresh_arm"]
 
 
 @pytest.mark.slow

@@ -18,7 +18,9 @@ def test_from_a_random_pose_it_ends_straight_without_curling(seed, robot):
     assert np.abs(pool.joints_deg).max() < 0.5
     assert np.abs(np.degrees(pool.world.swimmer.angle_rad[:2])).max() < 0.5
     assert curl_deg < 180
-    assert pool.last_drive_s(pool.world.now_ms / 1000 + 0.5) is None
+    assert np.abs(pool.series("position_m") - (0, 0, 2)).max() < 1.5
+    end_s = pool.world.now_ms / 1000 + 0.05
+    assert pool.run_to(end_s).last_drive_s(end_s + 0.5) is None
 
 
 def test_it_keeps_to_its_current_and_leaves_the_singular_corners_alone():
@@ -71,7 +73,7 @@ def test_one_vertebra_homes_while_the_others_stay_off():
     at = [CRUISE, {"t_s": 5, "action": "clear"}, {"t_s": 6, "action": "home", "vertebra": 3}]
     pool = Pool(at, faults, {"vertebrae": 6}).run_to(7)
     assert list(np.flatnonzero(pool.watch(8, lambda: pool.volts).any(axis=0))) == [8, 9, 10]
-    assert pool.run_to(40).state == "idle"
+    assert pool.run_to(50).state == "idle"
     assert zero_errors_deg(pool) == pytest.approx([0] * 6, abs=0.2)
 
 

@@ -25,8 +25,9 @@ def test_a_fault_as_a_rescue_starts_stops_it(kind):
 
 
 def test_a_battery_that_has_run_flat_still_brings_the_robot_home():
-    pool = Pool([CRUISE, *RESCUE], robot={"battery": {"charge": 0.068}}).run_to(14)
+    pool = Pool([CRUISE, *RESCUE], robot={"battery": {"charge": 0.05}}).run_to(20)
     assert (pool.state, pool.faults) == ("armed", ["battery_flat"])
+    assert pool.world.swimmer.forward_speed_m_s > 0.5
 
 
 def test_a_shape_that_is_too_hard_at_any_frequency_shrinks_before_a_motor_overheats():

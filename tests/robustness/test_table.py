@@ -197,21 +197,23 @@ def test_a_failed_regulator_makes_the_robot_sink_ever_faster(per_node):
     assert (np.diff(depths_m, 2) > 0.05).all() and depths_m[-1] > 3
 
 
-@pytest.mark.parametrize("limit_m, trips", [(2.9, True), (3.2, False)])
+@pytest.mark.parametrize("limit_m, trips", [(2.9, True), (19, False)])
 def test_the_depth_limit(per_node, limit_m, trips):
     robot = {"vertebrae_per_node": per_node, "limits": {"depth_m": limit_m}}
-    pool = Pool([CRUISE | {"depth_m": 3}], robot=robot).run_to(25)
+    pool = Pool([CRUISE | {"fin_pitch_deg": -10}], robot=robot).run_to(25)
     assert (pool.faults, pool.volts.any()) == ((["too_deep"], False) if trips else ([], True))
 
 
 @pytest.mark.parametrize("sensor, other", [("depth", "heading"), ("heading", "depth")])
-def test_a_stuck_sensor_drops_its_hold_for_good(per_node, sensor, other):
+def test_a_stuck_sensor_drops_its_hold_until_it_recovers(per_node, sensor, other):
     pool = example("sensor_stuck", per_node, sensor=sensor, for_s=2).run_to(9)
     warnings = decoded(pool.frames, "HeadWarnings")
-    assert (warnings[f"holds_{sensor}"][-1], warnings[f"holds_{other}"][-1]) == (0, 1)
+    assert warnings[f"{sensor}_stuck"].sum() == pytest.approx(1.5 / 0.04, abs=2)
+    assert (warnings[f"holds_{sensor}"] != warnings[f"{sensor}_stuck"])[5:].all()
+    assert warnings[f"holds_{other}"][5:].all()
     assert (pool.state, pool.warnings, pool.volts.max() > 5) == ("armed", [f"{sensor}_stuck"], True)
-    bend = "yaw_bend" if sensor == "heading" else "pitch_bend"
-    assert decoded(pool.frames, "Gait")[bend][-1] == 0
+    bend, gait = "yaw_bend" if sensor == "heading" else "pitch_bend", decoded(pool.frames, "Gait")
+    assert gait[bend][gait["t_s"] < warnings["t_s"][warnings[f"{sensor}_stuck"] > 0][-1]][-1] == 0
 
 
 def test_a_hard_gait_is_slowed_and_an_easy_one_is_given_back(per_node):

@@ -102,7 +102,8 @@ def test_the_log_decodes_as_its_own_dbc_says(release, tmp_path):
         expected += [(message.name, *item) for item in message.decode(frame.data, False).items()]
     assert eel_here("decode", release / "run", "--out", tmp_path / "out.csv").returncode == 0
     with (tmp_path / "out.csv").open(newline="", encoding="utf-8-sig") as file:
-        rows = list(csv.DictReader(file))
+        known = {(message, signal) for message, signal, _ in expected}  # Spare bits may be in use.
+        rows = [row for row in csv.DictReader(file) if (row["message"], row["signal"]) in known]
     assert len(rows) == len(expected) > 5000
     for row, (message, signal, value) in zip(rows, expected, strict=True):
         assert (row["message"], row["signal"]) == (message, signal)

@@ -57,7 +57,7 @@ class Torturer:
             deliver(node.io.bus1, *Dice(self._gait_seed).frame(frames.GAIT, **fixed), stamp_us)
         if tick % 16 == 0:
             order = codes.ORDER_HOME_ALL if stage > 3300 else dice.randrange(16)
-            deliver(node.io.bus2, *dice.frame(frames.ORDERS, order=order))
+            deliver(node.io.bus2, *dice.frame(frames.ORDERS, order=order, leg=tick // 48 % 4))
         if stage % 1100 == 50:
             node.zero()
         return self._now_us

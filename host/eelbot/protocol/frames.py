@@ -291,8 +291,8 @@ NODE_DISTRESS = dataclasses.replace(
     NODE_STATUS,
     name="NodeDistress",
     ident=0x180,
-    cycle_ms=0,
-    comment="A node's status on bus 1, every 160 ms, and only while it does not hear bus 2.",
+    cycle_ms=160,
+    comment="A node's status on bus 1, only while it does not hear bus 2.",
 )
 IDENTITY = _node(
     "Identity",

@@ -597,7 +597,7 @@ class NodeStatus:
 
 
 class NodeDistress:
-    """A node's status on bus 1, every 160 ms, and only while it does not hear bus 2."""
+    """A node's status on bus 1, only while it does not hear bus 2."""
 
     def __init__(self) -> None:
         self.sample_ms = 0

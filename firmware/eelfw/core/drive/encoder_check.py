@@ -27,6 +27,7 @@ class EncoderCheck:
         self._uncounted_udeg = 0  # of a coasting motor, since its last count
         self._usual_mismatch_mv = 0  # These two are filtered.
         self._usual_drop_mv = 0
+        self._dropout_udeg = 0  # of a driven motor, since it last counted
         self._count_mv = motor.back_emf_mv(TURN_UDEG // motor.settings.counts_per_turn)
 
     def check_driven(self) -> int:
@@ -39,19 +40,17 @@ class EncoderCheck:
         mismatch_mv, drop_mv = emf_mv - motor.back_emf_mv(speed), motor.drive_mv - emf_mv
         self._follow_slip(mismatch_mv, drop_mv, is_counting=speed * emf_mv > 0)
         slack_mv = _LEAST_SLACK_MV + self._slack_mv(drop_mv)
-        if speed == motor.speed_udeg_per_ms and abs(mismatch_mv) <= slack_mv:
-            self.doubt = max(self.doubt - 1, 0)
+        agrees = speed == motor.speed_udeg_per_ms and abs(mismatch_mv) <= slack_mv
+        self.doubt = max(self.doubt - 1, 0) if agrees else self.doubt + _DOUBT_PER_MISMATCH
+        if self.doubt < _MOST_DOUBT and not self._is_long_dropout():
             return self._check_slip()
-        self.doubt += _DOUBT_PER_MISMATCH
-        if self.doubt < _MOST_DOUBT:
-            return self._check_slip()
-        motor.slip_udeg, motor.has_zero = 0, False
+        motor.lose_zero()
         return codes.FAULT_ENCODER_REVERSED if speed * emf_mv < 0 else codes.FAULT_ENCODER_DEAD
 
     def check_coasting(self) -> int:
         """Shorted windings carry a current whenever the water turns the motor."""
         motor = self._motor
-        self.doubt = self._usual_mismatch_mv = self._usual_drop_mv = 0
+        self.doubt = self._dropout_udeg = self._usual_mismatch_mv = self._usual_drop_mv = 0
         counted = clamp(motor.speed_udeg_per_ms, MOST_SPEED_UDEG_PER_MS)
         speed = self._speed_of(motor.measured_emf_mv())
         likely_udeg = self._uncounted_udeg + speed
@@ -77,6 +76,14 @@ class EncoderCheck:
             self._usual_drop_mv += change_mv // _USUAL_MS
         else:
             self._motor.slip_udeg += self._speed_of(sudden_mv)
+            self._dropout_udeg += self._speed_of(sudden_mv)
+        if is_counting:
+            self._dropout_udeg = 0
+
+    def _is_long_dropout(self) -> bool:
+        """The slip has reached its limit, and mostly in one go."""
+        slip_udeg = abs(self._motor.slip_udeg)
+        return slip_udeg >= _MOST_SLIP_UDEG and abs(self._dropout_udeg) > slip_udeg * 3 // 4
 
     def _slack_mv(self, drop_mv: int) -> int:
         return self._count_mv + abs(drop_mv) * _WARM_WINDING_PERCENT // 100
@@ -85,7 +92,7 @@ class EncoderCheck:
         motor = self._motor
         if abs(motor.slip_udeg) < _MOST_SLIP_UDEG:
             return codes.FAULT_NONE
-        motor.slip_udeg, motor.has_zero = 0, False
+        motor.lose_zero()
         return codes.FAULT_COUNTS_LOST
 
     def _speed_of(self, emf_mv: int) -> int:

@@ -57,6 +57,9 @@ class Motor:
         self.has_zero = True
         self.angle_udeg = self._origin_udeg = clamp(angle_udeg, TURN_UDEG // 4)
 
+    def lose_zero(self) -> None:
+        self.slip_udeg, self.has_zero = 0, False
+
     def knows_its_current(self) -> bool:
         return self._learned_ms == _LEARNING_MS
 

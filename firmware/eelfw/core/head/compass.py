@@ -26,7 +26,7 @@ class Compass:
         self._jumped_udeg = 0  # in all, since the robot began to move
 
     def heading_udeg(self) -> int:
-        return (self._last_udeg - self._jumped_udeg) % TURN_UDEG
+        return (self._sensors.heading_udeg - self._jumped_udeg) % TURN_UDEG
 
     def has_jumped(self) -> bool:
         return self._jumped_udeg != 0

@@ -111,6 +111,7 @@ class Fins:
         search, at_udeg = fin.search, fin.motor.angle_udeg
         if not fin.is_searching:
             search.start(at_udeg, 1, 2 * self._stop_udeg)
+            fin.motor.lose_zero()
             fin.is_searching = True
         search.step(at_udeg)
         fin.servo.target_udeg = search.goal_udeg

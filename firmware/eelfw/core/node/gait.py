@@ -102,7 +102,8 @@ class Gait:
 
     def bend_udeg(self) -> int:
         """About as far as the body is curled. A wave that is longer than the body curls it too."""
-        longer = max(ONE - (self._gaps + 1) * div(self._lag_udeg.value, TURN_UDEG), 0)
+        along_mdeg = (self._gaps + 1) * (self._lag_udeg.value // 1000)  # the lag, from end to end
+        longer = max(ONE - div(along_mdeg, TURN_UDEG // 1000), 0)
         yaw_udeg = abs(self._yaw_bend_udeg.value) + mul(self._amplitude_udeg.value, longer)
         full_udeg = max(yaw_udeg, abs(self._pitch_bend_udeg.value))
         return mul(full_udeg, self._fade_in)

@@ -100,6 +100,8 @@ class Homing:
             self._health.begin_homing(self.wrist.bit)
             for axis in range(3):
                 self._goals_udeg[axis] = self._at_udeg(axis)
+            for motor in self.wrist.motors:
+                motor.lose_zero()
             self._begin_sweep(_YAW)
         elif search.phase == MOVING:
             self._goals_udeg[self._axis] = search.middle_udeg
