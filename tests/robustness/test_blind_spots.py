@@ -31,7 +31,7 @@ def depths_m(pool):
     ids=["gentle", "steep", "no_paddle_wheel"],
 )
 def test_with_a_stuck_sensor_it_stays_within_a_metre_of_its_limit(sticks, robot):
-    pool = Pool([CRUISE | sticks], [DEPTH_STUCK], SHALLOW | robot).run_to(35)
+    pool = Pool([CRUISE | sticks], [DEPTH_STUCK | {"t_s": 2}], SHALLOW | robot).run_to(35)
     assert (pool.state, pool.faults) == ("fault", ["depth_unknown"])
     assert 3 < depths_m(pool).max() < 5
 

@@ -50,6 +50,8 @@ class Torturer:
             mode = codes.MODE_HOME if 3300 < stage < 4100 else codes.MODE_RUN
             if stage % 1100 < 60 or stage > 4600:
                 mode = codes.MODE_REST
+            if 3260 < stage < 3300:  # or homing would wait for the ease
+                mode = codes.MODE_STOP
             if tick % 500 == 0:
                 self._gait_seed = dice.random()
             fixed = {"time": tick // 10 % 256, "phase": dice.extreme(0, 8191), "mode": mode}

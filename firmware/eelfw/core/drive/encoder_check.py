@@ -54,7 +54,7 @@ class EncoderCheck:
         counted = clamp(motor.speed_udeg_per_ms, MOST_SPEED_UDEG_PER_MS)
         speed = self._speed_of(motor.measured_emf_mv())
         likely_udeg = self._uncounted_udeg + speed
-        is_blind = motor.drive_mv != 0 or not (motor.has_zero and motor.knows_its_current())
+        is_blind = motor.drive_mv != 0 or not (motor.has_zero and motor.knows_its_current)
         if is_blind or counted * likely_udeg > 0:
             self._uncounted_udeg = 0
             return codes.FAULT_NONE

@@ -18,10 +18,10 @@ _MOVED_UDEG = 150_000
 _STALL_MS = 56  # before the first pulse
 PULSE_MS = 48
 _PULSES = 3
-# Water never stalls a motor in the very same place for long. A stop does.
+# A motor that the water holds back lags all along its way. One at a stop lags only there.
 _BLOCKED_ERROR_UDEG = 2_000_000
-_SAME_PLACE_UDEG = 100_000
-_MOST_STALLS = 25
+_SAME_PLACE_UDEG = 1_000_000
+_BLOCKED_PULSES = 32  # how long it may, in all
 
 
 class Guard:
@@ -32,18 +32,18 @@ class Guard:
         self._encoder = EncoderCheck(servo.motor)
         self._stalled_ms = 0  # counted from 1
         self._stall_udeg = 0  # where the stall began
-        self._stalls = 0  # in a row, in one place and far from the target
+        self._blocked_ms = 0  # far from the target, and in one place
         self._blocked_udeg = 0  # that place
 
     def check(self) -> int:
         """Call every tick, between sensing and the servo's step. Return a fault, or FAULT_NONE."""
         self._follow_heat()
         if not self.servo.is_on:
-            self._stalled_ms = self._stalls = 0
+            self._stalled_ms = self._blocked_ms = 0
             return self._encoder.check_coasting()
         if self.servo.motor.has_driver_fault():  # First, as it would cause the other faults.
             return codes.FAULT_DRIVER_FAULT
-        fault = self._encoder.check_driven() or self._check_jam()
+        fault = self._encoder.check_driven() or self._check_jam() or self._check_stop()
         return fault or (codes.FAULT_OVERHEATED if self.heat >= ONE else codes.FAULT_NONE)
 
     def heat_q20(self) -> int:
@@ -72,20 +72,21 @@ class Guard:
             return codes.FAULT_ENCODER_DEAD if self._encoder.doubt else codes.FAULT_MOTOR_JAM
         if pulsing_ms == 0:  # Backing off is the way in which the water helps.
             servo.push = -1 if servo.error_udeg > 0 else 1
-            if self._is_blocked():
-                return codes.FAULT_ZERO_LOST
         elif pulsing_ms % self._pulse_ms == 0:
             servo.push = -servo.push
         return codes.FAULT_NONE
 
-    def _is_blocked(self) -> bool:
-        """Call at each stall. With a wrong zero, the target can lie beyond a stop."""
-        if abs(self._stall_udeg - self._blocked_udeg) >= _SAME_PLACE_UDEG:
-            self._stalls, self._blocked_udeg = 0, self._stall_udeg
+    def _check_stop(self) -> int:
+        """With a wrong zero, the target can lie beyond a stop."""
+        servo, angle_udeg = self.servo, self.servo.motor.angle_udeg
+        if servo.is_homing or abs(servo.error_udeg) < _BLOCKED_ERROR_UDEG:
+            return codes.FAULT_NONE
+        if abs(angle_udeg - self._blocked_udeg) > _SAME_PLACE_UDEG:
+            self._blocked_ms, self._blocked_udeg = 0, angle_udeg
         # A motor that its load holds back from straight is only too weak.
-        outward_udeg = self.servo.error_udeg if self._stall_udeg > 0 else -self.servo.error_udeg
-        self._stalls += outward_udeg >= _BLOCKED_ERROR_UDEG
-        return self._stalls == _MOST_STALLS
+        self._blocked_ms += servo.error_udeg * angle_udeg > 0
+        is_blocked = self._blocked_ms >= _BLOCKED_PULSES * self._pulse_ms
+        return codes.FAULT_ZERO_LOST if is_blocked else codes.FAULT_NONE
 
 
 def hottest_q20(guards: "list[Guard]") -> int:

@@ -30,6 +30,7 @@ class Motor:
         self.supply_mv = _LEAST_SUPPLY_MV
         self.has_zero = False  # of its angle
         self.slip_udeg = 0  # how far it has turned since then without its encoder counting
+        self.knows_its_current = False  # The zero of that reading has settled.
         self._port = port
         self._board = board
         self._udeg_per_count_q16 = round((TURN_UDEG << 16) / settings.counts_per_turn)
@@ -59,9 +60,6 @@ class Motor:
 
     def lose_zero(self) -> None:
         self.slip_udeg, self.has_zero = 0, False
-
-    def knows_its_current(self) -> bool:
-        return self._learned_ms == _LEARNING_MS
 
     def has_driver_fault(self) -> bool:
         return self._port.faults >> self.settings.channel & 1 == 1
@@ -95,8 +93,8 @@ class Motor:
         if self._rest_ms == _REST_MS:
             change = (clamp(reading, _MOST_ZERO_ERROR) - zero) * (_ZERO_STEPS // _ZERO_FILTER_MS)
             # A dead encoder looks like rest too, so once it matters, follow only a slow drift.
-            is_trusted = self.has_zero and self.knows_its_current()
-            self._zero_error_steps += clamp(change, 1) if is_trusted else change
+            self._zero_error_steps += clamp(change, 1) if self.knows_its_current else change
             self._learned_ms = min(self._learned_ms + 1, _LEARNING_MS)
+        self.knows_its_current |= self.has_zero and self._learned_ms == _LEARNING_MS
         wired_ma = ((reading - zero) * self._board.current_range_ma + _MID_SCALE // 2) // _MID_SCALE
         self.current_ma = self.settings.drive_sign * wired_ma
