@@ -7,19 +7,22 @@ from eelbot.robot import load_robot
 from eelbot.robot.settings import board_settings
 from eelfw.core.can.frame import Frame
 from eelfw.core.can.messages import Identity, OperatorGait
+from eelfw.core.drive.motor import Motor
 from eelfw.core.head.actions import Actions
 from eelfw.core.head.broadcast import Broadcast
 from eelfw.core.head.checklist import Checklist
 from eelfw.core.head.conditions import Conditions
+from eelfw.core.head.fins import Fins
 from eelfw.core.head.link import Link
 from eelfw.core.head.operator import Operator
 from eelfw.core.head.roster import Roster
 from eelfw.core.head.safety import Safety
 from eelfw.core.head.supervisor import Supervisor
 from eelfw.core.ports import Io, Sensors, SerialPort
-from eelfw.core.settings import HeadSettings
+from eelfw.core.settings import HeadSettings, MotorSettings
 
-HEAD = board_settings(load_robot(), 0).board
+_HEAD_SETTINGS = board_settings(load_robot(), 0)
+HEAD, FINS = _HEAD_SETTINGS.board, _HEAD_SETTINGS.motors
 OPERATOR_FRAMES = (wire.OPERATOR_GAIT, wire.OPERATOR_STEERING, wire.OPERATOR_ACTION)
 FIRMWARE, ROBOT = 1234, 4321  # digests
 
@@ -56,6 +59,14 @@ def status(node, **values):
     return report(wire.NODE_STATUS, node, **{"homed": 3, "sound": 3, "locked": 1} | values)
 
 
+def distress(node, **values):
+    return wire.NODE_DISTRESS.ident + node, status(node, **values)[1]
+
+
+def cranks(vertebra, **values):
+    return report(wire.CRANKS, vertebra, **values)
+
+
 def identity(node, **values):
     return report(wire.IDENTITY, node, **{"firmware": FIRMWARE, "robot": ROBOT} | values)
 
@@ -79,15 +90,16 @@ class Bench:
         self.identity = own_identity()
         self.safety, self.operator, self.roster = Safety(), Operator(), Roster(head_settings())
         self.broadcast = Broadcast(self.io.bus1, Link(SerialPort(), HEAD["link_baud"]))
-        self.conditions = Conditions(self.io, self.sensors, head_settings())
+        self.settings = settings = head_settings()
+        self.conditions = Conditions(self.io, self.sensors, settings)
+        motors = [Motor(self.io.motors, settings, MotorSettings(fin)) for fin in FINS]
+        self.fins = Fins(settings, motors, self.safety)
         parts = (self.operator, self.broadcast, self.roster, self.conditions)
-        self.checklist = Checklist(*parts, self.identity)
-        self.supervisor = Supervisor(self.io, self.safety, *parts)
+        self.checklist = Checklist(*parts, self.fins, self.identity)
+        self.supervisor = Supervisor(self.io, self.safety, *parts, settings)
         self.orders = OrderLog()
         self.uptime_ms = 70_000
-        self.actions = Actions(
-            self.safety, self.operator, self.checklist, self.conditions, self.orders
-        )
+        self.actions = Actions(self.safety, self.operator, self.checklist, self.orders)
         self._counter = self._uptime_ms = 0
         for node in range(1, 7):
             if node not in absent:
@@ -111,7 +123,9 @@ class Bench:
 
     def hear(self, frame):
         """A node's frame. Return whether the supervisor finds it urgent."""
-        node = self.roster.receive(received(*frame))
+        is_on_bus1 = frame[0] // 64 == wire.NODE_DISTRESS.ident // 64
+        receive = self.roster.receive_distress if is_on_bus1 else self.roster.receive
+        node = receive(received(*frame))
         return self.supervisor.check_node(node) if node else False
 
     def send(
@@ -129,14 +143,26 @@ class Bench:
         self.send(action, (self.actions.number + 1) % 64, vertebra)
         return self.answer
 
+    def clear(self):
+        """Repeat it until it is answered, as an operator does."""
+        number = (self.actions.number + 1) % 64
+        for _ in range(50):
+            for _ in range(20):
+                self.actions.step()
+            self.send("clear", number)
+        assert self.actions.number == number
+
     def wait(self, ms):
         """With nothing heard from anyone."""
         for _ in range(ms):
             self.supervisor.step()
+            self.actions.step()
 
     def sense(self, ms):
         for _ in range(ms // 10):
-            self.supervisor.check_conditions(self.supply_mv)
+            self.sensors.depth_mm ^= 1  # A live sensor is noisy.
+            self.conditions.step(self.supply_mv, self.safety.is_moving(), is_astern=False)
+            self.supervisor.check_conditions()
 
     def send_gait(self, ms):
         gait = OperatorGait()

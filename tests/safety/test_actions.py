@@ -2,6 +2,7 @@
 
 import pytest
 
+from eelfw.core.can import codes
 from safety.bench import Bench, status
 
 DONE = ("done", 0)
@@ -117,3 +118,70 @@ def test_an_action_waits_while_settings_are_stored():
     bench.actions.is_storing = False
     bench.send("arm", 1)
     assert bench.state == "armed"
+
+
+def jammed(bench, ms):
+    bench.safety.trip(codes.FAULT_MOTOR_JAM, 4, 2)
+    bench.wait(ms)
+    return bench
+
+
+@pytest.mark.parametrize("sound_ms", [0, 1, 300])
+def test_a_clear_is_answered_once_every_node_has_had_200_ms_to_report(sound_ms):
+    bench = Bench()
+    bench.wait(sound_ms)
+    for number in (1, 2):
+        jammed(bench, 199).send("clear", number)
+        assert (bench.state, bench.actions.number) == ("fault", number - 1)
+        bench.wait(1)
+        bench.send("clear", number)
+        assert (bench.state, bench.actions.number, bench.answer) == ("idle", number, DONE)
+        bench.wait(1)
+
+
+def test_an_old_fault_is_cleared_at_once():
+    bench = jammed(Bench(), 450)
+    assert (bench.act("clear"), bench.state) == (DONE, "idle")
+
+
+@pytest.mark.parametrize("action, result", [("disarm", "done"), ("arm", "wrong_state")])
+def test_no_other_action_waits_after_a_fault(action, result):
+    bench = jammed(Bench(), 0)
+    assert (bench.act(action), bench.actions.number) == ((result, 0), 1)
+
+
+@pytest.mark.parametrize("number", [0, 1, 2])
+def test_a_clear_that_was_waiting_does_not_undo_a_later_estop(number):
+    bench = Bench()
+    bench.send("disarm", 9)
+    jammed(bench, 50).send("clear", number)
+    bench.safety.stop()
+    for _ in range(2):
+        bench.wait(100)
+        bench.send("clear", number)
+    assert (bench.state, bench.answer) == ("estop", ("wrong_state", 0))
+    bench.send("clear", 5)
+    assert bench.state == "idle"
+
+
+def test_a_clear_that_follows_the_estop_may_wait_and_still_count():
+    bench = jammed(Bench(), 50)
+    bench.send("clear", 1)
+    bench.safety.stop()
+    bench.send("clear", 2)
+    bench.wait(150)
+    bench.send("clear", 2)
+    assert (bench.state, bench.answer) == ("idle", DONE)
+
+
+@pytest.mark.parametrize("number", [0, 1, 2])
+def test_a_number_that_once_waited_clears_an_estop_when_it_comes_round_again(number):
+    bench = Bench()
+    bench.send("disarm", 9)
+    jammed(bench, 0).send("clear", number)
+    bench.wait(200)
+    bench.send("clear", number)
+    bench.send("disarm", 9)
+    bench.safety.stop()
+    bench.send("clear", number)
+    assert bench.state == "idle"

@@ -4,7 +4,7 @@ import pytest
 
 from eelbot.protocol.choices import ACTION, RESULT
 from eelfw.core.can import codes
-from safety.bench import Bench, identity, status
+from safety.bench import Bench, cranks, distress, identity, status
 
 ACTIONS = ("arm", "arm_degraded", "home", "zero")
 DONE = ("done", 0)
@@ -26,7 +26,11 @@ def leak(bench):
 
 def low_battery(bench):
     bench.supply_mv = 34_000
-    bench.sense(600)  # The depth and the heading are stuck by then, too.
+    bench.sense(600)  # The heading is stuck by then, too.
+
+
+def go_bus_off(bench):
+    bench.io.bus1.state = codes.BUS_OFF
 
 
 def lose_settings(bench):
@@ -50,6 +54,9 @@ TROUBLES = [
     (lambda bench: bench.wait(500), "stale_arm", 0, EVERY),
     (come_back_without_sticks, "operator_incomplete", 0, EVERY),
     (Bench.cut_bus1, "bus1_down", 0, EVERY),
+    (go_bus_off, "bus1_down", 0, EVERY),
+    (heard(status(4, wet=1)), "fault_present", 0, "arm home"),
+    (heard(cranks(8, q2=5)), "not_straight", 4, "zero"),
     (lambda bench: bench.wait(200), "bus2_down", 0, "arm home zero"),
     (leak, "fault_present", 0, "arm home"),
     (lose_settings, "settings_lost", 0, "arm home zero"),
@@ -110,7 +117,29 @@ def test_a_node_with_other_firmware_stops_a_rescue_only_if_it_could_drive():
     assert objection(bench, "zero", 3) == objection(bench, "home", 3) == ("firmware_differs", 2)
 
 
-def test_with_bus_2_down_a_rescue_is_taken_on_trust():
+def test_with_bus_2_down_a_rescue_goes_by_the_reports_on_bus_1():
     bench = Bench(absent=range(1, 7))
     bench.wait(200)
+    assert objection(bench, "arm_degraded") == ("not_homed", 0)
+    bench.hear(distress(3))
     assert objection(bench, "arm_degraded") == DONE
+
+
+@pytest.mark.parametrize("bent, other", [(7, 8), (8, 7)])
+def test_a_wrist_that_is_known_to_be_bent_cannot_be_called_straight(bent, other):
+    bench = Bench()
+    bench.hear(cranks(bent, q1=-5))
+    assert [v for v in range(13) if objection(bench, "zero", v) != DONE] == [0, bent]
+    bench.hear(status(4, homed=1 << other - 7))  # Without a zero, its angles mean nothing.
+    assert objection(bench, "zero") == DONE
+
+
+def test_a_fin_that_is_known_to_be_bent_refuses_only_a_zero_of_the_whole_robot():
+    bench = Bench()
+    bench.fins.port.motor.angle_udeg = 5_000_000
+    assert objection(bench, "zero") == DONE
+    bench.fins.zero()
+    bench.fins.port.motor.angle_udeg = 5_000_000
+    assert objection(bench, "zero") == ("not_straight", 0)
+    assert objection(bench, "zero", 3) == objection(bench, "home") == DONE
+    assert objection(bench, "arm") == DONE

@@ -4,158 +4,12 @@ import math
 
 import pytest
 
-from eelbot.protocol.choices import FAULT
-from eelbot.robot import load_robot
-from eelbot.robot.settings import board_settings
 from eelfw.core.drive.guard import Guard, hottest_q20
-from eelfw.core.drive.motor import Motor
-from eelfw.core.drive.servo import Servo
 from eelfw.core.fixed import ONE
-from eelfw.core.ports import MotorPort
-from eelfw.core.settings import MotorSettings, NodeSettings
+from safety.motor_rig import LAST, RATED_MA, Plant, Rig, each_way
 
-NODE = board_settings(load_robot(), 1)
-OHMS, EMF_V_S_PER_RAD, COUNTS, RATED_MA = 100, 17.4, 819_200, 256
-MOTOR = NODE.motors[0] | {
-    "resistance_mohm": 1000 * OHMS,
-    "back_emf_mv_s_per_rad": round(1000 * EMF_V_S_PER_RAD),
-    "counts_per_turn": COUNTS,
-    "rated_current_ma": RATED_MA,
-}
 THERMAL_MS = 32_768
 FOLLOW, PUSH_UP, PUSH_DOWN = 0, 1, -1
-LAST = 5
-each_way = pytest.mark.parametrize("sign", [1, -1])
-
-
-def emf_mv(speed_udeg_per_ms):
-    return round(EMF_V_S_PER_RAD * math.radians(speed_udeg_per_ms))
-
-
-class Rig:
-    """One motor with its servo on. Each check stands for a millisecond."""
-
-    def __init__(self, channel=LAST, **settings):
-        self.port, wiring = MotorPort(), MotorSettings(MOTOR | settings | {"channel": channel})
-        self.motor = Motor(self.port, NodeSettings(NODE.board), wiring)
-        self.servo = Servo(self.motor)
-        self.guard = Guard(self.servo)
-        self.servo.engage(0)
-
-    def set(self, **readings):
-        for name, value in readings.items():
-            (owner,) = (part for part in (self.motor, self.servo) if hasattr(part, name))
-            setattr(owner, name, value)
-        return self
-
-    def draw(self, current_ma):
-        return self.set(current_ma=current_ma, drive_mv=OHMS * current_ma)
-
-    def check(self, times=1):
-        """The first fault and the check that found it, from 1; or None."""
-        for count in range(1, times + 1):
-            if fault := self.guard.check():
-                return FAULT.names[fault], count
-        return None
-
-    def pushes(self, times):
-        return [self.check() or self.servo.push for _ in range(times)]
-
-    def trusts(self, **readings):
-        self.set(is_on=False).check()
-        return self.set(is_on=True, **readings).check(26) is None
-
-    @property
-    def heat(self):
-        return self.guard.heat_q20() / 2**20
-
-
-# Encoders
-
-SLACK_MV = 6133  # 6 V, and the back-EMF of one count in a tick
-
-
-@each_way
-def test_a_still_motor_may_be_off_by_the_slack_and_no_more(sign):
-    assert Rig().trusts(drive_mv=sign * SLACK_MV)
-    assert not Rig().trusts(drive_mv=sign * (SLACK_MV + 1))
-
-
-@each_way
-@pytest.mark.parametrize(
-    "speed, current_ma, counts, within_mv",
-    [
-        (64_000, 0, COUNTS, 5),
-        (-64_000, 0, COUNTS, 5),
-        (0, 1, COUNTS, 1),
-        (0, 300, COUNTS, 1),
-        (32_000, -300, COUNTS, 2),
-        (0, 0, 4096, 2),
-    ],
-)
-def test_the_voltage_must_match_speed_and_current(sign, speed, current_ma, counts, within_mv):
-    drop_mv = OHMS * current_ma
-    slack_mv = 6000 + emf_mv(360e6 / counts) + round(0.3 * abs(drop_mv))
-    edge_mv = emf_mv(speed) + drop_mv + sign * slack_mv
-    rig = Rig(counts_per_turn=counts).set(speed_udeg_per_ms=speed, current_ma=current_ma)
-    assert rig.trusts(drive_mv=edge_mv - sign * within_mv)
-    assert not rig.trusts(drive_mv=edge_mv + sign * (within_mv + 1))
-
-
-def test_the_smallest_current_takes_nothing_from_the_slack():
-    assert Rig(resistance_mohm=1000).trusts(current_ma=1, drive_mv=SLACK_MV + 1)
-
-
-@each_way
-def test_no_voltage_explains_more_than_800_degrees_a_second(sign):
-    rig = Rig().set(drive_mv=sign * emf_mv(800_000))
-    assert rig.trusts(speed_udeg_per_ms=sign * 800_000)
-    assert not rig.trusts(speed_udeg_per_ms=sign * 800_001)
-
-
-@each_way
-@pytest.mark.parametrize(
-    "speed, fault",
-    [(0, "encoder_dead"), (1, "encoder_dead"), (20_000, "encoder_dead"), (-1, "encoder_reversed")],
-)
-def test_26_ms_of_contradiction_condemn_an_encoder(sign, speed, fault):
-    assert Rig().set(drive_mv=sign * 20_000, speed_udeg_per_ms=sign * speed).check(99) == (
-        fault,
-        26,
-    )
-
-
-@pytest.mark.parametrize(
-    "drive_mv, speed, fault",
-    [
-        (20_000, -20_001, "encoder_reversed"),
-        (20_000, 20_000, "encoder_dead"),
-        (1, -90_000, "encoder_reversed"),
-        (0, -90_000, "encoder_dead"),
-    ],
-)
-def test_only_the_direction_tells_a_reversed_encoder_from_a_dead_one(drive_mv, speed, fault):
-    assert Rig().set(drive_mv=drive_mv, speed_udeg_per_ms=speed).check(26) == (fault, 26)
-
-
-def test_the_slightest_opposite_signs_count_as_reversed():
-    rig = Rig().set(drive_mv=20_000)
-    assert rig.pushes(30)[-1] == ("encoder_dead", 1)
-    assert rig.set(drive_mv=-1, speed_udeg_per_ms=1).check() == ("encoder_reversed", 1)
-
-
-@pytest.mark.parametrize("gap_ms, more_ms", [(0, 1), (1, 2), (8, 2), (9, 3), (200, 26)])
-@pytest.mark.parametrize("past", ["none", "good", "off"])
-def test_doubt_fades_eight_times_slower_than_it_grows_so_bursts_add_up(gap_ms, more_ms, past):
-    rig = Rig()
-    if past == "off":
-        assert rig.set(drive_mv=20_000).check(25) is None
-        assert rig.set(is_on=False).check(50) is None
-    elif past == "good":
-        assert rig.check(51) is None  # A good record earns no credit.
-    assert rig.set(is_on=True, drive_mv=20_000).check(25) is None
-    assert rig.set(drive_mv=0).check(gap_ms) is None
-    assert rig.set(drive_mv=20_000).check(99) == ("encoder_dead", more_ms)
 
 
 # Jams
@@ -235,6 +89,56 @@ def test_every_field_exists_from_the_start_as_compiled_code_needs():
     assert vars(used.guard).keys() == vars(Rig().guard).keys()
 
 
+def test_a_long_body_gets_longer_pulses():
+    rig = Rig().set(error_udeg=900_000)
+    rig.guard = Guard(rig.servo, pulse_ms=100)
+    assert rig.check(400) == ("motor_jam", 56 + 3 * 100 + 1)
+
+
+# Stops
+
+
+def stalls(rig, times, angle_udeg, error_udeg):
+    """It stalls there, and yields to the first pulse. Return a fault and its stall, or None."""
+    for count in range(1, times + 1):
+        if found := rig.set(angle_udeg=angle_udeg, error_udeg=error_udeg).check(60):
+            return found[0], count
+        rig.set(angle_udeg=angle_udeg + 200_000, error_udeg=0).check()
+    return None
+
+
+@each_way
+@pytest.mark.parametrize("angle_udeg", [1, 99_999, 25_000_000])
+@pytest.mark.parametrize("error_udeg", [2_000_000, 9_000_000])
+def test_25_stalls_in_one_place_with_the_target_beyond_it_are_a_stop(sign, angle_udeg, error_udeg):
+    assert stalls(Rig(), 30, sign * angle_udeg, sign * error_udeg) == ("zero_lost", 25)
+
+
+@each_way
+@pytest.mark.parametrize("error_udeg", [1_999_999, -9_000_000])
+def test_a_near_target_or_one_toward_straight_is_beyond_no_stop(sign, error_udeg):
+    assert stalls(Rig(), 30, sign * 25_000_000, sign * error_udeg) is None
+
+
+@each_way
+@pytest.mark.parametrize("moved_udeg, more", [(99_999, 1), (100_000, 25), (3_000_000, 25)])
+def test_stalls_a_tenth_of_a_degree_apart_are_the_waters(sign, moved_udeg, more):
+    rig = Rig()
+    assert stalls(rig, 24, 25_000_000, 3_000_000) is None
+    assert stalls(rig, 30, 25_000_000 + sign * moved_udeg, 3_000_000) == ("zero_lost", more)
+
+
+def test_each_swim_counts_its_own_stalls():
+    rig = Rig()
+    assert stalls(rig, 24, 25_000_000, 3_000_000) is None
+    rig.set(is_on=False).check()
+    assert stalls(rig.set(is_on=True), 30, 25_000_000, 3_000_000) == ("zero_lost", 25)
+
+
+def test_a_motor_that_is_off_is_still_held_to_its_encoder():
+    assert Rig().coast().set(current_ma=-60).check(200)[0] == "counts_lost"
+
+
 # Heat
 
 
@@ -309,31 +213,19 @@ def test_a_driver_is_named_before_an_encoder_that_before_a_jam_and_that_before_h
 def test_a_bad_encoder_is_named_before_the_heat_that_it_causes():
     rig = Rig().draw(8 * RATED_MA)
     rig.check(800)
-    rig.set(drive_mv=0)
+    rig.set(drive_mv=0, speed_udeg_per_ms=-1)
     assert [found for found, _ in rig.pushes(26)] == ["overheated"] * 25 + ["encoder_dead"]
 
 
 # With the servo closing the loop on a motor
 
 
-def swim(ms, lowest_deg=-math.inf, highest_deg=math.inf, encoder=1):
+def swim(ms, **truth):
     """Ramp the target at 20 degrees a second. Return a fault and the ms since it passed 1."""
-    rig, supply_v, rad_s, rad = Rig(), 37, 0.0, 0.0
-    rig.port.supply_adc = round(65536 * 1000 * supply_v / NODE.board["supply_range_mv"])
+    plant = Plant(**truth)
     for now_ms in range(ms):
-        volts = supply_v * rig.port.duty_q12[LAST] / 4096
-        rad_s += (volts / EMF_V_S_PER_RAD - rad_s) / 8  # a time constant of 8 ms
-        free_rad = rad + rad_s / 1000
-        rad = min(max(free_rad, math.radians(lowest_deg)), math.radians(highest_deg))
-        rad_s = rad_s if rad == free_rad else 0
-        current_ma = 1000 * (volts - EMF_V_S_PER_RAD * rad_s) / OHMS
-        rig.port.counts[LAST] = round(encoder * rad / math.tau * COUNTS) % 65536
-        adc = round(32768 * (1 + current_ma / NODE.board["current_range_ma"]))
-        rig.port.current_adc[LAST] = adc
-        rig.motor.sense()
-        if found := rig.check():
-            return found[0], now_ms - 50
-        rig.set(target_udeg=20_000 * (now_ms + 1)).servo.step()
+        if found := plant.tick(0.02 * (now_ms + 1)):
+            return found, now_ms - 50
     return None
 
 

@@ -23,7 +23,6 @@ OTHER_EVENTS = {
     "estop": Safety.stop,
     "homed": Safety.finish_homing,
 }
-WET = 0b0001
 
 
 def after(*events):
@@ -32,7 +31,7 @@ def after(*events):
         if event in OTHER_EVENTS:
             OTHER_EVENTS[event](safety)
         else:
-            safety.act(ACTION.names.index(event), WET)
+            safety.act(ACTION.names.index(event))
     return safety
 
 
@@ -71,10 +70,8 @@ def test_clear_forgets_the_cause():
 
 
 @pytest.mark.parametrize("then", ["none", "arm", "clear", "homed"])
-def test_a_degraded_swim_excuses_only_what_it_began_with(then):
-    safety = after("arm_degraded", then)
-    safety.act(codes.ACTION_ARM_DEGRADED, 0b1111)
-    assert (safety.is_degraded, safety.excused) == (True, WET)
+def test_a_degraded_swim_stays_degraded(then):
+    assert after("arm_degraded", then).is_degraded
 
 
 @pytest.mark.parametrize(
@@ -92,6 +89,5 @@ def test_a_degraded_swim_excuses_only_what_it_began_with(then):
         "arm_degraded estop",
     ],
 )
-def test_nothing_is_excused_outside_a_degraded_swim(events):
-    safety = after(*events.split())
-    assert (safety.is_degraded, safety.excused) == (False, 0)
+def test_nothing_else_is_a_degraded_swim(events):
+    assert after(*events.split()).is_degraded is False

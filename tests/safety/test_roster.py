@@ -9,6 +9,8 @@ from eelfw.core.head.roster import Roster
 from safety.bench import (
     FIRMWARE,
     ROBOT,
+    cranks,
+    distress,
     head_settings,
     identity,
     own_identity,
@@ -50,8 +52,10 @@ def test_the_vertebrae_are_shared_out_from_the_head(per_node, shares):
     assert roster.vertebrae == sum(member.wrists for member in roster.members)
     assert [(member.first_vertebra, member.wrists) for member in roster.members] == shares
     for node, (first, wrists) in enumerate(shares, 1):
-        assert roster.member_of(first).node == roster.member_of(first + wrists - 1).node == node
-        assert roster.members[node - 1].all == {1: 0b1, 2: 0b11}[wrists]
+        member = roster.members[node - 1]
+        assert member.bit_of(0) == member.all == {1: 0b1, 2: 0b11}[wrists]
+        bits = {vertebra: bit for vertebra in range(1, 10) if (bit := member.bit_of(vertebra))}
+        assert bits == ({first: 0b1} if wrists == 1 else {first: 0b01, first + 1: 0b10})
 
 
 def test_nothing_is_assumed_at_boot():
@@ -63,6 +67,8 @@ def test_nothing_is_assumed_at_boot():
     member = roster.members[0]
     assert vars(member).keys() == vars(full().members[0]).keys()  # Compiled code cannot add one.
     assert (member.is_excused, member.seen_fault) == (False, codes.FAULT_NONE)
+    assert (member.bent, member.slipping, member.arrived, roster.leg) == (0, 0, 0, 0)
+    assert not member.was_wet
     assert objection(member) == "node_missing"
     assert hear(roster, status(1)) == [1]
     assert objection(member) == "node_not_ready"
@@ -134,17 +140,17 @@ def test_the_heat_is_that_of_the_hottest_node_that_is_heard():
     assert roster.heat_q20() == 0
 
 
-def test_only_a_node_that_is_still_heard_counts_as_probing():
+def test_only_a_node_that_is_still_heard_counts_as_driving():
     roster = full()
     for drive in DRIVE.names:
         hear(roster, status(2, drive=drive))
-        assert roster.is_probing() == (drive == "probing")
+        assert roster.is_driving() == (drive != "off")
     silent_within(roster, 200)
-    assert not roster.is_probing()
+    assert not roster.is_driving()
     hear(roster, *[status(1)] * 126)
-    assert roster.is_probing()
+    assert roster.is_driving()
     silent_within(roster, 6)
-    assert not roster.is_probing()
+    assert not roster.is_driving()
 
 
 def test_a_leak_and_a_strain_show_together():
@@ -210,3 +216,83 @@ def test_no_other_frame_is_a_sign_of_life():
     roster.step()
     assert roster.is_bus_down()
     assert not any(member.is_present or member.is_identified for member in roster.members)
+
+
+def test_a_robot_with_a_silent_node_is_not_homed():
+    roster = full()
+    hear(roster, *[status(node) for node in range(1, 6)] * 26)
+    assert (silent_within(roster, 1), roster.is_homed()) == ([6], False)
+
+
+@pytest.mark.parametrize(
+    "field, yes, no",
+    [
+        *[("bent", {q: s * 1.005}, {q: s * 1.0}) for q in ("q1", "q2", "q3") for s in (1, -1)],
+        ("slipping", {"slip": 0.5}, {"slip": 0.4}),
+        ("slipping", {"slip": 1.9}, {"slip": 0}),
+        ("arrived", {"leg": 2}, {"leg": 1}),
+        ("arrived", {"leg": 2}, {"leg": 3}),
+    ],
+)
+def test_each_wrist_has_a_bit_that_follows_its_last_report(field, yes, no):
+    roster = full()
+    roster.begin_leg(2)
+    story = [(5, no, 0), (5, yes, 1), (5, yes, 1), (6, yes, 3), (5, no, 2), (6, no, 0)]
+    for vertebra, values, bits in story:
+        hear(roster, cranks(vertebra, **values))
+        assert [getattr(member, field) for member in roster.members] == [0, 0, bits, 0, 0, 0]
+        assert roster.is_slipping() == (field == "slipping" and bits != 0)
+
+
+def test_only_a_whole_report_of_the_cranks_tells_their_angles():
+    roster, (ident, data) = full(), cranks(1, q1=5)
+    hear(roster, (wire.EFFORT.ident + 1, data), (ident, data[:5]))
+    assert roster.members[0].bent == 0
+
+
+def test_no_wrist_has_arrived_as_a_leg_of_homing_begins():
+    roster = full()
+    for leg, on_the_wire in enumerate([1, 2, 3, 0, 1], 1):
+        roster.begin_leg(leg)
+        assert (roster.leg, roster.members[5].arrived) == (on_the_wire, 0)
+        hear(roster, cranks(12, leg=on_the_wire))
+        assert roster.members[5].arrived == 0b10
+
+
+def hear_on_bus1(roster, *reports):
+    return [roster.receive_distress(received(*frame)) for frame in reports]
+
+
+@pytest.mark.parametrize("node", [1, 2, 3, 6])
+def test_with_bus_2_down_a_report_on_bus_1_stands_for_the_status(node):
+    roster = Roster(head_settings())
+    silent_within(roster, 200)
+    assert hear_on_bus1(roster, distress(node, wet=1, heat=1)) == [node]
+    assert [one.node for one in roster.members if one.is_present] == [node]
+    assert summary(roster) == (False, True, True)
+    assert roster.is_bus_down()
+
+
+@pytest.mark.parametrize("dead", range(1, 7))
+def test_with_bus_2_down_a_dead_node_is_still_missed(dead):
+    roster = full()
+    silent_within(roster, 200)
+    hear_on_bus1(roster, *[distress(node) for node in range(1, 7) if node != dead] * 26)
+    assert silent_within(roster, 6) == [dead]
+
+
+def test_a_node_that_alone_has_lost_bus_2_is_silent_but_its_leak_is_heard():
+    roster = full()
+    for _ in range(26):
+        hear(roster, *[status(node) for node in range(1, 6)])
+        assert hear_on_bus1(roster, distress(6, wet=1)) == [6]
+    assert silent_within(roster, 6) == [6]
+    assert roster.is_wet()
+
+
+def test_no_other_frame_on_bus_1_is_a_report():
+    roster = Roster(head_settings())
+    silent_within(roster, 200)
+    strangers = [distress(0), distress(7), status(1), (distress(1)[0], bytes(3)), (0, b"")]
+    assert set(hear_on_bus1(roster, *strangers)) == {0}
+    assert not any(member.is_present for member in roster.members)

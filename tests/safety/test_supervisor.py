@@ -3,7 +3,7 @@
 import pytest
 
 from eelfw.core.can import codes
-from safety.bench import Bench, status
+from safety.bench import Bench, distress, status
 
 NO_FAULT = ("none", 0, 0)
 motions = pytest.mark.parametrize("action", ["arm", "arm_degraded", "home"])
@@ -94,7 +94,7 @@ def spoil(bench, fault, is_so=True):
         bench.sensors.hull_pa = 0 if is_so else 7000
     else:
         bench.sensors.depth_mm = 90_000 if is_so else 0
-    bench.sense(300)
+    bench.sense(3000)
 
 
 @pytest.mark.parametrize("fault", ["leak", "battery_flat", "hull_pressure", "too_deep"])
@@ -102,11 +102,10 @@ def test_a_condition_stops_the_swim_and_a_rescue_then_overrides_it_alone(fault):
     bench = started("arm")
     spoil(bench, fault)
     assert (bench.state, bench.cause) == ("fault", (fault, 0, 0))
-    bench.act("clear")
+    bench.clear()
     bench.sense(100)
     assert bench.state == "idle"
     started("arm_degraded", bench)
-    spoil(bench, fault, False)
     spoil(bench, fault)
     assert bench.state == "armed"
     other = "too_deep" if fault == "leak" else "leak"
@@ -118,22 +117,74 @@ def test_of_two_conditions_that_appear_together_the_more_urgent_is_the_cause():
     bench = started("arm")
     bench.sensors.hull_pa, bench.sensors.depth_mm = 0, 90_000
     bench.sense(100)
-    assert bench.conditions.too_deep.is_present and bench.cause == ("hull_pressure", 0, 0)
+    assert bench.conditions.depth.too_deep.is_present and bench.cause == ("hull_pressure", 0, 0)
 
 
 def test_warnings_stop_nothing():
     bench = started("arm")
     bench.supply_mv = 34_000
     bench.sense(600)
-    assert bench.conditions.battery_low.is_present and bench.state == "armed"
+    assert bench.conditions.battery.low.is_present and bench.state == "armed"
 
 
-def test_a_wet_node_is_a_leak():
+@pytest.mark.parametrize("fault", ["battery_flat", "hull_pressure", "too_deep"])
+def test_a_rescue_stops_if_what_it_overrides_gets_worse(fault):
+    bench = Bench()
+    spoil(bench, fault)
+    bench.clear()
+    started("arm_degraded", bench)
+    bench.supply_mv -= 2000 * (fault == "battery_flat")
+    bench.sensors.hull_pa -= 4000 * (fault == "hull_pressure")
+    bench.sensors.depth_mm += 600 * (fault == "too_deep")
+    bench.sense(3000)
+    assert bench.cause == (fault, 0, 0)
+
+
+@pytest.mark.parametrize("frame", [status, distress])
+def test_each_wet_node_is_one_leak_whichever_bus_tells_of_it(frame):
+    bench = Bench()
+    bench.hear(frame(5, wet=1))
+    assert bench.cause == ("leak", 5, 0)
+    bench.clear()
+    started("arm_degraded", bench, excused=[2])
+    bench.hear(frame(5, wet=1, drive="running"))
+    assert bench.cause == NO_FAULT
+    bench.hear(frame(2, wet=1))
+    assert bench.cause == ("leak", 2, 0)
+
+
+def test_a_node_that_has_dried_can_leak_again():
     bench = Bench()
     bench.hear(status(5, wet=1))
-    bench.wait(6)
-    bench.sense(50)
-    assert bench.cause == ("leak", 0, 0)
+    bench.clear()
+    bench.hear(status(5))
+    bench.hear(status(5, wet=1))
+    assert bench.cause == ("leak", 5, 0)
+
+
+def fly(bench, ms):
+    """With the operator there, and nothing on bus 2."""
+    for _ in range(ms // 100):
+        bench.send("none")
+        bench.wait(100)
+
+
+@pytest.mark.parametrize("before", ["nothing", "a gap", "a wait"])
+def test_a_swim_without_bus_2_has_a_time_limit(before):
+    bench = Bench()
+    bench.settings.unwatched_ms = 2000
+    if before == "a wait":  # Time at rest does not count.
+        fly(bench, 3000)
+    started("arm_degraded", bench)
+    if before == "a gap":
+        fly(bench, 1500)
+        bench.hear(status(1, drive="running"))
+    if before != "a wait":
+        bench.wait(199)  # until the bus counts as down
+    fly(bench, 2000)
+    assert bench.cause == NO_FAULT
+    bench.wait(1)
+    assert bench.cause == ("bus2_lost", 0, 0)
 
 
 @motions
@@ -205,7 +256,7 @@ def test_an_excused_node_that_starts_and_trips_at_once_stops_the_rescue(reports,
 def test_an_old_motor_fault_does_not_stop_the_rescue():
     bench = Bench()
     bench.hear(status(4, fault="motor_jam", fault_motor=1))
-    bench.act("clear")
+    bench.clear()
     started("arm_degraded", bench, excused=[4]).hear(status(4, fault="motor_jam", fault_motor=1))
     assert bench.cause == NO_FAULT
 
@@ -215,7 +266,7 @@ def test_an_idle_robot_latches_a_nodes_fault_only_as_it_appears():
     for fault in ("watchdog", "node_reset"):
         bench.hear(status(6, fault=fault, fault_motor=1))
         assert (bench.state, bench.cause) == ("fault", (fault, 6, 1))
-        bench.act("clear")
+        bench.clear()
         assert bench.hear(status(6, fault=fault))  # The clear has not reached it yet.
         assert bench.state == "idle"
     bench.hear(status(6))

@@ -29,6 +29,7 @@ class Actions:
         self._checklist = checklist
         self._orders = orders
         self._fault_ms = 0  # how long ago the fault came
+        self._waiting = -1  # the number of an action that has had to wait outside an emergency stop
 
     def step(self) -> None:
         """Call every tick."""
@@ -37,17 +38,20 @@ class Actions:
 
     def take(self, is_stopping: bool, uptime_ms: int) -> None:
         """Call after each sound action frame. One that crosses an emergency stop is refused."""
-        request = self._operator.action
+        request, is_stopped = self._operator.action, self._safety.state == codes.STATE_ESTOP
         if request.action == codes.ACTION_NONE:
             self._operator.has_paused = True
-        elif request.number != self.number and not self._must_wait(request.action):
-            self.number = request.number
-            self.node = 0
+        elif self._must_wait(request.action):
+            if not is_stopped:
+                self._waiting = request.number
+        elif request.number != self.number:
+            is_overtaken = is_stopped and request.number == self._waiting
+            self.number, self.node, self._waiting = request.number, 0, -1
             # A link that stalls delivers all that it held, perhaps after its operator has gone.
             age_ms = (uptime_ms - request.heard_ms) % _HEARD_WRAP_MS
             is_late = request.is_timed != 0 and age_ms > _OLDEST_MS
             self.result = codes.RESULT_WRONG_STATE
-            if not is_stopping:
+            if not (is_stopping or is_overtaken):
                 self.result = self._do(request.action, request.vertebra, is_late)
 
     def _must_wait(self, action: int) -> bool:

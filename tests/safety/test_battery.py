@@ -1,0 +1,119 @@
+"""A pack of ten cells with a quarter of an ohm: flat, low, or only sagging."""
+
+import pytest
+
+from eelfw.core.can import codes
+from eelfw.core.head.battery import Battery
+from eelfw.core.ports import Sensors
+from eelfw.core.settings import HeadSettings
+from safety.bench import HEAD
+
+PACK = {
+    "battery_nominal_mv": 37_000,
+    "battery_mohm": 250,
+    "battery_range_ma": 32_768,  # half a milliampere a step
+    "cell_warn_mv": 3500,
+    "cell_flat_mv": 3250,
+}
+
+
+class Pack:
+    def __init__(self, **changes):
+        self.sensors, self.settings = Sensors(), HeadSettings(HEAD | PACK | changes)
+        self.battery = Battery(self.sensors, self.settings)
+
+    def last(self, ms, supply_mv, amperes=0):
+        """Return what it shows after that long at that voltage on its terminals."""
+        battery, self.sensors.battery_adc = self.battery, 2000 * amperes
+        for _ in range(ms // 10):
+            battery.step(supply_mv)
+        shown = battery.low.is_present, battery.flat.is_present, battery.is_sagging
+        return " ".join(name for name, so in zip(("low", "flat", "sag"), shown, strict=True) if so)
+
+
+def test_a_full_pack_shows_nothing_and_tells_its_current():
+    pack = Pack()
+    assert pack.last(0, 0) == pack.last(500, 40_000, amperes=7) == ""
+    assert pack.battery.current_ma() == 7000
+
+
+@pytest.mark.parametrize("amperes", [0, 4, 8])
+def test_it_is_low_after_100_ms_by_the_voltage_that_it_would_have_at_rest(amperes):
+    pack, edge_mv = Pack(), 35_000 - 250 * amperes
+    assert pack.last(500, edge_mv, amperes) == pack.last(90, edge_mv - 1, amperes) == ""
+    assert pack.last(10, edge_mv - 1, amperes) == pack.last(90, edge_mv, amperes) == "low"
+    assert pack.last(10, edge_mv, amperes) == ""
+
+
+@pytest.mark.parametrize("amperes", [0, 4])
+def test_it_is_flat_after_300_ms_if_twice_its_resistance_cannot_explain_the_voltage(amperes):
+    pack, edge_mv = Pack(), 32_500 - 500 * amperes
+    assert pack.last(1000, edge_mv, amperes) == ("low sag" if amperes else "low")
+    assert pack.last(290, edge_mv - 1, amperes) == "low sag"
+    assert pack.last(10, edge_mv - 1, amperes) == "low flat"
+    assert pack.battery.flat.fault == codes.FAULT_BATTERY_FLAT
+
+
+def test_a_flat_pack_stays_flat_until_it_is_no_longer_low():
+    pack = Pack()
+    assert pack.last(300, 20_000) == pack.last(1000, 34_999) == "low flat"
+    assert pack.last(290, 35_000) == "flat"
+    assert pack.last(10, 35_000) == ""
+
+
+def test_a_sag_shows_at_once_and_ends_with_its_load():
+    pack = Pack()
+    assert pack.last(10, 32_499, amperes=14) == "sag"
+    assert pack.last(10, 32_500, amperes=14) == ""
+
+
+def test_a_sag_of_ten_seconds_is_a_flat_pack_whatever_the_current_says():
+    pack = Pack()
+    assert pack.last(10_280, 32_000, amperes=10) == "low sag"
+    assert pack.last(10, 32_000, amperes=10) == "low flat"
+
+
+def test_sags_with_pauses_between_them_never_add_up():
+    pack = Pack()
+    for _ in range(2):
+        assert pack.last(9990, 32_000, amperes=14) == "sag"
+        assert pack.last(10, 35_500) == ""
+
+
+def test_a_long_sag_that_ends_just_in_time_is_no_flat_pack():
+    pack = Pack()
+    assert pack.last(10_000, 32_000, amperes=14) == "sag"
+    assert pack.last(1000, 35_500) == ""
+
+
+def test_time_spent_flat_does_not_count_against_a_fresh_pack():
+    pack = Pack()
+    assert pack.last(11_000, 30_000) == "low flat"
+    assert pack.last(300, 36_000) == ""
+    assert pack.last(1000, 32_000, amperes=14) == "sag"
+
+
+def test_the_limits_are_for_each_cell_and_apply_at_once():
+    pack = Pack()
+    assert pack.last(100, 41_999) == ""
+    pack.settings.battery_nominal_mv = 44_400  # twelve cells
+    assert pack.last(100, 42_000) == ""
+    assert pack.last(100, 41_999) == "low"
+
+
+@pytest.mark.parametrize(
+    "ms, supply_mv, amperes, stops",
+    [
+        (8000, 30_500, 0, False),
+        (8000, 30_490, 0, True),
+        (8000, 29_500, 4, False),  # The swim's own load is no worse.
+        (430, 29_000, 0, False),  # Twice the allowance takes 0.64 s times ln 2 to show.
+        (450, 29_000, 0, True),
+    ],
+)
+def test_a_rescue_may_take_150_mv_more_from_each_cell(ms, supply_mv, amperes, stops):
+    pack = Pack()
+    pack.last(8000, 32_000)
+    assert pack.battery.flat.should_stop(is_degraded=False)
+    pack.last(ms, supply_mv, amperes)
+    assert pack.battery.flat.should_stop(is_degraded=True) == stops

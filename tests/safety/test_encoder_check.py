@@ -1,0 +1,285 @@
+"""An encoder against its motor's back-EMF: at the limits by hand, then on a model of a motor."""
+
+import math
+
+import pytest
+
+from safety.motor_rig import COUNTS, EMF_V_S_PER_RAD, OHMS, Plant, Rig, each_way, emf_mv
+
+# A bad encoder
+
+SLACK_MV = 6133  # 6 V, and the back-EMF of one count in a tick
+
+
+@each_way
+def test_a_still_motor_may_be_off_by_the_slack_and_no_more(sign):
+    assert Rig().trusts(drive_mv=sign * SLACK_MV)
+    assert not Rig().trusts(drive_mv=sign * (SLACK_MV + 1))
+
+
+@each_way
+@pytest.mark.parametrize(
+    "speed, current_ma, counts, within_mv",
+    [
+        (64_000, 0, COUNTS, 5),
+        (-64_000, 0, COUNTS, 5),
+        (0, 1, COUNTS, 1),
+        (0, 300, COUNTS, 1),
+        (32_000, -300, COUNTS, 2),
+        (0, 0, 20_000, 2),
+    ],
+)
+def test_the_voltage_must_match_speed_and_current(sign, speed, current_ma, counts, within_mv):
+    drop_mv = OHMS * current_ma
+    slack_mv = 6000 + emf_mv(360e6 / counts) + round(0.3 * abs(drop_mv))
+    edge_mv = emf_mv(speed) + drop_mv + sign * slack_mv
+    rig = Rig(counts_per_turn=counts).set(speed_udeg_per_ms=speed, current_ma=current_ma)
+    assert rig.trusts(drive_mv=edge_mv - sign * within_mv)
+    assert not rig.trusts(drive_mv=edge_mv + sign * (within_mv + 1))
+
+
+def test_the_smallest_current_takes_nothing_from_the_slack():
+    assert Rig(resistance_mohm=1000).trusts(current_ma=1, drive_mv=SLACK_MV + 1)
+
+
+@each_way
+def test_no_voltage_explains_more_than_800_degrees_a_second(sign):
+    rig = Rig().set(drive_mv=sign * emf_mv(800_000))
+    assert rig.trusts(speed_udeg_per_ms=sign * 800_000)
+    assert not rig.trusts(speed_udeg_per_ms=sign * 800_001)
+
+
+@each_way
+@pytest.mark.parametrize(
+    "speed, fault",
+    [(0, "encoder_dead"), (1, "encoder_dead"), (20_000, "encoder_dead"), (-1, "encoder_reversed")],
+)
+def test_26_ms_of_contradiction_condemn_an_encoder(sign, speed, fault):
+    assert Rig().set(drive_mv=sign * 20_000, speed_udeg_per_ms=sign * speed).check(99) == (
+        fault,
+        26,
+    )
+
+
+@pytest.mark.parametrize(
+    "drive_mv, speed, fault",
+    [
+        (20_000, -20_001, "encoder_reversed"),
+        (20_000, 20_000, "encoder_dead"),
+        (1, -90_000, "encoder_reversed"),
+        (0, -90_000, "encoder_dead"),
+    ],
+)
+def test_only_the_direction_tells_a_reversed_encoder_from_a_dead_one(drive_mv, speed, fault):
+    assert Rig().set(drive_mv=drive_mv, speed_udeg_per_ms=speed).check(26)[0] == fault
+
+
+def test_the_slightest_opposite_signs_count_as_reversed():
+    rig = Rig().set(drive_mv=20_000, speed_udeg_per_ms=1)
+    assert rig.pushes(30)[-1] == ("encoder_dead", 1)
+    assert rig.set(drive_mv=-1, speed_udeg_per_ms=1).check() == ("encoder_reversed", 1)
+
+
+@pytest.mark.parametrize("gap_ms, more_ms", [(0, 1), (1, 2), (8, 2), (9, 3), (200, 26)])
+@pytest.mark.parametrize("past", ["none", "good", "off"])
+def test_doubt_fades_eight_times_slower_than_it_grows_so_bursts_add_up(gap_ms, more_ms, past):
+    rig = Rig().set(speed_udeg_per_ms=1)  # It counts, but far too few.
+    if past == "off":
+        assert rig.set(drive_mv=20_000).check(25) is None
+        assert rig.set(is_on=False).check(50) is None
+    elif past == "good":
+        assert rig.check(51) is None  # A good record earns no credit.
+    assert rig.set(is_on=True, drive_mv=20_000).check(25) is None
+    assert rig.set(drive_mv=1).check(gap_ms) is None
+    assert rig.set(drive_mv=20_000).check(99) == ("encoder_dead", more_ms)
+
+
+# Dropouts while it is driven
+
+
+def turned_udeg(emf_mv, ms=1):
+    return pytest.approx(ms * math.degrees(emf_mv / EMF_V_S_PER_RAD), rel=1e-4, abs=2 * ms)
+
+
+def drop_out(rig, ms, emf_mv):
+    """The motor turns uncounted, and then the encoder counts again. Return a fault, or None."""
+    found = rig.set(drive_mv=emf_mv, speed_udeg_per_ms=0).check(ms)
+    return found or rig.set(drive_mv=1, speed_udeg_per_ms=1).check(9)
+
+
+@each_way
+@pytest.mark.parametrize("has_coasted", [False, True])
+@pytest.mark.parametrize("current_ma, slack_mv", [(0, 2133), (100, 5133), (-100, 5133)])
+def test_a_sudden_back_emf_without_counts_is_slip(sign, has_coasted, current_ma, slack_mv):
+    """The slack is 2 V, one count in a tick, and 30 % of the change in the winding's drop."""
+    for emf, slip_udeg in ((slack_mv, 0), (slack_mv + 1, turned_udeg(sign * (slack_mv + 1)))):
+        rig = Rig()
+        if has_coasted:  # It forgets what was usual.
+            rig.set(current_ma=50, drive_mv=6500).check(99)
+            rig.set(is_on=False).check()
+        rig.set(is_on=True, current_ma=current_ma, drive_mv=OHMS * current_ma + sign * emf).check()
+        assert rig.motor.slip_udeg == slip_udeg
+
+
+@each_way
+@pytest.mark.parametrize("speed, is_slip", [(1, False), (0, True), (-1, True)])
+def test_an_encoder_that_counts_the_right_way_is_not_slipping(sign, speed, is_slip):
+    rig = Rig().set(drive_mv=sign * 5000, speed_udeg_per_ms=sign * speed)
+    rig.check()
+    assert (rig.motor.slip_udeg != 0) == is_slip
+
+
+@each_way
+@pytest.mark.parametrize("ms", [16, 200])
+def test_the_steady_mismatch_of_a_warm_winding_is_learned_and_is_no_slip(sign, ms):
+    rig = Rig().set(current_ma=sign * 200, drive_mv=sign * 26_000)  # stalled, at 130 ohms
+    assert rig.check(ms) is None
+    assert rig.motor.slip_udeg == 0
+    unlearned = (15 / 16) ** ms  # by a filter of 16 ms
+    rig.set(drive_mv=sign * 29_000).check()
+    expected_udeg = math.degrees(sign * (3000 + 6000 * unlearned) / EMF_V_S_PER_RAD)
+    assert rig.motor.slip_udeg == pytest.approx(expected_udeg, rel=0.006)
+
+
+@each_way
+def test_short_dropouts_add_up_to_a_fault_at_2_degrees(sign):
+    rig = Rig().coast().set(is_on=True)
+    for count in range(1, 7):
+        assert drop_out(rig, 20, sign * 5000) is None
+        assert rig.motor.slip_udeg == turned_udeg(sign * 5000, 20 * count)
+    assert drop_out(rig, 20, sign * 5000) == ("counts_lost", 2)  # 122 ms at 16.5 degrees a second
+    assert (rig.motor.slip_udeg, rig.motor.has_zero) == (0, False)
+
+
+def test_dropouts_in_opposite_directions_cancel():
+    rig = Rig()
+    assert not any(drop_out(rig, 60, emf) for emf in (5000, -5000) * 4)
+    assert abs(rig.motor.slip_udeg) < 1000
+
+
+@each_way
+@pytest.mark.parametrize("slip_udeg, found", [(1_999_999, None), (2_000_000, ("counts_lost", 1))])
+def test_the_limit_of_slip_is_2_degrees_driven_or_not(sign, slip_udeg, found):
+    assert Rig().set(slip_udeg=sign * slip_udeg).check() == found
+    assert Rig().coast().set(slip_udeg=sign * slip_udeg).check() == found
+
+
+@each_way
+@pytest.mark.parametrize(
+    "earlier_ms, fault", [(0, "encoder_dead"), (30, "encoder_dead"), (31, "counts_lost")]
+)
+@pytest.mark.parametrize("between", ["counts", "coasts"])
+def test_over_three_quarters_of_the_slip_in_one_go_is_a_dead_encoder(
+    sign, earlier_ms, fault, between
+):
+    rig = Rig().coast().set(is_on=True, drive_mv=sign * 5000)
+    rig.check(earlier_ms)
+    if between == "counts":
+        rig.set(drive_mv=1, speed_udeg_per_ms=1).check()
+    else:
+        rig.set(drive_mv=0, is_on=False).check()
+    assert drop_out(rig.set(is_on=True), 200, sign * 5000) == (fault, 122 - earlier_ms)
+    assert (rig.motor.slip_udeg, rig.motor.has_zero) == (0, False)
+
+
+# Dropouts while it coasts
+
+
+def turn(rig, ms, emf_mv, counted=0):
+    """The water turns it, so its back-EMF drives a current through the shorted windings."""
+    rig.set(current_ma=-emf_mv // OHMS, speed_udeg_per_ms=counted).check(ms)
+    return rig.motor.slip_udeg
+
+
+@each_way
+def test_a_motor_that_the_water_turns_uncounted_slips(sign):
+    """2 mA of the current, which is 0.2 V, may be the sensor's error."""
+    rig = Rig().coast()
+    for count in (1, 2):
+        before_udeg = rig.motor.slip_udeg
+        assert turn(rig, 15, sign * 1200) == before_udeg  # 0.049 degrees may lie between counts.
+        assert turn(rig, 1, sign * 1200) == turned_udeg(sign * 1000, 16 * count)
+
+
+@each_way
+def test_a_current_within_the_sensors_error_never_adds_up(sign):
+    assert turn(Rig().coast(), 2000, sign * 200) == 0
+    assert turn(Rig().coast(), 2000, sign * 300) != 0
+
+
+@each_way
+def test_each_count_the_right_way_proves_the_encoder_alive(sign):
+    rig = Rig().coast()
+    for emf in (1200, 0, -1200):  # The count may come just as the motor turns round.
+        assert turn(rig, 15, sign * 1200) == turn(rig, 1, sign * emf, counted=sign) == 0
+
+
+@each_way
+def test_an_encoder_that_counts_backward_is_off_by_twice_the_turn(sign):
+    speed = round(math.degrees(10_000 / EMF_V_S_PER_RAD))
+    slip_udeg = turn(Rig().coast(), 10, sign * 10_000, counted=-sign * speed)
+    assert slip_udeg == turned_udeg(sign * (2 * 10_000 - 200), 10)
+
+
+@each_way
+def test_a_count_against_a_current_within_the_sensors_error_is_not_backward(sign):
+    assert turn(Rig().coast(), 99, sign * 100, counted=-sign * 18_000) == 0
+
+
+@pytest.mark.parametrize("blind", [{"drive_mv": 1}, {"drive_mv": -1}, {"has_zero": False}], ids=str)
+def test_nothing_slips_without_a_zero_or_under_a_jog(blind):
+    assert turn(Rig().coast().set(**blind), 99, 5000) == 0
+
+
+def test_nothing_slips_until_the_zero_of_the_current_is_known():
+    assert turn(Rig().set(is_on=False, has_zero=True), 99, 5000) == 0
+
+
+# On a motor that is not quite what the robot file says
+
+
+def live(plant, dropout_every_ms=0):
+    """Rest, swim, press on a stop, coast in waves and rest. Return a fault, or None."""
+    rig = plant.rig
+    rig.servo.release()
+    for ms in range(7000):
+        swing = math.sin(math.tau * ms / 1000)
+        if ms == 1000:
+            rig.motor.set_angle(0)
+            rig.servo.engage(0)
+        elif ms == 3000:
+            plant.highest_deg, rig.servo.is_homing = 4, True
+        elif ms == 4000:
+            rig.servo.release()
+        plant.load_ma = 120 * math.sin(math.tau * ms / 500) * (1000 <= ms < 6000)
+        if dropout_every_ms:
+            plant.encoder = int(ms < 1000 or ms % dropout_every_ms >= 20)
+        if fault := plant.tick(10 * swing):
+            return fault
+    return None
+
+
+FLAWS = [
+    {"ohms": 0.7 * OHMS},
+    {"ohms": 1.3 * OHMS},
+    {"counts": 20_000},  # the fewest that a robot file may have
+    {"noise_ma": 5},
+    {"offset_ma": 50},
+    {"ohms": 0.7 * OHMS, "counts": 20_000, "noise_ma": 5, "offset_ma": -50},
+    {"ohms": 1.3 * OHMS, "counts": 20_000, "noise_ma": 5, "offset_ma": 50},
+    {"ohms": 1.3 * OHMS, "noise_ma": 5, "offset_ma": 50},
+]
+
+
+@pytest.mark.parametrize("flaws", FLAWS, ids=str)
+def test_a_sound_encoder_is_never_blamed_for_other_flaws(flaws):
+    plant = Plant(**flaws)
+    assert live(plant) is None
+    assert abs(plant.rig.motor.slip_udeg) < 100_000  # a fifth of the warning's
+
+
+@pytest.mark.parametrize("flaws", [{}, *FLAWS], ids=str)
+def test_dropouts_are_a_fault_before_the_crank_is_3_degrees_off(flaws):
+    plant = Plant(**flaws)
+    assert live(plant, dropout_every_ms=1000) == "counts_lost"
+    assert 1 < abs(plant.deg - plant.counted_deg) < 3
