@@ -52,9 +52,9 @@ class Rig:
     def coast(self):
         """Off, with a zero, and after long enough at rest to know its current."""
         self.servo.release()
+        self.motor.set_angle(0)
         for _ in range(600):
             self.motor.sense()
-        self.motor.set_angle(0)
         return self
 
     def check(self, times=1):

@@ -98,41 +98,52 @@ def test_a_long_body_gets_longer_pulses():
 # Stops
 
 
-def stalls(rig, times, angle_udeg, error_udeg):
-    """It stalls there, and yields to the first pulse. Return a fault and its stall, or None."""
-    for count in range(1, times + 1):
-        if found := rig.set(angle_udeg=angle_udeg, error_udeg=error_udeg).check(60):
+def press(rig, ms, angle_udeg, error_udeg):
+    """It lags there, but yields to each pulse. Return a fault and its millisecond, or None."""
+    for count in range(1, ms + 1):
+        yielded_udeg = 200_000 * (count % 50 == 0) * (1 if angle_udeg > 0 else -1)
+        if found := rig.set(angle_udeg=angle_udeg + yielded_udeg, error_udeg=error_udeg).check():
             return found[0], count
-        rig.set(angle_udeg=angle_udeg + 200_000, error_udeg=0).check()
     return None
 
 
-@each_way
-@pytest.mark.parametrize("angle_udeg", [1, 99_999, 25_000_000])
-@pytest.mark.parametrize("error_udeg", [2_000_000, 9_000_000])
-def test_25_stalls_in_one_place_with_the_target_beyond_it_are_a_stop(sign, angle_udeg, error_udeg):
-    assert stalls(Rig(), 30, sign * angle_udeg, sign * error_udeg) == ("zero_lost", 25)
+AT_A_STOP = ("zero_lost", 32 * 48)  # as long as 32 pulses
 
 
 @each_way
-@pytest.mark.parametrize("error_udeg", [1_999_999, -9_000_000])
-def test_a_near_target_or_one_toward_straight_is_beyond_no_stop(sign, error_udeg):
-    assert stalls(Rig(), 30, sign * 25_000_000, sign * error_udeg) is None
-
-
-@each_way
-@pytest.mark.parametrize("moved_udeg, more", [(99_999, 1), (100_000, 25), (3_000_000, 25)])
-def test_stalls_a_tenth_of_a_degree_apart_are_the_waters(sign, moved_udeg, more):
+@pytest.mark.parametrize("angle_udeg, error_udeg", [(1, 2_000_000), (25_000_000, 9_000_000)])
+def test_a_long_lag_in_one_place_with_the_target_beyond_it_is_a_stop(sign, angle_udeg, error_udeg):
     rig = Rig()
-    assert stalls(rig, 24, 25_000_000, 3_000_000) is None
-    assert stalls(rig, 30, 25_000_000 + sign * moved_udeg, 3_000_000) == ("zero_lost", more)
+    assert press(rig, 1600, sign * angle_udeg, sign * error_udeg) == AT_A_STOP
+    assert rig.check() == ("zero_lost", 1)
 
 
-def test_each_swim_counts_its_own_stalls():
+@pytest.mark.parametrize(
+    "angle_udeg, error_udeg",
+    [(25_000_000, 1_999_999), (25_000_000, -9_000_000), (-25_000_000, 9_000_000), (0, 9_000_000)],
+)
+def test_a_near_target_or_one_toward_straight_is_beyond_no_stop(angle_udeg, error_udeg):
+    assert press(Rig(), 1600, angle_udeg, error_udeg) is None
+
+
+def test_homing_may_press_on_a_stop_for_ever():
+    assert press(Rig().set(is_homing=True), 1600, 25_000_000, 9_000_000) is None
+
+
+@each_way
+@pytest.mark.parametrize("moved_udeg, more_ms", [(1_000_000, 36), (1_000_001, 1536)])
+def test_strokes_add_up_unless_it_lags_over_a_degree_away_too(sign, moved_udeg, more_ms):
     rig = Rig()
-    assert stalls(rig, 24, 25_000_000, 3_000_000) is None
+    assert press(rig, 1500, 25_000_000, 3_000_000) is None
+    assert press(rig, 100, -10_000_000, 0) is None
+    assert press(rig, 1600, 25_000_000 + sign * moved_udeg, 3_000_000) == ("zero_lost", more_ms)
+
+
+def test_each_swim_counts_its_own_time_at_a_stop():
+    rig = Rig()
+    assert press(rig, 1500, 25_000_000, 3_000_000) is None
     rig.set(is_on=False).check()
-    assert stalls(rig.set(is_on=True), 30, 25_000_000, 3_000_000) == ("zero_lost", 25)
+    assert press(rig.set(is_on=True), 1600, 25_000_000, 3_000_000) == AT_A_STOP
 
 
 def test_a_motor_that_is_off_is_still_held_to_its_encoder():
