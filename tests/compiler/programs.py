@@ -9,6 +9,7 @@ PREAMBLE = """\
 from array import array
 
 SCALE = 1000
+TABLE = (("y", 7), ("x", 2147483647), ("y", 0))
 
 
 def twice(value: int, offset: int = 3) -> int:
@@ -86,6 +87,8 @@ class Writer:
         if kind == 0:
             self._names.append(name := f"v{len(self._names)}")
             return [f"{name} = {value}"]
+        if kind == 1 and rng.random() < 0.2:
+            return [f"setattr(self, TABLE[{self._place()} % 4][0], {value})"]
         if kind == 1:
             return [f"{self._place()} = {value}"]
         if kind == 2:
@@ -165,6 +168,7 @@ class Writer:
                 f"{rng.choice(('abs', 'int', 'bool', 'twice'))}({a})",
                 f"{rng.choice(('min', 'max'))}({a}, {b}, {c})",
                 f"twice({a}, offset={b})",
+                f"(getattr(self, TABLE[{a} % 4][0]) ^ TABLE[{c} % len(TABLE)][1])",
                 f"({a} {rng.choice(('and', 'or'))} {b})",
                 f"({a} if {self._condition(depth - 1)} else {b})" if depth > 1 else a,
                 f"({self._condition(depth)})" if depth == 1 else f"(len(self.parts) + {a})",

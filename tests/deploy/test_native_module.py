@@ -60,14 +60,15 @@ def run(tmp_path):
         script = inspect.cleandoc(script)
         names = mentioned_names(script)
         source = inspect.getsource(inspect.getmodule(Toy))
-        files, states = compile_program("toy", [Toy(1), Toy(-70_000)], names, BOARD_ARCH, source)
+        program = compile_program([Toy(1), Toy(-70_000)], names, BOARD_ARCH, source)
+        files = program.files("toy")
         (tmp_path / "eelfw/boards").mkdir(parents=True)
         for name in ("crash_place", "loading"):
             text = firmware_sources()[f"eelfw.boards.{name}"]
             files[f"eelfw/boards/{name}.mpy"] = bytecode(name, text)
         for name, content in files.items():
             (tmp_path / name).write_bytes(content)
-        text = PRELUDE.replace("STATE", repr(states[1])) + script
+        text = PRELUDE.replace("STATE", repr([*program.states[1], 0])) + script
         command = ["qemu-arm", "-L", ARM, ARM / "usr/bin/micropython", "-c", text]
         result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=60)
         assert result.returncode == 0, result.stdout + result.stderr

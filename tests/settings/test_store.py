@@ -9,10 +9,10 @@ from eelbot import load_robot
 from eelbot.robot.settings import ADJUSTABLE, board_settings
 from eelfw.core.can import codes
 from eelfw.core.settings import MotorSettings, Settings
+from eelfw.core.settings_table import OF_A_MOTOR, OF_THE_HEAD
 from eelfw.service.flash import PAGE_BYTES, Flash
 from eelfw.service.settings import StoredSettings
 from eelfw.service.store import Store
-from eelfw.service.table import OF_A_MOTOR, OF_THE_HEAD
 
 
 class PowerCut(Exception):

@@ -19,29 +19,39 @@ class PagedFlash(Flash):
         """The block counts from the start of the volume, and must begin a page."""
         tolerate_torn_pages()  # A write needs it too: MicroPython first reads the page.
         self._device = pyb.Flash(start=first_block * BLOCK_BYTES)
-        self._page: bytearray | None = None  # It is kept: a heap in use may have no gap for it.
+        # Every store fits it. It is kept, since a heap in use may have no gap for it.
+        self._buffer = bytearray(2 * BLOCK_BYTES)
         self.before_write: Any = lambda: None  # A running board puts its own methods here.
         self.after_write: Any = self.before_write
 
     def read(self, page: int) -> bytes:
+        return self.read_part(page, 0, PAGE_BYTES)  # type: ignore[return-value]  # to spare a copy
+
+    def read_part(self, page: int, at: int, count: int) -> memoryview:
         """The result holds only until the next read or write."""
-        data = self._page = self._page or bytearray(PAGE_BYTES)
-        if self._device.readblocks(page * PAGE_BLOCKS, data):
+        block, at = divmod(at, BLOCK_BYTES)
+        size = min(at + count + -(at + count) % BLOCK_BYTES, PAGE_BYTES - block * BLOCK_BYTES)
+        if size > len(self._buffer):
+            self._buffer = bytearray(PAGE_BYTES)
+        blocks = memoryview(self._buffer)[:size]
+        if self._device.readblocks(page * PAGE_BLOCKS + block, blocks):
             raise OSError("cannot read the flash")
-        return data  # type: ignore[return-value]  # A copy as bytes would take 2 kB more heap.
+        return blocks[at : at + count]
 
     def write(self, page: int, data: bytes) -> None:
         if len(data) > PAGE_BYTES:
             raise ValueError("more than a page")
-        if len(data) < PAGE_BYTES:
-            page_bytes = self._page = self._page or bytearray(PAGE_BYTES)
-            for at in range(PAGE_BYTES):
-                page_bytes[at] = data[at] if at < len(data) else 0xFF
-            data = page_bytes  # type: ignore[assignment]
         self.before_write()
         try:
-            if self._device.writeblocks(page * PAGE_BLOCKS, data):
-                raise OSError("cannot write the flash")
+            for block in range(PAGE_BLOCKS):
+                part = memoryview(data)[block * BLOCK_BYTES : (block + 1) * BLOCK_BYTES]
+                if len(part) < BLOCK_BYTES:
+                    self._buffer[: len(part)] = part
+                    for at in range(len(part), BLOCK_BYTES):
+                        self._buffer[at] = 0xFF
+                    part = memoryview(self._buffer)[:BLOCK_BYTES]
+                if self._device.writeblocks(page * PAGE_BLOCKS + block, part):
+                    raise OSError("cannot write the flash")
             # MicroPython caches one page. Left alone, it would erase that from an interrupt within
             # half a second, and program it only five seconds later.
             self._device.ioctl(_SYNC, 0)

@@ -5,6 +5,8 @@ The stages read them afresh in every tick, so a change by `service/settings.py` 
 
 import binascii
 
+from .settings_table import OF_A_MOTOR, OF_THE_HEAD
+
 TUNED_VERTEBRAE = 12  # The gains are for a robot of this length, and some are scaled for others.
 # All boards of a robot must agree on these, which come from the robot file alone.
 _SHARED = (
@@ -29,12 +31,30 @@ def robot_digest(settings: "dict[str, int]") -> int:
 
 
 class _Numbers:
+    """The methods are compiled. Interpreted, the table would take over 2 kB of a board's heap."""
+
+    ROWS: "tuple[tuple[str, int, int], ...]" = ()  # those that can be changed
+
     def __init__(self, values: "dict[str, int]") -> None:
         for name in sorted(values):
             setattr(self, name, values[name])
 
+    def count_rows(self) -> int:
+        return len(self.ROWS)
+
+    def read_row(self, row: int) -> int:
+        return int(getattr(self, self.ROWS[row][0]))
+
+    def write_row(self, row: int, value: int) -> None:
+        setattr(self, self.ROWS[row][0], value)
+
+    def row_allows(self, row: int, value: int) -> bool:
+        return self.ROWS[row][1] <= value <= self.ROWS[row][2]
+
 
 class MotorSettings(_Numbers):
+    ROWS = OF_A_MOTOR
+
     channel: int
     drive_sign: int
     encoder_sign: int
@@ -72,6 +92,8 @@ class NodeSettings(Settings):
 
 
 class HeadSettings(Settings):
+    ROWS = OF_THE_HEAD
+
     link_baud: int
     fin_stop_mdeg: int
     battery_nominal_mv: int

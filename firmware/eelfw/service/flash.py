@@ -14,6 +14,10 @@ class Flash:
         """The whole page. Erased bytes are 0xFF."""
         return self.pages[page] + b"\xff" * (PAGE_BYTES - len(self.pages[page]))
 
+    def read_part(self, page: int, at: int, count: int) -> memoryview:
+        """No further than the page's end. On a board it takes less heap than `read`."""
+        return memoryview(self.read(page))[at : at + count]
+
     def write(self, page: int, data: bytes) -> None:
         """Erase the page, then write from its start. On a real board no tick runs meanwhile."""
         self.pages[page] = bytes(data)

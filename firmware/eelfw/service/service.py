@@ -24,10 +24,10 @@ from ..core.can.codes import (
     RESET_WATCHDOG,
 )
 from ..core.imu_calibration import FORGOTTEN, IN_USE
+from ..core.settings_table import IMU_KEY
 from .fault_memory import CLEARED, CRASHED, FaultMemory
 from .flash import PAGE_BYTES, PAGES, Flash
 from .settings import StoredSettings
-from .table import IMU_KEY
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -130,7 +130,7 @@ class Service:
             value = self._memory.crash_text(key)
         elif kind == REQUEST_READ_FLASH:
             page, at = divmod(request.value, PAGE_BYTES)
-            value = int.from_bytes(self._flash.read(page % PAGES)[at : at + 3], "little")
+            value = int.from_bytes(self._flash.read_part(page % PAGES, at, 3), "little")
         elif not is_quiet:
             result = REPLY_ARMED
         elif kind == REQUEST_STAGE:

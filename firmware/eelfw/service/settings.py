@@ -12,9 +12,16 @@ from ..core.can.codes import (
     REPLY_UNKNOWN,
     STORE_LOST,
 )
+from ..core.settings_table import (
+    CELL_FLAT_ROW,
+    CELL_WARN_ROW,
+    CURRENT_LIMIT_ROW,
+    HULL_HIGH_ROW,
+    HULL_LOW_ROW,
+    MOTOR_KEYS,
+)
 from .flash import Flash
 from .store import Store
-from .table import MOTOR_KEYS, OF_A_MOTOR, OF_THE_HEAD, ORDERED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,11 +51,11 @@ class StoredSettings:
     """
 
     def __init__(self, flash: Flash, board: "Settings", motors: "list[MotorSettings]") -> None:
-        self._owners: list[object] = [board]
+        self._owners: list[Settings | MotorSettings] = [board]
         self._owners.extend(motors)
         self._motors = len(motors)
-        self._first_own = len(OF_A_MOTOR) * len(motors)  # the place of the head's own settings
-        self._places = range(self._first_own + (0 if board.node else len(OF_THE_HEAD)))
+        self._first_own = motors[0].count_rows() * len(motors)  # The head's own follow.
+        self._places = range(self._first_own + board.count_rows())
         self._current_range_ma = board.current_range_ma
         self._in_file = self._in_use()
         self.stage_defaults()
@@ -67,16 +74,15 @@ class StoredSettings:
 
     def read(self, key: int, motor: int) -> "int | None":
         place = self._place(key, motor)
-        return None if place < 0 else int(getattr(self._owners[motor], _row(key)[0]))
+        return None if place < 0 else self._owners[motor].read_row(key % MOTOR_KEYS)
 
     def stage(self, key: int, motor: int, value: int) -> int:
         place = self._place(key, motor)
         if place < 0:
             return REPLY_UNKNOWN
-        name, lowest, highest = _row(key)
-        if name == "current_limit_ma":  # A limit that the ADC cannot see would never act.
-            highest = min(highest, self._current_range_ma)
-        if not lowest <= value <= highest:
+        # A limit that the ADC cannot see would never act.
+        is_unseen = key == CURRENT_LIMIT_ROW and value > self._current_range_ma
+        if is_unseen or not self._owners[motor].row_allows(key % MOTOR_KEYS, value):
             return REPLY_OUT_OF_RANGE
         self._staged[place] = value
         return REPLY_DONE
@@ -108,7 +114,7 @@ class StoredSettings:
     def _place(self, key: int, motor: int) -> int:
         """Negative if this board has no such setting."""
         if motor:
-            is_known = 0 < motor <= self._motors and 0 <= key < len(OF_A_MOTOR)
+            is_known = 0 < motor <= self._motors and 0 <= key * self._motors < self._first_own
             return key * self._motors + motor - 1 if is_known else -1
         place = self._first_own + key - MOTOR_KEYS
         return place if self._first_own <= place < len(self._places) else -1
@@ -123,17 +129,13 @@ class StoredSettings:
 
     def _is_in_order(self) -> bool:
         """Whether the staged values keep each pair of `ORDERED` in its order."""
-        own, names = self._staged[self._first_own :], [row[0] for row in OF_THE_HEAD]
-        return not own or all(
-            own[names.index(low)] < own[names.index(high)] for low, high in ORDERED
+        own = self._staged[self._first_own :]
+        return not own or (
+            own[CELL_FLAT_ROW] < own[CELL_WARN_ROW] and own[HULL_LOW_ROW] < own[HULL_HIGH_ROW]
         )
 
     def _apply(self) -> None:
         self._store.items = []  # They would only take heap.
         for place in self._places:
             key, motor = self._key_and_motor(place)
-            setattr(self._owners[motor], _row(key)[0], self._staged[place])
-
-
-def _row(key: int) -> "tuple[str, int, int]":
-    return OF_A_MOTOR[key] if key < MOTOR_KEYS else OF_THE_HEAD[key - MOTOR_KEYS]
+            self._owners[motor].write_row(key % MOTOR_KEYS, self._staged[place])

@@ -40,7 +40,7 @@ class Store:
         struct.pack_into("<I", record, end, binascii.crc32(memoryview(record)[:end]))
         side = 1 - self._newest
         self._flash.write(self._first_page + side, record)  # type: ignore[arg-type]
-        if memoryview(self._flash.read(self._first_page + side))[: end + 4] != record:
+        if self._flash.read_part(self._first_page + side, 0, end + 4) != record:
             return False
         self._newest, self._number = side, self._number + 1
         self.state, self.items = STORE_SAVED, items
@@ -48,12 +48,14 @@ class Store:
 
     def _load(self, side: int) -> bool:
         """Take that page's list if it is whole and the newest. True if the page is erased."""
-        page = self._flash.read(self._first_page + side)
-        magic, version, number, count = struct.unpack_from(_HEADER, page)
+        page = self._flash.read_part(self._first_page + side, 0, _HEADER_BYTES)
+        magic, version, number, count = struct.unpack(_HEADER, page)
+        if magic != _MAGIC:
+            return page == _ERASED
         end = _HEADER_BYTES + 4 * count
-        crc = struct.pack("<I", binascii.crc32(memoryview(page)[:end]))
-        if magic != _MAGIC or page[end : end + 4] != crc:
-            return page[:_HEADER_BYTES] == _ERASED
+        page = self._flash.read_part(self._first_page + side, 0, end + 4)
+        if page[end:] != struct.pack("<I", binascii.crc32(page[:end])):
+            return False
         if number > self._number:
             self._newest, self._number = side, number
             is_known = version == _FORMAT  # A later firmware's record must not be guessed at.

@@ -14,6 +14,7 @@ Place = tuple[Struct, str] | str  # a field of every such object, or the typecod
 
 class Accesses:
     def __init__(self, module: ir.Module) -> None:
+        self.fields_read: set[tuple[Struct, str]] = set()
         self._module = module
         self._numbers: dict[Place, int] = {}
         self._by_function: dict[ir.Function, list[tuple[Place, Any]]] = defaultdict(list)
@@ -26,7 +27,11 @@ class Accesses:
         )
         own_type = node([f"place {number}", node(["state"]), WIDE(0)])
         access.set_metadata("tbaa", node([own_type, own_type, WIDE(0)]))
-        self._by_function[access.function].append((place, access))
+        return self.note_one_of(access, [place])
+
+    def note_one_of(self, access: Any, places: Iterable[Place]) -> Any:
+        """LLVM takes it that this can overlap any other."""
+        self._by_function[access.function] += [(place, access) for place in places]
         return access
 
     def keep_shared_in_order(self, entries: Iterable[ir.Function]) -> None:

@@ -13,14 +13,14 @@ from llvmlite import ir
 from .arithmetic import BOOL, INT, Int
 from .emitter import Emitter, ir_type
 from .expressions import Expressions
-from .layout import Foreign, Kind
+from .layout import Foreign, Kind, Number, Struct
 from .sites import CALL
 from .source import EXCEPTION, Source
-from .values import NUMBER, POINTER, Method, Runtime, Static, Value, describe
+from .values import NUMBER, POINTER, Choice, Method, Runtime, Static, Value, describe
 
 # From a function and the kinds of its arguments to its IR, and the kind that it returns, if any.
 Translate = Callable[[FunctionType, tuple[Kind, ...]], tuple[Any, Kind | None] | None]
-_BUILT_INS = "abs, all, any, bool, int, len, max and min"
+_BUILT_INS = "abs, all, any, bool, getattr, int, len, max, min and setattr"
 
 
 class Calls(Expressions):
@@ -93,6 +93,8 @@ class Calls(Expressions):
             raise self.source.refusal(node, "a named argument here", "pass it by position")
         if isinstance(callee, Runtime) and isinstance(callee.kind, Foreign):
             return self._call_foreign(callee, node)
+        if (callee, len(node.args)) in ((Static(getattr), 2), (Static(setattr), 3)):
+            return self._named_field(node)
         if isinstance(callee, Static) and (result := self._built_in(callee.value, node)):
             return Runtime(NUMBER, result)
         instead = f"the built-ins are {_BUILT_INS}; make objects in __init__"
@@ -116,6 +118,20 @@ class Calls(Expressions):
         words = [self.math.narrow(one.ir) if one.kind == NUMBER else one.ir for one in values]
         result = self.emit.call(translated[0], words)
         return Runtime(translated[1], result) if translated[1] else Static(None)
+
+    def _named_field(self, node: ast.Call) -> Value:
+        owner, name = self.runtime(node.args[0]), self.value(node.args[1])
+        if not (isinstance(owner.kind, Struct) and isinstance(name, Choice)):
+            instead = "give it an object, and a name from a constant tuple"
+            raise self.source.refusal(node, "this call", instead)
+        by_name = {one.name: one for one in owner.kind.fields if isinstance(one.kind, Number)}
+        for unknown in (option for option in name.options if option not in by_name):
+            instead = "give it a number in __init__ first"
+            raise self.source.refusal(node, f"the attribute {unknown!r}", instead)
+        value = self.number(node.args[2]) if len(node.args) == 3 else None
+        fields = [by_name[option] for option in name.options]
+        access = self.emit.access_one_of(owner, fields, name.index, value)
+        return Runtime(NUMBER, access) if value is None else Static(None)
 
     def _call_foreign(self, callee: Runtime, node: ast.Call) -> Value:
         objects = [self._to_object(argument) for argument in node.args]
@@ -150,7 +166,10 @@ class Calls(Expressions):
             return self.truth(argument)
         if function not in (int, len):
             return None
-        value = self.runtime(argument)
+        value = self.value(argument)
+        if function is len and isinstance(value, Static) and isinstance(value.value, tuple):
+            return INT(len(value.value))
+        value = self.as_runtime(value, argument)
         if isinstance(value.kind, Foreign):
             return self.emit.call_runtime(
                 "mp_len" if function is len else "mp_to_int", INT, value.ir

@@ -7,7 +7,7 @@ On a board, a trap is a site that calls `mp_trap`, which raises an exception. Th
 always 0, and LLVM removes the callers' checks, which is a tenth of the machine code.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -115,6 +115,7 @@ class Emitter:
     def read_field(self, owner: Runtime, field: Field) -> Runtime:
         assert isinstance(owner.kind, Struct)
         address, place = self._offset(owner.ir, INT(field.offset)), (owner.kind, field.name)
+        self._accesses.fields_read.add(place)
         if isinstance(field.kind, Number):
             return Runtime(NUMBER, self._load(address, INT, place))
         if isinstance(field.kind, Foreign):
@@ -126,12 +127,34 @@ class Emitter:
         address = self._offset(owner.ir, INT(field.offset))
         self._store(self.math.narrow(value), address, (owner.kind, field.name))
 
+    def look_up(self, numbers: Sequence[int], index: Int) -> Int:
+        """The numbers become a table beside the code."""
+        module, of_type = self._function.module, ir.ArrayType(INT, len(numbers))
+        table = ir.GlobalVariable(module, of_type, module.get_unique_name("table"))
+        table.initializer = of_type([int(number) for number in numbers])
+        table.global_constant, table.linkage = True, "internal"
+        return self.builder.load(self.builder.gep(table, [INT(0), index], inbounds=True))
+
+    def access_one_of(
+        self, owner: Runtime, fields: Sequence[Field], index: Int, value: Int | None
+    ) -> Int:
+        """Write the field at that index, or read it if there is no value."""
+        assert isinstance(owner.kind, Struct)
+        address = self._offset(owner.ir, self.look_up([one.offset for one in fields], index))
+        if value is None:
+            access = self.builder.load(address, typ=INT)
+        else:
+            access = self.builder.store(self.math.narrow(value), address)
+        places = [(owner.kind, one.name) for one in fields]
+        self._accesses.fields_read.update(places)  # Even for a write, each must have its place.
+        return self._accesses.note_one_of(access, places)
+
     def length(self, array: Runtime) -> Int:
         return self._load_fixed(array.ir) if array.length is None else INT(array.length)
 
-    def checked_index(self, array: Runtime, index: Int) -> Int:
+    def checked_index(self, length: Int, index: Int) -> Int:
         index = self.math.narrow(index)
-        self.trap_if(self.builder.icmp_unsigned(">=", index, self.length(array)), BAD_INDEX)
+        self.trap_if(self.builder.icmp_unsigned(">=", index, length), BAD_INDEX)
         return index
 
     def read_item(self, array: Runtime, index: Int) -> Runtime:

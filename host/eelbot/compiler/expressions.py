@@ -11,7 +11,7 @@ from .arithmetic import BOOL, COMPARISONS, INT, OPERATORS, Int, constant
 from .emitter import Emitter
 from .layout import Foreign, Kind, Number, Numbers, Objects, Struct
 from .source import Source
-from .values import NUMBER, POINTER, Method, Runtime, Static, Value, describe
+from .values import NUMBER, POINTER, Choice, Method, Runtime, Static, Value, describe
 
 _NO_ALLOCATION = "make it in __init__, and keep it in an attribute"
 _ATTRIBUTES = "an integer, a list of integers, an object or a list of like objects"
@@ -68,6 +68,8 @@ class Expressions:
     def as_runtime(self, value: Value, node: ast.AST) -> Runtime:
         if isinstance(value, Runtime):
             return value
+        if isinstance(value, Choice) and all(map(_is_word, value.options)):
+            return Runtime(NUMBER, self.emit.look_up(value.options, value.index))
         if isinstance(value, Static) and isinstance(value.value, int):
             if not -(1 << 63) <= value.value < 1 << 63:
                 raise self.source.refusal(node, "a number of over 64 bits", "use a coarser unit")
@@ -158,7 +160,7 @@ class Expressions:
                 return Static(member.__func__)
             if isinstance(member, FunctionType):
                 return Method(member, owner)
-            if isinstance(member, int):
+            if isinstance(member, int | tuple):
                 return Static(member)
             if isinstance(member, property | classmethod):
                 instead = "make it a plain method"
@@ -169,7 +171,13 @@ class Expressions:
         raise self.source.refusal(node, ast.unparse(node), instead)
 
     def visit_Subscript(self, node: ast.Subscript) -> Value:
-        array = self.runtime(node.value)
+        whole = self.value(node.value)
+        if isinstance(whole, Choice):
+            return self._column(whole, node)
+        if isinstance(whole, Static) and isinstance(whole.value, tuple):
+            count, row = INT(len(whole.value)), self._index_number(node)
+            return Choice(whole.value, self.emit.checked_index(count, row))
+        array = self.as_runtime(whole, node.value)
         if isinstance(array.kind, Foreign):
             index = self.math.narrow(self.number(node.slice))
             return Runtime(array.kind, self.emit.call_runtime("mp_item", POINTER, array.ir, index))
@@ -177,10 +185,22 @@ class Expressions:
 
     def index(self, array: Runtime, node: ast.Subscript) -> Int:
         self.require_array(array.kind, node)
+        number = self._index_number(node)
+        return self.emit.checked_index(self.emit.length(array), number)
+
+    def _column(self, rows: Choice, node: ast.Subscript) -> Choice:
+        column = self.value(node.slice)
+        if not isinstance(column, Static):
+            raise self.source.refusal(node, "a variable column of a table", "use a constant")
+        pick = ast.parse("tuple(row[column] for row in rows)", mode="eval").body
+        options = self._fold(pick, node, rows=rows.options, column=column.value).value
+        return Choice(options, rows.index)
+
+    def _index_number(self, node: ast.Subscript) -> Int:
         index = self.value(node.slice)
         if isinstance(index, Static) and isinstance(index.value, int) and index.value < 0:
             raise self.source.refusal(node, "a negative index", "count back from len()")
-        return self.emit.checked_index(array, self.as_number(index, node.slice))
+        return self.as_number(index, node.slice)
 
     def require_array(self, kind: Kind, node: ast.expr) -> None:
         if not isinstance(kind, Numbers | Objects):
@@ -272,3 +292,7 @@ class Expressions:
             return Static(eval(code, operands))
         except (ArithmeticError, TypeError, ValueError) as error:
             raise self.source.refusal(node, ast.unparse(node), f"it fails: {error}") from None
+
+
+def _is_word(value: object) -> bool:
+    return isinstance(value, int) and constant(value).type == INT

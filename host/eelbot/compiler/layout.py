@@ -1,4 +1,4 @@
-"""Lay out a graph of live objects as one block of bytes, the same on every target.
+"""Lay out a graph of live objects as one block of bytes.
 
 An object is a row of 32-bit fields. An array is its length, followed by its items. A reference is
 the distance in bytes from the start of the object or array that holds it, so the block works at
@@ -9,13 +9,14 @@ A field's kind is that of the value which the constructor gave it.
 import functools
 import struct
 from array import array
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from .source import TranslationError
 
 WORD_BYTES = 4
-FOREIGN_BYTES = 8  # Wide enough for a pointer on any target.
+UNREAD = "never read"  # why an attribute is left out
 
 
 @dataclass(frozen=True)
@@ -91,10 +92,28 @@ def freeze(root: object) -> Image:
     return Layout(root).image
 
 
+def class_name(cls: type) -> str:
+    return f"{cls.__module__}.{cls.__qualname__}"
+
+
+def structs_in(kind: Kind) -> Iterator[Struct]:
+    if isinstance(kind, Objects):
+        yield from structs_in(kind.item)
+    elif isinstance(kind, Struct):
+        yield kind
+        for field in kind.fields:
+            yield from structs_in(field.kind)
+
+
 class Layout:
     """Attributes of any other kind than those above are left out. Compiled code cannot use them."""
 
-    def __init__(self, root: object) -> None:
+    def __init__(
+        self, root: object, unread: Collection[tuple[str, str]] = (), pointer_bytes: int = 8
+    ) -> None:
+        """A board's heap is small, so its block also leaves out what its program never reads."""
+        self._unread = unread
+        self._pointer_bytes = pointer_bytes
         self.placed: dict[int, tuple[Any, Kind, int]] = {}  # by `id`: value, kind and offset
         self._kinds: dict[int, Kind | None] = {}
         self._enclosing: list[object] = []
@@ -133,9 +152,13 @@ class Layout:
             return Objects(only) if isinstance(only, Struct) else None
         if not hasattr(value, "__dict__") or callable(value):
             return None
-        members = ((name, self._kind_of(one) or _what_is(one)) for name, one in vars(value).items())
         cls: type = type(value)
-        return _struct(cls, tuple(members))
+        unread = {name for name in vars(value) if (class_name(cls), name) in self._unread}
+        members = (
+            (name, UNREAD if name in unread else self._kind_of(one) or _what_is(one))
+            for name, one in vars(value).items()
+        )
+        return _struct(cls, tuple(members), self._pointer_bytes)
 
     def _place(self, value: Any, kind: Kind) -> int:
         """Append the value unless it is there already, and return its offset."""
@@ -143,7 +166,7 @@ class Layout:
             return self.placed[id(value)][2]
         if isinstance(kind, Struct):
             has_foreign = any(isinstance(field.kind, Foreign) for field in kind.fields)
-            start = self._reserve(kind.size, FOREIGN_BYTES if has_foreign else WORD_BYTES)
+            start = self._reserve(kind.size, self._pointer_bytes if has_foreign else WORD_BYTES)
             self.placed[id(value)] = value, kind, start
             for field in kind.fields:
                 self._fill(start, field, value)
@@ -185,13 +208,13 @@ class Layout:
 
 
 @functools.cache
-def _struct(cls: type, members: tuple[tuple[str, Kind | str], ...]) -> Struct:
+def _struct(cls: type, members: tuple[tuple[str, Kind | str], ...], pointer_bytes: int) -> Struct:
     fields, offset, left_out = [], 0, {}
     for name, kind in members:
         if isinstance(kind, str):
             left_out[name] = kind
             continue
-        size = FOREIGN_BYTES if isinstance(kind, Foreign) else WORD_BYTES
+        size = pointer_bytes if isinstance(kind, Foreign) else WORD_BYTES
         offset = _aligned(offset, size)
         fields.append(Field(name, kind, offset))
         offset += size

@@ -3,8 +3,6 @@
 import ast
 import functools
 import inspect
-import itertools
-from collections import Counter
 from types import FunctionType
 from typing import Any
 
@@ -20,8 +18,7 @@ from .source import Places, Source
 from .statements import Body
 from .values import NUMBER, POINTER, Runtime
 
-_OFTEN = 20  # calls. So many copies of a division take more room than their speed is worth.
-_LONG = 250  # instructions. Inlining longer functions makes branches and stack frames larger.
+_LONG = 150  # instructions. Inlining longer functions makes branches and stack frames larger.
 # Outlining would save a few bytes, and add a tenth to a node's instructions.
 _ON_BOARD = ("nounwind", "minsize", "optsize", '"nooutline"')
 
@@ -34,10 +31,9 @@ class Module:
         self.places = Places()
         self._on_board = on_board
         self._lengths = lengths or {}
-        self._accesses = Accesses(self.ir)
+        self.accesses = Accesses(self.ir)
         self._entries: list[ir.Function] = []
         self._functions: dict[object, tuple[Any, Kind | None] | None] = {}
-        self._sources: dict[ir.Function, Source] = {}
 
     def export(self, struct: Struct, method: str) -> ir.Function:
         """Add `i64 entry(ptr self, i32 argument, ...)` for a method that takes numbers.
@@ -66,9 +62,8 @@ class Module:
 
     def parsed(self, machine: llvm.TargetMachine) -> llvm.ModuleRef:
         """The module for that target, ready to be linked with more IR, or optimised."""
-        self._choose_inlining()
         if self._on_board:
-            self._accesses.keep_shared_in_order(self._entries)
+            self.accesses.keep_shared_in_order(self._entries)
         module = _parse(str(self.ir), machine)
         module.verify()
         return module
@@ -87,26 +82,17 @@ class Module:
             translated = self._function(signature, self.ir.get_unique_name(function.__qualname__))
             translated.linkage = "internal"
             emitter = Emitter(
-                translated, source, self.places, self._accesses, self._lengths, self._on_board
+                translated, source, self.places, self.accesses, self._lengths, self._on_board
             )
             body = Body(function, source, emitter, self._translate, returns)
             body.translate([Runtime(*pair) for pair in zip(kinds, translated.args, strict=True)])
-            self._sources[translated] = source
+            size = sum(len(block.instructions) for block in translated.blocks)
+            if _is_formula(source):  # To call it would take longer than to work it out.
+                translated.attributes.add("alwaysinline")
+            elif self._on_board and size > _LONG:
+                translated.attributes.add("noinline")
             self._functions[key] = translated, body.returned
         return self._functions[key]
-
-    def _choose_inlining(self) -> None:
-        steps = {
-            one: [step for b in one.blocks for step in b.instructions] for one in self._sources
-        }
-        every_step = itertools.chain(*steps.values())
-        calls = Counter(step.callee for step in every_step if isinstance(step, ir.CallInstr))
-        for function, source in self._sources.items():
-            if not _is_formula(source):
-                if self._on_board and len(steps[function]) > _LONG:
-                    function.attributes.add("noinline")
-            elif not (self._on_board and _divides(source) and calls[function] > _OFTEN):
-                function.attributes.add("alwaysinline")  # A call would take longer than the work.
 
     def _function(self, signature: ir.FunctionType, name: str) -> ir.Function:
         function = ir.Function(self.ir, signature, name)
@@ -143,10 +129,6 @@ def _is_formula(source: Source) -> bool:
         isinstance(node, ast.Call | ast.Attribute) for node in ast.walk(source.tree.body[-1])
     )
     return len(body) == 1 and isinstance(body[0], ast.Return) and not has_more
-
-
-def _divides(source: Source) -> bool:
-    return any(isinstance(node, ast.FloorDiv | ast.Mod) for node in ast.walk(source.tree))
 
 
 def _return_type(source: Source) -> Any:

@@ -8,7 +8,7 @@ from typing import Any
 from .arithmetic import INT
 from .calls import Calls, Translate
 from .emitter import Emitter, ir_type
-from .layout import Field, Kind, Number, Numbers, Struct
+from .layout import UNREAD, Field, Kind, Number, Numbers, Struct
 from .source import ENDLESS, Source
 from .values import NUMBER, Runtime, Static, describe
 
@@ -110,7 +110,7 @@ class Body(Calls):
         if isinstance(target, ast.Name):
             self.bind(target.id, Runtime(NUMBER, updated(self.runtime(target))), node)
         elif isinstance(target, ast.Attribute):
-            owner, field = self._number_field(target)
+            field = self._number_field(owner := self.runtime(target.value), target)
             emit.write_field(owner, field, updated(emit.read_field(owner, field)))
         else:
             array, index = self._number_item(target)
@@ -180,17 +180,18 @@ class Body(Calls):
         elif value.kind != NUMBER:
             raise self.source.refusal(target, f"storing {describe(value.kind)}", _ONLY_NUMBERS)
         elif isinstance(target, ast.Attribute):
-            self.emit.write_field(*self._number_field(target), value.ir)
+            owner = self.runtime(target.value)
+            if not isinstance(owner.kind, Struct) or owner.kind.left_out.get(target.attr) != UNREAD:
+                self.emit.write_field(owner, self._number_field(owner, target), value.ir)
         else:
             self.emit.write_item(*self._number_item(target), value.ir)
 
-    def _number_field(self, node: ast.Attribute) -> tuple[Runtime, Field]:
-        owner = self.runtime(node.value)
+    def _number_field(self, owner: Runtime, node: ast.Attribute) -> Field:
         field = owner.kind.field(node.attr) if isinstance(owner.kind, Struct) else None
         if field is None or not isinstance(field.kind, Number):
             instead = "give it a number in __init__ first"
             raise self.source.refusal(node, f"assigning to {ast.unparse(node)}", instead)
-        return owner, field
+        return field
 
     def _number_item(self, node: ast.expr) -> tuple[Runtime, Any]:
         if not isinstance(node, ast.Subscript):

@@ -33,7 +33,15 @@ class Method:
     owner: Runtime
 
 
-Value = Runtime | Static | Method
+@dataclass(frozen=True)
+class Choice:
+    """The item of a constant tuple at an index that is known only when the code runs."""
+
+    options: tuple[Any, ...]
+    index: Any  # checked already
+
+
+Value = Runtime | Static | Method | Choice
 
 
 def describe(kind: Kind) -> str:

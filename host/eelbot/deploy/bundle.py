@@ -6,7 +6,7 @@ import importlib
 import json
 import struct
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -24,7 +24,7 @@ from ..sources import compiler_digest
 from .joining import join_modules
 from .modules import bare, bytecode, file_name, firmware_sources, mentioned_names, needed_modules
 from .pin_file import read_pin_file, with_const
-from .programs import compile_program
+from .programs import Program, compile_program
 
 MICROPYTHON = "1.29"
 BOARD_ARCH = "armv7emsp"
@@ -37,9 +37,11 @@ _START, _RIG = f"{_BOARDS}.start", f"{_BOARDS}.node.rig"  # what the loader and 
 _ENTRIES = {"head": [_START], "node": [_START, _RIG]}
 _UNUSED_BY = {"robot": ["eelfw.service.update"], "updater": ["eelfw.service.service", _RIG]}
 _LOADER, _INSTALL = f"{_BOARDS}.loader", f"{_BOARDS}.install"
+_AFTER_A_CRASH = ("eelfw/boards/crash_place.mpy", "places.txt", "robot_places.txt")
 # Unpacking takes heap for a window of this size. There is most before the state is loaded, and
-# least when the service is.
+# least once the service is.
 _WINDOW_BITS = {"robot_code.mpy": 13, "eelfw/service/service.mpy": 9}
+_WINDOW_BITS |= dict.fromkeys(_AFTER_A_CRASH, 9)
 _USUAL_WINDOW_BITS = 11
 
 _Board = tuple[dict[str, int], list[dict[str, int]], dict[str, Any]]  # settings, motors, hardware
@@ -155,14 +157,21 @@ def _compiled_files(
     places = "\n".join(places_table(file.lines_before) for file in joined.values())
     files["places.txt"] = places.encode()
     make_program = importlib.import_module(f"{_BOARDS}.programs").make_program
-    lines: list[dict[str, object]] = [{"hardware": board[2]} for board in boards]
-    for name, unused in _UNUSED_BY.items():
-        names = mentioned_names("".join(joined[one].text for one in joined if one not in unused))
-        programs = [make_program(name, *board) for board in boards]
-        program_files, states = compile_program(name, programs, names, arch, digest)
-        files |= program_files
-        lines = [line | {name: state} for line, state in zip(lines, states, strict=True)]
-    return files | _settings_file(lines)
+
+    def compiled(name: str, last_functions: Sequence[str] = ()) -> Program:
+        used = (file.text for module, file in joined.items() if module not in _UNUSED_BY[name])
+        roots = [make_program(name, *board) for board in boards]
+        return compile_program(roots, mentioned_names("".join(used)), arch, digest, last_functions)
+
+    # Much of the updater's code is the robot's too. Right after that, it packs far smaller.
+    updater = compiled("updater")
+    robot = compiled("robot", updater.module.functions)
+    files |= robot.files("robot") | updater.files("updater")
+    files["robot_code.mpy"] += files.pop("updater_code.mpy")
+    return files | _settings_file(
+        {"hardware": board[2], "robot": [*one, 0], "updater": [*other, len(robot.module.mpy)]}
+        for board, one, other in zip(boards, robot.states, updater.states, strict=True)
+    )
 
 
 def _interpreted_files(

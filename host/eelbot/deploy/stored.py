@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from eelfw.core.settings_table import MOTOR_KEYS, OF_A_MOTOR, OF_THE_HEAD, ORDERED
 from eelfw.service.settings import changes_in
-from eelfw.service.table import MOTOR_KEYS, OF_A_MOTOR, OF_THE_HEAD, ORDERED
 
 from ..robot import Robot
 from ..robot.settings import BoardSettings, board_settings

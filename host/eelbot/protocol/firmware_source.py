@@ -36,7 +36,7 @@ False, and changes nothing, if the frame's length or its CRC is wrong.
 
 from . import codes
 from .crc import has_valid_crc, put_crc
-from .frame import Frame, in_steps
+from .frame import Frame, signal_at
 from .queue import FrameQueue\
 """
 
@@ -72,11 +72,12 @@ def _class_lines(frame: Frame) -> Iterator[str]:
         name, step = attribute_of(signal)
         sign, place = "signed" if signal.signed else "unsigned", f"{start}, {signal.bits}"
         start += signal.bits
+        if step > 1:
+            sign, place = "scaled", f"signal_at({place}, {signal.signed}), {step}"
         if name != "crc":
-            value = f"in_steps(self.{name}, {step})" if step > 1 else f"self.{name}"
             names.append(name)
-            puts.append(f"frame.put_{sign}({place}, {value})")
-            takes.append(f"self.{name} = frame.{sign}({place})" + f" * {step}" * (step > 1))
+            puts.append(f"frame.put_{sign}({place}, self.{name})")
+            takes.append(f"self.{name} = frame.{sign}({place})")
 
     parameter, addend = (", number: int", " + number") if frame.each else ("", "")
     begin = f"frame = queue.begin(codes.{_constant_name(frame)}{addend}, {frame.length})"

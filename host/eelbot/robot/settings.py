@@ -38,7 +38,7 @@ class Adjustable(NamedTuple):
     scale: int  # the firmware's units in one of the file's
 
 
-# By the firmware's name, as in `eelfw.service.table`.
+# By the firmware's name, as in `eelfw.core.settings_table`.
 ADJUSTABLE = {
     "kp_v_per_rad": Adjustable("motors", "kp_v_per_rad", 1),
     "ki_v_per_rad_s": Adjustable("motors", "ki_v_per_rad_s", 1),

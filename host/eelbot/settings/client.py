@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from eelfw.service.table import IMU_KEY
+from eelfw.core.settings_table import IMU_KEY
 
 from ..errors import EelError
 from ..protocol.choices import REPLY, REQUEST

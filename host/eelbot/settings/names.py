@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from eelfw.service.table import MOTOR_KEYS, OF_A_MOTOR, OF_THE_HEAD
+from eelfw.core.settings_table import MOTOR_KEYS, OF_A_MOTOR, OF_THE_HEAD
 
 from ..errors import InputError
 from ..files import unknown

@@ -6,6 +6,11 @@ def in_steps(value: int, step: int) -> int:
     return (value + step // 2) // step
 
 
+def signal_at(start: int, bits: int, is_signed: bool) -> int:
+    """A signal's place and kind as one number, since each argument of a call takes code."""
+    return start << 6 | bits << 1 | is_signed
+
+
 class Frame:
     """Signals are little-endian, and are placed by their first bit, as in a DBC file."""
 
@@ -27,6 +32,17 @@ class Frame:
     def signed(self, start: int, bits: int) -> int:
         value = self.unsigned(start, bits)
         return value - (1 << bits) if value >> (bits - 1) else value
+
+    def scaled(self, signal: int, step: int) -> int:
+        start, bits = signal >> 6, signal >> 1 & 31
+        return step * (self.signed(start, bits) if signal & 1 else self.unsigned(start, bits))
+
+    def put_scaled(self, signal: int, step: int, value: int) -> None:
+        start, bits, steps = signal >> 6, signal >> 1 & 31, in_steps(value, step)
+        if signal & 1:
+            self.put_signed(start, bits, steps)
+        else:
+            self.put_unsigned(start, bits, steps)
 
     def put_unsigned(self, start: int, bits: int, value: int) -> None:
         """It saturates: a value that wrapped round would read as a plausible wrong one."""

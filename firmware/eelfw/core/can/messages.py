@@ -6,7 +6,7 @@ False, and changes nothing, if the frame's length or its CRC is wrong.
 
 from . import codes
 from .crc import has_valid_crc, put_crc
-from .frame import Frame, in_steps
+from .frame import Frame, signal_at
 from .queue import FrameQueue
 
 
@@ -27,30 +27,30 @@ class Gait:
 
     def send(self, queue: FrameQueue) -> bool:
         frame = queue.begin(codes.GAIT, 8)
-        frame.put_unsigned(0, 8, in_steps(self.time_ms, 10))
-        frame.put_unsigned(8, 13, in_steps(self.phase_udeg, 45000))
-        frame.put_signed(21, 8, in_steps(self.frequency_udeg_per_ms, 4500))
-        frame.put_unsigned(29, 6, in_steps(self.amplitude_udeg, 500000))
-        frame.put_unsigned(35, 3, in_steps(self.taper_q20, 149797))
-        frame.put_unsigned(38, 6, in_steps(self.lag_udeg, 1500000))
-        frame.put_signed(44, 7, in_steps(self.yaw_bend_udeg, 250000))
-        frame.put_signed(51, 7, in_steps(self.pitch_bend_udeg, 125000))
-        frame.put_signed(58, 4, in_steps(self.twist_udeg, 500000))
+        frame.put_scaled(signal_at(0, 8, False), 10, self.time_ms)
+        frame.put_scaled(signal_at(8, 13, False), 45000, self.phase_udeg)
+        frame.put_scaled(signal_at(21, 8, True), 4500, self.frequency_udeg_per_ms)
+        frame.put_scaled(signal_at(29, 6, False), 500000, self.amplitude_udeg)
+        frame.put_scaled(signal_at(35, 3, False), 149797, self.taper_q20)
+        frame.put_scaled(signal_at(38, 6, False), 1500000, self.lag_udeg)
+        frame.put_scaled(signal_at(44, 7, True), 250000, self.yaw_bend_udeg)
+        frame.put_scaled(signal_at(51, 7, True), 125000, self.pitch_bend_udeg)
+        frame.put_scaled(signal_at(58, 4, True), 500000, self.twist_udeg)
         frame.put_unsigned(62, 2, self.mode)
         return queue.push()
 
     def unpack(self, frame: Frame) -> bool:
         if frame.length != 8:
             return False
-        self.time_ms = frame.unsigned(0, 8) * 10
-        self.phase_udeg = frame.unsigned(8, 13) * 45000
-        self.frequency_udeg_per_ms = frame.signed(21, 8) * 4500
-        self.amplitude_udeg = frame.unsigned(29, 6) * 500000
-        self.taper_q20 = frame.unsigned(35, 3) * 149797
-        self.lag_udeg = frame.unsigned(38, 6) * 1500000
-        self.yaw_bend_udeg = frame.signed(44, 7) * 250000
-        self.pitch_bend_udeg = frame.signed(51, 7) * 125000
-        self.twist_udeg = frame.signed(58, 4) * 500000
+        self.time_ms = frame.scaled(signal_at(0, 8, False), 10)
+        self.phase_udeg = frame.scaled(signal_at(8, 13, False), 45000)
+        self.frequency_udeg_per_ms = frame.scaled(signal_at(21, 8, True), 4500)
+        self.amplitude_udeg = frame.scaled(signal_at(29, 6, False), 500000)
+        self.taper_q20 = frame.scaled(signal_at(35, 3, False), 149797)
+        self.lag_udeg = frame.scaled(signal_at(38, 6, False), 1500000)
+        self.yaw_bend_udeg = frame.scaled(signal_at(44, 7, True), 250000)
+        self.pitch_bend_udeg = frame.scaled(signal_at(51, 7, True), 125000)
+        self.twist_udeg = frame.scaled(signal_at(58, 4, True), 500000)
         self.mode = frame.unsigned(62, 2)
         return True
 
@@ -99,13 +99,13 @@ class OperatorGait:
     def send(self, queue: FrameQueue) -> bool:
         frame = queue.begin(codes.OPERATOR_GAIT, 8)
         frame.put_unsigned(16, 6, self.counter)
-        frame.put_signed(22, 8, in_steps(self.frequency_udeg_per_ms, 4500))
-        frame.put_unsigned(30, 6, in_steps(self.amplitude_udeg, 500000))
-        frame.put_unsigned(36, 3, in_steps(self.taper_q20, 149797))
-        frame.put_unsigned(39, 6, in_steps(self.lag_udeg, 1500000))
-        frame.put_signed(45, 7, in_steps(self.yaw_bend_udeg, 250000))
-        frame.put_signed(52, 7, in_steps(self.pitch_bend_udeg, 125000))
-        frame.put_signed(59, 4, in_steps(self.twist_udeg, 500000))
+        frame.put_scaled(signal_at(22, 8, True), 4500, self.frequency_udeg_per_ms)
+        frame.put_scaled(signal_at(30, 6, False), 500000, self.amplitude_udeg)
+        frame.put_scaled(signal_at(36, 3, False), 149797, self.taper_q20)
+        frame.put_scaled(signal_at(39, 6, False), 1500000, self.lag_udeg)
+        frame.put_scaled(signal_at(45, 7, True), 250000, self.yaw_bend_udeg)
+        frame.put_scaled(signal_at(52, 7, True), 125000, self.pitch_bend_udeg)
+        frame.put_scaled(signal_at(59, 4, True), 500000, self.twist_udeg)
         put_crc(frame)
         return queue.push()
 
@@ -113,13 +113,13 @@ class OperatorGait:
         if frame.length != 8 or not has_valid_crc(frame):
             return False
         self.counter = frame.unsigned(16, 6)
-        self.frequency_udeg_per_ms = frame.signed(22, 8) * 4500
-        self.amplitude_udeg = frame.unsigned(30, 6) * 500000
-        self.taper_q20 = frame.unsigned(36, 3) * 149797
-        self.lag_udeg = frame.unsigned(39, 6) * 1500000
-        self.yaw_bend_udeg = frame.signed(45, 7) * 250000
-        self.pitch_bend_udeg = frame.signed(52, 7) * 125000
-        self.twist_udeg = frame.signed(59, 4) * 500000
+        self.frequency_udeg_per_ms = frame.scaled(signal_at(22, 8, True), 4500)
+        self.amplitude_udeg = frame.scaled(signal_at(30, 6, False), 500000)
+        self.taper_q20 = frame.scaled(signal_at(36, 3, False), 149797)
+        self.lag_udeg = frame.scaled(signal_at(39, 6, False), 1500000)
+        self.yaw_bend_udeg = frame.scaled(signal_at(45, 7, True), 250000)
+        self.pitch_bend_udeg = frame.scaled(signal_at(52, 7, True), 125000)
+        self.twist_udeg = frame.scaled(signal_at(59, 4, True), 500000)
         return True
 
 
@@ -138,12 +138,12 @@ class OperatorSteering:
     def send(self, queue: FrameQueue) -> bool:
         frame = queue.begin(codes.OPERATOR_STEERING, 8)
         frame.put_unsigned(16, 6, self.counter)
-        frame.put_signed(22, 8, in_steps(self.fin_pitch_udeg, 250000))
-        frame.put_signed(30, 8, in_steps(self.fin_roll_udeg, 250000))
+        frame.put_scaled(signal_at(22, 8, True), 250000, self.fin_pitch_udeg)
+        frame.put_scaled(signal_at(30, 8, True), 250000, self.fin_roll_udeg)
         frame.put_unsigned(38, 1, self.holds_heading)
-        frame.put_unsigned(39, 11, in_steps(self.heading_udeg, 250000))
+        frame.put_scaled(signal_at(39, 11, False), 250000, self.heading_udeg)
         frame.put_unsigned(50, 1, self.holds_depth)
-        frame.put_unsigned(51, 13, in_steps(self.depth_mm, 10))
+        frame.put_scaled(signal_at(51, 13, False), 10, self.depth_mm)
         put_crc(frame)
         return queue.push()
 
@@ -151,12 +151,12 @@ class OperatorSteering:
         if frame.length != 8 or not has_valid_crc(frame):
             return False
         self.counter = frame.unsigned(16, 6)
-        self.fin_pitch_udeg = frame.signed(22, 8) * 250000
-        self.fin_roll_udeg = frame.signed(30, 8) * 250000
+        self.fin_pitch_udeg = frame.scaled(signal_at(22, 8, True), 250000)
+        self.fin_roll_udeg = frame.scaled(signal_at(30, 8, True), 250000)
         self.holds_heading = frame.unsigned(38, 1)
-        self.heading_udeg = frame.unsigned(39, 11) * 250000
+        self.heading_udeg = frame.scaled(signal_at(39, 11, False), 250000)
         self.holds_depth = frame.unsigned(50, 1)
-        self.depth_mm = frame.unsigned(51, 13) * 10
+        self.depth_mm = frame.scaled(signal_at(51, 13, False), 10)
         return True
 
 
@@ -178,7 +178,7 @@ class OperatorAction:
         frame.put_unsigned(26, 6, self.number)
         frame.put_unsigned(32, 6, self.vertebra)
         frame.put_unsigned(38, 1, self.is_timed)
-        frame.put_unsigned(39, 17, in_steps(self.heard_ms, 4))
+        frame.put_scaled(signal_at(39, 17, False), 4, self.heard_ms)
         put_crc(frame)
         return queue.push()
 
@@ -190,7 +190,7 @@ class OperatorAction:
         self.number = frame.unsigned(26, 6)
         self.vertebra = frame.unsigned(32, 6)
         self.is_timed = frame.unsigned(38, 1)
-        self.heard_ms = frame.unsigned(39, 17) * 4
+        self.heard_ms = frame.scaled(signal_at(39, 17, False), 4)
         return True
 
 
@@ -246,20 +246,20 @@ class HeadAttitude:
     def send(self, queue: FrameQueue) -> bool:
         frame = queue.begin(codes.HEAD_ATTITUDE, 8)
         frame.put_unsigned(0, 9, self.sample_ms)
-        frame.put_signed(9, 13, in_steps(self.roll_udeg, 50000))
-        frame.put_signed(22, 12, in_steps(self.pitch_udeg, 50000))
-        frame.put_unsigned(34, 13, in_steps(self.heading_udeg, 50000))
-        frame.put_signed(47, 13, in_steps(self.yaw_rate_mdeg_s, 100))
+        frame.put_scaled(signal_at(9, 13, True), 50000, self.roll_udeg)
+        frame.put_scaled(signal_at(22, 12, True), 50000, self.pitch_udeg)
+        frame.put_scaled(signal_at(34, 13, False), 50000, self.heading_udeg)
+        frame.put_scaled(signal_at(47, 13, True), 100, self.yaw_rate_mdeg_s)
         return queue.push()
 
     def unpack(self, frame: Frame) -> bool:
         if frame.length != 8:
             return False
         self.sample_ms = frame.unsigned(0, 9)
-        self.roll_udeg = frame.signed(9, 13) * 50000
-        self.pitch_udeg = frame.signed(22, 12) * 50000
-        self.heading_udeg = frame.unsigned(34, 13) * 50000
-        self.yaw_rate_mdeg_s = frame.signed(47, 13) * 100
+        self.roll_udeg = frame.scaled(signal_at(9, 13, True), 50000)
+        self.pitch_udeg = frame.scaled(signal_at(22, 12, True), 50000)
+        self.heading_udeg = frame.scaled(signal_at(34, 13, False), 50000)
+        self.yaw_rate_mdeg_s = frame.scaled(signal_at(47, 13, True), 100)
         return True
 
 
@@ -275,18 +275,18 @@ class HeadAcceleration:
     def send(self, queue: FrameQueue) -> bool:
         frame = queue.begin(codes.HEAD_ACCELERATION, 7)
         frame.put_unsigned(0, 9, self.sample_ms)
-        frame.put_signed(9, 14, in_steps(self.x_mm_s2, 5))
-        frame.put_signed(23, 14, in_steps(self.y_mm_s2, 5))
-        frame.put_signed(37, 14, in_steps(self.z_mm_s2, 5))
+        frame.put_scaled(signal_at(9, 14, True), 5, self.x_mm_s2)
+        frame.put_scaled(signal_at(23, 14, True), 5, self.y_mm_s2)
+        frame.put_scaled(signal_at(37, 14, True), 5, self.z_mm_s2)
         return queue.push()
 
     def unpack(self, frame: Frame) -> bool:
         if frame.length != 7:
             return False
         self.sample_ms = frame.unsigned(0, 9)
-        self.x_mm_s2 = frame.signed(9, 14) * 5
-        self.y_mm_s2 = frame.signed(23, 14) * 5
-        self.z_mm_s2 = frame.signed(37, 14) * 5
+        self.x_mm_s2 = frame.scaled(signal_at(9, 14, True), 5)
+        self.y_mm_s2 = frame.scaled(signal_at(23, 14, True), 5)
+        self.z_mm_s2 = frame.scaled(signal_at(37, 14, True), 5)
         return True
 
 
@@ -304,7 +304,7 @@ class HeadWater:
         frame.put_unsigned(0, 9, self.sample_ms)
         frame.put_signed(9, 18, self.depth_mm)
         frame.put_signed(27, 14, self.speed_mm_s)
-        frame.put_signed(41, 14, in_steps(self.hull_pressure_pa, 10))
+        frame.put_scaled(signal_at(41, 14, True), 10, self.hull_pressure_pa)
         return queue.push()
 
     def unpack(self, frame: Frame) -> bool:
@@ -313,7 +313,7 @@ class HeadWater:
         self.sample_ms = frame.unsigned(0, 9)
         self.depth_mm = frame.signed(9, 18)
         self.speed_mm_s = frame.signed(27, 14)
-        self.hull_pressure_pa = frame.signed(41, 14) * 10
+        self.hull_pressure_pa = frame.scaled(signal_at(41, 14, True), 10)
         return True
 
 
@@ -332,10 +332,10 @@ class HeadFins:
     def send(self, queue: FrameQueue) -> bool:
         frame = queue.begin(codes.HEAD_FINS, 8)
         frame.put_unsigned(0, 9, self.sample_ms)
-        frame.put_signed(9, 13, in_steps(self.port_udeg, 25000))
-        frame.put_signed(22, 13, in_steps(self.starboard_udeg, 25000))
-        frame.put_signed(35, 11, in_steps(self.port_current_ma, 2))
-        frame.put_signed(46, 11, in_steps(self.starboard_current_ma, 2))
+        frame.put_scaled(signal_at(9, 13, True), 25000, self.port_udeg)
+        frame.put_scaled(signal_at(22, 13, True), 25000, self.starboard_udeg)
+        frame.put_scaled(signal_at(35, 11, True), 2, self.port_current_ma)
+        frame.put_scaled(signal_at(46, 11, True), 2, self.starboard_current_ma)
         frame.put_unsigned(57, 3, self.drive)
         frame.put_unsigned(60, 2, self.homed)
         return queue.push()
@@ -344,10 +344,10 @@ class HeadFins:
         if frame.length != 8:
             return False
         self.sample_ms = frame.unsigned(0, 9)
-        self.port_udeg = frame.signed(9, 13) * 25000
-        self.starboard_udeg = frame.signed(22, 13) * 25000
-        self.port_current_ma = frame.signed(35, 11) * 2
-        self.starboard_current_ma = frame.signed(46, 11) * 2
+        self.port_udeg = frame.scaled(signal_at(9, 13, True), 25000)
+        self.starboard_udeg = frame.scaled(signal_at(22, 13, True), 25000)
+        self.port_current_ma = frame.scaled(signal_at(35, 11, True), 2)
+        self.starboard_current_ma = frame.scaled(signal_at(46, 11, True), 2)
         self.drive = frame.unsigned(57, 3)
         self.homed = frame.unsigned(60, 2)
         return True
@@ -364,16 +364,16 @@ class HeadBattery:
     def send(self, queue: FrameQueue) -> bool:
         frame = queue.begin(codes.HEAD_BATTERY, 5)
         frame.put_unsigned(0, 9, self.sample_ms)
-        frame.put_unsigned(9, 13, in_steps(self.voltage_mv, 10))
-        frame.put_unsigned(22, 14, in_steps(self.current_ma, 5))
+        frame.put_scaled(signal_at(9, 13, False), 10, self.voltage_mv)
+        frame.put_scaled(signal_at(22, 14, False), 5, self.current_ma)
         return queue.push()
 
     def unpack(self, frame: Frame) -> bool:
         if frame.length != 5:
             return False
         self.sample_ms = frame.unsigned(0, 9)
-        self.voltage_mv = frame.unsigned(9, 13) * 10
-        self.current_ma = frame.unsigned(22, 14) * 5
+        self.voltage_mv = frame.scaled(signal_at(9, 13, False), 10)
+        self.current_ma = frame.scaled(signal_at(22, 14, False), 5)
         return True
 
 
@@ -396,8 +396,8 @@ class HeadBuses:
         frame.put_unsigned(0, 9, self.sample_ms)
         frame.put_unsigned(9, 3, self.bus1_state)
         frame.put_unsigned(12, 3, self.bus2_state)
-        frame.put_unsigned(15, 5, in_steps(self.bus1_errors, 8))
-        frame.put_unsigned(20, 5, in_steps(self.bus2_errors, 8))
+        frame.put_scaled(signal_at(15, 5, False), 8, self.bus1_errors)
+        frame.put_scaled(signal_at(20, 5, False), 8, self.bus2_errors)
         frame.put_unsigned(25, 4, self.overruns)
         frame.put_unsigned(29, 8, self.bus1_cancelled)
         frame.put_unsigned(37, 10, self.link_dropped)
@@ -410,8 +410,8 @@ class HeadBuses:
         self.sample_ms = frame.unsigned(0, 9)
         self.bus1_state = frame.unsigned(9, 3)
         self.bus2_state = frame.unsigned(12, 3)
-        self.bus1_errors = frame.unsigned(15, 5) * 8
-        self.bus2_errors = frame.unsigned(20, 5) * 8
+        self.bus1_errors = frame.scaled(signal_at(15, 5, False), 8)
+        self.bus2_errors = frame.scaled(signal_at(20, 5, False), 8)
         self.overruns = frame.unsigned(25, 4)
         self.bus1_cancelled = frame.unsigned(29, 8)
         self.link_dropped = frame.unsigned(37, 10)
@@ -563,12 +563,12 @@ class NodeStatus:
         frame.put_unsigned(24, 2, self.swept)
         frame.put_unsigned(26, 1, self.locked)
         frame.put_unsigned(27, 1, self.wet)
-        frame.put_unsigned(28, 4, in_steps(self.strain_q20, 69905))
-        frame.put_unsigned(32, 4, in_steps(self.heat_q20, 69905))
+        frame.put_scaled(signal_at(28, 4, False), 69905, self.strain_q20)
+        frame.put_scaled(signal_at(32, 4, False), 69905, self.heat_q20)
         frame.put_unsigned(36, 3, self.bus1_state)
         frame.put_unsigned(39, 3, self.bus2_state)
-        frame.put_unsigned(42, 5, in_steps(self.bus1_errors, 8))
-        frame.put_unsigned(47, 5, in_steps(self.bus2_errors, 8))
+        frame.put_scaled(signal_at(42, 5, False), 8, self.bus1_errors)
+        frame.put_scaled(signal_at(47, 5, False), 8, self.bus2_errors)
         frame.put_unsigned(52, 4, self.overruns)
         frame.put_unsigned(56, 8, self.bus1_missed)
         return queue.push()
@@ -585,12 +585,12 @@ class NodeStatus:
         self.swept = frame.unsigned(24, 2)
         self.locked = frame.unsigned(26, 1)
         self.wet = frame.unsigned(27, 1)
-        self.strain_q20 = frame.unsigned(28, 4) * 69905
-        self.heat_q20 = frame.unsigned(32, 4) * 69905
+        self.strain_q20 = frame.scaled(signal_at(28, 4, False), 69905)
+        self.heat_q20 = frame.scaled(signal_at(32, 4, False), 69905)
         self.bus1_state = frame.unsigned(36, 3)
         self.bus2_state = frame.unsigned(39, 3)
-        self.bus1_errors = frame.unsigned(42, 5) * 8
-        self.bus2_errors = frame.unsigned(47, 5) * 8
+        self.bus1_errors = frame.scaled(signal_at(42, 5, False), 8)
+        self.bus2_errors = frame.scaled(signal_at(47, 5, False), 8)
         self.overruns = frame.unsigned(52, 4)
         self.bus1_missed = frame.unsigned(56, 8)
         return True
@@ -629,12 +629,12 @@ class NodeDistress:
         frame.put_unsigned(24, 2, self.swept)
         frame.put_unsigned(26, 1, self.locked)
         frame.put_unsigned(27, 1, self.wet)
-        frame.put_unsigned(28, 4, in_steps(self.strain_q20, 69905))
-        frame.put_unsigned(32, 4, in_steps(self.heat_q20, 69905))
+        frame.put_scaled(signal_at(28, 4, False), 69905, self.strain_q20)
+        frame.put_scaled(signal_at(32, 4, False), 69905, self.heat_q20)
         frame.put_unsigned(36, 3, self.bus1_state)
         frame.put_unsigned(39, 3, self.bus2_state)
-        frame.put_unsigned(42, 5, in_steps(self.bus1_errors, 8))
-        frame.put_unsigned(47, 5, in_steps(self.bus2_errors, 8))
+        frame.put_scaled(signal_at(42, 5, False), 8, self.bus1_errors)
+        frame.put_scaled(signal_at(47, 5, False), 8, self.bus2_errors)
         frame.put_unsigned(52, 4, self.overruns)
         frame.put_unsigned(56, 8, self.bus1_missed)
         return queue.push()
@@ -651,12 +651,12 @@ class NodeDistress:
         self.swept = frame.unsigned(24, 2)
         self.locked = frame.unsigned(26, 1)
         self.wet = frame.unsigned(27, 1)
-        self.strain_q20 = frame.unsigned(28, 4) * 69905
-        self.heat_q20 = frame.unsigned(32, 4) * 69905
+        self.strain_q20 = frame.scaled(signal_at(28, 4, False), 69905)
+        self.heat_q20 = frame.scaled(signal_at(32, 4, False), 69905)
         self.bus1_state = frame.unsigned(36, 3)
         self.bus2_state = frame.unsigned(39, 3)
-        self.bus1_errors = frame.unsigned(42, 5) * 8
-        self.bus2_errors = frame.unsigned(47, 5) * 8
+        self.bus1_errors = frame.scaled(signal_at(42, 5, False), 8)
+        self.bus2_errors = frame.scaled(signal_at(47, 5, False), 8)
         self.overruns = frame.unsigned(52, 4)
         self.bus1_missed = frame.unsigned(56, 8)
         return True
@@ -686,7 +686,7 @@ class Identity:
         frame.put_unsigned(42, 6, self.stored_node)
         frame.put_unsigned(48, 3, self.stored_motor)
         frame.put_unsigned(51, 2, self.stored_reset)
-        frame.put_unsigned(53, 9, in_steps(self.supply_mv, 125))
+        frame.put_scaled(signal_at(53, 9, False), 125, self.supply_mv)
         return queue.push()
 
     def unpack(self, frame: Frame) -> bool:
@@ -700,7 +700,7 @@ class Identity:
         self.stored_node = frame.unsigned(42, 6)
         self.stored_motor = frame.unsigned(48, 3)
         self.stored_reset = frame.unsigned(51, 2)
-        self.supply_mv = frame.unsigned(53, 9) * 125
+        self.supply_mv = frame.scaled(signal_at(53, 9, False), 125)
         return True
 
 
@@ -718,10 +718,10 @@ class Cranks:
     def send(self, queue: FrameQueue, number: int) -> bool:
         frame = queue.begin(codes.CRANKS + number, 8)
         frame.put_unsigned(0, 9, self.sample_ms)
-        frame.put_signed(9, 16, in_steps(self.q1_udeg, 5000))
-        frame.put_signed(25, 16, in_steps(self.q2_udeg, 5000))
-        frame.put_signed(41, 16, in_steps(self.q3_udeg, 5000))
-        frame.put_unsigned(57, 5, in_steps(self.slip_udeg, 100000))
+        frame.put_scaled(signal_at(9, 16, True), 5000, self.q1_udeg)
+        frame.put_scaled(signal_at(25, 16, True), 5000, self.q2_udeg)
+        frame.put_scaled(signal_at(41, 16, True), 5000, self.q3_udeg)
+        frame.put_scaled(signal_at(57, 5, False), 100000, self.slip_udeg)
         frame.put_unsigned(62, 2, self.leg)
         return queue.push()
 
@@ -729,10 +729,10 @@ class Cranks:
         if frame.length != 8:
             return False
         self.sample_ms = frame.unsigned(0, 9)
-        self.q1_udeg = frame.signed(9, 16) * 5000
-        self.q2_udeg = frame.signed(25, 16) * 5000
-        self.q3_udeg = frame.signed(41, 16) * 5000
-        self.slip_udeg = frame.unsigned(57, 5) * 100000
+        self.q1_udeg = frame.scaled(signal_at(9, 16, True), 5000)
+        self.q2_udeg = frame.scaled(signal_at(25, 16, True), 5000)
+        self.q3_udeg = frame.scaled(signal_at(41, 16, True), 5000)
+        self.slip_udeg = frame.scaled(signal_at(57, 5, False), 100000)
         self.leg = frame.unsigned(62, 2)
         return True
 
@@ -752,24 +752,24 @@ class Effort:
     def send(self, queue: FrameQueue, number: int) -> bool:
         frame = queue.begin(codes.EFFORT + number, 8)
         frame.put_unsigned(0, 9, self.sample_ms)
-        frame.put_signed(9, 10, in_steps(self.q1_current_ma, 4))
-        frame.put_signed(19, 10, in_steps(self.q2_current_ma, 4))
-        frame.put_signed(29, 10, in_steps(self.q3_current_ma, 4))
-        frame.put_signed(39, 8, in_steps(self.q1_voltage_mv, 400))
-        frame.put_signed(47, 8, in_steps(self.q2_voltage_mv, 400))
-        frame.put_signed(55, 8, in_steps(self.q3_voltage_mv, 400))
+        frame.put_scaled(signal_at(9, 10, True), 4, self.q1_current_ma)
+        frame.put_scaled(signal_at(19, 10, True), 4, self.q2_current_ma)
+        frame.put_scaled(signal_at(29, 10, True), 4, self.q3_current_ma)
+        frame.put_scaled(signal_at(39, 8, True), 400, self.q1_voltage_mv)
+        frame.put_scaled(signal_at(47, 8, True), 400, self.q2_voltage_mv)
+        frame.put_scaled(signal_at(55, 8, True), 400, self.q3_voltage_mv)
         return queue.push()
 
     def unpack(self, frame: Frame) -> bool:
         if frame.length != 8:
             return False
         self.sample_ms = frame.unsigned(0, 9)
-        self.q1_current_ma = frame.signed(9, 10) * 4
-        self.q2_current_ma = frame.signed(19, 10) * 4
-        self.q3_current_ma = frame.signed(29, 10) * 4
-        self.q1_voltage_mv = frame.signed(39, 8) * 400
-        self.q2_voltage_mv = frame.signed(47, 8) * 400
-        self.q3_voltage_mv = frame.signed(55, 8) * 400
+        self.q1_current_ma = frame.scaled(signal_at(9, 10, True), 4)
+        self.q2_current_ma = frame.scaled(signal_at(19, 10, True), 4)
+        self.q3_current_ma = frame.scaled(signal_at(29, 10, True), 4)
+        self.q1_voltage_mv = frame.scaled(signal_at(39, 8, True), 400)
+        self.q2_voltage_mv = frame.scaled(signal_at(47, 8, True), 400)
+        self.q3_voltage_mv = frame.scaled(signal_at(55, 8, True), 400)
         return True
 
 
@@ -788,9 +788,9 @@ class Tracking:
     def send(self, queue: FrameQueue, number: int) -> bool:
         frame = queue.begin(codes.TRACKING + number, 8)
         frame.put_unsigned(0, 9, self.sample_ms)
-        frame.put_signed(9, 16, in_steps(self.q1_error_udeg, 2000))
-        frame.put_signed(25, 16, in_steps(self.q2_error_udeg, 2000))
-        frame.put_signed(41, 16, in_steps(self.q3_error_udeg, 2000))
+        frame.put_scaled(signal_at(9, 16, True), 2000, self.q1_error_udeg)
+        frame.put_scaled(signal_at(25, 16, True), 2000, self.q2_error_udeg)
+        frame.put_scaled(signal_at(41, 16, True), 2000, self.q3_error_udeg)
         frame.put_unsigned(57, 2, self.q1_limit)
         frame.put_unsigned(59, 2, self.q2_limit)
         frame.put_unsigned(61, 2, self.q3_limit)
@@ -800,9 +800,9 @@ class Tracking:
         if frame.length != 8:
             return False
         self.sample_ms = frame.unsigned(0, 9)
-        self.q1_error_udeg = frame.signed(9, 16) * 2000
-        self.q2_error_udeg = frame.signed(25, 16) * 2000
-        self.q3_error_udeg = frame.signed(41, 16) * 2000
+        self.q1_error_udeg = frame.scaled(signal_at(9, 16, True), 2000)
+        self.q2_error_udeg = frame.scaled(signal_at(25, 16, True), 2000)
+        self.q3_error_udeg = frame.scaled(signal_at(41, 16, True), 2000)
         self.q1_limit = frame.unsigned(57, 2)
         self.q2_limit = frame.unsigned(59, 2)
         self.q3_limit = frame.unsigned(61, 2)
@@ -886,8 +886,8 @@ class ProbeSample:
     def send(self, queue: FrameQueue, number: int) -> bool:
         frame = queue.begin(codes.PROBE_SAMPLE + number, 8)
         frame.put_unsigned(16, 9, self.index)
-        frame.put_signed(25, 11, in_steps(self.setpoint_udeg, 5000))
-        frame.put_signed(36, 16, in_steps(self.position_udeg, 1000))
+        frame.put_scaled(signal_at(25, 11, True), 5000, self.setpoint_udeg)
+        frame.put_scaled(signal_at(36, 16, True), 1000, self.position_udeg)
         frame.put_signed(52, 12, self.current_ma)
         put_crc(frame)
         return queue.push()
@@ -896,8 +896,8 @@ class ProbeSample:
         if frame.length != 8 or not has_valid_crc(frame):
             return False
         self.index = frame.unsigned(16, 9)
-        self.setpoint_udeg = frame.signed(25, 11) * 5000
-        self.position_udeg = frame.signed(36, 16) * 1000
+        self.setpoint_udeg = frame.scaled(signal_at(25, 11, True), 5000)
+        self.position_udeg = frame.scaled(signal_at(36, 16, True), 1000)
         self.current_ma = frame.signed(52, 12)
         return True
 

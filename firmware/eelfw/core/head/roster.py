@@ -27,7 +27,9 @@ class Member:
         self.wrists = min(settings.vertebrae_per_node, settings.vertebrae + 1 - self.first_vertebra)
         self.all = (1 << self.wrists) - 1
         self.status = NodeStatus()
-        self.identity = Identity()
+        self.firmware = 0  # These three are of its identity.
+        self.robot = 0
+        self.store = 0
         self.is_present = False
         self.is_identified = False
         self.is_excused = False  # The robot was armed without it.
@@ -59,11 +61,11 @@ class Member:
             return codes.RESULT_NODE_MISSING
         if not self.is_identified or not self.status.locked:
             return codes.RESULT_NODE_NOT_READY
-        if self.identity.firmware != own.firmware:
+        if self.firmware != own.firmware:
             return codes.RESULT_FIRMWARE_DIFFERS
-        if self.identity.robot != own.robot:
+        if self.robot != own.robot:
             return codes.RESULT_SETTINGS_DIFFER
-        if self.identity.store == codes.STORE_LOST:
+        if self.store == codes.STORE_LOST:
             return codes.RESULT_SETTINGS_LOST
         if self.status.heat_q20 > _HOT_Q20:
             return codes.RESULT_TOO_HOT
@@ -92,6 +94,7 @@ class Roster:
         self.leg = 0  # of homing, modulo 4
         self._cranks = Cranks()
         self._per_node = settings.vertebrae_per_node
+        self._identity = Identity()
         self._frames = 0
         self._quiet_ms = 0
 
@@ -146,11 +149,13 @@ class Roster:
         node = self._node_of(number) if is_of_wrist else number
         if not 1 <= node <= len(self.members):
             return 0
-        member = self.members[node - 1]
+        member, identity = self.members[node - 1], self._identity
         is_status = family == codes.NODE_STATUS and member.status.unpack(frame)
         if is_status:
             member.is_present = True
-        elif family == codes.IDENTITY and member.identity.unpack(frame):
+        elif family == codes.IDENTITY and identity.unpack(frame):
+            member.firmware, member.robot = identity.firmware, identity.robot
+            member.store = identity.store
             member.is_identified = True
         elif family == codes.CRANKS and self._cranks.unpack(frame):
             member.note_cranks(number, self._cranks, self.leg)

@@ -4,7 +4,7 @@
 """
 
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -14,7 +14,7 @@ from llvmlite import ir
 
 from ...errors import EelError
 from ..arithmetic import INT, WIDE
-from ..layout import Struct
+from ..layout import Struct, class_name, structs_in
 from ..lengths import Lengths
 from ..metering import meter
 from ..module import Module, optimise, target
@@ -61,17 +61,42 @@ _KEPT = (*TARGETS, "mp_trap_at", "pointers")  # They have users that the optimis
 class NativeModule:
     mpy: bytes
     places: str  # as `eelfw.boards.crash_place` reads it
+    functions: list[str]  # in their order
+
+
+def unread_fields(root: Struct, names: Collection[str]) -> frozenset[tuple[str, str]]:
+    """Those that neither compiled nor interpreted code reads, each by its class and its name."""
+    members, module = Members(root, names), Module(on_board=True)
+    for method in members.methods:
+        module.export(*method)
+    used = {
+        (class_name(owner.cls), name)
+        for owner, name in module.accesses.fields_read | members.fields
+    }
+    return (
+        frozenset(
+            (class_name(one.cls), field.name) for one in structs_in(root) for field in one.fields
+        )
+        - used
+    )
 
 
 def compile_native(
-    root: Struct, lengths: Lengths, names: Collection[str], arch: str
+    root: Struct,
+    lengths: Lengths,
+    names: Collection[str],
+    arch: str,
+    last_functions: Sequence[str] = (),
 ) -> NativeModule:
-    """Translate the methods that interpreted code may call. `names` are all that it mentions."""
+    """Translate the methods that interpreted code may call. `names` are all that it mentions.
+
+    Any of `last_functions` that it has come last, in that order.
+    """
     processor, members, module = ARCHES[arch], Members(root, names), Module(True, lengths)
     _add_dispatch(module.ir, [module.export(*method) for method in members.methods])
     _add_members(module.ir, members.rows)
     parts = [_text(name) for name in (processor.start, "entry.ll", "runtime.ll")]
-    flat = machine_code(module, parts, ["start", "entry"], arch)
+    flat = machine_code(module, parts, ["start", "entry"], arch, last_functions)
     entry_at, pointers_at = flat.symbols["entry"], flat.symbols["pointers"]
     code = bytearray(flat.code)
     code[entry_at:pointers_at] = processor.pack_calls(flat.code[entry_at:pointers_at])
@@ -79,10 +104,17 @@ def compile_native(
     return NativeModule(
         native_mpy(bytes(code), processor.mpy_number, pointers_at // processor.word_bytes, "call"),
         f"{','.join(CAUSES)}\n{sites}\n{places_table(module.places.files)}",
+        sorted(flat.symbols, key=flat.symbols.__getitem__),
     )
 
 
-def machine_code(module: Module, parts: list[str], entries: list[str], arch: str) -> FlatCode:
+def machine_code(
+    module: Module,
+    parts: list[str],
+    entries: list[str],
+    arch: str,
+    last_functions: Sequence[str] = (),
+) -> FlatCode:
     """Link the module with those parts in LLVM's IR. The code starts with the first entry."""
     processor = ARCHES[arch]
     machine = target(processor.triple).create_target_machine(
@@ -103,9 +135,18 @@ def machine_code(module: Module, parts: list[str], entries: list[str], arch: str
     optimise(linked, machine)
     link(_text("../wide.ll"))
     _inline(linked, machine)
-    text = with_own_symbols(str(linked))
+    text = with_own_symbols(_reordered(str(linked), last_functions))
     linked = llvm.parse_assembly(meter(text) if processor.is_virtual else text)
-    return ObjectFile(machine.emit_object(linked)).flatten(entries[0])
+    return ObjectFile(machine.emit_object(linked)).flatten(entries)
+
+
+def _reordered(ir_text: str, last_functions: Sequence[str]) -> str:
+    definitions = re.finditer(r'^define [^@]*@"?([^("]+).*?^}', ir_text, re.M | re.S)
+    by_name = {found[1]: found[0] for found in definitions}
+    moved = [by_name[name] for name in last_functions if name in by_name]
+    for definition in moved:
+        ir_text = ir_text.replace(definition, "")
+    return "\n".join([ir_text, *moved])
 
 
 def _text(name: str) -> str:

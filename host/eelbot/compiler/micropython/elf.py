@@ -1,7 +1,7 @@
 """Turns one ELF object into a flat piece of machine code that runs at any address."""
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from ..sites import MARK, codes_by_return
@@ -56,9 +56,10 @@ class ObjectFile:
             for one in symbols
         ]
 
-    def flatten(self, entry: str) -> FlatCode:
-        """`entry` comes first, and data last. Sections that `entry` cannot reach are left out."""
-        order = [next(symbol.section for symbol in self._symbols if symbol.name == entry)]
+    def flatten(self, entries: Sequence[str]) -> FlatCode:
+        """The first entry comes first, and data last. Sections that none can reach are left out."""
+        sections = {symbol.name: symbol.section for symbol in self._symbols}
+        order = list(dict.fromkeys(sections[entry] for entry in entries))
         for number in order:  # The list grows as the loop finds more sections.
             for _, _, symbol, _ in self._relocations(number):
                 if not symbol.section:

@@ -18,6 +18,7 @@ class Members:
 
     def __init__(self, root: Struct, names: Collection[str]) -> None:
         self.methods: list[tuple[Struct, str]] = []
+        self.fields: set[tuple[Struct, str]] = set()
         self.rows: list[tuple[int, int, int]] = []
         self._names = names
         self._first_rows: dict[Struct, int] = {}
@@ -27,6 +28,7 @@ class Members:
         if struct in self._first_rows:
             return self._first_rows[struct]
         fields = [field for field in struct.fields if field.name in self._names]
+        self.fields.update((struct, field.name) for field in fields)
         methods = inspect.getmembers(struct.cls, inspect.isfunction)
         callable_names = [
             name for name, one in methods if name in self._names and _takes_numbers(one)

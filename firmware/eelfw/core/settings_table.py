@@ -35,5 +35,7 @@ OF_THE_HEAD = (
     ("depth_zero_mm", -3000, 700),
     ("unwatched_ms", 1000, 600_000),
 )
+CURRENT_LIMIT_ROW = 5
+CELL_WARN_ROW, CELL_FLAT_ROW, HULL_LOW_ROW, HULL_HIGH_ROW = 1, 2, 3, 4
 # Each first one must stay below its second.
 ORDERED = (("cell_flat_mv", "cell_warn_mv"), ("hull_low_pa", "hull_high_pa"))
