@@ -127,11 +127,11 @@ def test_a_function_must_say_what_it_returns():
 def test_a_state_that_cannot_be_laid_out_names_the_attribute_or_the_classes():
     subject = load(PREAMBLE, "layouts").Subject()
     subject.x = 2**31
-    with pytest.raises(InputError, match=r"^<layouts>\.py, line 22: Subject starts x with a value"):
+    with pytest.raises(InputError, match=r"^<layouts>\.py, line 23: Subject starts x with a value"):
         freeze(subject)
     subject.x, subject.shared.owner = 0, subject
     with pytest.raises(
-        InputError, match=r"^<layouts>\.py, line 13: Part refers back to its Subject"
+        InputError, match=r"^<layouts>\.py, line 14: Part refers back to its Subject"
     ):
         freeze(subject)
 

@@ -30,7 +30,9 @@ class CutFlash(Flash):
         old = self.read(page)
         erased = min(self.lasts, len(data))
         self.pages[page] = (
-            data[: self.lasts - erased] if erased == len(data) else b"\xff" * erased + old[erased:]
+            bytes(data[: self.lasts - erased])
+            if erased == len(data)
+            else b"\xff" * erased + old[erased:]
         )
         raise PowerCut
 

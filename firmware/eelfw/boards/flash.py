@@ -19,7 +19,7 @@ class PagedFlash(Flash):
         """The block counts from the start of the volume, and must begin a page."""
         tolerate_torn_pages()  # A write needs it too: MicroPython first reads the page.
         self._device = pyb.Flash(start=first_block * BLOCK_BYTES)
-        # Every store fits it. It is kept, since a heap in use may have no gap for it.
+        # The head's stores fit it. It is kept, since a heap in use may have no gap for it.
         self._buffer = bytearray(2 * BLOCK_BYTES)
         self.before_write: Any = lambda: None  # A running board puts its own methods here.
         self.after_write: Any = self.before_write
@@ -31,12 +31,15 @@ class PagedFlash(Flash):
         """The result holds only until the next read or write."""
         block, at = divmod(at, BLOCK_BYTES)
         size = min(at + count + -(at + count) % BLOCK_BYTES, PAGE_BYTES - block * BLOCK_BYTES)
-        if size > len(self._buffer):
-            self._buffer = bytearray(PAGE_BYTES)
-        blocks = memoryview(self._buffer)[:size]
+        blocks = self.spare_bytes(size)
         if self._device.readblocks(page * PAGE_BLOCKS + block, blocks):
             raise OSError("cannot read the flash")
         return blocks[at : at + count]
+
+    def spare_bytes(self, count: int) -> memoryview:
+        if count > len(self._buffer):
+            self._buffer = bytearray(PAGE_BYTES)
+        return memoryview(self._buffer)[:count]
 
     def write(self, page: int, data: bytes) -> None:
         if len(data) > PAGE_BYTES:
@@ -49,7 +52,7 @@ class PagedFlash(Flash):
                     self._buffer[: len(part)] = part
                     for at in range(len(part), BLOCK_BYTES):
                         self._buffer[at] = 0xFF
-                    part = memoryview(self._buffer)[:BLOCK_BYTES]
+                    part = self.spare_bytes(BLOCK_BYTES)
                 if self._device.writeblocks(page * PAGE_BLOCKS + block, part):
                     raise OSError("cannot write the flash")
             # MicroPython caches one page. Left alone, it would erase that from an interrupt within

@@ -18,6 +18,10 @@ class Flash:
         """No further than the page's end. On a board it takes less heap than `read`."""
         return memoryview(self.read(page))[at : at + count]
 
+    def spare_bytes(self, count: int) -> memoryview:
+        """Room in which to prepare a write. It holds only until that write, or the next read."""
+        return memoryview(bytearray(count))
+
     def write(self, page: int, data: bytes) -> None:
         """Erase the page, then write from its start. On a real board no tick runs meanwhile."""
         self.pages[page] = bytes(data)

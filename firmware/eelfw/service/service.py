@@ -49,8 +49,8 @@ class Service:
         self._io = firmware.io
         self._mailbox = firmware.mailbox
         self._node = firmware.settings.node
-        self._settings = StoredSettings(flash, firmware.settings, firmware.motor_settings)
         self._memory = FaultMemory(flash, backup)
+        self._settings = StoredSettings(flash, firmware.settings, firmware.motor_settings)
         self._mailbox.identity.firmware = self._io.firmware_digest
         self._mailbox.identity.reset = self._io.reset_cause
         self._mailbox.identity.store = self._settings.state

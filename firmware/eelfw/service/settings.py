@@ -97,19 +97,17 @@ class StoredSettings:
         if not self._is_in_order():
             return REPLY_OUT_OF_RANGE
         if self._is_stale or self.state == STORE_LOST or self._staged != self._in_use():
-            if not self._store.save(self._items()):
+            changed = [at for at in self._places if self._staged[at] != self._in_file[at]]
+            if not self._store.save_each(self._items(changed), 6 * len(changed)):
                 return REPLY_NOT_STORED
             self.state, self._is_stale = self._store.state, False
             self._apply()
         return REPLY_DONE
 
-    def _items(self) -> "list[int]":
-        changed = [at for at in self._places if self._staged[at] != self._in_file[at]]
-        items = [0] * (6 * len(changed))  # A list that grows needs far more heap on the way.
-        for i, at in enumerate(changed):
+    def _items(self, changed: "list[int]") -> "Iterator[int]":
+        for at in changed:
             key, motor = self._key_and_motor(at)
-            items[6 * i : 6 * i + 6] = key, motor, self._in_file[at], key, motor, self._staged[at]
-        return items
+            yield from (key, motor, self._in_file[at], key, motor, self._staged[at])
 
     def _place(self, key: int, motor: int) -> int:
         """Negative if this board has no such setting."""

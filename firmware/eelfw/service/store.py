@@ -10,6 +10,10 @@ import struct
 from ..core.can.codes import STORE_BLANK, STORE_LOST, STORE_SAVED
 from .flash import Flash
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
 _MAGIC = b"EEL"
 _FORMAT = 1
 _HEADER = "<3sBIH"  # magic, format, number of the save, count of integers; a CRC-32 ends the record
@@ -32,18 +36,25 @@ class Store:
 
     def save(self, items: "list[int]") -> bool:
         """False, with the old list still in force, if the page does not read back."""
-        end = _HEADER_BYTES + 4 * len(items)
-        record = bytearray(end + 4)  # It is filled in place: the heap has no room for copies.
-        struct.pack_into(_HEADER, record, 0, _MAGIC, _FORMAT, self._number + 1, len(items))
+        if is_kept := self.save_each(items, len(items)):
+            self.items = items
+        return is_kept
+
+    def save_each(self, items: "Iterable[int]", count: int) -> bool:
+        """As `save`, but it leaves `self.items` alone, and a long list needs no gap in the heap."""
+        end = _HEADER_BYTES + 4 * count
+        record = self._flash.spare_bytes(end + 4)  # The heap has no room for copies.
+        struct.pack_into(_HEADER, record, 0, _MAGIC, _FORMAT, self._number + 1, count)
         for i, item in enumerate(items):
             struct.pack_into("<i", record, _HEADER_BYTES + 4 * i, item)
-        struct.pack_into("<I", record, end, binascii.crc32(memoryview(record)[:end]))
-        side = 1 - self._newest
+        side, crc = 1 - self._newest, binascii.crc32(record[:end])
+        struct.pack_into("<I", record, end, crc)
         self._flash.write(self._first_page + side, record)  # type: ignore[arg-type]
-        if self._flash.read_part(self._first_page + side, 0, end + 4) != record:
+        page = self._flash.read_part(self._first_page + side, 0, end + 4)
+        if not crc == binascii.crc32(page[:end]) == struct.unpack("<I", page[end:])[0]:
             return False
         self._newest, self._number = side, self._number + 1
-        self.state, self.items = STORE_SAVED, items
+        self.state = STORE_SAVED
         return True
 
     def _load(self, side: int) -> bool:
