@@ -5,10 +5,12 @@ need eelbot but not this repository. The exit status is 1 if any fails.
 """
 
 import argparse
+import functools
 import sys
 from collections import Counter
 
 import numpy as np
+from unfixed import UNFIXED, first_seed_that_finds
 
 from eelbot import EelError, simulate
 from eelbot.design.studies.workers import workers
@@ -18,16 +20,32 @@ from support.pool import CRUISE
 from support.shipping import over_seeds
 
 
-def _home_one(seed):
-    pool, curl_deg = home(seed)
-    return pool.state == "idle", pool.world.now_ms / 1000, abs(pool.joints_deg).max(), curl_deg
+def _home_one(vertebrae, seed):
+    pool, _ = home(seed, {"vertebrae": vertebrae})
+    moved_m = np.linalg.norm(pool.series("position_m") - pool.series("position_m")[0], axis=1).max()
+    error_deg = zero_errors_deg(pool).max(initial=0)
+    return pool.state == "idle", pool.world.now_ms / 1000, error_deg, moved_m
+
+
+def _home_many(cores, vertebrae):
+    results = np.array(over_seeds(cores, functools.partial(_home_one, vertebrae), 100))
+    is_done, time_s, error_deg, moved_m = results.T
+    print(f"homing {vertebrae}: {is_done.sum():.0f} of 100", end=" ")
+    print(f"in {time_s.min()} to {time_s.max()} s, within {error_deg.max():.2f} deg;", end=" ")
+    print(
+        f"the head moved {np.median(moved_m):.2f} m, and at most {moved_m.max():.2f} m", flush=True
+    )
+    return is_done.sum(), time_s.max(), error_deg.max(), moved_m.max()
 
 
 def homing(cores):
-    is_done, time_s, error_deg, curl_deg = np.array(over_seeds(cores, _home_one, 100)).T
-    print(f"homing: {is_done.sum():.0f} of 100 in {time_s.min()} to {time_s.max()} s,", end=" ")
-    print(f"within {error_deg.max():.2f} deg; curled at most {curl_deg.max():.0f} deg")
-    return is_done.all() and time_s.max() <= 90 and error_deg.max() <= 0.5
+    done, time_s, error_deg, moved_m = _home_many(cores, 12)
+    return done == 100 and time_s <= 90 and error_deg <= 0.5 and moved_m <= 1.5
+
+
+def long_homing(cores):
+    results = [_home_many(cores, vertebrae) for vertebrae in (24, 48)]
+    return all(done >= 95 and error_deg <= 0.5 for done, _, error_deg, _ in results)
 
 
 def _home_hindered(seed):
@@ -48,11 +66,21 @@ def hindered_homing(cores):
 
 
 def campaign(cores):
-    results = over_seeds(cores, broken_rules, 1000)
+    results = over_seeds(cores, broken_rules, 10_000)
     failures = {seed: broken for seed, (broken, _, _) in enumerate(results) if broken}
-    print(f"campaign: 1000 scenarios, {sum(swam for *_, swam in results)} swam; broken: {failures}")
+    print(
+        f"campaign: 10,000 scenarios, {sum(swam for *_, swam in results)} swam; broken: {failures}"
+    )
     print(f"  faults met: {dict(Counter(name for _, faults, _ in results for name in faults))}")
     return not failures
+
+
+def unfixed(_):
+    """On this computer, since it needs the repository."""
+    seeds = {fault: first_seed_that_finds(fault) for fault in UNFIXED}
+    for fault, seed in seeds.items():
+        print(f"unfixed: {fault}: {'NOT found' if seed is None else f'found by seed {seed}'}")
+    return None not in seeds.values()
 
 
 def gaits(cores):
@@ -72,7 +100,10 @@ def endurance(_):
     return summary["final_state"] == "armed" and not troubles
 
 
-TRIALS = {trial.__name__: trial for trial in (homing, hindered_homing, campaign, gaits, endurance)}
+TRIALS = {
+    trial.__name__: trial
+    for trial in (homing, long_homing, hindered_homing, campaign, unfixed, gaits, endurance)
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -29,8 +29,10 @@ _ROUND = 3  # sweeps: one of each axis
 _MOST_SWEEPS = _ROUGH_SWEEPS + 3 * _ROUND
 _LEGS = 4  # as the frames count them
 
-_UDEG_PER_MS = 20_000
-_UNFURLING_UDEG_PER_MS = 5000  # Any stroke from a curled pose is a kick, on which the robot glides.
+_UDEG_PER_MS = 30_000
+# The first stroke from a curled pose is a kick, and the robot glides on it until homing ends.
+_FIRST_YAW_UDEG_PER_MS = 1800
+_FIRST_PITCH_UDEG_PER_MS = 8000
 _GIVE_UDEG = 300_000
 _MOST_SHIFT_UDEG = 1_000_000  # between two middles of pitch, for the yaw between them to count
 
@@ -118,7 +120,8 @@ class Homing:
     def _begin_sweep(self, axis: int) -> None:
         self._axis, self._pitch_before_udeg = axis, self._goals_udeg[_PITCH]
         if self._sweep < _ROUGH_SWEEPS:
-            self._search.udeg_per_ms = _UNFURLING_UDEG_PER_MS
+            first = _FIRST_YAW_UDEG_PER_MS if axis == _YAW else _FIRST_PITCH_UDEG_PER_MS
+            self._search.udeg_per_ms = first
         self._search.start(self._at_udeg(axis), self._direction, self._spans_udeg[axis])
 
     def _judge_sweep(self) -> None:
