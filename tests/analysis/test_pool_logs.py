@@ -15,9 +15,9 @@ def frames():
     return short_swim().frames.copy()
 
 
-def assert_is_the_short_swim(analysis):
-    run = short_swim()
-    assert analysis.summary["duration_s"] == approx(6, abs=0.1)
+def assert_is_the_short_swim(analysis, run=None):
+    run = run or short_swim()
+    assert analysis.summary["duration_s"] == approx(run.summary["duration_s"], abs=0.1)
     assert analysis.summary["silences"] == []
     assert missed_share(run, analysis) < 0.10
     for key in ("mechanical_power_w", "electrical_power_w", "tracking_rms_deg"):
@@ -32,9 +32,11 @@ def test_times_are_the_heads_whatever_the_hosts_clock_does(rate, frames, tmp_pat
     assert_is_the_short_swim(rebuilt(tmp_path, frames))
 
 
-def test_a_tenth_of_the_frames_may_be_lost(frames, tmp_path):
-    is_kept = np.random.default_rng(0).random(len(frames)) > 0.1
-    assert_is_the_short_swim(rebuilt(tmp_path, frames[is_kept]))
+@pytest.mark.parametrize("seed", range(3))
+def test_a_tenth_of_the_frames_may_be_lost(seed, tmp_path):
+    run = swim(15)
+    is_kept = np.random.default_rng(seed).random(len(run.frames)) > 0.1
+    assert_is_the_short_swim(rebuilt(tmp_path, run.frames[is_kept]), run)
 
 
 def test_a_silence_keeps_its_length_and_adds_no_energy(frames, tmp_path):

@@ -83,12 +83,10 @@ def test_the_track_survives_wrists_that_lost_their_zero(tmp_path):
 
 
 def test_homing_counts_for_no_tracking_error(tmp_path):
-    run = simulate(
-        {"duration_s": 25, "start": "unknown", "at": [{"t_s": 0, "action": "home"}]}, SMALL
-    )
+    run = simulate({"duration_s": 60, "start": "unknown", "at": [{"action": "home"}]}, SMALL)
     analysis = rebuilt(tmp_path, run.frames)
-    assert np.isfinite(analysis.trace.joints_deg).any()  # One has its zero, and waits for the next.
-    assert (run.summary["final_state"], run.summary["tracking_rms_deg"]) == ("homing", 0)
+    assert np.isfinite(analysis.trace.joints_deg).any()
+    assert (run.summary["final_state"], run.summary["tracking_rms_deg"]) == ("idle", 0)
     assert analysis.summary["tracking_rms_deg"] is None
 
 

@@ -137,7 +137,8 @@ def test_every_signal_in_the_catalogue_can_be_plotted():
     names = [signal["name"] for signal in plots.catalogue()]
     assert "Cranks04.q3" in names and "Cranks05.q3" not in names
     empty = {name.split(".")[0] for name in names if not plots.shown(name, 1, 1)["values"]}
-    assert empty <= {"Identity01", "Identity02"}  # A driving node sends none.
+    # A driving node sends no identity, and one that hears bus 2 no distress.
+    assert empty <= {"Identity01", "Identity02", "NodeDistress01", "NodeDistress02"}
 
 
 def test_a_live_tape_forgets_all_but_the_latest():

@@ -151,5 +151,5 @@ def test_columns_leave_out_other_frames_and_short_ones(frame):
 def test_columns_of_a_frame_that_never_came_are_empty():
     found = columns(np.zeros(3, FRAME_DTYPE), CRANKS, 1)
     assert {name: len(values) for name, values in found.items()} == dict.fromkeys(
-        ["t_s", "sample", "q1", "q2", "q3"], 0
+        ["t_s", "sample", "q1", "q2", "q3", "slip", "leg"], 0
     )

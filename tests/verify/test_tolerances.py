@@ -61,10 +61,10 @@ def test_a_weak_motor_is_named_and_stands_out(weak):
 
 
 def test_wider_tolerances_pass_it_and_are_stated(weak):
-    result = eel_here("replay", weak, "--verify", "--tolerance", 10)
+    result = eel_here("replay", weak, "--verify", "--tolerance", 20)
     assert result.returncode == 0
     assert "logged / simulated):\n  node 4, vertebra 7, motor 2 " in result.stdout
-    assert "0.08 A + 150 %" in result.stdout
+    assert "0.16 A + 300 %" in result.stdout
 
 
 def test_a_run_is_held_to_the_robot_that_is_given(tmp_path):

@@ -1,0 +1,97 @@
+"""Take each fix out of a copy of the firmware, to show that the campaign finds its fault."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from support.paths import ROOT
+
+MOST_SEEDS = 1500
+# For each fault: the rule that must break, and the file, the text and its replacement.
+UNFIXED = {
+    "a stuck depth sensor hides the limit": (
+        "dive_past_the_limit",
+        ("head/depth.py", "unknown.observe(is_past and is_blind)", "unknown.observe(False)"),
+    ),
+    "a degraded swim may get worse": (
+        "dive_past_the_limit",
+        ("head/condition.py", "self.is_present and self.level >", "False and self.level >"),
+    ),
+    "nodes are unheard without bus 2": (
+        "fault_unanswered",
+        ("node/distress.py", "is_due = is_needed and", "is_due = False and"),
+    ),
+    "heat is unheard without bus 2": (
+        "overheated_motor",
+        (
+            "head/roster.py",
+            "member.status.heat_q20)",
+            "member.status.heat_q20 * (not self.is_bus_down()))",
+        ),
+        (
+            "head/governor.py",
+            "or self._roster.is_strained()",
+            "or (self._roster.is_strained() and not self._roster.is_bus_down())",
+        ),
+    ),
+    "a quick clear is tripped by the same leak": (
+        "fault_without_a_cause",
+        ("head/actions.py", "_AFTERMATH_MS = DISTRESS_MS + 40", "_AFTERMATH_MS = 0"),
+        (
+            "head/conditions.py",
+            "self.leak.observe(self._io.is_wet)",
+            "self.leak.observe(self._io.is_wet or self.is_node_wet)",
+        ),
+        (
+            "head/conditions.py",
+            "        self._io = io",
+            "        self._io, self.is_node_wet = io, False",
+        ),
+        (
+            "head/supervisor.py",
+            "        for condition in",
+            "        self._conditions.is_node_wet = self._roster.is_wet()\n"
+            "        for condition in",
+        ),
+    ),
+    "lost counts go unseen": (
+        "wrong_zero",
+        ("drive/encoder_check.py", "_MOST_SLIP_UDEG = 2_000_000", "_MOST_SLIP_UDEG = 90_000_000"),
+    ),
+    "a bent robot can be zeroed": (
+        "wrong_zero",
+        ("head/roster.py", "STRAIGHT_UDEG = 1_000_000", "STRAIGHT_UDEG = 90_000_000"),
+    ),
+    "an arm cuts an ease short": (
+        "step_in_speed",
+        ("node/motion.py", "DRIVE_EASING and not is_straight", "DRIVE_EASING and False"),
+    ),
+    "the compass is followed": (
+        "fault_unanswered",
+        ("head/compass.py", "_JUMP_UDEG = 20_000_000", "_JUMP_UDEG = 900_000_000"),
+    ),
+}
+
+
+def first_seed_that_finds(fault):
+    """None if no scenario breaks that fault's rule."""
+    rule, *edits = UNFIXED[fault]
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copytree(ROOT / "firmware", folder, dirs_exist_ok=True)
+        for name, fixed, unfixed in edits:
+            path = Path(folder, "eelfw/core", name)
+            assert (text := path.read_text()).count(fixed) == 1, (name, fixed)
+            path.write_text(text.replace(fixed, unfixed))
+        paths = os.pathsep.join([folder, *sys.path])
+        command = [sys.executable, __file__, rule]
+        seed = subprocess.check_output(command, env=os.environ | {"PYTHONPATH": paths}).strip()
+    return int(seed) if seed else None
+
+
+if __name__ == "__main__":
+    from support.campaign import broken_rules
+
+    print(next((seed for seed in range(MOST_SEEDS) if sys.argv[1] in broken_rules(seed)[0]), ""))
