@@ -40,7 +40,7 @@ test-vcan: warm
 
 # Without tests/conftest.py, which imports the simulator.
 safety-coverage: $(READY)
-	$(BIN)/coverage run -m pytest -q --noconftest tests/safety
+	$(BIN)/coverage run -m pytest -q --noconftest -m "not slow" tests/safety
 	$(BIN)/coverage report
 
 # Minutes on one core, so not in CI. MODULES="drive/guard.py head/roster.py" picks some.

@@ -127,11 +127,11 @@ def jammed(bench, ms):
 
 
 @pytest.mark.parametrize("sound_ms", [0, 1, 300])
-def test_a_clear_is_answered_once_every_node_has_had_200_ms_to_report(sound_ms):
+def test_a_clear_is_answered_300_ms_after_a_fault_when_every_node_is_ready(sound_ms):
     bench = Bench()
     bench.wait(sound_ms)
     for number in (1, 2):
-        jammed(bench, 199).send("clear", number)
+        jammed(bench, 299).send("clear", number)
         assert (bench.state, bench.actions.number) == ("fault", number - 1)
         bench.wait(1)
         bench.send("clear", number)
@@ -140,7 +140,7 @@ def test_a_clear_is_answered_once_every_node_has_had_200_ms_to_report(sound_ms):
 
 
 def test_an_old_fault_is_cleared_at_once():
-    bench = jammed(Bench(), 450)
+    bench = jammed(Bench(), 490)
     assert (bench.act("clear"), bench.state) == (DONE, "idle")
 
 
@@ -157,7 +157,7 @@ def test_a_clear_that_was_waiting_does_not_undo_a_later_estop(number):
     jammed(bench, 50).send("clear", number)
     bench.safety.stop()
     for _ in range(2):
-        bench.wait(100)
+        bench.wait(150)
         bench.send("clear", number)
     assert (bench.state, bench.answer) == ("estop", ("wrong_state", 0))
     bench.send("clear", 5)
@@ -169,7 +169,7 @@ def test_a_clear_that_follows_the_estop_may_wait_and_still_count():
     bench.send("clear", 1)
     bench.safety.stop()
     bench.send("clear", 2)
-    bench.wait(150)
+    bench.wait(250)
     bench.send("clear", 2)
     assert (bench.state, bench.answer) == ("idle", DONE)
 
@@ -179,7 +179,7 @@ def test_a_number_that_once_waited_clears_an_estop_when_it_comes_round_again(num
     bench = Bench()
     bench.send("disarm", 9)
     jammed(bench, 0).send("clear", number)
-    bench.wait(200)
+    bench.wait(300)
     bench.send("clear", number)
     bench.send("disarm", 9)
     bench.safety.stop()

@@ -59,6 +59,16 @@ def test_a_fault_in_one_wrist_does_not_hide_one_in_the_other():
     assert (rig.cause, rig.node.safety.health.sound) == (("driver_fault", 2), 0)
 
 
+@pytest.mark.parametrize("rest_ms, is_on", [(200, False), (300, True)])
+def test_a_node_that_trips_as_the_head_waits_to_start_stays_out_and_keeps_its_fault(rest_ms, is_on):
+    rig = Rig()
+    rig.io.motors.faults = 1 << SETTINGS.motors[0]["channel"]
+    rig.run(rest_ms, "rest")
+    rig.run(50)
+    assert (rig.node.safety.drive == codes.DRIVE_RUNNING) == is_on
+    assert rig.cause == (("none", 0) if is_on else ("driver_fault", 1))
+
+
 def test_strain_is_the_share_of_about_the_last_quarter_second_with_a_drive_clipped():
     node = Node(Io(), SETTINGS.board, SETTINGS.motors)
 

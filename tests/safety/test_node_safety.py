@@ -16,6 +16,12 @@ def hear(safety, modes):
     return DRIVE.names[safety.drive]
 
 
+def wait(safety, ms):
+    for _ in range(ms):
+        safety.step()
+    return safety
+
+
 def is_settled(safety, mode):
     """Another frame of that mode changes nothing, so no count is running."""
     before = dict(vars(safety))
@@ -91,6 +97,24 @@ def test_it_never_rejoins_without_a_fresh_rest(event, before):
     assert hear(safety, "run") != "running"
     assert is_settled(safety, "run")
     assert hear(safety, "run " * 10) != "running"
+    assert hear(wait(safety, 220), START["running"]) == "running"
+
+
+@pytest.mark.parametrize("drive", WAY_TO)
+@pytest.mark.parametrize("ms, starts", [(0, False), (219, False), (220, True), (900, True)])
+def test_a_rest_within_220_ms_of_a_fault_may_be_an_older_arms_and_allows_no_start(
+    drive, ms, starts
+):
+    safety = node(drive)
+    EVENTS["fault"](safety)
+    hear(wait(safety, ms), "rest")
+    assert (hear(wait(safety, 100), "run run run") == "running") == starts
+    assert safety.fault == (codes.FAULT_NONE if starts else codes.FAULT_LEAK)
+
+
+def test_a_boot_without_a_fault_delays_no_start():
+    safety = Safety(2)
+    safety.trip(codes.FAULT_NONE, 0)
     assert hear(safety, START["running"]) == "running"
 
 
@@ -117,7 +141,7 @@ def test_the_first_cause_is_kept_until_a_clear_or_a_start(forget):
     safety.trip(codes.FAULT_MOTOR_JAM, 2)
     safety.trip(codes.FAULT_ENCODER_DEAD, 5)
     assert (safety.fault, safety.fault_motor) == (codes.FAULT_MOTOR_JAM, 2)
-    forget(safety)
+    forget(wait(safety, 220))
     assert (safety.fault, safety.fault_motor) == (codes.FAULT_NONE, 0)
     assert safety.health.usable() == 0
 

@@ -7,6 +7,9 @@ SAMPLE_MASK = 511  # of the time in a report; 512 divides WRAP_MS
 SILENCE_MS = 115  # A cut of 100 ms leaves 110 ms between two broadcasts.
 BUS2_DOWN_MS = 200  # of silence
 DISTRESS_MS = 160  # between a node's reports on bus 1; it divides WRAP_MS
+# The head rests for up to 200 ms after an arm. So a rest this soon after a node's fault may belong
+# to an arm from before the fault.
+STALE_REST_MS = 220
 _SHORTEST_ROUND_MS = 8  # A short robot gains nothing from reporting faster.
 
 

@@ -1,7 +1,7 @@
 """Carry out each of the operator's actions once, or say why not."""
 
 from ..can import codes
-from ..timebase import DISTRESS_MS
+from ..timebase import STALE_REST_MS
 from .checklist import Checklist
 from .operator import Operator
 from .orders import Orders
@@ -9,7 +9,8 @@ from .safety import Safety
 
 _HEARD_WRAP_MS = 1 << 19
 _OLDEST_MS = 1000
-_AFTERMATH_MS = DISTRESS_MS + 40  # By then, every node has reported since a fault.
+# By then, every node has reported since a fault, and has had eight rests that allow it to start.
+_AFTERMATH_MS = STALE_REST_MS + 80
 
 
 class Actions:

@@ -63,6 +63,7 @@ class Node:
     def tick(self, now_us: int) -> None:
         safety = self.safety
         self.clock.advance(now_us)
+        safety.step()
         for motor in self.motors:
             motor.sense()
         self._receive_bus1()

@@ -13,6 +13,7 @@ from ..can.codes import (
 )
 from ..drive.joint_health import JointHealth
 from ..state_table import REFUSED, StateTable
+from ..timebase import STALE_REST_MS
 
 _RUN = 0  # this node itself saw rest change to run
 _HOME = 1  # or to home
@@ -46,14 +47,21 @@ class Safety:
         self.mode = MODE_STOP
         self._table = StateTable(_TRANSITIONS)
         self._starts_in = 0  # frames; 0 unless the mode before this one was rest
+        self._stale_ms = 0  # for which a rest is still too soon after a fault
+        self._is_rest_fresh = False
+
+    def step(self) -> None:
+        """Call every tick."""
+        self._stale_ms = max(self._stale_ms - 1, 0)
 
     def follow_mode(self, mode: int) -> None:
         """The mode of a broadcast that is in time with the node's clock."""
         if mode != self.mode:
-            may_start = self.mode == MODE_REST and mode != MODE_STOP
+            may_start = self.mode == MODE_REST and self._is_rest_fresh and mode != MODE_STOP
             self._starts_in = _FRAMES_TO_START if may_start else 0
             self.mode = mode
             self._apply(_STOP if mode == MODE_STOP else _REST)
+        self._is_rest_fresh = mode == MODE_REST and self._stale_ms == 0
         if self._starts_in and not self.is_storing:
             self._starts_in -= 1
             if not self._starts_in:
@@ -70,6 +78,8 @@ class Safety:
             self.fault_motor = motor
         if motor:
             self.health.lose(1 << (motor - 1) // 3, fault)
+        if fault != FAULT_NONE:
+            self._stale_ms = STALE_REST_MS
         self._starts_in = 0
         if self.mode == MODE_REST:  # It never rejoins by itself: only a fresh rest allows a start.
             self.mode = MODE_UNKNOWN
