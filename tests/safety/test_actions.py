@@ -185,3 +185,9 @@ def test_a_number_that_once_waited_clears_an_estop_when_it_comes_round_again(num
     bench.safety.stop()
     bench.send("clear", number)
     assert bench.state == "idle"
+
+
+def test_the_very_first_action_can_clear_an_estop():
+    bench = Bench()
+    bench.safety.stop()
+    assert (bench.act("clear"), bench.state) == (DONE, "idle")

@@ -45,6 +45,11 @@ def test_it_is_low_after_100_ms_by_the_voltage_that_it_would_have_at_rest(ampere
     assert pack.last(10, edge_mv, amperes) == ""
 
 
+def test_ten_amperes_through_an_ohm_explain_ten_volts():
+    assert Pack(battery_mohm=1000).last(100, 25_000, amperes=10) == "sag"
+    assert Pack(battery_mohm=1000).last(100, 24_999, amperes=10) == "low sag"
+
+
 @pytest.mark.parametrize("amperes", [0, 4])
 def test_it_is_flat_after_300_ms_if_twice_its_resistance_cannot_explain_the_voltage(amperes):
     pack, edge_mv = Pack(), 32_500 - 500 * amperes
@@ -107,8 +112,8 @@ def test_the_limits_are_for_each_cell_and_apply_at_once():
         (8000, 30_500, 0, False),
         (8000, 30_490, 0, True),
         (8000, 29_500, 4, False),  # The swim's own load is no worse.
-        (430, 29_000, 0, False),  # Twice the allowance takes 0.64 s times ln 2 to show.
-        (450, 29_000, 0, True),
+        (1750, 30_400, 0, False),  # 150 of 160 mV take 0.64 s times ln 16 to show.
+        (1780, 30_400, 0, True),
     ],
 )
 def test_a_rescue_may_take_150_mv_more_from_each_cell(ms, supply_mv, amperes, stops):

@@ -94,3 +94,7 @@ def test_an_override_ends_with_its_swim():
     assert not condition.should_stop(is_degraded=False)
     observe(condition, "#")
     assert stops_at(condition, 100)
+
+
+def test_every_field_exists_from_the_start_as_compiled_code_needs():
+    assert vars(rescued()).keys() == vars(Condition(10)).keys()

@@ -15,7 +15,9 @@ from safety.bench import HEAD
 class Dive:
     def __init__(self, depth_mm=1000, limit_mm=4000, zero_mm=0, **readings):
         self.sensors, self.imu_stuck = Sensors(), Condition(500)
-        settings = HeadSettings(HEAD | {"depth_limit_mm": limit_mm, "depth_zero_mm": zero_mm})
+        self.settings = settings = HeadSettings(
+            HEAD | {"depth_limit_mm": limit_mm, "depth_zero_mm": zero_mm}
+        )
         self.depth = Depth(self.sensors, settings, self.imu_stuck)
         vars(self.sensors).update(readings)
         self.read(depth_mm)
@@ -88,6 +90,17 @@ def test_a_steep_dive_stops_early_enough_to_glide_for_4_s_to_half_a_metre_past(
     delay_mm = mm_s // 10
     expected_mm = 20_000 - early_mm * is_moving + delay_mm
     assert dive.sensors.depth_mm == pytest.approx(expected_mm, abs=mm_s / 100 + 3)
+
+
+@pytest.mark.parametrize("past_mm, fault", [(500, ""), (501, "too_deep")])
+def test_the_glide_may_end_half_a_metre_past_the_limit_and_no_more(past_mm, fault):
+    dive = Dive(limit_mm=80_000)
+    dive.sink(6000, 5000, is_moving=True)
+    for _ in range(10):  # The limit keeps just that far ahead.
+        end_mm = dive.sensors.depth_mm + 50 + 4 * dive.depth.sinking_mm_s()
+        dive.settings.depth_limit_mm = end_mm - past_mm
+        found = dive.sink(10, 5000, is_moving=True)
+    assert found == fault
 
 
 def test_a_robot_past_the_limit_is_too_deep_however_fast_it_rises():

@@ -4,6 +4,7 @@ import math
 
 import pytest
 
+from safety.bench import Bench
 from safety.motor_rig import COUNTS, EMF_V_S_PER_RAD, OHMS, Plant, Rig, each_way, emf_mv
 
 # A bad encoder
@@ -182,6 +183,22 @@ def test_over_three_quarters_of_the_slip_in_one_go_is_a_dead_encoder(
     assert (rig.motor.slip_udeg, rig.motor.has_zero) == (0, False)
 
 
+@pytest.mark.parametrize("ms, fault", [(100, "counts_lost"), (120, "encoder_dead")])
+def test_exactly_three_quarters_is_not_enough_and_exactly_2_degrees_are(ms, fault):
+    rig = Rig()
+    rig.set(drive_mv=5000).check(ms)
+    slip_udeg = 2_000_000 if ms == 120 else math.ceil(rig.motor.slip_udeg * 4 / 3)
+    assert rig.set(drive_mv=0, slip_udeg=slip_udeg).check() == (fault, 1)
+
+
+@each_way
+@pytest.mark.parametrize("slip_udeg, warns", [(499_999, False), (500_000, True)])
+def test_half_a_degree_of_slip_is_a_warning(sign, slip_udeg, warns):
+    fins = Bench().fins
+    fins.starboard.motor.slip_udeg = sign * slip_udeg
+    assert fins.is_slipping() == warns
+
+
 # Dropouts while it coasts
 
 
@@ -223,7 +240,7 @@ def test_an_encoder_that_counts_backward_is_off_by_twice_the_turn(sign):
 
 @each_way
 def test_a_count_against_a_current_within_the_sensors_error_is_not_backward(sign):
-    assert turn(Rig().coast(), 99, sign * 100, counted=-sign * 18_000) == 0
+    assert turn(Rig().coast(), 99, sign * 200, counted=-sign * 18_000) == 0
 
 
 @pytest.mark.parametrize("blind", [{"drive_mv": 1}, {"drive_mv": -1}, {"has_zero": False}], ids=str)

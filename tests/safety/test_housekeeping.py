@@ -25,6 +25,7 @@ class Swimmer:
     def last(self, ms, is_wet=False):
         self.io.is_wet = is_wet
         for _ in range(ms):
+            self.safety.step()
             self.housekeeping.step()
         return DRIVE.names[self.safety.drive], FAULT.names[self.safety.fault]
 
@@ -41,7 +42,7 @@ def test_a_leak_is_64_ms_of_water_on_end(splashes):
 
 def test_a_wet_node_can_swim_home_and_trips_again_only_after_it_has_dried():
     node = Swimmer()
-    node.last(64, is_wet=True)
+    node.last(400, is_wet=True)
     node.start()
     assert node.last(500, is_wet=True) == SWIMS
     assert node.last(63) == SWIMS and node.housekeeping.is_wet

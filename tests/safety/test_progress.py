@@ -75,3 +75,8 @@ def test_headings_are_compared_through_north():
     assert not hold(begun(359_900, wanted=50), 12, 359_900, wanted=50)
     progress = begun(359_000, wanted=0)
     assert [hold(progress, 6, error, wanted=0) for error in (1000, 359_000)] == [False, True]
+
+
+@pytest.mark.parametrize("value, fails", [(50, True), (51, False)])
+def test_until_a_reset_progress_counts_from_zero(value, fails):
+    assert hold(Progress(TOLERANCE), 12, value - WANTED) == fails

@@ -271,3 +271,9 @@ def test_an_idle_robot_latches_a_nodes_fault_only_as_it_appears():
         assert bench.state == "idle"
     bench.hear(status(6))
     assert bench.state == "idle"
+
+
+def test_every_field_exists_from_the_start_as_compiled_code_needs():
+    used = Bench()
+    used.wait(1)
+    assert vars(used.supervisor).keys() == vars(Bench().supervisor).keys()
