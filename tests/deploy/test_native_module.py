@@ -46,6 +46,9 @@ class Toy:
     def pick(self, index: int) -> int:
         return self.numbers[index] + self.data[0]
 
+    def note(self, value: int) -> None:
+        self.unmentioned = value + 1
+
     def use_driver(self, number: int) -> int:
         answer = self.driver(number, number > 0, self.items[1])
         if answer is None:
@@ -128,6 +131,20 @@ def test_a_trap_or_a_drivers_exception_names_its_file_and_line(run):
         f"{line_of(Toy.use_driver, 'self.driver(')}: KeyError: key",
     ]
     assert printed[4] == "0"
+
+
+def test_an_attribute_that_nothing_reads_is_left_out_but_its_overflow_still_traps(run):
+    printed = run("""
+        root.note(5)
+        print(list(root.numbers), bytes(root.data), failure(root.note, 2**31 - 1))
+    """)
+    assert printed[0].startswith("[5, -6, 2147483647] b'eel' ")
+    assert printed[0].endswith(f":{line_of(Toy.note, '=')}: overflow")
+    without, with_it = (
+        compile_program([Toy(1)], names, BOARD_ARCH, inspect.getsource(Toy)).first_state
+        for names in (["note", "pick"], ["note", "pick", "unmentioned"])
+    )
+    assert len(with_it) > len(without)
 
 
 def test_a_guard_hands_over_an_exception_even_with_the_heap_locked(run):

@@ -10,7 +10,7 @@ from eelbot.compiler import freeze
 from eelbot.compiler.host import Program, Trap, compile_for_host
 from eelbot.compiler.layout import Layout
 from eelbot.compiler.lengths import fixed_lengths
-from eelbot.compiler.micropython import machine_code
+from eelbot.compiler.micropython.linking import machine_code
 from eelbot.compiler.module import Module
 from eelbot.compiler.views import address_of
 
@@ -50,7 +50,7 @@ class Thumb:
         self.symbols, self._sites, self._places = flat.symbols, flat.sites, module.places
         self._entries = {method: self._CODE + flat.symbols[names[method]] | 1 for method in methods}
         self._trap = self._CODE + flat.symbols["mp_trap_at"]
-        self._cpu = cpu = unicorn.Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_MCLASS)
+        self.cpu = cpu = unicorn.Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_MCLASS)
         cpu.ctl_set_cpu_model(arm.UC_CPU_ARM_CORTEX_M4)
         cpu.mem_map(self._CODE, 1 << 20)
         cpu.mem_map(self._STATE, 1 << 20)
@@ -59,7 +59,7 @@ class Thumb:
         cpu.ctl_set_exits([self._RETURN, self._trap])
 
     def call(self, state, method, *arguments):
-        cpu = self._cpu
+        cpu = self.cpu
         references = np.array([*self._image.references.items()], np.int32).reshape(-1, 2)
         words, places = np.frombuffer(state, np.int32), references[:, 0] // 4
         distances, words[places] = words[places], self._STATE + references[:, 1]

@@ -1,6 +1,5 @@
-"""The host's side of a virtual board: its power, its serial port and its flash file."""
+"""The host's side of a virtual board: its power, its resets, its serial port and its bench."""
 
-import functools
 import hashlib
 import json
 import os
@@ -9,49 +8,23 @@ import signal
 import socket
 import struct
 import subprocess
-import tempfile
 import threading
 import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
-from ..compiler.metering import COUNTER_ADDRESS
-from ..errors import EelError, InputError
-from ..sim.micropython import Interpreter, choose_interpreter
-from .chip.layout import BACKUP_AT, BACKUP_WORDS
+from ..errors import EelError
+from .launch import Arch, Launcher
 from .port import Port
+from .storage import Storage
 
-_FLASH_BYTES = 160 * 1024
-_ARCHES = {1: "x86", 2: "x64"}  # by their numbers in a .mpy file
-_START = "import chip.boot; chip.boot.main()"
-# Its input ends when this program does, however that comes. It then kills its process group.
-_GUARD = ("/bin/sh", "-c", "read _; kill -KILL 0")
 _MESSAGE = b"\xff"
 _CTRL_C = b"\x03"
 _KEPT_BYTES = 1 << 20
 _POLL_S = 0.05
 _SPIN_S = 2.0  # Silent for this long, a board is in a loop that never waits.
 _HOPELESS_S = 20.0
-
-
-def _interpreter() -> Interpreter:
-    interpreter = choose_interpreter("micropython")
-    assert interpreter
-    return interpreter
-
-
-class _Arch:
-    """Asks the interpreter only when read, so that importing needs no MicroPython."""
-
-    def __get__(self, *_: object) -> str | None:
-        return _arch_of(tuple(_interpreter().command))
-
-
-@functools.cache
-def _arch_of(command: tuple[str, ...]) -> str | None:
-    ask = [*command, "-c", "import sys; print(sys.implementation._mpy >> 10)"]
-    return _ARCHES.get(int(subprocess.check_output(ask, timeout=10)))
 
 
 class VirtualBoard:
@@ -62,23 +35,15 @@ class VirtualBoard:
     tick cannot be compiled for this computer, and so is interpreted.
     """
 
-    arch = _Arch()  # for `build_bundle`
+    arch = Arch()  # for `build_bundle`
 
     def __init__(self, folder: Path, speed: float = 1.0, is_lenient: bool = False) -> None:
         self.is_silent = False  # Its serial port carries nothing either way.
         self.violations: list[str] = []  # what a real board would get wrong without a word
         self.boots: list[str] = []  # the cause of each: power, hard, watchdog or soft
-        self._command = _interpreter().command
-        self._flash = Path(folder).resolve() / "flash.bin"
-        self._flash.parent.mkdir(parents=True, exist_ok=True)
-        if not self._flash.exists():
-            self._flash.write_bytes(b"\xff" * _FLASH_BYTES)
-        if self._flash.stat().st_size != _FLASH_BYTES:
-            raise InputError(f"{self._flash}: a board's flash has {_FLASH_BYTES} bytes")
+        self._storage = Storage(folder)
         self._speed = speed
         self._is_lenient = is_lenient or self.arch is None
-        self._lasting = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
-        self._lasting.write(bytes(BACKUP_AT + 4 * BACKUP_WORDS))
         self._port = Port()
         self._unplugs = False
         self._typed, self._keyboard = os.pipe()  # It outlasts the process, as a UART's buffer does.
@@ -95,7 +60,7 @@ class VirtualBoard:
         self._lock = threading.RLock()
         self._is_closed = False
         self._wake, self._waker = os.pipe()
-        self._guard = subprocess.Popen(_GUARD, stdin=subprocess.PIPE, process_group=0)
+        self._launcher = Launcher()
         self.power_cycle()
         self._thread = threading.Thread(target=self._relay, daemon=True)
         self._thread.start()
@@ -116,7 +81,7 @@ class VirtualBoard:
 
     @property
     def page_writes(self) -> int:
-        return int(struct.unpack("<i", os.pread(self._lasting.fileno(), 4, 0))[0])
+        return self._storage.page_writes
 
     def wait_for(self, text: str, count: int = 1, timeout_s: float = 20.0) -> None:
         """Until it has printed `text` that many times."""
@@ -151,7 +116,7 @@ class VirtualBoard:
         with self._lock:
             self._halt()
             if cause == "power":
-                self._lose_backup()
+                self._storage.lose_backup()
             if not self._port.is_open:
                 self._port = Port()
             self._start(cause, {})
@@ -159,7 +124,7 @@ class VirtualBoard:
     def power_off(self) -> None:
         with self._lock:
             self._halt()
-            self._lose_backup()
+            self._storage.lose_backup()
 
     def cut_power_at_write(self, nth: int, unplug: bool = False, is_readable: bool = False) -> None:
         """The `nth` page write from now ends halfway, and the board stays off.
@@ -168,8 +133,7 @@ class VirtualBoard:
         With `unplug` its port hangs up too, and has another name after `power_cycle`.
         """
         self._unplugs = unplug
-        plan = struct.pack("<2i", self.page_writes + nth, not is_readable)
-        os.pwrite(self._lasting.fileno(), plan, 4)
+        self._storage.plan_cut(nth, tears_word=not is_readable)
 
     def set_bench(self, is_attached: bool) -> None:
         """Switch it off. From its next start, its time passes only in `step`, or freely again."""
@@ -208,9 +172,9 @@ class VirtualBoard:
         os.write(self._waker, b".")
         self._thread.join()
         self.set_bench(False)
-        self._guard.communicate()
+        self._launcher.close()
         self._port.close()
-        self._lasting.close()
+        self._storage.close()
         for end in (self._typed, self._keyboard, self._wake, self._waker):
             os.close(end)
 
@@ -230,23 +194,13 @@ class VirtualBoard:
             "cause": cause,
             "kept": kept,
             "speed": self._speed,
-            "flash": str(self._flash),
-            "lasting": self._lasting.fileno(),
+            "flash": str(self._storage.flash),
+            "lasting": self._storage.lasting.fileno(),
             "is_lenient": self._is_lenient,
-            "counter": COUNTER_ADDRESS,
             "bench": bench,
-            "unique_id": hashlib.sha256(bytes(self._flash)).hexdigest()[:24],
+            "unique_id": hashlib.sha256(bytes(self._storage.flash)).hexdigest()[:24],
         }
-        self._process = subprocess.Popen(
-            [*self._command, "-X", "heapsize=4M", "-c", _START],
-            env=os.environ | {"EEL_VIRTUAL_PLAN": json.dumps(plan)},
-            cwd=Path(__file__).parent,
-            stdin=self._typed,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            pass_fds=[self._lasting.fileno(), *([] if bench is None else [bench])],
-            process_group=self._guard.pid,  # where the terminal's Ctrl-C does not reach it
-        )
+        self._process = self._launcher.start(plan, self._typed)
         self.boots.append(cause)
         self._unparsed = b""
         if not self._bench:
@@ -256,10 +210,6 @@ class VirtualBoard:
     def _halt(self) -> None:
         self._end()
         self._cuts += 1
-
-    def _lose_backup(self) -> None:
-        """A NUCLEO has no battery for its backup registers."""
-        os.pwrite(self._lasting.fileno(), bytes(4 * BACKUP_WORDS), BACKUP_AT)
 
     def _end(self, keeps_bench: bool = False) -> None:
         if self._process:

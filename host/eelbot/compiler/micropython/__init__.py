@@ -3,58 +3,24 @@
 `eelfw.boards.loading` is the board's half.
 """
 
-import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from pathlib import Path
 
-import llvmlite.binding as llvm
 from llvmlite import ir
 
 from ...errors import EelError
 from ..arithmetic import INT, WIDE
 from ..layout import Struct, class_name, structs_in
 from ..lengths import Lengths
-from ..metering import meter
-from ..module import Module, optimise, target
-from ..sites import TARGETS, with_own_symbols
+from ..module import Module
 from ..source import CAUSES
 from ..values import POINTER
-from .elf import FlatCode, ObjectFile
+from .linking import ARCHES, ir_text, machine_code
 from .members import MOST_ARGUMENTS, Members
 from .mpy import native_mpy
-from .packing import pack_thumb_calls, pack_x64_calls
 
-
-@dataclass(frozen=True)
-class _Processor:
-    triple: str
-    cpu: str
-    features: str
-    word_bytes: int
-    mpy_number: int
-    start: str  # the file that undoes `pack_calls`
-    pack_calls: Callable[[bytes], bytes]
-    is_virtual: bool = False  # Its code counts its own time, and runs only on a virtual board.
-
-
-# By their names in mpy-cross.
-ARCHES = {
-    "armv7emsp": _Processor(
-        "thumbv7em-unknown-none",
-        "cortex-m4",
-        "-fpregs,+soft-float",
-        4,
-        7,
-        "start_thumb.ll",
-        pack_thumb_calls,
-    ),
-    "x64": _Processor(
-        "x86_64-unknown-linux", "x86-64", "", 8, 2, "start_x64.ll", pack_x64_calls, is_virtual=True
-    ),
-}
-_KEPT = (*TARGETS, "mp_trap_at", "pointers")  # They have users that the optimiser does not see.
+__all__ = ["ARCHES", "NativeModule", "compile_native", "places_table", "unread_fields"]
 
 
 @dataclass(frozen=True)
@@ -95,7 +61,7 @@ def compile_native(
     processor, members, module = ARCHES[arch], Members(root, names), Module(True, lengths)
     _add_dispatch(module.ir, [module.export(*method) for method in members.methods])
     _add_members(module.ir, members.rows)
-    parts = [_text(name) for name in (processor.start, "entry.ll", "runtime.ll")]
+    parts = [ir_text(name) for name in (processor.start, "entry.ll", "runtime.ll")]
     flat = machine_code(module, parts, ["start", "entry"], arch, last_functions)
     entry_at, pointers_at = flat.symbols["entry"], flat.symbols["pointers"]
     code = bytearray(flat.code)
@@ -106,58 +72,6 @@ def compile_native(
         f"{','.join(CAUSES)}\n{sites}\n{places_table(module.places.files)}",
         sorted(flat.symbols, key=flat.symbols.__getitem__),
     )
-
-
-def machine_code(
-    module: Module,
-    parts: list[str],
-    entries: list[str],
-    arch: str,
-    last_functions: Sequence[str] = (),
-) -> FlatCode:
-    """Link the module with those parts in LLVM's IR. The code starts with the first entry."""
-    processor = ARCHES[arch]
-    machine = target(processor.triple).create_target_machine(
-        processor.cpu, processor.features, reloc="pic", codemodel="small"
-    )
-    linked = module.parsed(machine)
-
-    def link(*texts: str) -> None:
-        for text in texts:
-            part = llvm.parse_assembly(re.sub(r"\bword\b", f"i{8 * processor.word_bytes}", text))
-            part.triple, part.data_layout = linked.triple, linked.data_layout
-            linked.link_in(part)
-        for value in (*linked.functions, *linked.global_variables):
-            if value.name not in (*entries, *_KEPT) and not value.is_declaration:
-                value.linkage = "internal"
-
-    link(*parts, _text("references.ll"))
-    optimise(linked, machine)
-    link(_text("../wide.ll"))
-    _inline(linked, machine)
-    text = with_own_symbols(_reordered(str(linked), last_functions))
-    linked = llvm.parse_assembly(meter(text) if processor.is_virtual else text)
-    return ObjectFile(machine.emit_object(linked)).flatten(entries)
-
-
-def _reordered(ir_text: str, last_functions: Sequence[str]) -> str:
-    definitions = re.finditer(r'^define [^@]*@"?([^("]+).*?^}', ir_text, re.M | re.S)
-    by_name = {found[1]: found[0] for found in definitions}
-    moved = [by_name[name] for name in last_functions if name in by_name]
-    for definition in moved:
-        ir_text = ir_text.replace(definition, "")
-    return "\n".join([ir_text, *moved])
-
-
-def _text(name: str) -> str:
-    return (Path(__file__).parent / name).read_text("utf-8")
-
-
-def _inline(module: llvm.ModuleRef, machine: llvm.TargetMachine) -> None:
-    passes = llvm.create_new_module_pass_manager()
-    passes.add_always_inliner_pass()
-    passes.add_global_dead_code_eliminate_pass()
-    passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
 
 
 def _sites_table(sites: Mapping[int, int]) -> str:
