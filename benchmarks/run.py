@@ -214,8 +214,8 @@ def updating():
 def studies():
     with tempfile.TemporaryDirectory() as folder:
         command(0.01)
-        for amplitudes in (4, 13):
-            pairs = [[sweep_s(folder, cores, amplitudes) for cores in (1, 2)] for _ in range(2)]
+        for amplitudes, tries in ((4, 4), (13, 2)):  # A short time is the more easily disturbed.
+            pairs = [[sweep_s(folder, cores, amplitudes) for cores in (1, 2)] for _ in range(tries)]
             one_s, two_s = np.min(pairs, axis=0)
             report(f"eel sweep, {7 * amplitudes} cruises: on one core", one_s, "s")
             report("  on two", two_s, "s")
