@@ -224,13 +224,14 @@ def test_a_hard_gait_is_slowed_and_an_easy_one_is_given_back(per_node):
     assert decoded(pool.run_to(22).frames, "HeadWarnings")["slowed"][-1] == 0
 
 
-def test_a_motor_pressed_on_an_obstruction_overheats_and_must_cool(per_node):
-    bent = {"action": "arm", "yaw_bend_deg": 8}
-    pool = Pool([bent], robot={"vertebrae_per_node": per_node})
+@pytest.mark.parametrize("bend_deg, fault, after_s", [(3, "overheated", 12), (8, "zero_lost", 3)])
+def test_a_motor_that_presses_on_an_obstruction_is_stopped(per_node, bend_deg, fault, after_s):
+    pool = Pool(
+        [{"action": "arm", "yaw_bend_deg": bend_deg}], robot={"vertebrae_per_node": per_node}
+    )
     pool.world.swimmer.springs[3 * 4].high_stop_rad = np.radians(2)
-    pool.run_to(12)
-    assert pool.state == "armed"  # 0.4 A on a motor rated for 0.25 A takes 16 s
-    assert pool.run_to(26).faults == ["overheated"] and not pool.volts.any()
+    assert pool.run_to(after_s).state == "armed"  # 0.4 A on a motor rated for 0.25 A takes 16 s
+    assert pool.run_to(after_s + 18).faults == [fault] and not pool.volts.any()
 
 
 def test_the_rescue_leaves_out_only_the_bad_wrist(per_node):

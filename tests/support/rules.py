@@ -14,6 +14,7 @@ REACH_S = 0.65  # for a stop to take hold over a link or a bus 1 that has just b
 START_S = 1.1  # for an action to get through a link that is failing, and for the nodes to start
 STRAIGHTEN_S = 3.7  # for which a start may wait, if an ease is under way
 EASE_S = 4
+GLIDE_M = 1.5  # past the limit, after the steepest dive
 THERMAL_S = 32.768
 RESETS = ("node_reset", "head_reset", "node_hang")
 
@@ -62,6 +63,7 @@ class Record:
         is_moving = np.isin(self.state, ("armed", "homing"))
         has_changed = self.state != np.roll(self.state, 1)
         is_moving |= has_changed & (self.t_s < start_s + START_S)  # too briefly for any status
+        is_moving |= (stop_s > start_s) & (self.t_s < start_s + 0.1)
         moved_s = self._last_time(is_moving | np.roll(is_moving, -3))  # A status may be 20 ms old.
         latest_s = np.minimum(moved_s + 0.15, np.where(stop_s > start_s, stop_s + REACH_S, np.inf))
         return (self.motors_v.any(axis=1) & (self.t_s > latest_s + EASE_S * self.slowness)).any()
@@ -106,7 +108,8 @@ class Record:
         began_s = self._last_time(is_armed & ~np.roll(is_armed, 1))
         began_m = depth_m[np.searchsorted(self.t_s, began_s)]
         is_rescue = self._last(("arm_degraded",)) > -np.inf
-        return (depth_m > np.maximum(limit_m, began_m) + 1 + 0.5 * is_rescue).any()
+        allowed_m = np.where(is_armed, 0.5, GLIDE_M) + is_rescue
+        return (depth_m > np.maximum(limit_m, began_m) + allowed_m).any()
 
     def has_overheated_motor(self):
         motor = self.pool.robot.motors

@@ -83,6 +83,7 @@ class Settings(_Numbers):
     pitch_stop_mdeg: int
     roll_stop_mdeg: int
     current_range_ma: int
+    current_error_ma: int
     supply_range_mv: int
     supply_warn_mv: int  # the robot file's warning level, for the whole battery
 

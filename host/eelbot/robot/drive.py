@@ -114,6 +114,9 @@ class Boards(Table):
     current_range_a: float = Field(
         default=1.0, ge=0.1, le=2, description="ADC span each side of zero"
     )
+    current_error_a: float = Field(
+        default=0.002, ge=0.001, le=0.1, description="how far a current's zero can drift"
+    )
     supply_range_v: float = Field(default=50.0, ge=10, le=60, description="ADC full scale")
     battery_range_a: float = Field(default=20.0, ge=1, le=80, description="ADC full scale")
     link_baud: int = Field(default=921600, ge=57600, le=3_000_000)

@@ -100,6 +100,7 @@ def board_settings(robot: Robot, node: int) -> BoardSettings:
         "pitch_stop_mdeg": 1000 * wrist.pitch_stop_deg,
         "roll_stop_mdeg": 1000 * wrist.roll_stop_deg,
         "current_range_ma": 1000 * boards.current_range_a,
+        "current_error_ma": 1000 * boards.current_error_a,
         "supply_range_mv": 1000 * boards.supply_range_v,
         "supply_warn_mv": 1000 * robot.limits.cell_warn_v * robot.battery.nominal_v / _CELL_V,
     }

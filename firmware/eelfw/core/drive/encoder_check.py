@@ -12,7 +12,10 @@ _DOUBT_PER_MISMATCH = 8
 _MOST_DOUBT = 26 * _DOUBT_PER_MISMATCH  # 26 ms, or longer with gaps
 _SUDDEN_SLACK_MV = 2000  # assumed: more than the brushes and the driver take
 _USUAL_MS = 16
-_CURRENT_SLACK_MA = 2  # assumed: how well the zero of the current is known
+# A motor that may have crept this far in a window without a count is worth a test.
+_WINDOW_MS = 250
+_LEAST_CREEP_UDEG = 150_000
+_MOST_CREEP_UDEG = 1_200_000
 _UNCOUNTED_UDEG = 50_000  # more than two counts of the coarsest encoder
 WARNING_SLIP_UDEG = 500_000
 _MOST_SLIP_UDEG = 2_000_000
@@ -23,22 +26,30 @@ class EncoderCheck:
 
     def __init__(self, motor: Motor) -> None:
         self.doubt = 0
+        self.is_suspect = False  # It may be dead, on a motor too slow for the back-EMF to tell.
         self._motor = motor
         self._uncounted_udeg = 0  # of a coasting motor, since its last count
         self._usual_mismatch_mv = 0  # These two are filtered.
         self._usual_drop_mv = 0
         self._dropout_udeg = 0  # of a driven motor, since it last counted
+        self._is_dropout = False  # That is more than the errors of the readings explain.
+        self._silent_ms = 0
+        self._creep_udeg = _LEAST_CREEP_UDEG
         self._count_mv = motor.back_emf_mv(TURN_UDEG // motor.settings.counts_per_turn)
 
-    def check_driven(self) -> int:
+    def check_driven(self, is_homing: bool) -> int:
         """Call this or `check_coasting` every tick. Return a fault, or FAULT_NONE."""
         motor = self._motor
-        speed, emf_mv = (
-            clamp(motor.speed_udeg_per_ms, MOST_SPEED_UDEG_PER_MS),
-            motor.measured_emf_mv(),
-        )
+        speed = clamp(motor.speed_udeg_per_ms, MOST_SPEED_UDEG_PER_MS)
+        emf_mv = motor.measured_emf_mv()
         mismatch_mv, drop_mv = emf_mv - motor.back_emf_mv(speed), motor.drive_mv - emf_mv
-        self._follow_slip(mismatch_mv, drop_mv, is_counting=speed * emf_mv > 0)
+        sudden_mv, change_mv = mismatch_mv - self._usual_mismatch_mv, drop_mv - self._usual_drop_mv
+        if speed * emf_mv > 0 or is_homing:  # Homing stalls for long, and checks its own spans.
+            self._usual_mismatch_mv += sudden_mv // _USUAL_MS
+            self._usual_drop_mv += change_mv // _USUAL_MS
+            self._end_silence()
+        else:
+            self._follow_silence(sudden_mv, change_mv)
         slack_mv = _LEAST_SLACK_MV + self._slack_mv(drop_mv)
         agrees = speed == motor.speed_udeg_per_ms and abs(mismatch_mv) <= slack_mv
         self.doubt = max(self.doubt - 1, 0) if agrees else self.doubt + _DOUBT_PER_MISMATCH
@@ -50,7 +61,8 @@ class EncoderCheck:
     def check_coasting(self) -> int:
         """Shorted windings carry a current whenever the water turns the motor."""
         motor = self._motor
-        self.doubt = self._dropout_udeg = self._usual_mismatch_mv = self._usual_drop_mv = 0
+        self.doubt = self._usual_mismatch_mv = self._usual_drop_mv = 0
+        self._end_silence()
         counted = clamp(motor.speed_udeg_per_ms, MOST_SPEED_UDEG_PER_MS)
         speed = self._speed_of(motor.measured_emf_mv())
         likely_udeg = self._uncounted_udeg + speed
@@ -58,7 +70,7 @@ class EncoderCheck:
         if is_blind or counted * likely_udeg > 0:
             self._uncounted_udeg = 0
             return codes.FAULT_NONE
-        slack = self._speed_of(motor.ohmic_drop_mv(_CURRENT_SLACK_MA))
+        slack = self._speed_of(motor.ohmic_drop_mv(motor.current_error_ma))
         if speed * counted < 0 and abs(speed) > slack:  # It counts backward.
             speed -= counted
         self._uncounted_udeg += speed
@@ -68,17 +80,25 @@ class EncoderCheck:
             self._uncounted_udeg = 0
         return self._check_slip()
 
-    def _follow_slip(self, mismatch_mv: int, drop_mv: int, is_counting: bool) -> None:
+    def _follow_silence(self, sudden_mv: int, change_mv: int) -> None:
         """A wrong resistance gives a steady mismatch, and a dropout a sudden one."""
-        sudden_mv, change_mv = mismatch_mv - self._usual_mismatch_mv, drop_mv - self._usual_drop_mv
-        if is_counting or abs(sudden_mv) <= _SUDDEN_SLACK_MV + self._slack_mv(change_mv):
-            self._usual_mismatch_mv += sudden_mv // _USUAL_MS
-            self._usual_drop_mv += change_mv // _USUAL_MS
-        else:
-            self._motor.slip_udeg += self._speed_of(sudden_mv)
-            self._dropout_udeg += self._speed_of(sudden_mv)
-        if is_counting:
-            self._dropout_udeg = 0
+        step_udeg = self._speed_of(sudden_mv)
+        self._dropout_udeg += step_udeg
+        self._silent_ms += 1
+        if self._is_dropout:
+            self._motor.slip_udeg += step_udeg
+        elif abs(sudden_mv) > _SUDDEN_SLACK_MV + self._slack_mv(change_mv):
+            self._is_dropout = True
+            self._motor.slip_udeg += self._dropout_udeg
+        elif self._silent_ms == _WINDOW_MS:
+            self.is_suspect |= abs(self._dropout_udeg) > self._creep_udeg
+            self._silent_ms = self._dropout_udeg = 0
+
+    def _end_silence(self) -> None:
+        if self.is_suspect:  # It was sound, so these readings are less exact than was thought.
+            self._creep_udeg = min(2 * self._creep_udeg, _MOST_CREEP_UDEG)
+        self.is_suspect = self._is_dropout = False
+        self._silent_ms = self._dropout_udeg = 0
 
     def _is_long_dropout(self) -> bool:
         """The slip has reached its limit, and mostly in one go."""

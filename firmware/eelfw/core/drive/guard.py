@@ -43,7 +43,11 @@ class Guard:
             return self._encoder.check_coasting()
         if self.servo.motor.has_driver_fault():  # First, as it would cause the other faults.
             return codes.FAULT_DRIVER_FAULT
-        fault = self._encoder.check_driven() or self._check_jam() or self._check_stop()
+        fault = (
+            self._encoder.check_driven(self.servo.is_homing)
+            or self._check_jam()
+            or self._check_stop()
+        )
         return fault or (codes.FAULT_OVERHEATED if self.heat >= ONE else codes.FAULT_NONE)
 
     def heat_q20(self) -> int:
@@ -64,7 +68,7 @@ class Guard:
         elif self._stalled_ms and abs(angle_udeg - self._stall_udeg) < _MOVED_UDEG:
             self._stalled_ms += 1
         else:
-            is_behind = abs(servo.error_udeg) >= _STALL_ERROR_UDEG
+            is_behind = abs(servo.error_udeg) >= _STALL_ERROR_UDEG or self._encoder.is_suspect
             self._stalled_ms, self._stall_udeg = int(is_behind), angle_udeg
             servo.push = 0
         pulsing_ms = self._stalled_ms - 1 - _STALL_MS

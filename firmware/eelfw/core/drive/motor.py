@@ -28,6 +28,7 @@ class Motor:
         self.current_ma = 0
         self.drive_mv = 0
         self.supply_mv = _LEAST_SUPPLY_MV
+        self.current_error_ma = board.current_error_ma
         self.has_zero = False  # of its angle
         self.slip_udeg = 0  # how far it has turned since then without its encoder counting
         self.knows_its_current = False  # The zero of that reading has settled.

@@ -7,6 +7,7 @@ from .condition import Condition
 
 _CELL_MV = 3700
 _WORSE_MV = 150  # for each cell
+_LEAST_SAG_MV = 50  # To slow the wave would gain less than this.
 _FILTER_STEPS = 64
 
 
@@ -41,7 +42,7 @@ class Battery:
         # A flat pack recovers at rest, only to fall again as soon as the robot swims.
         flat.observe(is_low if flat.is_present else is_flat)
         flat.level += -resting_mv - flat.level // _FILTER_STEPS
-        self.is_sagging = is_under and not flat.is_present
+        self.is_sagging = is_under and sag_mv > _LEAST_SAG_MV and not flat.is_present
 
     def _per_cell(self, pack_mv: int) -> int:
         return pack_mv * _CELL_MV // self._settings.battery_nominal_mv
