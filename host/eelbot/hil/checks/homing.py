@@ -11,7 +11,7 @@ from ..bench import Bench
 from ..findings import CheckFailed, Diagnosis, Finding, Findings, Plot
 
 _LIMIT_MS = 180_000
-_LONGEST_HOMED_WHOLE = 16  # vertebrae
+_ROUGH_LEGS = 4  # Homing begins with these, which do not go from stop to stop.
 # The firmware decides whether a wrist is homed. A span beyond these is one that it surely refuses.
 _SHORT_DEG, _LONG_DEG = 0.3, 1.6
 _SWEPT_SHARE = 0.3  # of the span; less is no sweep
@@ -45,7 +45,7 @@ def homing(bench: Bench, findings: Findings) -> None:
     robot = bench.robot
     tested = {v: node for node in findings for v in robot.vertebrae_of(node)}
     bench.clear()
-    if 0 in tested or (len(tested) > 2 and robot.vertebrae <= _LONGEST_HOMED_WHOLE):
+    if 0 in tested or len(tested) > 2:
         _home(bench, findings, 0, tested)
         return
     for vertebra in range(1, robot.vertebrae + 1):
@@ -65,7 +65,7 @@ def _home(bench: Bench, findings: Findings, which: int, nodes: dict[int, int]) -
         return [axis for v, node in nodes.items() for axis in _axes(bench, node, v, since_ms)]
 
     def proven_wrong() -> list[_Axis]:
-        """Two sweeps have met the same wrong ends, so nine more would only wear the stops."""
+        """Two sweeps have met the same wrong ends, so another would only wear the stops."""
         return [axis for axis in axes() if axis.is_wrong and axis.crossings >= 3]
 
     bench.until(lambda: bench.state != "homing" or proven_wrong(), _LIMIT_MS, step_ms=500)
@@ -135,7 +135,10 @@ def _axes(bench: Bench, node: int, vertebra: int, since_ms: int) -> list[_Axis]:
     cranks = [
         one for one in bench.heard(CRANKS, vertebra, since_ms) if one["t_ms"] < swept_ms - 300
     ]
-    q1, q2, q3 = (np.array([one[key] for one in cranks]) for key in ("q1", "q2", "q3"))
+    legs = np.cumsum(np.diff([one["leg"] for one in cranks], prepend=0) % 4 == 1)
+    q1, q2, q3 = (
+        np.array([one[key] for one in cranks])[legs >= _ROUGH_LEGS] for key in ("q1", "q2", "q3")
+    )
     name = f"v{vertebra:02d}"
     return [
         _Axis(vertebra, f"{name}.roll", (3,), 2 * robot.wrist.roll_stop_deg, q3),
