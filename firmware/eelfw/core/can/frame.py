@@ -21,12 +21,12 @@ class Frame:
         self.data = bytearray(8)
 
     def unsigned(self, start: int, bits: int) -> int:
-        value = done = 0
+        at, mask = start // 8, (1 << bits) - 1
+        value, done = self.data[at] >> start % 8 & mask, 8 - start % 8
         while done < bits:
-            at, shift = (start + done) // 8, (start + done) % 8
-            count = min(8 - shift, bits - done)
-            value |= (self.data[at] >> shift) % (1 << count) << done
-            done += count
+            at += 1
+            value |= (self.data[at] & mask >> done) << done
+            done += 8
         return value
 
     def signed(self, start: int, bits: int) -> int:
@@ -50,7 +50,7 @@ class Frame:
 
     def put_signed(self, start: int, bits: int, value: int) -> None:
         half = 1 << (bits - 1)
-        self._put(start, bits, max(-half, min(value, half - 1)) % (2 * half))
+        self._put(start, bits, max(-half, min(value, half - 1)) & 2 * half - 1)
 
     def _put(self, start: int, bits: int, value: int) -> None:
         """The bits must be zero until now."""
