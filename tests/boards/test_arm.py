@@ -38,7 +38,7 @@ def test_head_and_node_equal_their_source_and_keep_their_budgets(vertebrae, homi
         np.testing.assert_array_equal(built.pulses, source.pulses)
         np.testing.assert_array_equal(built.is_enabled, source.is_enabled)
         assert built.traffic == source.traffic
-        assert {bus for _, bus, _, _ in built.traffic} == ({2} if node else {0, 1, 2})
+        assert {bus for _, bus, _, _ in built.traffic} == ({1, 2} if node else {0, 1, 2})
         assert reported(built.traffic, node, "fault") >= (NODE_FAULTS if node else HEAD_FAULTS)
         assert not node or reported(built.traffic, node, "wet") == {"0", "1"}
 
