@@ -9,23 +9,28 @@ from pathlib import Path
 
 from support.paths import ROOT
 
-MOST_SEEDS = 1500
-# For each fault: the rule that must break, and the file, the text and its replacement.
+MOST_SEEDS = 10_000
+# For each fault: the rule that must break; some text of the scenarios that are worth playing; and
+# each file, with its text and the replacement.
 UNFIXED = {
     "a stuck depth sensor hides the limit": (
         "dive_past_the_limit",
+        "'sensor': 'depth'",
         ("head/depth.py", "unknown.observe(is_past and is_blind)", "unknown.observe(False)"),
     ),
     "a degraded swim may get worse": (
         "dive_past_the_limit",
+        "'arm_degraded'}], 'fault': []",
         ("head/condition.py", "self.is_present and self.level >", "False and self.level >"),
     ),
     "nodes are unheard without bus 2": (
         "fault_unanswered",
+        "'leak', 'node'",
         ("node/distress.py", "is_due = is_needed and", "is_due = False and"),
     ),
     "heat is unheard without bus 2": (
         "overheated_motor",
+        "'amplitude_deg': 25",
         (
             "head/roster.py",
             "member.status.heat_q20)",
@@ -39,7 +44,8 @@ UNFIXED = {
     ),
     "a quick clear is tripped by the same leak": (
         "fault_without_a_cause",
-        ("head/actions.py", "_AFTERMATH_MS = DISTRESS_MS + 40", "_AFTERMATH_MS = 0"),
+        "'leak', 'node'",
+        ("head/actions.py", "_AFTERMATH_MS = STALE_REST_MS + 80", "_AFTERMATH_MS = 0"),
         (
             "head/conditions.py",
             "self.leak.observe(self._io.is_wet)",
@@ -59,18 +65,22 @@ UNFIXED = {
     ),
     "lost counts go unseen": (
         "wrong_zero",
+        "encoder_stuck",
         ("drive/encoder_check.py", "_MOST_SLIP_UDEG = 2_000_000", "_MOST_SLIP_UDEG = 90_000_000"),
     ),
     "a bent robot can be zeroed": (
         "wrong_zero",
+        "'zero'",
         ("head/roster.py", "STRAIGHT_UDEG = 1_000_000", "STRAIGHT_UDEG = 90_000_000"),
     ),
     "an arm cuts an ease short": (
         "step_in_speed",
+        "'disarm'",
         ("node/motion.py", "DRIVE_EASING and not is_straight", "DRIVE_EASING and False"),
     ),
     "the compass is followed": (
         "fault_unanswered",
+        "compass_jump",
         ("head/compass.py", "_JUMP_UDEG = 20_000_000", "_JUMP_UDEG = 900_000_000"),
     ),
 }
@@ -78,7 +88,7 @@ UNFIXED = {
 
 def first_seed_that_finds(fault):
     """None if no scenario breaks that fault's rule."""
-    rule, *edits = UNFIXED[fault]
+    rule, needed, *edits = UNFIXED[fault]
     with tempfile.TemporaryDirectory() as folder:
         shutil.copytree(ROOT / "firmware", folder, dirs_exist_ok=True)
         for name, fixed, unfixed in edits:
@@ -86,12 +96,14 @@ def first_seed_that_finds(fault):
             assert (text := path.read_text()).count(fixed) == 1, (name, fixed)
             path.write_text(text.replace(fixed, unfixed))
         paths = os.pathsep.join([folder, *sys.path])
-        command = [sys.executable, __file__, rule]
+        command = [sys.executable, __file__, rule, needed]
         seed = subprocess.check_output(command, env=os.environ | {"PYTHONPATH": paths}).strip()
     return int(seed) if seed else None
 
 
 if __name__ == "__main__":
-    from support.campaign import broken_rules
+    from support.campaign import broken_rules, random_scenario
 
-    print(next((seed for seed in range(MOST_SEEDS) if sys.argv[1] in broken_rules(seed)[0]), ""))
+    rule, needed = sys.argv[1:]
+    seeds = (seed for seed in range(MOST_SEEDS) if needed in repr(random_scenario(seed)))
+    print(next((seed for seed in seeds if rule in broken_rules(seed)[0]), ""))

@@ -160,7 +160,8 @@ class Record:
             has_stopped = (self.state[span] != "armed").any()
             was_stopped = self._last(("disarm", "estop"))[span][-1] > fault["t_s"] - 0.4
             has_other_cause = was_stopped or len(self.injected) > 1 or told - {"slowed"} - names
-            if not (told & names or (has_stopped and has_other_cause)):
+            is_warned = told & names & set(self.pool.warnings)
+            if not (is_warned or (has_stopped and (told & names or has_other_cause))):
                 return True
         return False
 
