@@ -53,10 +53,14 @@ def test_ten_amperes_through_an_ohm_explain_ten_volts():
 @pytest.mark.parametrize("amperes", [0, 4])
 def test_it_is_flat_after_300_ms_if_twice_its_resistance_cannot_explain_the_voltage(amperes):
     pack, edge_mv = Pack(), 32_500 - 500 * amperes
-    assert pack.last(1000, edge_mv, amperes) == ("low sag" if amperes else "low")
-    assert pack.last(290, edge_mv - 1, amperes) == "low sag"
+    shown = "low sag" if amperes else "low"
+    assert pack.last(1000, edge_mv, amperes) == pack.last(290, edge_mv - 1, amperes) == shown
     assert pack.last(10, edge_mv - 1, amperes) == "low flat"
     assert pack.battery.flat.fault == codes.FAULT_BATTERY_FLAT
+
+
+def test_a_flat_pack_under_load_is_not_sagging():
+    assert Pack().last(300, 20_000, amperes=10) == "low flat"
 
 
 def test_a_flat_pack_stays_flat_until_it_is_no_longer_low():
@@ -70,6 +74,11 @@ def test_a_sag_shows_at_once_and_ends_with_its_load():
     pack = Pack()
     assert pack.last(10, 32_499, amperes=14) == "sag"
     assert pack.last(10, 32_500, amperes=14) == ""
+
+
+@pytest.mark.parametrize("mohm, shown", [(250, ""), (255, "sag")])
+def test_a_sag_of_50_mv_a_cell_is_too_little_to_slow_the_wave_for(mohm, shown):
+    assert Pack(battery_mohm=mohm).last(10, 32_400, amperes=2) == shown
 
 
 def test_a_sag_of_ten_seconds_is_a_flat_pack_whatever_the_current_says():

@@ -4,6 +4,7 @@ import math
 
 import pytest
 
+from eelfw.core.drive.encoder_check import EncoderCheck
 from safety.bench import Bench
 from safety.motor_rig import COUNTS, EMF_V_S_PER_RAD, OHMS, Plant, Rig, each_way, emf_mv
 
@@ -110,9 +111,9 @@ def drop_out(rig, ms, emf_mv):
 
 @each_way
 @pytest.mark.parametrize("has_coasted", [False, True])
-@pytest.mark.parametrize("current_ma, slack_mv", [(0, 2133), (100, 5133), (-100, 5133)])
+@pytest.mark.parametrize("current_ma, slack_mv", [(0, 2133), (100, 6133), (-100, 6133)])
 def test_a_sudden_back_emf_without_counts_is_slip(sign, has_coasted, current_ma, slack_mv):
-    """The slack is 2 V, one count in a tick, and 30 % of the change in the winding's drop."""
+    """The slack is 2 V, one count in a tick, and 40 % of the change in the winding's drop."""
     for emf, slip_udeg in ((slack_mv, 0), (slack_mv + 1, turned_udeg(sign * (slack_mv + 1)))):
         rig = Rig()
         if has_coasted:  # It forgets what was usual.
@@ -131,15 +132,99 @@ def test_an_encoder_that_counts_the_right_way_is_not_slipping(sign, speed, is_sl
 
 
 @each_way
+@pytest.mark.parametrize("emf, is_slip", [(-4132, False), (-4133, True)])
+def test_a_count_is_backward_only_if_no_error_of_the_resistance_explains_it(sign, emf, is_slip):
+    rig = Rig().set(current_ma=100, drive_mv=10_000, speed_udeg_per_ms=1, is_homing=True)
+    rig.check(200)
+    rig.set(drive_mv=10_000 + sign * emf, speed_udeg_per_ms=sign, is_homing=False).check()
+    assert (rig.motor.slip_udeg != 0) == is_slip
+
+
+@each_way
 @pytest.mark.parametrize("ms", [16, 200])
-def test_the_steady_mismatch_of_a_warm_winding_is_learned_and_is_no_slip(sign, ms):
-    rig = Rig().set(current_ma=sign * 200, drive_mv=sign * 26_000)  # stalled, at 130 ohms
+@pytest.mark.parametrize("while_it", [{"speed_udeg_per_ms": 1}, {"is_homing": True}], ids=str)
+def test_the_steady_mismatch_of_a_warm_winding_is_learned_and_is_no_slip(sign, ms, while_it):
+    rig = Rig().set(current_ma=sign * 200, drive_mv=sign * 26_000)  # at 130 ohms
+    rig.set(**while_it).motor.speed_udeg_per_ms *= sign
     assert rig.check(ms) is None
     assert rig.motor.slip_udeg == 0
     unlearned = (15 / 16) ** ms  # by a filter of 16 ms
-    rig.set(drive_mv=sign * 29_000).check()
+    rig.set(drive_mv=sign * 29_000, speed_udeg_per_ms=0, is_homing=False).check()
     expected_udeg = math.degrees(sign * (3000 + 6000 * unlearned) / EMF_V_S_PER_RAD)
     assert rig.motor.slip_udeg == pytest.approx(expected_udeg, rel=0.006)
+
+
+@each_way
+def test_a_dropout_counts_from_its_onset_once_it_is_certain(sign):
+    """Of a small back-EMF, that of one count in a tick is left out."""
+    rig = Rig()
+    rig.set(drive_mv=sign * 1133).check(48)
+    assert rig.motor.slip_udeg == 0
+    rig.set(drive_mv=sign * 5000).check(2)
+    assert rig.motor.slip_udeg == turned_udeg(sign * (48 * 1000 + 2 * 5000) / 50, 50)
+
+
+@pytest.mark.parametrize("silent_ms, counts", [(50, True), (250, False)])
+def test_an_onset_is_forgotten_at_a_count_and_after_250_ms(silent_ms, counts):
+    rig = Rig()
+    rig.set(drive_mv=1000).check(silent_ms)
+    rig.set(drive_mv=1, speed_udeg_per_ms=1).check(counts)
+    rig.set(drive_mv=5000, speed_udeg_per_ms=0).check()
+    assert rig.motor.slip_udeg == turned_udeg(5000)
+
+
+def test_a_dropout_counts_in_full_for_32_ms_from_its_last_proof():
+    rig = Rig()
+    rig.set(drive_mv=5000).check(3)
+    rig.set(drive_mv=1000).check(99)
+    assert rig.motor.slip_udeg == turned_udeg((3 * 5000 + 31 * 1000) / 34, 34)
+
+
+def test_the_onset_is_part_of_one_long_dropout():
+    rig = Rig()
+    assert rig.set(drive_mv=2000).check(200) is None
+    assert rig.set(drive_mv=5000).check(99)[0] == "encoder_dead"
+
+
+def silence_until_suspect(check, motor, creep_udeg):
+    """After one count, it creeps that far in each 250 ms. Return when it is suspect, or None."""
+    motor.drive_mv = motor.speed_udeg_per_ms = 1
+    check.check_driven(is_homing=False)
+    assert not check.is_suspect
+    motor.speed_udeg_per_ms = 0
+    motor.drive_mv = creep_udeg // 250
+    for ms in range(1, 600):
+        assert check.check_driven(is_homing=False) == 0
+        if check.is_suspect:
+            return ms
+    return None
+
+
+def creeping():
+    """A millivolt of its back-EMF is a microdegree in a millisecond."""
+    motor = Rig(back_emf_mv_s_per_rad=57_296, counts_per_turn=100_000).motor
+    return EncoderCheck(motor), motor
+
+
+@each_way
+def test_a_creep_of_over_0_15_degrees_in_250_ms_without_a_count_is_suspect(sign):
+    assert silence_until_suspect(*creeping(), sign * 150_000) is None
+    assert silence_until_suspect(*creeping(), sign * 150_250) == 250
+
+
+def test_each_window_is_judged_alone_and_only_a_count_ends_a_suspicion():
+    check, motor = creeping()
+    for motor.drive_mv, is_suspect in ((600, False), (600, False), (601, True), (0, True)):
+        for _ in range(250):
+            check.check_driven(is_homing=False)
+        assert check.is_suspect == is_suspect
+
+
+def test_each_false_suspicion_doubles_the_creep_that_it_takes_up_to_1_2_degrees():
+    check, motor = creeping()
+    for most_udeg in (150_000, 300_000, 600_000, 1_200_000, 1_200_000):
+        assert silence_until_suspect(check, motor, most_udeg) is None
+        assert silence_until_suspect(check, motor, most_udeg + 250) == 250
 
 
 @each_way
@@ -224,6 +309,10 @@ def test_a_current_within_the_sensors_error_never_adds_up(sign):
     assert turn(Rig().coast(), 2000, sign * 300) != 0
 
 
+def test_a_board_may_declare_a_larger_error_of_its_sensors():
+    assert turn(Rig().coast().set(current_error_ma=10), 2000, 1000) == 0
+
+
 @each_way
 def test_each_count_the_right_way_proves_the_encoder_alive(sign):
     rig = Rig().coast()
@@ -300,3 +389,16 @@ def test_dropouts_are_a_fault_before_the_crank_is_3_degrees_off(flaws):
     plant = Plant(**flaws)
     assert live(plant, dropout_every_ms=1000) == "counts_lost"
     assert 1 < abs(plant.deg - plant.counted_deg) < 3
+
+
+@pytest.mark.parametrize("flaws", FLAWS, ids=str)
+@pytest.mark.parametrize("load_ma, highest_deg", [(0, 9), (200, 9), (0, 0.4), (0, 0)])
+def test_a_sound_motor_may_stand_still_under_load_or_be_stalled(flaws, load_ma, highest_deg):
+    plant = Plant(**flaws, highest_deg=highest_deg)
+    plant.rig.servo.release()
+    assert not any(plant.tick() for _ in range(600))  # It learns the zero of its current.
+    plant.rig.servo.engage(0)
+    for ms in range(1500):
+        plant.load_ma = load_ma * min(ms / 500, 1)
+        assert plant.tick(min(ms / 500, 1)) is None
+    assert abs(plant.rig.motor.slip_udeg) < 100_000

@@ -89,6 +89,11 @@ def test_every_field_exists_from_the_start_as_compiled_code_needs():
     assert vars(used.guard).keys() == vars(Rig().guard).keys()
 
 
+def test_a_motor_that_may_be_creeping_uncounted_is_probed_though_it_shows_no_error():
+    pushes = Rig().set(drive_mv=1000).pushes(320)  # 3 degrees a second
+    assert pushes == [FOLLOW] * (249 + 56) + [PUSH_UP] * 15
+
+
 def test_a_long_body_gets_longer_pulses():
     rig = Rig().set(error_udeg=900_000)
     rig.guard = Guard(rig.servo, pulse_ms=100)

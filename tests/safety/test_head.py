@@ -12,7 +12,7 @@ from eelfw.core.ports import Io, Sensors, SerialPort
 from safety.bench import OPERATOR_FRAMES, command, identity, received, status
 
 SETTINGS = board_settings(load_robot(), 0)
-# These fins draw no current and have almost no back-EMF, so they must show no voltage.
+# These fins draw no current and have almost no back-EMF, which is all the voltage that they show.
 MOTORS = [motor | {"back_emf_mv_s_per_rad": 500} for motor in SETTINGS.motors]
 STOP_UDEG = 1000 * SETTINGS.board["fin_stop_mdeg"]
 
@@ -71,10 +71,11 @@ class Rig:
     def _move_fins(self):
         for at, fin in enumerate(self.head.fins.both):
             wiring, free_udeg = fin.motor.settings, self.fins_udeg[at] + fin.servo.error_udeg
+            before_udeg = self.fins_udeg[at]
             self.fins_udeg[at] = max(-STOP_UDEG, min(free_udeg, STOP_UDEG))
             counts = (self.fins_udeg[at] + self._level_udeg) * wiring.counts_per_turn // 360_000_000
             self.io.motors.counts[wiring.channel] = wiring.encoder_sign * counts % 65_536
-            fin.motor.drive(0)
+            fin.motor.drive(fin.motor.back_emf_mv(self.fins_udeg[at] - before_udeg))
 
 
 @pytest.mark.parametrize("family", [codes.SETTING_REQUEST, codes.PROBE_REQUEST])

@@ -7,11 +7,13 @@ from .servo import MOST_SPEED_UDEG_PER_MS
 
 _LEAST_SLACK_MV = 6000
 _WARM_WINDING_PERCENT = 30  # by which the resistance may be off
+_NOISY_PERCENT = 40  # likewise, with room for the current's noise
 # Doubt fades slowly, since a crank that runs into its stop shows a mismatch only in bursts.
 _DOUBT_PER_MISMATCH = 8
 _MOST_DOUBT = 26 * _DOUBT_PER_MISMATCH  # 26 ms, or longer with gaps
 _SUDDEN_SLACK_MV = 2000  # assumed: more than the brushes and the driver take
 _USUAL_MS = 16
+_CERTAIN_MS = 32  # The servo answers a dropout with a surge of current, whose slack would hide it.
 # A motor that may have crept this far in a window without a count is worth a test.
 _WINDOW_MS = 250
 _LEAST_CREEP_UDEG = 150_000
@@ -32,8 +34,10 @@ class EncoderCheck:
         self._usual_mismatch_mv = 0  # These two are filtered.
         self._usual_drop_mv = 0
         self._dropout_udeg = 0  # of a driven motor, since it last counted
-        self._is_dropout = False  # That is more than the errors of the readings explain.
+        self._onset_udeg = 0  # This is added to it once a dropout is certain.
+        self._crept_udeg = 0  # in this window, if the readings are exact
         self._silent_ms = 0
+        self._certain_ms = 0  # for which a silence is still taken for a dropout
         self._creep_udeg = _LEAST_CREEP_UDEG
         self._count_mv = motor.back_emf_mv(TURN_UDEG // motor.settings.counts_per_turn)
 
@@ -44,13 +48,15 @@ class EncoderCheck:
         emf_mv = motor.measured_emf_mv()
         mismatch_mv, drop_mv = emf_mv - motor.back_emf_mv(speed), motor.drive_mv - emf_mv
         sudden_mv, change_mv = mismatch_mv - self._usual_mismatch_mv, drop_mv - self._usual_drop_mv
-        if speed * emf_mv > 0 or is_homing:  # Homing stalls for long, and checks its own spans.
+        # Under load, a wrong resistance can hide the sign of a small back-EMF.
+        is_counting = speed * emf_mv + abs(speed) * self._slack_mv(drop_mv, _NOISY_PERCENT) > 0
+        if is_counting or is_homing:  # Homing stalls for long, and checks its own spans.
             self._usual_mismatch_mv += sudden_mv // _USUAL_MS
             self._usual_drop_mv += change_mv // _USUAL_MS
             self._end_silence()
         else:
             self._follow_silence(sudden_mv, change_mv)
-        slack_mv = _LEAST_SLACK_MV + self._slack_mv(drop_mv)
+        slack_mv = _LEAST_SLACK_MV + self._slack_mv(drop_mv, _WARM_WINDING_PERCENT)
         agrees = speed == motor.speed_udeg_per_ms and abs(mismatch_mv) <= slack_mv
         self.doubt = max(self.doubt - 1, 0) if agrees else self.doubt + _DOUBT_PER_MISMATCH
         if self.doubt < _MOST_DOUBT and not self._is_long_dropout():
@@ -81,32 +87,39 @@ class EncoderCheck:
         return self._check_slip()
 
     def _follow_silence(self, sudden_mv: int, change_mv: int) -> None:
-        """A wrong resistance gives a steady mismatch, and a dropout a sudden one."""
-        step_udeg = self._speed_of(sudden_mv)
-        self._dropout_udeg += step_udeg
+        """A wrong resistance gives a steady mismatch, and a dropout a sudden one.
+
+        A stall is silent too, and for long. So what the readings' errors explain proves no slip.
+        """
+        step_udeg, slack_mv = self._speed_of(sudden_mv), self._slack_mv(change_mv, _NOISY_PERCENT)
+        if abs(sudden_mv) > _SUDDEN_SLACK_MV + slack_mv:
+            self._certain_ms = _CERTAIN_MS
+        if self._certain_ms:
+            self._certain_ms -= 1
+            self._dropout_udeg += self._onset_udeg + step_udeg
+            self._motor.slip_udeg += self._onset_udeg + step_udeg
+            self._onset_udeg = 0
+            return
+        self._onset_udeg += self._speed_of(sudden_mv - clamp(sudden_mv, slack_mv))
+        self._crept_udeg += step_udeg
         self._silent_ms += 1
-        if self._is_dropout:
-            self._motor.slip_udeg += step_udeg
-        elif abs(sudden_mv) > _SUDDEN_SLACK_MV + self._slack_mv(change_mv):
-            self._is_dropout = True
-            self._motor.slip_udeg += self._dropout_udeg
-        elif self._silent_ms == _WINDOW_MS:
-            self.is_suspect |= abs(self._dropout_udeg) > self._creep_udeg
-            self._silent_ms = self._dropout_udeg = 0
+        if self._silent_ms == _WINDOW_MS:
+            self.is_suspect |= abs(self._crept_udeg) > self._creep_udeg
+            self._silent_ms = self._crept_udeg = self._onset_udeg = 0
 
     def _end_silence(self) -> None:
         if self.is_suspect:  # It was sound, so these readings are less exact than was thought.
             self._creep_udeg = min(2 * self._creep_udeg, _MOST_CREEP_UDEG)
-        self.is_suspect = self._is_dropout = False
-        self._silent_ms = self._dropout_udeg = 0
+        self.is_suspect, self._certain_ms = False, 0
+        self._silent_ms = self._crept_udeg = self._onset_udeg = self._dropout_udeg = 0
 
     def _is_long_dropout(self) -> bool:
         """The slip has reached its limit, and mostly in one go."""
         slip_udeg = abs(self._motor.slip_udeg)
         return slip_udeg >= _MOST_SLIP_UDEG and abs(self._dropout_udeg) > slip_udeg * 3 // 4
 
-    def _slack_mv(self, drop_mv: int) -> int:
-        return self._count_mv + abs(drop_mv) * _WARM_WINDING_PERCENT // 100
+    def _slack_mv(self, drop_mv: int, percent: int) -> int:
+        return self._count_mv + abs(drop_mv) * percent // 100
 
     def _check_slip(self) -> int:
         motor = self._motor
