@@ -93,7 +93,8 @@ def first_seed_that_finds(fault):
         shutil.copytree(ROOT / "firmware", folder, dirs_exist_ok=True)
         for name, fixed, unfixed in edits:
             path = Path(folder, "eelfw/core", name)
-            assert (text := path.read_text()).count(fixed) == 1, (name, fixed)
+            text = path.read_text()
+            assert text.count(fixed) == 1, (name, fixed)
             path.write_text(text.replace(fixed, unfixed))
         paths = os.pathsep.join([folder, *sys.path])
         command = [sys.executable, __file__, rule, needed]

@@ -112,12 +112,12 @@ class Autopilot:
         self._heading.trim_mdeg = self._depth.trim_mdeg = self._levelling_udeg = 0
         self.heading_progress.reset(self._mean.heading_mdeg)
         self.depth_progress.reset(self._conditions.depth.filtered_mm())
+        if self._is_holding():
+            self.fin_roll_udeg.wanted = 0
         if self.holds_heading:
-            self._yaw_bend_udeg.wanted = self.fin_roll_udeg.wanted = 0
+            self._yaw_bend_udeg.wanted = 0
         if self.holds_depth:
-            self._pitch_bend_udeg.wanted = self.fin_pitch_udeg.wanted = (
-                self.fin_roll_udeg.wanted
-            ) = 0
+            self._pitch_bend_udeg.wanted = self.fin_pitch_udeg.wanted = 0
 
     def _hold(self) -> None:
         frequency = self.gait.frequency_udeg_per_ms
