@@ -19,8 +19,9 @@ from .statements import Body
 from .values import NUMBER, POINTER, Runtime
 
 _LONG = 150  # instructions. Inlining longer functions makes branches and stack frames larger.
-# Outlining would save a few bytes, and add a tenth to a node's instructions.
-_ON_BOARD = ("nounwind", "minsize", "optsize", '"nooutline"')
+# Outlining would save a few bytes, and add a tenth to a node's instructions. A board has no C
+# library, so stores in a row must not become a call of memset.
+_ON_BOARD = ("nounwind", "minsize", "optsize", '"nooutline"', '"no-builtins"')
 
 
 class Module:
