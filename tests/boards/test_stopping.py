@@ -148,7 +148,7 @@ def test_a_bus_off_controller_is_restarted(rig):
 
 def test_a_wet_probe_counts_only_where_one_is_fitted(rig):
     leaks = [{"kind": "leak", "t_s": 0}, {"kind": "leak", "node": 1, "t_s": 1.5}]
-    pool = rig(0, 1, robot={"board": [{"node": 1, "leak_probe": True}]}, fault=leaks)
+    pool = rig(0, 1, robot={"board": [{"node": 0, "leak_probe": False}]}, fault=leaks)
     assert pool.run_to(1.5).faults == []
     assert pool.run_to(2).faults == ["leak"]
 

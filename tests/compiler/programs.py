@@ -94,7 +94,10 @@ class Writer:
         if kind == 2:
             return [f"{self._place()} {rng.choice(_OPERATORS)}= {value}"]
         if kind == 3:
-            return [f"{self._place()}, {self._place()} = {value}, {self._expression(1)}"]
+            first, second = self._place(), self._place()
+            if first == second:  # CPython before 3.11.4 keeps the wrong value of `a, a = x, y`.
+                second = "self.y" if first == "self.x" else "self.x"
+            return [f"{first}, {second} = {value}, {self._expression(1)}"]
         if kind == 4:
             exits = ["break", "continue"] * in_loop + [f"return {self._expression(1)}"]
             return [f"if {self._condition(1)}:", f"    {rng.choice(exits)}"]

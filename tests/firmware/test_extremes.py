@@ -76,11 +76,18 @@ class NodeBoard:
 
 @pytest.fixture(scope="module", params=[Host, pytest.param(Thumb, marks=pytest.mark.slow)])
 def code(request):
-    head, node = HeadBoard(load_robot()), NodeBoard(load_robot())
-    return {
-        HeadBoard: request.param(head, "tick"),
-        NodeBoard: request.param(node, "tick", "close_loops"),
-    }
+    """A board's machine code. For Thumb, that depends on the lengths of its lists."""
+    compiled = {}
+
+    def code_for(board):
+        image = freeze(board)
+        key = type(board), request.param is Thumb and tuple(image.references.items())
+        if key not in compiled:
+            methods = ["tick", *["close_loops"] * isinstance(board, NodeBoard)]
+            compiled[key] = request.param(board, *methods)
+        return compiled[key]
+
+    return code_for
 
 
 @pytest.mark.parametrize("robot", ROBOTS)
@@ -95,14 +102,14 @@ def code(request):
 )
 def test_extreme_inputs(code, robot, kind, script, method, ticks, least_driven):
     plain, compiled = (kind(load_robot(ROBOTS[robot])) for _ in range(2))
-    state, driven = State(compiled), 0
+    machine_code, state, driven = code(plain), State(compiled), 0
     torturers = [Torturer(board.firmware, seed=0) for board in (plain, compiled)]
     for board in (plain, compiled):
         board.firmware.zero()
     for tick in range(ticks):
         now_us, _ = (script(torturer, tick) for torturer in torturers)
         getattr(plain, method)(now_us)
-        code[kind].call(state.memory, method, now_us)
+        machine_code.call(state.memory, method, now_us)
         duties = plain.firmware.io.motors.duty_q12
         assert duties == compiled.firmware.io.motors.duty_q12
         assert max(map(abs, duties)) <= FULL_DUTY

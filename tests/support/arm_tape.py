@@ -160,6 +160,9 @@ class Session:
 
     def stop(self):
         """From a swim: a whole ease, one that an arm cuts short, and then an emergency stop."""
+        self._world.bus2.loss = 1.0
+        self._wait("swimming without bus 2", 400)
+        self._world.bus2.loss = 0.0
         self._act("disarm", 100)
         self._wait("easing", 2000)
         is_off = not any(self._world.boards[-1].io.motors.duty_q12)
