@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from console.bare_tab import BareTab
 from console.cockpit import SOCKET_FAILED, elsewhere
 from console.gamepad import START
-from console.physics import eases_to_rest, stays_off, swims
+from console.physics import bend_deg, eases_to_rest, lasts, stays_off, swims
 from console.relay import Relay
 from support.console import Console
 from support.live import Tank, until
@@ -114,15 +114,13 @@ def test_a_dropped_socket_and_coming_back_at_full_throttle(visit, url, tank, mis
         stays_off(tank)
 
 
-def test_a_window_that_loses_the_focus_disarms(cockpit, tank):
+def test_a_window_that_loses_the_focus_lets_go_of_its_keys(cockpit, tank):
     debugger = cockpit.page.context.new_cdp_session(cockpit.page)
     debugger.send("Emulation.setFocusEmulationEnabled", {"enabled": False})
     swim_by_key(cockpit, tank)
     cockpit.page.context.new_page().bring_to_front()  # Playwright keeps the first one visible.
-    eases_to_rest(tank)
-    assert (tank.state, tank.faults) == ("idle", [])
-    cockpit.page.bring_to_front()
-    stays_off(tank)
+    lasts(tank, lambda: bend_deg(tank) < 2)
+    assert tank.state == "armed"
 
 
 def test_a_killed_server(visit, tmp_path):

@@ -65,8 +65,6 @@ export function linkControls(session, stop) {
   heartbeat.sources.push(new Keyboard(commands, onKey), new Pad(commands, onMove), ...sticks);
   gait.onChange = onMove;
   addEventListener("touchend", tapWithSecondFinger, { passive: false });
-  // Without the keyboard the space bar is dead, so nothing may go on moving.
-  addEventListener("blur", () => seat.isMine && session.mayBeMoving && actions.act("disarm"));
   // A clicked button gives the focus up, so that a stray Enter cannot arm the robot again.
   addEventListener("click", ({ detail, target }) => detail && target.closest("button")?.blur());
 
