@@ -6,14 +6,7 @@ from typing import Any
 from ..journal import board_name
 from ..live.status import STALE_S
 from ..protocol.choices import DRIVE, FAULT, STATE, WARNINGS
-from ..protocol.frames import (
-    EFFORT,
-    HEAD_MORE_WARNINGS,
-    HEAD_STATUS,
-    HEAD_WARNINGS,
-    NODE_STATUS,
-    TRACKING,
-)
+from ..protocol.frames import EFFORT, HEAD_STATUS, NODE_STATUS, TRACKING, WARNING_FRAMES
 from ..protocol.schema import Reason
 from ..robot import Robot
 from ..trace import Event
@@ -49,7 +42,7 @@ def alert(level: str, reason: Reason, where: str | None = None) -> dict[str, Any
 
 
 def warning_flags(tape: Tape, t_s: float) -> dict[str, Any]:
-    return tape.latest(HEAD_WARNINGS, 0, t_s) | tape.latest(HEAD_MORE_WARNINGS, 0, t_s)
+    return {name: on for frame in WARNING_FRAMES for name, on in tape.latest(frame, 0, t_s).items()}
 
 
 def alerts(tape: Tape, robot: Robot, t_s: float) -> Iterator[dict[str, Any]]:

@@ -7,12 +7,11 @@ from ..protocol.frames import (
     HEAD_ATTITUDE,
     HEAD_BATTERY,
     HEAD_BUSES,
-    HEAD_MORE_WARNINGS,
     HEAD_STATUS,
-    HEAD_WARNINGS,
     HEAD_WATER,
     IDENTITY,
     NODE_STATUS,
+    WARNING_FRAMES,
 )
 from ..protocol.schema import Frame
 from ..robot import Robot
@@ -36,7 +35,7 @@ def named(watch: Watch, frame: Frame, number: int = 0) -> dict[str, Any]:
 
 def snapshot(watch: Watch, robot: Robot) -> dict[str, Any]:
     head, water = named(watch, HEAD_STATUS), watch.values(HEAD_WATER)
-    flags = watch.values(HEAD_WARNINGS) | watch.values(HEAD_MORE_WARNINGS)
+    flags = {name: on for frame in WARNING_FRAMES for name, on in watch.values(frame).items()}
     loads = watch.loads()
     return {
         "state": head.get("state"),
