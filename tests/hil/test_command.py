@@ -10,6 +10,7 @@ from eelbot.errors import EelError
 from eelbot.hil import run
 from eelbot.hil.suite import run_suite
 from eelbot.protocol.frames import ESTOP
+from support.live import until
 from support.rigs import StandIn, Truth, with_status
 from support.shell import eel_here, one_line
 
@@ -127,6 +128,40 @@ def test_somebody_elses_stop_is_never_cleared():
     assert outcome.is_interrupted and "emergency stop" in outcome.error
     assert with_status(outcome, "not run")[0] == "direction"
     assert not truth.volts.any() and rig.bench.state == "estop"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("state", ["unhomed", "homing"], ids=["in a jog", "in homing"])
+def test_nothing_moves_when_the_kill_switch_is_released(state):
+    rig, cut_ms = StandIn(), []
+    truth, curve_v = Truth(rig.simulation), rig.world.swimmer.battery._curve_v
+    full_v = curve_v.copy()
+
+    def press_and_release():
+        if not cut_ms and rig.bench.state == state and truth.volts.max() > 5:
+            cut_ms.append(rig.world.now_ms)
+            curve_v[:] = 0.01
+            rig.world.boards[0].drivers._supply_range_v = 1e-6  # A simulated head has no switch.
+        elif cut_ms and rig.world.now_ms > cut_ms[0] + 1000:
+            curve_v[:] = full_v
+
+    rig.whenever(lambda: True, press_and_release)
+    outcome = run_suite(rig.bench)
+    assert (outcome.is_interrupted, outcome.error) == (True, "node 2 lost its motors' supply")
+    rig.bench.wait(2000)
+    assert not truth["motors_v"][truth["t_s"] > cut_ms[0] / 1000 + 0.9].any()
+
+
+@pytest.mark.slow
+def test_the_log_is_on_disk_before_the_first_check_ends(eel_hil, tmp_path):
+    rig, log = StandIn(), tmp_path / "out/can.log"
+
+    def wait_for_the_disk():
+        until(lambda: log.exists() and " can0 010#" in log.read_text())
+        signal.raise_signal(signal.SIGINT)
+
+    rig.whenever(lambda: rig.bench.state and rig.bench._stop, wait_for_the_disk)
+    assert eel_hil(rig).returncode == 130
 
 
 @pytest.mark.slow

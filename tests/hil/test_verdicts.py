@@ -34,7 +34,7 @@ def test_a_sound_rig_passes_and_its_figures_are_true():
     swing_deg = np.ptp(joints_deg[during, 0]) / 2
     assert tracking.figures["v02.amplitude_deg"] == pytest.approx(swing_deg, abs=0.1)
 
-    frames = rig.bench.frames
+    frames = np.concatenate(rig.heard)
     stops_s = frames["t_s"][frames["id"] == ESTOP.ident]
     stop_s = stops_s[np.diff(stops_s, prepend=-1) > 0.5][2]  # The third is node 2's.
     driven_s = t_s[(truth["drive_v"][:, 1] > 0) & (t_s < stop_s + 0.5)]

@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from eelbot.errors import InputError
 from eelbot.live import link
 from eelbot.live.rate_search import RateSearch
 from support.live import until
@@ -39,6 +40,28 @@ def test_it_finds_the_old_rate_and_after_an_update_the_new_one(monkeypatch):
         until(lambda: ports[0].baudrate == 123_456)
         wire.receive(0)
         until(lambda: wire.receive(0.01))
+
+
+def test_an_update_can_leave_one_unusual_rate_for_another(monkeypatch):
+    port = Port("COM5", 0)
+    port.head_baud = 400_000
+
+    def opened(name, baudrate, **_):
+        assert name == "COM5"
+        port.baudrate = baudrate
+        return port
+
+    monkeypatch.setattr(link.serial, "serial_for_url", opened)
+    with link.open_link("COM5@400000", 123_456) as wire:
+        until(lambda: wire.receive(0.01))
+        for baud in (123_456, 400_000):  # on trial, and after a trial that has failed
+            port.head_baud = baud
+            until(lambda: port.baudrate == port.head_baud)
+
+
+def test_a_rate_that_no_head_has_is_refused():
+    with pytest.raises(InputError, match=r"COM5@9600: the rate must be at least 57,?600, not 9600"):
+        link.open_link("COM5@9600", 921_600)
 
 
 @pytest.mark.parametrize(

@@ -65,6 +65,8 @@ class StandIn:
             self.world.slots[node]._motors = board_settings(self.rig.robot, node).motors
         self.simulation.power_cycle()
         self.bench = Bench(self.rig, version or firmware_digest(), self.simulation, self.stop)
+        self.heard = []
+        self.bench.on_frames = self.heard.append
 
     def run_only(self, *names):
         """Those checks, on a robot that has been zeroed in place of all before them."""

@@ -35,7 +35,10 @@ PlotFile = Annotated[
     Path | None, typer.Option("--out", metavar="FILE", help="The plots, NAME.html; else in runs/.")
 ]
 ReplaceFiles = Annotated[bool, typer.Option("--force", help="Replace files that are there.")]
-Port = Annotated[str | None, typer.Option("--port", metavar="PORT", help="The head's serial link.")]
+Port = Annotated[
+    str | None,
+    typer.Option("--port", metavar="PORT", help="The head's serial link; PORT@BAUD sets its rate."),
+]
 Interface = Annotated[
     str | None,
     typer.Option("--interface", metavar="NAME", help="A python-can interface, such as socketcan."),

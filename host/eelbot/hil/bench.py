@@ -10,7 +10,7 @@ import numpy as np
 
 from ..bringup.client import ProbeClient
 from ..journal import board_name
-from ..logs import FRAME_DTYPE, Frames
+from ..logs import Frames
 from ..protocol.choices import DRIVE, FAULT, RESULT, STATE
 from ..protocol.frames import ESTOP, GAIT, HEAD_FINS, HEAD_STATUS, NODE_STATUS, OPERATOR_GAIT
 from ..protocol.pilot import Pilot, RawFrame, Sticks
@@ -19,6 +19,7 @@ from ..sim.simulation import Simulation
 from .bridge import Bridge
 from .findings import CheckFailed, told
 from .rig import Rig
+from .supply import SupplyWatch
 
 Report = dict[str, float]  # a frame's signals, and `t_ms`: when it was heard
 
@@ -47,12 +48,13 @@ class Bench:
         self.slack_ms = 0 if rig.is_virtual else _ADAPTER_DELAY_MS
         self.broadcast_ms = 0.0  # when the last one ended
         self.bridge = bridge
+        self.on_frames: Callable[[Frames], None] = lambda frames: None
         self._simulation = simulation
         self._stop: threading.Event | None = stop
         self._pilot = Pilot()
         self._next_sticks_ms = self._drained_ms = 0
         self._has_stopped = False  # by our own emergency stop
-        self._parts: list[Frames] = []
+        self._supply = SupplyWatch(rig)
         self._fresh: list[RawFrame] = []
         self._undecoded: dict[tuple[int, int], list[tuple[float, bytes]]] = defaultdict(list)
         self._reports: dict[tuple[int, int], list[Report]] = defaultdict(list)
@@ -61,10 +63,6 @@ class Bench:
     @property
     def now_ms(self) -> int:
         return self._simulation.world.now_ms
-
-    @property
-    def frames(self) -> Frames:
-        return np.concatenate([np.empty(0, FRAME_DTYPE), *self._parts])
 
     def wait(self, span_ms: float) -> None:
         end_ms, self._fresh = self.now_ms + round(span_ms), []
@@ -84,6 +82,8 @@ class Bench:
             self.collect()
             if self._stop and not self._has_stopped and self._undecoded[2, ESTOP.ident]:
                 raise Interrupted("somebody else sent an emergency stop")
+            if self._stop and (node := self._supply.cut_node) is not None:
+                raise Interrupted(f"{board_name(node)} lost its motors' supply")
 
     def until(self, is_so: Callable[[], Any], limit_ms: float, step_ms: int = 10) -> bool:
         end_ms = self.now_ms + limit_ms
@@ -100,7 +100,6 @@ class Bench:
         """Note what has passed on the simulated buses, and put it on the real ones."""
         if not len(frames := self._simulation.world.tap.take()):
             return
-        self._parts.append(frames)
         for t_s, bus, ident, length, payload in frames.tolist():
             data = bytes(payload[:length])
             if self.bridge:
@@ -109,8 +108,10 @@ class Bench:
             if bus == 2:
                 self._fresh.append((ident, data))
                 self._pilot.hear(ident, data)
+                self._supply.hear(ident, data)
             elif ident == GAIT.ident:
                 self.broadcast_ms = 1000 * t_s
+        self.on_frames(frames)
 
     def heard(
         self, frame: Frame, number: int = 0, since_ms: float = 0, bus: int = 2

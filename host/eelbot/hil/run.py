@@ -1,18 +1,22 @@
 """One run of the suite on a rig, from the rig file to the folder of results."""
 
+import contextlib
+import dataclasses
 import json
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..destination import Destination
-from ..logs import to_candump
-from ..output import writing
+from ..errors import EelError
+from ..live.recorder import Recorder
+from ..live.wire import Message, message
+from ..logs import Frames
 from .assembly import assembled, with_carried_robot
 from .rig import Rig
 from .suite import Outcome, run_suite
-from .writing import as_junit, as_page, as_summary
+from .writing import as_junit, as_page, as_summary, ending
 
 
 class Run(NamedTuple):
@@ -34,22 +38,19 @@ def run_rig(
 ) -> Run:
     rig = with_carried_robot(rig)
     with assembled(rig, stop) as bench:
-        folder, written = destination.create({"robot.toml": rig.robot}), 0
+        folder = destination.create({"robot.toml": rig.robot})
+        # It writes from its own thread: real motors' boards cannot wait for a disk.
+        with contextlib.closing(Recorder(folder.file("can.log"))) as recorder:
+            bench.on_frames = lambda frames: recorder.add(_as_messages(frames))
 
-        def write_log() -> None:
-            nonlocal written
-            frames = bench.frames
-            with writing(folder.path), folder.file("can.log").open("ab") as log:
-                log.write(to_candump(frames[written:]).encode())
-            written = len(frames)
+            def between_checks(done: int) -> None:
+                if recorder.failure:
+                    raise recorder.failure
+                on_progress(done)
 
-        def between_checks(done: int) -> None:
-            if done and not rig.is_real_time:  # Real motors' boards cannot wait for a disk.
-                write_log()
-            on_progress(done)
-
-        outcome = run_suite(bench, between_checks)
-    write_log()
+            outcome = run_suite(bench, between_checks)
+    if recorder.failure:
+        raise EelError(ending(dataclasses.replace(outcome, error=str(recorder.failure))))
     is_whole = not outcome.is_interrupted
     place = folder.home if is_whole else folder.path
     summary = as_summary(rig, bench.version, outcome) | {"folder": str(place)}
@@ -62,3 +63,10 @@ def run_rig(
     )
     folder.finish(is_whole)
     return Run(outcome, summary, folder.path)
+
+
+def _as_messages(frames: Frames) -> Iterator[Message]:
+    for t_s, bus, ident, length, payload in frames.tolist():
+        heard = message(bus, ident, bytes(payload[:length]))
+        heard.timestamp = t_s
+        yield heard

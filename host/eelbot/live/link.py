@@ -2,16 +2,18 @@
 
 import contextlib
 import os
+import re
 import sys
 import time
 from typing import Protocol
 
 import serial
 
-from ..errors import EelError
+from ..errors import EelError, InputError
 from ..logs import OPERATOR_BUS
 from ..logs.buses import bus_of
 from ..protocol.slcan import frames_in, to_line
+from ..robot import load_robot
 from .ports import why_not_open
 from .rate_search import RateSearch
 from .wire import POLL_S, Message, Wire, is_ours, message, one_line
@@ -36,7 +38,9 @@ class Port(Protocol):
     def close(self) -> None: ...
 
 
-def open_link(name: str, baud: int) -> "Link":
+def open_link(name: str, file_baud: int) -> "Link":
+    """`name` may end in @ and the head's present rate, where that is not the robot file's."""
+    name, baud = _split_rate(name, file_baud)
     try:
         if os.path.realpath(name).startswith(("/dev/pts/", "/dev/ttys")):
             _refuse_a_window(name)
@@ -55,7 +59,16 @@ def open_link(name: str, baud: int) -> "Link":
             port.baudrate = new
             port.write(_OPEN)
 
-    return Link(name, port, RateSearch(baud, set_baud))
+    return Link(name, port, RateSearch(baud, set_baud, file_baud))
+
+
+def _split_rate(name: str, file_baud: int) -> tuple[str, int]:
+    if not (given := re.fullmatch(r"(.+)@([0-9]{1,12})", name)) or os.path.exists(name):
+        return name, file_baud
+    try:
+        return given[1], load_robot({"boards": {"link_baud": int(given[2])}}).boards.link_baud
+    except InputError as error:
+        raise InputError(f"{name}: the rate {str(error).rpartition(': ')[2]}") from None
 
 
 def _refuse_a_window(name: str) -> None:

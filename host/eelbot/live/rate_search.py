@@ -22,8 +22,9 @@ _NOISE_S, _NOISE_BYTES = 0.1, 100  # A head sends a frame every few milliseconds
 class RateSearch:
     """Only noise comes from a head at another rate: one whose file was not given, or is new."""
 
-    def __init__(self, baud: int, set_baud: Callable[[int], None]) -> None:
-        self._given = self._baud = baud
+    def __init__(self, baud: int, set_baud: Callable[[int], None], *likely: int) -> None:
+        self._baud = baud
+        self._bauds = dict.fromkeys((baud, *likely, *_USUAL_BAUDS))
         self._set_baud = set_baud
         self._next_bauds: Iterator[int] | None = None
         self._noise_bytes, self._noise_began_s = 0, 0.0
@@ -41,5 +42,5 @@ class RateSearch:
 
     def _candidates(self, last: int) -> Iterator[int]:
         """Every other one is the last, so that a spell of real noise costs a swim little."""
-        others = [baud for baud in dict.fromkeys((self._given, *_USUAL_BAUDS)) if baud != last]
+        others = [baud for baud in self._bauds if baud != last]
         return itertools.cycle([one for baud in others for one in (baud, last)])
