@@ -52,6 +52,11 @@ class Destination:
         if self._folder:
             self._folder.close()
 
+    def staying_robot_file(self) -> Path | None:
+        """The folder's own, if that is an input: the run then writes none."""
+        folder = self._folder
+        return folder.home / ROBOT_FILE if folder and folder.is_input(ROBOT_FILE) else None
+
     def create(self, tables: Mapping[str, Table]) -> OutputFolder:
         """Begin the run with an empty log, and these inputs under their file names."""
         self._folder = folder = self._folder or claim_folder(self._make(), _FILES, ())

@@ -274,6 +274,13 @@ def test_it_takes_the_robots_own_file_flags_another_and_finds_the_robot_again(tm
         until(lambda: page.view["link"]["state"] == "up")
 
 
+def test_it_names_each_protection_that_is_off(tmp_path):
+    (tmp_path / "r.toml").write_text("boards.leak_probe = false\nsensors.hull_range_kpa = 0")
+    with Console("--robot=r.toml", cwd=tmp_path) as console, Visitor(console.url) as page:
+        titles = [alert["title"] for alert in until(lambda: page.robot.get("alerts"))]
+    assert titles == ["Leak protection off", "Hull pressure protection off"]
+
+
 def test_a_replay_on_the_wrong_robot_file_says_so(tmp_path):
     simulate({"duration_s": 1}, SMALL, out=tmp_path / "run")
     (tmp_path / "r.toml").write_text("vertebrae = 4\nwater.friction = 0.02")

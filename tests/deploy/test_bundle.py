@@ -114,7 +114,8 @@ def test_nothing_is_overwritten_unasked(folder, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("pins", "message"), [("nucleo", "boards.pins: nucleo"), ("mine.py", "mine.py: No such file")]
+    ("pins", "message"),
+    [("nucleo", "boards.pins: nucleo"), ("mine.py", "mine.py: No such file; boards.pins names")],
 )
 def test_unknown_pins_are_named(tmp_path, pins, message):
     (tmp_path / "robot.toml").write_text(f"[boards]\npins = '{pins}'")

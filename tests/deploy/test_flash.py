@@ -28,7 +28,7 @@ from support.flashed import (
     stub_bundle,
     virtual_bundle,
 )
-from support.shell import EEL, eel_here
+from support.shell import EEL, eel_here, one_line
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("micropython")]
 
@@ -110,7 +110,10 @@ def test_a_bare_board_then_boots_the_real_firmware(tmp_path, option):
     bundle, node = virtual_bundle(), 0 if option == "--head" else 3
     write_bundle(bundle, tmp_path / "bundle")
     with VirtualBoard(tmp_path) as board:
-        result = eel_here("flash", option, "--port", board.port, "--bundle", tmp_path / "bundle")
+        words = "flash", option, "--port", board.port, "--bundle", tmp_path / "bundle"
+        if not node:
+            assert "carries no robot file; build it with --robot" in one_line(eel_here(*words), 2)
+        result = eel_here(*words, "--robot", os.devnull)
         assert result.returncode == 0, result.stdout
         assert result.stdout.endswith(f"  ok      runs {bundle.version:08x}, had none\n")
         assert after_power_cycle(board) == runs(bundle, node)

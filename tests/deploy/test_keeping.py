@@ -126,6 +126,30 @@ def test_without_a_file_the_robot_keeps_its_own_with_its_pins(reach, file_of):
     assert (again["version"], results(again)) == (first["version"], ["unchanged"] * 3)
 
 
+def test_a_bundle_that_was_built_without_the_file_harms_no_robot(reach, file_of, tmp_path):
+    own = {"motors": {"encoder_sign": -1}}
+    bench, options = reach(own), ("--bundle", tmp_path / "bundle")
+    assert "for the default robot" in eel_here("build", "--out", tmp_path / "bundle").stdout
+    refusal = one_line(eel_here("update", "--port", "unused", *options), 2)
+    assert "is for the default robot, but the head carries another" in refusal
+    result = eel_here("update", "--port", "unused", *options, "--robot", file_of(own))
+    assert "motors.encoder_sign: 1 in the bundle, -1 in the file" in one_line(result, 2)
+    assert FlashReader(bench).robot() == load_robot(own)
+    assert "-1 on the robot, 1 in the file" in update(*options, "--robot", file_of({}))
+    assert set(results(update(*options, "--json"))) == {"unchanged"}
+
+
+def test_a_file_of_ports_goes_with_any_bundle_and_no_other_file_does(file_of, tmp_path):
+    assert eel_here("build", "--robot", file_of(OWN), "--out", tmp_path / "bundle").returncode == 0
+    ports = {"board": [{"node": 0, "port": str(tmp_path / "none")}]}
+    for keys, status in (({"vertebrae": 4}, 1), (OWN, 1), (SHALLOW, 2)):  # 1: the port was tried
+        options = "--bundle", tmp_path / "bundle", "--robot", file_of(keys | ports)
+        assert (result := eel_here("flash", *options)).returncode == status
+    assert "limits.depth_m: 6 in the bundle, 4 in the file" in result.stderr
+    options = "--bundle", tmp_path / "bundle", "--head", "--port", tmp_path / "none"
+    assert eel_here("flash", *options).returncode == 1
+
+
 def test_a_changed_value_replaces_a_stored_one_and_the_others_are_listed(reach, file_of):
     bench = reach(OWN, loss=0.02)
     store(bench, "limits.depth_m=30", "v03.q1.kp_v_per_rad=2500")

@@ -8,6 +8,7 @@ import resource
 import shutil
 import signal
 import subprocess
+import sys
 from contextlib import suppress
 
 import pytest
@@ -176,6 +177,26 @@ def test_a_full_disk_leaves_the_earlier_run(here):
     assert result.returncode == 1 and "File too large" in result.stderr
     (new,) = here.glob("run/unfinished_*")
     assert files_in(here / "run") == old and new.name in result.stderr
+
+
+def test_a_full_disk_under_a_build_gives_one_line_and_no_short_bytecode(here, monkeypatch):
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # The limit would cut a .pyc short.
+
+    def limited(command, most_bytes):
+        def limit():
+            resource.setrlimit(resource.RLIMIT_FSIZE, (most_bytes, most_bytes))
+
+        return subprocess.run(command, preexec_fn=limit, capture_output=True, text=True)
+
+    assert "cannot write: File too large" in one_line(limited([*EEL, "build"], 100), 1)
+    # With the signal ignored, mpy-cross meets a failed write, as it does on a full disk.
+    script = """
+import functools, mpy_cross
+from eelbot.deploy.modules import bytecode
+mpy_cross.run = functools.partial(mpy_cross.run, restore_signals=False)
+bytecode("a", "a = 1")
+"""
+    assert "File too large" in limited([sys.executable, "-c", script], 10).stderr
 
 
 def test_a_pair_of_files_is_replaced_only_once_both_are_on_the_disk(here, monkeypatch):

@@ -9,6 +9,7 @@ import tomli_w
 
 import eelbot
 from eelbot import load_robot
+from eelbot.live import introduction
 from eelbot.settings.client import SettingsClient
 from eelbot.settings.flash import FlashReader
 from eelbot.settings.names import parse
@@ -98,6 +99,27 @@ def test_status_shows_each_key_that_differs(tmp_path):
     assert "vertebrae: 4 on the robot, 6 in the file" in refusal
 
 
+def test_status_shows_the_stored_settings_and_a_protection_that_they_turn_off():
+    with Tank(robot=OWN) as tank:  # Its sensor reads up to 50 kPa.
+        changes = "limits.hull_high_kpa=60", "v03.q2.kp_v_per_rad=2500"
+        assert eel_here("settings", *changes, *tank.options).returncode == 0
+        table = eel_here("status", *tank.options).stdout
+        with eelbot.connect(**tank.keywords) as robot:
+            robot.arm()
+            status = robot.status()
+    assert "hull_pressure protection is off" in table
+    assert "stored: v03.q2.kp_v_per_rad = 2500, which counts instead of 4000" in table
+    assert status["stored"][0] == {"name": "limits.hull_high_kpa", "value": 60, "file": 12}
+    assert [one["name"] for one in status["protections_off"]] == ["hull_pressure"]
+
+
+def test_a_recording_that_never_learns_its_robot_says_so(tmp_path, monkeypatch):
+    monkeypatch.setattr(introduction, "told_digest", lambda _: None)  # as with release 0.1
+    with Tank() as tank:
+        result = eel_here("record", "--duration=0.5", "--out", tmp_path, *tank.options)
+    assert result.returncode == 0 and "the default robot's is assumed" in result.stderr
+
+
 @pytest.mark.parametrize("way", ["link", 1])
 def test_a_recording_files_the_robots_own(way, tmp_path):
     with Tank(way, robot=OWN) as tank:
@@ -132,6 +154,19 @@ def test_a_run_files_the_robots_own_and_not_the_one_beside_its_scenario(tmp_path
         result = eel_here("run", scenario, "--out", tmp_path / "run", *tank.options)
     assert result.returncode == 0 and "vertebrae: 4 on the robot, 6 in the file" in result.stderr
     assert load_robot(tmp_path / "run/robot.toml") == load_robot(OWN)
+
+
+def test_a_run_is_not_filed_under_another_robot_in_its_scenarios_own_folder(tmp_path):
+    scenario = saved(tmp_path / "rest.toml", {"duration_s": 0.5})
+    with Tank(robot=OWN) as tank:
+        for keys, status in ((OTHER, 2), (OWN, 0)):
+            saved(tmp_path / "robot.toml", keys)
+            result = eel_here("run", scenario, "--out", tmp_path, "--force", *tank.options)
+            assert (result.returncode, "is not this robot's" in result.stderr) == (
+                status,
+                status > 0,
+            )
+            assert (tmp_path / "can.log").exists() == (not status)
 
 
 def test_a_script_files_the_robots_own_with_its_stored_settings(tmp_path):

@@ -62,3 +62,10 @@ def test_the_default_is_ten_seconds():
 def test_a_timeout_that_is_no_time_is_refused(timeout_s):
     with pytest.raises(InputError, match="timeout_s must be more than 0"):
         eelbot.connect("./none", timeout_s=timeout_s)
+
+
+@pytest.mark.parametrize("duration_s", [math.nan, "3"])
+def test_so_is_a_wait_which_would_hold_the_timeout_off_for_ever(duration_s):
+    refusal = pytest.raises(InputError, match="duration_s must be a number")
+    with Tank() as tank, eelbot.connect(**tank.keywords) as robot, refusal:
+        robot.wait(duration_s)

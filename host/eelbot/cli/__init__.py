@@ -117,9 +117,9 @@ def _run(words: list[str]) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     except OSError as error:
-        if error.errno != errno.ENOSPC:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise
-        say(f"cannot write: {error.strerror}")  # Such as stdout, sent to a file.
+        say(f"cannot write: {error.strerror}")  # Such as a temporary file, or stdout.
         return 1
 
 

@@ -45,6 +45,6 @@ def build(
             json.dumps(summary | {"image_bytes": sizes, "slot_bytes": room, "protections_off": off})
         )
         return
-    print(f"Wrote version {version} to {out}")
+    print(f"Wrote version {version} to {out}{'' if robot_file else ', for the default robot'}")
     for role, size in sizes.items():
         print(f"  {role} image: {size:,} bytes, {size / room:.0%} of a slot")

@@ -11,9 +11,9 @@ from .messages import warn_of_protections_off
 
 if TYPE_CHECKING:
     from ..deploy.bundle import Bundle
-    from ..deploy.stored import Stored
     from ..robot import Robot
     from ..robot.keys import Difference
+    from ..settings.stored import Stored
 
 BundleFolder = Annotated[
     Path | None,
@@ -35,6 +35,8 @@ def given_bundle(
     if folder:
         stored = read_bundle(folder)
         _check_node(folder, stored.nodes, node)
+        if robot and robot_file and (built_for := stored.robot):
+            _check_agreement(folder, built_for, robot, robot_file)
         return stored
     if not (robot and robot_file):
         return None
@@ -54,6 +56,21 @@ def keeping_bundle(carried: "Robot | None", board: str, node: int) -> "Bundle":
     return build_bundle(carried, BOARD_ARCH)
 
 
+def is_default(bundle: "Bundle") -> bool:
+    """As is one from an `eel build` whose `--robot` was forgotten."""
+    return bool((robot := bundle.robot) and _is_default(robot))
+
+
+def check_default(carried: "Robot | None", board: str) -> None:
+    """Unless it is asked for, the default robot goes only onto the default robot."""
+    if not (carried and _is_default(carried)):
+        raise InputError(
+            f"the bundle is for the default robot, but {board} carries "
+            f"{'another' if carried else 'no'} robot file; build it with --robot, "
+            "or to install the default robot, give its file here with --robot"
+        )
+
+
 def warn_of_protections(bundle: "Bundle") -> None:
     if robot := bundle.robot:
         warn_of_protections_off(robot)
@@ -70,6 +87,28 @@ def stored_lines(stored: "Iterable[Stored]") -> Iterator[str]:
 def _section(title: str, things: Iterable[object]) -> Iterator[str]:
     if lines := [f"  {thing}" for thing in things]:
         yield from (title, *lines)
+
+
+def _is_default(robot: "Robot") -> bool:
+    from ..robot import load_robot
+    from ..robot.keys import differences
+
+    return not differences(robot, load_robot())
+
+
+def _check_agreement(folder: Path, built_for: "Robot", robot: "Robot", file: Path) -> None:
+    """A file that says no more than its ports and its size goes with any bundle."""
+    from ..analysis.layout import sized
+    from ..robot import load_robot
+    from ..robot.carried import all_differences
+
+    default = load_robot()
+    is_bare = _is_default(sized(robot, default.vertebrae, default.vertebrae_per_node))
+    if is_bare and any(board.port for board in robot.board):
+        return
+    if found := all_differences(built_for, robot):
+        keys = "; ".join(one.told("in the bundle") for one in found)
+        raise InputError(f"{folder}: was not built from {file} ({keys}); build it again")
 
 
 def _check_node(source: object, nodes: int, node: int) -> None:

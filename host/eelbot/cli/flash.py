@@ -15,7 +15,9 @@ from .bundles import (
     BundleFolder,
     NewRobotFile,
     changed_lines,
+    check_default,
     given_bundle,
+    is_default,
     keeping_bundle,
     stored_lines,
     warn_of_protections,
@@ -66,8 +68,9 @@ def flash(
     ports = _ports(robot, robot_file, port, 0 if head else node)
     limits, results = Limits(timeout_s, 6 * timeout_s), []
     bundle = given_bundle(bundle_folder, robot, robot_file, max(ports))
-    # With no robot file, the only port is that of --port.
-    bundle = bundle or _keeping_bundle(str(port), max(ports), limits)
+    if not bundle or (not robot_file and is_default(bundle)):
+        # With no robot file, the only port is that of --port.
+        bundle = _keeping_bundle(str(port), max(ports), limits, bundle)
     warn_of_protections(bundle)
     version = f"{bundle.version:08x}"
     with stop_signals() as stop:
@@ -99,12 +102,14 @@ def flash(
         raise typer.Exit(INTERRUPTED if stop.is_set() else 1)
 
 
-def _keeping_bundle(port: str, node: int, limits: "Limits") -> "Bundle":
+def _keeping_bundle(port: str, node: int, limits: "Limits", default: "Bundle | None") -> "Bundle":
     from ..deploy.board_survey import robot_on
 
     try:
         with robot_on(port, limits) as carried:
-            return keeping_bundle(carried, "this board", node)
+            if default:
+                check_default(carried, "this board")
+            return default or keeping_bundle(carried, "this board", node)
     except EelError as error:
         kind = InputError if isinstance(error, InputError) else EelError
         raise kind(f"{port}: {error}") from None

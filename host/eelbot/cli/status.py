@@ -94,6 +94,10 @@ def _render(status: dict[str, Any], doubts: list[str]) -> "Group":
         if board["crash"]:
             notes.append(Text(f"{_name(board)}: crashed at {board['crash']}", "red"))
     notes += [Text(doubt, "yellow") for doubt in doubts]
+    stored = "stored: {name} = {value:g}, which counts instead of {file:g}"
+    notes += [Text(stored.format(**one)) for one in status["stored"] or ()]
+    if status["stored"] is None and status["robot_source"] == "robot":
+        notes.append(Text("the stored settings could not be read", "yellow"))
     return Group(Text(", ".join([status["state"], *known]), "bold"), table, *notes)
 
 

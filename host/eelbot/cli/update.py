@@ -11,7 +11,9 @@ from .bundles import (
     BundleFolder,
     NewRobotFile,
     changed_lines,
+    check_default,
     given_bundle,
+    is_default,
     keeping_bundle,
     stored_lines,
     warn_of_protections,
@@ -53,6 +55,8 @@ def update(
     try:
         with where.open(robot or (bundle.robot if bundle else None)) as wire:
             await_head(connection := WireConnection(wire))
+            if bundle and not robot and is_default(bundle):
+                check_default(lasting_robot(connection), "the head")
             differences = _differences(connection, bundle) if bundle else []
             bundle = bundle or keeping_bundle(lasting_robot(connection), "the head", last)
             warn_of_protections(bundle)

@@ -137,6 +137,7 @@ class Tether:
         except EelError as error:  # A sick robot is the one that most needs a pilot.
             facts |= {"settings": None, "settings_error": str(error)}
         try:
+            dive.check_record(self._destination)
             self.folder = LiveFolder(
                 self._destination, {"robot.toml": dive.robot}, facts | dive.origin()
             )

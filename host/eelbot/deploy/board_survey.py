@@ -12,10 +12,10 @@ from typing import Any
 from ..errors import EelError
 from ..robot import Robot
 from ..robot.carried import CARRIED, carried_robot, unpacked
+from ..settings.stored import with_file_values
 from .bundle import MICROPYTHON, SETTINGS, installer_source
 from .first_release import built_values
 from .repl import Repl, ScriptError, last_line
-from .stored import with_file_values
 
 _CHIP = "STM32G4"  # Its pages are of 2 kB. On a chip with larger ones, a write tears other data.
 _IDENTIFY = """

@@ -4,6 +4,7 @@ import functools
 import hashlib
 import importlib
 import json
+import os
 import struct
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
@@ -208,7 +209,10 @@ def _pin_file(sources: Mapping[str, str], pins: str, folder: Path) -> tuple[str,
         if name.startswith(f"{_PINS}.") and not name.endswith(".__init__")
     }
     if pins.lower().endswith(".py"):
-        return _OWN, read_pin_file(path_from(folder, pins), next(iter(known.values())))
+        if not os.path.lexists(path := path_from(folder, pins)):
+            advice = "boards.pins names it, so copy it along with the robot file"
+            raise InputError(f"{path}: No such file; {advice}")
+        return _OWN, read_pin_file(path, next(iter(known.values())))
     if pins.lower() not in known:
         raise InputError(f"boards.pins: {pins}: {unknown('board', pins.lower(), known)}")
     return pins.lower(), known[pins.lower()]

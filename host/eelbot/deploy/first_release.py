@@ -7,7 +7,7 @@ Only its image shows whether a new file changes that value.
 import json
 
 from ..robot.settings import BoardSettings
-from .stored import Place, values_of
+from ..settings.stored import Place, values_of
 
 # Its settings file has a line for each board, with shortened keys. These are they, in order.
 _HEAD = """

@@ -15,10 +15,10 @@ from eelfw.service.slots import FIRST_SLOT_PAGE, SLOT_PAGES
 from ..errors import EelError
 from ..robot.carried import all_differences
 from ..robot.keys import Difference
+from ..settings.stored import Stored, moved, review
 from .board_survey import BoardSurvey, Limits, expect_answers, let_run, run_installer
 from .bundle import Bundle, role_of
 from .repl import RUNNING, Interrupted, Repl, last_line
-from .stored import Stored, moved, review
 
 Calibration = Literal["keep", "erase"]
 

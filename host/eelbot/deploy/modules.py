@@ -105,4 +105,8 @@ def bytecode(name: str, text: str, has_line_numbers: bool = True) -> bytes:
         process = mpy_cross.run(*options, cwd=scratch, stderr=subprocess.PIPE)
         if (complaint := process.communicate()[1].decode(errors="replace")) or process.returncode:
             raise EelError(f"{name}: mpy-cross: {' '.join(complaint.split())}")
-        return out.read_bytes()
+        code = out.read_bytes()
+        # mpy-cross ignores a full disk, and leaves the file short. One more byte then raises.
+        with out.open("ab") as file:
+            file.write(b"\0")
+        return code

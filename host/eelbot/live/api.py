@@ -1,5 +1,6 @@
 """`connect`, for scripts."""
 
+import math
 import os
 import threading
 import warnings
@@ -82,6 +83,9 @@ class LiveRobot:
 
     def wait(self, duration_s: float) -> None:
         """Let that much of the robot's time pass. Raises as soon as something stops the robot."""
+        # A NaN would never end, and no timeout could disarm the robot meanwhile.
+        if not isinstance(duration_s, Real) or math.isnan(duration_s):
+            raise InputError(f"wait: duration_s must be a number of seconds, not {duration_s!r}")
         with self._timeout.call():
             self._check()
             self._wait_for(lambda: False, duration_s)

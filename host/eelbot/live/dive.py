@@ -8,11 +8,12 @@ from eelfw.core.node.motion import LONGEST_EASE_MS
 from eelfw.core.settings import lengthened
 
 from ..destination import Destination
-from ..errors import EelError
+from ..errors import EelError, InputError
 from ..protocol.choices import FAULT, RESULT
 from ..protocol.frames import HEAD_STATUS, NODE_STATUS
 from ..protocol.pilot import Answer
-from ..robot import Robot
+from ..robot import Robot, load_robot
+from ..robot.keys import differences
 from ..robot.settings import file_digest
 from ..scenario import Scenario
 from ..settings.client import SettingsClient
@@ -22,6 +23,7 @@ from .crashes import Crashes
 from .folder import LiveFolder
 from .session import MOVING, Session
 from .status import STALE_S, named, snapshot
+from .stored import StoredSettings
 from .survey import identify, with_settings
 
 _DISARM_S = 1.0
@@ -38,6 +40,7 @@ class Dive:
         session.listen()
         self.identified = identify(session.watch, session, given)
         self.robot = self.identified.robot
+        self._stored = StoredSettings(session, self.robot)
 
     @classmethod
     def open(
@@ -59,10 +62,12 @@ class Dive:
             raise
 
     def status(self) -> dict[str, Any]:
-        source, differences = self.identified.source, self.identified.differences
-        file = {"robot_source": source, "differences": [one._asdict() for one in differences]}
-        unknown = {} if source == "robot" else {"protections_off": None}
-        return self._crashes.add_to(self._snapshot()) | file | unknown
+        source, found = self.identified.source, self.identified.differences
+        file = {"robot_source": source, "differences": [one._asdict() for one in found]}
+        status = self._crashes.add_to(self._snapshot()) | file
+        if source != "robot":
+            return status | {"protections_off": None, "stored": None}
+        return self._stored.add_to(status)
 
     def _snapshot(self) -> dict[str, Any]:
         with self.session.changed:
@@ -71,9 +76,19 @@ class Dive:
     def record(self, destination: Destination, scenario: Scenario | None = None) -> None:
         """Start a run folder, with the versions and the settings that the boards give."""
         facts = {"boards": self.versions(), "settings": self.read_settings()} | self.origin()
+        self.check_record(destination)
         tables = {"robot.toml": self.robot} | ({"scenario.toml": scenario} if scenario else {})
         self.folder = LiveFolder(destination, tables, facts)
         self.session.on_messages = self.folder.recorder.add
+
+    def check_record(self, destination: Destination) -> None:
+        """Refuse a folder that would file another robot. Call it after `read_settings`."""
+        if not (path := destination.staying_robot_file()):
+            return
+        filed = load_robot(path)
+        if all(differences(one, filed) for one in (self.identified.robot, self.robot)):
+            cause = "is not this robot's, and would pass for the run's; choose another folder"
+            raise InputError(f"{path}: {cause}")
 
     def origin(self) -> dict[str, str]:
         """Of `robot`, for a run's summary. Call it after `read_settings`."""

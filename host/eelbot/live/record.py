@@ -66,6 +66,9 @@ def record(
         try:
             folder.finish(robot, facts | {"interrupted": bool(failure)}, is_whole=not failure)
             report = str(folder.path / "report.html")
+            if introduction:
+                taken = "the given one" if robot else "the default robot's"
+                warn(f"the robot did not tell its robot file in this time, so {taken} is assumed")
         except InputError as error:  # A log of some other machine is still a log.
             no_report = str(error)
             folder.output.finish(is_whole=not failure)

@@ -50,7 +50,7 @@ class Identified:
                 "and its protections are unknown"
             )
         for difference in self.differences:
-            yield f"{difference}; the robot's value is used"
+            yield f"{difference}; the robot's own file is used"
 
 
 def told_digest(watch: Watch) -> FileDigest | None:

@@ -19,7 +19,10 @@ class Difference(NamedTuple):
     file: Any
 
     def __str__(self) -> str:
-        return f"{self.key}: {_shown(self.robot)} on the robot, {_shown(self.file)} in the file"
+        return self.told("on the robot")
+
+    def told(self, where: str) -> str:
+        return f"{self.key}: {_shown(self.robot)} {where}, {_shown(self.file)} in the file"
 
 
 def motor_name(vertebra: int, motor: int) -> str:

@@ -14,8 +14,8 @@ from ...protocol.update_frames import UPDATE_HEAD_WORD, UPDATE_NODE_WORD
 from ...robot import Robot
 from ...settings.client import Connection
 from ...settings.flash import FlashReader
+from ...settings.stored import Stored
 from ..bundle import Bundle, role_of
-from ..stored import Stored
 from .client import ArmedError, BoardError, Reply, UpdateClient
 from .rollcall import call_roll
 from .settling import settle

@@ -12,9 +12,9 @@ from ...robot.carried import CARRIED
 from ...settings.client import Connection, SettingsClient
 from ...settings.flash import FlashReader
 from ...settings.names import Setting
+from ...settings.stored import Stored, lacks_file_values, review, with_file_values
 from ..bundle import SETTINGS
 from ..first_release import built_values
-from ..stored import Stored, lacks_file_values, review, with_file_values
 
 
 def settle(connection: Connection, robot: Robot, nodes: Iterable[int]) -> dict[int, list[Stored]]:

@@ -1,4 +1,4 @@
-"""What becomes of a board's stored settings when it gets another robot file."""
+"""Which of a board's stored settings count with a robot file, and which give way to it."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from eelfw.service.settings import changes_in
 
 from ..robot import Robot
 from ..robot.settings import BoardSettings, board_settings
-from ..settings.names import Setting, settings_of
+from .names import Setting, settings_of
 
 Place = tuple[int, int]  # a setting's key and motor
 Outcome = Literal["kept", "kept_unchecked", "replaced", "dropped"]
