@@ -12,10 +12,11 @@ from eelfw.core.ports import CanPort
 
 
 class Leaking:
-    def sample(self):
+    def send(self, queue, number, sample_ms):
         status = NodeStatus()
         status.fault, status.wet = codes.FAULT_LEAK, 1
-        return status
+        status.sample_ms = sample_ms
+        status.send(queue, number)
 
 
 def sent(node, times_us, is_needed=True):

@@ -76,7 +76,8 @@ def test_strain_is_the_share_of_about_the_last_quarter_second_with_a_drive_clipp
         node.servos[4].limit = limit  # A servo that is off leaves this as it is.
         for _ in range(ms):
             node.tick(0)
-        return node._status.sample().strain_q20 / 2**20
+        node._status.send(node.io.bus2.tx, 1, 0)
+        return node.status.strain_q20 / 2**20
 
     assert strain_after(0, codes.LIMIT_NONE) == 0
     assert strain_after(256, codes.LIMIT_SUPPLY) == pytest.approx(1 - 1 / math.e, abs=0.01)

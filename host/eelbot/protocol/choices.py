@@ -197,7 +197,7 @@ VERDICT = Choices.explained(
     Reason("lapsed", "The board heard no request for too long.", "Check the link, and try again."),
     Reason("busy", "The board is running another motor, or storing.", "Try again."),
     Reason("estop", "The robot is in an emergency stop.", "Clear it."),
-    Reason("moving", "The robot is armed, homing or easing.", "Disarm it and wait 4 s."),
+    Reason("moving", "The robot is armed, homing or easing.", "Disarm it, and let its ease end."),
     Reason("bus1_lost", "The node does not hear bus 1, or has just had a fault.", "Check bus 1."),
     Reason("too_hot", "A motor of this board is near its heat limit.", "Let it cool."),
     Reason("driver_fault", "The motor's driver signals a fault.", "Check its wiring and supply."),

@@ -21,7 +21,7 @@ _CAUSES = {
     "unknown": "it does not know this setting; is the robot file the right one?",
     "out_of_range": "out of range: keep current_limit_a within current_range_a, cell_flat_v "
     "below cell_warn_v, and hull_low_kpa below hull_high_kpa",
-    "armed": "the robot is armed, still easing or being jogged; disarm it and wait 4 s",
+    "armed": "the robot is armed, still easing or being jogged; disarm it and let it ease",
     "not_stored": "its flash did not keep what was written",
 }
 

@@ -1,5 +1,7 @@
 """A standard CAN data frame, and the signals in its payload."""
 
+FAMILY = 0x7C0  # This masks the number of a board or a vertebra out of an identifier.
+
 
 def in_steps(value: int, step: int) -> int:
     """Rounded to the nearest."""

@@ -9,6 +9,7 @@ MOVING = 2
 _LEAD_UDEG = 1_000_000  # The goal stays this close to the axis, which is enough for full current.
 # Water stalls an axis too, but seldom for this long; the span tells if it did.
 _DWELL_MS = 600
+_BOUNCE_MS = 200  # An axis that strikes a stop sinks into it for less than this.
 _SPEED_UP_MS = 200
 _CREEP_UDEG = 150_000
 _ARRIVED_UDEG = 300_000
@@ -25,6 +26,9 @@ class StopSearch:
         self.phase = MOVING
         self.goal_udeg = 0
         self.middle_udeg = 0
+        # The furthest place where it has rested in this leg. As a long body sways, the water
+        # lifts an axis off its stop again.
+        self.stop_udeg = 0
         self.has_arrived = False  # at the end of this leg
         self.matches = False  # The span between the stops was the geometry's.
         self.udeg_per_ms = udeg_per_ms
@@ -45,12 +49,14 @@ class StopSearch:
         self._begin(MOVING, at_udeg, 1 if to_udeg > at_udeg else -1)
 
     def turn_round(self, at_udeg: int) -> None:
+        stop_udeg = self.stop_udeg
         if self.phase == FIRST_STOP:
             self._begin(SECOND_STOP, at_udeg, -self._direction)
+            self._from_udeg = stop_udeg
         else:
-            excess_udeg = self._travel_udeg(at_udeg) - self._span_udeg
+            excess_udeg = self._travel_udeg(stop_udeg) - self._span_udeg
             self.matches = -_SHORT_UDEG <= excess_udeg <= _LONG_UDEG
-            self.move(at_udeg, (self._from_udeg + at_udeg) // 2)
+            self.move(at_udeg, (self._from_udeg + stop_udeg) // 2)
 
     def step(self, at_udeg: int) -> None:
         if self._direction * (at_udeg - self._mark_udeg) > _CREEP_UDEG:
@@ -58,6 +64,8 @@ class StopSearch:
             self._still_ms = 0
         else:
             self._still_ms = min(self._still_ms + 1, _DWELL_MS)
+        if self._still_ms >= _BOUNCE_MS and self._direction * (at_udeg - self.stop_udeg) > 0:
+            self.stop_udeg = at_udeg
         if self.phase == MOVING:
             left_udeg = self.middle_udeg - self.goal_udeg
             speed = left_udeg // (_SPEED_UP_MS // 2)  # It slows down as it comes near.
@@ -77,6 +85,6 @@ class StopSearch:
     def _begin(self, phase: int, at_udeg: int, direction: int) -> None:
         self.phase = phase
         self.has_arrived = False
-        self.goal_udeg = self._from_udeg = self._mark_udeg = at_udeg
+        self.goal_udeg = self._from_udeg = self._mark_udeg = self.stop_udeg = at_udeg
         self._direction = direction
         self._speed = self._still_ms = 0

@@ -1,7 +1,7 @@
 """The head's tick: sense, receive, supervise, steer, broadcast and report."""
 
 from ..can import codes
-from ..can.frame import in_steps
+from ..can.frame import FAMILY, in_steps
 from ..can.queue import FrameQueue
 from ..drive.motor import Motor
 from ..drive.probe import Probe
@@ -20,7 +20,7 @@ from .operator import Operator
 from .orders import Orders
 from .reports import Reports
 from .roster import Roster
-from .router import FAMILY, Router
+from .router import Router
 from .safety import Safety
 from .status import Status
 from .supervisor import Supervisor

@@ -1,13 +1,12 @@
 """What the head knows of each node, and whether it still hears them."""
 
 from ..can import codes
-from ..can.frame import Frame
+from ..can.frame import FAMILY, Frame
 from ..can.messages import Cranks, Identity, NodeStatus
 from ..drive.encoder_check import WARNING_SLIP_UDEG
 from ..settings import Settings
 from ..timebase import BUS2_DOWN_MS
 
-_FAMILY = 64  # A frame's identifier is that of its family, plus a number below this.
 _COUNT_WRAP = 1 << 24
 # A node is silent once each of the others has sent this many frames since its last. Counting
 # frames, not time, keeps a cut or a lossy bus from looking like a dead node.
@@ -143,8 +142,8 @@ class Roster:
 
     def receive(self, frame: Frame) -> int:
         """Note a frame from bus 2. If it is a node's status, return that node, else 0."""
-        number = frame.ident % _FAMILY
-        family = frame.ident - number
+        family = frame.ident & FAMILY
+        number = frame.ident - family
         is_of_wrist = family in (codes.CRANKS, codes.EFFORT, codes.TRACKING)
         node = self._node_of(number) if is_of_wrist else number
         if not 1 <= node <= len(self.members):

@@ -1,7 +1,7 @@
 """Route the frames that reach the head, and spread an emergency stop."""
 
 from ..can import codes
-from ..can.frame import Frame
+from ..can.frame import FAMILY, Frame
 from ..drive.probe import Probe
 from ..mailbox import Mailbox
 from ..ports import Io
@@ -16,7 +16,6 @@ from .supervisor import Supervisor
 
 _ESTOP_REPEATS = 5  # one a tick, on both buses
 _STALE_MS = 10  # An order that has waited this long on a dead bus must not come out later.
-FAMILY = 0x7C0  # This masks a board's number out of an identifier.
 
 
 class Router:

@@ -23,7 +23,6 @@ class Distress:
         is_due = is_needed and (shared_us - self._due_us) % (1000 * DISTRESS_MS) < 1500
         self._port.cancel = True  # A frame that cannot leave in its turn must not leave later.
         if is_due and not self._was_due:
-            status = self._status.sample()
-            status.sample_ms = in_steps(shared_us, 1000) & SAMPLE_MASK
-            status.send(self._port.tx, NODE_DISTRESS - NODE_STATUS + self._node)
+            number = NODE_DISTRESS - NODE_STATUS + self._node
+            self._status.send(self._port.tx, number, in_steps(shared_us, 1000) & SAMPLE_MASK)
         self._was_due = is_due

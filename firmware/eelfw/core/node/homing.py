@@ -110,7 +110,8 @@ class Homing:
             self._sweep += 1
             self._begin_sweep((self._axis + 1) % _ROUND)
         elif self._sweep < _ROUGH_SWEEPS:
-            search.move(at_udeg, at_udeg - self._direction * self._spans_udeg[self._axis] // 2)
+            half_udeg = self._direction * self._spans_udeg[self._axis] // 2
+            search.move(at_udeg, search.stop_udeg - half_udeg)
         elif search.phase == FIRST_STOP:
             search.turn_round(at_udeg)
         else:

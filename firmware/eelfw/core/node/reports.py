@@ -77,9 +77,7 @@ class Reports:
         elif slot.kind == EFFORT:
             self._send_effort(wrist, sample_ms)
         elif slot.kind == NODE_STATUS:
-            status = self._status.sample()
-            status.sample_ms = sample_ms
-            status.send(self._tx, self._node)
+            self._status.send(self._tx, self._node, sample_ms)
         elif slot.wrist > 0 or any(one.is_on() for one in self._wrists):
             self._send_tracking(wrist, sample_ms)
         else:  # With nothing to track, this slot is free.

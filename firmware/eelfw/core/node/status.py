@@ -1,8 +1,9 @@
-"""The contents of the node's status frame."""
+"""The node's status frame."""
 
 from ..can.codes import LIMIT_NONE
 from ..can.health import fill_bus_health
 from ..can.messages import NodeStatus
+from ..can.queue import FrameQueue
 from ..drive.guard import Guard, hottest_q20
 from ..drive.probe import Probe
 from ..fixed import ONE_Q20
@@ -41,8 +42,10 @@ class Status:
         is_clipped = any(guard.servo.limit != LIMIT_NONE for guard in self._guards)
         self._strain_q20 += (ONE_Q20 * is_clipped - self._strain_q20) // _STRAIN_FILTER_MS
 
-    def sample(self) -> NodeStatus:
+    def send(self, queue: FrameQueue, number: int, sample_ms: int) -> None:
+        """`number` is added to the identifier."""
         status, safety = self.message, self._safety
+        status.sample_ms = sample_ms
         status.drive = safety.drive or self._probe.drive
         status.fault, status.fault_motor = safety.fault, safety.fault_motor
         status.homed, status.sound = safety.health.homed, safety.health.sound
@@ -51,4 +54,4 @@ class Status:
         status.wet = self._housekeeping.is_wet
         status.strain_q20, status.heat_q20 = self._strain_q20, hottest_q20(self._guards)
         fill_bus_health(status, self._io)
-        return status
+        status.send(queue, number)

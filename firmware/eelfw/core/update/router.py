@@ -1,14 +1,13 @@
 """The updater's frames on bus 2 and, in the head, across the link."""
 
 from ..can import codes
-from ..can.frame import Frame
+from ..can.frame import FAMILY, Frame
 from ..can.health import BusOffRecovery
 from ..can.queue import FrameQueue
 from ..head.link import Link
 from ..ports import CanPort
 
-ANY_BOARD = 0x7C0  # masks a board's number out of an identifier
-_ANY_REPLY = ANY_BOARD & ~(codes.SETTING_REPLY ^ codes.UPDATE_REPLY)
+_ANY_REPLY = FAMILY & ~(codes.SETTING_REPLY ^ codes.UPDATE_REPLY)
 _OUTBOX_FRAMES = 191  # more than a host may have under way
 _STALE_MS = 10  # A frame that has waited this long has nobody to acknowledge it.
 
@@ -22,21 +21,21 @@ class UpdateRouter:
         self._recovery = BusOffRecovery(port)
         self._waited_ms = 0
         self._sent_idents = [0] * len(port.tx.frames)  # in this tick
-        port.accept(codes.UPDATE_REQUEST, ANY_BOARD)  # First, so that words never crowd one out.
+        port.accept(codes.UPDATE_REQUEST, FAMILY)  # First, so that words never crowd one out.
         port.accept(codes.UPDATE_HEAD_WORD if is_head else codes.UPDATE_NODE_WORD)
         if is_head:
-            port.accept(codes.UPDATE_GAPS, ANY_BOARD)
+            port.accept(codes.UPDATE_GAPS, FAMILY)
             port.accept(codes.SETTING_REPLY, _ANY_REPLY)
 
     def pass_up(self, frame: Frame) -> None:
         """In the head, copy a board's answer to the link."""
-        family = frame.ident & ANY_BOARD
+        family = frame.ident & FAMILY
         if self._is_head and family in (codes.SETTING_REPLY, codes.UPDATE_REPLY, codes.UPDATE_GAPS):
             self._link.pass_up(frame, False)
 
     def pass_down(self, frame: Frame) -> None:
         """Queue a frame from the link for bus 2, if it is meant for the nodes."""
-        is_request = frame.ident & ANY_BOARD in (codes.SETTING_REQUEST, codes.UPDATE_REQUEST)
+        is_request = frame.ident & FAMILY in (codes.SETTING_REQUEST, codes.UPDATE_REQUEST)
         if is_request or frame.ident == codes.UPDATE_NODE_WORD:
             self.outbox.push_copy(frame)
 

@@ -4,13 +4,13 @@ Whatever touches the flash is a job for the main loop: see `service/update.py`.
 """
 
 from ..can import codes
-from ..can.frame import Frame
+from ..can.frame import FAMILY, Frame
 from ..can.messages import UpdateGaps, UpdateHeadWord, UpdateReply, UpdateRequest
 from ..head.link import Link
 from ..ports import Io, SerialPort
 from ..timebase import TICKS_WRAP_US
 from .image import GROUP_WORDS, Image
-from .router import ANY_BOARD, UpdateRouter
+from .router import UpdateRouter
 
 PROTOCOL = 1
 NO_JOB, WRITE_PAGE, BEGIN_TRIAL, CONFIRM, FINISH = range(5)
@@ -86,7 +86,7 @@ class Updater:
                     self.phase = codes.PHASE_RECEIVED
             return
         request, is_leaving = self._request, self._patience_us == _LEAVE_US
-        if is_leaving or frame.ident & ANY_BOARD != codes.UPDATE_REQUEST:
+        if is_leaving or frame.ident & FAMILY != codes.UPDATE_REQUEST:
             return
         if not request.unpack(frame):
             return

@@ -34,7 +34,7 @@ class BoardError(EelError):
 
 class ArmedError(EelError):
     def __init__(self) -> None:
-        super().__init__("refused: the robot is armed, homing or easing; disarm it and wait 4 s")
+        super().__init__("refused: the robot is armed, homing or easing; disarm it and let it ease")
 
 
 @dataclass(frozen=True)
