@@ -10,6 +10,7 @@ SHALLOW = {"limits": {"depth_m": 4}}
 SIX = {"vertebrae": 6}
 BUS2_CUT = {"t_s": 1, "kind": "bus_cut", "bus": 2}
 DEPTH_STUCK = {"t_s": 5, "kind": "sensor_stuck", "sensor": "depth"}
+GENTLE = {"frequency_hz": 0.2, "amplitude_deg": 8}
 
 
 def rescue(t_s, after_s=1, **sticks):
@@ -107,10 +108,19 @@ def test_the_reports_on_bus_1_leave_the_broadcast_on_time():
     assert np.ptp(np.diff(bus1["t_s"][bus1["id"] == 0x010])) < 60e-6
 
 
-@pytest.mark.parametrize("for_s, first_s", [(0.02, 5), (0.005, 5), (0.01, 5.9)])
-def test_lost_counts_warn_and_then_stop_before_3_degrees(for_s, first_s):
-    dropout = {"for_s": for_s, "kind": "encoder_stuck", "vertebra": 6, "motor": 1}
-    pool = Pool(fault=[dropout | {"t_s": first_s + 2 * k} for k in range(30)])
+@pytest.mark.parametrize(
+    "kind, for_s, times_s, gait",
+    [
+        ("stuck", 0.02, np.arange(5, 60, 2), {}),
+        ("stuck", 0.005, np.arange(5, 60, 2), {}),
+        ("stuck", 0.01, np.arange(5.9, 60, 2), {}),
+        ("reversed", 0.003, np.add.outer(range(5, 60, 2), np.arange(4) / 10), {}),
+        ("stuck", 0.02, np.add.outer(range(5, 60, 5), np.arange(9) / 10), GENTLE),
+    ],
+)
+def test_lost_counts_warn_and_then_stop_before_3_degrees(kind, for_s, times_s, gait):
+    dropout = {"for_s": for_s, "kind": f"encoder_{kind}", "vertebra": 6, "motor": 1}
+    pool = Pool([CRUISE | gait], [dropout | {"t_s": t_s} for t_s in times_s.flat])
     errors_deg = []
     while not pool.faults and pool.world.now_ms < 60_000:
         errors_deg.append(zero_errors_deg(pool).max())
@@ -141,6 +151,22 @@ def test_it_does_not_follow_a_jump_of_its_compass(by_deg, for_s):
     assert abs(np.degrees(np.arctan2(east_m, north_m))) < 4
     assert pool.warnings == ["heading_jumped"]
     assert pool.world.head.more_warnings.heading_jumped == (for_s > 20)
+
+
+@pytest.mark.parametrize(
+    "at, fault",
+    [
+        ([], [{"t_s": 7.9, "for_s": 0.3, "kind": "sensor_stuck", "sensor": "heading"}]),
+        ([], [{"t_s": 7, "for_s": 2, "kind": "sensor_stuck", "sensor": "heading"}]),
+        ([{"t_s": 9, "action": "disarm"}, {"t_s": 10, "action": "arm"}], []),
+        ([{"t_s": 7, "action": "disarm"}, {"t_s": 10, "action": "arm"}], []),
+    ],
+)
+def test_neither_a_freeze_nor_a_stop_hides_a_jump_of_the_compass(at, fault):
+    jump = {"t_s": 8, "kind": "compass_jump", "by_deg": 120}
+    pool = Pool([CRUISE | {"heading_deg": 0}, *at], [jump, *fault], SIX).run_to(25)
+    north_m, east_m, _ = np.diff(pool.series("position_m")[[-401, -1]], axis=0)[0]
+    assert abs(np.degrees(np.arctan2(east_m, north_m))) < 8 and "heading_jumped" in pool.warnings
 
 
 def test_a_hold_that_cannot_hold_says_so():

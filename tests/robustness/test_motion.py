@@ -35,7 +35,14 @@ def test_no_step_of_depth_overshoots_by_15_cm(to_m, until_s):
     assert past_m.max() < 0.15 and past_m[-1] > -0.1 and pool.warnings == []
 
 
-@pytest.mark.parametrize("still", [{"frequency_hz": 0, "amplitude_deg": 0}, {"amplitude_deg": 0}])
+@pytest.mark.parametrize("vertebrae, wave", [(3, {}), (6, {"wavelength_vertebrae": 6})])
+def test_nor_does_a_slow_swimmers(vertebrae, wave):
+    at = [CRUISE | wave | {"depth_m": 3}]
+    past_m = Pool(at, robot={"vertebrae": vertebrae}).run_to(80).series("position_m")[:, 2] - 3
+    assert past_m.max() < 0.15 and past_m[-1] > -0.1
+
+
+@pytest.mark.parametrize("still", [{"frequency_hz": 0}, {"amplitude_deg": 0}])
 def test_holds_wait_with_the_body_straight_and_then_go_on(still):
     at = [
         CRUISE | {"heading_deg": 0, "depth_m": 2},
@@ -58,6 +65,20 @@ def test_sag_slows_the_wave_to_what_the_pack_can_give(charge, told_ohm):
     assert (pool.run_to(20).state, pool.faults) == ("armed", [])
     assert "slowed" in pool.warnings and 0.2 < decoded(pool.frames, "Gait")["frequency"][-1] < 0.8
     assert np.quantile(pool.series("battery_v")[1000:], 0.05) > 32.5
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "gait, battery, until_s",
+    [
+        ({"frequency_hz": 0.8, "amplitude_deg": 20}, {"resistance_ohm": 1, "charge": 0.3}, 5),
+        ({"amplitude_deg": 30, "taper": 1, "wavelength_vertebrae": 240}, {}, 25),
+    ],
+    ids=["collapsing_supply", "stalled_by_water"],
+)
+def test_a_gait_far_beyond_a_long_robot_is_slowed_and_no_fault(gait, battery, until_s):
+    pool = Pool([CRUISE | gait], robot={"vertebrae": 48, "battery": battery}).run_to(until_s)
+    assert (pool.faults, pool.warnings) == ([], ["slowed"])
 
 
 @pytest.mark.slow

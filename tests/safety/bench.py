@@ -161,7 +161,7 @@ class Bench:
     def sense(self, ms):
         for _ in range(ms // 10):
             self.sensors.depth_mm ^= 1  # A live sensor is noisy.
-            self.conditions.step(self.supply_mv, self.safety.is_moving(), is_astern=False)
+            self.conditions.step(self.supply_mv, self.safety.is_moving(), False, False)
             self.supervisor.check_conditions()
 
     def send_gait(self, ms):

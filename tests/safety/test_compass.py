@@ -24,7 +24,7 @@ class Swim:
         self.sensors.roll_udeg, self.sensors.pitch_udeg = round(1e6 * roll), round(1e6 * pitch)
         return self
 
-    def step(self, times=1, jump=0.0, deg_s=0.0, is_frozen=False, is_moving=True):
+    def step(self, times=1, jump=0.0, deg_s=0.0, is_frozen=False, is_moving=True, has_course=False):
         """The compass jumps by that much in each step. Return whether it is held to have jumped."""
         for _ in range(times):
             self.heading += deg_s / 100
@@ -32,8 +32,12 @@ class Swim:
             self.sensors.yaw_rate_mdeg_s = round(1000 * deg_s)
             if not is_frozen:
                 self.sensors.heading_udeg = round(1e6 * (self.heading + self.error)) % 360_000_000
-            self.compass.step(is_moving)
+            self.compass.step(is_moving, has_course)
         return self.compass.has_jumped()
+
+    def freeze(self, ms, deg_s, is_gyro_alive):
+        for step in range(ms // 10):
+            self.step(deg_s=deg_s + is_gyro_alive * (-1) ** step * 0.001, is_frozen=True)
 
     @property
     def miss(self):
@@ -105,6 +109,14 @@ def test_at_rest_the_compass_is_believed():
     assert not swim.step(jump=20)
 
 
+def test_a_course_keeps_its_north_through_a_stop_but_not_from_before_the_first_swim():
+    swim, resting = Swim(), {"is_moving": False, "has_course": True}
+    assert (swim.step(jump=50, **resting), swim.miss) == (False, 50)
+    swim.step(jump=TINY)
+    assert (swim.step(jump=120, **resting), round(swim.miss)) == (True, 50)
+    assert (swim.step(jump=-120, **resting), round(swim.miss)) == (False, 50)
+
+
 @each_way
 @pytest.mark.parametrize("axis", ["roll", "pitch"])
 @pytest.mark.parametrize("tilt, is_level", [(25 - TINY, True), (25, False), (60, False)])
@@ -134,11 +146,35 @@ def test_a_compass_that_is_slower_than_the_gyro_catches_up_without_a_jump(sign):
         assert (swim.step(deg_s=sign * 300), swim.miss) == (False, 0)
 
 
-@pytest.mark.parametrize("frozen_ms, is_jump", [(90, True), (100, False), (3000, False)])
-def test_a_compass_that_was_frozen_for_100_ms_is_believed_when_it_returns(frozen_ms, is_jump):
+@each_way
+@pytest.mark.parametrize("frozen_ms, deg_s, doubt", [(500, 0, 60), (500, 40, 80)])
+@pytest.mark.parametrize("pitch, is_gyro_alive", [(0, False), (30, True)])
+def test_without_a_level_gyro_a_frozen_compass_may_miss_120_degrees_a_second(
+    sign, frozen_ms, deg_s, doubt, pitch, is_gyro_alive
+):
+    for jump, is_jump in ((doubt - 0.01, False), (doubt + 0.01, True)):
+        swim = Swim(pitch=pitch)
+        swim.step(deg_s=sign * deg_s, jump=TINY)
+        swim.freeze(frozen_ms, sign * deg_s, is_gyro_alive)
+        assert swim.step(jump=sign * jump) == is_jump
+        assert not swim.step(jump=sign * 19.9) > is_jump  # Nothing is left over.
+
+
+@each_way
+@pytest.mark.parametrize("deg_s, doubt", [(0, 40), (16, 80)])
+def test_a_live_gyro_bridges_a_frozen_compass(sign, deg_s, doubt):
+    """It may drift by 2 degrees a second, and by an eighth of what it turns."""
+    for jump, is_jump in ((doubt - 0.01, False), (doubt + 0.01, True)):
+        swim = Swim()
+        swim.freeze(20_000, sign * deg_s, is_gyro_alive=True)
+        assert swim.step(jump=sign * jump) == is_jump
+        assert swim.miss == pytest.approx(0 if is_jump else sign * jump, abs=0.01)
+
+
+def test_after_a_long_freeze_of_both_any_heading_is_believed():
     swim = Swim()
-    swim.step(frozen_ms // 10, is_frozen=True)
-    assert swim.step(jump=120) == is_jump
+    swim.freeze(30_000, 300, is_gyro_alive=False)
+    assert not swim.step(jump=180)
     assert swim.step(jump=120)
 
 
@@ -147,7 +183,7 @@ def test_no_rate_beyond_the_gyros_2000_degrees_a_second_is_believed(sign):
     swim = Swim()
     swim.sensors.yaw_rate_mdeg_s = sign * (2**31 - 1)
     swim.sensors.heading_udeg = round(1e6 * (350 + sign * 50)) % 360_000_000
-    swim.compass.step(is_moving=True)
+    swim.compass.step(is_moving=True, has_course=False)
     assert math.isclose(swim.miss, sign * 20, abs_tol=TINY)
 
 
@@ -156,5 +192,5 @@ def test_a_reading_is_stuck_after_half_a_second_and_alive_after_one_change():
     for heading_udeg, steps, is_stuck in [(0, 49, 0), (0, 1, 1), (1, 50, 0), (1, 1, 1), (0, 1, 0)]:
         sensors.heading_udeg = heading_udeg
         for _ in range(steps):
-            compass.step(is_moving=True)
+            compass.step(is_moving=True, has_course=False)
         assert compass.stuck.is_present == is_stuck

@@ -27,7 +27,7 @@ class Water:
             self._noise ^= 1
             live = {"depth_mm": 900 + self._noise, "heading_udeg": 5 + self._noise, "hull_pa": 7000}
             vars(self.sensors).update(live | readings)
-            self.conditions.step(supply_mv, is_moving, is_astern=False)
+            self.conditions.step(supply_mv, is_moving, is_astern=False, has_course=False)
         return {name for name in NAMES.split() if attrgetter(name)(self.conditions).is_present}
 
 

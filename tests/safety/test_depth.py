@@ -136,6 +136,20 @@ def test_a_frozen_depth_is_reckoned_on_the_deep_side(speed_mm_s, pitch_deg, moti
     assert dive.reckoned_mm == pytest.approx(10_000 + 4 * mm_s, abs=rounding_mm)
 
 
+@pytest.mark.parametrize("pitch_deg, swum_mm_s", [(0, 0), (-30, 1.25 * 400)])
+@pytest.mark.parametrize("for_ms", [1280, 12_000])
+def test_a_robot_that_sank_faster_than_it_swam_is_taken_to_go_on(pitch_deg, swum_mm_s, for_ms):
+    """With a quarter added. That rate is filtered over 1.28 s, and the depth over 0.32 s."""
+    dive = Dive(limit_mm=80_000, speed_mm_s=800, pitch_udeg=1_000_000 * pitch_deg)
+    dive.sink(for_ms, 1000, is_moving=True)
+    start_mm = dive.reckoned_mm
+    dive.freeze(4000, is_moving=True)
+    slow, quick = math.exp(-for_ms / 1275), math.exp(-for_ms / 315)
+    heavy_mm_s = 1000 * (1 - (4 * slow - quick) / 3) - swum_mm_s * (1 - slow)
+    expected_mm = start_mm + 4 * (swum_mm_s + 1.25 * heavy_mm_s)
+    assert dive.reckoned_mm == pytest.approx(expected_mm, abs=10 if for_ms > 2000 else 30)
+
+
 @pytest.mark.parametrize("pitch_deg, slope", [(40, 0.5), (-90, 1)])
 def test_with_the_attitude_frozen_too_it_is_taken_to_dive_at_30_degrees_or_more(pitch_deg, slope):
     dive = Dive(speed_mm_s=800, pitch_udeg=1_000_000 * pitch_deg)

@@ -180,6 +180,57 @@ def test_a_dropout_counts_in_full_for_32_ms_from_its_last_proof():
     assert rig.motor.slip_udeg == turned_udeg((3 * 5000 + 31 * 1000) / 34, 34)
 
 
+@each_way
+@pytest.mark.parametrize("current_ma, reachable_mv", [(0, 266), (40, 1266), (-40, 1266)])
+def test_a_slow_dropout_shows_when_the_counts_return_faster_than_a_motor_can_start(
+    sign, current_ma, reachable_mv
+):
+    """That is two counts in a tick, and a quarter of the winding's drop."""
+    for speed_mv, is_slip in ((reachable_mv, False), (reachable_mv + 1, True)):
+        rig = Rig()
+        rig.set(drive_mv=sign * 200).check(40)
+        speed = sign * math.ceil(math.degrees(speed_mv / EMF_V_S_PER_RAD) + (sign > 0) - 1)
+        rig.set(current_ma=current_ma, drive_mv=OHMS * current_ma + sign * speed_mv)
+        rig.set(speed_udeg_per_ms=speed).check(5)
+        assert rig.motor.slip_udeg == (turned_udeg(sign * 200, 40) if is_slip else 0)
+
+
+@each_way
+@pytest.mark.parametrize(
+    "emf, is_homing, slip_udeg", [(2000, False, 40 * 3000), (-2000, False, 0), (2000, True, 0)]
+)
+def test_such_a_dropout_was_no_faster_than_its_end_and_went_the_same_way(
+    sign, emf, is_homing, slip_udeg
+):
+    rig = Rig()
+    rig.set(drive_mv=sign * emf).check(40)
+    rig.set(drive_mv=sign * 900, speed_udeg_per_ms=sign * 3000, is_homing=is_homing).check()
+    assert rig.motor.slip_udeg == sign * slip_udeg
+
+
+def test_no_part_of_a_dropout_counts_twice():
+    rig = Rig()
+    rig.set(drive_mv=1000).check(40)
+    rig.set(drive_mv=5000).check()
+    slip_udeg = rig.motor.slip_udeg
+    rig.set(speed_udeg_per_ms=16_000).check()
+    assert rig.motor.slip_udeg == slip_udeg
+
+
+@each_way
+def test_once_a_dropout_is_certain_no_load_hides_a_backward_count(sign):
+    rig = Rig()
+    rig.set(drive_mv=sign * 5000).check()
+    rig.set(current_ma=sign * 200, drive_mv=sign * 21_000, speed_udeg_per_ms=-sign).check()
+    assert rig.motor.slip_udeg == turned_udeg(sign * 3000, 2)
+
+
+@each_way
+@pytest.mark.parametrize("slip_udeg, fault", [(499_999, "motor_jam"), (500_000, "encoder_dead")])
+def test_a_stall_is_blamed_on_an_encoder_that_has_been_slipping(sign, slip_udeg, fault):
+    assert Rig().set(slip_udeg=sign * slip_udeg, error_udeg=1_000_000).check(300)[0] == fault
+
+
 def test_the_onset_is_part_of_one_long_dropout():
     rig = Rig()
     assert rig.set(drive_mv=2000).check(200) is None

@@ -174,6 +174,18 @@ def test_a_cold_motor_warms_at_the_square_of_its_load_over_the_time_constant():
     assert rig.guard.heat / ONE == 64 / THERMAL_MS
 
 
+@each_way
+@pytest.mark.parametrize(
+    "is_easing, error_udeg, cools", [(True, 0, True), (False, 2e6, True), (False, 2e6 - 1, False)]
+)
+def test_past_three_quarters_of_its_heat_a_motor_cools_in_an_ease_or_far_from_its_target(
+    sign, is_easing, error_udeg, cools
+):
+    guard = Rig().set(error_udeg=sign * error_udeg).guard
+    for guard.heat, is_warm in ((0.75 * ONE, False), (0.75 * ONE + 1, True)):
+        assert guard.should_cool(is_easing) == (is_warm and cools)
+
+
 @pytest.mark.parametrize("heat, found", [(ONE - 1, None), (ONE, ("overheated", 1))])
 def test_the_limit_is_the_heat_that_the_rated_current_holds(heat, found):
     rig = Rig().draw(RATED_MA)

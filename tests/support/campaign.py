@@ -70,22 +70,27 @@ def random_story(rng, robot, duration_s):
     leak = {"t_s": t_s + 0.5, "kind": "leak", "node": node}
     cut = {"t_s": t_s, "kind": "bus_cut", "bus": 2}
     dive = CRUISE | {"fin_pitch_deg": rng.uniform(-30, -10), "pitch_bend_deg": rng.uniform(-1, 0)}
+    gait = {"frequency_hz": rng.uniform(0.1, 0.9), "amplitude_deg": rng.uniform(5, 20)}
+    jump = {"t_s": t_s, "kind": "compass_jump", "by_deg": 120}
+    freeze = {"t_s": t_s - 0.05, "for_s": rng.random(), "kind": "sensor_stuck", "sensor": "heading"}
 
     def rescue(at_s):
         return [{"t_s": at_s, "action": "clear"}, {"t_s": at_s + 0.02, "action": "arm_degraded"}]
 
     dropouts = [
         {"t_s": at_s, "for_s": rng.uniform(0.005, 0.025), "kind": "encoder_stuck", **motor}
-        for at_s in np.arange(t_s, duration_s, rng.choice([1, 2]))
+        for at_s in np.arange(t_s, duration_s, rng.choice([0.1, 1, 2]))
     ]
     stories = [
         ([dive], [{"t_s": t_s, "kind": "sensor_stuck", "sensor": "depth"}]),
         ([dive, *rescue(duration_s / 2)], []),
         ([CRUISE], [cut, leak]),
+        ([CRUISE | gait], [cut]),
         ([CRUISE | {"frequency_hz": 1.2, "amplitude_deg": 25, "taper": 1}], [cut]),
         ([CRUISE, *rescue(leak["t_s"] + rng.uniform(0.05, 0.3))], [leak]),
-        ([CRUISE], dropouts),
-        ([CRUISE | {"heading_deg": 0}], [{"t_s": t_s, "kind": "compass_jump", "by_deg": 120}]),
+        ([CRUISE | gait], dropouts),
+        ([CRUISE | gait | {"heading_deg": 0}], [jump, freeze]),
+        ([CRUISE | {"heading_deg": 0}], [jump]),
     ]
     return stories[rng.integers(len(stories))]
 
@@ -112,7 +117,9 @@ def random_scenario(seed):
         "motors": {"rated_current_a": float(rng.choice([0.19, 0.25]))},
     }
     if rng.random() < 0.1:
-        duration_s = rng.uniform(10, 35)
+        robot["battery"] = {"resistance_ohm": rng.uniform(0.2, 1), "charge": rng.uniform(0.3, 1)}
+    if rng.random() < 0.1:
+        duration_s = rng.uniform(10, 35) if robot["vertebrae"] > 2 else rng.uniform(10, 130)
         at, faults = random_story(rng, robot, duration_s)
     else:
         duration_s = rng.uniform(4, 16)

@@ -34,6 +34,17 @@ ANSWERS = {
     "node_reset": (1.2, {"node_reset", "node_silent"}),
     "node_hang": (1.2, {"watchdog", "node_silent", "bus1_lost"}),
 }
+# For each name of a fault, the kinds that may cause it. Any kind may cause a name that is not here.
+ENCODERS = {"encoder_stuck", "encoder_reversed"}
+CAUSES = {
+    "leak": {"leak"},
+    "operator_lost": {"operator_lost", "head_reset", "node_hang", "clock_drift"},
+    "hull_pressure": {"hull_pressure"},
+    "depth_unknown": {"sensor_stuck"},
+    "battery_flat": {"low_battery"},
+    "motor_jam": {"motor_jam", "low_battery", *ENCODERS},
+    **dict.fromkeys(("encoder_dead", "encoder_reversed", "counts_lost"), ENCODERS),
+}
 
 
 class Record:
@@ -79,6 +90,10 @@ class Record:
         is_late = self.t_s > start_s + START_S + STRAIGHTEN_S * was_easing
         return ((self.is_on[1:] & ~self.is_on[:-1]).any(axis=1) & is_late[1:]).any()
 
+    def has_arm_that_never_drives(self):
+        is_waiting = (self.state == "armed") & ~self.is_on.any(axis=1)
+        return _longest_s(is_waiting) > START_S + STRAIGHTEN_S and not self._of("bus_cut", "babble")
+
     def has_setpoint_outside_the_box(self):
         setpoints_deg = self.setpoints_deg[self.is_on]
         return len(setpoints_deg) and (np.abs(wrist_fk(setpoints_deg)) > (30.05, 15.05, 4.05)).any()
@@ -88,7 +103,7 @@ class Record:
 
         A wave that grows until it fills the joint box stops growing at once, which is no fault.
         """
-        speeds = np.diff(self.setpoints_deg[..., :2], axis=0) / ROW_S
+        speeds = np.diff(self.setpoints_deg, axis=0) / ROW_S
         for fault in self._of("node_hang"):
             speeds[abs(self.t_s[1:] - fault["t_s"] - 0.03) < 0.05] = np.nan
         changes = np.diff(speeds, axis=0)
@@ -107,7 +122,7 @@ class Record:
         is_armed = self.state == "armed"
         began_s = self._last_time(is_armed & ~np.roll(is_armed, 1))
         began_m = depth_m[np.searchsorted(self.t_s, began_s)]
-        is_rescue = self._last(("arm_degraded",)) > -np.inf
+        is_rescue = self._is_degraded()
         allowed_m = np.where(is_armed, 0.5, GLIDE_M) + is_rescue
         return (depth_m > np.maximum(limit_m, began_m) + allowed_m).any()
 
@@ -150,7 +165,7 @@ class Record:
             is_plain = fault["t_s"] > 0.7 and fault["t_s"] + within_s < self.t_s[-1]
             if not (is_lasting and is_plain and self.state[span][0] == "armed"):
                 continue
-            if "degraded" in self.pool.warnings or self._is_invisible(fault):
+            if self._is_overridden(fault) or self._is_invisible(fault):
                 continue
             told = {
                 one["name"]
@@ -172,20 +187,46 @@ class Record:
             return True
         is_zeroed_by_hand = any(command.get("action") == "zero" for command in self.at)
         for fault in self.pool.journal.faults:
-            earlier = [one for one in self.injected if one["t_s"] <= fault["t_s"]]
+            earlier = {one["kind"] for one in self.injected if one["t_s"] <= fault["t_s"]}
+            earlier &= CAUSES.get(fault["name"], earlier)
             if fault["name"] in ("too_deep", "overheated"):  # Other rules judge these.
                 continue
             if not (earlier or (fault["name"] == "zero_lost" and is_zeroed_by_hand)):
                 return True
         return False
 
+    def has_followed_compass_jump(self):
+        """With one jump in a straight swim, the heading that is held stays the true one."""
+        jumps = self._of("compass_jump")
+        if len(self.at) > 1 or not jumps or self.pool.faults:
+            return False
+        heading_deg = self.pool.series("attitude_deg")[-400:, 2]
+        return np.cos(np.radians(heading_deg - self.at[0]["heading_deg"])).mean() < 0.5
+
+    def _is_degraded(self):
+        """For each row, whether the last swim to begin was a rescue."""
+        rescues_s = [one["t_s"] for one in self.pool.journal.warnings if one["name"] == "degraded"]
+        is_armed = self.state == "armed"
+        began_s = self._last_time(is_armed & ~np.roll(is_armed, 1))
+        return (abs(began_s[:, None] - rescues_s) < 0.2).any(axis=1)
+
+    def _is_overridden(self, fault):
+        """A rescue goes on despite what was already wrong, and may have left any node out."""
+        is_again = any(one["t_s"] < fault["t_s"] for one in self._of(fault["kind"]))
+        is_of_nodes = fault["kind"] in ("bus_off", "node_reset", "node_hang", "bus_cut", "babble")
+        is_degraded = self._is_degraded()[np.searchsorted(self.t_s, fault["t_s"])]
+        return is_degraded and (is_again or is_of_nodes)
+
     def _is_invisible(self, fault):
         """A compass cannot be seen to jump by little, while it is frozen, or straight up."""
         if fault["kind"] != "compass_jump":
             return False
-        pitch_deg = self.pool.series("attitude_deg")[np.searchsorted(self.t_s, fault["t_s"]), 1]
-        others = self._of("compass_jump", "sensor_stuck")
-        return abs(fault["by_deg"]) < 30 or abs(pitch_deg) > 65 or len(others) > 1
+        row = np.searchsorted(self.t_s, fault["t_s"])
+        freezes = [one for one in self._of("sensor_stuck") if one["sensor"] == "heading"]
+        is_frozen = any(self._during(one)[row - 2 : row + 20].any() for one in freezes)
+        is_second = any(one["t_s"] < fault["t_s"] for one in self._of("compass_jump"))
+        is_upright = abs(self.pool.series("attitude_deg")[row, 1]) > 65
+        return abs(fault["by_deg"]) < 30 or is_upright or is_frozen or is_second
 
     def _look(self, t_s):
         pool = self.pool.run_to(t_s)

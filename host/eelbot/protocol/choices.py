@@ -241,8 +241,8 @@ MORE_WARNINGS = (
     ),
     Reason(
         "heading_jumped",
-        "The compass jumped without the gyro. The heading keeps its old north until a disarm.",
-        "Keep away from steel, and check the heading before you arm again.",
+        "The compass jumped without the gyro. The heading keeps its old north.",
+        "Keep away from steel. To take the new north, disarm and turn the heading hold off.",
     ),
     Reason(
         "depth_limited",

@@ -13,6 +13,7 @@ _DOUBT_PER_MISMATCH = 8
 _MOST_DOUBT = 26 * _DOUBT_PER_MISMATCH  # 26 ms, or longer with gaps
 _SUDDEN_SLACK_MV = 2000  # assumed: more than the brushes and the driver take
 _USUAL_MS = 16
+_SOONEST_SPEED_MS = 4  # assumed: no motor takes less to reach the speed of its voltage
 _CERTAIN_MS = 32  # The servo answers a dropout with a surge of current, whose slack would hide it.
 # A motor that may have crept this far in a window without a count is worth a test.
 _WINDOW_MS = 250
@@ -41,6 +42,9 @@ class EncoderCheck:
         self._creep_udeg = _LEAST_CREEP_UDEG
         self._count_mv = motor.back_emf_mv(TURN_UDEG // motor.settings.counts_per_turn)
 
+    def is_in_doubt(self) -> bool:
+        return self.doubt > 0 or abs(self._motor.slip_udeg) >= WARNING_SLIP_UDEG
+
     def check_driven(self, is_homing: bool) -> int:
         """Call this or `check_coasting` every tick. Return a fault, or FAULT_NONE."""
         motor = self._motor
@@ -49,8 +53,11 @@ class EncoderCheck:
         mismatch_mv, drop_mv = emf_mv - motor.back_emf_mv(speed), motor.drive_mv - emf_mv
         sudden_mv, change_mv = mismatch_mv - self._usual_mismatch_mv, drop_mv - self._usual_drop_mv
         # Under load, a wrong resistance can hide the sign of a small back-EMF.
-        is_counting = speed * emf_mv + abs(speed) * self._slack_mv(drop_mv, _NOISY_PERCENT) > 0
+        hidden_mv = 0 if self._certain_ms else self._slack_mv(drop_mv, _NOISY_PERCENT)
+        is_counting = speed * emf_mv + abs(speed) * hidden_mv > 0
         if is_counting or is_homing:  # Homing stalls for long, and checks its own spans.
+            if not is_homing and self._was_turning_all_along(speed, drop_mv):
+                motor.slip_udeg += clamp(self._crept_udeg, self._silent_ms * abs(speed))
             self._usual_mismatch_mv += sudden_mv // _USUAL_MS
             self._usual_drop_mv += change_mv // _USUAL_MS
             self._end_silence()
@@ -98,7 +105,7 @@ class EncoderCheck:
             self._certain_ms -= 1
             self._dropout_udeg += self._onset_udeg + step_udeg
             self._motor.slip_udeg += self._onset_udeg + step_udeg
-            self._onset_udeg = 0
+            self._onset_udeg = self._crept_udeg = 0
             return
         self._onset_udeg += self._speed_of(sudden_mv - clamp(sudden_mv, slack_mv))
         self._crept_udeg += step_udeg
@@ -106,6 +113,12 @@ class EncoderCheck:
         if self._silent_ms == _WINDOW_MS:
             self.is_suspect |= abs(self._crept_udeg) > self._creep_udeg
             self._silent_ms = self._crept_udeg = self._onset_udeg = 0
+
+    def _was_turning_all_along(self, speed: int, drop_mv: int) -> bool:
+        """No motor gets this fast within a tick, so the silence that has ended was no rest."""
+        reachable_mv = 2 * self._count_mv + abs(drop_mv) // _SOONEST_SPEED_MS
+        is_same_way = self._crept_udeg > 0 if speed > 0 else self._crept_udeg < 0
+        return is_same_way and abs(self._motor.back_emf_mv(speed)) > reachable_mv
 
     def _end_silence(self) -> None:
         if self.is_suspect:  # It was sound, so these readings are less exact than was thought.

@@ -11,6 +11,7 @@ from .encoder_check import EncoderCheck
 from .servo import Servo
 
 _THERMAL_MS = 32_768  # an assumed time constant
+_WARM = ONE * 3 // 4
 _MOST_LOAD = 8  # times the rated current
 
 _STALL_ERROR_UDEG = 500_000
@@ -53,6 +54,14 @@ class Guard:
     def heat_q20(self) -> int:
         return self.heat >> 4
 
+    def should_cool(self, is_easing: bool) -> bool:
+        """Water can hold a sound motor back for longer than it may take its full current.
+
+        One that heats up close to its target presses on something, and must end in a fault.
+        """
+        is_held_back = is_easing or abs(self.servo.error_udeg) >= _BLOCKED_ERROR_UDEG
+        return is_held_back and self.heat > _WARM
+
     def _follow_heat(self) -> None:
         """Heat is the square of the current over the rated one, filtered."""
         motor = self.servo.motor
@@ -73,7 +82,9 @@ class Guard:
             servo.push = 0
         pulsing_ms = self._stalled_ms - 1 - _STALL_MS
         if pulsing_ms >= _PULSES * self._pulse_ms:
-            return codes.FAULT_ENCODER_DEAD if self._encoder.doubt else codes.FAULT_MOTOR_JAM
+            return (
+                codes.FAULT_ENCODER_DEAD if self._encoder.is_in_doubt() else codes.FAULT_MOTOR_JAM
+            )
         if pulsing_ms == 0:  # Backing off is the way in which the water helps.
             servo.push = -1 if servo.error_udeg > 0 else 1
         elif pulsing_ms % self._pulse_ms == 0:

@@ -1,5 +1,6 @@
 """One motor, from the wiring's point of view: raw readings in, a duty cycle out."""
 
+from ..can.frame import in_steps
 from ..fixed import TURN_UDEG, UDEG_PER_MRAD, clamp, wrap
 from ..ports import ADC_SPAN, FULL_DUTY, MotorPort
 from ..settings import MotorSettings, Settings
@@ -35,6 +36,7 @@ class Motor:
         self._port = port
         self._board = board
         self._udeg_per_count_q16 = round((TURN_UDEG << 16) / settings.counts_per_turn)
+        self._duty_q12 = 0
         self._last_counter = 0
         self._counts = 0  # since the angle was `_origin_udeg`
         self._origin_udeg = 0
@@ -45,13 +47,15 @@ class Motor:
     def sense(self) -> None:
         """Call every tick."""
         self.supply_mv = supply_mv(self._port, self._board)
+        # A weak supply can fall within a tick, and the current is read at the present one.
+        self.drive_mv = in_steps(self._duty_q12 * self.supply_mv, FULL_DUTY)
         self._sense_angle()
         self._sense_current()
 
     def drive(self, drive_mv: int) -> None:
         self.drive_mv = clamp(drive_mv, self.supply_mv)
-        duty = (self.drive_mv * FULL_DUTY + self.supply_mv // 2) // self.supply_mv
-        self._port.duty_q12[self.settings.channel] = self.settings.drive_sign * duty
+        self._duty_q12 = in_steps(self.drive_mv * FULL_DUTY, self.supply_mv)
+        self._port.duty_q12[self.settings.channel] = self.settings.drive_sign * self._duty_q12
 
     def set_angle(self, angle_udeg: int) -> None:
         """Say where the crank is now. No crank can be more than a quarter turn from straight."""

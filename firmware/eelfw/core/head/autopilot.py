@@ -74,6 +74,8 @@ class Autopilot:
         self.holds_depth &= not conditions.depth.stuck.is_present
         self.is_depth_limited = self.holds_depth and self._wanted_depth_mm() < steering.depth_mm
         self.are_holds_waiting = self._is_holding() and not self._is_swimming()
+        if self.are_holds_waiting:
+            self.gait.amplitude_udeg = 0
         if is_armed:
             self.governor.step(self.gait)
         else:

@@ -33,7 +33,7 @@ class Conditions:
     def is_stopping(self) -> bool:
         return any(condition.is_present for condition in self.stopping)
 
-    def step(self, supply_mv: int, is_moving: bool, is_astern: bool) -> None:
+    def step(self, supply_mv: int, is_moving: bool, is_astern: bool, has_course: bool) -> None:
         sensors, limits, hull = self._sensors, self._settings, self.hull_pressure
         self.leak.observe(self._io.is_wet)
         hull.level = max(
@@ -41,5 +41,5 @@ class Conditions:
         )
         hull.observe(sensors.has_hull_sensor and hull.level > 0)
         self.battery.step(supply_mv)
-        self.compass.step(is_moving)
+        self.compass.step(is_moving, has_course)
         self.depth.step(is_moving, is_astern)

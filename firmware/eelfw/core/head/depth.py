@@ -8,12 +8,13 @@ from .condition import STEP_MS, Condition
 
 _MOST_MM = 1_000_000
 _FILTER_STEPS = 32
+_TREND_STEPS = 128
 _JUMP_MM = 100  # Nothing sinks that far in one step, so it is a new zero or a sensor's return.
 _WORSE_MM = 500
 # A stopped robot glides on. A steep dive must stop early, or it would end far past the limit.
 _GLIDE_MS = 4000
 _HARMLESS_GLIDE_MM = 500
-# For dead reckoning, all assumed: the speed if none is measured, and the sinking of a heavy robot.
+# For dead reckoning, all assumed: the speed if none is measured, and the least sinking.
 _LIKELY_SPEED_MM_S = 1000
 _MOST_SPEED_MM_S = 5000
 _SINKING_MM_S = 50
@@ -30,6 +31,7 @@ class Depth:
         self._last_reading_mm = 0
         self._deepest_um = 0  # the reading, or while that is frozen the deepest that it may be
         self._filtered_um = 0
+        self._unexplained_um_s = 0  # how much faster it has lately sunk than its swimming explains
 
     def reading_mm(self) -> int:
         return clamp(self._sensors.depth_mm - self._settings.depth_zero_mm, _MOST_MM)
@@ -43,13 +45,17 @@ class Depth:
     def step(self, is_moving: bool, is_astern: bool) -> None:
         reading_mm = self.reading_mm()
         self.stuck.observe_stuck(reading_mm == self._last_reading_mm)
+        diving_mm_s = self._diving_mm_s(is_moving, is_astern)
         if reading_mm == self._last_reading_mm:
-            reckoned_um = self._deepest_um + self._reckoned_mm_s(is_moving, is_astern) * STEP_MS
+            heavy_mm_s = max(self._unexplained_um_s * 5 // 4000, _SINKING_MM_S)
+            reckoned_um = self._deepest_um + (diving_mm_s + heavy_mm_s * is_moving) * STEP_MS
             self._deepest_um = max(min(reckoned_um, 1000 * _MOST_MM), min(self._deepest_um, 0))
         else:
             if abs(reading_mm - self._deepest_um // 1000) > _JUMP_MM:
                 self._filtered_um = 1000 * reading_mm
             self._deepest_um, self._last_reading_mm = 1000 * reading_mm, reading_mm
+            unexplained_um_s = 1000 * (self.sinking_mm_s() - diving_mm_s)
+            self._unexplained_um_s += (unexplained_um_s - self._unexplained_um_s) // _TREND_STEPS
         self._filtered_um += (self._deepest_um - self._filtered_um) // _FILTER_STEPS
 
         self.too_deep.level = self.unknown.level = depth_mm = self._deepest_um // 1000
@@ -59,7 +65,7 @@ class Depth:
         self.too_deep.observe(is_past and not is_blind)
         self.unknown.observe(is_past and is_blind)
 
-    def _reckoned_mm_s(self, is_moving: bool, is_astern: bool) -> int:
+    def _diving_mm_s(self, is_moving: bool, is_astern: bool) -> int:
         """It errs on the deep side."""
         speed_mm_s = min(abs(self._sensors.speed_mm_s), _MOST_SPEED_MM_S)
         if is_moving and speed_mm_s == 0:
@@ -68,4 +74,4 @@ class Depth:
         if self._imu_stuck.is_present:  # Then the pitch may be frozen too.
             slope = max(slope, ONE // 2)
         sinking_mm_s = mul(speed_mm_s, slope)
-        return sinking_mm_s + abs(sinking_mm_s) // 4 + _SINKING_MM_S * is_moving
+        return sinking_mm_s + abs(sinking_mm_s) // 4

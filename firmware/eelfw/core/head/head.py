@@ -58,6 +58,7 @@ class Head:
 
         operator, conditions = Operator(), Conditions(io, sensors, settings)
         self._conditions = conditions
+        self._steering = operator.steering
         self._roster = roster = Roster(settings)
         self._broadcast = broadcast = Broadcast(io.bus1, link)
         self._orders = orders = Orders(safety, roster, broadcast, fins)
@@ -107,7 +108,9 @@ class Head:
         self._actions.step()
         if is_broadcast_due(self.uptime_ms):  # The sensors give no more than 100 readings a second.
             is_astern = self.gait.frequency_udeg_per_ms < 0
-            self._conditions.step(self.motors[0].supply_mv, safety.is_moving(), is_astern)
+            has_course = self._steering.holds_heading == 1
+            supply_mv = self.motors[0].supply_mv
+            self._conditions.step(supply_mv, safety.is_moving(), is_astern, has_course)
             self._supervisor.check_conditions()
             self._autopilot.step(safety.state == codes.STATE_ARMED)
 

@@ -12,7 +12,7 @@ from .stroke import SAMPLES, TURN_MDEG
 _MOST_CURL_MDEG = 170_000  # of the whole body
 _MOST_DEPTH_ERROR_MM = 5000
 _MOST_INTEGRATED_MM = 500
-_CLOSING_MM = 100  # in a stroke
+_CLOSING_STROKES = 32  # An error that would take longer than this is not shrinking.
 _LEAD_MS = 1000
 _MOST_PITCH_ERROR_MDEG = 45_000
 _MOST_PITCH_BEND_MDEG = 2000  # The body's pitch is a very strong rudder.
@@ -54,7 +54,7 @@ class DepthHold:
         if is_new_stroke:
             closing_mm = abs(self._last_error_mm) - abs(error_mm)
             is_saturated = abs(error_mm) * gains.depth_kp_mdeg_per_m // 1000 > gains.most_pitch_mdeg
-            if closing_mm <= min(abs(error_mm) // 4, _CLOSING_MM) and not is_saturated:
+            if closing_mm <= abs(error_mm) // _CLOSING_STROKES and not is_saturated:
                 growth = clamp(error_mm, _MOST_INTEGRATED_MM) * gains.depth_ki_mdeg_per_m // 1000
                 self.trim_mdeg = clamp(self.trim_mdeg + growth, gains.most_pitch_mdeg)
             self._last_error_mm = error_mm

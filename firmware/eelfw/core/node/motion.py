@@ -12,7 +12,6 @@ from .wrist import Wrist
 
 # The setpoints are straight long before these times. Holding them there stills the body, whose
 # swing would bend it again, and lets all nodes go off together.
-_WARM = ONE * 3 // 4
 _GENTLE_BEND_UDEG = 8_000_000
 _GENTLE_EASE_MS = 1850
 LONGEST_EASE_MS = 3600
@@ -67,7 +66,7 @@ class Motion:
             wrist.locate()
             for guard in wrist.guards:
                 servo = guard.servo
-                servo.is_cooling = self._drive == codes.DRIVE_EASING and guard.heat > _WARM
+                servo.is_cooling = guard.should_cool(self._drive == codes.DRIVE_EASING)
                 servo.is_homing = self._drive == codes.DRIVE_HOMING
                 servo.step()
 
