@@ -117,7 +117,7 @@ class EncoderCheck:
     def _was_turning_all_along(self, speed: int, drop_mv: int) -> bool:
         """No motor gets this fast within a tick, so the silence that has ended was no rest."""
         reachable_mv = 2 * self._count_mv + abs(drop_mv) // _SOONEST_SPEED_MS
-        is_same_way = self._crept_udeg > 0 if speed > 0 else self._crept_udeg < 0
+        is_same_way = (self._crept_udeg > 0) == (speed > 0)
         return is_same_way and abs(self._motor.back_emf_mv(speed)) > reachable_mv
 
     def _end_silence(self) -> None:
