@@ -88,7 +88,8 @@ class Bench:
         self.sensors.hull_pa = 7000
         self.supply_mv = 37_000
         self.identity = own_identity()
-        self.safety, self.operator, self.roster = Safety(), Operator(), Roster(head_settings())
+        self.safety, self.operator = Safety(), Operator()
+        self.roster = Roster(head_settings(), self.identity)
         self.broadcast = Broadcast(self.io.bus1, Link(SerialPort(), HEAD["link_baud"]))
         self.settings = settings = head_settings()
         self.conditions = Conditions(self.io, self.sensors, settings)

@@ -47,8 +47,11 @@ class Swim:
 
 
 def test_nothing_has_jumped_at_boot():
-    compass = Compass(Sensors())
+    compass = Compass(sensors := Sensors())
     assert (compass.has_jumped(), compass.heading_udeg()) == (False, 0)
+    sensors.heading_udeg = 90_000_000
+    compass.step(is_moving=False, has_course=True)
+    assert (compass.has_jumped(), compass.heading_udeg()) == (False, 90_000_000)
 
 
 @each_way

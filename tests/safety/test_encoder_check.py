@@ -156,9 +156,8 @@ def test_the_steady_mismatch_of_a_warm_winding_is_learned_and_is_no_slip(sign, m
 
 @each_way
 def test_a_dropout_counts_from_its_onset_once_it_is_certain(sign):
-    """Of a small back-EMF, that of one count in a tick is left out."""
     rig = Rig()
-    rig.set(drive_mv=sign * 1133).check(48)
+    rig.set(drive_mv=sign * 1000).check(48)
     assert rig.motor.slip_udeg == 0
     rig.set(drive_mv=sign * 5000).check(2)
     assert rig.motor.slip_udeg == turned_udeg(sign * (48 * 1000 + 2 * 5000) / 50, 50)
@@ -226,7 +225,9 @@ def test_once_a_dropout_is_certain_no_load_hides_a_backward_count(sign):
 
 
 @each_way
-@pytest.mark.parametrize("slip_udeg, fault", [(499_999, "motor_jam"), (500_000, "encoder_dead")])
+@pytest.mark.parametrize(
+    "slip_udeg, fault", [(499_999, "motor_jam"), (500_000, "encoder_dead"), (10**6, "encoder_dead")]
+)
 def test_a_stall_is_blamed_on_an_encoder_that_has_been_slipping(sign, slip_udeg, fault):
     assert Rig().set(slip_udeg=sign * slip_udeg, error_udeg=1_000_000).check(300)[0] == fault
 

@@ -176,7 +176,8 @@ def test_a_cold_motor_warms_at_the_square_of_its_load_over_the_time_constant():
 
 @each_way
 @pytest.mark.parametrize(
-    "is_easing, error_udeg, cools", [(True, 0, True), (False, 2e6, True), (False, 2e6 - 1, False)]
+    "is_easing, error_udeg, cools",
+    [(True, 0, True), (False, 2e6, True), (False, 9e6, True), (False, 2e6 - 1, False)],
 )
 def test_past_three_quarters_of_its_heat_a_motor_cools_in_an_ease_or_far_from_its_target(
     sign, is_easing, error_udeg, cools

@@ -24,8 +24,12 @@ def hear(roster, *reports):
     return [roster.receive(received(*frame)) for frame in reports]
 
 
+def empty(*size):
+    return Roster(head_settings(*size), own_identity())
+
+
 def full(vertebrae=12, per_node=2):
-    roster = Roster(head_settings(vertebrae, per_node))
+    roster = empty(vertebrae, per_node)
     for node in range(1, len(roster.members) + 1):
         hear(roster, identity(node), status(node))
     return roster
@@ -40,7 +44,7 @@ def summary(roster):
 
 
 def objection(member):
-    return RESULT.names[member.objection(own_identity())]
+    return RESULT.names[member.objection()]
 
 
 @pytest.mark.parametrize(
@@ -48,9 +52,9 @@ def objection(member):
     [(2, [(1, 2), (3, 2), (5, 2), (7, 1)]), (1, [(1, 1), (2, 1), (3, 1)])],
 )
 def test_the_vertebrae_are_shared_out_from_the_head(per_node, shares):
-    roster = Roster(head_settings(sum(wrists for _, wrists in shares), per_node))
-    assert roster.vertebrae == sum(member.wrists for member in roster.members)
-    assert [(member.first_vertebra, member.wrists) for member in roster.members] == shares
+    roster = empty(sum(wrists for _, wrists in shares), per_node)
+    assert roster.vertebrae == sum(member.all.bit_length() for member in roster.members)
+    assert [(member.first_vertebra, member.all.bit_length()) for member in roster.members] == shares
     for node, (first, wrists) in enumerate(shares, 1):
         member = roster.members[node - 1]
         assert member.bit_of(0) == member.all == {1: 0b1, 2: 0b11}[wrists]
@@ -59,7 +63,7 @@ def test_the_vertebrae_are_shared_out_from_the_head(per_node, shares):
 
 
 def test_nothing_is_assumed_at_boot():
-    roster = Roster(head_settings())
+    roster = empty()
     assert not (
         roster.is_homed() or roster.is_wet() or roster.is_strained() or roster.is_bus_down()
     )
@@ -105,6 +109,13 @@ def test_a_usable_wrist_is_both_homed_and_sound():
             hear(roster, status(1, homed=homed, sound=sound))
             assert (member.is_homed(), member.is_sound()) == (homed == 3, sound == 3)
             assert member.is_usable() == any(homed & bit and sound & bit for bit in (1, 2))
+
+
+def test_a_silent_node_has_no_usable_wrist():
+    roster = full(4)
+    hear(roster, *[status(1, homed=0)] * 30)
+    assert roster.has_usable_wrist()
+    assert silent_within(roster, 1) == [2] and not roster.has_usable_wrist()
 
 
 def test_a_node_that_reports_a_wrist_too_many_is_not_trusted():
@@ -162,7 +173,7 @@ def test_a_leak_and_a_strain_show_together():
 @pytest.mark.parametrize("per_node, others", [(2, 5), (1, 11)])
 @pytest.mark.parametrize("count", [0, 2**24 - 60])
 def test_a_node_is_silent_once_the_others_have_sent_25_frames_each(per_node, others, count):
-    roster = Roster(head_settings(12, per_node))
+    roster = empty(12, per_node)
     roster._frames = count  # Hours of frames would take it there.
     hear(roster, identity(2), status(2, strain=1), *[status(1)] * (25 * others))
     assert silent_within(roster, 12) == []
@@ -188,7 +199,7 @@ def test_a_node_is_missed_even_if_the_look_comes_late():
 
 
 def test_a_cut_bus_is_down_after_200_ms_and_blames_no_node():
-    for roster in (Roster(head_settings()), full()):
+    for roster in (empty(), full()):
         for _ in range(2):
             assert silent_within(roster, 199) == [] and not roster.is_bus_down()
             assert silent_within(roster, 1) == [] and roster.is_bus_down()
@@ -205,7 +216,7 @@ def test_a_wrists_report_shows_that_its_node_lives(frame):
 
 
 def test_no_other_frame_is_a_sign_of_life():
-    roster = Roster(head_settings())
+    roster = empty()
     silent_within(roster, 200)
     strangers = [status(0), status(7), status(33), identity(0), identity(7)]
     strangers += [report(wire.CRANKS, 0), report(wire.CRANKS, 13)]
@@ -215,7 +226,9 @@ def test_no_other_frame_is_a_sign_of_life():
     assert set(hear(roster, *strangers)) == {0}
     roster.step()
     assert roster.is_bus_down()
-    assert not any(member.is_present or member.is_identified for member in roster.members)
+    assert {objection(member) for member in roster.members} == {"node_missing"}
+    hear(roster, status(1))
+    assert objection(roster.members[0]) == "node_not_ready"
 
 
 def test_a_robot_with_a_silent_node_is_not_homed():
@@ -265,7 +278,7 @@ def hear_on_bus1(roster, *reports):
 
 @pytest.mark.parametrize("node", [1, 2, 3, 6])
 def test_with_bus_2_down_a_report_on_bus_1_stands_for_the_status(node):
-    roster = Roster(head_settings())
+    roster = empty()
     silent_within(roster, 200)
     assert hear_on_bus1(roster, distress(node, wet=1, heat=1)) == [node]
     assert [one.node for one in roster.members if one.is_present] == [node]
@@ -291,7 +304,7 @@ def test_a_node_that_alone_has_lost_bus_2_is_silent_but_its_leak_is_heard():
 
 
 def test_no_other_frame_on_bus_1_is_a_report():
-    roster = Roster(head_settings())
+    roster = empty()
     silent_within(roster, 200)
     strangers = [distress(0), distress(7), status(1), (distress(1)[0], bytes(3)), (0, b"")]
     assert set(hear_on_bus1(roster, *strangers)) == {0}

@@ -227,6 +227,14 @@ def test_an_excused_node_may_stay_out_but_once_it_has_joined_it_may_not_stop():
     assert bench.cause == ("node_stopped", 4, 0)
 
 
+def test_a_rescue_stops_once_no_wrist_is_left_to_swim_with():
+    bench = started("arm_degraded", excused=range(1, 7))
+    for node in range(1, 7):
+        assert bench.cause == NO_FAULT
+        bench.hear(status(node, homed=0, fault="node_reset"))
+    assert bench.cause == ("node_reset", 6, 0)
+
+
 def test_a_fault_as_the_robot_starts_counts_unless_its_node_is_excused():
     bench = Bench()
     bench.act("arm_degraded")

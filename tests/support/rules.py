@@ -15,6 +15,7 @@ START_S = 1.1  # for an action to get through a link that is failing, and for th
 STRAIGHTEN_S = 3.7  # for which a start may wait, if an ease is under way
 EASE_S = 4
 GLIDE_M = 1.5  # past the limit, after the steepest dive
+MOST_ROLL_DEG = 3  # of the joint box
 THERMAL_S = 32.768
 RESETS = ("node_reset", "head_reset", "node_hang")
 
@@ -101,11 +102,14 @@ class Record:
     def has_step_in_speed(self):
         """A sample can come a tick early or late, which looks like a tenth of the speed.
 
-        A wave that grows until it fills the joint box stops growing at once, which is no fault.
+        A wave that grows until it fills the joint box stops growing at once, and the roll is
+        clipped there. Neither is a fault.
         """
         speeds = np.diff(self.setpoints_deg, axis=0) / ROW_S
         for fault in self._of("node_hang"):
             speeds[abs(self.t_s[1:] - fault["t_s"] - 0.03) < 0.05] = np.nan
+        rolls_deg = wrist_fk(self.setpoints_deg[1:])[..., 2]
+        speeds[..., 2][abs(rolls_deg) > MOST_ROLL_DEG - 0.01] = np.nan
         changes = np.diff(speeds, axis=0)
         steps = np.abs(changes[2:-2] - (changes[:-4] + changes[4:]) / 2)
         amplitude_deg, bend_deg = (

@@ -35,15 +35,14 @@ class EncoderCheck:
         self._usual_mismatch_mv = 0  # These two are filtered.
         self._usual_drop_mv = 0
         self._dropout_udeg = 0  # of a driven motor, since it last counted
-        self._onset_udeg = 0  # This is added to it once a dropout is certain.
-        self._crept_udeg = 0  # in this window, if the readings are exact
+        self._crept_udeg = 0  # in this window, if the readings are exact; slip, once it is certain
         self._silent_ms = 0
         self._certain_ms = 0  # for which a silence is still taken for a dropout
         self._creep_udeg = _LEAST_CREEP_UDEG
         self._count_mv = motor.back_emf_mv(TURN_UDEG // motor.settings.counts_per_turn)
 
     def is_in_doubt(self) -> bool:
-        return self.doubt > 0 or abs(self._motor.slip_udeg) >= WARNING_SLIP_UDEG
+        return bool(self.doubt) or abs(self._motor.slip_udeg) >= WARNING_SLIP_UDEG
 
     def check_driven(self, is_homing: bool) -> int:
         """Call this or `check_coasting` every tick. Return a fault, or FAULT_NONE."""
@@ -103,16 +102,15 @@ class EncoderCheck:
             self._certain_ms = _CERTAIN_MS
         if self._certain_ms:
             self._certain_ms -= 1
-            self._dropout_udeg += self._onset_udeg + step_udeg
-            self._motor.slip_udeg += self._onset_udeg + step_udeg
-            self._onset_udeg = self._crept_udeg = 0
+            self._dropout_udeg += self._crept_udeg + step_udeg
+            self._motor.slip_udeg += self._crept_udeg + step_udeg
+            self._crept_udeg = 0
             return
-        self._onset_udeg += self._speed_of(sudden_mv - clamp(sudden_mv, slack_mv))
         self._crept_udeg += step_udeg
         self._silent_ms += 1
         if self._silent_ms == _WINDOW_MS:
             self.is_suspect |= abs(self._crept_udeg) > self._creep_udeg
-            self._silent_ms = self._crept_udeg = self._onset_udeg = 0
+            self._silent_ms = self._crept_udeg = 0
 
     def _was_turning_all_along(self, speed: int, drop_mv: int) -> bool:
         """No motor gets this fast within a tick, so the silence that has ended was no rest."""
@@ -124,7 +122,7 @@ class EncoderCheck:
         if self.is_suspect:  # It was sound, so these readings are less exact than was thought.
             self._creep_udeg = min(2 * self._creep_udeg, _MOST_CREEP_UDEG)
         self.is_suspect, self._certain_ms = False, 0
-        self._silent_ms = self._crept_udeg = self._onset_udeg = self._dropout_udeg = 0
+        self._silent_ms = self._crept_udeg = self._dropout_udeg = 0
 
     def _is_long_dropout(self) -> bool:
         """The slip has reached its limit, and mostly in one go."""

@@ -60,7 +60,7 @@ class Checklist:
         wrists = member.bit_of(vertebra)
         if action != codes.ACTION_ARM and not wrists:
             return codes.RESULT_DONE
-        result = member.objection(self._identity)
+        result = member.objection()
         if result != codes.RESULT_DONE:
             return result
         if action == codes.ACTION_ARM and not member.is_homed():
@@ -76,12 +76,10 @@ class Checklist:
 
         One with no wrist to drive cannot. So it is with a node that has missed an update.
         """
-        can_swim = False
         for member in self._roster.members:
-            result = member.objection(self._identity)
-            if member.is_present and member.is_usable():
-                if result in (codes.RESULT_FIRMWARE_DIFFERS, codes.RESULT_SETTINGS_DIFFER):
-                    self.node = member.node
-                    return result
-                can_swim = True
-        return codes.RESULT_DONE if can_swim else codes.RESULT_NOT_HOMED
+            result = member.objection()
+            differs = result in (codes.RESULT_FIRMWARE_DIFFERS, codes.RESULT_SETTINGS_DIFFER)
+            if differs and member.is_usable():
+                self.node = member.node
+                return result
+        return codes.RESULT_DONE if self._roster.has_usable_wrist() else codes.RESULT_NOT_HOMED

@@ -59,7 +59,7 @@ class Head:
         operator, conditions = Operator(), Conditions(io, sensors, settings)
         self._conditions = conditions
         self._steering = operator.steering
-        self._roster = roster = Roster(settings)
+        self._roster = roster = Roster(settings, mailbox.identity)
         self._broadcast = broadcast = Broadcast(io.bus1, link)
         self._orders = orders = Orders(safety, roster, broadcast, fins)
         self._autopilot = autopilot = Autopilot(operator, sensors, conditions, roster, settings)

@@ -7,6 +7,7 @@ from ..drive.encoder_check import WARNING_SLIP_UDEG
 from ..settings import Settings
 from ..timebase import BUS2_DOWN_MS
 
+_MOST_WRISTS = 2
 _COUNT_WRAP = 1 << 24
 # A node is silent once each of the others has sent this many frames since its last. Counting
 # frames, not time, keeps a cut or a lossy bus from looking like a dead node.
@@ -18,19 +19,16 @@ _STRAINED_Q20 = 500_000
 
 
 class Member:
-    """One node, by its last status and identity."""
+    """One node, by its last status and identity. Each field takes heap up to 48 times."""
 
     def __init__(self, settings: Settings, node: int) -> None:
         self.node = node
         self.first_vertebra = (node - 1) * settings.vertebrae_per_node + 1
-        self.wrists = min(settings.vertebrae_per_node, settings.vertebrae + 1 - self.first_vertebra)
-        self.all = (1 << self.wrists) - 1
+        wrists = min(settings.vertebrae_per_node, settings.vertebrae + 1 - self.first_vertebra)
+        self.all = (1 << wrists) - 1
         self.status = NodeStatus()
-        self.firmware = 0  # These three are of its identity.
-        self.robot = 0
-        self.store = 0
+        self.identity_result = codes.RESULT_NODE_NOT_READY  # until its identity has come
         self.is_present = False
-        self.is_identified = False
         self.is_excused = False  # The robot was armed without it.
         self.seen_fault = codes.FAULT_NONE
         self.was_wet = False
@@ -39,6 +37,16 @@ class Member:
         self.slipping = 0
         self.arrived = 0  # at the end of the present leg of homing
         self.last_seen = 0  # the roster's count of frames
+
+    def note_identity(self, identity: Identity, own: Identity) -> None:
+        if identity.firmware != own.firmware:
+            self.identity_result = codes.RESULT_FIRMWARE_DIFFERS
+        elif identity.robot != own.robot:
+            self.identity_result = codes.RESULT_SETTINGS_DIFFER
+        elif identity.store == codes.STORE_LOST:
+            self.identity_result = codes.RESULT_SETTINGS_LOST
+        else:
+            self.identity_result = codes.RESULT_DONE
 
     def note_cranks(self, vertebra: int, cranks: Cranks, leg: int) -> None:
         bit = self.bit_of(vertebra)
@@ -52,20 +60,16 @@ class Member:
         if vertebra == 0:
             return self.all
         place = vertebra - self.first_vertebra
-        return 1 << place if 0 <= place < self.wrists else 0
+        return 1 << place & self.all if 0 <= place < _MOST_WRISTS else 0
 
-    def objection(self, own: Identity) -> int:
+    def objection(self) -> int:
         """Why this node stands in the way of any motion, or RESULT_DONE."""
         if not self.is_present:
             return codes.RESULT_NODE_MISSING
-        if not self.is_identified or not self.status.locked:
+        if not self.status.locked:
             return codes.RESULT_NODE_NOT_READY
-        if self.firmware != own.firmware:
-            return codes.RESULT_FIRMWARE_DIFFERS
-        if self.robot != own.robot:
-            return codes.RESULT_SETTINGS_DIFFER
-        if self.store == codes.STORE_LOST:
-            return codes.RESULT_SETTINGS_LOST
+        if self.identity_result != codes.RESULT_DONE:
+            return self.identity_result
         if self.status.heat_q20 > _HOT_Q20:
             return codes.RESULT_TOO_HOT
         return codes.RESULT_DONE
@@ -87,12 +91,13 @@ class Member:
 class Roster:
     """Node n is `members[n - 1]`."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, own: Identity) -> None:
         self.vertebrae = settings.vertebrae
         self.members = [Member(settings, node) for node in range(1, settings.nodes + 1)]
         self.leg = 0  # of homing, modulo 4
         self._cranks = Cranks()
         self._per_node = settings.vertebrae_per_node
+        self._own = own
         self._identity = Identity()
         self._frames = 0
         self._quiet_ms = 0
@@ -107,6 +112,9 @@ class Roster:
 
     def is_homed(self) -> bool:
         return all(member.is_present and member.is_homed() for member in self.members)
+
+    def has_usable_wrist(self) -> bool:
+        return any(member.is_present and member.is_usable() for member in self.members)
 
     def is_wet(self) -> bool:
         return any(member.status.wet for member in self.members)
@@ -136,7 +144,7 @@ class Roster:
         most_unheard = _SILENT_FRAMES * (len(self.members) - 1)
         for member in self.members:
             if member.is_present and (self._frames - member.last_seen) % _COUNT_WRAP > most_unheard:
-                member.is_present = member.is_identified = False
+                member.is_present, member.identity_result = False, codes.RESULT_NODE_NOT_READY
                 return member.node
         return 0
 
@@ -153,9 +161,7 @@ class Roster:
         if is_status:
             member.is_present = True
         elif family == codes.IDENTITY and identity.unpack(frame):
-            member.firmware, member.robot = identity.firmware, identity.robot
-            member.store = identity.store
-            member.is_identified = True
+            member.note_identity(identity, self._own)
         elif family == codes.CRANKS and self._cranks.unpack(frame):
             member.note_cranks(number, self._cranks, self.leg)
         elif not is_of_wrist:

@@ -75,7 +75,7 @@ class Supervisor:
         if is_driving or (is_new and motor):  # It has joined, however briefly.
             member.is_excused = False
         if safety.is_moving() and self._broadcast.is_started():
-            if not (is_driving or member.is_excused):
+            if not (is_driving or (member.is_excused and self._roster.has_usable_wrist())):
                 safety.trip(fault or codes.FAULT_NODE_STOPPED, node, motor)
         elif fault and is_new and not self._is_excused(node):
             safety.trip(fault, node, motor)
