@@ -22,7 +22,7 @@ test: $(READY)
 
 test-all: test test-system test-piloted test-vcan
 
-test-system: warm system-tools
+test-system: warm system-tools .tools/mf4
 	$(BIN)/pytest -n auto --dist worksteal -m "slow or system"
 
 # Not in parallel: a page that waits for the processor is rightly taken for a dead pilot.
@@ -77,6 +77,10 @@ system-tools:
 	command -v chromium && command -v qemu-arm && command -v gcc && test -d .tools/arm || \
 	    { $(APT) update && $(APT) install -y chromium qemu-user gcc libc6-dev debian-archive-keyring git; }
 	test -d .tools/arm || tools/arm_root.sh .tools/arm
+
+# The `mf4` extra, which only its own test sees.
+.tools/mf4: | $(READY)
+	$(BIN)/pip install --quiet --no-compile --target $@ 'python-can[mf4]'
 
 # Making .venv again with another Python would mix the two.
 $(READY): pyproject.toml

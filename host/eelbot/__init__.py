@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from .design.wrist.workspace import wrist_workspace
     from .errors import EelError, InputError
     from .live.api import LiveRobot, connect
+    from .logs.api import LogSignal, read_log
     from .robot import Robot, load_robot
     from .robot.kinematics import wrist_fk, wrist_ik
     from .runs.api import Run, simulate
@@ -22,6 +23,7 @@ __all__ = [
     "Fractal",
     "InputError",
     "LiveRobot",
+    "LogSignal",
     "Robot",
     "Run",
     "Scenario",
@@ -29,6 +31,7 @@ __all__ = [
     "connect",
     "load_robot",
     "load_scenario",
+    "read_log",
     "robot_urdf",
     "simulate",
     "snake_connection",
@@ -49,6 +52,7 @@ _MODULES = {
     "design.wrist.workspace": ("wrist_workspace",),
     "errors": ("EelError", "InputError"),
     "live.api": ("LiveRobot", "connect"),
+    "logs.api": ("LogSignal", "read_log"),
     "robot": ("Robot", "load_robot"),
     "robot.kinematics": ("wrist_fk", "wrist_ik"),
     "runs.api": ("Run", "simulate"),

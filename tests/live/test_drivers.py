@@ -42,6 +42,19 @@ def test_an_slcan_adapter_outlasts_a_broken_line(pty, monkeypatch, noise):
     assert {(one.arbitration_id, bytes(one.data)) for one in heard} == {(0x123, b"\1\2")}
 
 
+@pytest.mark.parametrize("end", [b"\r", b"\r\n", b"\n", b"\rz\r"])
+def test_an_slcan_adapter_may_end_its_lines_in_any_way(pty, monkeypatch, end):
+    monkeypatch.setattr(can, "rc", {"sleep_after_open": 0})
+    with Adapter("slcan", [pty[1]]) as wire:
+        lines = [b"t1231%02X" % n + end for n in range(100)]
+        os.write(pty[0], b"".join([b"B0\r", *lines[:50], b"t1232AA\r", *lines[50:]]))
+        heard = wire.receive(5)
+        wire.stop_reading()  # What still waits must come too.
+        heard += wire.receive(0)
+    assert [one.data[0] for one in heard] == list(range(100))
+    assert wire.lost_frames() == 1  # The first line was only the end of one.
+
+
 def test_an_adapter_that_pads_and_hands_back_what_it_sends(monkeypatch):
     """As gs_usb does."""
 

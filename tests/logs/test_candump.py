@@ -149,6 +149,31 @@ def test_gaps_are_added_up(tmp_path, monkeypatch):
     assert "-td" in log.notes[0]
 
 
+@pytest.mark.parametrize(
+    "written_ms, meant_ms, note",
+    [
+        ([0, 5, 3, 4], [0, 5, 8, 12], "added up"),
+        ([0] + [10] * 20, range(0, 201, 10), "added up"),  # one periodic frame
+        ([7, 2] * 5, [7, 9, 16, 18, 25, 27, 34, 36, 43, 45], "does not begin at 0"),
+        ([0, 1, 2, 3], None, "too few frames"),
+        (sorted([*range(20)] * 3), None, None),  # bursts
+        ([*range(20), *range(20)], None, None),  # two captures, joined
+    ],
+)
+def test_gaps_are_told_from_a_clock(tmp_path, written_ms, meant_ms, note):
+    lines = (f" ({ms / 1000:010.6f})  can0  101   [1]  01" for ms in written_ms)
+    log, records = read(write(tmp_path / "a.txt", *lines))
+    assert records["t_s"].tolist() == [ms / 1000 for ms in meant_ms or written_ms]
+    assert [note in one for one in log.notes] == [True] * bool(note)
+
+
+def test_channels_that_are_read_in_turn_are_no_gaps(tmp_path):
+    lines = (
+        f" (000.{us:06d})  can{us // 500}  101   [1]  01" for n in range(9) for us in (500 + n, n)
+    )
+    assert not read(write(tmp_path / "a.txt", *lines))[0].notes
+
+
 def test_a_capture_without_times_is_refused_unless_they_are_not_needed(tmp_path):
     path = write(tmp_path / "a.txt", "  can0  101   [1]  01")
     with pytest.raises(InputError, match="has no times; capture with candump -L"):

@@ -214,9 +214,3 @@ def test_candump_text_needs_no_heavy_library(log):
     )
     result = subprocess.run([sys.executable, "-c", script], cwd=log.parent, capture_output=True)
     assert result.returncode == 0, result.stderr
-
-
-@pytest.mark.parametrize("foreign, is_warned", [(1, False), (2, True)])
-def test_a_mostly_foreign_log_is_not_passed_off_as_the_robots(log, capsys, foreign, is_warned):
-    decode(write(log, f"(1.0) can0 {STATUS}", *["(1.0) can0 7FF#00"] * foreign))
-    assert ("may only share its identifiers" in capsys.readouterr().err) == is_warned

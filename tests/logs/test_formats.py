@@ -1,7 +1,10 @@
-"""ASC, BLF, TRC and CSV; and files of any format as they are saved, named and cut."""
+"""ASC, BLF, TRC, MF4 and CSV; and files of any format as they are saved, named and cut."""
 
 import gzip
+import json
 import os
+import subprocess
+import sys
 
 import can
 import numpy as np
@@ -10,9 +13,12 @@ import pytest
 from eelbot import InputError
 from eelbot.logs.reading import Log
 from support.logs import STATUS, assert_same_frames, payload, places, read, save, traffic, write
+from support.paths import ROOT
+from support.shell import eel, one_line
 
 TEXT = [".log", ".asc", ".trc", ".csv"]
 CSV_HEADER = "timestamp,arbitration_id,extended,remote,error,dlc,data"
+SAVVYCAN_HEADER = "Time Stamp,ID,Extended,Dir,Bus,LEN,D1,D2,D3,D4,D5,D6,D7,D8"
 
 
 def sample(tmp_path, suffix, count=60):
@@ -133,6 +139,22 @@ def test_asc_in_decimal_with_gaps_and_other_events(tmp_path):
     assert records[["t_s", "id"]].tolist() == [(0.1, 257), (0.300001, 0), (90.300001, 257)]
     assert [payload(record) for record in records] == [b"\x10\xff", b"", b"\x0a"]
     assert (log.error_places, log.damage) == ([4], [])
+    assert ["were added up" in note for note in log.notes] == [True]
+
+
+@pytest.mark.parametrize(
+    "event",
+    ["CANFD   Start of measurement", "CANFD 1 Status:chip status error active", "CANFD 1 TxRq 101"],
+)
+def test_an_asc_event_of_an_fd_channel_is_no_frame(tmp_path, event):
+    lines = [
+        "base hex  timestamps absolute",
+        f" 0.0 {event}",
+        " 0.1 1 101 Rx d 1 01",
+        " 0.2 CANFD 1",
+    ]
+    log, records = read(write(tmp_path / "a.asc", *lines))
+    assert (records["place"].tolist(), places(log), log.notes) == ([3], [4], [])
 
 
 def test_asc_flags_tell_classic_frames_among_its_canfd_lines(tmp_path):
@@ -171,6 +193,67 @@ def test_csv_from_a_spreadsheet(tmp_path, lines):
 
 
 @pytest.mark.parametrize(
+    "lines",
+    [
+        [SAVVYCAN_HEADER, "1500001,0000010A,false,Rx,1,2,01,B2,00,00,00,00,00,00,"],
+        [SAVVYCAN_HEADER.replace("Dir,", ""), "1500001,0000010A,false,1,2,01,B2,"],
+        ["Pool", SAVVYCAN_HEADER.replace(",", ";"), "1500001;10a;FALSE;Tx;1;2;1;b2;;;;;;"],
+    ],
+)
+def test_savvycans_csv(tmp_path, lines):
+    log, (record,) = read(write(tmp_path / "a.csv", *lines))
+    assert record[["t_s", "id", "is_extended"]].item() == (1.500001, 0x10A, False)
+    assert (payload(record), log.channels, log.damage) == (b"\1\xb2", ["1"], [])
+
+
+def test_savvycans_rows_that_were_damaged_give_no_frame(tmp_path):
+    rows = [
+        "1,00000101,true,Rx,0,0,00,",
+        "1.7E+15,00000101,false,Rx,0,1,01,",
+        "2,1.00E+05,false,Rx,0,1,01,",
+        "3,00000101,false,Rx,0,3,01,02,",
+        "4,00000101,false,Rx,0,1,100,",
+        "5,00000101,false,Rx,0,9,01,02,03,04,05,06,07,08,",
+        "6,00000101,false,Rx,0,2,01,A",
+    ]
+    (tmp_path / "a.txt").write_text("\n".join([SAVVYCAN_HEADER, *rows]))
+    log, records = read(tmp_path / "a.txt")
+    assert records[["id", "is_extended", "length"]].tolist() == [(0x101, True, 0)]
+    assert places(log) == [3, 4, 5, 6, 7, 8]
+
+
+@pytest.mark.system
+def test_mf4_with_its_extra(tmp_path):
+    """The extra is in a folder of its own, which `make test-system` fills."""
+    paths = [
+        ROOT / ".tools/mf4",
+        ROOT / "tests",
+        *os.environ.get("PYTHONPATH", "").split(os.pathsep),
+    ]
+    env = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, paths)), "TZ": "EST5EDT"}
+    script = """if True:
+        import pathlib
+        from support.logs import assert_same_frames, read, save, traffic
+        messages = traffic(300, start_s=1_700_000_000.000001)
+        log, records = read(path := save(pathlib.Path("a.mf4"), messages))
+        assert_same_frames(records, messages)
+        assert records["t_s"].tolist() == [message.timestamp for message in messages]
+        assert sorted(log.channels) == ["0", "1"] and not log.damage
+        pathlib.Path("cut.mf4").write_bytes(path.read_bytes()[:3000])
+    """
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=env, check=True)
+    result = eel("decode", "a.mf4", "--json", cwd=tmp_path, env=env)
+    assert json.loads(result.stdout)["frames"] == 300
+    assert "cut short" in one_line(eel("decode", "cut.mf4", cwd=tmp_path, env=env), 2)
+
+
+def test_mf4_without_its_extra_says_what_to_install(tmp_path, monkeypatch):
+    monkeypatch.setattr("can.io.mf4.asammdf", None)
+    with pytest.raises(InputError, match="MF4 needs asammdf: install eelbot with its `mf4`"):
+        Log(write(tmp_path / "a.mf4", "MDF     4.10"))
+
+
+@pytest.mark.parametrize(
     "name, content, cause",
     [
         ("a.log", "", "is empty"),
@@ -181,7 +264,7 @@ def test_csv_from_a_spreadsheet(tmp_path, lines):
         ("a.asc", f"(1.0) can0 {STATUS}\n", "is candump text, not ASC; rename it from .asc"),
         ("a.asc", "base hex\n 1.5 1 Gait Rx d 1 01\n", "line 2: a name in place of the identifier"),
         ("a.csv", "  can0  101   [1]  01\n", "is candump text, not CSV"),
-        ("a.blf", "hello", "is not a BLF file"),
+        ("a.blf", "hello", "is not a valid BLF file"),
         ("a.blf", "LOGG", "cut short"),
         ("a.trc", ";$FILEVERSION=3.0\n", "TRC version '3.0'"),
         ("a.trc", ";$FILEVERSION=2.1\n", "COLUMNS line is missing"),
@@ -190,7 +273,7 @@ def test_csv_from_a_spreadsheet(tmp_path, lines):
         ("a.csv", f"{CSV_HEADER}\n1.5,0x101,yes,0,0,0,\n", "neither 0 nor 1"),
         ("a.csv", f"{CSV_HEADER}\nnan,0x101,0,0,0,0,\n", "not a time"),
         ("a.csv", "t_s,bus,message,signal,value,unit\n", "holds decoded values"),
-        ("a.mf4", "MDF     4.10", "is an MF4 file"),
+        ("a.mf4", "hello", "is not a valid MF4 file"),
         ("a.log", "\xff\xfe(\0", "is UTF-16"),
         ("a.log", "".join(f"(1.0) c{n} 000#\n" for n in range(1001)), "limit of 1000 channel"),
     ],

@@ -10,7 +10,7 @@ from cantools.database.conversion import BaseConversion
 
 from eelbot import InputError
 from eelbot.logs import FRAME_DTYPE
-from eelbot.logs.database import load_database
+from eelbot.logs.dbc import load_database
 from eelbot.logs.signals import columns
 from eelbot.protocol.frames import CRANKS, FRAMES
 from support.logs import decode_to_rows, write
@@ -87,7 +87,7 @@ def test_any_layout_of_a_signal(capsys, tmp_path):
     assert_decodes_as_cantools(capsys, tmp_path, cantools.database.load_file(path), 6, dbc=path)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
 def test_nested_multiplexers_and_odd_units(capsys, tmp_path, encoding):
     (tmp_path / "a.dbc").write_text(MULTIPLEXED, encoding, newline="\r\n")
     database = cantools.database.load_string(MULTIPLEXED)
@@ -98,17 +98,36 @@ def test_nested_multiplexers_and_odd_units(capsys, tmp_path, encoding):
     assert "multiplexer" in summary["unknown_at"][0]["cause"]
 
 
-def test_a_database_that_is_not_utf8_is_refused_only_where_it_matters(tmp_path):
-    path = tmp_path / "a.dbc"
-    for encoding, cause in (
-        ("cp1252", r"the unit of \w+\.\w+ is not UTF-8"),
-        ("utf-16", "not UTF-8"),
+FLAWED = """VERSION ""
+BS_:
+BU_:
+BO_ 1 Sound: 1 N
+ SG_ heat : 0|8@1+ (1,0) [0|0] "" N
+BO_ 2 Overlapping: 1 N
+ SG_ code : 0|8@1+ (1,0) [0|0] "" N
+ SG_ hot : 2|1@1+ (1,0) [0|0] "" N
+BO_ 3 Overlong: 1 N
+ SG_ low : 0|4@1+ (1,0) [0|0] "" N
+ SG_ high : 4|12@1+ (1,0) [0|0] "" N
+BO_ 4 Floating: 1 N
+ SG_ tiny : 0|8@1- (1,0) [0|0] "" N
+BO_ 5 Pages: 1 N
+ SG_ page M : 0|4@1+ (1,0) [0|0] "" N
+ SG_ part m4 : 0|8@1+ (1,0) [0|0] "" N
+SIG_VALTYPE_ 4 tiny : 1;
+"""
+
+
+def test_a_flawed_message_costs_only_what_cannot_be_decoded(capsys, tmp_path):
+    log = write(tmp_path / "a.log", *(f"(1.0) can0 00{ident}#14" for ident in range(1, 6)))
+    summary, rows = decode_to_rows(capsys, log, dbc=write(tmp_path / "a.dbc", FLAWED))
+    values = {row["signal"]: row["value"] for row in rows}
+    assert values == {"heat": "20", "code": "20", "hot": "1", "low": "4"}
+    assert summary["unknown"] == 2
+    for name, note in zip(
+        ("Overlapping", "Overlong", "Floating", "Pages"), summary["notes"], strict=True
     ):
-        path.write_text(MULTIPLEXED, encoding)
-        with pytest.raises(InputError, match=cause):
-            load_database(path)
-    path.write_text(MULTIPLEXED.replace("\N{DEGREE SIGN}", "") + '\nCM_ "Grüße";\n', "cp1252")
-    assert load_database(path)
+        assert name in note and "a.dbc" in note
 
 
 @pytest.mark.parametrize(
@@ -116,10 +135,8 @@ def test_a_database_that_is_not_utf8_is_refused_only_where_it_matters(tmp_path):
     [
         (None, "No such file"),
         ("not\na database", "cantools cannot load it: .*line 1"),
-        (MULTIPLEXED.replace("Pages: 3", "Pages: 1"), "does not fit"),
-        (MULTIPLEXED + "SIG_VALTYPE_ 5 always : 1;", "Pages.always is a float of 8 bits"),
     ],
-    ids=range(4),
+    ids=range(2),
 )
 def test_a_bad_database_gets_one_line(tmp_path, text, cause):
     if text:

@@ -9,12 +9,12 @@ from eelfw.core.timebase import WRAP_MS
 
 from ..errors import InputError
 from ..logs import Frames
+from ..logs.recognition import is_an_eel
 from ..logs.signals import columns
 from ..protocol.frames import GAIT, HEAD_STATUS
 from ..protocol.schema import Frame
 from ..trace import Series
 from .clock import Timeline, run_forward
-from .recognition import is_an_eel
 from .series import STEP_S
 
 MOST_S = 7200

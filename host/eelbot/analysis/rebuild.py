@@ -10,6 +10,7 @@ import numpy as np
 from ..logs import Frames
 from ..logs.notes import notes_beside
 from ..logs.reading import Log
+from ..logs.recognition import count_unknown
 from ..report import sample_period_ms
 from ..robot import Robot
 from ..trace import Event, Series, Trace
@@ -20,7 +21,6 @@ from .gait import broadcast_gait
 from .head import Head
 from .layout import fitting_robot
 from .notes import caveats, robot_caveats
-from .recognition import count_unknown
 from .series import STEP_S, figure, integral, mean, smoothed
 from .story import read_journal
 

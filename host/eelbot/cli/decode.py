@@ -15,8 +15,6 @@ if TYPE_CHECKING:
     from ..logs.decoding import Decoded
     from ..logs.records import Records
 
-_TOLD_IDS = 10
-
 
 def decode(
     log_path: LogFile,
@@ -36,7 +34,6 @@ def decode(
 
     It writes CSV, or MCAP for Foxglove and PlotJuggler.
     """
-    from ..logs.database import load_database, robot_database
     from ..logs.decoding import Decoder
     from ..logs.reading import Log
     from ..output import whole_file
@@ -48,7 +45,7 @@ def decode(
 
         load_robot(robot_file)
     log = Log(log_path, needs_times=suffix == ".mcap")
-    decoder = Decoder(log, load_database(dbc) if dbc else robot_database())
+    decoder = Decoder(log, dbc, needs_values=bool(out))
 
     def chunks() -> Iterator[tuple["Records", list["Decoded"]]]:
         for chunk in decoder.chunks():
@@ -59,17 +56,14 @@ def decode(
         if out:
             inputs = [path for path in (log.path, dbc, robot_file) if path]
             with whole_file(out, force, inputs) as file:
-                _writer(suffix)(file, log, chunks())
+                _writer(suffix)(file, decoder, chunks())
         else:
             for _ in chunks():
                 pass
 
     summary: dict[str, Any] = decoder.summary() | {"out": str(out) if out else None}
-    for trouble in _troubles(summary, log.place_name):
-        warn(f"{log.path}{trouble}")
-    if not dbc and 0 < summary["decoded"] < summary["unknown"]:
-        doubt = "most frames are not this robot's, so the rest may only share its identifiers"
-        warn(f"{log.path}: {doubt}; --dbc FILE chooses the database")
+    for trouble in decoder.troubles():
+        warn(trouble)
     print(json.dumps(summary) if as_json else _describe(summary))
 
 
@@ -81,32 +75,6 @@ def _writer(suffix: str) -> Any:
     from ..logs.csv_writer import write_csv
 
     return write_csv
-
-
-def _troubles(summary: dict[str, Any], place: str) -> Iterator[str]:
-    """Each continues the log's name."""
-    malformed, unknown = summary["malformed_at"], summary["unknown_at"][:_TOLD_IDS]
-    errors = summary["error_frames_at"]
-    located = [
-        *((entry[place], f"malformed: {entry['cause']}") for entry in malformed),
-        *((entry[place], _unknown(entry)) for entry in unknown),
-        *((entry[place], "error frame") for entry in errors),
-    ]
-    yield from (f", {place} {number}: {what}" for number, what in sorted(located))
-    untold = {
-        "malformed": summary["malformed"] - len(malformed),
-        "unknown": summary["unknown"] - sum(entry["frames"] for entry in unknown),
-        "error frames": summary["error_frames"] - len(errors),
-    }
-    yield from (f": {count:,} more {kind}" for kind, count in untold.items() if count)
-    yield from (f": {note}" for note in summary["notes"])
-    if summary["unknown"] and not summary["decoded"]:
-        yield ": no frame could be decoded; --dbc FILE chooses the database"
-
-
-def _unknown(entry: dict[str, Any]) -> str:
-    more = f", and {entry['frames'] - 1:,} more like it" * (entry["frames"] > 1)
-    return f"unknown: {entry['id']} ({entry['cause']}){more}"
 
 
 def _describe(summary: dict[str, Any]) -> str:

@@ -56,9 +56,7 @@ Start = Annotated[
 End = Annotated[float | None, typer.Option("--end", metavar="S", help="Likewise.")]
 LogFile = Annotated[
     Path,
-    typer.Argument(
-        metavar="LOG", help="A run folder; or candump text, ASC, BLF, TRC or CSV, gzipped or not."
-    ),
+    typer.Argument(metavar="LOG", help="A run folder; or candump text, ASC, BLF, TRC, MF4 or CSV."),
 ]
 
 

@@ -13,11 +13,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import can
+from can.interfaces.slcan import slcanBus
 
 from ..errors import EelError, InputError
 from ..files import unknown
 from ..logs import OPERATOR_BUS
 from ..logs.buses import bus_of
+from .slcan import SlcanReader
 from .wire import POLL_S, Message, Wire, is_ours, now_s, one_line
 
 _BITRATE = 1_000_000
@@ -41,7 +43,6 @@ class Adapter(Wire):
             raise InputError(f"--interface {interface}: {cause}")
         self.is_split = len(channels) == 2
         self._is_socketcan = interface == "socketcan"
-        self._receive = _receive_slcan if interface == "slcan" else _receive
         self._send_timeout_s = _SEND_TIMEOUTS_S.get(interface, 0)
         # This one hands a sender its own frames, and carries `channel` along with them.
         self._signature = secrets.token_hex(4) if interface == "udp_multicast" else None
@@ -52,6 +53,7 @@ class Adapter(Wire):
         except EelError:
             self._release()
             raise
+        self._slcan = [SlcanReader(bus) for bus in self._buses if isinstance(bus, slcanBus)]
         readers = [functools.partial(self._read_frames, i) for i in range(len(channels))]
         super().__init__(f"{interface} {' and '.join(channels)}", readers)
 
@@ -67,7 +69,7 @@ class Adapter(Wire):
         return True
 
     def lost_frames(self) -> int:
-        lost = 0
+        lost = sum(reader.broken_lines for reader in self._slcan)
         for bus in self._buses if self._is_socketcan else ():
             with contextlib.suppress(OSError, struct.error):
                 counters = _socket(bus).getsockopt(socket.SOL_SOCKET, _SO_MEMINFO, _MEMINFO.size)
@@ -81,9 +83,9 @@ class Adapter(Wire):
             thread.join()
 
     def _read_frames(self, index: int) -> list[Message]:
-        bus, heard = self._buses[index], list[Message]()
+        bus, heard = (self._slcan or self._buses)[index], list[Message]()
         most = _BATCH_FRAMES if self._is_closing else 1
-        while len(heard) < most and (raw := self._receive(bus, 0 if heard else POLL_S)):
+        while len(heard) < most and (raw := bus.recv(0 if heard else POLL_S)):
             if not self._is_echo(raw):
                 heard.append(self._place(raw, index))
         return heard
@@ -117,24 +119,6 @@ class Adapter(Wire):
     def _release(self) -> None:
         for bus in self._buses:
             bus.shutdown()
-
-
-def _receive(bus: can.BusABC, timeout_s: float) -> can.Message | None:
-    return bus.recv(timeout_s)
-
-
-def _receive_slcan(bus: can.BusABC, timeout_s: float) -> can.Message | None:
-    """It trusts every line, though the first after opening may be the end of one."""
-    try:
-        raw = bus.recv(timeout_s)
-    except (ValueError, IndexError):
-        return None
-    except can.CanOperationError as error:
-        if not isinstance(error.__cause__, UnicodeDecodeError):
-            raise
-        bus.flush()  # type: ignore[attr-defined]  # Else the byte stays, and spoils every line.
-        return None
-    return raw if raw and (raw.is_remote_frame or len(raw.data) == raw.dlc) else None
 
 
 def _open(interface: str, channel: str) -> can.BusABC:

@@ -1,6 +1,7 @@
 """candump text to records, all the lines of one shape at a time."""
 
 import itertools
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from .candump_gaps import are_gaps
 from .candump_shapes import Layout, is_remark, layout_of, shape_of, undecorated, why_no_frame
 from .records import (
     ERROR_FLAG,
@@ -26,7 +28,8 @@ Flaws = dict[str, NDArray[np.bool_]]  # by cause, the lines that have it
 
 _DIGIT = np.zeros(256, np.uint8)
 _DIGIT[list(b"0123456789ABCDEFabcdef")] = [*range(16), *range(10, 16)]
-_FEWEST_GAPS = 8  # With fewer times than this, nothing tells -td from -tz.
+# -ta has ten digits of seconds, and a file of -l or -L never has gaps.
+_RELATIVE = re.compile(rb"\s*\(0{1,9}\.0{6,9}\)")
 
 
 def read_candump(source: Source, tally: Tally) -> Iterator[Records]:
@@ -34,13 +37,13 @@ def read_candump(source: Source, tally: Tally) -> Iterator[Records]:
     has_gaps, elapsed_ns = False, 0
     for first, block in text_blocks(source, tally):
         text = undecorated(block).encode()
-        records, causes, is_screen = _parse(text, first, tally)
+        records, causes, is_relative = _parse(text, first, tally)
         is_timed = ~np.isnan(records["t_s"])
         if has_times is None and len(records):
             has_times = bool(is_timed.mean() >= 0.5)
-            has_gaps = is_screen and _are_gaps(records["t_s"][is_timed])
-            if has_gaps:
-                tally.notes.append("its times are gaps (candump -td), and were added up")
+            if has_times and is_relative:
+                has_gaps, notes = are_gaps(records[is_timed])
+                tally.notes += notes
         if has_times and not is_timed.all():
             causes |= dict.fromkeys((records["place"][~is_timed] - first).tolist(), "has no time")
             records = records[is_timed]
@@ -55,17 +58,8 @@ def read_candump(source: Source, tally: Tally) -> Iterator[Records]:
         yield records
 
 
-def _are_gaps(times_s: NDArray[np.float64]) -> bool:
-    """-td and -tz look alike, but gaps often fall, and end no higher than they began."""
-    if len(times_s) < _FEWEST_GAPS or times_s[0] != 0:
-        return False
-    quarter = len(times_s) // 4
-    often_fall = (np.diff(times_s) < 0).mean() > 0.2
-    return bool(often_fall and times_s[-quarter:].min() <= times_s[: quarter + 1].max())
-
-
 def _parse(text: bytes, first: int, tally: Tally) -> tuple[Records, dict[int, str], bool]:
-    """The frames; why each other row is none; and whether any came from the screen."""
+    """The frames; why each other row is none; and whether any may be of -td or -tz."""
     shapes = shape_of(text).split(b"\n")
     numbers: dict[bytes, int] = defaultdict(itertools.count().__next__)
     kinds = np.fromiter(map(numbers.__getitem__, shapes), np.int32, len(shapes))
@@ -76,7 +70,7 @@ def _parse(text: bytes, first: int, tally: Tally) -> tuple[Records, dict[int, st
     records = np.zeros(len(shapes), RECORD_DTYPE)
     is_frame = np.zeros(len(shapes), bool)
     causes: dict[int, str] = {}
-    is_screen = False
+    is_relative = False
     for shape, rows in zip(numbers, groups, strict=True):
         if is_remark(shape):
             continue
@@ -85,12 +79,12 @@ def _parse(text: bytes, first: int, tally: Tally) -> tuple[Records, dict[int, st
             continue
         lines = sliding_window_view(np.frombuffer(text, np.uint8), len(shape))[starts[rows]]
         is_frame[rows] = True
-        is_screen |= "count" in layout.spans
+        is_relative |= _RELATIVE.match(shape) is not None and "count" in layout.spans
         for cause, is_flawed in _fill(records, rows, lines, layout, tally).items():
             is_frame[rows[is_flawed]] = False
             causes |= dict.fromkeys(rows[is_flawed].tolist(), cause)
     records["place"] = first + np.arange(len(shapes))
-    return records.compress(is_frame), causes, is_screen
+    return records.compress(is_frame), causes, is_relative
 
 
 def _fill(

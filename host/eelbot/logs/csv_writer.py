@@ -7,8 +7,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from .decoding import Decoded
-from .reading import Log
+from .decoding import Decoded, Decoder
 from .records import Records
 from .signals import Values
 
@@ -16,10 +15,12 @@ HEADER = "t_s,bus,message,signal,value,unit\n"
 _ROWS_AT_ONCE = 50_000
 
 
-def write_csv(file: BinaryIO, log: Log, chunks: Iterable[tuple[Records, list[Decoded]]]) -> None:
+def write_csv(
+    file: BinaryIO, decoder: Decoder, chunks: Iterable[tuple[Records, list[Decoded]]]
+) -> None:
     file.write(HEADER.encode())
     for records, messages in chunks:
-        starts, ends = _rows(records, messages, log.channels)
+        starts, ends = _rows(records, messages, decoder.log.channels)
         for first in range(0, len(ends), _ROWS_AT_ONCE):
             some = slice(first, first + _ROWS_AT_ONCE)
             pieces = [""] * (2 * len(ends[some]))
@@ -37,8 +38,8 @@ def _rows(records: Records, messages: list[Decoded], channels: list[str]) -> tup
     ends = np.empty(sizes.sum(), object)
     for message in messages:
         for series in message.series:
-            before = f"{_cell(message.definition.name)},{_cell(series.field.name)},"
-            after = f",{_cell(series.field.unit)}\n"
+            before = f"{_cell(message.definition.name)},{_cell(series.name)},"
+            after = f",{_cell(series.unit)}\n"
             values, which = np.unique(series.values, return_inverse=True)
             texts = [f"{before}{value}{after}" for value in values.tolist()]
             ends[free[series.rows]] = np.array(texts, object)[which]

@@ -2,24 +2,29 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .database import EXTENDED, Database, Definition, Node
+from ..errors import InputError
+from .database import EXTENDED, Database, Definition, Rows, robot_database
 from .reading import Log
-from .records import KEPT, Damage, Records
-from .signals import Field, Payloads, Values
+from .recognition import looks_foreign, shows_the_heads_clock
+from .records import KEPT, Damage, Records, robot_frames_of
+from .signals import Values
 
-Rows = NDArray[np.intp]  # of a chunk, rising
 _LISTED_IDS = 100
+_TOLD_IDS = 10
+_FOREIGN = "is not this robot's log; give its own database with --dbc FILE"
+_SHARED = "most frames are not this robot's; any that has one of its identifiers is taken for it"
 
 
 @dataclass(frozen=True)
 class Series:
-    field: Field
-    rows: Rows  # all of its message's, unless it is multiplexed
+    name: str
+    unit: str
+    rows: Rows  # of the chunk: all of its message's, unless it is multiplexed
     values: Values
 
 
@@ -33,15 +38,28 @@ class Decoded:
 
 
 class Decoder:
-    def __init__(self, log: Log, database: Database) -> None:
-        self._log = log
-        self._database = database
+    """With no `dbc`, a foreign log is refused if `needs_values`; else its frames are unknown."""
+
+    def __init__(self, log: Log, dbc: Path | None, needs_values: bool) -> None:
+        self.log = log
+        self._has_dbc = dbc is not None
+        if dbc:
+            from .dbc import load_database  # cantools is slow to import.
+
+            self._database = load_database(dbc)
+        elif not _is_foreign(log):
+            self._database = robot_database()
+        elif needs_values:
+            raise InputError(f"{log.path}: {_FOREIGN}")
+        else:
+            self._database = Database()
+        self._first_channels: dict[Definition, int] = {}
         self._counts = dict.fromkeys(("decoded", "unknown", "remote", "short", "values"), 0)
         self._short: list[Damage] = []
         self._unknown: dict[tuple[int, str], dict[str, Any]] = {}
 
     def chunks(self) -> Iterator[tuple[Records, list[Decoded]]]:
-        for records in self._log.chunks():
+        for records in self.log.chunks():
             is_remote = records["is_remote"] & ~records["is_error"]
             self._counts["remote"] += int(is_remote.sum())
             rows = np.flatnonzero(~is_remote & ~records["is_error"])
@@ -49,9 +67,36 @@ class Decoder:
             found = (self._decode(records, key, rows[own]) for key, own in _grouped(keys))
             yield records, [decoded for decoded in found if decoded]
 
+    def topics(self, message: Decoded, channels: Values) -> Iterator[tuple[int, str]]:
+        """Each channel that has it, with a name that keeps it apart from another channel's."""
+        name = message.definition.name
+        for channel, _ in _grouped(channels[message.rows]):
+            is_first = self._first_channels.setdefault(message.definition, channel) == channel
+            yield channel, name if is_first else f"{name}_{self.log.channels[channel]}"
+
+    def troubles(self) -> Iterator[str]:
+        """What a user should be told once all is decoded."""
+        summary, path, place = self.summary(), self.log.path, self.log.place_name
+        malformed, unknown = summary["malformed_at"], summary["unknown_at"][:_TOLD_IDS]
+        errors = summary["error_frames_at"]
+        located = [
+            *((entry[place], f"malformed: {entry['cause']}") for entry in malformed),
+            *((entry[place], _unknown(entry)) for entry in unknown),
+            *((entry[place], "error frame") for entry in errors),
+        ]
+        yield from (f"{path}, {place} {number}: {what}" for number, what in sorted(located))
+        untold = {
+            "malformed": summary["malformed"] - len(malformed),
+            "unknown": summary["unknown"] - sum(entry["frames"] for entry in unknown),
+            "error frames": summary["error_frames"] - len(errors),
+        }
+        yield from (f"{path}: {count:,} more {kind}" for kind, count in untold.items() if count)
+        yield from (f"{path}: {note}" for note in self._notes())
+        yield from self._database.notes
+
     def summary(self) -> dict[str, Any]:
         """frames = decoded + unknown + error_frames + remote_frames + short_frames."""
-        log, counts = self._log, self._counts
+        log, counts = self.log, self._counts
         damage = sorted(log.damage + self._short)
         return {
             "frames": log.counts.frames,
@@ -67,11 +112,21 @@ class Decoder:
             "malformed_at": [{log.place_name: d.place, "cause": d.cause} for d in damage],
             "unknown_at": sorted(self._unknown.values(), key=lambda entry: entry[log.place_name]),
             "error_frames_at": [{log.place_name: place} for place in log.error_places],
-            "notes": log.notes,
+            "notes": [*self._notes(), *self._database.notes],
         }
 
+    def _notes(self) -> Iterator[str]:
+        yield from self.log.notes
+        decoded, unknown = self._counts["decoded"], self._counts["unknown"]
+        if not (self._has_dbc or self._database.definitions):
+            yield _FOREIGN
+        elif unknown and not decoded:
+            yield "no frame could be decoded; --dbc FILE chooses the database"
+        elif unknown > decoded and not self._has_dbc:
+            yield _SHARED
+
     def _decode(self, records: Records, key: int, rows: Rows) -> Decoded | None:
-        if not (definition := self._database.get(key)):
+        if not (definition := self._database.definitions.get(key)):
             self._note_unknown(records, key, rows, "not in the database")
             return None
         lengths, fd_lengths = records["length"][rows], definition.fd_lengths
@@ -82,12 +137,16 @@ class Decoder:
         self._note_short(records, rows[is_short], definition)
         rows = rows[~is_alien & ~is_short]
 
-        payloads = records["data"][:, : definition.length]
-        series, lost = _walk(definition.nodes, payloads[rows], rows)
-        if len(lost):  # As with cantools, such a frame gives no value at all.
-            self._note_unknown(records, key, lost, f"a multiplexer that {definition.name} lacks")
-            rows = np.setdiff1d(rows, lost)
-            series, _ = _walk(definition.nodes, payloads[rows], rows)
+        kept, columns = definition.decode(records["data"][:, : definition.length][rows])
+        series = [
+            Series(name, unit, rows[columns[name][0]], columns[name][1])
+            for name, unit in definition.units.items()
+            if name in columns
+        ]
+        if len(kept) < len(rows):
+            cause = f"a multiplexer that {definition.name} lacks"
+            self._note_unknown(records, key, np.delete(rows, kept), cause)
+            rows = rows[kept]
         self._counts["decoded"] += len(rows)
         self._counts["values"] += sum(len(one.rows) for one in series)
         return Decoded(definition, rows, series) if len(rows) else None
@@ -96,7 +155,7 @@ class Decoder:
         self._counts["short"] += len(rows)
         for place, length in records[["place", "length"]][rows[:KEPT]].tolist():
             cause = f"{definition.name} has {length} of its {definition.length} bytes"
-            self._short = sorted([*self._short, Damage(place, cause, self._log.place_name)])[:KEPT]
+            self._short = sorted([*self._short, Damage(place, cause, self.log.place_name)])[:KEPT]
 
     def _note_unknown(self, records: Records, key: int, rows: Rows, cause: str) -> None:
         if not len(rows):
@@ -106,7 +165,7 @@ class Decoder:
             self._unknown[key, cause]["frames"] += len(rows)
         elif len(self._unknown) < _LISTED_IDS:
             self._unknown[key, cause] = {
-                self._log.place_name: int(records["place"][rows[0]]),
+                self.log.place_name: int(records["place"][rows[0]]),
                 "id": f"0x{key - EXTENDED:08X}" if key >= EXTENDED else f"0x{key:03X}",
                 "frames": len(rows),
                 "cause": cause,
@@ -122,19 +181,14 @@ def _grouped(keys: Values) -> Iterator[tuple[Any, Rows]]:
         yield keys.item(group[0]), group
 
 
-def _walk(nodes: list[Node], payloads: Payloads, rows: Rows) -> tuple[list[Series], Rows]:
-    """The signals that these frames hold, and the rows where a multiplexer selects nothing."""
-    series, lost = [], rows[:0]
-    for node in nodes:
-        values = node.field.values(payloads)
-        series.append(Series(node.field, rows, values))
-        if not node.branches:
-            continue
-        for value, own in _grouped(values):
-            branch = node.branches.get(value // 1)
-            found, more = (
-                ([], rows[own]) if branch is None else _walk(branch, payloads[own], rows[own])
-            )
-            series += found
-            lost = np.union1d(lost, more)
-    return series, lost
+def _is_foreign(log: Log) -> bool:
+    """The robot may share a bus with other devices, and be switched on after them."""
+    if shows_the_heads_clock(robot_frames_of(log.first_chunk)):
+        return False
+    is_foreign = looks_foreign(log.first_chunk)
+    return is_foreign and not any(map(shows_the_heads_clock, log.robot_frames()))
+
+
+def _unknown(entry: dict[str, Any]) -> str:
+    more = f", and {entry['frames'] - 1:,} more like it" * (entry["frames"] > 1)
+    return f"unknown: {entry['id']} ({entry['cause']}){more}"

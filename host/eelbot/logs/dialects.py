@@ -18,6 +18,9 @@ _DAYS_BEFORE_1970 = 25569  # from TRC's day 0, 30 December 1899
 class Dialect(ABC):
     """Sees each line before python-can's reader does, and each frame after."""
 
+    def __init__(self, notes: list[str]) -> None:
+        self._notes = notes  # for the user
+
     @abstractmethod
     def reader(self, lines: Any) -> Iterable[can.Message]: ...
 
@@ -44,11 +47,15 @@ class Asc(Dialect):
     _EVENT = re.compile(r"(\d{1,12}\.\d+)\s+(.+)")
     # An event that is a frame, or all that a cut has left of one.
     _FRAME = re.compile(
-        r"CANFD|\d+\s+(\S+\s+[RT]x\b|ErrorFrame)|\d+(\s+[\da-f]+x?(\s+[RT])?)?$", re.IGNORECASE
+        r"CANFD(\s+\d+\s+[RT]x\b|(\s+\d+(\s+[RT])?)?$)"
+        r"|\d+\s+(\S+\s+[RT]x\b|ErrorFrame)|\d+(\s+[\da-f]+x?(\s+[RT])?)?$",
+        re.IGNORECASE,
     )
     _NAMED = re.compile(r"\d+\s+(?![\da-f]+x?\s)[a-z_]\w*\s+[RT]x\s", re.IGNORECASE)
+    _GAPS = 'its header says "timestamps relative", so its times are gaps, and were added up'
 
-    def __init__(self) -> None:
+    def __init__(self, notes: list[str]) -> None:
+        super().__init__(notes)
         self._base, self._has_gaps = "hex", False
         self._time_s = Decimal(0)
 
@@ -67,6 +74,8 @@ class Asc(Dialect):
             return line if self._FRAME.match(event[2]) else None
         if base := self._BASE.match(line):
             self._base, self._has_gaps = base[1].lower(), (base[2] or "").lower() == "relative"
+            if self._has_gaps and self._GAPS not in self._notes:
+                self._notes.append(self._GAPS)
         elif not self._REMARK.match(line):
             raise MalformedError("not a frame")
         return None
@@ -94,7 +103,8 @@ class Trc(Dialect):
     _ERROR = re.compile(r"\d+\)?\s+(\d+\.\d+)\s+(?:\d+\s+)?(?:Error|ER)\s")
     _EVENT = re.compile(r"\d+\)?\s+[\d.]+\s+(?:\d+\s+)?(?:Warng|FFFFFFFF|ST|EC|EV)\s")
 
-    def __init__(self) -> None:
+    def __init__(self, notes: list[str]) -> None:
+        super().__init__(notes)
         self._settings: dict[str, str] = {}
 
     def reader(self, lines: Any) -> Iterable[can.Message]:

@@ -8,17 +8,17 @@ from .candump_shapes import layout_of, shape_of, undecorated
 from .records import UnreadableError
 from .source import Source
 
-CANDUMP, ASC, BLF, TRC, CSV = "candump", "ASC", "BLF", "TRC", "CSV"
+CANDUMP, ASC, BLF, TRC, CSV, MF4 = "candump", "ASC", "BLF", "TRC", "CSV", "MF4"
+BINARY = {BLF: (b"LOGG",), MF4: (b"MDF     ", b"UnFinMF ")}  # with how each begins
 _HEAD_BYTES = 1 << 16
-_SUFFIXES = {".asc": ASC, ".blf": BLF, ".trc": TRC, ".csv": CSV}
+_SUFFIXES = {".asc": ASC, ".blf": BLF, ".trc": TRC, ".csv": CSV, ".mf4": MF4}
 _SIGNS = {
     ASC: r"^base\s+(hex|dec)\b|^begin triggerblock|^ *\d+\.\d+ +(\d+ +\w+|CANFD +\d+) +[RT]x ",
     TRC: r"^;\$FILEVERSION|^ *\d+\) +\d[\d.]* +\w+ ",
-    CSV: r"^.{0,200}arbitration.id",
+    CSV: r"^.{0,200}(arbitration.id|time.stamp\W+id\W+extended)",
 }
 _CONVERT = "convert it first: python -m can.logconvert FILE out.blf"
 _REFUSED = {
-    (b"MDF     ", b"UnFinMF "): f"is an MF4 file, which is not read; {_CONVERT}",
     (b"SQLite format",): f"is an SQLite database, which is not read; {_CONVERT}",
     (b"\x89MCAP",): "is an MCAP file, not a log of CAN frames",
     (b"PK\x03\x04",): "is a zip archive or a workbook; unpack it, or save it as CSV",
@@ -44,14 +44,16 @@ def format_of(path: Path) -> str:
         right = ".log" if shown == CANDUMP else f".{shown.lower()}"
         what = "candump text" if shown == CANDUMP else shown
         raise UnreadableError(f"is {what}, not {named}; rename it from {suffix} to {right}")
-    if named == BLF and not shown:
-        raise UnreadableError("is not a BLF file: it does not begin with LOGG")
+    if named in BINARY and not shown:
+        word = BINARY[named][0].decode().strip()
+        raise UnreadableError(f"is not a valid {named} file: it does not begin with {word}")
     return shown or named or CANDUMP
 
 
 def _format_shown(head: bytes) -> str | None:
-    if head.startswith(b"LOGG"):
-        return BLF
+    for name, magic in BINARY.items():
+        if head.startswith(magic):
+            return name
     text = "\n".join(head.decode("utf-8-sig", errors="replace").replace("\xa0", " ").splitlines())
     if any(map(layout_of, shape_of(undecorated(text).encode()).split(b"\n"))):
         return CANDUMP

@@ -9,7 +9,7 @@ from mcap.writer import Writer
 
 from ..errors import InputError
 from .database import Definition
-from .decoding import Decoded
+from .decoding import Decoded, Decoder
 from .reading import Log
 from .records import Records
 from .signals import Values
@@ -17,23 +17,24 @@ from .signals import Values
 _LATEST_S = 9e9  # in nanoseconds, just within 63 bits
 
 
-def write_mcap(file: BinaryIO, log: Log, chunks: Iterable[tuple[Records, list[Decoded]]]) -> None:
+def write_mcap(
+    file: BinaryIO, decoder: Decoder, chunks: Iterable[tuple[Records, list[Decoded]]]
+) -> None:
     writer = Writer(file)
     writer.start()
-    topics: dict[tuple[Definition, int], int] = {}
+    log, topics = decoder.log, dict[str, int]()
     for records, messages in chunks:
         topic_ids = np.zeros(len(records), int)  # MCAP counts them from 1.
         members = np.full(len(records), "", object)
         for message in messages:
             channels = records["channel"][message.rows]
-            for channel in np.unique(channels).tolist():
-                key = (message.definition, channel)
-                if key not in topics:
-                    is_first = all(other is not message.definition for other, _ in topics)
-                    topics[key] = _register(writer, key[0], log.channels[channel], is_first)
-                topic_ids[message.rows[channels == channel]] = topics[key]
+            for channel, topic in decoder.topics(message, records["channel"]):
+                if topic not in topics:
+                    bus = log.channels[channel]
+                    topics[topic] = _register(writer, message.definition, topic, bus)
+                topic_ids[message.rows[channels == channel]] = topics[topic]
             for series in message.series:
-                members[series.rows] += _members(series.field.name, series.values)
+                members[series.rows] += _members(series.name, series.values)
         rows = np.flatnonzero(topic_ids)
         columns = (topic_ids[rows], _times_ns(log, records.take(rows)), members[rows])
         for topic_id, time_ns, text in zip(*(column.tolist() for column in columns), strict=True):
@@ -41,15 +42,13 @@ def write_mcap(file: BinaryIO, log: Log, chunks: Iterable[tuple[Records, list[De
     writer.finish()  # type: ignore[no-untyped-call]
 
 
-def _register(writer: Writer, definition: Definition, channel: str, is_first: bool) -> int:
-    """A message that is on a second channel too gets a second topic, so that plots do not mix."""
+def _register(writer: Writer, definition: Definition, topic: str, channel: str) -> int:
     properties = {
-        field.name: {"type": "number", "description": field.unit} for field in definition.fields()
+        name: {"type": "number", "description": unit} for name, unit in definition.units.items()
     }
     schema = json.dumps({"type": "object", "properties": properties}).encode()
     schema_id = writer.register_schema(definition.name, "jsonschema", schema)
-    topic = f"/{definition.name}" if is_first else f"/{definition.name}_{channel}"
-    return writer.register_channel(topic, "json", schema_id, {"bus": channel})
+    return writer.register_channel(f"/{topic}", "json", schema_id, {"bus": channel})
 
 
 def _members(name: str, values: Values) -> Values:

@@ -14,6 +14,13 @@ class MalformedError(ValueError):
     """Why a line is no frame."""
 
 
+def flag(cell: str) -> bool:
+    word = cell.lower().removesuffix(".0")
+    if word not in ("0", "1", "false", "true"):
+        raise MalformedError("a flag is neither 0 nor 1")
+    return word in ("1", "true")
+
+
 def check(message: can.Message) -> None:
     is_long = message.is_extended_id or message.is_error_frame
     if not 0 <= message.arbitration_id <= (MAX_EXTENDED_ID if is_long else MAX_STANDARD_ID):

@@ -1,4 +1,4 @@
-"""ASC, TRC, CSV and BLF to records, through python-can's readers."""
+"""ASC, TRC, CSV, BLF and MF4 to records, through python-can's readers."""
 
 import itertools
 import logging
@@ -8,15 +8,16 @@ from typing import Self
 import can
 from can.util import dlc2len
 
-from .blf_reader import read_blf
+from .binary_readers import read_blf, read_mf4
 from .csv_dialect import Csv
 from .dialects import Asc, Dialect, Trc
-from .formats import ASC, BLF, CSV, TRC
+from .formats import ASC, BLF, CSV, MF4, TRC
 from .messages import MalformedError, Placed, check, to_records
 from .records import Records, Tally
 from .source import MAX_LINE_CHARACTERS, Source, text_blocks
 
 _DIALECTS: dict[str, type[Dialect]] = {ASC: Asc, TRC: Trc, CSV: Csv}
+_BINARY_READERS = {BLF: read_blf, MF4: read_mf4}
 _CHUNK_FRAMES = 20_000
 
 # The readers warn of a bad line without its place; the tally has both.
@@ -24,10 +25,10 @@ logging.getLogger("can.io").addHandler(logging.NullHandler())
 
 
 def read_other(format_name: str, source: Source, tally: Tally) -> Iterator[Records]:
-    if format_name == BLF:
-        placed = read_blf(source, tally)
+    if format_name in _BINARY_READERS:
+        placed = _BINARY_READERS[format_name](source, tally)
     else:
-        placed = _read_text(_DIALECTS[format_name](), source, tally)
+        placed = _read_text(_DIALECTS[format_name](tally.notes), source, tally)
     while batch := list(itertools.islice(placed, _CHUNK_FRAMES)):
         yield to_records([(place, message) for place, message in batch if message], tally)
 
@@ -60,6 +61,8 @@ class _LineReader:
             raise MalformedError("not a frame")
         prepared = self._dialect.prepare(line)
         if not isinstance(prepared, str):
+            if prepared is not None:
+                check(prepared)
             return prepared
         if self._messages is None:
             self._file = _OneLine(self._dialect.header())

@@ -11,10 +11,10 @@ import numpy as np
 from ..errors import InputError
 from ..output.swap import settle_for_reading
 from .buses import Buses
-from .candump import FRAME_DTYPE, Frames
+from .candump import Frames
 from .candump_reader import read_candump
-from .formats import BLF, CANDUMP, format_of
-from .records import Counts, Damage, Records, Tally, UnreadableError, is_classic_data
+from .formats import BINARY, CANDUMP, format_of
+from .records import Counts, Damage, Records, Tally, UnreadableError, robot_frames_of
 from .source import Source
 
 _PATIENCE = 1000  # malformed lines before the first frame
@@ -38,9 +38,10 @@ class Log:
             if not stat.S_ISREG(self.path.stat().st_mode):
                 raise UnreadableError("is a pipe or a device; save the log to a file first")
             self.format = format_of(self.path)
-            self.place_name = "frame" if self.format == BLF else "line"
+            self.place_name = "frame" if self.format in BINARY else "line"
             with closing(self.chunks()) as chunks:
-                self.has_times = not np.isnan(next(chunks)["t_s"][0])
+                self.first_chunk = next(chunks)
+            self.has_times = not np.isnan(self.first_chunk["t_s"][0])
             if needs_times and not self.has_times:
                 raise UnreadableError("has no times; capture with candump -L, -ta, -tz or -tA")
         self._start()
@@ -95,13 +96,7 @@ class Log:
 
     def robot_frames(self) -> Iterator[Frames]:
         """Only the standard, classic data frames, as arrays of `FRAME_DTYPE`. None is empty."""
-        for records in self.chunks():
-            frames = np.empty(len(records), FRAME_DTYPE)
-            for name in ("t_s", "bus", "id", "length"):
-                frames[name] = records[name]
-            frames["data"] = records["data"][:, :8]
-            if (is_kept := is_classic_data(records)).any():
-                yield frames.compress(is_kept)
+        return filter(len, map(robot_frames_of, self.chunks()))
 
     def _start(self) -> Tally:
         self.progress = 0.0

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from .candump import FRAME_DTYPE, Frames
+
 MAX_PAYLOAD = 64
 MAX_STANDARD_ID = 0x7FF
 MAX_EXTENDED_ID = 0x1FFFFFFF
@@ -18,7 +20,7 @@ _UTF16 = re.compile(r"(?:[^\0]\0){4}")
 RECORD_DTYPE = np.dtype(
     [
         ("t_s", "f8"),  # as in the log; NaN if it has no times
-        ("place", "i8"),  # the line, from 1; in a BLF file, the frame
+        ("place", "i8"),  # the line, from 1; in a binary file, the frame
         ("id", "u4"),  # without flag bits; of an error frame, its class
         ("channel", "u2"),  # an index into `Log.channels`
         ("bus", "u1"),  # 1, 2 or OPERATOR_BUS, by content
@@ -97,3 +99,11 @@ def is_classic_data(records: Records) -> NDArray[np.bool_]:
     """Standard, classic data frames: the only kind that the robot speaks."""
     other = records["is_extended"] | records["is_remote"] | records["is_fd"] | records["is_error"]
     return np.asarray(~other)
+
+
+def robot_frames_of(records: Records) -> Frames:
+    frames = np.empty(len(records), FRAME_DTYPE)
+    for name in ("t_s", "bus", "id", "length"):
+        frames[name] = records[name]
+    frames["data"] = records["data"][:, :8]
+    return frames.compress(is_classic_data(records))

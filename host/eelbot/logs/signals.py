@@ -1,4 +1,4 @@
-"""Signals out of many payloads at once, with the values that cantools gives one at a time."""
+"""The robot's signals out of many payloads at once, as cantools gives them one at a time."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -15,50 +15,28 @@ Values = NDArray[Any]
 
 @dataclass(frozen=True)
 class Field:
-    """Where a signal lies in its payload, and how it scales. `start` is as in a DBC."""
+    """Where a little-endian signal of up to 56 bits lies in its payload, and how it scales."""
 
     name: str
     start: int
     bits: int
     is_signed: bool = False
     scale: float = 1
-    offset: float = 0
     unit: str = ""
-    is_big_endian: bool = False
-    is_float: bool = False
 
     def values(self, payloads: Payloads) -> Values:
-        """Integers if the raw value, the scale and the offset all are; else floats."""
-        raw = self._raw(payloads)
-        if self.scale == 1 and self.offset == 0:
-            return raw
-        if self.is_float or self.scale % 1 or self.offset % 1:
-            with np.errstate(all="ignore"):  # A float may be infinite, or no number.
-                return np.asarray(raw.astype(float) * self.scale + self.offset)
-        scale, offset = int(self.scale), int(self.offset)
-        if (abs(scale) << self.bits) + abs(offset) >= 1 << 63:
-            raw = raw.astype(object)
-        return np.asarray(raw * scale + offset)
-
-    def _raw(self, payloads: Payloads) -> Values:
+        """Integers if the scale is whole; else floats."""
         first, bit = divmod(self.start, 8)
-        before = 7 - bit if self.is_big_endian else bit  # other signals' bits in the first byte
-        count = (before + self.bits + 7) // 8
-        own = payloads[:, first : first + count]
-        if self.is_big_endian:
-            own, bit = own[:, ::-1], 8 * count - before - self.bits
-        if count < 8:
-            padded = np.zeros((len(own), 8), np.uint8)
-            padded[:, :count] = own
-            words = padded.view("<i8")[:, 0]
-        else:  # It may not fit a machine word, so Python's integers take over.
-            words = np.array([int.from_bytes(row.tobytes(), "little") for row in own], object)
-        raw: Values = words >> bit & (1 << self.bits) - 1
-        if self.is_float:
-            with np.errstate(invalid="ignore"):
-                return raw.astype(f"u{self.bits // 8}").view(f"f{self.bits // 8}").astype(float)
-        sign = 1 << self.bits - 1
-        return (raw ^ sign) - sign if self.is_signed else raw
+        count = (bit + self.bits + 7) // 8
+        padded = np.zeros((len(payloads), 8), np.uint8)
+        padded[:, :count] = payloads[:, first : first + count]
+        raw: Values = padded.view("<i8")[:, 0] >> bit & (1 << self.bits) - 1
+        if self.is_signed:
+            sign = 1 << self.bits - 1
+            raw = (raw ^ sign) - sign
+        if self.scale == 1:
+            return raw
+        return raw * (self.scale if self.scale % 1 else int(self.scale))
 
 
 def fields_of(frame: Frame) -> list[Field]:
