@@ -13,6 +13,7 @@ import pytest
 import eelbot
 from eelbot import InputError, load_robot, load_scenario
 from eelbot.design.studies.grid import Grid, parse_axes
+from support.pool import decoded
 from support.shell import EEL, eel, eel_here, one_line
 
 SCENARIO = 'duration_s = 6\n[[at]]\naction = "arm"\nfrequency_hz = 0.5\namplitude_deg = 14\n'
@@ -49,7 +50,6 @@ def test_each_row_is_what_a_single_simulation_gives(tmp_path):
         weight_n = 9.80665 * (4.5 + 4 * 2.7 + 0.54)
         cost = summary["steady_electrical_power_w"] / (weight_n * abs(summary["speed_m_s"]))
         assert float(row["cost_of_transport"]) == pytest.approx(cost, abs=1e-5)
-    assert (tmp_path / told["page"]).read_text("utf-8").count("plotly-graph-div") == 3
 
     again = json.loads(eel_here(*SWIM, *vary, "--json").stdout)
     assert again == told | {"resumed": 6}
@@ -114,6 +114,42 @@ def test_a_value_replaces_each_of_the_scenarios_or_else_holds_from_the_start():
         (1, None),
     ]
     assert scenario["seed"] == 7
+
+
+@pytest.mark.parametrize(
+    "key, asked, name, of_signal",
+    [
+        ("taper", 0.2, "taper", float),
+        ("frequency_hz", -0.33, "frequency", float),
+        ("amplitude_deg", 10.3, "amplitude", float),
+        ("wavelength_vertebrae", 11, "lag", lambda lag_deg: 360 / lag_deg),
+    ],
+)
+def test_the_value_swum_is_the_one_that_the_head_broadcasts(key, asked, name, of_signal):
+    scenario = {"duration_s": 1, "at": [{"action": "arm", key: asked}]}
+    gait = decoded(eelbot.simulate(scenario, {"vertebrae": 2}).frames, "Gait")
+    (swum,) = Grid(load_robot(), load_scenario(scenario), {key: [asked]}).swum
+    assert swum == {f"swum_{key}": pytest.approx(of_signal(gait[name][-1]), abs=1e-4)}
+
+
+def test_a_bend_beyond_the_stops_is_swum_within_them():
+    scenario = {"duration_s": 8, "at": [{"action": "arm", "yaw_bend_deg": -15}]}
+    robot = {"vertebrae": 2, "wrist": {"yaw_stop_deg": 10}}
+    pose_deg = eelbot.wrist_fk(eelbot.simulate(scenario, robot).setpoints_deg[-1, 0])
+    (swum,) = Grid(load_robot(robot), load_scenario(scenario), {"yaw_bend_deg": [-15]}).swum
+    assert swum == {"swum_yaw_bend_deg": pytest.approx(pose_deg[0], abs=0.05)}
+
+
+def test_an_overload_counts_though_it_ends_before_the_run_does():
+    at = [
+        {"action": "arm", "frequency_hz": 0.5, "amplitude_deg": 14},
+        {"t_s": 5, "action": "estop"},
+    ]
+    vary = {"robot.motors.rated_current_a": [0.25, 0.05]}
+    sound, hot = eelbot.sweep({"duration_s": 8, "at": at}, vary, {"vertebrae": 4}, workers=1)
+    assert hot["peak_motor_load"] == pytest.approx(5 * sound["peak_motor_load"], rel=0.05)
+    assert hot["motor_load"] < 0.8
+    assert ["rated current" in row["trouble"] for row in (sound, hot)] == [False, True]
 
 
 def test_a_listed_motor_follows_unless_it_has_a_value_of_its_own():

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from ..errors import EelError
+from .messages import warn
 from .options import Json, RobotFile
 from .studying import Scheduler, StartAfresh, StudyOut, WorkerCount, studying
 
@@ -34,6 +35,7 @@ def sweep(
     """
     from ..design.studies.folder import PAGE, TABLE, StudyFolder
     from ..design.studies.grid import Grid, parse_axes
+    from ..design.studies.results import best_of, distinct
     from ..design.studies.study import run_sweep, sweep_key
     from ..robot import load_robot
     from ..scenario import load_scenario, robot_beside
@@ -47,24 +49,33 @@ def sweep(
     with studying(folder, len(grid.swims), workers, scheduler) as setting:
         rows = run_sweep(grid, scenario_file.stem, setting)
     files = {"csv": str(path / TABLE), "page": str(path / PAGE)}
+    best, runs = best_of(rows), distinct(rows, axes)
+    if len(runs) < len(rows):
+        cause = "their values round to the same step of the robot's frames, or lie beyond a stop"
+        warn(f"{len(rows) - len(runs):,} of {len(rows):,} runs repeat another: {cause}")
     if as_json:
-        print(
-            json.dumps({"runs": len(rows), "resumed": len(folder.finished), "rows": rows} | files)
-        )
+        facts = {"runs": len(rows), "resumed": len(folder.finished), "rows": rows, "best": best}
+        print(json.dumps(facts | files))
     else:
-        print(_table(rows, list(axes)) if len(rows) <= _MOST_PRINTED else f"{len(rows):,} runs")
+        if len(runs) <= _MOST_PRINTED:
+            print(_table(runs, list(axes), [row["trouble"] for row in runs]))
+        print(f"\n{sum(not row['trouble'] for row in runs):,} of {len(runs):,} runs are sound")
+        if named := {name.replace("_", " "): row for name, row in best.items() if row}:
+            print(_table(list(named.values()), list(axes), list(named)))
         print("\n".join(f"{name:6}{file}" for name, file in files.items()))
     if errors := [row["error"] for row in rows if row["error"]]:
         raise EelError(f"{len(errors)} of {len(rows)} runs failed; in the first, {errors[0]}")
 
 
-def _table(rows: list[dict[str, Any]], keys: list[str]) -> str:
-    lines = ["  ".join([*keys, *_PRINTED])]
-    for row in rows:
-        cells = [f"{row[key]:>{len(key)}.6g}" for key in keys]
+def _table(rows: list[dict[str, Any]], keys: list[str], remarks: list[str]) -> str:
+    from ..design.studies.results import swum
+
+    widths = [max(len(key), *(len(f"{swum(row, key):.12g}") for row in rows)) for key in keys]
+    lines = ["  ".join([*map(str.rjust, keys, widths), *_PRINTED])]
+    for row, remark in zip(rows, remarks, strict=True):
+        cells = [f"{swum(row, key):{width}.12g}" for key, width in zip(keys, widths, strict=True)]
         cells += [
             "-".rjust(len(k)) if row[k] is None else f"{row[k]:{len(k)}.3f}" for k in _PRINTED
         ]
-        cells += filter(None, (row[key] for key in ("faults", "warnings", "refusals", "error")))
-        lines.append("  ".join(cells))
+        lines.append("  ".join([*cells, remark]).rstrip())
     return "\n".join(lines)

@@ -6,6 +6,8 @@ from pathlib import Path
 import jinja2
 
 _MARK = b"<script>/* plotly */"  # No value can forge it: the template escapes "<".
+# By default each plot has a button that uploads it, and one that links to plotly's site.
+_STAY_OFFLINE = b"\n;Plotly.setPlotConfig({ showSendToCloud: false, displaylogo: false });"
 
 
 def filled_page(template: Path, **values: object) -> bytes:
@@ -21,4 +23,4 @@ def plotly_js() -> bytes:
     if spec is None or spec.origin is None:
         raise ModuleNotFoundError("the report needs the plotly package", name="plotly")
     source = (Path(spec.origin).parent / "package_data" / "plotly.min.js").read_bytes()
-    return source.replace(b"</script", rb"<\/script")
+    return source.replace(b"</script", rb"<\/script") + _STAY_OFFLINE

@@ -3,9 +3,9 @@
 from typing import Any
 
 import numpy as np
-from plotly.subplots import make_subplots
+from plotly.graph_objects import Figure
 
-from ..page import plot_page
+from ..page import Section, plot_page
 from .connection import Array, connection
 from .track import SAMPLES, SnakeTrack
 from .words import rows
@@ -14,7 +14,6 @@ _INK, _GREY, _BLUE, _ORANGE = "#1c2530", "#8a97a5", "#0072b2", "#d55e00"
 _ARROWS = 13  # along each side of a field
 _MOST_PASSIVE = 4  # joints in the plot against time
 _PERIODS_SHOWN = 5  # at a time, there
-_BELOW = {"orientation": "h", "y": -0.2}
 _REMARKS = (
     "Each field is one row of the local connection: moving the two driven joints along an arrow "
     "gives the most of that motion, and moving them across it gives none. Arrows are to scale "
@@ -24,11 +23,11 @@ _REMARKS = (
 
 
 def snake_page(track: SnakeTrack) -> bytes:
-    plots = [_fields(track), _track(track), _joints(track)]
-    return plot_page("The wheeled snake", rows(track.summary), plots, _REMARKS)
+    sections = [_fields(track), _track(track), _joints(track)]
+    return plot_page("The wheeled snake", rows(track.summary), sections, _REMARKS)
 
 
-def _fields(track: SnakeTrack) -> Any:
+def _fields(track: SnakeTrack) -> Section:
     titles = ["Advance of link 2, mm/rad", "Turn of link 2, rad/rad"]
     if track.summary["links"] > 3:
         titles.append("Joint 3, when straight, rad/rad")
@@ -39,24 +38,18 @@ def _fields(track: SnakeTrack) -> Any:
     fields = np.array([connection([*np.radians(shape), 0.0]) for shape in shapes])
     fields[:, 0] *= track.summary["length_mm"]
 
-    figure = make_subplots(cols=len(titles), subplot_titles=titles, horizontal_spacing=0.06)
-    for row in range(len(titles)):
-        place = {"row": 1, "col": row + 1}
-        named = place | {"showlegend": row == 0}
-        figure.add_scatter(**_arrows(shapes, fields[:, row], 0.85 * float(step)), **place)
-        ends = [-most_deg, most_deg]
-        dashes = {"color": _INK, "dash": "dash", "width": 1}
-        figure.add_scatter(x=ends, y=ends, name="singular", mode="lines", line=dashes, **named)
-        heads = [12 if i % (SAMPLES // 4) == SAMPLES // 8 else 0 for i in range(len(loop))]
-        figure.add_scatter(**_line("gait", _ORANGE, loop), marker=_heads(heads), **named)
-        figure.update_yaxes(scaleanchor=f"x{row + 1 if row else ''}", **place)
-    figure.update_traces(mode="lines+markers", selector={"name": "gait"})
+    ends, dashes = [-most_deg, most_deg], {"color": _INK, "dash": "dash", "width": 1}
+    heads = [12 if i % (SAMPLES // 4) == SAMPLES // 8 else 0 for i in range(len(loop))]
+    gait = _line("gait", _ORANGE, loop) | {"mode": "lines+markers", "marker": _heads(heads)}
     span = {"range": [-most_deg - step / 2, most_deg + step / 2], "constrain": "domain"}
-    figure.update_xaxes(title="joint 1, degrees", **span).update_yaxes(**span)
-    figure.update_yaxes(title="joint 2, degrees", col=1)
-    return figure.update_layout(
-        title="The connection's vector fields", legend=_BELOW, margin={"l": 50, "r": 10}
-    )
+    plots = []
+    for row, title in enumerate(titles):
+        singular = {"x": ends, "y": ends, "name": "singular", "mode": "lines", "line": dashes}
+        arrows = _arrows(shapes, fields[:, row], 0.85 * float(step))
+        figure = Figure([arrows, singular, gait], {"title": title})
+        figure.update_xaxes(title="joint 1, degrees", **span)
+        plots.append(figure.update_yaxes(title="joint 2, degrees", scaleanchor="x", **span))
+    return Section("The connection's vector fields", plots)
 
 
 def _arrows(shapes_deg: Array, vectors: Array, longest_deg: float) -> dict[str, Any]:
@@ -84,8 +77,10 @@ def _heads(sizes: list[int]) -> dict[str, Any]:
     return {"symbol": "arrow", "angleref": "previous", "size": sizes, "opacity": 1, "line_width": 0}
 
 
-def _track(track: SnakeTrack) -> Any:
-    figure = make_subplots(cols=2, subplot_titles=("The snake", "The centre of link 2"))
+def _track(track: SnakeTrack) -> Section:
+    snake, centre = (
+        Figure(layout={"title": name}) for name in ("The snake", "The centre of link 2")
+    )
     wheels, length_mm = track.wheels_mm, track.summary["length_mm"]
     for sample, name, colour in ((0, "at the start", _GREY), (-1, "at the end", _INK)):
         headings = np.radians(track.headings_deg[sample])
@@ -93,21 +88,18 @@ def _track(track: SnakeTrack) -> Any:
         hinges = np.vstack([wheels[sample, 0] + halves[0], wheels[sample] - halves])
         marker = {"size": [13] + [6] * len(halves), "opacity": 1}  # the large one is the nose
         body = _line(name, colour, hinges) | {"mode": "lines+markers", "marker": marker}
-        figure.add_scatter(**body, row=1, col=1)
-    figure.add_scatter(**_line("last link", _BLUE, wheels[:, -1]), row=1, col=1)
-    for column in (1, 2):
-        path = _line("link 2", _ORANGE, wheels[:, 1])
-        figure.add_scatter(**path, showlegend=column == 1, row=1, col=column)
-    ends = _line("each period", _ORANGE, wheels[::SAMPLES, 1]) | {"mode": "markers"}
-    figure.add_scatter(**ends, row=1, col=2)
-    figure.update_xaxes(title="x, mm")
-    figure.update_yaxes(title="y, mm to starboard", autorange="reversed", scaleanchor="x")
-    figure.update_yaxes(scaleanchor="x2", col=2)
-    return figure.update_layout(title="The track", legend=_BELOW)
+        snake.add_scatter(**body)
+    snake.add_scatter(**_line("last link", _BLUE, wheels[:, -1]))
+    for figure in (snake, centre):
+        figure.add_scatter(**_line("link 2", _ORANGE, wheels[:, 1]))
+        figure.update_xaxes(title="x, mm")
+        figure.update_yaxes(title="y, mm to starboard", autorange="reversed", scaleanchor="x")
+    centre.add_scatter(**_line("each period", _ORANGE, wheels[::SAMPLES, 1]) | {"mode": "markers"})
+    return Section("The track", [snake, centre])
 
 
-def _joints(track: SnakeTrack) -> Any:
-    figure = make_subplots()
+def _joints(track: SnakeTrack) -> Section:
+    figure = Figure(layout={"xaxis_title": "periods", "yaxis_title": "degrees"})
     count = track.joints_deg.shape[1]
     passive = np.unique(np.linspace(2, count - 1, min(count - 2, _MOST_PASSIVE)).round())
     for joint in (0, 1, *map(int, passive)):
@@ -119,7 +111,7 @@ def _joints(track: SnakeTrack) -> Any:
         )
     if track.summary["periods"] > _PERIODS_SHOWN:
         figure.update_xaxes(range=[0, _PERIODS_SHOWN], rangeslider_visible=True)
-    return figure.update_layout(title="The joints", xaxis_title="periods", yaxis_title="degrees")
+    return Section("The joints", [figure])
 
 
 def _line(name: str, colour: str, points: Array) -> dict[str, Any]:

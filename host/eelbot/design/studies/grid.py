@@ -12,6 +12,7 @@ from ...files import Table, unknown
 from ...robot import Robot, load_robot
 from ...scenario import Scenario, load_scenario
 from ...scenario.commands import Command
+from .sticks import as_sent, as_swum
 from .swim import Swim
 
 MOST_RUNS = 10_000
@@ -78,9 +79,17 @@ class Grid:
             self._swim({key: end(values) for key, values in self.axes.items()})
         combinations = itertools.product(*self.axes.values())
         self.points = [dict(zip(self.axes, values, strict=True)) for values in combinations]
-        self.swims = [self._swim(point) for point in self.points]
+        # Values that are sent alike make the same swim, which is then run only once.
+        alike = {key: _first_alike(key, values) for key, values in self.axes.items()}
+        self.swims: list[Swim] = []
+        self.swum: list[dict[str, float]] = []
+        for point in self.points:
+            varied, swim = self._swim({key: alike[key][value] for key, value in point.items()})
+            self.swims.append(swim)
+            sticks = [key for key in point if key in _STICKS]
+            self.swum.append({f"swum_{key}": as_swum(varied, key, point[key]) for key in sticks})
 
-    def _swim(self, point: Mapping[str, float]) -> Swim:
+    def _swim(self, point: Mapping[str, float]) -> tuple[Robot, Swim]:
         robot, scenario = _table(self.robot), _table(self.scenario)
         for key, value in point.items():
             if key in _STICKS:
@@ -91,10 +100,15 @@ class Grid:
                 _set_part(robot, key.removeprefix(_ROBOT), value)
         try:
             varied = load_robot(robot) if any(k.startswith(_ROBOT) for k in point) else self.robot
-            return Swim.of(varied, load_scenario(scenario, varied))
+            return varied, Swim.of(varied, load_scenario(scenario, varied))
         except InputError as error:
             values = ", ".join(f"{key}={value:g}" for key, value in point.items())
             raise InputError(f"vary {values}: {error}") from None
+
+
+def _first_alike(key: str, values: list[float]) -> dict[float, float]:
+    first: dict[float, float] = {}
+    return {v: first.setdefault(as_sent(key, v) if key in _STICKS else v, v) for v in values}
 
 
 def _checked(key: str, values: Sequence[float]) -> list[float]:

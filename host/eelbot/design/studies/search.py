@@ -13,6 +13,7 @@ from ...robot import Robot
 from ...scenario import Scenario, load_scenario
 from ..checks import checked_count
 from .runner import Runner
+from .sticks import as_sent
 from .swim import Row, Swim
 
 DEFAULT_RUNS, LEAST_RUNS, MOST_RUNS = 300, 24, 10_000
@@ -20,7 +21,7 @@ MOST_TRACKING_DEG = 0.3
 MOST_LOAD = 0.8  # A little above this, the head would in time slow the wave to cool the motors.
 PROOF_S = 180  # Five times the motors' thermal time constant.
 GAIT = ("frequency_hz", "amplitude_deg", "taper", "wavelength_vertebrae")
-_SLOWEST_M_S, _FASTEST_M_S = 0.05, 3
+SLOWEST_M_S, _FASTEST_M_S = 0.05, 3
 _SWIM_S = 40
 _GENERATIONS = 25
 _PROOFS, _PROOFS_AT_ONCE = 8, 2
@@ -65,7 +66,7 @@ class Goal:
             power_w = max(row["steady_electrical_power_w"], 0.001)
             cost = math.log(power_w) + _SHORTFALL_WEIGHT * shortfall
         # Without a slope there, the search would not know how to stop going the wrong way.
-        cost += max(-self.direction * float(row["speed_m_s"]), 0) / _SLOWEST_M_S
+        cost += max(-self.direction * float(row["speed_m_s"]), 0) / SLOWEST_M_S
         return cost + _EXCESS_WEIGHT * math.log(_excess(row)) + _TROUBLE_COST * _is_troubled(row)
 
 
@@ -85,7 +86,7 @@ def search(robot: Robot, goal: Goal, runner: Runner) -> list[Row]:
     start = space.first_guess.copy()
     if goal.speed_m_s:  # Speed grows about as frequency, by a factor that one run tells.
         (probe,) = runner.rows([Swim.of(robot, scenario_for(space.gait(start)))])
-        if (speed_m_s := goal.direction * (probe["speed_m_s"] or 0)) >= _SLOWEST_M_S:
+        if (speed_m_s := goal.direction * (probe["speed_m_s"] or 0)) >= SLOWEST_M_S:
             start[0] += math.log(abs(goal.speed_m_s) / speed_m_s)
     population = max(LEAST_RUNS // 2, goal.runs // _GENERATIONS)
     strategy = CMA(
@@ -122,8 +123,8 @@ def proven_best(robot: Robot, goal: Goal, tried: list[Row], runner: Runner) -> R
 
 
 def _checked_speed(speed_m_s: object) -> float:
-    if not (isinstance(speed_m_s, Real) and _SLOWEST_M_S <= abs(float(speed_m_s)) <= _FASTEST_M_S):
-        span = f"{_SLOWEST_M_S} to {_FASTEST_M_S} m/s, or as much astern"
+    if not (isinstance(speed_m_s, Real) and SLOWEST_M_S <= abs(float(speed_m_s)) <= _FASTEST_M_S):
+        span = f"{SLOWEST_M_S} to {_FASTEST_M_S} m/s, or as much astern"
         raise InputError(f"speed must be from {span}, not {speed_m_s!r}")
     return float(speed_m_s)
 
@@ -166,12 +167,12 @@ class _Space:
 
     def gait(self, point: NDArray[np.float64]) -> Gait:
         """As the broadcast can carry it."""
-        frequency_hz, amplitude_deg, _, wavelength = np.exp(point)
+        frequency_hz, amplitude_deg, _, wavelength = np.exp(point).tolist()
         values = (
-            self._direction * _stepped("frequency", frequency_hz),
-            _stepped("amplitude", amplitude_deg),
-            _stepped("taper", point[2]),
-            math.ceil(360e4 / _stepped("lag", 360 / wavelength)) / 1e4,
+            self._direction * as_sent("frequency_hz", frequency_hz),
+            as_sent("amplitude_deg", amplitude_deg),
+            as_sent("taper", float(point[2])),
+            math.ceil(360e4 / as_sent("lag_deg", 360 / wavelength)) / 1e4,
         )
         return {key: round(value, 4) for key, value in zip(GAIT, values, strict=True)}
 
@@ -180,8 +181,3 @@ def _point(
     frequency_hz: float, amplitude_deg: float, taper: float, wavelength: float
 ) -> NDArray[np.float64]:
     return np.array([math.log(frequency_hz), math.log(amplitude_deg), taper, math.log(wavelength)])
-
-
-def _stepped(signal: str, value: float) -> float:
-    step = OPERATOR_GAIT.signal(signal).step
-    return step * round(float(value) / step)

@@ -11,6 +11,7 @@ from ...files import Table
 from ...robot import Robot
 from .folder import PAGE, ROBOT, SCENARIO, TUNED, StudyFolder, study_key
 from .grid import Grid
+from .results import trouble_of
 from .runner import Runner
 from .search import GAIT, MOST_TRACKING_DEG, Goal, proven_best, scenario_for, search
 from .swim import Row, Swim
@@ -38,7 +39,10 @@ def search_key(robot: Robot, goal: Goal) -> str:
 def run_sweep(grid: Grid, title: str, setting: Setting) -> list[Row]:
     with _runner(setting, {ROBOT: grid.robot, SCENARIO: grid.scenario}) as runner:
         results = runner.rows(grid.swims)
-    rows = [point | result for point, result in zip(grid.points, results, strict=True)]
+    rows = [
+        point | result | {"trouble": trouble_of(result)} | swum
+        for point, result, swum in zip(grid.points, results, grid.swum, strict=True)
+    ]
     if setting.folder:
         from .plots import sweep_page
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...errors import EelError
 from ...logs import Frames
+from ...logs.signals import columns
 from ...protocol.frames import EFFORT
 from ...robot import Robot, load_robot
 from ...robot.pins import without_pins
@@ -36,6 +37,8 @@ COLUMNS = (
     "warnings",
     "refusals",
     "error",
+    "missed",
+    "peak_motor_load",
 )
 
 Row = dict[str, Any]
@@ -73,7 +76,7 @@ def measure(swim: Swim) -> Row:
 
     def keep_efforts(_: object, frames: Frames) -> None:
         is_effort = (frames["id"] > EFFORT.ident) & (frames["id"] <= EFFORT.ident + robot.vertebrae)
-        efforts.append(frames[is_effort & (frames["t_s"] >= 0.75 * scenario.duration_s)])
+        efforts.append(frames[is_effort])
 
     try:
         summary, _ = play(robot, scenario, None, None, keep_efforts)
@@ -85,7 +88,12 @@ def measure(swim: Swim) -> Row:
     for key in ("faults", "warnings", "refusals"):
         row[key] = " ".join(dict.fromkeys(item["name"] for item in summary[key]))
     row["cost_of_transport"] = _cost_of_transport(robot, summary)
-    row["motor_load"] = _motor_load(robot, np.concatenate(efforts))
+    row["missed"] = " ".join(result["key"] for result in summary["expect"] if not result["met"])
+    frames = np.concatenate(efforts)
+    quarters = np.minimum(4 * frames["t_s"] // scenario.duration_s, 3)
+    loads = [_motor_load(robot, frames[quarters == quarter]) for quarter in range(4)]
+    row["motor_load"] = loads[-1]
+    row["peak_motor_load"] = max((load for load in loads if load is not None), default=None)
     return {column: row.get(column, "") for column in COLUMNS}
 
 
@@ -102,9 +110,9 @@ def _cost_of_transport(robot: Robot, summary: dict[str, Any]) -> float | None:
 def _motor_load(robot: Robot, efforts: Frames) -> float | None:
     """The largest rms current of any wrist's motor, as a share of its rating."""
     loads = []
-    for ident in np.unique(efforts["id"]):
-        reports = [EFFORT.decode(bytes(data)) for data in efforts["data"][efforts["id"] == ident]]
+    for vertebra in (np.unique(efforts["id"]) - EFFORT.ident).tolist():
+        reports = columns(efforts, EFFORT, vertebra)
         for motor in (1, 2, 3):
-            rms_a = np.sqrt(np.mean([report[f"q{motor}_current"] ** 2 for report in reports]))
-            loads.append(rms_a / robot.motor_at(int(ident) - EFFORT.ident, motor).rated_current_a)
+            rms_a = np.sqrt(np.mean(reports[f"q{motor}_current"] ** 2))
+            loads.append(rms_a / robot.motor_at(vertebra, motor).rated_current_a)
     return round(float(max(loads)), 3) if loads else None

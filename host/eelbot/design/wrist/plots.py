@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
-from plotly.subplots import make_subplots
 
 from ...robot import Robot
 from ...robot.kinematics import wrist_ik
-from ..page import plot_page
+from ..page import Section, plot_page
 from .pose import stops_deg
 from .reach import SINGULARITIES, WIDEST_DEG, Array, condition, edge, jacobian
 from .skin import bend
@@ -27,10 +26,15 @@ _REMARKS = (
 
 
 def workspace_page(facts: Mapping[str, Any], robot: Robot) -> bytes:
-    plots = [_reach(facts, robot), _cranks(robot), _skin(robot, facts["skin"]["skin_mm"])]
+    skin_mm = facts["skin"]["skin_mm"]
+    sections = [
+        Section("Reach and conditioning, at zero roll", [_reach(facts, robot)], height_rem=42),
+        Section("The cranks, along the yaw and pitch stops", [_cranks(robot)]),
+        Section(f"The skin, at an assumed {skin_mm:g} mm from the axis", _skin(robot, skin_mm)),
+    ]
     rows = workspace_rows(facts)
     details = [f"{name.capitalize()}: {text}." for name, text in rows.items()]
-    return plot_page("The wrist's workspace", _headline(facts), plots, [*details, *_REMARKS])
+    return plot_page("The wrist's workspace", _headline(facts), sections, [*details, *_REMARKS])
 
 
 def _headline(facts: Mapping[str, Any]) -> dict[str, str]:
@@ -65,7 +69,12 @@ def _reach(facts: Mapping[str, Any], robot: Robot) -> Any:
         hovertemplate="yaw %{x}°, pitch %{y}°: %{customdata:.2f}<extra></extra>",
         hoverongaps=False,
         colorscale=[[0, "#f3f8fc"], [1, "#3f8fc5"]],
-        colorbar={"title": "condition", "tickvals": np.log(_SHADES), "ticktext": _SHADES},
+        colorbar={
+            "title": {"text": "condition", "side": "right"},
+            "thickness": 10,
+            "tickvals": np.log(_SHADES),
+            "ticktext": _SHADES,
+        },
     )
     figure = go.Figure(shading)
     for (kind, name), colour in zip(SINGULARITIES.items(), ("#d55e00", "#8e2a86"), strict=True):
@@ -77,19 +86,14 @@ def _reach(facts: Mapping[str, Any], robot: Robot) -> Any:
         figure.add_scatter(
             x=[nearest["yaw_deg"]] * 2,
             y=[nearest["pitch_deg"], -nearest["pitch_deg"]],
-            name=f"singularity nearest to them, at {abs(nearest['roll_deg']):.1f}° of roll",
+            name=f"nearest singularity, at {abs(nearest['roll_deg']):.1f}° of roll",
             mode="markers",
             marker={"symbol": "x", "size": 9, "color": "#d55e00"},
         )
     top = 1.1 * np.abs(rim[:, 1]).max()
-    figure.update_xaxes(title="yaw, degrees", constrain="domain", dtick=15)
-    figure.update_yaxes(title="pitch, degrees", scaleanchor="x", constrain="domain", dtick=15)
-    return figure.update_layout(
-        title="Reach and conditioning, at zero roll",
-        yaxis_range=[-top, top],
-        height=680,
-        legend={"orientation": "h", "y": -0.14},
-    )
+    figure.update_xaxes(title="yaw, degrees", constrain="domain", dtick=30)
+    figure.update_yaxes(title="pitch, degrees", scaleanchor="x", constrain="domain", dtick=30)
+    return figure.update_yaxes(range=[-top, top])
 
 
 def _cranks(robot: Robot) -> Any:
@@ -110,24 +114,23 @@ def _cranks(robot: Robot) -> Any:
         )
     figure.update_xaxes(title="q1, degrees", constrain="domain")
     figure.update_yaxes(title="q2, degrees", scaleanchor="x", constrain="domain")
-    return figure.update_layout(title="The cranks, along the yaw and pitch stops")
+    return figure
 
 
-def _skin(robot: Robot, skin_mm: float) -> Any:
+def _skin(robot: Robot, skin_mm: float) -> list[Any]:
     yaw_deg = robot.wrist.yaw_stop_deg * np.arange(1, 61) / 60
     skin = bend(yaw_deg, robot.vertebra.length_m, skin_mm / 1000)
-    titles = (f"Skin strain, at an assumed {skin_mm:g} mm from the axis", "Radius of curvature")
-    figure = make_subplots(cols=2, subplot_titles=titles)
-    for key, name, colour, column in (
-        ("outer_strain", "outside the bend", _COLOURS[2], 1),
-        ("inner_strain", "inside", _COLOURS[0], 1),
-        ("radius_m", "the body's axis", _COLOURS[1], 2),
+    strain, radius = (go.Figure(layout={"title": t}) for t in ("Strain", "Radius of curvature"))
+    for figure, key, name, colour in (
+        (strain, "outer_strain", "outside the bend", _COLOURS[2]),
+        (strain, "inner_strain", "inside", _COLOURS[0]),
+        (radius, "radius_m", "the body's axis", _COLOURS[1]),
     ):
-        figure.add_scatter(x=yaw_deg, y=skin[key], name=name, line_color=colour, row=1, col=column)
-    figure.update_xaxes(title="yaw, degrees", rangemode="tozero")
-    figure.update_yaxes(title="change of length", tickformat="+.0%", hoverformat="+.1%", col=1)
-    figure.update_yaxes(title="m", range=[0, 10 * skin["radius_m"][-1]], col=2)
-    return figure
+        figure.add_scatter(x=yaw_deg, y=skin[key], name=name, line_color=colour, showlegend=True)
+        figure.update_xaxes(title="yaw, degrees", rangemode="tozero")
+    strain.update_yaxes(title="change of length", tickformat="+.0%", hoverformat="+.1%")
+    radius.update_yaxes(title="m", range=[0, 10 * skin["radius_m"][-1]])
+    return [strain, radius]
 
 
 def _outline(robot: Robot, roll_deg: float) -> Array:
