@@ -122,6 +122,7 @@ def _scatter(rows: list[Row], x: str, y: str, keys: Sequence[str], colour: str) 
         "x": [swum(row, x) if x in keys else row[x] for row in rows],
         "y": [row[y] for row in rows],
         "name": "",
+        "cliponaxis": False,  # A cross at zero would lose its lower half.
         "mode": "markers",
         "marker": {"size": 8, "symbol": symbols, "color": colour},
         "hovertext": [text.replace("; ", "<br>") for text in texts],
