@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 from plotly.colors import sample_colorscale
-from plotly.subplots import make_subplots
 
 from ...physics.spatial import Array
-from ..page import plot_page
+from ..page import Section, plot_page
 from .robot import Fractal
 from .rules import RULES
 
@@ -19,23 +18,21 @@ _VIEWS = (("x", "y"), ("x", "z"), ("y", "z"))
 
 def fractal_page(fractal: Fractal) -> bytes:
     solid = go.Figure()
-    flat = make_subplots(cols=len(_VIEWS), horizontal_spacing=0.07)
+    flats = {view: go.Figure() for view in _VIEWS}
     width = 3 if fractal.links < 200 else 1.5 if fractal.links < 2000 else 0.7
     for colour, points_m in _strokes(fractal):
         axes = dict(zip("xyz", points_m.T, strict=True))
         style = {"mode": "lines", "showlegend": False, "hoverinfo": "skip"}
         solid.add_scatter3d(**axes, **style, line={"color": colour, "width": 2 * width})
-        for column, (across, up) in enumerate(_VIEWS, start=1):
+        for (across, up), flat in flats.items():
             line = {"color": colour, "width": width}
-            flat.add_scatter(x=axes[across], y=axes[up], **style, line=line, row=1, col=column)
+            flat.add_scatter(x=axes[across], y=axes[up], **style, line=line)
     for name, colour, (x, y, z) in (("base", "black", np.zeros(3)), ("tip", "red", fractal.tip)):
         marker = {"color": colour, "size": 5}
         solid.add_scatter3d(x=[x], y=[y], z=[z], mode="markers", name=name, marker=marker)
-    solid.update_layout(scene=_scene(fractal), margin={"l": 0, "r": 0, "t": 0, "b": 0})
-    for column, (across, up) in enumerate(_VIEWS, start=1):
-        flat.update_xaxes(title=f"{across}, m", col=column)
-        flat.update_yaxes(title=f"{up}, m", title_standoff=0, scaleanchor=f"x{column}", col=column)
-    flat.update_layout(margin={"l": 0, "r": 0, "t": 20})
+    solid.update_layout(scene=_scene(fractal))
+    for (across, up), flat in flats.items():
+        flat.update_xaxes(title=f"{across}, m").update_yaxes(title=f"{up}, m", scaleanchor="x")
 
     facts = {"Links": f"{fractal.links:,}", "Tip, m": tip_text(fractal)}
     remarks = [
@@ -43,7 +40,8 @@ def fractal_page(fractal: Fractal) -> bytes:
         f"Assumed: {RULES[fractal.name].assumed}.",
     ]
     title = f"{fractal.name.title()}, level {fractal.level}"
-    return plot_page(title, facts, [solid, flat], remarks)
+    sections = [Section("In space", [solid], 32), Section("Along each axis", [*flats.values()])]
+    return plot_page(title, facts, sections, remarks)
 
 
 def tip_text(fractal: Fractal) -> str:

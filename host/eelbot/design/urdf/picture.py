@@ -7,7 +7,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from ...physics.spatial import Array
-from ..page import plot_page
+from ..page import Section, plot_page
 from .model import Box, Model, Mount, Primitive
 
 _RIM_RAD = np.linspace(0, math.tau, 24, endpoint=False)
@@ -36,14 +36,14 @@ def eel_page(model: Model) -> bytes:
         text=["<br>".join(lines) for lines in hinges.values()],
         hoverinfo="text",
     )
-    figure.update_layout(scene=_scene(figure), margin={"l": 0, "r": 0, "t": 0, "b": 0})
+    figure.update_layout(scene=_scene(figure))
     facts = {
         "Links": str(len(model.links)),
         "Moving joints": str(len(model.hinges)),
         "Mass": f"{model.mass_kg:.4g} kg",
     }
     remark = "At zero angles, in the axes of base_link. Point at a joint for its name and limits."
-    return plot_page("The eel as URDF", facts, [figure], [remark])
+    return plot_page("The eel as URDF", facts, [Section("The model", [figure], 32)], [remark])
 
 
 def _scene(figure: Any) -> dict[str, Any]:

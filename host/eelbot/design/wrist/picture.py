@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 from scipy.spatial.transform import Rotation
 
 from ...robot import Robot
-from ..page import plot_page
+from ..page import Section, plot_page
 from .pose import JOINTS
 from .reach import Array
 from .words import ASSUMED_LINKAGE, pose_rows
@@ -17,7 +17,8 @@ _REMARKS = ("Drag to turn the picture. The rings are the body's section.", ASSUM
 
 
 def pose_page(facts: Mapping[str, Any], robot: Robot) -> bytes:
-    return plot_page("A pose of the wrist", pose_rows(facts), [linkage(facts, robot)], _REMARKS)
+    section = Section("The linkage", [linkage(facts, robot)], height_rem=40)
+    return plot_page("A pose of the wrist", pose_rows(facts), [section], _REMARKS)
 
 
 def linkage(facts: Mapping[str, Any], robot: Robot) -> Any:
@@ -47,7 +48,7 @@ def linkage(facts: Mapping[str, Any], robot: Robot) -> Any:
         "zaxis": {"title": "down, mm", "autorange": "reversed"},
         "camera_eye": {"x": 1.7, "y": -1.6, "z": 0.8},
     }
-    return go.Figure(parts).update_layout(scene=scene, height=640, margin={"t": 20, "b": 20})
+    return go.Figure(parts).update_layout(scene=scene)
 
 
 def _part(name: str, colour: str, points: list[Array]) -> Any:
