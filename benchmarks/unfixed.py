@@ -30,7 +30,8 @@ UNFIXED = {
     ),
     "heat is unheard without bus 2": (
         "overheated_motor",
-        "'amplitude_deg': 25",
+        "'amplitude_deg': 25, 'taper': 1}",
+        ("drive/guard.py", "is_easing or abs(", "is_easing and abs("),
         (
             "head/roster.py",
             "member.status.heat_q20)",

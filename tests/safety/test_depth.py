@@ -79,9 +79,9 @@ def test_a_step_of_over_10_cm_is_a_new_zero_and_no_speed(sign, start_mm):
     assert sign * dive.depth.sinking_mm_s() > 300
 
 
-@pytest.mark.parametrize("mm_s, early_mm", [(100, 0), (300, 660), (1000, 3370)])
+@pytest.mark.parametrize("mm_s, early_mm", [(100, 0), (300, 953), (1000, 4344)])
 @pytest.mark.parametrize("is_moving", [False, True])
-def test_a_steep_dive_stops_early_enough_to_glide_for_4_s_to_half_a_metre_past(
+def test_a_steep_dive_stops_early_enough_to_glide_for_5_s_to_half_a_metre_past(
     mm_s, early_mm, is_moving
 ):
     dive = Dive(20_000 - early_mm - 3 * mm_s, limit_mm=20_000)
@@ -97,7 +97,7 @@ def test_the_glide_may_end_half_a_metre_past_the_limit_and_no_more(past_mm, faul
     dive = Dive(limit_mm=80_000)
     dive.sink(6000, 5000, is_moving=True)
     for _ in range(10):  # The limit keeps just that far ahead.
-        end_mm = dive.sensors.depth_mm + 50 + 4 * dive.depth.sinking_mm_s()
+        end_mm = dive.sensors.depth_mm + 50 + 5 * dive.depth.sinking_mm_s()
         dive.settings.depth_limit_mm = end_mm - past_mm
         found = dive.sink(10, 5000, is_moving=True)
     assert found == fault

@@ -12,7 +12,7 @@ _TREND_STEPS = 128
 _JUMP_MM = 100  # Nothing sinks that far in one step, so it is a new zero or a sensor's return.
 _WORSE_MM = 500
 # A stopped robot glides on. A steep dive must stop early, or it would end far past the limit.
-_GLIDE_MS = 4000
+_GLIDE_MS = 5000
 _HARMLESS_GLIDE_MM = 500
 # For dead reckoning, all assumed: the speed if none is measured, and the least sinking.
 _LIKELY_SPEED_MM_S = 1000
