@@ -78,6 +78,22 @@ def test_a_bad_encoder_cannot_run_away(kind, ending, most_deg, gain):
     assert np.abs(true_deg).max() < most_deg and np.abs(true_a).max() < 0.41
 
 
+@pytest.mark.parametrize(
+    "motors, kind, ending",
+    [
+        ({"rotor_kg_m2": 1e-5, "encoder_counts": 64}, None, "finished"),
+        ({"rotor_kg_m2": 1e-4}, None, "finished"),
+        ({"rotor_kg_m2": 1e-5}, "encoder_stuck", "stalled"),
+        ({}, "motor_jam", "stalled"),
+    ],
+)
+def test_a_heavy_rotor_is_slow_and_not_stalled(motors, kind, ending):
+    fault = [{"kind": kind, "vertebra": 2, "motor": 1}] if kind else []
+    bay = Bay(fault=fault, robot={"motors": motors})
+    capture = bay.client.capture(bay.motor("v02.q1"), 2, 0.5)
+    assert (capture.ending, capture.position_deg.max() > 2) == (ending, not kind)
+
+
 def test_a_step_onto_a_known_stop_is_refused():
     bay = Bay(pose_deg=[[0, 0, 3.9], [0, 14.8, 0], [0, 0, 0]])
     for node in bay.world.nodes:  # A jig would have called this pose straight.

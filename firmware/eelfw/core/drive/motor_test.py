@@ -36,7 +36,8 @@ class MotorTest:
         self._start_udeg = 0
         self._step_udeg = 0
         self._mark_udeg = 0  # where the motor was last seen to move
-        self._blind_mv_ms = 0  # the drive that it has had since
+        self._blind_mv_ms = 0  # its back-EMF since then, which tells how far it has turned
+        self._silent_mv_ms = 0  # the drive that it has had since its last count
 
     def jog(self) -> None:
         """One tick of a jog."""
@@ -50,7 +51,7 @@ class MotorTest:
         self._start_udeg = self._mark_udeg = servo.motor.angle_udeg
         self._step_udeg = 1000 * clamp(step_mdeg, MOST_STEP_MDEG)
         self._length = min(samples, MOST_SAMPLES)
-        self.taken = self._blind_mv_ms = 0
+        self.taken = self._blind_mv_ms = self._silent_mv_ms = 0
         servo.engage(self._start_udeg)
 
     def step(self) -> int:
@@ -79,8 +80,14 @@ class MotorTest:
         motor, error_udeg, size_udeg = servo.motor, abs(servo.error_udeg), abs(self._step_udeg)
         if error_udeg > size_udeg + _ASTRAY_UDEG:
             return VERDICT_RAN_AWAY
-        if abs(motor.angle_udeg - self._mark_udeg) > _MOVED_UDEG or error_udeg <= size_udeg // 4:
+        is_near = error_udeg <= size_udeg // 4
+        if is_near or abs(motor.angle_udeg - self._mark_udeg) > _MOVED_UDEG:
             self._mark_udeg, self._blind_mv_ms = motor.angle_udeg, 0
-        self._blind_mv_ms += abs(motor.drive_mv)
-        is_stalled = self._blind_mv_ms > _BLIND_MRAD * motor.settings.back_emf_mv_s_per_rad
+        if is_near or motor.speed_udeg_per_ms != 0:
+            self._silent_mv_ms = 0
+        # A heavy rotor gathers speed slowly, but it counts, and it makes little back-EMF meanwhile.
+        self._blind_mv_ms += abs(motor.measured_emf_mv())
+        self._silent_mv_ms += abs(motor.drive_mv)
+        most_mv_ms = _BLIND_MRAD * motor.settings.back_emf_mv_s_per_rad
+        is_stalled = max(self._blind_mv_ms, self._silent_mv_ms) > most_mv_ms
         return VERDICT_STALLED if is_stalled else VERDICT_DONE
