@@ -96,6 +96,43 @@ def test_doubt_fades_eight_times_slower_than_it_grows_so_bursts_add_up(gap_ms, m
     assert rig.set(drive_mv=20_000).check(99) == ("encoder_dead", more_ms)
 
 
+@each_way
+@pytest.mark.parametrize(
+    "emf, speed, found",
+    [(1501, -1, ("encoder_reversed", 2)), (1500, -1, None), (1501, 0, None), (1501, 1, None)],
+)
+def test_while_a_motor_brakes_two_counts_against_its_back_emf_are_enough(sign, emf, speed, found):
+    readings = {"current_ma": -sign * emf, "speed_udeg_per_ms": sign * speed}
+    assert Rig(resistance_mohm=1000).set(**readings).check(9) is None
+    assert Rig(resistance_mohm=1000).set(**readings, braking_ms=1).check(9) == found
+
+
+@each_way
+@pytest.mark.parametrize("clipped", [{}, {"limit": 0}, {"is_homing": True}], ids=str)
+def test_each_half_degree_against_a_clipped_drive_brakes_the_motor(sign, clipped):
+    rig = Rig().set(error_udeg=sign, limit=1).set(**clipped)
+    for _ in range(2):  # Ground that it gains earns no credit.
+        rig.set(speed_udeg_per_ms=sign * 10_000).check(3)
+    for _ in range(2):
+        rig.set(speed_udeg_per_ms=-sign * 10_000).check(50)
+        assert rig.servo.braking_ms == 0
+        rig.set(speed_udeg_per_ms=-sign).check()
+        assert rig.servo.braking_ms == (0 if clipped else 4)
+        rig.servo.braking_ms = 0
+
+
+@pytest.mark.parametrize("ohms", [0.7 * OHMS, OHMS, 1.3 * OHMS])
+@pytest.mark.parametrize("encoder, load_ma, fault", [(-1, 230, "encoder_reversed"), (1, 560, None)])
+def test_under_load_a_reversed_encoder_is_told_from_a_push(ohms, encoder, load_ma, fault):
+    plant = Plant(ohms=ohms)
+    for ms in range(400):
+        plant.load_ma = load_ma * OHMS / ohms * min(ms / 200, 1)
+        assert plant.tick() is None
+    plant.encoder = encoder
+    assert next(filter(None, (plant.tick(0.5) for _ in range(300))), None) == fault
+    assert not fault or abs(plant.deg - plant.counted_deg) < 3
+
+
 # Dropouts while it is driven
 
 

@@ -198,6 +198,15 @@ def test_a_node_is_missed_even_if_the_look_comes_late():
     assert silent_within(roster, 6) == [6]
 
 
+def test_all_are_silent_after_a_second_with_no_report_on_either_bus():
+    roster = empty()
+    for _ in range(2):
+        assert silent_within(roster, 999) == [] and not roster.are_all_silent()
+        for ms in (1, 300):
+            assert silent_within(roster, ms) == [] and roster.are_all_silent()
+        roster.receive_distress(received(*distress(1)))
+
+
 def test_a_cut_bus_is_down_after_200_ms_and_blames_no_node():
     for roster in (empty(), full()):
         for _ in range(2):

@@ -163,10 +163,23 @@ def test_a_node_that_has_dried_can_leak_again():
 
 
 def fly(bench, ms):
-    """With the operator there, and nothing on bus 2."""
+    """With the operator there, nothing on bus 2, and the nodes' reports on bus 1."""
     for _ in range(ms // 100):
         bench.send("none")
+        for node in range(1, 7):
+            bench.hear(distress(node, drive="running" if bench.state == "armed" else "off"))
         bench.wait(100)
+
+
+def test_a_swim_ends_once_no_node_has_been_heard_on_either_bus_for_a_second():
+    bench = started("arm")
+    fly(bench, 500)
+    for _ in range(899):
+        bench.send("none")
+        bench.wait(1)
+    assert bench.cause == NO_FAULT
+    bench.wait(1)
+    assert bench.cause == ("node_silent", 1, 0)
 
 
 @pytest.mark.parametrize("before", ["nothing", "a gap", "a wait"])

@@ -12,6 +12,7 @@ _NOISY_PERCENT = 40  # likewise, with room for the current's noise
 _DOUBT_PER_MISMATCH = 8
 _MOST_DOUBT = 26 * _DOUBT_PER_MISMATCH  # 26 ms, or longer with gaps
 _SUDDEN_SLACK_MV = 2000  # assumed: more than the brushes and the driver take
+_BRAKED_SLACK_MV = 1500  # With no drive, this much back-EMF tells the direction.
 _USUAL_MS = 16
 _SOONEST_SPEED_MS = 4  # assumed: no motor takes less to reach the speed of its voltage
 _CERTAIN_MS = 32  # The servo answers a dropout with a surge of current, whose slack would hide it.
@@ -69,6 +70,12 @@ class EncoderCheck:
             return self._check_slip()
         motor.lose_zero()
         return codes.FAULT_ENCODER_REVERSED if speed * emf_mv < 0 else codes.FAULT_ENCODER_DEAD
+
+    def check_direction(self) -> None:
+        """Call while a driven motor brakes. Two contradictions condemn the encoder."""
+        emf_mv = self._motor.measured_emf_mv()
+        if self._motor.speed_udeg_per_ms * emf_mv < 0 and abs(emf_mv) > _BRAKED_SLACK_MV:
+            self.doubt += _MOST_DOUBT * 2 // 3
 
     def check_coasting(self) -> int:
         """Shorted windings carry a current whenever the water turns the motor."""

@@ -14,6 +14,9 @@ _THERMAL_MS = 32_768  # an assumed time constant
 _WARM = ONE * 3 // 4
 _MOST_LOAD = 8  # times the rated current
 
+_RETREAT_UDEG = 500_000
+_BRAKING_MS = 4
+
 _STALL_ERROR_UDEG = 500_000
 _MOVED_UDEG = 150_000
 _STALL_MS = 56  # before the first pulse
@@ -31,6 +34,7 @@ class Guard:
         self.heat = 0  # in fixed point; 1 is the limit
         self._pulse_ms = pulse_ms
         self._encoder = EncoderCheck(servo.motor)
+        self._retreat_udeg = 0  # how far it has lately turned against all of its drive
         self._stalled_ms = 0  # counted from 1
         self._stall_udeg = 0  # where the stall began
         self._blocked_ms = 0  # far from the target, and in one place
@@ -44,6 +48,7 @@ class Guard:
             return self._encoder.check_coasting()
         if self.servo.motor.has_driver_fault():  # First, as it would cause the other faults.
             return codes.FAULT_DRIVER_FAULT
+        self._follow_retreat()
         fault = (
             self._encoder.check_driven(self.servo.is_homing)
             or self._check_jam()
@@ -68,6 +73,20 @@ class Guard:
         rated_ma = motor.settings.rated_current_ma
         load = div(min(abs(motor.current_ma), _MOST_LOAD * rated_ma), rated_ma)
         self.heat += (mul(load, load) - self.heat) // _THERMAL_MS
+
+    def _follow_retreat(self) -> None:
+        """The water can turn a crank against its drive. With a reversed encoder it only seems so.
+
+        Only while the motor brakes can no error of its resistance hide which it is.
+        """
+        servo, speed = self.servo, self.servo.motor.speed_udeg_per_ms
+        if servo.braking_ms:
+            self._encoder.check_direction()
+        retreat_udeg = self._retreat_udeg + (-speed if servo.error_udeg > 0 else speed)
+        is_straining = servo.limit != codes.LIMIT_NONE and not servo.is_homing
+        self._retreat_udeg = max(retreat_udeg, 0) * is_straining
+        if self._retreat_udeg > _RETREAT_UDEG:
+            self._retreat_udeg, servo.braking_ms = 0, _BRAKING_MS
 
     def _check_jam(self) -> int:
         """Probe a stalled motor with pulses of all its drive: back, then on, then back."""

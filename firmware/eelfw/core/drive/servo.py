@@ -18,6 +18,7 @@ class Servo:
         self.is_on = False
         self.is_homing = False  # This chooses the lower limit of current.
         self.is_cooling = False  # This limits the current to a little under the rated one.
+        self.braking_ms = 0  # for which it gives zero volts
         self.push = 0  # With 1 or -1, it drives that way as hard as the limits allow.
         self.target_udeg = 0
         self.error_udeg = 0
@@ -41,7 +42,7 @@ class Servo:
     def release(self) -> None:
         """Zero volts, which brakes."""
         self.is_on = False
-        self.push = self.error_udeg = 0
+        self.push = self.braking_ms = self.error_udeg = 0
         self.limit = LIMIT_NONE
         self.motor.drive(0)
 
@@ -57,6 +58,8 @@ class Servo:
         wanted_mv = self._pid_mv()
         if self.push:
             wanted_mv = self.push * _FULL_DRIVE_MV
+        if self.braking_ms:
+            self.braking_ms, most_mv = self.braking_ms - 1, 0
         self.motor.drive(self._limited_mv(wanted_mv, min(most_mv, self.motor.supply_mv)))
         self._integrate()
 

@@ -12,6 +12,7 @@ _COUNT_WRAP = 1 << 24
 # A node is silent once each of the others has sent this many frames since its last. Counting
 # frames, not time, keeps a cut or a lossy bus from looking like a dead node.
 _SILENT_FRAMES = 25
+_ALL_SILENT_MS = 1000
 STRAIGHT_UDEG = 1_000_000
 _HOT_Q20 = 900_000  # There is no arming above this share of the heat limit.
 _WARM_Q20 = 700_000
@@ -100,7 +101,8 @@ class Roster:
         self._own = own
         self._identity = Identity()
         self._frames = 0
-        self._quiet_ms = 0
+        self._quiet_ms = 0  # on bus 2
+        self._unheard_ms = 0  # on both buses
 
     def begin_leg(self, leg: int) -> None:
         self.leg = leg % 4
@@ -109,6 +111,9 @@ class Roster:
 
     def is_bus_down(self) -> bool:
         return self._quiet_ms == BUS2_DOWN_MS
+
+    def are_all_silent(self) -> bool:
+        return self._unheard_ms == _ALL_SILENT_MS
 
     def is_homed(self) -> bool:
         return all(member.is_present and member.is_homed() for member in self.members)
@@ -141,6 +146,7 @@ class Roster:
     def step(self) -> int:
         """Call every tick. Return the number of a node that has just fallen silent, or 0."""
         self._quiet_ms = min(self._quiet_ms + 1, BUS2_DOWN_MS)
+        self._unheard_ms = min(self._unheard_ms + 1, _ALL_SILENT_MS)
         most_unheard = _SILENT_FRAMES * (len(self.members) - 1)
         for member in self.members:
             if member.is_present and (self._frames - member.last_seen) % _COUNT_WRAP > most_unheard:
@@ -182,6 +188,7 @@ class Roster:
 
     def _count(self, member: Member) -> None:
         self._frames = member.last_seen = (self._frames + 1) % _COUNT_WRAP
+        self._unheard_ms = 0
 
     def _node_of(self, vertebra: int) -> int:
         return (vertebra + self._per_node - 1) // self._per_node

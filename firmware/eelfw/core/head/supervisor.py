@@ -50,6 +50,8 @@ class Supervisor:
             safety.trip(codes.FAULT_OPERATOR_LOST, 0, 0)
         elif self._broadcast.is_down():
             safety.trip(codes.FAULT_BUS1_LOST, 0, 0)
+        elif self._roster.are_all_silent():
+            safety.trip(codes.FAULT_NODE_SILENT, 1, 0)
         elif self._unwatched_ms > (
             self._settings.unwatched_ms if safety.mode == codes.MODE_RUN else 0
         ):
