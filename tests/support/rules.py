@@ -56,7 +56,7 @@ class Record:
         self.pool = pool = Pool(robot=robot, **scenario)
         self.slowness = max(robot["vertebrae"] / 12, 1) ** 2
         looks = [self._look(t_s) for t_s in np.arange(0, scenario["duration_s"] + LOOK_S, LOOK_S)]
-        self.zero_errors_deg, self.homed = map(np.array, zip(*looks, strict=True))
+        self.zero_errors_deg, self.homed, self.hull_kpa = map(np.array, zip(*looks, strict=True))
         self.t_s, self.cranks_deg = pool.series("t_s"), pool.series("cranks_deg")
         self.setpoints_deg, self.motors_v = pool.series("setpoints_deg"), pool.series("motors_v")
         self.is_on = ~np.isnan(self.setpoints_deg[..., 0])  # but for homing
@@ -222,7 +222,13 @@ class Record:
         return is_degraded and (is_again or is_of_nodes)
 
     def _is_invisible(self, fault):
-        """A compass cannot be seen to jump by little, while it is frozen, or straight up."""
+        """A compass cannot be seen to jump by little, while it is frozen, or straight up.
+
+        A robot that rises fast keeps its pressure for a while, even with no regulator.
+        """
+        if fault["kind"] == "hull_pressure":
+            look = int((fault["t_s"] + ANSWERS["hull_pressure"][0] - 0.2) / LOOK_S)
+            return self.hull_kpa[look] > self.pool.robot.limits.hull_low_kpa - 0.2
         if fault["kind"] != "compass_jump":
             return False
         row = np.searchsorted(self.t_s, fault["t_s"])
@@ -239,7 +245,7 @@ class Record:
         errors_deg = np.abs(believed / 1e6 - np.degrees(world.swimmer.angle_rad[2:]))
         is_up = np.repeat([not board.is_down for board in world.boards[1:]], per_node)
         homed = is_homed(pool) & is_up[: pool.robot.vertebrae]
-        return errors_deg.reshape(-1, 3).max(axis=1) * homed, homed
+        return errors_deg.reshape(-1, 3).max(axis=1) * homed, homed, world.hull.pressure_kpa
 
     def _of(self, *kinds):
         return [fault for fault in self.injected if fault["kind"] in kinds]
