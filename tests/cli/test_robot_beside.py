@@ -42,3 +42,16 @@ def test_python_does_the_same(caplog):
     assert eelbot.simulate("eel/swim.toml", robot={}).setpoints_deg.shape[1] == 12
     eelbot.sweep("eel/swim.toml", {"seed": [1]}, out="study", workers=1)
     assert eelbot.load_robot("study/robot.toml").vertebrae == 3
+
+
+def test_a_scenarios_own_robot_comes_before_the_one_beside_it(here):
+    path = here / "eel/swim.toml"
+    path.write_text(GAIT + "[Robot]\nvertebrae = 5\n")
+    assert eel_here("sim", path, "--out", "a").returncode == 0
+    assert eelbot.load_robot("a/robot.toml").vertebrae == 5
+    for scenario in eelbot.load_scenario(path), {"duration_s": 0.1, "robot": {"vertebrae": 5}}:
+        assert eelbot.simulate(scenario).setpoints_deg.shape[1] == 5
+    assert eelbot.simulate(path, robot="other.toml").setpoints_deg.shape[1] == 2
+    path.write_text(GAIT + "[robot]\nvertebrae = 99\n")
+    result = eel_here("sim", path)
+    assert result.returncode == 2 and "swim.toml, line 6: robot.vertebrae" in result.stderr

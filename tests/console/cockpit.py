@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
 
-from console.gamepad import Gamepad
+from console.gamepad import SCRIPT, Gamepad
 from support.shell import EEL
 
 LAPTOP = {"width": 1366, "height": 768}
@@ -22,6 +22,7 @@ class Cockpit:
         self.page, self.keys = page, page.keyboard
         self.gamepad = Gamepad(page)
         self.header = page.get_by_role("banner")
+        page.add_init_script(SCRIPT)
         page.goto(url)
 
     def button(self, name):

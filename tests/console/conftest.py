@@ -38,7 +38,7 @@ def url(dive, tank):
 def visit(browser):
     errors, requests, servers = [], [], []
 
-    def open_page(url, camera="", may_be_cut_off=False, **options):
+    def open_page(url, may_be_cut_off=False, **options):
         def on_console(said):
             is_excused = may_be_cut_off and said.text.startswith(SOCKET_FAILED)
             if said.type == "error" and not is_excused:
@@ -49,7 +49,7 @@ def visit(browser):
         page.on("pageerror", lambda error: errors.append(error.stack))
         page.on("request", lambda request: requests.append(request.url))
         page.on("websocket", lambda socket: requests.append(socket.url))
-        servers.extend((url, camera))
+        servers.append(url)
         return Cockpit(page, url)
 
     yield open_page

@@ -1,12 +1,16 @@
-"""A scripted gamepad with the standard mapping, which is all that a page can know of a real one."""
+"""Scripted gamepads with the standard mapping, which is all that a page can know of real ones."""
 
-A, B, X, Y, BACK, START = 0, 1, 2, 3, 8, 9
+A, B, X, Y, LB, RB, LT, RT, BACK, START = range(10)
+UP, DOWN = 12, 13
 
-_SCRIPT = """
-window.pad = {id: "Scripted", index: 0, mapping: "standard", connected: false, axes: [0, 0, 0, 0],
-              buttons: Array.from({length: 17}, () => ({pressed: false}))};
+SCRIPT = """
+window.pads = [0, 1].map((index) => ({
+  id: "Scripted", index, mapping: "standard", connected: false, axes: [0, 0, 0, 0],
+  buttons: Array.from({length: 17}, () => ({pressed: false})),
+}));
 window.padReads = 0;
-navigator.getGamepads = () => (padReads++, [pad.connected ? structuredClone(pad) : null]);
+navigator.getGamepads = () =>
+  (padReads++, pads.map((pad) => (pad.connected ? structuredClone(pad) : null)));
 """
 _READ = """async () => {
   for (const before = padReads; padReads === before; ) await new Promise((go) => setTimeout(go, 5));
@@ -14,20 +18,21 @@ _READ = """async () => {
 
 
 class Gamepad:
-    def __init__(self, page):
-        self._page = page
-        page.add_init_script(_SCRIPT)
+    """The page must have run SCRIPT."""
+
+    def __init__(self, page, index=0):
+        self._page, self._index = page, index
 
     def plug(self, is_in=True):
-        self._set(f"pad.connected = {str(is_in).lower()}")
+        self._set(f"connected = {str(is_in).lower()}")
 
-    def push(self, ahead=0, starboard=0):
-        self._set(f"pad.axes = [{starboard}, {-ahead}, 0, 0]")
+    def push(self, ahead=0, starboard=0, roll=0):
+        self._set(f"axes = [{starboard}, {-ahead}, {roll}, 0]")
 
     def press(self, button):
         for is_down in ("true", "false"):
-            self._set(f"pad.buttons[{button}].pressed = {is_down}")
+            self._set(f"buttons[{button}].pressed = {is_down}")
 
-    def _set(self, statement):
-        self._page.evaluate(statement)
+    def _set(self, assignment):
+        self._page.evaluate(f"pads[{self._index}].{assignment}")
         self._page.evaluate(_READ)

@@ -5,6 +5,14 @@ import math
 import numpy as np
 
 from support.live import until
+from support.pool import decoded
+
+
+def sent(tank, name):
+    """The signals of the latest such frame that reached it."""
+    while not len((found := decoded(tank.frames[-400:], name))["t_s"]):
+        lasts(tank, lambda: True, 0.1)
+    return {key: values[-1] for key, values in found.items()}
 
 
 def speed_m_s(tank):

@@ -1,4 +1,4 @@
-"""The pilot goes missing with the throttle wide open. The motors are read from the physics."""
+"""The pilot goes missing with the throttle open or latched. The physics tells of the motors."""
 
 import pytest
 from playwright.sync_api import expect
@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from console.bare_tab import BareTab
 from console.cockpit import SOCKET_FAILED, elsewhere
 from console.gamepad import START
-from console.physics import bend_deg, eases_to_rest, lasts, stays_off, swims
+from console.physics import eases_to_rest, stays_off, swims
 from console.relay import Relay
 from support.console import Console
 from support.live import Tank, until
@@ -17,6 +17,12 @@ pytestmark = pytest.mark.piloted
 def swim_by_key(cockpit, tank):
     cockpit.press("g", "Armed")
     cockpit.keys.down("w")
+    swims(tank)
+
+
+def cruise(cockpit, tank):
+    cockpit.press("g", "Armed")
+    cockpit.keys.press("z")
     swims(tank)
 
 
@@ -31,6 +37,10 @@ def swim_by_gamepad(cockpit, tank):
 @pytest.fixture
 def tab(tank, url, tmp_path):
     with BareTab(tmp_path) as tab:
+        # As on a tablet whose screen locks, no loss of the focus comes first.
+        deaf = "addEventListener('blur', (event) => event.stopImmediatePropagation())"
+        tab.call("Page.enable")
+        tab.call("Page.addScriptToEvaluateOnNewDocument", source=deaf)
         tab.call("Page.navigate", url=url)
         tab.shows("You are flying")
         tab.hold("c")
@@ -38,6 +48,7 @@ def tab(tank, url, tmp_path):
         tab.hold("g")
         until(lambda: tank.state == "armed")
         tab.hold("w")
+        tab.hold("z")
         swims(tank)
         yield tab
         assert [one for one in tab.errors() if SOCKET_FAILED not in one.get("text", "")] == []
@@ -66,7 +77,7 @@ def test_a_frozen_tab(tab, tank):
 def test_a_page_that_hangs(cockpit, tank):
     """It has no chance to say so, and its socket stays open."""
     debugger = cockpit.page.context.new_cdp_session(cockpit.page)
-    swim_by_key(cockpit, tank)
+    cruise(cockpit, tank)
     tank.is_patient = False
     cockpit.page.evaluate("setTimeout(() => { for (;;); })")
     try:
@@ -79,7 +90,7 @@ def test_a_page_that_hangs(cockpit, tank):
 
 
 def test_a_closed_tab(cockpit, tank):
-    swim_by_key(cockpit, tank)
+    cruise(cockpit, tank)
     cockpit.page.close()
     eases_to_rest(tank)
 
@@ -114,13 +125,17 @@ def test_a_dropped_socket_and_coming_back_at_full_throttle(visit, url, tank, mis
         stays_off(tank)
 
 
-def test_a_window_that_loses_the_focus_lets_go_of_its_keys(cockpit, tank):
+def test_a_window_that_loses_the_focus_disarms(cockpit, tank):
     debugger = cockpit.page.context.new_cdp_session(cockpit.page)
     debugger.send("Emulation.setFocusEmulationEnabled", {"enabled": False})
-    swim_by_key(cockpit, tank)
+    cruise(cockpit, tank)
     cockpit.page.context.new_page().bring_to_front()  # Playwright keeps the first one visible.
-    lasts(tank, lambda: bend_deg(tank) < 2)
-    assert tank.state == "armed"
+    eases_to_rest(tank)
+    assert tank.state == "idle"
+    cockpit.page.bring_to_front()
+    expect(cockpit.alert("Disarmed")).to_contain_text("lost the keyboard")
+    cockpit.is_flying()
+    stays_off(tank)
 
 
 def test_a_killed_server(visit, tmp_path):

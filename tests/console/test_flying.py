@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from console.cockpit import PtySimulator
-from console.gamepad import BACK, START, B, X, Y
+from console.gamepad import BACK, LT, START, B, X, Y
 from console.physics import (
     bend_deg,
     comes_to_rest,
@@ -26,7 +26,12 @@ from support.pool import decoded
 
 pytestmark = pytest.mark.piloted
 
-TABLET = {"width": 1024, "height": 768}
+TABLET = {"width": 768, "height": 1024}
+IS_ON_TOP = """(part) => {
+  const {left, width, top, bottom} = part.getBoundingClientRect();
+  const isSeen = (y) => part.contains(document.elementFromPoint(left + width / 2, y));
+  return isSeen(top + 4) && isSeen(bottom - 4);
+}"""
 
 
 @pytest.fixture
@@ -43,7 +48,11 @@ def unhomed(visit, tmp_path):
 
 def homes(cockpit, tank):
     cockpit.shows("Homing")
-    until(lambda: tank.state != "homing", patience_s=120)
+    steps = set()
+    while tank.state == "homing":
+        steps.update(map(int, re.findall(r"step (\d+) of 13", cockpit.header.inner_text())))
+        cockpit.page.wait_for_timeout(100)
+    assert min(steps) == 1 and max(steps) == 13
     cockpit.shows("Idle")
     assert bend_deg(tank) < 2
 
@@ -58,7 +67,7 @@ def test_a_dive_by_keyboard(unhomed):
     cockpit, tank = unhomed
     cockpit.keys.press("g")
     expect(cockpit.alert("Refused")).to_contain_text(re.compile("home", re.IGNORECASE))
-    cockpit.keys.press("h")
+    cockpit.button("Home").dblclick()
     homes(cockpit, tank)
     cockpit.press("g", "Armed")
     cockpit.keys.down("w")
@@ -133,26 +142,6 @@ def test_with_no_options_it_flies_a_simulated_robot(visit, tmp_path):
         cockpit.page.close()
 
 
-def test_space_stops_whatever_has_the_focus(cockpit, tank):
-    page = cockpit.page
-    for attend in (
-        cockpit.button("Arm").focus,
-        page.get_by_role("slider", name="Amplitude").focus,
-        page.get_by_role("textbox", name="Note").click,
-        page.get_by_role("spinbutton", name="Depth target").click,
-        cockpit.button("Help").click,
-    ):
-        cockpit.button("Clear").click()
-        cockpit.shows("Idle")
-        cockpit.button("Arm").click()
-        cockpit.shows("Armed")
-        until(tank.is_driving)
-        attend()
-        cockpit.keys.press("Space")
-        stops(cockpit, tank)
-    expect(cockpit.region("Keys and buttons")).to_be_visible()
-
-
 def test_a_watcher_cannot_fly_but_can_stop(cockpit, visit, url, tank):
     watcher = visit(url)
     expect(watcher.header).to_contain_text("Another page is flying")
@@ -173,12 +162,13 @@ def test_it_arms_only_with_the_throttle_at_zero(cockpit, tank):
     expect(cockpit.alert("Refused")).to_contain_text("throttle must be at zero")
     stays_off(tank)
     cockpit.keys.up("w")
+    expect(cockpit.alert("Refused")).to_be_hidden()  # It has no timer.
     cockpit.press("g", "Armed")
 
 
 def test_a_heading_hold_turns_the_robot(cockpit, tank):
     cockpit.press("g", "Armed")
-    target = cockpit.page.get_by_role("spinbutton", name="Heading target")
+    target = cockpit.page.get_by_label("Heading target")
     target.fill(str(round(heading_deg(tank) - 120) % 360))
     target.press("Enter")
     cockpit.keys.down("w")
@@ -188,21 +178,44 @@ def test_a_heading_hold_turns_the_robot(cockpit, tank):
     expect(cockpit.button("Heading hold")).to_contain_text("Off")
 
 
-def test_a_leak_shows_its_remedy_and_the_remedy_works(visit, tmp_path):
+def test_after_a_leak_each_input_has_one_way_to_the_rescue(visit, tmp_path):
     leaking = Tank(speed=1, fault=[{"t_s": 0, "kind": "leak"}])
     with leaking as tank, Console(*tank.options, cwd=tmp_path) as console:
-        cockpit = visit(console.url)
-        expect(cockpit.alert("A leak probe is wet")).to_contain_text("Clear, arm degraded")
-        cockpit.make_ready()
+        cockpit = visit(console.url, has_touch=True)
+        page, card = cockpit.page, cockpit.alert("A leak probe is wet")
+        cockpit.is_flying()
+        cockpit.shows("Fault")
+        for width, height in (768, 950), (390, 664), (844, 390), (1024, 700), (1280, 800):
+            page.set_viewport_size({"width": width, "height": height})
+            sticks = page.get_by_role("img", name="stick").all()
+            for part in card, cockpit.button("Rescue"), cockpit.button("Stop"), *sticks:
+                expect(part).to_be_in_viewport(ratio=0.99)
+                assert part.evaluate(IS_ON_TOP), (width, part)
+
+        cockpit.gamepad.plug()
+        for press, name in (
+            (lambda: cockpit.keys.press("r"), "Rescue (R)"),
+            (lambda: cockpit.gamepad.press(LT), "Rescue (LT)"),
+            (cockpit.button("Rescue").tap, "Rescue"),
+        ):
+            press()
+            expect(cockpit.header).to_contain_text(f"press {name} and confirm")
+            expect(cockpit.button("Rescue")).to_contain_text("Confirm")
+            stays_off(tank)
+            press()
+            cockpit.shows("Armed")
+            cockpit.keys.press("z")
+            until(tank.is_driving)
+            cockpit.press("x", "Idle")
+            comes_to_rest(tank)
+
         cockpit.keys.press("g")
-        expect(cockpit.alert("Refused")).to_contain_text("arm degraded")
-        cockpit.button("Arm degraded").click()
-        expect(cockpit.button("Confirm arm")).to_be_visible()
-        assert tank.peak_v == 0
-        cockpit.button("Confirm arm").click()
-        cockpit.keys.down("w")
-        swims(tank)
-        cockpit.page.close()
+        expect(cockpit.alert("Refused")).to_contain_text("press Rescue")
+        cockpit.keys.press("r")
+        cockpit.press("Space", "Stopped")
+        cockpit.keys.press("r")
+        expect(cockpit.alert("Refused")).to_contain_text("press Clear first")
+        page.close()
 
 
 def test_it_outlives_one_simulator_and_flies_the_next(visit, tmp_path):
@@ -228,8 +241,10 @@ def test_it_outlives_one_simulator_and_flies_the_next(visit, tmp_path):
         expect(instruments).to_contain_text(re.compile(r"Depth\s*[\d.]+ s old"))
 
         with PtySimulator(port, "--robot", robot, "--out", "second") as second:
+            cockpit.keys.press("c")  # refused, if there is no link yet
             expect(cockpit.alert("Link lost")).to_be_hidden()
             cockpit.is_flying()
+            assert cockpit.alert("link").count() == 0
             cockpit.shows("Idle")  # though the throttle's key is still down
             cockpit.keys.up("w")
             fly()

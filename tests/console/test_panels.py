@@ -1,10 +1,6 @@
-"""The page's notes, plots, camera and replay, in Chromium."""
+"""The page's notes, plots and replay, in Chromium."""
 
-import base64
-import contextlib
-import http.server
 import re
-import threading
 
 import pytest
 from playwright.sync_api import expect
@@ -16,49 +12,6 @@ from support.live import SMALL, until
 from support.pool import CRUISE
 
 pytestmark = pytest.mark.piloted
-
-JPEG = """(width) => Object.assign(document.createElement("canvas"), {width, height: 48})
-  .toDataURL("image/jpeg").split(",")[1]"""
-
-
-class Camera(http.server.BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.send_response(200)
-        self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=frame")
-        self.end_headers()
-        self.server.heard.append(str(self.headers))
-        with contextlib.suppress(ConnectionError):
-            while not self.server.is_off.wait(0.05):
-                jpeg = self.server.jpeg
-                self.wfile.write(b"--frame\r\nContent-Type: image/jpeg\r\n\r\n%b\r\n" % jpeg)
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def camera():
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Camera) as server:
-        server.heard, server.is_off = [], threading.Event()
-        threading.Thread(target=server.serve_forever, args=(0.05,)).start()
-        yield server
-        server.is_off.set()
-        server.shutdown()
-
-
-def test_the_camera_panel_plays_a_stream_and_keeps_the_token_from_it(camera, visit, url):
-    address = f"http://127.0.0.1:{camera.server_port}/stream"
-    cockpit = visit(url, camera=address)
-    page = cockpit.page
-    frames = {width: base64.b64decode(page.evaluate(JPEG, width)) for width in (64, 80)}
-    camera.jpeg = frames[80]
-    cockpit.is_flying()
-    cockpit.button("Camera").click()
-    page.get_by_label("Camera address").fill(address)
-    cockpit.button("Show").click()
-    for width, camera.jpeg in frames.items():
-        expect(page.get_by_role("img", name="Camera")).to_have_js_property("naturalWidth", width)
-    assert url.partition("token=")[2] not in "".join(camera.heard)
 
 
 def test_a_note_stays_text_and_its_letters_fly_nothing(cockpit, tank):
@@ -81,6 +34,26 @@ def test_a_plot_can_be_added_and_removed(cockpit, tank):
     expect(plot).to_have_count(0)
 
 
+def test_a_motor_is_found_by_any_of_its_names_and_a_reload_keeps_its_plot(cockpit):
+    page = cockpit.page
+    search = page.get_by_role("searchbox", name="Add a signal")
+    found = page.get_by_role("group", name="Signals").get_by_role("button")
+    for name in ("v03.q1", "V3 Q1", "vertebra 3 motor 1", "motor 1 of vertebra 03"):
+        search.fill(name)
+        expect(found).to_contain_text(["vertebra 3 motor 1"] * 6)
+        expect(found).to_have_count(6)
+    search.press("Enter")
+    page.get_by_role("button", name="Remove Speed").click()
+    cockpit.button("10 s").click()
+    page.reload()
+    expect(page.get_by_role("figure")).to_contain_text(["Depth", "Current", "v03.q1"])
+    expect(page.get_by_role("figure")).to_have_count(3)
+    cockpit.make_ready()
+    cockpit.press("g", "Armed")
+    expect(page.get_by_role("figure").last).to_contain_text(re.compile(r"°\s*set \D?[\d.]+°"))
+    expect(cockpit.button("10 s")).to_have_attribute("aria-pressed", "true")
+
+
 def test_a_preset_and_a_slider_are_saved_in_the_scenario(cockpit, tank):
     cockpit.button("Gentle").click()
     cockpit.page.get_by_role("slider", name="Amplitude").fill("12.5")
@@ -91,7 +64,9 @@ def test_a_preset_and_a_slider_are_saved_in_the_scenario(cockpit, tank):
     with cockpit.page.expect_download() as download:
         cockpit.button("Save as scenario").click()
         expect(cockpit.page.get_by_role("alert").last).to_contain_text("in your downloads")
-    commands = load_scenario(download.value.path()).at
+    scenario = load_scenario(download.value.path())
+    assert scenario.robot.vertebrae == 4
+    commands = scenario.at
     assert [one.action for one in commands if one.action][-2:] == ["arm", "disarm"]
     assert any((one.frequency_hz, one.amplitude_deg) == (0.3, 12.5) for one in commands)
 

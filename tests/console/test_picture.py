@@ -68,6 +68,7 @@ def test_a_track_that_grows_as_frames_come_ends_where_the_robot_did():
     true_m = run.truth["north_m"][-1], run.truth["east_m"][-1]
     shown_m = picture.at(24)["pose"]["position_m"][:2]
     assert math.dist(shown_m, true_m) < 0.08 * run.summary["distance_m"]
+    assert picture.at(24)["swum_m"] == pytest.approx(run.summary["distance_m"], rel=0.08)
     track = picture.track.shown(24)
     assert track["points"][0][1:3] == pytest.approx([0, 0], abs=0.1)
     assert track["wake"][0] == track["points"][-1][1:]
@@ -130,6 +131,32 @@ def test_a_plot_keeps_the_extremes_and_shows_a_gap():
     assert (min(known), max(known)) == pytest.approx((whole.min(), whole.max()))
     assert len(known) == len(plot["values"]) - 1
     assert plot["t_s"][plot["values"].index(None)] == pytest.approx(10, abs=0.15)
+
+
+def test_a_setpoint_swings_on_as_its_motor_jams():
+    """In a flat wave, the dorsal and the ventral crank are asked for the same angle."""
+    run = swim(6, fault=[{"t_s": 4, "kind": "motor_jam", "vertebra": 4, "motor": 1}])
+    jammed, sound = (picture_of(run.frames).plots.shown(f"v04.q{m}", 2, 4.16) for m in (1, 2))
+    assert np.ptp(sound["values"]) > 10
+    assert jammed["setpoints"][:-2] == pytest.approx(sound["values"][:-2], abs=0.5)
+    assert abs(jammed["setpoints"][-1] - jammed["values"][-1]) > 1
+
+
+@pytest.mark.parametrize(
+    "fault, action",
+    [
+        ({"kind": "leak", "node": 2}, "arm_degraded"),
+        ({"kind": "hull_pressure"}, "arm_degraded"),
+        ({"kind": "low_battery"}, "arm_degraded"),
+        ({"kind": "operator_lost", "for_s": 1}, "arm"),
+        ({"kind": "node_reset", "node": 2}, "home"),
+    ],
+)
+def test_the_next_action_is_one_that_the_robot_takes(fault, action):
+    at = [{"t_s": t_s, "action": one} for t_s, one in [(3, "disarm"), (4, "clear"), (6, action)]]
+    run = swim(7, *at, fault=[{"t_s": 1, **fault}])
+    assert picture_of(run.frames).at(5.9)["next"] == action
+    assert run.summary["refusals"] == [] and run.summary["final_state"] in ("armed", "homing")
 
 
 def test_every_signal_in_the_catalogue_can_be_plotted():

@@ -7,11 +7,14 @@ import numpy as np
 import pytest
 
 from analysis.swims import SMALL, saved, swim
-from eelbot import load_scenario, simulate
+from eelbot import load_robot, load_scenario, simulate
 from eelbot.console import saving
 from eelbot.console.saving import scenario_of
 from eelbot.errors import InputError
 from eelbot.protocol.frames import HEAD_STATUS
+from support.shell import eel
+
+ARM = {"action": "arm", "frequency_hz": 0.5, "amplitude_deg": 14}
 
 
 def scenario_from(folder, run):
@@ -62,6 +65,21 @@ def test_a_dive_that_began_unhomed_starts_so(tmp_path):
     scenario = scenario_from(tmp_path, dive)
     assert scenario["start"] == "unknown"
     assert scenario["at"] == [{"t_s": 0.5, "action": "home", "vertebra": 2}]
+
+
+def test_an_arm_waits_for_a_homing_that_takes_longer_and_the_file_carries_its_robot(tmp_path):
+    at = [{"t_s": 1, "action": "home"}, {"t_s": 2, "after": "homing", **ARM}]
+    dive = simulate({"duration_s": 5, "at": at}, SMALL)  # from straight
+    path = tmp_path / "downloads/dive.toml"
+    path.parent.mkdir()
+    path.with_name("robot.toml").write_text("vertebrae = 6")
+    text = scenario_of(saved(tmp_path, dive.frames), load_robot(SMALL))
+    path.write_text(text.replace('"zeroed"', '"unknown"'))
+    again = simulate(path, out=tmp_path / "again")
+    assert again.summary["duration_s"] > dive.summary["duration_s"] + 0.5 > 30
+    assert (again.summary["refusals"], again.summary["final_state"]) == ([], "armed")
+    assert load_robot(tmp_path / "again/robot.toml") == load_robot(SMALL)
+    assert eel("replay", "again", "--verify", cwd=tmp_path).returncode == 0
 
 
 def test_restless_sticks_are_thinned_until_the_file_fits(tmp_path, monkeypatch):

@@ -79,6 +79,18 @@ def test_a_live_run_never_assumes_a_zero(swim, tmp_path):
     assert tank.peak_v == 0
 
 
+@pytest.mark.slow
+def test_a_live_arm_waits_for_homing_to_end(swim, tmp_path):
+    homed = '[[at]]\naction = "home"\n[[at]]\nafter = "homing"\n'
+    swim.write_text(SWIM.replace("[[at]]\n", homed, 1))
+    with Tank(speed=5, robot={"vertebrae": 2}) as tank:
+        result = eel_here("run", swim, "--out", tmp_path / "run", *tank.options)
+    assert result.returncode == 0, result.stderr
+    gait = decoded(tank.frames, "Gait")
+    swum_s, bent_s = gait["t_s"][gait["amplitude"] == 14], gait["t_s"][gait["yaw_bend"] == 3]
+    assert swum_s[0] > 30 and bent_s[0] - swum_s[0] == pytest.approx(2, abs=0.5)
+
+
 def test_a_scenario_does_not_restart_a_robot_that_something_else_stopped(swim, tmp_path):
     later = '[[at]]\nt_s = 900\naction = "clear"\n[[at]]\nt_s = 901\naction = "arm"\n[expect]'
     swim.write_text(SWIM.replace("= 3\n", "= 3000\n", 1).replace("[expect]", later))

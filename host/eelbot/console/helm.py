@@ -22,6 +22,7 @@ _SEAT_S = 1.0  # without a heartbeat. The robot has stopped by then.
 _SIGHT_S = 1.0  # A command that was given on an older view than this is void.
 _STOP_S = 2.0  # for which an emergency stop is repeated until the robot confirms it
 _TURN_DEG_S, _CLIMB_M_S = 20.0, 0.25  # at which a full stick moves a hold's target
+_HOLD_DEAD_ZONE = 0.1  # A thumb that pushes along one axis strays along the other.
 _DEPTH_MARGIN = 0.9  # of the robot's limit, since a hold overshoots
 
 
@@ -48,6 +49,7 @@ class Helm:
             "pilot": seat.pilot.number if seat else None,
             "obstacle": None if seat else self._obstacle(),
             "axes": (seat.axes if seat else Axes()).model_dump(),
+            "cruise": seat.cruise if seat else 0,
             "gait": seat.gait.model_dump() if seat and seat.gait else None,
         }
 
@@ -83,11 +85,14 @@ class Helm:
         if isinstance(order, Steer):
             if seat and is_current:
                 seat.steer(order.axes, order.gait)
+                seat.cruise = order.cruise
         elif not seat:
             raise RefusedError("Only the pilot can do that. Anyone can stop the robot.")
         elif not is_current and not (isinstance(order, Act) and order.action == "disarm"):
             raise RefusedError("That came too late to be trusted. Give it again.")
         elif isinstance(order, Act):
+            if self._stopper and order.action != "disarm":  # It could clear a stop unseen.
+                raise RefusedError("Somebody has just stopped the robot.")
             seat.act(order.action)
         elif isinstance(order, Hold):
             seat.hold(order.which, order.target, readings)
@@ -145,7 +150,7 @@ class _Seat:
     def __init__(self, pilot: Person, session: Session, tether: Tether) -> None:
         assert tether.robot
         self.pilot, self.session = pilot, session
-        self.axes = Axes()
+        self.axes, self.cruise = Axes(), 0.0
         self.gait: Gait | None = None  # until the first heartbeat
         self.heard_s = time.monotonic()
         self._robot = tether.robot
@@ -159,9 +164,9 @@ class _Seat:
         held_s, self.heard_s = min(time.monotonic() - self.heard_s, LEASE_S), time.monotonic()
         if self.session.watch.state != "armed":
             self._heading_deg = self._depth_m = None
-        if self._heading_deg is not None:
+        if self._heading_deg is not None and abs(self.axes.turn) > _HOLD_DEAD_ZONE:
             self._heading_deg = (self._heading_deg + self.axes.turn * _TURN_DEG_S * held_s) % 360
-        if self._depth_m is not None and self.axes.climb:
+        if self._depth_m is not None and abs(self.axes.climb) > _HOLD_DEAD_ZONE:
             wanted_m = self._depth_m - self.axes.climb * _CLIMB_M_S * held_s
             self._depth_m = min(max(wanted_m, 0), self._deepest_m)
         self.axes, self.gait = axes, gait
@@ -174,6 +179,8 @@ class _Seat:
     def act(self, action: str) -> None:
         if action.startswith("arm") and (self.axes.throttle or not self.gait):
             raise RefusedError(f"{plain(action)} refused: the throttle must be at zero.")
+        if action == "arm_degraded" and self.session.watch.state == "fault":
+            self.session.post({}, "clear")
         self.session.post({}, action)
 
     def hold(self, which: str, target: float | str, readings: dict[str, Any]) -> None:
@@ -203,5 +210,5 @@ def _explain(answer: Answer) -> str:
     reason = next((one for one in RESULT.reasons if one.name == answer.result), None)
     if not reason:
         return f"{plain(answer.action)} was not confirmed, so the console disarms. Check the link."
-    why = f"{reason.cause} {reason.remedy}"
+    why = f"{reason.cause} {reason.remedy}".replace("arm degraded", "press Rescue to arm degraded")
     return f"{plain(answer.action)} refused{f' (node {answer.node})' if answer.node else ''}. {why}"

@@ -22,6 +22,7 @@ _SETTLED_S = 0.2  # by when every vertebra has reported, and a point of the trac
 _RELEASES = {
     "asked": "The pilot handed over",
     "hidden": "The pilot's tab was hidden",
+    "unfocused": "The pilot's window lost the keyboard",
     "gamepad": "The pilot's gamepad was unplugged",
 }
 

@@ -61,7 +61,7 @@ class Write(_Message):
 
 class Release(_Message):
     type: Literal["release"]
-    why: Literal["asked", "hidden", "gamepad"]
+    why: Literal["asked", "hidden", "unfocused", "gamepad"]
 
 
 class Piloting(_Message):
@@ -74,6 +74,7 @@ class Steer(Piloting):
     type: Literal["sticks"]
     axes: Axes
     gait: Gait
+    cruise: _Axis = 0  # the latched throttle, for watchers to see; `axes` includes it
 
 
 class Act(Piloting):

@@ -10,6 +10,7 @@ from ..protocol.frames import (
     CRANKS,
     HEAD_ATTITUDE,
     HEAD_FINS,
+    HEAD_MORE_WARNINGS,
     HEAD_STATUS,
     HEAD_WARNINGS,
     HEAD_WATER,
@@ -20,6 +21,7 @@ from ..protocol.frames import (
 from ..robot import Robot
 from ..robot.kinematics import possible_poses
 from . import health
+from .guidance import homing_progress, next_action
 from .instruments import readings
 from .plots import Plots
 from .tape import Tape
@@ -51,9 +53,13 @@ class Picture:
             "age_s": round(head["age_s"], 2) if head else None,
             "is_driving": any(one.get("drive") and one["age_s"] <= STALE_S for one in boards),
             "alerts": list(health.alerts(tape, robot, t_s)),
+            "next": next_action(tape, t_s, nodes),
+            "homing": homing_progress(tape, t_s),
             "readings": readings(tape, robot, t_s),
+            "swum_m": self.track.swum_m(t_s),
             "command": self._command(t_s),
             "holds": {hold: bool(flags.get(f"holds_{hold}")) for hold in ("heading", "depth")},
+            "are_holds_waiting": bool(tape.latest(HEAD_MORE_WARNINGS, 0, t_s).get("holds_waiting")),
             "pose": self._pose(t_s, nodes),
             "vertebrae": list(health.vertebrae(tape, robot, t_s)),
         }

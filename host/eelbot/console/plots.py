@@ -1,49 +1,76 @@
-"""Any signal of the protocol, thinned for a strip chart."""
+"""Any signal of the protocol, or a motor's angle with its setpoint, thinned for a strip chart."""
 
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from ..analysis.series import GAP_S
-from ..protocol.frames import FRAMES, numbers_of
+from ..analysis.series import GAP_S, interpolated
+from ..protocol.frames import CRANKS, FRAMES, TRACKING, numbers_of
 from ..protocol.schema import Frame, Signal
 from ..robot import Robot
+from ..robot.keys import motor_name
+from ..trace import Series
 from .tape import Tape
 
 _BUCKETS = 250  # Each gives its lowest and its highest sample, so that no spike is lost.
 _BOOKKEEPING = ("crc", "counter", "sample")
+_TRACKING_GAP_S = 0.8  # The longest robot reports every 0.32 s.
 
 
 class Plots:
     def __init__(self, tape: Tape, robot: Robot) -> None:
         self._tape = tape
-        self._signals = dict(_signals(robot))
+        self._motors = {
+            motor_name(vertebra, m): (CRANKS, vertebra, CRANKS.signal(f"q{m}"))
+            for vertebra in range(1, robot.vertebrae + 1)
+            for m in (1, 2, 3)
+        }
+        self._signals = self._motors | dict(_signals(robot))
 
     def __contains__(self, name: str) -> bool:
         return name in self._signals
 
-    def catalogue(self) -> list[dict[str, str]]:
+    def catalogue(self) -> list[dict[str, Any]]:
         return [
-            {"name": name, "unit": signal.unit, "comment": signal.comment}
-            for name, (_, _, signal) in self._signals.items()
+            {
+                "name": name,
+                "unit": signal.unit,
+                "comment": signal.comment,
+                "place": f"{frame.each.replace('board', 'node')} {number}" if frame.each else "",
+                "has_setpoint": name in self._motors,
+            }
+            for name, (frame, number, signal) in self._signals.items()
         ]
 
     def shown(self, name: str, span_s: float, end_s: float) -> dict[str, Any]:
         frame, number, signal = self._signals[name]
         t_s, columns = self._tape.between(frame, number, [signal.name], end_s - span_s, end_s)
-        values, gap_s = columns[:, 0], 2 * GAP_S + 2 * span_s / _BUCKETS
-        if len(t_s) > 2 * _BUCKETS:
-            # Buckets are fixed in time, or the line would shimmer as it scrolls.
-            buckets = t_s // (span_s / _BUCKETS)
-            by_value, firsts = np.lexsort((values, buckets)), np.flatnonzero(np.diff(buckets)) + 1
-            rows = np.unique([*by_value[[0, -1]], *by_value[firsts], *by_value[firsts - 1]])
-            t_s, values = t_s[rows], values[rows]
-        times, shown = t_s.round(3).tolist(), values.round(4).tolist()
-        for row in np.flatnonzero(np.diff(t_s) > gap_s)[::-1] + 1:
-            times.insert(row, times[row - 1])
-            shown.insert(row, None)
-        return {"signal": name, "end_s": end_s, "span_s": span_s, "t_s": times, "values": shown}
+        lines = {"values": columns[:, 0]}
+        if name in self._motors:
+            errors = self._tape.between(
+                TRACKING, number, [f"{signal.name}_error"], end_s - span_s - _TRACKING_GAP_S, end_s
+            )
+            lines["setpoints"] = (columns + interpolated(t_s, *errors, _TRACKING_GAP_S))[:, 0]
+        rows = np.unique(np.concatenate([_extremes(t_s, one, span_s) for one in lines.values()]))
+        t_s = t_s[rows]
+        gaps = np.flatnonzero(np.diff(t_s) > 2 * GAP_S + 2 * span_s / _BUCKETS) + 1
+        shown = {key: _listed(np.insert(one[rows], gaps, np.nan)) for key, one in lines.items()}
+        times = np.insert(t_s, gaps, t_s[gaps - 1]).round(3).tolist()
+        return {"signal": name, "end_s": end_s, "span_s": span_s, "t_s": times, **shown}
+
+
+def _extremes(t_s: Series, values: Series, span_s: float) -> Any:
+    """The rows to keep. Buckets are fixed in time, or the line would shimmer as it scrolls."""
+    if len(t_s) <= 2 * _BUCKETS:
+        return np.arange(len(t_s))
+    buckets = t_s // (span_s / _BUCKETS)
+    by_value, firsts = np.lexsort((values, buckets)), np.flatnonzero(np.diff(buckets)) + 1
+    return by_value[np.concatenate([[0, -1], firsts, firsts - 1])]
+
+
+def _listed(values: Series) -> Any:
+    return np.where(np.isnan(values), np.array(None), values.round(4)).tolist()
 
 
 def _signals(robot: Robot) -> Iterator[tuple[str, tuple[Frame, int, Signal]]]:

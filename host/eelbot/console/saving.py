@@ -1,5 +1,7 @@
 """A dive as a scenario, from the operator's frames in its log."""
 
+import itertools
+import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -11,7 +13,7 @@ from ..analysis.capture import Columns
 from ..analysis.gait import shape, steered, stick
 from ..analysis.series import changes
 from ..errors import InputError
-from ..files.reading import MAX_FILE_BYTES
+from ..files.reading import MAX_FILE_BYTES, to_toml
 from ..live.session import LATCHED, MOVING
 from ..logs import FRAME_DTYPE
 from ..logs.reading import Log
@@ -20,6 +22,7 @@ from ..output import OutputFolder
 from ..protocol.choices import ACTION, RESULT, STATE
 from ..protocol.frames import HEAD_STATUS, OPERATOR_ACTION, OPERATOR_GAIT, OPERATOR_STEERING
 from ..protocol.pilot import Sticks
+from ..robot import Robot
 from ..trace import Series
 
 _FILE = "scenario.toml"
@@ -39,8 +42,11 @@ def save_scenario(folder: OutputFolder) -> None:
     folder.write({_FILE: scenario_of(folder.path).encode()})
 
 
-def scenario_of(path: Path) -> str:
-    """It does what the robot did: refused actions are left out, and a fault becomes a disarm."""
+def scenario_of(path: Path, robot: Robot | None = None) -> str:
+    """It does what the robot did: refused actions are left out, and a fault becomes a disarm.
+
+    It carries the robot that is given. In a run folder, the robot's file lies beside it.
+    """
     log = Log(path)
     status, sent, gait, steering = _read(log)
     actions = sorted([*_actions(sent, status), *_stops(status)], key=lambda one: one["t_s"])
@@ -54,6 +60,13 @@ def scenario_of(path: Path) -> str:
     end_s = min(max(moving_s, starts_s[-1]) + _TAIL_S, status["t_s"][-1], start_s + _LONGEST_S)
     actions = [one for one in actions if starts_s[0] <= one["t_s"] <= end_s]
     is_unhomed = states[max(np.searchsorted(status["t_s"], starts_s[0]) - 1, 0)] == "unhomed"
+    is_unhomed &= actions[0]["action"] == "home"  # A jig, or a rescue, had zeros of its own.
+    for before, one in itertools.pairwise(actions):
+        # Homing takes another time from another pose. A stop that cut it short does not wait.
+        was_homing = states[np.searchsorted(status["t_s"], one["t_s"]) - 1] == "homing"
+        if before["action"] == "home" and not was_homing:
+            one["after"] = "homing"
+    carried = f"\n{tomli_w.dumps({'robot': tomllib.loads(to_toml(robot))})}" if robot else ""
 
     head = (
         f"format = 1\n# A piloted dive, from {max(start_s, 0):.2f} s to {end_s:.2f} s of its log.\n"
@@ -67,6 +80,7 @@ def scenario_of(path: Path) -> str:
             f"\n[[at]]\n{tomli_w.dumps(one | {'t_s': round(one['t_s'] - start_s, 2)})}"
             for one in entries
         )
+        text += carried
         if len(text) <= MAX_FILE_BYTES:
             return text
     raise InputError(f"{log.path}: has more actions than a scenario file can hold")

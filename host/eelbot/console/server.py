@@ -17,8 +17,11 @@ from aiohttp import WSCloseCode, web
 from aiohttp.http import HttpProcessingError
 
 from ..errors import EelError
+from ..robot import Robot
+from .camera import Relay
 from .door import Door
 from .messages import MOST_BYTES
+from .page import to_text
 from .room import Room
 from .saving import scenario_of
 
@@ -49,7 +52,7 @@ class _Server:
         }
         self._headers = {
             "Content-Security-Policy": _policy(self._page),
-            "Referrer-Policy": "no-referrer",  # A camera must not learn the token.
+            "Referrer-Policy": "no-referrer",
             "X-Content-Type-Options": "nosniff",
             "Cache-Control": "no-store",
         }
@@ -61,6 +64,7 @@ class _Server:
         app.router.add_get("/", self._index)
         app.router.add_get("/socket", self._socket)
         app.router.add_get("/scenario.toml", self._scenario)
+        app.router.add_get("/camera", self._camera)
         for route in self._files:
             app.router.add_get(route, self._file)
         runner = web.AppRunner(app, access_log=None, logger=_quiet(), shutdown_timeout=_CLOSING_S)
@@ -102,33 +106,41 @@ class _Server:
             self._sockets.discard(socket)
         return socket
 
+    async def _camera(self, request: web.Request) -> web.StreamResponse:
+        def tell(state: str, text: str) -> None:
+            news = {"type": "camera", "attempt": request.query.get("attempt")}
+            for page in self._room.pages:
+                if str(page.number) == request.query.get("page"):
+                    page.send(("camera", state), to_text(news | {"state": state, "text": text}))
+
+        return await Relay(request, self._headers, tell).run()
+
     async def _scenario(self, _: web.Request) -> web.Response:
         """In a process of its own: reading a long log would take the pilot's turn."""
-        if not (path := self._room.log_path()):
+        if not ((path := self._room.log_path()) and (picture := self._room.picture)):
             raise web.HTTPConflict(text="The dive has not begun.")
         async with self._saving:
             try:
-                text = await asyncio.to_thread(_scenario_apart, path)
+                text = await asyncio.to_thread(_scenario_apart, path, picture.robot)
             except EelError as error:
                 raise web.HTTPConflict(text=str(error)) from None
         headers = self._headers | {"Content-Disposition": 'attachment; filename="scenario.toml"'}
         return web.Response(text=text, content_type="application/toml", headers=headers)
 
 
-def _scenario_apart(log: Path) -> str:
+def _scenario_apart(log: Path, robot: Robot) -> str:
     context = multiprocessing.get_context("spawn")
     with ProcessPoolExecutor(1, context, signal.signal, (signal.SIGINT, signal.SIG_IGN)) as pool:
-        return pool.submit(scenario_of, log).result()
+        return pool.submit(scenario_of, log, robot).result()
 
 
 def _policy(page: str) -> str:
-    """Only the camera may be elsewhere, and only the import map inline."""
+    """Nothing may be elsewhere, and only the import map inline."""
     (import_map,) = re.findall(r'<script type="importmap">(.*?)</script>', page, re.DOTALL)
     digest = base64.b64encode(hashlib.sha256(import_map.encode()).digest()).decode()
-    anywhere = "'self' http: https: data: blob:"
     return (
-        f"default-src 'self'; script-src 'self' 'sha256-{digest}'; img-src {anywhere}; "
-        f"media-src {anywhere}; frame-ancestors 'none'; base-uri 'none'; form-action 'none'"
+        f"default-src 'self'; script-src 'self' 'sha256-{digest}'; img-src 'self' data:; "
+        "frame-ancestors 'none'; base-uri 'none'; form-action 'none'"
     )
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..analysis.series import GAP_S, STEP_S, interpolated
+from ..analysis.series import GAP_S, STEP_S, interpolated, smoothed
 from ..analysis.track import reckon
 from ..protocol.frames import CRANKS, HEAD_ATTITUDE, HEAD_WATER
 from ..robot import Robot
@@ -22,6 +22,7 @@ _KEPT_POINTS = 36_301  # two hours, and a piece
 _SHOWN_POINTS = 1000
 _WAKE_POINTS = 100
 _COAST_POINTS = 6
+_SPEED_SAMPLES = 9  # or the sensors' noise would add up while the robot lies still
 _CRANK_GAP_S = 0.4  # The longest robot reports every 0.16 s.
 
 
@@ -31,6 +32,7 @@ class Track:
     def __init__(self, tape: Tape, robot: Robot) -> None:
         self._tape, self._robot = tape, robot
         self._ring_m = np.full((_KEPT_POINTS, 3), np.nan, np.float32)
+        self._swum_m = np.zeros(_KEPT_POINTS)
         self._count = 0
         self._north_east_m = np.zeros(2)
 
@@ -39,13 +41,14 @@ class Track:
             steps = np.arange(
                 (self._count - _LEAD_POINTS) * _STRIDE, (self._count + count - 1) * _STRIDE + 1
             )
-            points_m = self._reckoned(steps.astype(np.float64) * STEP_S)[
-                (_LEAD_POINTS - 1) * _STRIDE :: _STRIDE
-            ]
+            reckoned_m = self._reckoned(steps.astype(np.float64) * STEP_S)
+            points_m, swum_m = np.hsplit(reckoned_m[(_LEAD_POINTS - 1) * _STRIDE :: _STRIDE], [3])
             # Across a gap it goes on from where it stopped.
             moved_m = np.nancumsum(np.diff(points_m[:, :2], axis=0), axis=0)
             points_m[1:, :2] = self._north_east_m + moved_m
-            self._ring_m[np.arange(self._count, self._count + count) % _KEPT_POINTS] = points_m[1:]
+            rows = np.arange(self._count, self._count + count) % _KEPT_POINTS
+            self._ring_m[rows] = points_m[1:]
+            self._swum_m[rows] = self._swum_m[rows[0] - 1] + swum_m[1:, 0] - swum_m[0, 0]
             self._north_east_m, self._count = points_m[-1, :2], self._count + count
 
     def position_m(self, t_s: float) -> list[float]:
@@ -55,6 +58,11 @@ class Track:
             return [0.0, 0.0]
         share = np.clip((t_s - times_s[-1]) / (times_s[-1] - times_s[0]), 0, 1)
         return [round(np.interp(t_s, times_s, m) + share * (m[-1] - m[0]), 3) for m in place_m]
+
+    def swum_m(self, t_s: float) -> float:
+        """Through the water, ahead or astern."""
+        numbers = self._numbers(t_s)
+        return round(float(self._swum_m[numbers[-1] % _KEPT_POINTS]), 2) if numbers else 0.0
 
     def shown(self, t_s: float) -> dict[str, Any]:
         def known(numbers: Sequence[int]) -> Series:
@@ -78,6 +86,7 @@ class Track:
         return np.column_stack([places * _POINT_S, self._ring_m[places % _KEPT_POINTS]])
 
     def _reckoned(self, grid_s: Series) -> Series:
+        """North, east, depth, and the distance swum."""
         tape, robot, span_s = self._tape, self._robot, (grid_s[0] - GAP_S, grid_s[-1] + GAP_S)
         t_s, angles_deg = tape.between(HEAD_ATTITUDE, 0, ["roll", "pitch", "heading"], *span_s)
         attitude_deg = interpolated(grid_s, t_s, np.unwrap(angles_deg, period=360, axis=0))
@@ -91,4 +100,7 @@ class Track:
             for v in range(1, robot.vertebrae + 1)
         ]
         track = reckon(robot, attitude_deg, speed_m_s, possible_poses(cranks_deg, robot))
-        return np.column_stack([track.north_east_m, depth_m])
+        # The mean is delayed by half its width, so that a piece's end needs no later sample.
+        speeds_m_s = np.roll(smoothed(track.speed_m_s, _SPEED_SAMPLES), _SPEED_SAMPLES // 2)
+        swum_m = np.nancumsum(np.abs(speeds_m_s)) * STEP_S
+        return np.column_stack([track.north_east_m, depth_m, swum_m])

@@ -80,6 +80,11 @@ def _play(
             if (answer := session.pilot.answers.popleft()).result not in foreseen:
                 raise refusal(answer)
         while commands and commands[0].t_s <= t_s:
+            if commands[0].after and (
+                not session.pilot.is_steady or session.watch.state == "homing"
+            ):
+                origin_s += t_s - commands[0].t_s
+                break
             command = commands.popleft()
             session.command(command.sticks(), command.action, command.vertebra or 0)
         show_time(t_s)

@@ -37,6 +37,13 @@ class Robot(Table):
     motor: tuple[OneMotor, ...] = ()
     board: tuple[OneBoard, ...] = ()
 
+    @model_validator(mode="before")
+    @classmethod
+    def _out_of_a_scenario(cls, raw: Any) -> Any:
+        """A scenario that carries its robot serves as that robot's file."""
+        keys = {str(key).lower(): raw[key] for key in raw} if isinstance(raw, Mapping) else {}
+        return keys["robot"] if {"robot", "duration_s"} <= keys.keys() else raw
+
     @property
     def nodes(self) -> int:
         return -(-self.vertebrae // self.vertebrae_per_node)

@@ -33,7 +33,7 @@ def play(
     real_time: "RealTime | None" = None,
 ) -> tuple[dict[str, Any], Path | None]:
     """Return the summary and the folder. Ctrl-C ends the run early, with all its files whole."""
-    end_ms = round(scenario.duration_s * 1000 / SAMPLE_MS) * SAMPLE_MS
+    duration_ms = round(scenario.duration_s * 1000 / SAMPLE_MS) * SAMPLE_MS
     is_open_ended = bool(real_time and real_time.is_open_ended)
     likely_s = _LIKELY_OPEN_ENDED_S if is_open_ended else scenario.duration_s
     part_ms = _INTERPRETED_PART_MS if interpreter else LONGEST_PART_MS
@@ -48,7 +48,7 @@ def play(
             real_time.begin(simulation, is_piloted=bool(scenario.at))
             if folder:
                 folder.append({OUTSIDE_FILE: outside.HEADER})
-        while world.now_ms < end_ms:
+        while world.now_ms < (end_ms := duration_ms + simulation.waited_ms):
             if real_time:
                 frames, inputs = real_time.advance(end_ms)
                 if folder:

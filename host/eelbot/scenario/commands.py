@@ -27,6 +27,7 @@ class Command(Table):
     """What the operator changes at one time. Values hold until changed; an action fires once."""
 
     t_s: float = Field(default=0.0, ge=0)
+    after: Literal["homing"] | None = None  # The scenario's clock stands still until that ends.
     action: Literal["arm", "arm_degraded", "disarm", "estop", "clear", "home", "zero"] | None = None
     vertebra: Annotated[int, Field(ge=1)] | None = None  # the only one to home or zero
     frequency_hz: Annotated[float, _within(OPERATOR_GAIT.signal("frequency"))] | None = None
@@ -71,5 +72,5 @@ class Command(Table):
         return {
             key: None if value is False else value
             for key, value in given.items()
-            if key not in ("t_s", "action", "vertebra")
+            if key not in ("t_s", "after", "action", "vertebra")
         }

@@ -2,12 +2,14 @@
 
 import logging
 import os
+import re
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self, overload
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from ..files import PlacedError, Source, Table, load
+from ..files import PlacedError, Source, Table, load, read_text
 from ..robot import Robot, load_robot
 from ..robot.pins import ROBOT_FILE
 from .commands import Command
@@ -15,6 +17,7 @@ from .expect import tidy_expectations
 from .faults import Fault
 
 _TOUR = Path(__file__).with_name("tour.toml")
+_MAY_CARRY_ROBOT = re.compile(r"(?im)^[^\w\n#]*robot\b")  # It spares a long file a second parse.
 _log = logging.getLogger(__name__)
 
 
@@ -30,6 +33,7 @@ class Scenario(Table):
     at: tuple[Command, ...] = ()
     fault: tuple[Fault, ...] = ()
     expect: dict[str, Any] = Field(default_factory=dict)
+    robot: Robot | None = Field(default=None, exclude=True)  # A run files its robot apart.
 
     @field_validator("expect")
     @classmethod
@@ -68,12 +72,23 @@ def load_scenario(source: Source | None = None, robot: Robot | Source | None = N
     return load(Scenario, _TOUR if source is None else source, "scenario", robot)
 
 
-def robot_beside(scenario: object) -> Path | None:
-    """The robot.toml in a scenario file's folder, which is its robot unless another is given."""
-    if not isinstance(scenario, str | os.PathLike):
+@overload
+def robot_beside(scenario: Path | None) -> Path | None: ...
+@overload
+def robot_beside(scenario: Scenario | Source) -> Path | Robot | None: ...
+def robot_beside(scenario: Scenario | Source | None) -> Path | Robot | None:
+    """Its robot unless another is given: its own `[robot]`, or the robot.toml in its folder."""
+    if isinstance(scenario, Mapping) and "robot" in scenario:
+        scenario = load_scenario(scenario)
+    if isinstance(scenario, Scenario):
+        return scenario.robot
+    if not (isinstance(scenario, str | os.PathLike) and os.path.isfile(scenario)):
         return None
-    path = Path(scenario).with_name(ROBOT_FILE) if os.path.isfile(scenario) else None
-    if not (path and os.path.lexists(path)) or Path(scenario) == path:
+    text = read_text(Path(scenario), Scenario.most_bytes)
+    if _MAY_CARRY_ROBOT.search(text) and load_scenario(scenario).robot:
+        return Path(scenario)
+    path = Path(scenario).with_name(ROBOT_FILE)
+    if not os.path.lexists(path) or Path(scenario) == path:
         return None
     _log.warning(f"using {path}, the robot beside the scenario", extra={"is_doubt": False})
     return path

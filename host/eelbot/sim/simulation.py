@@ -32,6 +32,9 @@ _STATUS_LINE = re.compile(b"t%03X.*?\r" % HEAD_STATUS.ident)
 _NEVER_MS = 1 << 62
 _LONGEST_RUN_MS = 500  # without returning to Python; the line's buffers hold that much
 
+_WAIT_MS = 100  # between two looks at whether homing has ended
+_LONGEST_WAIT_MS = 600_000  # A head that has hung would be homing for ever.
+
 _Change = tuple[dict[int, Fault], dict[int, Fault]]  # those that begin, and those that end
 
 
@@ -67,6 +70,8 @@ class Simulation:
         self.external_frames = ExternalFrames(self.world)
         self.is_piloted = True  # Else the pilot is silent, and the link is somebody else's.
         self.uplink: bytearray | None = None  # Make it one, to collect all that the head writes.
+        self.waited_ms = 0  # for homing. The scenario's clock is behind by this much.
+        self._patience_ms = _LONGEST_WAIT_MS
         self._commands = deque(sorted(scenario.at, key=lambda command: command.t_s))
         self._run_compiled = compiled_for(run_compiled, self.world, 0)
         self._saboteur = Saboteur(self.world)
@@ -86,10 +91,15 @@ class Simulation:
         """Take the recorder's samples and the tap's frames every `LONGEST_PART_MS` or sooner."""
         world = self.world
         while (now_ms := world.now_ms) < until_ms:
-            if self._fault_changes and self._fault_changes[0][0] <= now_ms:
+            if self._fault_changes and self._fault_changes[0][0] <= now_ms - self.waited_ms:
                 self._saboteur.change(*self._fault_changes.popleft()[1])
-            while self._commands and _to_ms(self._commands[0].t_s) <= now_ms:
-                self._obey(self._commands.popleft(), now_ms)
+            while self._commands and _to_ms(self._commands[0].t_s) <= now_ms - self.waited_ms:
+                if self._commands[0].after and self._patience_ms and self._may_be_homing():
+                    self.waited_ms += _WAIT_MS
+                    self._patience_ms -= _WAIT_MS
+                else:
+                    self._patience_ms = _LONGEST_WAIT_MS
+                    self._obey(self._commands.popleft(), now_ms)
             self.external_frames.admit()
             end_ms = min(until_ms, self._next_event_ms())
             self._run(self._send_pilots_frames(end_ms))
@@ -121,7 +131,10 @@ class Simulation:
             return self.world.now_ms + 1
         command_ms = _to_ms(self._commands[0].t_s) if self._commands else _NEVER_MS
         fault_ms = self._fault_changes[0][0] if self._fault_changes else _NEVER_MS
-        return min(self.world.now_ms + _LONGEST_RUN_MS, command_ms, fault_ms)
+        return min(self.world.now_ms + _LONGEST_RUN_MS, min(command_ms, fault_ms) + self.waited_ms)
+
+    def _may_be_homing(self) -> bool:
+        return not self.pilot.is_steady or self.world.head.status.state == codes.STATE_HOMING
 
     def _send_pilots_frames(self, end_ms: int) -> int:
         """Send ahead of time all that no answer can change. Return how far that reaches."""

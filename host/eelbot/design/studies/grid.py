@@ -16,7 +16,9 @@ from .sticks import as_sent, as_swum
 from .swim import Swim
 
 MOST_RUNS = 10_000
-_STICKS = tuple(key for key in Command.model_fields if key not in ("t_s", "action", "vertebra"))
+_STICKS = tuple(
+    key for key in Command.model_fields if key not in ("t_s", "after", "action", "vertebra")
+)
 _OF_THE_SCENARIO = ("seed", "duration_s")
 _ROBOT = "robot."
 _FORMS = "write KEY=LOW:HIGH:COUNT or KEY=A,B,C"

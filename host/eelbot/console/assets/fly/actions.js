@@ -1,50 +1,86 @@
-// Home, arm, disarm and clear. No button is ever disabled: the server or the robot says why not.
+// Home, arm, disarm, clear and rescue. No button is ever disabled: the page or the robot says why
+// not.
 
 import { byId, setText } from "page/dom.js";
-import { notify } from "page/notice.js";
+import { notify, refuse } from "page/notice.js";
 
-const CONFIRM_MS = 5000;
-const NEXT = { unhomed: "home", idle: "arm", fault: "clear", estop: "clear" };
-const RESCUE = "Arm degraded is for a rescue: the robot swims on its sound wrists, even with a " +
-  "leak or a flat battery. Press again to confirm.";
+const CONFIRM_MS = 8000;
+const DOUBLE_MS = 400; // a second press sooner than this is no second thought
+const QUESTIONS = {
+  home: "The robot is homed already. Homing again drops its zeros, and takes about a minute.",
+  arm_degraded: "Rescue clears the fault and arms degraded: the robot swims on its sound wrists, " +
+    "even with a leak or a flat battery.",
+};
+const STOPPED = "The robot was stopped. When all is safe, press Clear first.";
+const OBSTACLES = {
+  home: { armed: "Disarm before homing.", fault: "Clear the fault before homing.", estop: STOPPED },
+  arm_degraded: {
+    armed: "The robot is armed already.",
+    homing: "The robot is homing. Disarm first.",
+    estop: STOPPED,
+  },
+};
+
+const buttonOf = (action) => document.querySelector(`[data-action="${action}"]`);
+
+/** Such as "Arm (G)", or "Arm (Start)" for a pilot with a gamepad. */
+export function named(action) {
+  const button = buttonOf(action);
+  const key = button.querySelector(`kbd.${document.body.dataset.input}`);
+  return button.dataset.name + (key ? ` (${key.textContent})` : "");
+}
 
 export class Actions {
-  #buttons = [...document.querySelectorAll("[data-action]")];
-  #offered_ms = -Infinity;
+  #buttons = [...byId("actions").children];
+  #offer = null; // the action that awaits a second press
 
   constructor(session, seat, heartbeat) {
     Object.assign(this, { session, seat, heartbeat });
     for (const button of this.#buttons) button.onclick = () => this.act(button.dataset.action);
-    // Neither a double click nor a held Enter is a second thought.
-    const rescue = byId("arm-degraded");
-    rescue.addEventListener("click", (event) => event.detail < 2 && this.#armDegraded());
-    rescue.addEventListener("keydown", (event) => event.repeat && event.preventDefault());
+    session.on("view", () => this.#offered); // an offer must not outlast a stop and its clear
   }
 
   act(action) {
-    this.#offered_ms = -Infinity;
-    this.heartbeat.beat(); // arming is judged by the last throttle that the server heard
+    if (!this.seat.check()) return;
+    const { heartbeat } = this;
+    const { state } = this.session.robot;
+    if (action === "home" && state === "homing") return;
+    if (OBSTACLES[action]?.[state]) return refuse(OBSTACLES[action][state]);
+    if (action.startsWith("arm") && state === "armed") return;
+    if (action.startsWith("arm") && heartbeat.axes.throttle) {
+      return refuse("The throttle must be at zero.", () => heartbeat.axes.throttle);
+    }
+    if (action === "arm_degraded" || (action === "home" && state !== "unhomed")) {
+      if (this.#offered !== action) return this.#ask(action, state);
+      if (performance.now() - this.#offer.at_ms < DOUBLE_MS) return;
+    }
+    this.#offer = null;
+    heartbeat.beat(); // arming is judged by the last throttle that the server heard
     this.seat.command({ type: "act", action });
   }
 
   show() {
     const { session, seat } = this;
-    const next = seat.isMine && !session.mayBeMoving && NEXT[session.robot.state];
+    const next = seat.isMine && !session.isOld(session.robot) && session.robot.next;
     for (const button of this.#buttons) {
-      button.classList.toggle("next", button.dataset.action === next);
+      const { action, name } = button.dataset;
+      const isOffered = action === this.#offered;
+      button.classList.toggle("next", action === next);
+      button.classList.toggle("confirming", isOffered);
+      setText(button.firstElementChild, isOffered ? "Confirm" : name);
     }
-    setText(byId("arm-degraded"), this.#isOffered ? "Confirm arm" : "Arm degraded");
-    byId("arm-degraded").classList.toggle("confirming", this.#isOffered);
   }
 
-  get #isOffered() {
-    return performance.now() - this.#offered_ms < CONFIRM_MS;
+  get #offered() {
+    const { at_ms, state } = this.#offer ?? {};
+    const isOpen = performance.now() - at_ms < CONFIRM_MS && state === this.session.robot?.state;
+    if (!isOpen || !this.seat.isMine) this.#offer = null;
+    return this.#offer?.action;
   }
 
-  #armDegraded() {
-    if (this.#isOffered) return this.act("arm_degraded");
-    if (!this.seat.check()) return;
-    this.#offered_ms = performance.now();
-    notify("info", RESCUE);
+  #ask(action, state) {
+    this.#offer = { action, state, at_ms: performance.now() };
+    const lasts = () => this.#offered === action;
+    notify("info", QUESTIONS[action], { title: `Press ${named(action)} again to confirm.`, lasts });
   }
 }

@@ -1,6 +1,7 @@
 // Ties the keyboard, the gamepad and the on-screen controls to one seat and one heartbeat.
 
 import { Actions } from "fly/actions.js";
+import { Cruise } from "fly/cruise.js";
 import { Gait } from "fly/gait.js";
 import { Pad } from "fly/gamepad.js";
 import { CENTRED, Heartbeat } from "fly/heartbeat.js";
@@ -10,7 +11,7 @@ import { Notes } from "fly/notes.js";
 import { Seat } from "fly/seat.js";
 import { Stick } from "fly/stick.js";
 import { byId } from "page/dom.js";
-import { notify, retract } from "page/notice.js";
+import { notify } from "page/notice.js";
 
 const UNARMED = "The robot is not armed, so the sticks do nothing.";
 
@@ -18,7 +19,8 @@ const UNARMED = "The robot is not armed, so the sticks do nothing.";
 export function linkControls(session, stop) {
   const seat = new Seat(session);
   const gait = new Gait(session, seat);
-  const heartbeat = new Heartbeat(seat, gait);
+  const cruise = new Cruise(session, seat);
+  const heartbeat = new Heartbeat(seat, gait, cruise);
   const actions = new Actions(session, seat, heartbeat);
   const heading = new Hold(session, seat, "heading");
   const depth = new Hold(session, seat, "depth");
@@ -30,8 +32,12 @@ export function linkControls(session, stop) {
     arm: () => actions.act("arm"),
     disarm: () => actions.act("disarm"),
     clear: () => actions.act("clear"),
-    holdHeading: () => heading.toggle(),
-    holdDepth: () => depth.toggle(),
+    rescue: () => actions.act("arm_degraded"),
+    cruise: () => cruise.row.press(),
+    faster: () => cruise.nudge(1),
+    slower: () => cruise.nudge(-1),
+    holdHeading: () => heading.row.press(),
+    holdDepth: () => depth.row.press(),
     mark: () => notes.mark(),
     choosePreset: (index) => gait.choose(index),
     previousPreset: () => gait.step(-1),
@@ -62,26 +68,12 @@ export function linkControls(session, stop) {
   const sticks = ["left-stick", "right-stick"].map(
     (id) => new Stick(byId(id), commands.grip, onMove),
   );
-  heartbeat.sources.push(new Keyboard(commands, onKey), new Pad(commands, onMove), ...sticks);
-  gait.onChange = onMove;
-  addEventListener("touchend", tapWithSecondFinger, { passive: false });
-  // A clicked button gives the focus up, so that a stray Enter cannot arm the robot again.
-  addEventListener("click", ({ detail, target }) => detail && target.closest("button")?.blur());
+  const pad = new Pad(session, commands, onMove);
+  heartbeat.sources.push(new Keyboard(commands, onKey), pad, ...sticks);
+  gait.onChange = cruise.onChange = onMove;
 
   return () => {
-    for (const part of [seat, actions, heading, depth, notes]) part.show();
-    if (session.mayBeMoving) retract(UNARMED);
+    for (const part of [seat, actions, cruise, heading, depth, pad, notes]) part.show();
     showSticks();
   };
-}
-
-/** Browsers make no click of a tap while a thumb is on a stick. */
-function tapWithSecondFinger(event) {
-  const button = event.target.closest?.("button:not(#stop)");
-  const [{ clientX, clientY }] = event.changedTouches;
-  if (!event.touches.length || !button?.contains(document.elementFromPoint(clientX, clientY))) {
-    return;
-  }
-  if (event.cancelable) event.preventDefault();
-  button.click();
 }

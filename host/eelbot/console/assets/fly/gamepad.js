@@ -1,11 +1,13 @@
 // Flying by a gamepad with the standard mapping, its sticks laid out as on a mode 2 transmitter.
+// One gamepad flies, and any of them stops the robot.
 
 import { CENTRED } from "fly/heartbeat.js";
-import { byId, setText } from "page/dom.js";
+import { byId, setShown, setText } from "page/dom.js";
+import { hasFocus, noteInput } from "page/focus.js";
 import { notify } from "page/notice.js";
 
 const POLL_MS = 10;
-const DEAD_ZONE = 0.12;
+const DEAD_ZONE = 0.2; // worn sticks rest well off centre
 const STOP_BUTTON = 1;
 const BUTTONS = {
   0: "mark",
@@ -13,95 +15,106 @@ const BUTTONS = {
   3: "home",
   4: "holdHeading",
   5: "holdDepth",
+  6: "rescue",
+  7: "cruise",
   8: "disarm",
   9: "arm",
+  12: "faster",
+  13: "slower",
   14: "previousPreset",
   15: "nextPreset",
 };
+// In the order of the gamepad's axes, with the sign of each.
+const AXES = [["turn", 1], ["throttle", -1], ["roll", 1], ["climb", -1]];
 const NONE = "No gamepad: plug one in and press a button.";
 const UNMAPPED = "The browser does not know this gamepad's layout, so it cannot fly or stop the " +
   "robot. Try its XInput mode, another gamepad, or the keyboard.";
+const SECOND = "Another gamepad is flying. This one can only stop the robot, with B.";
 
 export class Pad {
   axes = CENTRED;
 
-  #index = null;
-  #pressed = [];
-  #hasFocus = document.hasFocus();
-  #mustCentre = false; // a stick that is over when the pad or the focus comes does nothing
-  #hasUnmapped = false;
+  #index = null; // of the one that flies
+  #pressed = new Map(); // by index
+  #uncentred = new Set(); // an axis that is over when the pad or the focus comes does nothing
 
   /** `commands` has those above, `stop`, `grip` and `unplugged`. */
-  constructor(commands, onChange) {
-    Object.assign(this, { commands, onChange });
+  constructor(session, commands, onChange) {
+    Object.assign(this, { session, commands, onChange });
     setInterval(() => this.#poll(), POLL_MS);
     addEventListener("gamepaddisconnected", ({ gamepad }) => {
       if (gamepad?.index === this.#index) this.#lose();
     });
-    addEventListener("focus", () => (this.#hasFocus = true));
-    addEventListener("blur", () => {
-      this.#hasFocus = false;
-      this.#mustCentre = true;
-      this.#move(CENTRED);
-    });
+  }
+
+  show() {
+    const names = [...this.#uncentred];
+    setShown(byId("pad-warning"), names.length > 0 && this.#index !== null && hasFocus());
+    setText(byId("pad-axes"), names.join(" and "));
   }
 
   #poll() {
     const pads = [...(navigator.getGamepads?.() ?? [])].filter((pad) => pad?.connected);
+    const before = this.#pressed;
+    this.#pressed = new Map(pads.map((pad) => [pad.index, pad.buttons.map((one) => one.pressed)]));
+    if (this.#index !== null && !this.#pressed.has(this.#index)) this.#lose();
     const usable = pads.filter((pad) => pad.mapping === "standard");
-    if (this.#index === null) return this.#find(usable[0], pads.length > usable.length);
-    const pad = usable.find(({ index }) => index === this.#index);
-    if (!pad) return this.#lose();
-    this.#readSticks(pad);
-    this.#readButtons(pad);
+    const isNew = (pad, i) => pad.buttons[i]?.pressed && !before.get(pad.index)?.[i];
+    if (usable.some((pad) => isNew(pad, STOP_BUTTON))) this.commands.stop();
+    const isStopping = usable.some((pad) => pad.buttons[STOP_BUTTON].pressed);
+
+    for (const pad of pads) {
+      const isPressed = !isStopping && pad.buttons.some((_, i) => isNew(pad, i));
+      if (pad.mapping !== "standard") {
+        if (isPressed || !before.has(pad.index)) {
+          notify("refused", UNMAPPED, { title: "Gamepad not used." });
+        }
+      } else if (pad.index === this.#index) {
+        this.#readSticks(pad);
+        if (isPressed && hasFocus()) this.#obey((i) => isNew(pad, i));
+      } else if (this.#index === null || (isPressed && !this.session.isUnderWay)) {
+        this.#adopt(pad); // the press that reveals a gamepad does nothing else
+      } else if (isPressed) {
+        notify("info", SECOND);
+      }
+    }
   }
 
-  #find(pad, hasUnmapped) {
-    if (pad) {
-      this.#index = pad.index;
-      this.#mustCentre = true;
-      // Browsers reveal a gamepad on its first press, which must do nothing, unless it is Stop.
-      this.#pressed = pad.buttons.map(({ pressed }, i) => pressed && i !== STOP_BUTTON);
-      notify("info", "Gamepad ready. B stops the robot; Help lists the other buttons.");
-    } else if (hasUnmapped && !this.#hasUnmapped) {
-      notify("refused", UNMAPPED, "Gamepad not used.");
-    }
-    this.#hasUnmapped = hasUnmapped;
-    setText(byId("gamepad"), pad ? `Gamepad: ${pad.id}` : hasUnmapped ? UNMAPPED : NONE);
+  #obey(isNew) {
+    noteInput("pad");
+    for (const [i, name] of Object.entries(BUTTONS)) if (isNew(i)) this.commands[name]();
+  }
+
+  #adopt(pad) {
+    this.#index = pad.index;
+    this.#uncentred = new Set(AXES.map(([name]) => name));
+    this.#readSticks(pad);
+    noteInput("pad");
+    notify("info", "Gamepad ready. B stops the robot; Help lists the other buttons.");
+    setText(byId("gamepad"), `Gamepad: ${pad.id}`);
   }
 
   #lose() {
     this.#index = null;
     this.axes = CENTRED;
+    setText(byId("gamepad"), NONE);
     this.commands.unplugged();
   }
 
   #readSticks(pad) {
-    const [turn, astern, roll, dive] = [0, 1, 2, 3].map((i) => pastDeadZone(pad.axes[i]));
-    const axes = { throttle: -astern, turn, climb: -dive, roll };
-    if (this.#hasFocus && isCentred(axes)) this.#mustCentre = false;
-    this.#move(this.#hasFocus && !this.#mustCentre ? axes : CENTRED);
-  }
-
-  #move(axes) {
-    const before = this.axes;
-    if (Object.keys(axes).every((name) => axes[name] === before[name])) return;
+    const [axes, before] = [{}, this.axes];
+    AXES.forEach(([name, sign], i) => {
+      const value = sign * pastDeadZone(pad.axes[i]);
+      if (!hasFocus()) this.#uncentred.add(name);
+      else if (!value) this.#uncentred.delete(name);
+      axes[name] = this.#uncentred.has(name) ? 0 : value;
+    });
+    if (AXES.every(([name]) => axes[name] === before[name])) return;
     this.axes = axes;
     this.onChange();
-    if (isCentred(before)) this.commands.grip();
-  }
-
-  #readButtons(pad) {
-    const before = this.#pressed;
-    this.#pressed = pad.buttons.map(({ pressed }) => pressed);
-    const isNew = (i) => this.#pressed[i] && !before[i];
-    if (isNew(STOP_BUTTON)) this.commands.stop();
-    if (!this.#hasFocus || this.#pressed[STOP_BUTTON]) return;
-    for (const [i, name] of Object.entries(BUTTONS)) if (isNew(i)) this.commands[name]();
+    if (!Object.values(before).some(Boolean)) this.commands.grip();
   }
 }
-
-const isCentred = (axes) => !Object.values(axes).some(Boolean);
 
 function pastDeadZone(value) {
   const beyond = Math.abs(value) - DEAD_ZONE;

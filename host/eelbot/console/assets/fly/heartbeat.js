@@ -14,8 +14,8 @@ export class Heartbeat {
   #timer;
   #sent_ms = 0;
 
-  constructor(seat, gait) {
-    Object.assign(this, { seat, gait });
+  constructor(seat, gait, cruise) {
+    Object.assign(this, { seat, gait, cruise });
     this.beat();
   }
 
@@ -25,12 +25,12 @@ export class Heartbeat {
       const sum = this.sources.reduce((total, source) => total + (source.axes[name] ?? 0), 0);
       axes[name] = Math.round(1000 * clamp(sum, -1, 1)) / 1000;
     }
-    return axes;
+    return { ...axes, throttle: this.cruise.over(axes.throttle) };
   }
 
   beat() {
-    const { seat, gait, axes } = this;
-    if (gait.values) seat.send({ type: "sticks", axes, gait: gait.values });
+    const { seat, gait, axes, cruise } = this;
+    if (gait.values) seat.send({ type: "sticks", axes, gait: gait.values, cruise: cruise.throttle });
     this.#sent_ms = performance.now();
     this.#beatIn(PERIOD_MS);
   }

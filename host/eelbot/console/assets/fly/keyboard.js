@@ -14,10 +14,13 @@ const COMMANDS = {
   KeyG: "arm",
   KeyX: "disarm",
   KeyC: "clear",
+  KeyR: "rescue",
+  KeyZ: "cruise",
   KeyJ: "holdHeading",
   KeyK: "holdDepth",
   KeyM: "mark",
 };
+const STEPS = { "+": "faster", "=": "faster", "-": "slower" }; // these go by their legend
 
 export class Keyboard {
   #held = new Set();
@@ -32,7 +35,6 @@ export class Keyboard {
     addEventListener("blur", () => this.#releaseAll());
     addEventListener("contextmenu", () => this.#releaseAll());
     document.addEventListener("visibilitychange", () => this.#releaseAll());
-    addEventListener("focusin", (event) => isField(event.target) && this.#releaseAll());
   }
 
   get axes() {
@@ -47,9 +49,12 @@ export class Keyboard {
   #press(event) {
     const { code, target } = event;
     if (isChord(event)) return this.#releaseAll(); // macOS reports no releases under Meta
+    // A key that was down before a field was clicked goes on flying, and types nothing.
+    if (this.#held.has(code)) event.preventDefault();
     if (isField(target) || (target.type === "range" && code.startsWith("Arrow"))) return;
     const digit = /^Digit([1-9])$/.exec(code)?.[1];
-    if (AXIS_KEYS.has(code) || COMMANDS[code] || digit) event.preventDefault();
+    const command = COMMANDS[code] ?? (digit ? null : STEPS[event.key]);
+    if (AXIS_KEYS.has(code) || command || digit) event.preventDefault();
     if (event.repeat) return; // it must not press again a key that was released for the pilot
 
     if (AXIS_KEYS.has(code)) this.#held.add(code);
@@ -58,7 +63,7 @@ export class Keyboard {
       this.onChange();
     }
     if (AXIS_KEYS.has(code)) this.commands.grip();
-    if (COMMANDS[code]) this.commands[COMMANDS[code]]();
+    if (command) this.commands[command]();
     if (digit) this.commands.choosePreset(digit - 1);
   }
 

@@ -1,9 +1,15 @@
 // The pilot's seat: asking for it, giving it up, and speaking from it.
 
 import { byId, set, setShown, setText } from "page/dom.js";
-import { NO_SERVER, amend, dismiss, refuse } from "page/notice.js";
+import { hasFocus } from "page/focus.js";
+import { NO_SERVER, dismiss, notify, refuse } from "page/notice.js";
 
 const ASK_AGAIN_MS = 1000;
+const CAUSES = {
+  hidden: "This tab was hidden.",
+  unfocused: "This page lost the keyboard, so the space bar could not have stopped the robot.",
+  gamepad: "The gamepad was unplugged.",
+};
 
 export class Seat {
   isMine = false;
@@ -31,6 +37,7 @@ export class Seat {
     document.addEventListener("visibilitychange", () => setAway(document.hidden));
     document.addEventListener("freeze", () => setAway(true));
     document.addEventListener("resume", () => setAway(document.hidden));
+    addEventListener("blur", () => this.#checkFocus());
     addEventListener("pagehide", () => setAway(true));
     addEventListener("pageshow", () => setAway(document.hidden));
   }
@@ -41,6 +48,9 @@ export class Seat {
     this.isMine = false;
     this.#isLeaving = true;
     this.session.send({ type: "release", why });
+    // It stays until the next command, for a pilot who was away.
+    const options = { title: "Disarmed.", lasts: () => true };
+    if (CAUSES[why] && this.session.isUnderWay) notify("info", CAUSES[why], options);
   }
 
   /** Whether this page is flying; if not, the user is told so. */
@@ -78,6 +88,11 @@ export class Seat {
     set(document.body.dataset, "seat", this.isMine ? "pilot" : "watcher");
   }
 
+  /** Nothing may move while the space bar is dead. */
+  #checkFocus() {
+    if (!hasFocus() && this.session.isUnderWay) this.release("unfocused");
+  }
+
   #take() {
     dismiss();
     if (!this.session.send({ type: "take" })) refuse(NO_SERVER);
@@ -87,16 +102,13 @@ export class Seat {
   #follow(helm) {
     const { you } = this.session.hello;
     const isNamed = helm.pilot === you;
-    const wasMine = this.isMine;
     this.#ownIds.add(you);
     if (!isNamed) this.#isLeaving = false;
     this.isMine = isNamed && !this.#isLeaving;
-    if (this.isMine && !wasMine) {
-      this.#isWanted = true;
-      amend("Now you have control, and the robot is not armed.");
-    }
+    if (this.isMine) this.#isWanted = true;
     if (helm.pilot !== null && !this.#ownIds.has(helm.pilot)) this.#isWanted = false;
 
+    this.#checkFocus(); // an arm may have been on its way as the focus went
     if (this.#isAway) {
       this.release("hidden"); // granted just as the tab was hidden
     } else if (this.#isWanted && isFree(helm)) {

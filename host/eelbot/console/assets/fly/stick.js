@@ -2,9 +2,10 @@
 
 import { clamp } from "body/vectors.js";
 
-const TRAVEL = 0.36; // of the stick's width, from the centre to full deflection
+const TRAVEL = 0.36; // of the stick's width, from the centre to the knob at full deflection
+const REACH = 0.42; // likewise, to the finger
 const KNOB = 0.28; // of its width, as in the style sheet
-const DEAD_ZONE = 0.1;
+const DEAD_ZONE_PX = 16; // of each axis: a thumb is no finer, whatever the stick's size
 
 export class Stick {
   axes = {};
@@ -18,6 +19,7 @@ export class Stick {
     element.onpointerdown = (event) => {
       if (this.#pointerId !== null || event.button !== 0) return;
       this.#pointerId = event.pointerId;
+      document.activeElement.blur(); // a finger that drags would leave a field as it is
       this.#box = element.getBoundingClientRect();
       this.#move(event);
       element.setPointerCapture(event.pointerId);
@@ -42,14 +44,13 @@ export class Stick {
 
   #move({ clientX, clientY }) {
     const { left, top, width, height } = this.#box;
-    const deflection = (share) => {
-      const value = clamp((share - 0.5) / TRAVEL, -1, 1);
-      return (Math.sign(value) * Math.max(Math.abs(value) - DEAD_ZONE, 0)) / (1 - DEAD_ZONE);
-    };
+    const deflection = (off_px) =>
+      Math.sign(off_px) *
+      clamp((Math.abs(off_px) - DEAD_ZONE_PX) / (REACH * width - DEAD_ZONE_PX), 0, 1);
     const { x, y } = this.element.dataset;
     this.axes = {
-      [x]: deflection((clientX - left) / width),
-      [y]: -deflection((clientY - top) / height),
+      [x]: deflection(clientX - left - width / 2),
+      [y]: -deflection(clientY - top - height / 2),
     };
     this.onChange();
   }

@@ -16,7 +16,7 @@ export function linkHelp() {
       if (isField(event.target)) event.target.blur();
     }
     if (isField(event.target) || isChord(event) || event.repeat) return;
-    if (event.key === "?" || event.code === "Slash") {
+    if (event.key === "?" || event.key === "/") {
       event.preventDefault();
       show(help.hidden);
     }

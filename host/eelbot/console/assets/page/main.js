@@ -2,6 +2,7 @@
 
 import { linkControls } from "fly/controls.js";
 import { linkStop } from "fly/stop.js";
+import { linkClicks } from "page/clicks.js";
 import { byId } from "page/dom.js";
 import { every } from "page/frames.js";
 import { linkHelp } from "page/help.js";
@@ -11,7 +12,7 @@ import { Session } from "page/session.js";
 import { linkTheme } from "page/theme.js";
 import { showAlerts } from "see/alerts.js";
 import { Body } from "see/body.js";
-import { linkCamera } from "see/camera.js";
+import { Camera } from "see/camera.js";
 import { drawDials } from "see/dials.js";
 import { Log } from "see/log.js";
 import { Plots } from "see/plots.js";
@@ -25,9 +26,10 @@ export const session = new Session();
 
 const stop = linkStop(session);
 linkTheme(byId("theme"));
+linkClicks();
 linkHelp();
 linkNotices(session);
-linkCamera(session);
+new Camera(session);
 linkSave(session);
 
 const vertebrae = new Vertebrae(session);

@@ -1,43 +1,59 @@
 // The one message that answers the user's last press: why it was refused, or what it did.
+// It goes as soon as it is no longer true.
 
 import { byId } from "page/dom.js";
 import { sentence } from "page/format.js";
 
 const SHOWN_MS = { refused: 10000, info: 6000 };
 
-let timer;
+export const NO_SERVER = "This page has no connection to the console's server.";
 
-/** `level` is "refused" or "info". */
-export function notify(level, text, title = "") {
+let timer;
+let isTrue = () => true;
+let situation = () => ({});
+
+/** `level` is "refused" or "info". With `lasts`, it stays for as long as that returns true. */
+export function notify(level, text, { title = "", lasts } = {}) {
   if (level === "refused" && !/refused|confirmed/.test(text)) title ||= "Refused.";
   byId("notice").dataset.level = level;
   byId("notice-title").textContent = title;
   byId("notice-text").textContent = sentence(text);
   byId("notice").hidden = false;
+  isTrue = lasts ?? whileSame(["state", "isLinked", "seat"], situation());
   clearTimeout(timer);
-  timer = setTimeout(dismiss, SHOWN_MS[level]);
+  if (!lasts) timer = setTimeout(dismiss, SHOWN_MS[level]);
 }
 
-export const refuse = (text) => notify("refused", text);
+export const refuse = (text, lasts) => notify("refused", text, { lasts });
 
 export function dismiss() {
   byId("notice").hidden = true;
 }
 
-/** Takes a notice back if it is still showing, because it has stopped being true. */
-export function retract(text) {
-  if (!byId("notice").hidden && byId("notice-text").textContent === text) dismiss();
-}
-
-/** Adds to a notice that is still showing, unless it is a refusal. */
-export function amend(text) {
-  const { hidden, dataset } = byId("notice");
-  if (!hidden && dataset.level === "info") byId("notice-text").append(` ${text}`);
-}
-
-export const NO_SERVER = "This page has no connection to the console's server.";
-
 export function linkNotices(session) {
-  session.on("notice", ({ level, text }) => notify(level, text));
+  situation = () => {
+    const { helm, link } = session.view ?? {};
+    return {
+      state: session.robot?.state,
+      isLinked: session.isOpen && link?.state === "up",
+      isMine: helm?.pilot === session.hello?.you,
+      seat: `${helm?.pilot} ${helm?.obstacle}`,
+    };
+  };
+  session.on("notice", ({ level, text }) => {
+    notify(level, text);
+    // The server speaks of what the next view will show. Its only info is that control was lost.
+    const refusal = ["state", "isLinked", ...(situation().isMine ? [] : ["seat"])];
+    isTrue = whileSame(level === "info" ? ["isLinked", "isMine"] : refusal);
+  });
+  session.on("view", () => byId("notice").hidden || isTrue() || dismiss());
   byId("notice-close").onclick = dismiss;
+}
+
+function whileSame(keys, before) {
+  return () => {
+    const now = situation();
+    before ??= now;
+    return keys.every((key) => now[key] === before[key]);
+  };
 }

@@ -67,11 +67,15 @@ export class Session extends EventTarget {
     return this.age_s(datum) > OLD_S;
   }
 
+  get isUnderWay() {
+    return ["armed", "homing"].includes(this.robot?.state);
+  }
+
   /** True unless the robot is known to be at rest. */
   get mayBeMoving() {
     const { robot } = this;
     if (!robot?.state || this.isOld(robot)) return true;
-    return robot.is_driving || robot.state === "armed" || robot.state === "homing";
+    return robot.is_driving || this.isUnderWay;
   }
 
   #open() {

@@ -1,5 +1,7 @@
 // Light or dark: as the system has it, until the pilot chooses.
 
+import { memory } from "page/memory.js";
+
 const NAMES = [
   "card", "text", "muted", "line", "grid", "blue", "hold", "orange", "bad", "sky", "ground",
   "shallow", "deep", "air", "water-line",
@@ -16,7 +18,12 @@ export function linkTheme(button) {
     for (const name of NAMES) colours[name] = style.getPropertyValue(`--${name}`).trim();
   };
   const system = matchMedia("(prefers-color-scheme: dark)");
-  system.addEventListener("change", () => apply(system.matches));
-  button.onclick = () => apply(colours.name !== "dark");
-  apply(system.matches);
+  const chosen = memory("is_dark");
+  const follow = () => apply(chosen.read() ?? system.matches);
+  system.addEventListener("change", follow);
+  button.onclick = () => {
+    apply(colours.name !== "dark");
+    chosen.write(colours.name === "dark");
+  };
+  follow();
 }

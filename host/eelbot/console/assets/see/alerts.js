@@ -1,6 +1,7 @@
 // What is wrong: with the connection, and with the robot.
 
 import { byId, make, set, setShown, setText } from "page/dom.js";
+import { hasFocus } from "page/focus.js";
 import { capitalised, sentence } from "page/format.js";
 
 const EASES = "Without commands the robot eases to rest by itself.";
@@ -29,8 +30,10 @@ function trouble(session) {
   if (session.isQuiet) return ["The server is not answering", eases];
   const link = session.view?.link;
   if (!link || link.state === "up") {
-    const isDeaf = !session.isReplay && !document.hasFocus() && session.robot && session.mayBeMoving;
-    return isDeaf ? ["The space bar cannot stop the robot", UNFOCUSED, "warning"] : null;
+    if (session.isReplay || hasFocus() || !session.robot) return null;
+    if (session.isUnderWay) return ["The space bar cannot stop the robot", UNFOCUSED, "warning"];
+    const isPilot = session.view.helm.pilot === session.hello.you;
+    return isPilot ? ["Click this page to fly", "Another window has the keyboard.", "info"] : null;
   }
   const cause = link.cause ? sentence(link.cause) : "";
   if (session.isReplay) return link.state === "lost" ? ["Link lost", cause] : null;

@@ -15,15 +15,18 @@ export class Chart {
   #plot = null;
   #plot_ms = 0;
 
-  /** `signal` has name, label, unit and comment. */
+  /** `signal` has name, label, short, unit and comment. */
   constructor(signal, remove) {
-    const { label, comment } = signal;
+    const { name, label, short, comment } = signal;
     this.signal = signal;
     this.value = make("b");
+    this.setpoint = make("b", { className: "setpoint" });
+    const latest = make("p", {}, this.value, this.setpoint);
     const close = make("button", { ariaLabel: `Remove ${label}`, onclick: remove }, "×");
-    const title = make("span", { title: comment || label }, label);
+    const title = make("span", { title: `${label}\n${comment}` }, short);
     const canvas = make("canvas", { role: "img", ariaLabel: `Plot of ${label}` });
-    this.element = make("figure", {}, make("figcaption", {}, title, this.value, close), canvas);
+    this.element = make("figure", {}, make("figcaption", {}, title, latest, close), canvas);
+    this.element.dataset.name = name;
     this.surface = new Surface(canvas);
   }
 
@@ -39,20 +42,22 @@ export class Chart {
     const last = plot.values.findLastIndex((value) => value !== null);
     const since_s = isReplay ? 0 : (performance.now() - this.#plot_ms) / 1000;
     const age_s = plot.end_s - plot.t_s[last] + since_s;
-    const values = plot.values.filter((value) => value !== null);
+    const values = [...plot.values, ...(plot.setpoints ?? [])].filter((value) => value !== null);
     const axis = fitAxis(values, LEAST_SPANS[this.signal.unit] ?? 0);
     const unit = this.signal.unit === "°" ? "°" : ` ${this.signal.unit}`;
     const digits = values.every(Number.isInteger) ? 0 : Math.max(axis.digits, 2);
     const value = fixed(plot.values[last], digits, unit);
     const latest = age_s > OLD_S ? `${duration(age_s)} old` : value;
     setText(this.value, last < 0 ? "no data" : latest);
+    const setpoint = age_s <= OLD_S ? plot.setpoints?.findLast((one) => one !== null) : undefined;
+    setText(this.setpoint, setpoint === undefined ? "" : `set ${fixed(setpoint, digits, unit)}`);
     this.element.classList.toggle("old", !(age_s <= OLD_S));
     if (!this.surface.begin(plot, colours.name)) return false;
     if (last >= 0) this.#paint(plot, axis);
     return true;
   }
 
-  #paint({ t_s, values, end_s, span_s }, { low, high, digits }) {
+  #paint({ t_s, values, setpoints, end_s, span_s }, { low, high, digits }) {
     const { surface } = this;
     const { context, width, height } = surface;
     const labels = [low, high].map((value) => [value, fixed(value, digits)]);
@@ -68,15 +73,20 @@ export class Chart {
     surface.text(`−${span_s} s`, left, height - 6, colours.muted, "left");
     surface.text("now", width, height - 6, colours.muted, "right");
 
-    Object.assign(context, { strokeStyle: colours.blue, lineWidth: 1.5, lineJoin: "bevel" });
-    context.beginPath();
-    values.forEach((value, i) => {
-      if (value === null) return;
-      // A sample between two gaps still gets a dash.
-      if ((values[i - 1] ?? null) === null) context.moveTo(x(t_s[i]) - 1, y(value));
-      context.lineTo(x(t_s[i]), y(value));
-    });
-    context.stroke();
+    const draw = (line, strokeStyle, lineWidth) => {
+      Object.assign(context, { strokeStyle, lineWidth, lineJoin: "bevel" });
+      context.beginPath();
+      line.forEach((value, i) => {
+        if (value === null) return;
+        // A sample between two gaps still gets a dash.
+        if ((line[i - 1] ?? null) === null) context.moveTo(x(t_s[i]) - 1, y(value));
+        context.lineTo(x(t_s[i]), y(value));
+      });
+      context.stroke();
+    };
+    // Wider, so that it still shows beneath an angle that follows it.
+    if (setpoints) draw(setpoints, colours.orange, 3.5);
+    draw(values, colours.blue, 1.5);
   }
 }
 

@@ -1,17 +1,18 @@
 // The chosen signals' charts, and the search that adds one.
 
 import { byId, linkChoice, make } from "page/dom.js";
-import { capitalised, spaced } from "page/format.js";
+import { memory } from "page/memory.js";
 import { refuse } from "page/notice.js";
 import { Chart } from "see/chart.js";
+import { describe, matches } from "see/signals.js";
 
 const DEFAULTS = ["HeadWater.depth", "HeadWater.speed", "HeadBattery.current"];
 const MOST_CHARTS = 8;
 const MOST_MATCHES = 40;
 const ASK_MS = 250;
-const UNITS = { deg: "°", "deg/s": "°/s", "m/s2": "m/s²", "m/s^2": "m/s²" };
 
 export class Plots {
+  #memory = memory("plots");
   #signals = null;
   #charts = new Map();
   #span_s = 30;
@@ -21,7 +22,10 @@ export class Plots {
     this.session = session;
     session.on("dive", ({ signals }) => this.#offer(signals));
     session.on("plot", (plot) => this.#charts.get(plot.signal)?.accept(plot));
-    linkChoice("[data-span]", ({ span }) => (this.#span_s = Number(span)));
+    this.spans = linkChoice("[data-span]", ({ span }) => {
+      this.#span_s = Number(span);
+      this.#remember();
+    });
     this.#linkSearch();
   }
 
@@ -43,16 +47,19 @@ export class Plots {
 
   #offer(signals) {
     if (this.#signals) return;
-    this.#signals = signals.map(({ name, unit, comment }) => ({
-      name,
-      label: label(name),
-      unit: UNITS[unit] ?? unit ?? "",
-      comment: spaced(comment ?? ""),
-    }));
-    for (const name of DEFAULTS) {
+    const { names = DEFAULTS, span_s } = this.#memory.read() ?? {};
+    this.spans.find((button) => Number(button.dataset.span) === span_s)?.click();
+    this.#signals = signals.map(describe);
+    for (const name of names) {
       const signal = this.#signals.find((offered) => offered.name === name);
       if (signal) this.#add(signal);
     }
+    byId("charts").scrollTop = 0;
+  }
+
+  #remember() {
+    const names = [...byId("charts").children].map((figure) => figure.dataset.name);
+    if (this.#signals) this.#memory.write({ names, span_s: this.#span_s });
   }
 
   #add(signal) {
@@ -63,6 +70,7 @@ export class Plots {
       const chart = new Chart(signal, () => {
         this.#charts.delete(signal.name);
         chart.element.remove();
+        this.#remember();
       });
       this.#charts.set(signal.name, chart);
       byId("charts").append(chart.element);
@@ -80,17 +88,18 @@ export class Plots {
     const option = (signal) => {
       const onclick = () => {
         this.#add(signal);
+        this.#remember();
         close();
       };
       const about = make("span", { className: "muted" }, signal.comment);
       return make("button", { onclick }, make("b", {}, signal.label), " ", about);
     };
     search.onfocus = search.oninput = () => {
-      const matches = this.#matches(search.value);
-      const more = matches.length - MOST_MATCHES;
-      list.replaceChildren(...matches.slice(0, MOST_MATCHES).map(option));
+      const found = matches(this.#signals ?? [], search.value);
+      const more = found.length - MOST_MATCHES;
+      list.replaceChildren(...found.slice(0, MOST_MATCHES).map(option));
       if (more > 0) list.append(make("p", {}, `And ${more} more: type to narrow the list.`));
-      if (!matches.length) list.append(make("p", {}, "No signal matches."));
+      if (!found.length) list.append(make("p", {}, "No signal matches."));
       list.hidden = false;
     };
     search.onkeydown = ({ key }) => {
@@ -102,22 +111,4 @@ export class Plots {
     };
     addEventListener("pointerdown", closeIfOutside);
   }
-
-  /** Those that have every word in their name come before those that need their comment. */
-  #matches(query) {
-    const words = query.toLowerCase().split(/\s+/);
-    const has = (text) => words.every((word) => text.toLowerCase().includes(word));
-    const signals = this.#signals ?? [];
-    return [...new Set([
-      ...signals.filter(({ name, label }) => has(`${name} ${label}`)),
-      ...signals.filter(({ name, label, comment }) => has(`${name} ${label} ${comment}`)),
-    ])];
-  }
-}
-
-/** "NodeStatus03.bus1_errors" reads "Bus1 errors · node status 03". */
-function label(name) {
-  const [frame, signal] = name.split(".");
-  const words = frame.replace(/(?<=[a-z])(?=[A-Z0-9])/g, " ").toLowerCase();
-  return `${capitalised(spaced(signal))} · ${words}`;
 }

@@ -1,5 +1,6 @@
 // The header: the robot's state, what to do next, the link and the recording.
 
+import { named } from "fly/actions.js";
 import { byId, set, setShown, setText } from "page/dom.js";
 import { clock } from "page/format.js";
 import { ageText } from "see/age.js";
@@ -7,21 +8,23 @@ import { ageText } from "see/age.js";
 const MODES = { simulated: "Simulated", live: "Live robot", replay: "Replay" };
 const LINKS = { waiting: "○ No link yet", up: "● Link up", lost: "✕ No link" };
 const STATES = {
-  unhomed: ["Unhomed", "Press Home. Every wrist will sweep to its stops, so keep hands clear."],
-  homing: ["Homing", "The wrists are finding their zeros. Keep hands clear."],
-  idle: ["Idle", "The motors are off. Centre the throttle and press Arm."],
-  armed: ["Armed", "Fly with W A S D and the arrows, a gamepad or the sticks."],
-  fault: ["Fault", "Put the cause right, then press Clear."],
-  estop: ["Stopped", "Emergency stop. When all is safe, press Clear."],
+  unhomed: "Unhomed", homing: "Homing", idle: "Idle", armed: "Armed", fault: "Fault",
+  estop: "Stopped",
 };
-const WAITING = ["Waiting", "Waiting for the robot to report its state."];
+const STEERING = {
+  keys: "Fly with W A S D and the arrows. Z latches the throttle.",
+  pad: "Fly with the sticks. RT latches the throttle.",
+  touch: "Fly with the sticks. Cruise control latches the throttle.",
+};
 
 export function showStatus(session) {
   const { hello, dive, view, robot } = session;
-  const [name] = STATES[robot?.state] ?? WAITING;
   const age = robot?.state ? ageText(session, robot) : "";
-  setText(byId("state"), name);
-  setText(byId("state-age"), age || (isEasing(robot) ? "easing to rest" : ""));
+  setText(byId("state"), STATES[robot?.state] ?? "Waiting");
+  setText(byId("state-age"), age || doing(robot));
+  setShown(byId("homing"), robot?.state === "homing");
+  if (robot?.homing) set(byId("homing"), "value", (robot.homing.leg - 0.5) / robot.homing.legs);
+  else byId("homing").removeAttribute("value");
   set(byId("state-box").dataset, "state", robot?.state ?? "waiting");
   byId("state-box").classList.toggle("old", age !== "");
   setText(byId("hint"), hint(session));
@@ -47,14 +50,30 @@ export function showStatus(session) {
 
 const isEasing = (robot) => robot?.is_driving && !["armed", "homing"].includes(robot.state);
 
+function doing(robot) {
+  if (robot?.homing) return `step ${robot.homing.leg} of ${robot.homing.legs}`;
+  return isEasing(robot) ? "easing to rest" : "";
+}
+
 function hint(session) {
   const { hello, view, robot } = session;
   if (!session.isOpen || !view) return "Connecting to the console's server.";
   if (session.isReplay) return "A recorded dive. Nothing here moves a robot.";
-  if (!robot?.state) return WAITING[1];
+  if (!robot?.state) return "Waiting for the robot to report its state.";
   if (session.isOld(robot)) return "The robot is not being heard. This was its last state.";
-  if (isEasing(robot)) return "The body is straightening, then the motors go off.";
-  if (view.helm.pilot === hello.you) return STATES[robot.state][1];
+  if (view.helm.pilot === hello.you) return advice(robot);
   if (view.helm.pilot !== null) return "You are watching. You can still stop the robot.";
   return view.helm.obstacle ?? "You are watching. Press Take control to fly.";
+}
+
+function advice({ state, next }) {
+  const rescue = `press ${named("arm_degraded")} and confirm`;
+  if (state === "armed") return STEERING[document.body.dataset.input];
+  if (state === "homing") return "The wrists are finding their zeros. Keep hands clear.";
+  if (state === "estop") return `Emergency stop. When all is safe, press ${named("clear")}.`;
+  if (next === "arm_degraded") return `To swim home with this fault, ${rescue}.`;
+  if (next === "clear") return `Put the cause right and press ${named("clear")}, or ${rescue}.`;
+  if (next === "arm") return `Centre the throttle and press ${named("arm")}.`;
+  if (next === "home") return `Press ${named("home")}. Every wrist will sweep: keep hands clear.`;
+  return "It can neither home nor swim with this fault. Bring it in by its tether.";
 }

@@ -1,0 +1,183 @@
+"""The page does what the pilot meant: typing, latching, double clicks, and worn gamepads."""
+
+import re
+import time
+
+import pytest
+from playwright.sync_api import expect
+
+from console.gamepad import DOWN, RT, START, A, B, Gamepad
+from console.physics import comes_to_rest, lasts, sent, stays_off
+from support.live import until
+
+pytestmark = pytest.mark.piloted
+
+
+def frequency_hz(tank):
+    return round(sent(tank, "OperatorGait")["frequency"], 3)
+
+
+def test_space_stops_whatever_has_the_focus(cockpit, tank):
+    page = cockpit.page
+    note = page.get_by_role("textbox", name="Note")
+    for attend, keys in (
+        (cockpit.button("Arm").focus, ["Space"]),
+        (page.get_by_role("slider", name="Amplitude").focus, ["Space"]),
+        (page.get_by_label("Depth target").click, ["Space"]),
+        (note.click, ["Control", "Space"]),
+        (note.click, ["Space", "Space"]),  # held, so that it repeats
+        (cockpit.button("Help").click, ["Space"]),
+    ):
+        cockpit.keys.press("Escape")
+        cockpit.make_ready()
+        cockpit.press("g", "Armed")
+        cockpit.keys.press("z")
+        until(tank.is_driving)
+        attend()
+        for act in (cockpit.keys.down, cockpit.keys.up):
+            list(map(act, keys))
+        comes_to_rest(tank)
+        assert tank.state == "estop"
+        cockpit.shows("Stopped")
+    expect(cockpit.region("Keys and buttons")).to_be_visible()
+
+
+def test_typing_neither_stops_nor_flies_and_no_target_is_lost(cockpit, visit, url, tank):
+    page, watcher = cockpit.page, visit(url)
+    depth, heading = page.get_by_label("Depth target"), page.get_by_label("Heading target")
+    depth.click()
+    cockpit.keys.type("2,5 m")
+    cockpit.button("Arm").click()
+    cockpit.shows("Armed")
+    cockpit.keys.press("k")
+    until(lambda: sent(tank, "OperatorSteering")["depth"] == pytest.approx(2.5))
+
+    cockpit.keys.down("w")
+    depth.click()
+    cockpit.keys.down("w")  # It repeats.
+    cockpit.keys.type("12,5")
+    heading.click()
+    cockpit.keys.type("90 deg")
+    cockpit.button("Heading hold").click()
+    until(lambda: sent(tank, "OperatorSteering")["heading"] == 90)
+    depth.click()
+    cockpit.keys.type("7")
+    cockpit.keys.press("Escape")
+    expect(depth).to_have_value("12.50")
+    depth.fill("1,2,5")
+    depth.press("Enter")
+    expect(cockpit.alert("Refused")).to_contain_text("depth in metres")
+
+    for who, field in (watcher, "Add a signal"), (cockpit, "Add a signal"), (cockpit, "Note"):
+        who.page.get_by_label(field, exact=True).press_sequentially(" x h r z s 1")
+        expect(who.button("Stop")).to_contain_text("Ctrl + space")
+    lasts(tank, lambda: True, 0.3)
+    steering = sent(tank, "OperatorSteering")
+    assert (tank.state, frequency_hz(tank)) == ("armed", 0.5)
+    assert (steering["holds_heading"], steering["depth"]) == (1, pytest.approx(12.5))
+
+    cockpit.keys.up("w")
+    for hold in ("Heading hold", "Depth hold"):
+        expect(cockpit.button(hold)).to_contain_text("Waiting")
+
+
+def test_a_cruise_needs_no_finger_and_ends_with_a_pull_or_a_disarm(cockpit, tank):
+    keys, cruise = cockpit.keys, cockpit.button("Cruise control")
+    keys.press("z")
+    expect(cockpit.alert("Refused")).to_contain_text("Arm the robot")
+    cockpit.press("g", "Armed")
+    assert frequency_hz(tank) == 0
+    keys.down("w")
+    keys.press("z")
+    keys.up("w")
+    keys.press("-")
+    lasts(tank, lambda: frequency_hz(tank) == 0.45, 0.5)
+    expect(cockpit.page.get_by_label("Cruise throttle")).to_have_value("90")
+
+    keys.press("j")
+    until(lambda: sent(tank, "OperatorSteering")["holds_heading"])
+    target_deg = sent(tank, "OperatorSteering")["heading"]
+    box = cockpit.page.get_by_role("img", name="Throttle and turn stick").bounding_box()
+    cockpit.page.mouse.move(box["x"] + box["width"] / 2 + 12, box["y"] + 6)
+    cockpit.page.mouse.down()
+    lasts(tank, lambda: frequency_hz(tank) == 0.5)
+    cockpit.page.mouse.up()
+    assert sent(tank, "OperatorSteering")["heading"] == target_deg
+    expect(cockpit.region("Track")).to_contain_text(re.compile(r"swum\s*(?!0\.0)[\d.]+ m"))
+
+    keys.press("s")
+    expect(cruise).to_contain_text("Off")
+    until(lambda: frequency_hz(tank) == 0)
+    cruise.click()
+    until(lambda: frequency_hz(tank) == 0.25)
+    cockpit.press("x", "Idle")
+    cockpit.press("g", "Armed")
+    assert frequency_hz(tank) == 0
+
+
+def test_a_worn_gamepad_flies_and_any_gamepad_stops(cockpit, tank):
+    worn, second = cockpit.gamepad, Gamepad(cockpit.page, 1)
+    worn.push(starboard=0.14, roll=0.4)
+    worn.plug()
+    expect(cockpit.alert("off centre")).to_contain_text("gamepad's roll is")
+    worn.press(START)
+    cockpit.shows("Armed")
+    worn.push(ahead=1, starboard=0.14, roll=0.4)
+    worn.press(RT)
+    worn.push(starboard=0.14, roll=0.4)
+    worn.press(DOWN)
+    until(lambda: frequency_hz(tank) == 0.45)
+    assert sent(tank, "OperatorGait")["yaw_bend"] == sent(tank, "OperatorSteering")["fin_roll"] == 0
+
+    second.plug()
+    second.press(A)
+    expect(cockpit.alert("Another gamepad")).to_be_visible()
+    second.press(B)
+    cockpit.shows("Stopped")
+    cockpit.make_ready()
+    second.press(START)  # At rest it takes over, and that is all that this press does.
+    expect(cockpit.alert("off centre")).to_be_hidden()
+    assert tank.state == "idle"
+    second.press(START)
+    cockpit.shows("Armed")
+
+
+@pytest.mark.parametrize("has_touch", [False, True])
+def test_a_double_press_acts_once_and_homing_again_takes_a_second_thought(
+    visit, url, tank, has_touch
+):
+    cockpit = visit(url, has_touch=has_touch)
+    screen = cockpit.page.context.new_cdp_session(cockpit.page)
+
+    def twice(name):
+        button = cockpit.button(name)
+        if not has_touch:
+            return button.dblclick(delay=80)
+        expect(button).to_be_visible()
+        box = button.bounding_box()
+        middle = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
+        start_s = time.time()
+        for i, (phase, points) in enumerate([("touchStart", [middle]), ("touchEnd", [])] * 2):
+            touch = {"type": phase, "touchPoints": points, "timestamp": start_s + 0.06 * i}
+            screen.send("Input.dispatchTouchEvent", touch)
+            cockpit.page.wait_for_timeout(60)
+
+    cockpit.make_ready()
+    twice("Home")
+    expect(cockpit.alert("homed already")).to_be_visible()
+    stays_off(tank)
+    twice("Hand over")
+    expect(cockpit.header).to_contain_text("Nobody is flying")
+    cockpit.keys.press("g")
+    expect(cockpit.alert("Take control first")).to_be_visible()
+    lasts(tank, lambda: True, 0.5)
+    twice("Take control")
+    cockpit.is_flying()
+    assert cockpit.alert("Take control first").is_hidden()
+    cockpit.page.get_by_role("textbox", name="Note").fill(text := f"once, by touch: {has_touch}")
+    twice("Add note")
+    cockpit.keys.press("h")
+    stays_off(tank)
+    cockpit.is_flying()
+    expect(cockpit.region("Log").get_by_text(text)).to_have_count(1)
+    assert tank.state == "idle"
