@@ -14,6 +14,7 @@ from unfixed import UNFIXED, first_seed_that_finds
 
 from eelbot import EelError, simulate
 from eelbot.design.studies.workers import workers
+from support.accounts import misses_of_pair
 from support.campaign import broken_rules, false_trips
 from support.homing import home, is_homed, obstruct, zero_errors_deg
 from support.pool import CRUISE
@@ -90,6 +91,15 @@ def gaits(cores):
     return not trips
 
 
+def fault_pairs(cores):
+    results = over_seeds(cores, misses_of_pair, 200)
+    failures = {seed: found for seed, (found, _) in enumerate(results) if found}
+    print(
+        f"fault pairs: 200; the frames show {sum(n for _, n in results)} faults; wrong: {failures}"
+    )
+    return not failures
+
+
 def endurance(_):
     legs = [{"t_s": 60 * i, "heading_deg": 100 * i % 360, "depth_m": 2 + i % 3} for i in range(30)]
     summary = simulate({"duration_s": 1800, "at": [CRUISE, *legs]}).summary
@@ -102,7 +112,16 @@ def endurance(_):
 
 TRIALS = {
     trial.__name__: trial
-    for trial in (homing, long_homing, hindered_homing, campaign, unfixed, gaits, endurance)
+    for trial in (
+        homing,
+        long_homing,
+        hindered_homing,
+        campaign,
+        unfixed,
+        gaits,
+        fault_pairs,
+        endurance,
+    )
 }
 
 if __name__ == "__main__":

@@ -24,6 +24,7 @@ _FILES = (
     "report.html",
     "can_report.html",  # by `eel report`
     "notes.toml",
+    "events.jsonl",
     "junit.xml",
     OUTSIDE_FILE,
 )

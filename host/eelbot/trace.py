@@ -14,6 +14,7 @@ class Event:
     t_s: float
     kind: str  # "command", "note", "state", "gap", "refusal", "warning" or "fault"
     text: str
+    effect_s: float | None = None  # when the head first shows what it did, if that is later
 
 
 def most_needed(events: Sequence[Event], most: int) -> list[Event]:

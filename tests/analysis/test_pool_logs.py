@@ -114,7 +114,8 @@ def test_a_robot_file_with_other_wrists_gets_a_note(frames, tmp_path):
 
 
 def test_too_much_is_refused_but_a_part_of_it_is_not(frames, tmp_path, monkeypatch):
-    frames["t_s"][-1] = 7300
+    frames["t_s"][-50:] += 7300
+    frames = frames[(frames["t_s"] < 5) | (frames["t_s"] > 7)]
     with pytest.raises(InputError, match=r"covers 7200 s; choose a part with --start"):
         rebuilt(tmp_path, frames)
     monkeypatch.setattr(capture, "MOST_FRAMES", len(frames) // 2)

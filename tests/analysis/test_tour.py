@@ -43,6 +43,7 @@ def test_the_figures_are_those_of_the_physics(run, whole):
         "endurance_min": 0.02,
         "distance_m": 0.02,
         "speed_m_s": 0.02,
+        "mean_speed_m_s": 0.02,
         "tracking_rms_deg": 0.05,
         "bus1_load": 0.001,  # The simulated wire counts its stuff bits by itself.
         "bus2_load": 0.001,

@@ -66,7 +66,7 @@ def test_nothing_is_invented_once_bus_2_is_cut(tmp_path):
     summary, trace = analysis.summary, analysis.trace
     assert (summary["final_state"], summary["speed_m_s"]) == (None, None)
     assert events(analysis, "state")[-1] == (2, "unknown")
-    assert events(analysis, "gap") == [(2, "bus 2 silent for 3.00 s")]
+    assert events(analysis, "gap") == [(2, "bus 2 not heard from here on")]
     for series in (trace.position_m, trace.joints_deg, trace.electrical_power_w):
         assert np.isfinite(series[trace.t_s < 1.8]).all()
         assert np.isnan(series[trace.t_s > 2.1]).all()

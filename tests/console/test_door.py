@@ -109,13 +109,13 @@ def test_each_page_has_its_own_place_in_a_replay_and_commands_nothing(url):
 
 
 @pytest.mark.slow
-def test_a_part_of_a_log_counts_from_its_start(tmp_path):
+def test_a_part_of_a_log_keeps_the_logs_times(tmp_path):
     log = saved(tmp_path, swim(6, {"t_s": 4, "action": "estop"}).frames)
     options = "--replay", log, "--start", 3, "--end", 5
-    with Console(*options, cwd=tmp_path) as console, Visitor(console.url, t_s=1.1) as page:
+    with Console(*options, cwd=tmp_path) as console, Visitor(console.url, t_s=4.1) as page:
         assert page.robot["state"] == "estop"
         assert page.latest["dive"]["duration_s"] == pytest.approx(2, abs=0.01)
-        assert page.ask("events")["events"][-1]["t_s"] == pytest.approx(1, abs=0.05)
+        assert page.ask("events")["events"][-1]["t_s"] == pytest.approx(4, abs=0.05)
 
 
 @pytest.mark.parametrize(

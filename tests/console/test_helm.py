@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 from eelbot import load_robot, simulate
+from eelbot.analysis.capture import read_capture
 from eelbot.logs import OPERATOR_BUS
 from eelbot.logs.reading import Log
 from eelbot.protocol.frames import OPERATOR_ACTION
@@ -27,8 +28,13 @@ pytestmark = pytest.mark.piloted
 
 
 @pytest.fixture(scope="module")
-def shared(tmp_path_factory):
-    with Tank(speed=1) as tank, Console(*tank.options, cwd=tmp_path_factory.mktemp("d")) as console:
+def shared_folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("d")
+
+
+@pytest.fixture(scope="module")
+def shared(shared_folder):
+    with Tank(speed=1) as tank, Console(*tank.options, cwd=shared_folder) as console:
         yield tank, console
 
 
@@ -103,7 +109,7 @@ def test_an_arm_that_was_held_up_on_its_way_is_void(pilot, tank):
     assert tank.state == "idle"
 
 
-def test_coming_back_with_a_stick_deflected_resumes_nothing(swimming, tank, url):
+def test_coming_back_with_a_stick_deflected_resumes_nothing(swimming, tank, url, shared_folder):
     with Visitor(url) as again:
         swimming.socket.close()
         again.send("take")
@@ -113,6 +119,10 @@ def test_coming_back_with_a_stick_deflected_resumes_nothing(swimming, tank, url)
         until(lambda: not tank.is_driving())
         time.sleep(0.5)
         assert (tank.state, tank.is_driving()) == ("idle", False)
+        why = "The pilot's page was closed or cut off: disarming"
+        assert why in [one["text"] for one in again.ask("events")["events"]]
+        folder = shared_folder / again.latest["dive"]["folder"]
+        assert why in [one.text for one in read_capture(Log(folder)).events]
 
 
 def test_a_watcher_can_only_stop_the_robot(swimming, tank, url):
@@ -186,6 +196,7 @@ def test_a_dive_is_recorded_with_its_notes_and_ends_at_rest(tmp_path):
             until(lambda: pilot.view["t_s"] > mark["t_s"] + 1)
             with urlopen(console.url.replace("/?", "/scenario.toml?")) as response:
                 assert tomllib.load(response)["at"][0]["action"] == "arm"
+            live = pilot.ask("events")["events"]
             status, out, err = console.end()
         assert (status, tank.state, tank.is_driving(), tank.faults) == (0, "idle", False, [])
     assert "Traceback" not in err and "report.html" in out
@@ -212,9 +223,12 @@ def test_a_dive_is_recorded_with_its_notes_and_ends_at_rest(tmp_path):
         Visitor(console.url, mark["t_s"]) as page,
     ):
         assert page.robot["state"] == "armed"
-        assert {"t_s": mark["t_s"], "kind": "note", "text": "Mark 1"} in page.ask("events")[
-            "events"
-        ]
+        replayed = page.ask("events")["events"]
+    assert {"t_s": pytest.approx(mark["t_s"], abs=0.2), "text": "Mark 1"} in [
+        {key: one[key] for key in ("t_s", "text")} for one in replayed
+    ]
+    for one in (one for one in live if one["kind"] == "state"):
+        assert one | {"t_s": pytest.approx(one["t_s"], abs=0.2)} in replayed
 
 
 def test_another_robot_is_not_taken_for_the_lost_one(tmp_path):
@@ -252,8 +266,8 @@ def test_an_arm_that_waits_in_a_stalled_link_starts_nothing(tmp_path, monkeypatc
         monkeypatch.setattr(
             PseudoTerminal, "read_lines", lambda pty: list(filter(is_no_disarm, read(pty)))
         )
-        until(lambda: tank.journal.refusals or tank.peak_v)
-        assert (tank.journal.refusals[0]["name"], tank.peak_v) == ("stale_arm", 0)
+        until(lambda: tank.timeline.refusals or tank.peak_v)
+        assert (tank.timeline.refusals[0]["name"], tank.peak_v) == ("stale_arm", 0)
 
 
 def test_it_takes_the_robots_own_file_flags_another_and_finds_the_robot_again(tmp_path):

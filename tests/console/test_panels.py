@@ -3,10 +3,12 @@
 import re
 
 import pytest
+import tomli_w
 from playwright.sync_api import expect
 
 from console.physics import swims
 from eelbot import load_scenario, simulate
+from eelbot.logs import to_candump
 from support.console import Console
 from support.live import SMALL, until
 from support.pool import CRUISE
@@ -73,13 +75,21 @@ def test_a_preset_and_a_slider_are_saved_in_the_scenario(cockpit, tank):
 
 def test_a_replay_scrubs_and_plays(visit, tmp_path):
     scenario = {"duration_s": 6, "at": [CRUISE], "fault": [{"t_s": 4, "kind": "leak"}]}
-    simulate(scenario, SMALL, out=tmp_path / "run")
-    (tmp_path / "run/notes.toml").write_text('[[note]]\nt_s = 30\ntext = "the tether snagged"')
+    frames = simulate(scenario, SMALL, out=tmp_path / "run").frames
+    frames["t_s"] += 3 * (frames["t_s"] > 1)  # as when the simulator stalls
+    (tmp_path / "run/can.log").write_text(to_candump(frames))
+    notes = [{"t_s": 5.5, "text": "still well"}, {"t_s": 30, "text": "the tether snagged"}]
+    (tmp_path / "run/notes.toml").write_text(tomli_w.dumps({"note": notes}))
     with Console("--replay", "run", cwd=tmp_path) as console:
         cockpit = visit(console.url)
         cockpit.region("Log").get_by_role("button", name="the tether snagged").click()
         leak = cockpit.alert("A leak probe is wet")
-        cockpit.region("Log").get_by_role("button", name="Leak").wait_for()
+        for name, state in (("Arm", "Armed"), ("Leak", "Fault"), ("still well", "Armed")):
+            row = cockpit.region("Log").get_by_role("listitem").filter(has_text=name).first
+            row.get_by_role("button").click()
+            cockpit.shows(state)
+            expect(row).to_have_attribute("aria-current", "true")
+        expect(cockpit.region("Replay")).to_contain_text("02.50 /")
         cockpit.page.get_by_role("slider", name="Time").fill("5")
         cockpit.shows("Fault")
         expect(leak).to_be_visible()

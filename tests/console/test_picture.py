@@ -11,6 +11,7 @@ from eelbot import load_robot
 from eelbot.console.picture import Picture
 from eelbot.console.tape import Tape
 from eelbot.protocol.frames import HEAD_BATTERY, HEAD_WATER
+from eelbot.timeline import Observations, Timeline
 from support.pool import decoded
 
 
@@ -106,7 +107,9 @@ def test_nothing_is_made_up_before_the_first_frame():
 
 def test_a_jam_is_told_with_its_place_and_remedy():
     run = swim(6, fault=[{"t_s": 4, "kind": "motor_jam", "vertebra": 4, "motor": 2}])
-    picture = picture_of(run.frames)
+    picture, seen = picture_of(run.frames), Observations()
+    seen.hear(run.frames)
+    picture.timeline = Timeline(seen, picture.robot, 6)
     assert picture.at(3.9)["alerts"] == []
     (alert,) = picture.at(6)["alerts"]
     assert (alert["title"], alert["where"]) == ("Motor jam", "vertebra 4 motor 2")

@@ -104,11 +104,11 @@ def store(bench, *words):
 def act(bench, action, vertebra=0):
     """Return the refusal, if there is one."""
     simulation = bench.simulation
-    simulation.is_piloted, earlier = True, len(simulation.journal.refusals)
+    simulation.is_piloted, earlier = True, len(simulation.timeline.refusals)
     bench.exchange([], 0.1)
     simulation.pilot.act(action, bench.world.now_ms / 1000, vertebra)
     bench.exchange([], 0.5)
-    return next((one["name"] for one in simulation.journal.refusals[earlier:]), None)
+    return next((one["name"] for one in simulation.timeline.refusals[earlier:]), None)
 
 
 def test_without_a_file_the_robot_keeps_its_own_with_its_pins(reach, file_of):
@@ -225,7 +225,7 @@ def test_without_a_dead_node_the_rest_swims_and_takes_it_back_later(reach, file_
     bench.world.boards[2].is_held = False
     bench.exchange([], 3)
     assert bench.running_digests()[2] != bench.running_digests()[0]
-    assert bench.simulation.journal.state == "armed" and not bench.world.swimmer.volts[8:].any()
+    assert bench.simulation.timeline.state == "armed" and not bench.world.swimmer.volts[8:].any()
     act(bench, "disarm")
     bench.exchange([], 4)
     assert [act(bench, "arm"), act(bench, "zero", 3)] == ["firmware_differs"] * 2

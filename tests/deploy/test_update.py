@@ -64,13 +64,13 @@ def kill():
 def arm(bench):
     """Return the refusals."""
     simulation = bench.simulation
-    simulation.is_piloted, earlier = True, len(simulation.journal.refusals)
+    simulation.is_piloted, earlier = True, len(simulation.timeline.refusals)
     for action in (None, "zero", "arm"):
         if action:
             simulation.pilot.act(action, bench.world.now_ms / 1000)
         bench.exchange([], 0.6)
     simulation.is_piloted = False
-    return [refusal["name"] for refusal in simulation.journal.refusals[earlier:]]
+    return [refusal["name"] for refusal in simulation.timeline.refusals[earlier:]]
 
 
 def test_thirteen_boards_take_under_a_minute_of_robot_time_with_frames_lost():
@@ -132,7 +132,7 @@ def test_seven_boards_take_under_a_minute_of_robot_time_and_then_arm(filmed):
     bench, _, _, span_ms = filmed
     assert len(span_ms) < 60_000
     assert bench.lasting_versions() == [real_bundle(12).version] * 7
-    assert arm(bench) == [] and bench.simulation.journal.state == "armed"
+    assert arm(bench) == [] and bench.simulation.timeline.state == "armed"
 
 
 def test_after_200_power_cuts_every_board_has_the_old_or_the_new_and_its_calibration(filmed):
@@ -174,7 +174,7 @@ def test_mixed_versions_refuse_to_arm_and_only_the_odd_board_is_written():
     slots_before = [slot.flash.pages[6:] for slot in bench.world.slots[:2]]
     assert results(bench.update(bundle)) == ["unchanged", "unchanged", "updated"]
     assert [slot.flash.pages[6:] for slot in bench.world.slots[:2]] == slots_before
-    assert arm(bench) == [] and bench.simulation.journal.state == "armed"
+    assert arm(bench) == [] and bench.simulation.timeline.state == "armed"
 
 
 @pytest.mark.parametrize(

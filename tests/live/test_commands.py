@@ -9,6 +9,7 @@ import can
 import pytest
 
 import eelbot
+from eelbot.cli.outcome import describe
 from eelbot.deploy.update.client import UpdateClient
 from eelbot.deploy.update.live import WireConnection
 from eelbot.live.address import Address
@@ -52,6 +53,8 @@ def test_a_live_run_keeps_the_robots_time_and_what_its_boards_said(way, swim, tm
 
     summary = json.loads(result.stdout)
     assert summary == json.loads((out / "summary.json").read_text())
+    assert (summary["final_state"], summary["last_state"]) == ("armed", "idle")
+    assert "state    idle, after the run's own disarm" in describe(summary, out)
     assert before < datetime.fromisoformat(summary["start_utc"]) < datetime.now(UTC)
     assert [board["firmware"] for board in summary["boards"]] == [f"{firmware_digest():04x}"] * 3
     assert summary["settings"]["v03.q1.kp_v_per_rad"] == 3000

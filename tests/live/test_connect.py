@@ -109,7 +109,7 @@ def test_an_unhomed_robot_says_why_it_will_not_arm_and_can_be_homed():
         robot = tank.enter_context(eelbot.connect(**tank.keywords))
         with pytest.raises(EelError, match=r"arm refused: not_homed \(node 1\). Home the robot"):
             robot.arm()
-        refusal = tank.journal.refusals[0]
+        refusal = tank.timeline.refusals[0]
         assert (tank.peak_v, refusal["action"], refusal["name"]) == (0, "arm", "not_homed")
         robot.zero(vertebra=1)
         assert robot.status()["nodes"][0]["homed"] == [1]

@@ -16,6 +16,8 @@ SUMMARY = {
     "format": 1,
     "duration_s": 10.0,
     "speed_m_s": 0.6634,
+    "mean_speed_m_s": 0.604,
+    "steady_electrical_power_w": 25.7,
     "distance_m": 6.04,
     "tracking_rms_deg": 0.171,
     "sync_error_ms": 0.042,

@@ -341,3 +341,17 @@ def test_a_rebuilt_run_says_so_and_owns_up_to_its_gaps(opened, tmp_path):
     seek(page, 4)
     expect(page.locator("#unknown")).to_contain_text("Unknown here: position")
     expect(page.locator("#state")).to_have_text("unknown")
+
+
+def test_the_most_urgent_problem_leads_and_a_click_shows_its_effect(opened, tmp_path):
+    faults = [{"t_s": 1, "kind": "head_reset"}, {"t_s": 2, "kind": "leak", "node": 2}]
+    run = rebuilt(tmp_path, simulated(3, fault=faults).frames)
+    phone = {"width": 390, "height": 800}
+    page = opened(run.trace, run.robot, summary=run.summary, viewport=phone)
+    leak, reset = page.locator("#problems li").all()
+    expect(leak).to_contain_text("bring the robot out at once")
+    expect(reset).to_contain_text("With it: bus1_lost (head)")
+    reset.get_by_role("button").click()
+    expect(page.locator("#state")).to_have_text("fault")
+    expect(page.locator("#events [aria-current]")).to_contain_text("head_reset")
+    assert page.evaluate("document.documentElement.scrollWidth") <= phone["width"]

@@ -58,20 +58,19 @@ def test_the_figures_have_units_and_are_called_simulated(written):
     assert "Simulation with assumed parameters" in text
     for figure in ("0.66 m/s", "6.0 m", "0.17 deg rms", "0.042 ms", "225 min", "1.2 / 18.3 %"):
         assert figure in text
+    assert "0.66 m/s last quarter; mean 0.60" in text and "25.7 W last quarter; mean 24.3" in text
     assert "Passed: 1 of 1" in text
 
 
-def test_misses_faults_and_an_interruption_are_told(written):
+def test_misses_and_an_interruption_are_told(written):
     missed = {"key": "final_state", "expected": "armed", "actual": "fault", "met": False}
     summary = SUMMARY | {
         "expect": [*SUMMARY["expect"], missed],
-        "faults": [{"t_s": 8.0, "source": "node 2", "name": "jam"}],
         "interrupted": True,
     }
     text = written(summary=summary).text
     assert "Failed: 1 of 2" in text
     assert text.index("Missed final_state is fault (expected armed)") < text.index("Met speed_m_s")
-    assert "jam from node 2 at 8.00 s" in text
     assert "Interrupted" in text
 
 

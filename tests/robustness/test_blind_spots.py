@@ -74,7 +74,7 @@ def test_a_rescue_on_the_heels_of_a_leak_swims(after_s, robot):
     for action in ("clear", "arm_degraded"):
         pool.simulation.pilot.act(action, pool.world.now_ms / 1000)
     assert (pool.run_to(5).state, pool.refusals) == ("armed", [])
-    assert [(f["name"], f["source"]) for f in pool.journal.faults] == [("leak", "node 2")]
+    assert [(f["name"], f["source"]) for f in pool.timeline.faults] == [("leak", "node 2")]
     assert pool.engaged().all()
 
 
@@ -97,7 +97,7 @@ def test_without_bus_2_no_wrist_overheats_and_the_swim_ends():
     hard = {"frequency_hz": 1.2, "amplitude_deg": 25, "taper": 1}
     pool = Pool([CRUISE | hard], [BUS2_CUT]).run_to(66)
     assert (pool.faults, pool.warnings[:2]) == (["bus2_lost"], ["bus2_down", "slowed"])
-    assert pool.journal.faults[0]["t_s"] == pytest.approx(61.2, abs=0.1)
+    assert pool.timeline.faults[0]["t_s"] == pytest.approx(61.2, abs=0.1)
     assert not pool.volts.any()
 
 
@@ -140,7 +140,7 @@ def test_a_zero_that_was_taken_bent_is_caught_at_the_stop():
     pose_deg[4, 0] = 25
     at = [{"action": "zero"}, CRUISE | {"t_s": 1}]
     pool = Pool(at, robot=SIX, pose_deg=pose_deg, start="unknown").run_to(20)
-    assert [(f["name"], f["vertebra"]) for f in pool.journal.faults] == [("zero_lost", 5)]
+    assert [(f["name"], f["vertebra"]) for f in pool.timeline.faults] == [("zero_lost", 5)]
 
 
 @pytest.mark.parametrize("by_deg, for_s", [(120, 100), (-35, 100), (180, 4)])

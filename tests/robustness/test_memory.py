@@ -125,7 +125,7 @@ def test_a_node_that_is_not_as_it_should_be_is_named(spoil, refusal):
     spoil(pool.world.slots[4])
     pool.simulation.power_cycle()
     pool.run_to(2).act("home")
-    assert [(r["name"], r["source"]) for r in pool.journal.refusals] == [(refusal, "node 4")]
+    assert [(r["name"], r["source"]) for r in pool.timeline.refusals] == [(refusal, "node 4")]
     assert pool.last_drive_s(3) is None
 
 
@@ -136,4 +136,6 @@ def test_a_missing_node_is_named():
         .act("clear")
         .act("arm")
     )
-    assert [(r["name"], r["source"]) for r in pool.journal.refusals] == [("node_missing", "node 4")]
+    assert [(r["name"], r["source"]) for r in pool.timeline.refusals] == [
+        ("node_missing", "node 4")
+    ]

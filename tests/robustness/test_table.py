@@ -130,7 +130,7 @@ def test_a_bad_motor_cuts_its_wrist_within_250_ms(per_node, name, vertebra, moto
     off_ms = np.flatnonzero(seen[:, 1:].any(axis=1))[-1] + 1
     asked_ms = np.flatnonzero(np.abs(seen[:, 0] - caught_deg) >= 1)
     assert off_ms < 900 and (not len(asked_ms) or off_ms - asked_ms[0] <= 250)
-    (fault,) = pool.journal.faults
+    (fault,) = pool.timeline.faults
     assert (fault["vertebra"], fault["motor"]) == (vertebra, motor)
     assert fault["name"] == name.replace("stuck", "dead")
     assert t_s + 1.5 < pool.last_drive_s(8.9) < t_s + off_ms / 1000 + 2.1
@@ -179,7 +179,7 @@ def test_the_watchdog_waits_46_ms(per_node, hung_s, resets):
 def test_the_robot_eases_with_the_cause_named(per_node, name, cause, notice_s):
     pool = example(name, per_node).run_to(FAULT_S + notice_s)
     assert (pool.state, pool.faults) == ("fault", [cause])
-    assert_eases(pool, pool.journal.faults[0]["t_s"])
+    assert_eases(pool, pool.timeline.faults[0]["t_s"])
     assert pool.act("clear").state == "idle"
     assert (pool.act("arm").refusals, pool.last_drive_s(10)) == (["fault_present"], None)
     assert pool.act("arm_degraded").run_to(13).volts[WRISTS].max() > 1
@@ -187,8 +187,8 @@ def test_the_robot_eases_with_the_cause_named(per_node, name, cause, notice_s):
 
 
 def test_the_battery_warns_first(per_node):
-    journal = example("low_battery", per_node).run_to(7).journal
-    assert journal.warnings[0]["t_s"] < journal.faults[0]["t_s"] - 0.2
+    timeline = example("low_battery", per_node).run_to(7).timeline
+    assert timeline.warnings[0]["t_s"] < timeline.faults[0]["t_s"] - 0.2
 
 
 def test_a_failed_regulator_makes_the_robot_sink_ever_faster(per_node):

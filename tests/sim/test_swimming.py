@@ -11,7 +11,11 @@ from support.pool import CRUISE
     [
         None,
         *sorted(EXAMPLES.glob("*.toml")),
-        *(pytest.param(path, marks=pytest.mark.slow) for path in sorted(EXAMPLES.glob("*/*.toml"))),
+        *(
+            pytest.param(path, marks=pytest.mark.slow)
+            for path in sorted(EXAMPLES.glob("*/*.toml"))
+            if path.parent.name != "safety"  # The timeline's tests hold those to theirs.
+        ),
     ],
     ids=lambda path: path.stem if path else "tour",
 )

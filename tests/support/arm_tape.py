@@ -281,7 +281,7 @@ class Session:
         return list(mine.values())
 
     def _act(self, action, for_ms, vertebra=0):
-        refusals = self.simulation.journal.refusals
+        refusals = self.simulation.timeline.refusals
         before = len(refusals)
         self.simulation.pilot.act(action, self._world.now_ms / 1000, vertebra)
         self._wait("changing state", for_ms)

@@ -34,7 +34,7 @@ class Tank(contextlib.ExitStack):
         robot = load_robot(robot)
         scenario = load_scenario({"duration_s": 1, **scenario}, robot)
         self.simulation = Simulation(robot, scenario)
-        self.world, self.journal = self.simulation.world, self.simulation.journal
+        self.world = self.simulation.world
         wire = terminal = None
         if way == "link":
             terminal = self.enter_context(contextlib.closing(PseudoTerminal()))
@@ -63,12 +63,16 @@ class Tank(contextlib.ExitStack):
         return ["--interface", "virtual", *(f"--channel={c}" for c in self.address.channels)]
 
     @property
+    def timeline(self):
+        return self.simulation.timeline
+
+    @property
     def state(self):
-        return self.journal.state
+        return self.timeline.state
 
     @property
     def faults(self):
-        return [fault["name"] for fault in self.journal.faults]
+        return [fault["name"] for fault in self.timeline.faults]
 
     @property
     def frames(self):
@@ -82,6 +86,7 @@ class Tank(contextlib.ExitStack):
         patience = 0
         while not self._is_over.is_set():
             self._parts.append(self._real_time.advance(self.world.now_ms + 100)[0])
+            self.simulation.hear(self._parts[-1])
             self._recent_v = self.world.recorder.take().drive_v.max()
             self.peak_v = max(self.peak_v, self._recent_v)
             # An operator that a busy computer holds up gets time to come back before it times out.

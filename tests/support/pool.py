@@ -37,24 +37,27 @@ class Pool:
             self.robot, load_scenario(scenario, self.robot), None, pose_rad
         )
         self.world = self.simulation.world
-        self.journal = self.simulation.journal
         self._frames, self._samples = [], []
 
     @property
+    def timeline(self):
+        return self.simulation.timeline
+
+    @property
     def state(self):
-        return self.journal.state
+        return self.timeline.state
 
     @property
     def faults(self):
-        return [fault["name"] for fault in self.journal.faults]
+        return [fault["name"] for fault in self.timeline.faults]
 
     @property
     def warnings(self):
-        return [warning["name"] for warning in self.journal.warnings]
+        return [warning["name"] for warning in self.timeline.warnings]
 
     @property
     def refusals(self):
-        return [refusal["name"] for refusal in self.journal.refusals]
+        return [refusal["name"] for refusal in self.timeline.refusals]
 
     @property
     def frames(self):

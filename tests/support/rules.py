@@ -61,7 +61,7 @@ class Record:
         self.setpoints_deg, self.motors_v = pool.series("setpoints_deg"), pool.series("motors_v")
         self.is_on = ~np.isnan(self.setpoints_deg[..., 0])  # but for homing
         self.state = np.full(len(self.t_s), "", "U8")
-        changes = [(e.t_s, e.text) for e in pool.journal.events if e.kind == "state"]
+        changes = [(e.t_s, e.text) for e in pool.timeline.events if e.kind == "state"]
         changes += [(f["t_s"] + 0.05, "") for f in self._of(*RESETS) if not f.get("node")]
         for t_s, state in sorted(changes):
             self.state[self.t_s >= t_s] = state
@@ -161,7 +161,7 @@ class Record:
 
     def has_fault_unanswered(self):
         """Each fault that lasts, in a plain swim, stops the robot or gets a warning."""
-        journal = self.pool.journal
+        timeline = self.pool.timeline
         for fault in self._of(*ANSWERS):
             within_s, names = ANSWERS[fault["kind"]]
             span = (self.t_s >= fault["t_s"] - 0.3) & (self.t_s <= fault["t_s"] + within_s)
@@ -173,7 +173,7 @@ class Record:
                 continue
             told = {
                 one["name"]
-                for one in journal.faults + journal.warnings
+                for one in timeline.faults + timeline.warnings
                 if one["t_s"] <= fault["t_s"] + within_s
             }
             has_stopped = (self.state[span] != "armed").any()
@@ -190,7 +190,7 @@ class Record:
         if self.pool.faults.count("leak") > leaks:
             return True
         is_zeroed_by_hand = any(command.get("action") == "zero" for command in self.at)
-        for fault in self.pool.journal.faults:
+        for fault in self.pool.timeline.faults:
             earlier = {one["kind"] for one in self.injected if one["t_s"] <= fault["t_s"]}
             earlier &= CAUSES.get(fault["name"], earlier)
             if fault["name"] in ("too_deep", "overheated"):  # Other rules judge these.
@@ -209,7 +209,7 @@ class Record:
 
     def _is_degraded(self):
         """For each row, whether the last swim to begin was a rescue."""
-        rescues_s = [one["t_s"] for one in self.pool.journal.warnings if one["name"] == "degraded"]
+        rescues_s = [one["t_s"] for one in self.pool.timeline.warnings if one["name"] == "degraded"]
         is_armed = self.state == "armed"
         began_s = self._last_time(is_armed & ~np.roll(is_armed, 1))
         return (abs(began_s[:, None] - rescues_s) < 0.2).any(axis=1)

@@ -121,15 +121,15 @@ def test_the_heads_uart_is_the_operators_line(rig, board):
         assert simulation.uplink == b"PING\r"
 
 
-def test_the_journal_follows_what_a_virtual_head_reports(rig):
+def test_the_timeline_follows_what_a_virtual_head_reports(rig):
     values = {signal.name: 0 for signal in HEAD_STATUS.signals}
     values |= {HEAD_STATUS.signals[0].name: HEAD_STATUS.signals[0].maximum}
     values["state"] = STATE.names.index("homing")
     line = to_line(HEAD_STATUS.ident, HEAD_STATUS.encode(values))
     with rig(0, f"UART(1, 921600).write({line!r})") as (simulation, _):
-        assert simulation.journal.state != "homing"
+        assert simulation.timeline.state != "homing"
         simulation.advance(BOOTED_MS + 40)
-        assert simulation.journal.state == "homing"
+        assert simulation.timeline.state == "homing"
 
 
 def test_the_imu_is_mounted_as_the_robot_file_says(rig, board):

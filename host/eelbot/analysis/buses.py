@@ -3,13 +3,14 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..journal import board_name
 from ..logs import OPERATOR_BUS
-from ..protocol.choices import BUS
-from ..protocol.frames import HEAD_BUSES, HEAD_STATUS, NODE_STATUS
+from ..protocol.choices import BUS, DRIVE, STATE
+from ..protocol.frames import HEAD_BUSES, HEAD_STATUS, NODE_STATUS, SETTING_REQUEST
 from ..protocol.schema import Frame
 from ..robot import Robot
+from ..timeline import Timeline, board_name
 from ..trace import Series
 from .capture import Capture, Columns
 from .load import BIT_S, wire_bits
@@ -18,6 +19,9 @@ from .series import GAP_S, STEP_S, figure, gaps, is_covered, smoothed
 _BLOCK_FRAMES = 100_000
 _LOAD_SAMPLES = 9  # of the grid, for the plot: the host's jitter moves frames between steps
 _QUIET_S = 0.45  # One board is silent after this long: its slowest status may miss one turn.
+_WRITE_S = (0.05, 0.15)  # the gap between two statuses of a head that writes its flash
+_MOST_MISSED = 15  # broadcasts, in one such write
+_MOVING = [STATE.names.index(name) for name in ("armed", "homing")]
 _BY_HARM = [BUS.names.index(name) for name in ("active", "warning", "passive", "stopped", "off")]
 
 
@@ -39,16 +43,11 @@ class Traffic:
             np.add.at(bits, (bus, np.rint(since_s / STEP_S).astype(int)), 1.0 * wire_bits(block))
             is_busy[bus, np.rint(1000 * since_s).astype(int)] = True
 
-        def times_s(*buses: int) -> Series:
-            rows = [bus - 1 for bus in buses]
-            return capture.start_s + np.flatnonzero(is_busy[rows].any(axis=0)) / 1000
-
         span_s = capture.start_s, capture.end_s
-        self.heard_s = {"robot": times_s(1, 2), "bus 1": times_s(1), "bus 2": times_s(2)}
-        self.heard_s["operator"] = times_s(OPERATOR_BUS)
-        silent_s = np.diff(gaps(self.heard_s["robot"], *span_s)).sum()
+        heard_s = capture.start_s + np.flatnonzero(is_busy[:2].any(axis=0)) / 1000
+        silent_s = np.diff(gaps(heard_s, *span_s)).sum()
         self.duration_s = float(span_s[1] - span_s[0] - silent_s) * is_busy[:2].any()
-        is_heard = is_covered(grid_s, self.heard_s["robot"])
+        is_heard = is_covered(grid_s, heard_s)
         self.mean_load, self.load = np.full(2, np.nan), np.full((len(grid_s), 2), np.nan)
         for bus in np.flatnonzero(is_busy[:2].any(axis=1) & (self.duration_s > STEP_S)):
             self.mean_load[bus] = bits[bus].sum() * BIT_S / self.duration_s
@@ -57,54 +56,40 @@ class Traffic:
             self.load[:, bus] = smoothed(load, _LOAD_SAMPLES)
 
 
-def silences(capture: Capture, robot: Robot, traffic: Traffic) -> list[dict[str, Any]]:
-    """Each is put down to the widest source: a board is not listed when its whole bus was silent.
-
-    A source that the log never has is not silent, but left out of it.
-    """
-    span_s = capture.start_s, capture.end_s
-    spans = {name: gaps(t_s, *span_s) for name, t_s in traffic.heard_s.items() if len(t_s)}
-    wider = {"robot": [], "operator": ["robot"], "bus 1": ["robot"], "bus 2": ["robot"]}
-    for node in range(robot.nodes + 1):
-        if len(t_s := _heard_s(capture, node)):
-            spans[board_name(node)] = gaps(t_s, *span_s, _QUIET_S)
-    found = []
-    for source, own_s in spans.items():
-        for other in wider.get(source, ["bus 2"]):
-            own_s = own_s[_unexplained_s(own_s, spans.get(other, own_s[:0])) > _QUIET_S - GAP_S / 2]
-        found += [
-            {"t_s": round(from_s, 3), "for_s": round(to_s - from_s, 3), "source": source}
-            for from_s, to_s in own_s.tolist()
-        ]
-    return sorted(found, key=lambda silence: silence["t_s"])
-
-
-def _unexplained_s(own_s: Series, wider_s: Series) -> Series:
-    """How much of each span lies outside all the wider ones."""
-    lengths_s = np.diff(own_s)[:, 0]
-    if not len(wider_s):
-        return lengths_s + _QUIET_S
-    so_far_s = np.repeat(np.cumsum(np.append(0, np.diff(wider_s))), 2)[1:-1]
-    return np.asarray(lengths_s - np.diff(np.interp(own_s, wider_s.ravel(), so_far_s))[:, 0])
-
-
 def _heard_s(capture: Capture, node: int) -> Series:
     return capture.read(NODE_STATUS if node else HEAD_STATUS, node)["t_s"]
 
 
-def bus_health(capture: Capture, robot: Robot) -> list[dict[str, Any]]:
-    """Each board's own view of the buses. Counts are of what happened in the log."""
-    found = []
+def bus_health(capture: Capture, robot: Robot, whole: Timeline) -> list[dict[str, Any]]:
+    """Each board's own view of the buses. Counts are of what happened in the log.
+
+    A board that writes its flash is deaf and mute for some 40 ms. It does so only at rest, to store
+    a fault or a setting, so what is lost then is counted apart.
+    """
+    found, head_writes_s = [], _head_writes_s(capture)
     for node in range(robot.nodes + 1):
         frame, heard_s = NODE_STATUS if node else HEAD_BUSES, _heard_s(capture, node)
         told = capture.read(frame, node)
         silent_s = np.diff(gaps(heard_s, capture.start_s, capture.end_s, _QUIET_S)).sum()
         span_s = max(capture.end_s - capture.start_s, STEP_S)
+        overruns = _rises(told, frame, "overruns")
+        missed = _rises(told, frame, "bus1_missed" if node else "bus1_cancelled")
+        is_storing = is_head_storing = _follows(told["t_s"], head_writes_s)
+        if node:
+            is_storing = (overruns > 0) & _may_store(capture, whole, node, told)
+        is_excused = (is_storing | is_head_storing) & (missed <= _MOST_MISSED)
+        counts = {
+            "overruns": overruns[~is_storing],
+            "bus1_missed": missed[~is_excused],
+            "overruns_storing": overruns[is_storing],
+            "bus1_missed_storing": missed[is_excused],
+        }
         board: dict[str, Any] = {
             "source": board_name(node),
             "heard_share": figure(1 - silent_s / span_s) if len(heard_s) else 0.0,
-            "overruns": _counted(told, frame, "overruns"),
-            "bus1_missed": _counted(told, frame, "bus1_missed" if node else "bus1_cancelled"),
+            **{
+                key: int(rises.sum()) if len(told["t_s"]) else None for key, rises in counts.items()
+            },
         }
         for bus in ("bus1", "bus2"):
             seen = [BUS.names[state] for state in _BY_HARM if state in told[f"{bus}_state"]]
@@ -116,12 +101,34 @@ def bus_health(capture: Capture, robot: Robot) -> list[dict[str, Any]]:
 
 def link(capture: Capture) -> dict[str, int | None]:
     told = capture.read(HEAD_BUSES)
-    return {name: _counted(told, HEAD_BUSES, name) for name in ("link_dropped", "link_rejected")}
+    return {
+        name: int(_rises(told, HEAD_BUSES, name).sum()) if len(told["t_s"]) else None
+        for name in ("link_dropped", "link_rejected")
+    }
 
 
-def _counted(told: Columns, frame: Frame, name: str) -> int | None:
-    """The rise of a counter that wraps. Over a gap it may have been reset, so a fall counts 0."""
-    if not len(told["t_s"]):
-        return None
-    rises, is_close = np.diff(told[name]), np.diff(told["t_s"]) < _QUIET_S - STEP_S
-    return int(np.where(is_close, rises % (1 << frame.signal(name).bits), rises.clip(0)).sum())
+def _rises(told: Columns, frame: Frame, name: str) -> Series:
+    """Of a counter that wraps, at each report. Across a gap, a fall is a reset and counts 0."""
+    rises = np.diff(told[name], prepend=told[name][:1])
+    is_close = np.diff(told["t_s"], prepend=told["t_s"][:1]) < _QUIET_S - 2 * STEP_S
+    return np.where(is_close, rises % (1 << frame.signal(name).bits), rises.clip(0))
+
+
+def _head_writes_s(capture: Capture) -> Series:
+    status = capture.read(HEAD_STATUS)
+    gaps_s = np.diff(status["t_s"])
+    is_write = (gaps_s > _WRITE_S[0]) & (gaps_s < _WRITE_S[1])
+    return status["t_s"][:-1][is_write & ~np.isin(status["state"][:-1], _MOVING)]
+
+
+def _follows(t_s: Series, events_s: Series) -> NDArray[np.bool_]:
+    """Which reports are the first that could tell of one of those."""
+    return np.searchsorted(events_s, t_s) > np.searchsorted(events_s, t_s - GAP_S)
+
+
+def _may_store(capture: Capture, whole: Timeline, node: int, told: Columns) -> NDArray[np.bool_]:
+    """Its motors are off, and it has had a fault of its own or a request for its settings."""
+    causes_s = [one.t_s for one in whole.problems if one.node == node or one.name == "bus1_lost"]
+    causes_s += capture.read(SETTING_REQUEST, node)["t_s"][:1].tolist()
+    is_off = told["drive"] == DRIVE.names.index("off")
+    return np.asarray(is_off & (told["t_s"] > min(causes_s, default=np.inf)))

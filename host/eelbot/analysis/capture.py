@@ -1,7 +1,9 @@
 """A log, or a part of it, in memory and on the head's clock."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -9,16 +11,23 @@ from eelfw.core.timebase import WRAP_MS
 
 from ..errors import InputError
 from ..logs import Frames
+from ..logs.host_events import events_beside
+from ..logs.notes import notes_beside
+from ..logs.reading import Log
 from ..logs.recognition import is_an_eel
 from ..logs.signals import columns
+from ..logs.timestamps import Timestamps
 from ..protocol.frames import GAIT, HEAD_STATUS
 from ..protocol.schema import Frame
-from ..trace import Series
-from .clock import Timeline, run_forward
+from ..robot import Robot
+from ..timeline import Observations, Timeline
+from ..trace import Event, Series
+from .clock import RunClock
 from .series import STEP_S
 
 MOST_S = 7200
 MOST_FRAMES = 12_000_000
+_BLOCK_FRAMES = 100_000
 _NO_EEL = "holds no frames of an eel robot; eel decode --dbc FILE reads other logs"
 _TOO_MUCH = "one report covers {}; choose a part with --start and --end"
 
@@ -26,63 +35,121 @@ Columns = dict[str, Series]
 
 
 class Capture:
-    """Times are seconds from the log's first frame. `name` is for messages."""
+    """Times are on the run's clock, from the log's first frame. `name` is for messages.
+
+    For a part of a log, `parts` is read twice: the clock and the timeline need all of it.
+    """
 
     def __init__(
         self, name: str, parts: Iterable[Frames], start_s: float | None, end_s: float | None
     ) -> None:
         self.name = name
-        self.frames, first_log_s = _gather(name, parts, start_s, end_s)
-        if not is_an_eel(self.frames):
-            raise InputError(f"{name}: {_NO_EEL}")
-        self.steps_back = run_forward(self.frames)
+        self.timestamps = Timestamps()
+        self.events: list[Event] = []  # the host's own, and the pilot's notes
+        self._span_s = start_s or 0.0, math.inf if end_s is None else end_s
+        if start_s or end_s is not None:
+            self.clock = RunClock(Timestamps().repaired(parts))
+            self.frames = self._gather(self._chosen(self.timestamps.repaired(parts)))
+        else:
+            self.frames = self._gather(self.timestamps.repaired(parts))
+            self.clock = RunClock([self.frames])
+            self.log_end_s = float(self.arrival_s(self.frames["t_s"].max()))
         self.idents = self.frames["id"].astype(np.uint16)
-        self._timeline = Timeline(self.frames)
-        self.start_s = round(self._timeline.first_log_s - first_log_s, 3) if start_s else 0.0
-        self.end_s = max(float(self.arrival_s(self.frames["t_s"].max())), self.start_s)
+        log_s = self.frames["t_s"]
+        first_s, last_s = self.clock.head_s([log_s.min(), log_s.max()])
+        self.start_s = round(float(first_s), 3) if start_s else 0.0
+        self.end_s = max(float(last_s), self.start_s)
         if (span_s := self.end_s - self.start_s) > MOST_S:
             raise InputError(f"{name}: spans {span_s:.0f} s, but {_TOO_MUCH.format(f'{MOST_S} s')}")
-        self.restarts_s = [self.start_s + t_s for t_s in self._timeline.restarts_s]
+        self.restarts_s = self.clock.restarts_s
         self.grid_s = self.start_s + STEP_S * np.arange(round(span_s / STEP_S) + 1)
 
     def arrival_s(self, log_s: Series) -> Series:
-        return self.start_s + self._timeline.head_s(log_s)
+        return self.clock.head_s(log_s)
+
+    def timeline(self, robot: Robot, is_whole: bool = False) -> Timeline:
+        """Of this part, or of the whole log."""
+        self._observations.events = self.events
+        span_s = () if is_whole else self._span_s
+        return Timeline(self._observations, robot, self.log_end_s, *span_s)
 
     def read(self, frame: Frame, number: int = 0) -> Columns:
         """Its signals in order of time, with `t_s` the time of sampling where the frame has it."""
         found = columns(self.frames[self.idents == frame.ident + number], frame, number)
-        log_s, timeline = found["t_s"], self._timeline
+        log_s, clock = found["t_s"], self.clock
         if frame is GAIT:
-            t_s = timeline.sample_s(log_s, found["time"], WRAP_MS)
+            t_s = clock.sample_s(log_s, found["time"], WRAP_MS)
         elif frame is HEAD_STATUS or "sample" in found:
-            t_s = timeline.sample_s(log_s, found["uptime" if frame is HEAD_STATUS else "sample"])
+            t_s = clock.sample_s(log_s, found["uptime" if frame is HEAD_STATUS else "sample"])
         else:
-            t_s = timeline.head_s(log_s)
+            t_s = clock.head_s(log_s)
         # A frame is there twice if both the link and a bus were recorded.
         t_s, rows = np.unique(t_s, return_index=True)
         signals = {name: values[rows].astype(np.float64) for name, values in found.items()}
-        return signals | {"t_s": self.start_s + t_s}
+        return signals | {"t_s": t_s}
+
+    @cached_property
+    def _observations(self) -> Observations:
+        seen = Observations()
+        for first in range(0, len(self.frames), _BLOCK_FRAMES):
+            seen.hear(self.clock.stamped(self.frames[first : first + _BLOCK_FRAMES]))
+        return seen
+
+    def _chosen(self, parts: Iterable[Frames]) -> Iterator[Frames]:
+        """The frames of the part. The rest is only observed."""
+        (low_s, high_s), is_eel, has_any = self._span_s, False, False
+        self._observations, self.log_end_s = Observations(), -math.inf
+        for part in parts:
+            if is_eel := is_eel or is_an_eel(part):
+                self._observations.hear(self.clock.stamped(part))
+            t_s = self.arrival_s(part["t_s"])
+            self.log_end_s = max(self.log_end_s, float(t_s.max()))
+            kept = part[(t_s >= (low_s or -math.inf)) & (t_s <= high_s)]
+            has_any |= len(kept) > 0
+            yield kept
+        if is_eel and not has_any:
+            until = "its end" if high_s == math.inf else f"{high_s:g} s"
+            lasts = f"it lasts {self.log_end_s:.2f} s"
+            raise InputError(f"{self.name}: has no frames from {low_s:g} s to {until}; {lasts}")
+
+    def _gather(self, parts: Iterable[Frames]) -> Frames:
+        kept, count = [], 0
+        for part in parts:
+            kept.append(part)
+            if (count := count + len(part)) > MOST_FRAMES:
+                limit = _TOO_MUCH.format(f"{MOST_FRAMES:,} frames")
+                raise InputError(f"{self.name}: too long: {limit}")
+        if not count or not is_an_eel(frames := np.concatenate(kept)):
+            raise InputError(f"{self.name}: {_NO_EEL}")
+        return frames
 
 
-def _gather(
-    name: str, parts: Iterable[Frames], start_s: float | None, end_s: float | None
-) -> tuple[Frames, float]:
-    """The frames between two times, and the timestamp of the log's first."""
-    low_s, high_s = start_s or -math.inf, math.inf if end_s is None else end_s
-    kept, count, first_s, last_s = [], 0, math.nan, -math.inf
-    for part in filter(len, parts):
-        if math.isnan(first_s):
-            first_s = float(part["t_s"][0])
-        since_s = part["t_s"] - first_s
-        last_s = max(last_s, since_s.max())
-        kept.append(part[(since_s >= low_s) & (since_s <= high_s)])
-        if (count := count + len(kept[-1])) > MOST_FRAMES:
-            raise InputError(f"{name}: too long: {_TOO_MUCH.format(f'{MOST_FRAMES:,} frames')}")
-    if math.isnan(first_s):
-        raise InputError(f"{name}: {_NO_EEL}")
-    if not count:
-        until = "its end" if end_s is None else f"{end_s:g} s"
-        raise InputError(
-            f"{name}: has no frames from {start_s or 0:g} s to {until}; it lasts {last_s:.2f} s"
-        )
-    return np.concatenate(kept), first_s
+def read_capture(
+    log: Log,
+    start_s: float | None = None,
+    end_s: float | None = None,
+    on_progress: Callable[[float], None] = lambda _: None,
+) -> Capture:
+    """With the notes and the events that the host wrote beside the log, by its own clock."""
+    parts = _Passes(log, on_progress, 2 if start_s or end_s is not None else 1)
+    capture = Capture(str(log.path), parts, start_s, end_s)
+    notes = (Event(note.t_s, "note", note.text) for note in notes_beside(log.path))
+    for event in (*notes, *events_beside(log)):
+        log_s = capture.timestamps.moved_s(capture.clock.first_log_s + event.t_s)
+        t_s = max(round(float(capture.clock.head_s(log_s)), 3), 0.0)
+        capture.events.append(Event(t_s, event.kind, event.text))
+    return capture
+
+
+@dataclass
+class _Passes:
+    log: Log
+    on_progress: Callable[[float], None]
+    count: int
+    done: int = 0
+
+    def __iter__(self) -> Iterator[Frames]:
+        for frames in self.log.robot_frames():
+            self.on_progress((self.done + self.log.progress) / self.count)
+            yield frames
+        self.done += 1

@@ -1,5 +1,6 @@
 """The robot's own time for a log, whose timestamps are only as good as the host that made them."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -7,9 +8,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from eelfw.core.timebase import SAMPLE_MASK, WRAP_MS
 
-from ..logs import Frames
+from ..logs import FRAME_DTYPE, Frames
+from ..logs.records import MAX_STANDARD_ID
 from ..logs.signals import columns
-from ..protocol.frames import GAIT, HEAD_STATUS
+from ..protocol.frames import FRAMES, GAIT, HEAD_STATUS, numbers_of
 
 Times = NDArray[np.float64]
 
@@ -17,7 +19,14 @@ _SLACK_S = 0.2  # more than jitter can explain, and less than a head takes to bo
 _MOST_DRIFT = 0.02
 _WINDOW_S = 5.0  # In this long, some frame reaches the log without delay.
 _PROMPT_QUANTILE = 0.02  # not the very least delay, which one damaged frame would set
+_STALL_S = 0.08  # A simulator that falls behind by more than this gives up that time.
+_STALL_BEATS = 25
 _AGE_S = (-0.1, 0.3)  # of a sample as it is logged, against the head's frames around it
+# Frames that begin with the head's uptime, as it was when they were sampled.
+_HAS_SAMPLE = np.zeros(MAX_STANDARD_ID + 1, bool)
+for _frame in FRAMES:
+    if _frame.signals and _frame.signals[0].name in ("sample", "uptime"):
+        _HAS_SAMPLE[_frame.ident + np.array(numbers_of(_frame))] = True
 
 
 class _Beats(NamedTuple):
@@ -28,20 +37,26 @@ class _Beats(NamedTuple):
     least_uptime_s: Times
 
 
-class Timeline:
+class RunClock:
     """Seconds on the head's clock since the log's first frame.
 
     The log's own clock bridges a reset of the head, and stands in where no frame has the head's.
-    Its timestamps must not step back: see `run_forward`.
+    Its timestamps must have been repaired: see `Timestamps`.
     """
 
-    def __init__(self, frames: Frames) -> None:
-        self.first_log_s = float(frames["t_s"].min()) if len(frames) else 0.0
+    def __init__(self, parts: Iterable[Frames]) -> None:
+        """It keeps only the head's beats, so the log may be of any length."""
+        kept, firsts_s = [np.empty(0, FRAME_DTYPE)], []
+        for part in filter(len, parts):
+            firsts_s.append(float(part["t_s"].min()))
+            kept.append(part[np.isin(part["id"], (HEAD_STATUS.ident, GAIT.ident))])
+        frames, self.first_log_s = np.concatenate(kept), min(firsts_s, default=0.0)
         self.restarts_s: list[float] = []  # when the head began again from uptime 0
         beats = _beats(frames, self.first_log_s)
         # How far the log's clock is ahead, as (log times, leads): at each beat, and without delays.
         self._rough = self._smooth = (np.zeros(1), np.zeros(1))
         self._boots_s = np.zeros(0)  # the time of each uptime 0
+        self.has_beats = len(beats.log_s) > 1
         if len(beats.log_s):
             self._follow(beats)
 
@@ -49,6 +64,17 @@ class Timeline:
         """Timestamps without their origin and drift. Each keeps its own jitter."""
         since_s = np.asarray(log_s, np.float64) - self.first_log_s
         return np.asarray(since_s - np.interp(since_s, *self._smooth))
+
+    def stamped(self, frames: Frames) -> Frames:
+        """A copy on this clock. A report gets the time at which it was sampled."""
+        stamped, is_report = frames.copy(), _HAS_SAMPLE[frames["id"]]
+        low, high = frames["data"][is_report, :2].astype(int).T
+        stamped["t_s"] = self.head_s(frames["t_s"])
+        stamped["t_s"][is_report] = self.sample_s(
+            frames["t_s"][is_report], (low | high << 8) & SAMPLE_MASK
+        )
+        stamped["t_s"] = stamped["t_s"].clip(0).round(3)
+        return stamped
 
     def sample_s(
         self, log_s: ArrayLike, sample_ms: ArrayLike, wrap_ms: int = SAMPLE_MASK + 1
@@ -86,21 +112,6 @@ class Timeline:
         self._smooth = knot_log_s, knot_lead_s
 
 
-def run_forward(frames: Frames) -> int:
-    """Close up each step back of the timestamps, in place, and count them.
-
-    Such a step means that the host's clock was set, or that two logs were joined. `frames` must be
-    in the order of the file. Only the head's frames can tell a step from frames out of order.
-    """
-    times_s = frames["t_s"]
-    rows = np.flatnonzero(frames["id"] == HEAD_STATUS.ident)
-    steps = np.flatnonzero(np.diff(times_s[rows]) < -_SLACK_S)
-    for before, after in zip(rows[steps], rows[steps + 1], strict=True):
-        last = before + np.argmin(np.diff(times_s[before : after + 1]))
-        times_s[last + 1 :] += times_s[last] - times_s[last + 1]
-    return len(steps)
-
-
 def _beats(frames: Frames, first_log_s: float) -> _Beats:
     """In order of the log's time, and without any that disagrees with both its neighbours."""
     status = columns(frames, HEAD_STATUS)
@@ -126,11 +137,21 @@ def _restarts(beats: _Beats) -> NDArray[np.intp]:
     return np.flatnonzero((counted_s < -_SLACK_S) | (slipped & had_time & ~is_held_up)) + 1
 
 
+def _pauses(log_s: Times, lead_s: Times) -> NDArray[np.intp]:
+    """The first beat after each silence, and after each stall, whose delay never goes away."""
+    rises_s = np.diff(lead_s)
+    least_s = _STALL_S + max(np.median(rises_s), 0) if len(rises_s) else 0
+    is_pause = np.diff(log_s) > 1
+    for row in np.flatnonzero(rises_s > least_s):
+        is_pause[row] |= lead_s[row + 1 :][:_STALL_BEATS].min() - lead_s[row] > least_s
+    return np.flatnonzero(is_pause) + 1
+
+
 def _least_leads(log_s: Times, uptime_s: Times) -> tuple[Times, Times]:
     """A line under the beats of one boot, since a frame can be logged late but never early."""
     lead_s = log_s - uptime_s
     knots = []
-    for rows in np.split(np.arange(len(log_s)), np.flatnonzero(np.diff(log_s) > 1) + 1):
+    for rows in np.split(np.arange(len(log_s)), _pauses(log_s, lead_s)):
         at_s, ahead_s, half = log_s[rows], lead_s[rows], len(rows) // 2
         rate = 0.0
         if at_s[-1] - at_s[0] > 1:

@@ -30,8 +30,7 @@ def caveats(capture: Capture, body: Body, summary: Mapping[str, Any]) -> Iterato
             f"The robot is silent for {duration_s - heard_s:.1f} of {duration_s:.1f} s. Means, "
             "distance and energy cover the rest, and the track goes on from where it stopped."
         )
-    if capture.steps_back:
-        yield "The log's time steps back, as if two were joined; the step has been closed up."
+    yield from capture.timestamps.notes()
     if summary["bus1_load"] is None:
         yield "The log holds nothing of bus 1, so the gait is unknown."
     if summary["bus2_load"] is None:

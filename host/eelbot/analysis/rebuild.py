@@ -1,28 +1,26 @@
 """From a log to a summary and a trace."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from ..logs import Frames
-from ..logs.notes import notes_beside
 from ..logs.reading import Log
 from ..logs.recognition import count_unknown
 from ..report import sample_period_ms
 from ..robot import Robot
+from ..timeline import Timeline
 from ..trace import Event, Series, Trace
 from . import buses
 from .body import Body
-from .capture import Capture
+from .capture import Capture, read_capture
 from .gait import broadcast_gait
 from .head import Head
 from .layout import fitting_robot
 from .notes import caveats, robot_caveats
 from .series import STEP_S, figure, integral, mean, smoothed
-from .story import read_journal
 
 _FORMAT = 1
 _SPEED_SAMPLES = 9  # for the plot: the compass's noise shakes the whole body
@@ -35,6 +33,7 @@ class Analysis:
     robot: Robot
     summary: dict[str, Any]
     trace: Trace
+    whole: Timeline  # of all the log, where the rest is of a part
 
 
 def analyse(
@@ -44,38 +43,31 @@ def analyse(
     end_s: float | None = None,
     on_progress: Callable[[float], None] = lambda _: None,
 ) -> Analysis:
-    """Rebuild a run, or the part between two times after the log's first frame.
+    """Rebuild a run, or the part between two times on the run's clock.
 
     With no robot, it is the default one at the size that the log shows. `InputError` means that
     the log has no frames of this robot there, or too many, or those of another robot.
     """
 
-    def parts() -> Iterator[Frames]:
-        for frames in log.robot_frames():
-            on_progress(log.progress)
-            yield frames
-
-    capture = Capture(str(log.path), parts(), start_s, end_s)
+    capture = read_capture(log, start_s, end_s, on_progress)
     is_given, robot = robot is not None, fitting_robot(capture, robot)
     period_ms = sample_period_ms(capture.end_s - capture.start_s, robot.vertebrae)
     stride = math.ceil(period_ms / round(1000 * STEP_S))
     head, traffic = Head(capture, robot), buses.Traffic(capture)
-    body, journal = Body(capture, robot, head, stride), read_journal(capture, robot)
+    body, timeline = Body(capture, robot, head, stride), capture.timeline(robot)
+    whole = capture.timeline(robot, is_whole=True)
 
     figures = _figures(capture, robot, head, body, traffic)
     summary: dict[str, Any] = {
         "format": _FORMAT,
         "source": "frames",
         **{key: figure(value) for key, value in figures.items()},
-        "final_state": journal.state or None,
-        "faults": journal.faults,
-        "warnings": journal.warnings,
-        "refusals": journal.refusals,
+        **timeline.summary(),
         "gait": broadcast_gait(capture),
         "motors": body.motors,
-        "bus_health": buses.bus_health(capture, robot),
+        "bus_health": buses.bus_health(capture, robot, whole),
         **buses.link(capture),
-        "silences": buses.silences(capture, robot, traffic),
+        "silences": timeline.silences,
         "frames": len(capture.frames),
         "unknown": count_unknown(capture.frames),
         "error_frames": log.counts.error_frames,
@@ -87,13 +79,8 @@ def analyse(
         *caveats(capture, body, summary),
         *log.notes,
     ]
-    events = [*journal.events, *_gap_events(capture, summary["silences"])]
-    events += [
-        Event(note.t_s, "note", note.text)
-        for note in notes_beside(log.path)
-        if (start_s or 0) <= note.t_s <= (end_s or math.inf)
-    ]
-    return Analysis(robot, summary, _trace(capture, robot, head, body, traffic, stride, events))
+    trace = _trace(capture, robot, head, body, traffic, stride, timeline.all_events())
+    return Analysis(robot, summary, trace, whole)
 
 
 def _figures(
@@ -125,13 +112,6 @@ def _figures(
     }
 
 
-def _gap_events(capture: Capture, silences: list[dict[str, Any]]) -> Iterator[Event]:
-    for silence in silences:
-        yield Event(silence["t_s"], "gap", "{source} silent for {for_s:.2f} s".format(**silence))
-    for t_s in capture.restarts_s:
-        yield Event(round(t_s, 3), "gap", "the head's clock starts again")
-
-
 def _trace(
     capture: Capture,
     robot: Robot,
@@ -139,7 +119,7 @@ def _trace(
     body: Body,
     traffic: buses.Traffic,
     stride: int,
-    events: list[Event],
+    events: tuple[Event, ...],
 ) -> Trace:
     def averaged(values: Series) -> Series:
         """Picking samples would alias the stroke."""
@@ -160,5 +140,5 @@ def _trace(
         electrical_power_w=averaged(body.electrical_w),
         battery_v=head.battery_v[::stride],
         bus_load=np.column_stack([averaged(load) for load in traffic.load.T]),
-        events=tuple(sorted(events, key=lambda event: event.t_s)),
+        events=events,
     )

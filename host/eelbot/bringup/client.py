@@ -11,11 +11,11 @@ from eelfw.core.drive.motor_test import LEAD_SAMPLES
 from eelfw.core.ports import CHANNELS
 
 from ..errors import EelError
-from ..journal import board_name
 from ..protocol.choices import PROBE, VERDICT
 from ..protocol.frames import PROBE_REPLY, PROBE_REQUEST, PROBE_SAMPLE
 from ..protocol.pilot import RawFrame, is_sealed, seal
 from ..settings.client import Connection
+from ..timeline import board_name
 from .capture import Capture
 from .motors import WiredMotor
 

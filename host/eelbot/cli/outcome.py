@@ -4,6 +4,8 @@ import json
 import string
 import subprocess
 import sys
+import textwrap
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,19 +17,25 @@ from .options import INTERRUPTED
 
 # A part is left out if a figure of it is unknown.
 _ROWS = {
-    "swam": ["{distance_m:.1f} m in {duration_s:g} s", "{speed_m_s:.2f} m/s in the last quarter"],
+    "swam": ["{distance_m:.1f} m {span}"],
+    "mean": [
+        "{mean_speed_m_s:.2f} m/s",
+        "{electrical_power_w:.1f} W into the motors",
+        "{mechanical_power_w:.1f} W at the cranks",
+        "{endurance_min:.0f} min on a charge",
+    ],
+    "steady": [
+        "{speed_m_s:.2f} m/s",
+        "{steady_electrical_power_w:.1f} W into the motors",
+    ],
     "tracking": [
         "{tracking_rms_deg:.2f} deg rms on the worst motor",
         "clocks within {sync_error_ms:.3f} ms",
     ],
-    "power": [
-        "{mechanical_power_w:.1f} W at the cranks",
-        "{electrical_power_w:.1f} W into the motors",
-        "{endurance_min:.0f} min on a charge",
-    ],
     "buses": ["{bus1_load:.1%} and {bus2_load:.1%} loaded"],
-    "state": ["{final_state}"],
 }
+_SPANS = {"steady": ", in the last quarter"}
+_WIDTH = 90  # of a row's text
 
 
 def conclude(
@@ -54,6 +62,10 @@ def open_in_browser(address: str) -> None:
 
 
 def describe(summary: dict[str, Any], report: Path) -> str:
+    from ..report.problems import measured_span
+
+    summary = summary | {"span": measured_span(summary)}
+
     def is_known(part: str) -> bool:
         keys = (key for _, key, _, _ in string.Formatter().parse(part) if key)
         return all(summary.get(key) is not None for key in keys)
@@ -62,22 +74,34 @@ def describe(summary: dict[str, Any], report: Path) -> str:
         (label, ", ".join(part.format(**summary) for part in parts if is_known(part)))
         for label, parts in _ROWS.items()
     ]
-    lines += _troubles(summary)
+    lines = [(label, text + _SPANS.get(label, "")) for label, text in lines if text]
+    lines += [("state", _state(summary)), *_problems(summary)]
     if results := summary.get("expect"):
         lines.append(("expected", f"{sum(r['met'] for r in results)} of {len(results)} met"))
     lines.append(("report", str(report)))
     return "\n".join(f"{label:9}{text}" for label, text in lines if text)
 
 
-def _troubles(summary: dict[str, Any]) -> list[tuple[str, str]]:
-    from ..journal import describe_fault
-    from ..protocol.choices import FAULT, RESULT
+def _state(summary: dict[str, Any]) -> str:
+    at_end = summary["final_state"]
+    text = (state := summary.get("last_state", at_end)) or "unknown"
+    if at_end and state != at_end:
+        text += f", after the run's own disarm; {at_end} at the scenario's end"
+    if unheard_s := summary["unheard_s"]:
+        text += (
+            f"; the head was not heard for {unheard_s:g} s, so a fault in that time may not show"
+        )
+    return text
 
-    lines = [("fault", f"{describe_fault(f)} at {f['t_s']:.2f} s") for f in summary["faults"]]
-    if summary["faults"]:
-        lines.append(("remedy", FAULT.remedy_of(summary["faults"][0]["name"])))
-    lines += [("warning", "{name} at {t_s:.2f} s".format(**w)) for w in summary["warnings"]]
-    for refusal in summary["refusals"]:
-        text = "{action} at {t_s:.2f} s: {name} ({source}). ".format(**refusal)
-        lines.append(("refused", text + (RESULT.remedy_of(refusal["name"]) or "Check the link.")))
-    return lines
+
+def _problems(summary: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    from ..report.problems import told_problems
+
+    for one in told_problems(summary):
+        yield one.label, f"{one.title} {one.when}"
+        yield from (("", line) for line in textwrap.wrap(one.cause, _WIDTH))
+        yield from (("", f"with it: {related.title} {related.when}") for related in one.related)
+        yield "remedy", one.remedy
+    for event in summary["host_events"]:
+        if event["kind"] != "command":
+            yield "host", "{text}, at {t_s:.2f} s".format(**event)

@@ -82,6 +82,8 @@ def replay(
         )
     for damage in log.damage:
         warn(f"{log.path}, {damage}")
+    for note in (*log.notes, *playback.timestamps.notes()):
+        warn(f"{log.path}: {note}")
     with where.open(robot) as wire, progress("Replaying", playback.duration_s) as show_time:
         played = playback.play(wire, speed or 1.0, show_time)
     for name in played.refusals:

@@ -96,15 +96,7 @@ def _describe(summary: dict[str, Any], out: Path) -> str:
     gait = [f"{one.label} {one.text}" for one in settings if one.is_varied]
     gait += textwrap.wrap(steady, _WIDTH)
     rows += zip(["gait", *[""] * len(gait)], gait, strict=False)
-    if summary["mean_speed_m_s"] is not None:
-        rows.append(("speed", "{mean_speed_m_s:.2f} m/s on average".format(**summary)))
     if summary["energy_wh"] is not None:
         energy = "{energy_wh:.3f} Wh from the battery, at {battery_power_w:.1f} W"
         rows.append(("energy", energy.format(**summary)))
-    if silences := summary["silences"]:
-        longest = max(silences, key=lambda silence: silence["for_s"])
-        more = f", and {len(silences) - 1} more" if silences[1:] else ""
-        rows.append(
-            ("silent", "{source} for {for_s:.2f} s from {t_s:.2f} s".format(**longest) + more)
-        )
     return "\n".join([*(f"{label:9}{text}" for label, text in rows), describe(summary, out)])

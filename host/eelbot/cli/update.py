@@ -122,7 +122,7 @@ def _describe(results: "list[BoardResult]", version: str) -> str:
 
 
 def _name(board: "BoardResult") -> str:
-    from ..journal import board_name
+    from ..timeline import board_name
 
     return board_name(board.node)
 

@@ -1,21 +1,21 @@
 """What is wrong with the robot, in plain words."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
-from ..journal import board_name
 from ..live.status import STALE_S
-from ..protocol.choices import DRIVE, FAULT, STATE, WARNINGS
-from ..protocol.frames import EFFORT, HEAD_STATUS, NODE_STATUS, TRACKING, WARNING_FRAMES
+from ..protocol.choices import DRIVE, FAULT, STATE
+from ..protocol.frames import EFFORT, HEAD_STATUS, NODE_STATUS, TRACKING
 from ..protocol.schema import Reason
 from ..robot import Robot
+from ..timeline import Problem, Timeline
 from ..trace import Event
 from .tape import Tape
 
 _ESTOP = Reason(
     "emergency_stop", "Somebody stopped the robot, and its motors are off.", "When safe, clear."
 )
-CONDITIONS = ("leak", "battery_flat", "hull_pressure", "too_deep")  # faults that may persist
 _DOING = {
     "off": "Motors off",
     "running": "Driving",
@@ -27,36 +27,40 @@ _HOT, _STRAINED = 0.7, 0.5  # as the head reckons them
 
 
 def plain(name: str) -> str:
-    return name.replace("_", " ").replace("bus1", "bus 1").replace("bus2", "bus 2").capitalize()
+    words = name.replace("_", " ").replace("bus1", "bus 1").replace("bus2", "bus 2")
+    return words[:1].upper() + words[1:]
 
 
 def in_plain_words(event: Event) -> Event:
-    """From a journal, which uses the protocol's names."""
-    text = event.text.removeprefix("warning: ").replace("estop", _ESTOP.name)
-    return Event(event.t_s, event.kind, plain(text))
+    """From a timeline, which uses the protocol's names."""
+    text = _ESTOP.name if event.text == "estop" else event.text
+    return event if event.kind == "note" else replace(event, text=plain(text))
 
 
 def alert(level: str, reason: Reason, where: str | None = None) -> dict[str, Any]:
     words = {"title": plain(reason.name), "cause": reason.cause, "remedy": reason.remedy}
-    return {"level": level, "where": where, **words}
+    more: dict[str, Any] = {"t_s": None, "consequences": [], "is_lasting": False}
+    return {"level": level, "name": reason.name, "where": where, **words, **more}
 
 
-def warning_flags(tape: Tape, t_s: float) -> dict[str, Any]:
-    return {name: on for frame in WARNING_FRAMES for name, on in tape.latest(frame, 0, t_s).items()}
-
-
-def alerts(tape: Tape, robot: Robot, t_s: float) -> Iterator[dict[str, Any]]:
-    """The first cause first."""
-    head, flags = tape.latest(HEAD_STATUS, 0, t_s), warning_flags(tape, t_s)
-    first = FAULT.name_of(head.get("fault", 0))
-    if first != "none":
-        yield alert("fault", _reason(first), _place(robot, head["fault_node"], head["fault_motor"]))
-    if head and STATE.name_of(head["state"]) == "estop":
-        yield alert("fault", _ESTOP)
-    for name in CONDITIONS:
-        if flags.get(name) and name != first:
-            yield alert("fault", _reason(name))
-    yield from (alert("warning", warning) for warning in WARNINGS if flags.get(warning.name))
+def alerts(tape: Tape, timeline: Timeline, t_s: float) -> list[dict[str, Any]]:
+    """The most urgent first."""
+    found = [
+        alert(one.level, replace(one.reason, name=one.name), _place(one))
+        | {
+            "t_s": one.t_s,
+            "is_lasting": t_s < one.sensed_until_s,
+            "consequences": [
+                plain(effect.text)
+                for effect in timeline.consequences(one)
+                if effect.t_s <= t_s and effect.level == "fault"
+            ],
+        }
+        for one in timeline.present(t_s)
+    ]
+    if (head := tape.latest(HEAD_STATUS, 0, t_s)) and STATE.name_of(head["state"]) == "estop":
+        found.insert(sum(one["level"] == "fault" for one in found), alert("fault", _ESTOP))
+    return found
 
 
 def vertebrae(tape: Tape, robot: Robot, t_s: float) -> Iterator[dict[str, Any]]:
@@ -104,15 +108,8 @@ def _worst(signals: dict[str, Any], kind: str, is_driving: bool) -> float | None
     return round(max(abs(signals[f"q{m}_{kind}"]) for m in (1, 2, 3)), 3) if is_fresh else None
 
 
-def _reason(name: str) -> Reason:
-    unknown = Reason(name, "The firmware is newer than this program.", "Update eelbot.")
-    return next((reason for reason in FAULT.reasons if reason.name == name), unknown)
-
-
-def _place(robot: Robot, node: int, motor: int) -> str | None:
-    motors = robot.motors_of(min(node, robot.nodes))
-    if not 0 < motor <= len(motors):
-        return board_name(node) if node else None
-    if node == 0:
-        return ("port fin", "starboard fin")[motor - 1]
-    return "vertebra {} motor {}".format(*motors[motor - 1])
+def _place(problem: Problem) -> str | None:
+    if problem.place.get("vertebra") == 0:
+        return ("port fin", "starboard fin")[problem.place["motor"] - 1]
+    place = " ".join(f"{key} {number}" for key, number in problem.place.items())
+    return place or (problem.source if problem.node else None)

@@ -106,7 +106,6 @@ class Helm:
             if (answer := seat.session.pilot.answers.popleft()).result != "done":
                 text = _explain(answer)
                 seat.pilot.tell("refused", text)
-                self._on_event("refusal", text)
                 if answer.result == "no_answer":  # It may yet arrive; a disarm must follow it.
                     return self.release(seat.pilot, "A command went unanswered")
         if why := self._reason_to_unseat(seat):

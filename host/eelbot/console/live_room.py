@@ -8,7 +8,6 @@ from typing import Any
 
 from ..protocol.schema import Reason
 from ..robot.protections import protections_off
-from ..trace import Event
 from .health import alert
 from .helm import Helm, RefusedError
 from .logbook import Logbook
@@ -69,8 +68,8 @@ class LiveRoom(Room):
 
     def _look(self, t_s: float) -> dict[str, Any]:
         assert self.picture and self._tether.folder
-        self._logbook.follow(t_s)
-        self.picture.track.extend(t_s - _SETTLED_S)
+        self.picture.timeline = self._logbook.follow(t_s)
+        self.picture.track.extend(self._tether.clock.heard_s - _SETTLED_S)
         robot = self.picture.at(t_s)
         if failure := self._tether.folder.recorder.failure:
             remedy = "Come home, make room on the disk, and restart the console."
@@ -112,6 +111,3 @@ class LiveRoom(Room):
 
     def _time_s(self, asked_s: float | None) -> float:
         return self._tether.t_s() or 0.0
-
-    def _events(self) -> list[Event]:
-        return self._logbook.events()

@@ -20,6 +20,7 @@ from ..protocol.frames import (
 )
 from ..robot import Robot
 from ..robot.kinematics import possible_poses
+from ..timeline import Observations, Timeline
 from . import health
 from .guidance import homing_progress, next_action
 from .instruments import readings
@@ -31,6 +32,7 @@ from .track import Track
 class Picture:
     def __init__(self, tape: Tape, robot: Robot) -> None:
         self.tape, self.robot = tape, robot
+        self.timeline = Timeline(Observations(), robot, 0)  # Its room keeps it up to date.
         self.track = Track(tape, robot)
         self.plots = Plots(tape, robot)
 
@@ -52,7 +54,7 @@ class Picture:
             "state": STATE.name_of(head["state"]) if head else None,
             "age_s": round(head["age_s"], 2) if head else None,
             "is_driving": any(one.get("drive") and one["age_s"] <= STALE_S for one in boards),
-            "alerts": list(health.alerts(tape, robot, t_s)),
+            "alerts": health.alerts(tape, self.timeline, t_s),
             "next": next_action(tape, t_s, nodes),
             "homing": homing_progress(tape, t_s),
             "readings": readings(tape, robot, t_s),

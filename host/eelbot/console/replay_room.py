@@ -1,24 +1,16 @@
 """The console of a log. Each page has its own place in it, and nothing is sent anywhere."""
 
-import math
-import re
 import time
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ..analysis.capture import Capture
+from ..analysis.capture import read_capture
 from ..analysis.layout import fitting_robot, wrong_file
-from ..analysis.story import read_journal
-from ..logs import Frames
-from ..logs.notes import notes_beside
 from ..logs.reading import Log
 from ..protocol.schema import Reason
 from ..robot import Robot
-from ..trace import Event, most_needed
-from .health import alert, in_plain_words
-from .logbook import MOST_EVENTS
+from .health import alert
 from .messages import Look, Message
 from .page import Page
 from .picture import Picture
@@ -26,10 +18,9 @@ from .room import Room
 from .tape import Tape
 from .tether import LOST_S
 
-_STICK_MOVE = re.compile(r"(broadcast, )?\w+ = ")
 _YEAR_2000_S = 946_684_800  # An earlier timestamp is no date.
 
-Span = tuple[float | None, float | None]  # The page's times count from its start.
+Span = tuple[float | None, float | None]
 
 
 class ReplayRoom(Room):
@@ -42,35 +33,21 @@ class ReplayRoom(Room):
         on_progress: Callable[[float], None],
     ) -> None:
         super().__init__(hello | {"source": str(log.path)}, {})
-
-        def parts() -> Iterator[Frames]:
-            for frames in log.robot_frames():
-                on_progress(log.progress)
-                yield frames
-
-        capture = Capture(str(log.path), parts(), *span_s)
+        capture = read_capture(log, *span_s, on_progress)
         robot, tape = fitting_robot(capture, given), Tape()
         self.doubt = wrong_file(log, capture, robot)
-        first_s = float(capture.frames["t_s"][0])
-        # By the log's clock, which is that of the notes and of any video.
-        t_s = capture.frames["t_s"] - first_s
-        tape.add_log(t_s, capture.frames)
-        self._path, self._duration_s = log.path, float(t_s.max())
-        notes = [Event(note.t_s, "note", note.text) for note in notes_beside(log.path)]
-        told = read_journal(capture, robot).events
-        # The sticks have their own display, and would bury the rest.
-        story = [in_plain_words(one) for one in told if not _STICK_MOVE.match(one.text)]
-        events = [replace(one, t_s=round(one.t_s - capture.start_s, 3)) for one in story + notes]
-        # A note may come long after the last frame, to say why the link died.
-        last_s = math.inf if span_s[1] is None else self._duration_s + LOST_S
-        within = [one for one in events if 0 <= one.t_s <= last_s]
-        self._story = most_needed(within, MOST_EVENTS)
+        frames = capture.clock.stamped(capture.frames)
+        tape.add_log(frames["t_s"], frames)
+        self._path = log.path
+        self._start_s, self._end_s = capture.start_s, round(capture.end_s, 3)
         picture = Picture(tape, robot)
-        picture.track.extend(self._duration_s)
+        picture.timeline = capture.timeline(robot)
+        picture.track.begin_at(self._start_s)
+        picture.track.extend(self._end_s)
+        span = {"start_s": self._start_s, "duration_s": round(self._end_s - self._start_s, 3)}
+        first_s = capture.clock.first_log_s
         start_utc_s = first_s if first_s > _YEAR_2000_S else None
-        self._begin(
-            picture, {"folder": None, "start_utc_s": start_utc_s, "duration_s": self._duration_s}
-        )
+        self._begin(picture, {"folder": None, "start_utc_s": start_utc_s, **span})
 
     async def step(self) -> None:
         pass
@@ -89,14 +66,14 @@ class ReplayRoom(Room):
         robot = self.picture.at(t_s)
         if self.doubt:
             robot["alerts"].append(alert("warning", Reason("robot_file", self.doubt, "")))
-        is_lost = (t_s if robot["age_s"] is None else robot["age_s"]) > LOST_S
+        is_lost = (t_s - self._start_s if robot["age_s"] is None else robot["age_s"]) > LOST_S
         cause = "The log holds nothing from the head here." if is_lost else None
         return {
             "type": "view",
             "clock_s": time.monotonic(),
             "t_s": t_s,
             "pages": len(self.pages),
-            "events": len(self._story),
+            "events": 1,
             "link": {"state": "lost" if is_lost else "up", "cause": cause},
             "helm": None,
             "recording": False,
@@ -104,7 +81,4 @@ class ReplayRoom(Room):
         }
 
     def _time_s(self, asked_s: float | None) -> float:
-        return min(asked_s or 0.0, self._duration_s)
-
-    def _events(self) -> list[Event]:
-        return self._story
+        return min(max(asked_s or 0.0, self._start_s), self._end_s)

@@ -11,11 +11,14 @@ from typing import Any
 
 from aiohttp import web
 
-from ..trace import Event
+from ..trace import most_needed
+from .health import in_plain_words
 from .messages import Gait, Look, Message, Plot
 from .page import Page, to_text
 from .picture import Picture
 from .presets import gait_controls
+
+_MOST_EVENTS = 1000
 
 
 class Room(ABC):
@@ -42,9 +45,6 @@ class Room(ABC):
 
     @abstractmethod
     def _time_s(self, asked_s: float | None) -> float: ...
-
-    @abstractmethod
-    def _events(self) -> list[Event]: ...
 
     def _on_leaving(self, page: Page) -> None:  # noqa: B027
         pass
@@ -89,11 +89,14 @@ class Room(ABC):
         elif isinstance(message, Look) and message.type == "track":
             page.ask("track", lambda: self._track(message))
         elif message.type == "events":
-            page.ask(
-                "events", lambda: {"type": "events", "events": list(map(vars, self._events()))}
-            )
+            page.ask("events", self._events)
         else:
             self._obey(page, message)
+
+    def _events(self) -> dict[str, Any]:
+        """The sticks have their own display, and would bury the rest."""
+        events = most_needed(self.picture.timeline.events, _MOST_EVENTS) if self.picture else []
+        return {"type": "events", "events": [vars(in_plain_words(event)) for event in events]}
 
     def _plot(self, asked: Plot) -> dict[str, Any]:
         shown = {

@@ -10,7 +10,6 @@ import numpy as np
 import tomli_w
 
 from ..analysis.capture import Columns
-from ..analysis.gait import shape, steered, stick
 from ..analysis.series import changes
 from ..errors import InputError
 from ..files.reading import MAX_FILE_BYTES, to_toml
@@ -22,6 +21,7 @@ from ..output import OutputFolder
 from ..protocol.choices import ACTION, RESULT, STATE
 from ..protocol.frames import HEAD_STATUS, OPERATOR_ACTION, OPERATOR_GAIT, OPERATOR_STEERING
 from ..protocol.pilot import Sticks
+from ..protocol.sticks import shape, steered, stick
 from ..robot import Robot
 from ..trace import Series
 

@@ -2,16 +2,18 @@
 
 import math
 import threading
+from collections import deque
 from collections.abc import Callable
 from typing import Any
 
 from ..destination import Destination
 from ..errors import EelError, InputError
+from ..live.clock import LiveClock
 from ..live.dive import Dive
 from ..live.folder import LiveFolder
 from ..live.session import Session
 from ..live.survey import told_digest
-from ..live.wire import Message, Wire, is_ours, now_s
+from ..live.wire import Message, Wire, is_ours
 from ..protocol.frames import HEAD_STATUS, IDENTITY
 from ..robot import Robot
 from .messages import LONGEST_PLOT_S
@@ -33,6 +35,9 @@ class Tether:
         facts: dict[str, Any],
     ) -> None:
         self.tape = Tape(LONGEST_PLOT_S)
+        self.clock = LiveClock()
+        self.arrivals: deque[tuple[float, Message]] = deque()  # for the logbook to take
+        self._keeping = threading.Lock()
         self.session: Session | None = None  # whenever a wire is open
         self.robot: Robot | None = None  # Like the next two, known from the first contact on.
         self.folder: LiveFolder | None = None
@@ -61,8 +66,8 @@ class Tether:
         return (session.watch.age_s(HEAD_STATUS) or 0) < LOST_S
 
     def t_s(self) -> float | None:
-        """On the tape and in the log."""
-        return None if self.start_utc_s is None else now_s() - self.start_utc_s
+        """On the run's clock, as the tape and the timeline are."""
+        return self.clock.now_s()
 
     def shown(self) -> dict[str, Any]:
         if self.is_up:
@@ -148,7 +153,10 @@ class Tether:
 
     def _keep(self, messages: list[Message]) -> None:
         assert self.folder
-        self.folder.recorder.add(messages)
-        for one in filter(is_ours, messages):
-            self.start_utc_s = self.start_utc_s or one.timestamp
-            self.tape.add(one.timestamp - self.start_utc_s, one.arbitration_id, one.data)
+        with self._keeping:  # What is sent comes from any thread.
+            self.folder.recorder.add(messages)
+            for one in filter(is_ours, messages):
+                t_s = self.clock.stamp(one)
+                self.start_utc_s = self.start_utc_s or one.timestamp
+                self.tape.add(t_s, one.arbitration_id, one.data)
+                self.arrivals.append((t_s, one))

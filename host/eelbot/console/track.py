@@ -36,6 +36,11 @@ class Track:
         self._count = 0
         self._north_east_m = np.zeros(2)
 
+    def begin_at(self, t_s: float) -> None:
+        """For a part of a log. Call it before `extend`."""
+        self._count = int(t_s / _POINT_S)
+        self._ring_m[:, :2] = 0
+
     def extend(self, until_s: float) -> None:
         while (count := min(int(until_s / _POINT_S) + 1 - self._count, _PIECE_POINTS)) > 0:
             steps = np.arange(

@@ -18,7 +18,6 @@ from ..deploy.bundle import BOARD_ARCH, Bundle, build_bundle
 from ..deploy.flashing import flash_board
 from ..deploy.update.live import WireConnection
 from ..errors import EelError
-from ..journal import board_name
 from ..live.adapter import Adapter
 from ..live.wire import Wire
 from ..protocol.frames import FRAMES
@@ -28,6 +27,7 @@ from ..settings.flash import FlashReader
 from ..sim.hardware.drivers import STEP_NS
 from ..sim.local import LocalFirmware
 from ..sim.simulation import Simulation
+from ..timeline import board_name
 from .bench import Bench, Interrupted
 from .bridge import Bridge
 from .rig import Rig

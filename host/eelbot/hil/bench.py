@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from ..bringup.client import ProbeClient
-from ..journal import board_name
 from ..logs import Frames
 from ..protocol.choices import DRIVE, FAULT, RESULT, STATE
 from ..protocol.frames import ESTOP, GAIT, HEAD_FINS, HEAD_STATUS, NODE_STATUS, OPERATOR_GAIT
 from ..protocol.pilot import Pilot, RawFrame, Sticks
 from ..protocol.schema import Frame
 from ..sim.simulation import Simulation
+from ..timeline import board_name
 from .bridge import Bridge
 from .findings import CheckFailed, told
 from .rig import Rig

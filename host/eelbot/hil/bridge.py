@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Collection
 
 from ..errors import EelError
-from ..journal import board_name
 from ..live.wire import Wire, is_ours, message
 from ..protocol.frames import ESTOP, IDENTITY, MAX_VERTEBRAE
 from ..sim.simulation import Simulation
+from ..timeline import board_name
 
 _LISTEN_S = 0.4  # Every board tells its identity in that time.
 _STOPS = 5

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from ..errors import EelError
-from ..journal import board_name
 from ..protocol.schema import Choices
+from ..timeline import board_name
 
 Status = Literal["passed", "failed", "not run"]
 

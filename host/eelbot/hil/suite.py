@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from ..bringup.client import ProbeError
 from ..errors import EelError
-from ..journal import board_name
 from ..protocol.choices import VERDICT
+from ..timeline import board_name
 from .bench import Bench, Interrupted
 from .checks import direction, homing, presence, step, stopping, swimming
 from .findings import CheckFailed, Finding, Findings, told

@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from ..journal import board_name
 from ..report import page
 from ..report.offline import filled_page
+from ..timeline import board_name
 from .findings import Finding
 from .rig import Rig
 from .suite import Outcome

@@ -39,7 +39,7 @@ class LiveRobot:
     def __init__(self, dive: Dive, timeout_s: float) -> None:
         self._dive = dive
         self._session = dive.session
-        self._timeout = ScriptTimeout(dive.session, timeout_s)
+        self._timeout = ScriptTimeout(dive.session, timeout_s, dive.add_event)
         self._is_closed = False
         # Not `atexit`, which would wait for the script's other threads.
         threading.Thread(target=self._watch_the_script, daemon=False).start()

@@ -81,6 +81,10 @@ class Dive:
         self.folder = LiveFolder(destination, tables, facts)
         self.session.on_messages = self.folder.recorder.add
 
+    def add_event(self, kind: str, text: str) -> None:
+        if self.folder:
+            self.folder.add_event(kind, text)
+
     def check_record(self, destination: Destination) -> None:
         """Refuse a folder that would file another robot. Call it after `read_settings`."""
         if not (path := destination.staying_robot_file()):

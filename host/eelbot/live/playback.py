@@ -8,11 +8,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ..analysis.clock import RunClock
 from ..errors import InputError
 from ..logs import OPERATOR_BUS
 from ..logs.buses import bus_of
 from ..logs.reading import Log
 from ..logs.records import Records, is_classic_data
+from ..logs.timestamps import Timestamps
 from ..protocol import frames
 from ..protocol.choices import RESULT
 from ..protocol.pilot import untimed
@@ -36,11 +38,14 @@ class Played:
 
 
 class Playback:
-    """The frames from `start_s` to `end_s` after the log's first. It reads them once, to check."""
+    """The frames from `start_s` to `end_s` on the run's clock. It reads them first, to check."""
 
     def __init__(self, log: Log, start_s: float = 0.0, end_s: float = math.inf) -> None:
         self._log = log
         self._span_s = start_s, end_s
+        is_whole = self._span_s == (0, math.inf)
+        self._clock = None if is_whole else RunClock(Timestamps().repaired(log.robot_frames()))
+        self.timestamps = Timestamps()
         self._action_number: float | None = None  # the last that a head acknowledged
         self.has_commands = False  # frames that could move a robot, or change it
         first_s, last_s = math.nan, -math.inf
@@ -91,11 +96,13 @@ class Playback:
                 self._action_number = status["action_number"]
 
     def _chunks(self) -> Iterator[Records]:
-        zero_s = None
-        for records in self._log.chunks():
+        zero_s, (start_s, end_s), self.timestamps = None, self._span_s, Timestamps()
+        for records in self.timestamps.repaired(self._log.chunks()):
             zero_s = float(records["t_s"][0]) if zero_s is None else zero_s
-            t_s = np.round(records["t_s"] - zero_s, 6)
-            start_s, end_s = self._span_s
+            t_s = records["t_s"] - zero_s
+            if self._clock and self._clock.has_beats:
+                t_s = self._clock.head_s(records["t_s"])
+            t_s = t_s.round(6)
             if (is_kept := ((t_s >= start_s) | (start_s == 0)) & (t_s <= end_s)).any():
                 yield records[is_kept]
 

@@ -38,6 +38,7 @@ class Recorder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.written = 0  # frames
+        self.first_s: float | None = None  # the first frame's timestamp
         self.failure: EelError | None = None
         self._waiting: deque[str] = deque()
         self._is_closing = threading.Event()
@@ -45,6 +46,8 @@ class Recorder:
         self._thread.start()
 
     def add(self, messages: Iterable[Message]) -> None:
+        if self.first_s is None and (messages := list(messages)):
+            self.first_s = messages[0].timestamp
         if not self.failure and len(self._waiting) > _MOST_WAITING:
             self._fail("the disk has stalled for too long")
         if not self.failure:

@@ -15,7 +15,6 @@ from ..scenario import Scenario, load_scenario
 from ..stopping import stop_signals
 from .address import Address
 from .dive import Dive, refusal
-from .wire import now_s
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,7 @@ def run(
     warn: Callable[[str], None],
     is_robot_named: bool,
 ) -> Outcome:
-    """It ends disarmed, whatever happens. The summary covers the scenario, not that last ease."""
+    """It ends disarmed, whatever happens. The figures cover the scenario, not that last ease."""
     dive, failure = Dive.open(address, robot, warn, is_robot_named), None
     with ExitStack() as to_the_end:
         try:
@@ -42,14 +41,20 @@ def run(
             dive.session.take_control()
             dive.record(destination, scenario)
             assert dive.folder
-            stop, start_s = to_the_end.enter_context(stop_signals()), now_s()
+            stop, start_s = to_the_end.enter_context(stop_signals()), dive.session.watch.clock_s
             try:
                 # A log that begins with an arm can be neither replayed nor verified from there.
                 dive.session.shake_hands()
                 _play(dive, scenario, stop, show_time)
             except EelError as error:
                 failure = error
-            end_s, is_interrupted = now_s() - start_s, stop.is_set()
+            end_s, is_interrupted = dive.session.watch.clock_s - start_s, stop.is_set()
+            why = (
+                "Interrupted"
+                if is_interrupted
+                else f"The scenario {'failed' if failure else 'ended'}"
+            )
+            dive.folder.add_event("command", f"{why}: disarming")
         finally:
             dive.end()
         failure = failure or dive.folder.recorder.failure

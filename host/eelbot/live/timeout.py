@@ -4,7 +4,7 @@ import contextlib
 import logging
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from ..errors import EelError
 from .session import MOVING, Session
@@ -16,7 +16,10 @@ _log = logging.getLogger(__name__)
 class ScriptTimeout:
     """Disarms the robot once no call has been in progress for that long."""
 
-    def __init__(self, session: Session, timeout_s: float) -> None:
+    def __init__(
+        self, session: Session, timeout_s: float, on_event: Callable[[str, str], None]
+    ) -> None:
+        self._on_event = on_event
         self._session, self._timeout_s = session, timeout_s
         self._lock = threading.RLock()  # No call begins halfway through the disarm.
         self._calls = 0
@@ -47,6 +50,7 @@ class ScriptTimeout:
                 return
             cause = f"the script made no call for {self._timeout_s:g} s"
             self._news = EelError(f"the robot was disarmed: {cause}; pause with wait(), not sleep")
+            self._on_event("warning", f"{cause.capitalize()}: disarming")
             self._disarm()
         _log.warning(f"{cause}, so the robot was disarmed")
 

@@ -6,12 +6,6 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 _UNKNOWN = "\N{EN DASH}"
-_TROUBLES = (
-    ("faults", "Fault", "bad"),
-    ("refusals", "Refused", "warn"),
-    ("warnings", "Warning", "warn"),
-)
-_MOST_TROUBLES = 4
 
 
 class Figure(NamedTuple):
@@ -28,13 +22,6 @@ class Expectation(NamedTuple):
     is_met: bool
 
 
-class Trouble(NamedTuple):
-    label: str
-    tone: str
-    name: str
-    detail: str
-
-
 class Verdict(NamedTuple):
     text: str
     tone: str  # a CSS class: good, warn or bad
@@ -45,17 +32,18 @@ def headline_figures(summary: Mapping[str, Any]) -> list[Figure]:
         return fixed(summary.get(key), decimals, scale)
 
     loads = f"{number('bus1_load', 1, 100)} / {number('bus2_load', 1, 100)}"
-    at_cranks = f"mean; {number('mechanical_power_w', 1)} W mechanical"
-    from_battery = f"at {number('battery_power_w', 1)} W in all"
+    speed = f"last quarter; mean {number('mean_speed_m_s', 2)}"
+    power = f"last quarter; mean {number('electrical_power_w', 1)}"
+    from_battery = f"at the mean {number('battery_power_w', 1)} W in all"
     return [
-        Figure("Speed", number("speed_m_s", 2), "m/s", "last quarter"),
+        Figure("Speed", number("speed_m_s", 2), "m/s", speed),
         Figure("Distance", number("distance_m", 1), "m", f"in {number('duration_s', 1)} s"),
         Figure("Tracking error", number("tracking_rms_deg", 2), "deg rms", "worst motor"),
         Figure("Clock error", number("sync_error_ms", 3), "ms", "worst node"),
-        Figure("Motor power", number("electrical_power_w", 1), "W", at_cranks),
+        Figure("Motor power", number("steady_electrical_power_w", 1), "W", power),
         Figure("Endurance", number("endurance_min", 0), "min", from_battery),
         Figure("Bus load", loads, "%", "bus 1 / bus 2"),
-        Figure("Final state", summary.get("final_state") or _UNKNOWN, "", _fault_count(summary)),
+        _final_state(summary),
     ]
 
 
@@ -73,28 +61,22 @@ def expectations(summary: Mapping[str, Any]) -> list[Expectation]:
     return sorted(rows, key=lambda row: row.is_met)
 
 
-def troubles(summary: Mapping[str, Any]) -> list[Trouble]:
-    """The first few faults, refusals and warnings, and how many more there are of each."""
-    found = []
-    for key, label, tone in _TROUBLES:
-        rows = summary.get(key) or ()
-        for row in rows[:_MOST_TROUBLES]:
-            action = f"{row['action']}: " if "action" in row else ""
-            motor = f", vertebra {row['vertebra']} motor {row['motor']}," if "motor" in row else ""
-            detail = f"from {_plain(row.get('source'))}{motor} at {fixed(row.get('t_s'), 2)} s"
-            found.append(Trouble(label, tone, action + _plain(row.get("name")), detail))
-        if more := len(rows[_MOST_TROUBLES:]):
-            found.append(Trouble("", tone, "", f"and {_counted(more, key)} more"))
-    return found
-
-
 def verdicts(summary: Mapping[str, Any]) -> list[Verdict]:
     found = []
     if summary.get("interrupted"):
         found.append(Verdict("Interrupted before the end", "warn"))
-    for key, _, tone in _TROUBLES:
-        if summary.get(key):
-            found.append(Verdict(_counted(len(summary[key]), key), tone))
+    levels = [one["level"] for one in summary.get("problems") or ()]
+    warnings = sum(
+        one["count"] for one in summary.get("problems") or () if one["level"] == "warning"
+    )
+    counts = (
+        (levels.count("fault"), "faults", "bad"),
+        (len(summary.get("refusals") or ()), "refusals", "warn"),
+        (warnings, "warnings", "warn"),
+    )
+    found += [Verdict(_counted(count, plural), tone) for count, plural, tone in counts if count]
+    if unheard_s := summary.get("unheard_s"):
+        found.append(Verdict(f"Head not heard for {unheard_s:.1f} s", "warn"))
     rows = expectations(summary)
     if missed := sum(not row.is_met for row in rows):
         found.append(Verdict(f"Failed: {missed} of {len(rows)} expectations missed", "bad"))
@@ -109,9 +91,16 @@ def fixed(value: object, decimals: int, scale: float = 1) -> str:
     return f"{float(value) * scale:z.{decimals}f}".replace("-", "\N{MINUS SIGN}")
 
 
-def _fault_count(summary: Mapping[str, Any]) -> str:
-    faults = summary.get("faults")
-    return "" if faults is None else _counted(len(faults), "faults")
+def _final_state(summary: Mapping[str, Any]) -> Figure:
+    at_end = summary.get("final_state")
+    state, note = summary.get("last_state", at_end), ""
+    if (problems := summary.get("problems")) is not None:
+        note = _counted(sum(one["level"] == "fault" for one in problems), "faults")
+        note += " while heard" * bool(summary.get("unheard_s"))
+        state = state or "unknown"
+    if at_end and state != at_end:
+        note += f"; {at_end} until the run's disarm"
+    return Figure("Final state", state or _UNKNOWN, "", note)
 
 
 def _counted(count: int, plural: str) -> str:

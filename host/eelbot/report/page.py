@@ -14,6 +14,7 @@ from ..trace import Trace, most_needed
 from . import figures, rebuilt
 from .offline import plotly_js
 from .packing import packed_series
+from .problems import told_problems
 from .sampling import thinned
 
 _ASSETS = Path(__file__).with_name("assets")
@@ -62,7 +63,7 @@ def _render(title: str, robot: Robot, trace: Trace, summary: Mapping[str, Any]) 
         summary=summary,
         is_rebuilt=rebuilt.is_rebuilt(summary),
         gait=rebuilt.gait_settings(summary),
-        troubles=figures.troubles(summary),
+        problems=list(told_problems(summary)),
         verdicts=figures.verdicts(summary),
         figures=headline.headline_figures(summary),
         expectations=figures.expectations(summary),

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from . import figures
 from .figures import Figure, fixed
+from .problems import measured_span
 
 _GAIT = {
     "frequency_hz": ("frequency", " Hz"),
@@ -35,6 +36,8 @@ def headline_figures(summary: Mapping[str, Any]) -> list[Figure]:
 
     start_s = summary["start_s"]
     span = f"from {fixed(start_s, 1)} to {fixed(start_s + summary['duration_s'], 1)} s"
+    if "heard" in (measured := measured_span(summary)):
+        span = measured
     _, _, tracking, _, power, *rest = figures.headline_figures(summary)
     late = f"mean; {number('speed_m_s', 2)} in the last quarter"
     at_cranks = f"mean; about {number('mechanical_power_w', 1)} W mechanical"
@@ -42,7 +45,7 @@ def headline_figures(summary: Mapping[str, Any]) -> list[Figure]:
         Figure("Speed, estimated", number("mean_speed_m_s", 2), "m/s", late),
         Figure("Distance, estimated", number("distance_m", 1), "m", span),
         tracking,
-        power._replace(note=at_cranks),
+        power._replace(value=number("electrical_power_w", 1), note=at_cranks),
         Figure("Energy", number("energy_wh", 3), "Wh", "from the battery"),
         *rest,
     ]

@@ -60,6 +60,7 @@ def play(
             if not abs(samples.position_m).max() < 1e6:
                 raise EelError(f"the physics diverged before {world.now_ms / 1000:g} s")
             tally.add(samples)
+            simulation.hear(frames)
             if folder:
                 folder.add(samples, frames)
             on_part(samples, frames)
@@ -69,7 +70,7 @@ def play(
         is_cut_short = world.now_ms < end_ms and not is_open_ended
         summary = tally.summary(simulation, scenario.expect, runtime, is_cut_short)
         if folder:
-            folder.finish(summary, simulation.journal.events)
+            folder.finish(summary, simulation.timeline.all_events())
     return summary, folder.path if folder else None
 
 

@@ -53,7 +53,6 @@ class RealTime:
     def begin(self, simulation: Simulation, is_piloted: bool) -> None:
         self._simulation = simulation
         simulation.is_piloted = is_piloted
-        simulation.journal.reads_answers = not is_piloted
         simulation.uplink = bytearray() if self._terminal else None
         if self._wire:
             self._wire.receive(0)  # What was sent to a robot that did not exist yet is void.
@@ -103,11 +102,8 @@ class RealTime:
         for bus, ident, data in self._heard():
             inputs.append(Input(now_ms, bus, to_line(ident, data)))
             self._echoes.append((bus, ident, data))
-            simulation.journal.note_outside_frame(ident, data)
         for one in inputs:
             one.apply(simulation)
-        for ident, data in typed:
-            simulation.journal.note_outside_frame(ident, data)
         if typed:
             simulation.send(typed)
         return inputs

@@ -29,13 +29,14 @@ class Tally:
         series = {name: np.concatenate(parts) for name, parts in self._parts.items()}
         speed_m_s, electrical_w = series["speed_m_s"], series["electrical_power_w"]
         last_quarter = slice(len(speed_m_s) * 3 // 4, None)
-        world, journal = simulation.world, simulation.journal
+        world = simulation.world
         recorder = world.recorder
         mean_squares = recorder.squared_error_deg2 / np.maximum(recorder.driven_ticks, 1)[:, None]
         battery_w = series["battery_power_w"].mean()
         figures = {
             "duration_s": len(speed_m_s) * SAMPLE_MS / 1000,
             "speed_m_s": speed_m_s[last_quarter].mean(),
+            "mean_speed_m_s": speed_m_s.mean(),
             "distance_m": np.abs(speed_m_s).sum() * SAMPLE_MS / 1000,
             "tracking_rms_deg": np.sqrt(mean_squares.max()),
             "sync_error_ms": recorder.sync_error_ms if recorder.sync_error_ms >= 0 else None,
@@ -50,10 +51,7 @@ class Tally:
         summary: dict[str, Any] = {
             "format": _FORMAT,
             **{k: None if v is None else round(float(v), 5) + 0.0 for k, v in figures.items()},
-            "final_state": journal.state,
-            "faults": journal.faults,
-            "warnings": journal.warnings,
-            "refusals": journal.refusals,
+            **simulation.timeline.summary(),
             "runtime": runtime,
             "interrupted": interrupted,
         }

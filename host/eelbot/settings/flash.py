@@ -13,12 +13,12 @@ from eelfw.service.flash import PAGE_BYTES, Flash
 from eelfw.service.store import Store
 
 from ..errors import EelError
-from ..journal import board_name
 from ..protocol.choices import REPLY, REQUEST
 from ..protocol.frames import SETTING_REPLY, SETTING_REQUEST
 from ..protocol.pilot import RawFrame, is_sealed, seal
 from ..robot import Robot
 from ..robot.carried import CARRIED, carried_robot, unpacked
+from ..timeline import board_name
 from .client import Connection
 
 _PIECE_BYTES = 3

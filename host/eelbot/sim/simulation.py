@@ -12,7 +12,7 @@ from eelfw.core.can import codes
 
 from ..errors import EelError
 from ..jit import compiled_for
-from ..journal import Journal, board_name
+from ..logs import Frames
 from ..protocol.frames import HEAD_STATUS, OPERATOR_GAIT
 from ..protocol.pilot import Pilot, RawFrame
 from ..protocol.slcan import frames_in, to_line
@@ -20,12 +20,14 @@ from ..robot import Robot
 from ..scenario import Scenario
 from ..scenario.commands import Command
 from ..scenario.faults import Fault
+from ..timeline import Observations, Timeline, board_name
 from .external_frames import ExternalFrames
 from .faults import Saboteur
 from .hardware.drivers import STEP_NS
 from .hardware.tap import TimedFrame
 from .local import LocalFirmware
 from .micropython import Interpreter, RemoteFirmware
+from .status_feed import IDENTS, status_frames
 from .world import ARRIVED, BOOT_MS, SERVE, TICK, TRAPPED, World, run_compiled
 
 _STATUS_LINE = re.compile(b"t%03X.*?\r" % HEAD_STATUS.ident)
@@ -66,7 +68,10 @@ class Simulation:
         zeroed = scenario.start == "zeroed"
         self.world = World(robot, scenario.seed, zeroed, pose_rad)
         self.pilot = Pilot()
-        self.journal = Journal(robot)
+        self.observations = Observations()
+        self.observations.sees_boards = True
+        self._robot = robot
+        self._timeline: tuple[object, Timeline] | None = None
         self.external_frames = ExternalFrames(self.world)
         self.is_piloted = True  # Else the pilot is silent, and the link is somebody else's.
         self.uplink: bytearray | None = None  # Make it one, to collect all that the head writes.
@@ -86,6 +91,21 @@ class Simulation:
         except BaseException:
             self.close()
             raise
+
+    @property
+    def timeline(self) -> Timeline:
+        """So far. It has the commands and the silences only of frames that `hear` was given."""
+        seen = self.observations
+        heard_s = float(seen.heard_s.max(initial=0))
+        if not self._timeline or self._timeline[0] != (seen.count, heard_s):
+            now_s = self.world.now_ms / 1000
+            self._timeline = (seen.count, heard_s), Timeline(seen, self._robot, heard_s and now_s)
+        return self._timeline[1]
+
+    def hear(self, frames: Frames) -> None:
+        """Those that were taken from the tap."""
+        self.observations.note_senders(frames)
+        self.observations.note_changes(frames[~np.isin(frames["id"], IDENTS)])
 
     def advance(self, until_ms: int) -> None:
         """Take the recorder's samples and the tap's frames every `LONGEST_PART_MS` or sooner."""
@@ -160,7 +180,6 @@ class Simulation:
         if command.action:
             self.pilot.act(command.action, now_ms / 1000, command.vertebra or 0)
             self._next_send_ms = now_ms
-        self.journal.note_command(now_ms / 1000, command)
 
     def _run(self, until_ms: int) -> None:
         world, firmware = self.world, self.firmware
@@ -189,6 +208,8 @@ class Simulation:
         for frame in frames_in(b"".join(statuses[-1:] if self.pilot.is_steady else statuses)):
             self.pilot.hear(*frame)
         while self.pilot.answers:
-            self.journal.note_answer(t_s, self.pilot.answers.popleft())
-        if world.journal_feed.has_news:
-            world.journal_feed.tell(self.journal, t_s, world.head, world.nodes)
+            if (answer := self.pilot.answers.popleft()).result == "no_answer":
+                self.observations.unanswered.append((t_s, answer.action))
+        if world.status_feed.has_news:
+            world.status_feed.has_news = False
+            self.observations.note_changes(status_frames(t_s, world.head, world.nodes))

@@ -22,8 +22,8 @@ from .hardware.noise import Noise
 from .hardware.sensors import HeadSensors
 from .hardware.serial_line import SerialLine
 from .hardware.tap import Tap
-from .journal_feed import JournalFeed
 from .recorder import Recorder
+from .status_feed import StatusFeed
 
 BOOT_MS = -800  # long enough before time 0 for the longest robot's roll call
 ARRIVED, TICK, SERVE, BOOT, TRAPPED = range(5)  # why `run` returns
@@ -62,7 +62,7 @@ class World:
         self.hull = Hull(self.swimmer, robot)
         self.sensors = HeadSensors(self.head.sensors, self.swimmer, self.hull, robot, Noise(seeds))
         self.recorder = Recorder(self.swimmer, self.bus1, self.bus2, self.head, self.nodes)
-        self.journal_feed = JournalFeed(self.head, self.nodes)
+        self.status_feed = StatusFeed(self.head, self.nodes)
         self.now_ms = BOOT_MS  # the physics' time
         self.is_battery_failing = False
         self.is_remote = False  # The caller runs every board's ticks.
@@ -85,7 +85,7 @@ class World:
     def run(self, until_ms: int) -> int:
         """Advance to a time and return ARRIVED, or return sooner with what board `due` needs.
 
-        It also returns ARRIVED as soon as the journal's feed has news.
+        It also returns ARRIVED as soon as the status feed has news.
         For TICK its inputs are filled, and the caller fills its outputs and `has_ticked`.
         """
         while True:
@@ -111,7 +111,7 @@ class World:
 
     def _find_due(self, until_ms: int) -> bool:
         """Step the physics until some board's tick falls within the coming step."""
-        while self.now_ms < until_ms and not self.journal_feed.has_news:
+        while self.now_ms < until_ms and not self.status_feed.has_news:
             due, due_ns = _NOBODY, float((self.now_ms + 1) * STEP_NS)
             for number in range(len(self.boards)):
                 if self.boards[number].crystal.next_tick_ns < due_ns:
@@ -170,7 +170,7 @@ class World:
         self.now_ms += 1
         if self.now_ms >= 0:
             self.recorder.after_step(self.now_ms)
-            self.journal_feed.look()
+            self.status_feed.look()
 
 
 @entry

@@ -9,6 +9,7 @@ from ..analysis.layout import fitting_robot, wrong_file
 from ..errors import InputError
 from ..logs import Frames
 from ..logs.reading import Log
+from ..logs.timestamps import Timestamps
 from ..protocol.frames import GAIT, HEAD_STATUS
 from ..robot import Robot
 from .commands import KINDS, Commands
@@ -79,7 +80,7 @@ def _precedence(found: Divergence) -> tuple[float, float]:
 
 def _within_limits(log: Log) -> Iterator[Frames]:
     first_s, last_s = np.inf, -np.inf
-    for part in log.robot_frames():
+    for part in Timestamps().repaired(log.robot_frames()):
         first_s, last_s = min(first_s, part["t_s"].min()), max(last_s, part["t_s"].max())
         if last_s - first_s > _MOST_S or log.counts.frames > _MOST_FRAMES:
             limits = f"{_MOST_S} s and {_MOST_FRAMES:,} frames"

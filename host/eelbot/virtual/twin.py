@@ -1,4 +1,4 @@
-"""Keep the simulator's idle copy of a board's firmware as up to date as its `Journal` needs."""
+"""Keep the simulator's idle copy of a board's firmware as up to date as its `StatusFeed` needs."""
 
 from eelfw.core.can import codes
 from eelfw.core.can.frame import Frame

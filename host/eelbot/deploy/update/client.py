@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from eelfw.core.update.image import GROUP_WORDS
 
 from ...errors import EelError
-from ...journal import board_name
 from ...protocol.choices import ASK, PHASE, REPLY, REQUEST
 from ...protocol.frames import SETTING_REPLY, SETTING_REQUEST
 from ...protocol.pilot import RawFrame, is_sealed, seal
 from ...protocol.schema import Frame
 from ...protocol.update_frames import UPDATE_GAPS, UPDATE_REPLY, UPDATE_REQUEST
 from ...settings.client import Connection
+from ...timeline import board_name
 
 _STEP_S = 0.001  # An updater empties its FIFOs this often.
 _TURN_S = 0.01  # between frames that are sent blindly: slow enough for any link

@@ -8,13 +8,13 @@ from eelfw.core.update.image import PART_WORDS, WORD_BYTES
 from eelfw.core.update.updater import PROTOCOL
 
 from ...errors import EelError, InputError
-from ...journal import board_name
 from ...protocol.pilot import RawFrame, seal
 from ...protocol.update_frames import UPDATE_HEAD_WORD, UPDATE_NODE_WORD
 from ...robot import Robot
 from ...settings.client import Connection
 from ...settings.flash import FlashReader
 from ...settings.stored import Stored
+from ...timeline import board_name
 from ..bundle import Bundle, role_of
 from .client import ArmedError, BoardError, Reply, UpdateClient
 from .rollcall import call_roll

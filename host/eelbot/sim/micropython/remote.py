@@ -27,7 +27,7 @@ from ..world import World
 from .interpreter import Interpreter, copy_firmware
 
 _HEAD_PORTS = ("io", "serial", "sensors")
-_HEAD_WATCHED = ("uptime_ms", "status", "warnings")
+_HEAD_WATCHED = ("uptime_ms", "status", "warnings", "more_warnings")
 _NODE_PORTS = ("io",)
 _NODE_WATCHED = ("clock", "status", "servos")
 _TICK, _TICK_AND_TRANSMIT, _SERVE, _BOOT = range(4)  # as in the worker

@@ -15,7 +15,10 @@ export class Replay {
   constructor(session) {
     this.session = session;
     session.moment = { t_s: 0 };
-    session.on("dive", (dive) => (byId("scrub").max = dive.duration_s));
+    session.on("dive", () => {
+      Object.assign(byId("scrub"), { min: this.start_s, max: this.end_s });
+      this.seek(this.t_s);
+    });
     session.on("events", ({ events }) => this.#showTicks(events));
     session.on("view", () => this.#advance());
     document.addEventListener("visibilitychange", () => this.#play(false));
@@ -27,12 +30,16 @@ export class Replay {
     return this.session.moment.t_s;
   }
 
+  get start_s() {
+    return this.session.dive?.start_s ?? 0;
+  }
+
   get end_s() {
-    return this.session.dive?.duration_s ?? 0;
+    return this.start_s + (this.session.dive?.duration_s ?? 0);
   }
 
   seek(t_s) {
-    this.session.moment = { t_s: clamp(t_s, 0, this.end_s) };
+    this.session.moment = { t_s: clamp(t_s, this.start_s, this.end_s) };
     byId("scrub").value = this.t_s;
   }
 
@@ -60,8 +67,9 @@ export class Replay {
       .map((event) => {
         const tick = make("i", { title: event.text, textContent: markNumber(event) ?? "✕" });
         tick.dataset.kind = event.kind;
-        tick.style.left = `${100 * clamp(event.t_s / (this.end_s || 1), 0, 1)}%`;
-        tick.onclick = () => this.seek(event.t_s);
+        const share = (event.t_s - this.start_s) / (this.end_s - this.start_s || 1);
+        tick.style.left = `${100 * clamp(share, 0, 1)}%`;
+        tick.onclick = () => this.seek(event.effect_s ?? event.t_s);
         return tick;
       });
     byId("ticks").replaceChildren(...ticks);

@@ -41,10 +41,11 @@ function trouble(session) {
   return ["Waiting for the robot", cause || "Nothing has been heard from it yet.", "info"];
 }
 
-function card({ level, title, where, cause, remedy }) {
+function card({ level, title, where, cause, remedy, consequences }) {
   const heading = make("h3", {}, `${capitalised(level)}: ${capitalised(title)}`);
   if (where) heading.append(make("span", {}, ` · ${where}`));
   const text = make("p", {}, cause, " ", make("b", {}, remedy));
+  if (consequences.length) text.append(` It also caused: ${consequences.join("; ")}.`);
   const element = make("div", { className: "alert" }, heading, text);
   element.dataset.level = level;
   return element;

@@ -19,6 +19,7 @@ export class Log {
   #rows = new Map();
   #events = [];
   #current = null;
+  #clicked = null;
 
   constructor(session) {
     this.session = session;
@@ -32,11 +33,12 @@ export class Log {
     session.on("events", ({ events }) => this.#list(events));
   }
 
-  /** In a replay, picks out the latest event so far. */
+  /** In a replay, picks out the event that was clicked, or else the latest so far. */
   show() {
     if (!this.seek) return;
     const index = this.#events.findLastIndex(({ t_s }) => t_s <= this.session.moment.t_s);
-    const row = byId("events").children[index] ?? null;
+    const isClicked = this.#clicked?.moment === this.session.moment;
+    const row = isClicked ? this.#clicked.row : (byId("events").children[index] ?? null);
     if (row === this.#current) return;
     this.#current?.removeAttribute("aria-current");
     this.#current = row;
@@ -62,15 +64,17 @@ export class Log {
     }
   }
 
-  #row({ t_s, kind, text }) {
+  #row({ t_s, kind, text, effect_s }) {
     const cells = [
       make("time", {}, clock(t_s, 1)),
       make("i", { title: capitalised(kind) }, SIGNS[kind]),
       make("span", {}, kind === "note" ? text : capitalised(spaced(text))),
     ];
-    const line = this.seek
-      ? make("button", { onclick: () => this.seek(t_s) }, ...cells)
-      : make("div", {}, ...cells);
+    const onclick = () => {
+      this.seek(effect_s ?? t_s); // to what it did, which the robot reports a moment later
+      this.#clicked = { row, moment: this.session.moment };
+    };
+    const line = this.seek ? make("button", { onclick }, ...cells) : make("div", {}, ...cells);
     const row = make("li", {}, line);
     row.dataset.kind = kind;
     return row;

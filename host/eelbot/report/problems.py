@@ -1,0 +1,50 @@
+"""A summary's problems and refusals in words, for the page and the terminal alike."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+_LABELS = {"fault": "fault", "warning": "warning", "gap": "unheard"}
+
+
+class Told(NamedTuple):
+    label: str  # fault, warning, unheard or refused
+    t_s: float
+    title: str
+    when: str
+    cause: str
+    remedy: str
+    related: list["Told"]
+
+
+def told_problems(summary: Mapping[str, Any]) -> Iterator[Told]:
+    """The most urgent first, and then the refusals."""
+    yield from map(_told, summary.get("problems") or ())
+    for one in summary.get("refusals") or ():
+        title = "{action}: {name} ({source})".format(**one)
+        when = f"at {one['t_s']:.2f} s"
+        yield Told("refused", one["t_s"], title, when, one["cause"], one["remedy"], [])
+
+
+def measured_span(summary: Mapping[str, Any]) -> str:
+    """The time that the distance covers."""
+    duration_s = summary["duration_s"]
+    if duration_s - (track_s := summary.get("track_s", duration_s)) > 0.25:
+        return f"in the {track_s:.1f} s heard, of {duration_s:g} s"
+    return f"in {duration_s:g} s"
+
+
+def _told(one: Mapping[str, Any]) -> Told:
+    place = " ".join(f"{key} {one[key]}" for key in ("vertebra", "motor") if key in one)
+    title = f"{one['name']} ({one['source']}{place and ', '}{place})"
+    if one["level"] == "gap":
+        title = f"{one['source']} not heard"
+    when = f"at {one['t_s']:.2f} s"
+    if one["count"] > 1:
+        when = f"{one['count']} times from {one['t_s']:.2f} s, for {one['for_s']:.2f} s in all"
+    elif one["level"] != "fault":
+        when = f"from {one['t_s']:.2f} s for {one['for_s']:.2f} s"
+    elif not one["is_present"]:
+        when += f", until {one['t_s'] + one['for_s']:.2f} s"
+    related = [_told(effect) for effect in one.get("consequences", ())]
+    label = _LABELS[one["level"]]
+    return Told(label, one["t_s"], title, when, one["cause"], one["remedy"], related)
