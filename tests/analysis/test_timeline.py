@@ -45,7 +45,7 @@ def test_each_safety_example_meets_its_expectations_and_is_named_alike_everywher
     scenario = tomllib.loads(path.read_text())
     found, shown = misses(scenario, None)
     assert scenario["expect"] and found == []
-    assert shown == len(scenario.get("fault", ())) * (path.stem != "bus1_glitch")
+    assert shown == len(scenario.get("fault", ()))
 
 
 @pytest.mark.slow
@@ -96,6 +96,39 @@ def test_consequences_are_grouped_under_their_cause(fault, root, source, consequ
         assert {one["source"] for one in summary["faults"]} == {source}
 
 
+def test_over_the_link_a_reset_of_the_head_silences_the_whole_robot(tmp_path):
+    frames = swim(3.5, fault=[{"t_s": 2, "kind": "head_reset"}]).frames
+    summary = rebuilt(tmp_path, frames[(frames["t_s"] < 2) | (frames["t_s"] > 2.4)]).summary
+    assert grouped(summary) == [("head_reset", "head", ["not_heard", "bus1_lost"])]
+
+
+def test_statuses_of_noise_give_a_timeline_all_the_same(tmp_path):
+    frames, rng = leak_after_jam().frames[:3000].copy(), np.random.default_rng(0)
+    is_hit = rng.random(len(frames)) < 0.2
+    frames["data"][is_hit] = rng.integers(256, size=(is_hit.sum(), 8))
+    result = eel_here("report", saved(tmp_path, frames))
+    assert result.returncode == 0 and "Update eelbot" in result.stdout
+
+
+def test_a_second_reset_of_the_head_is_a_second_fault(tmp_path):
+    run = swim(3.5, fault=[{"t_s": t_s, "kind": "head_reset"} for t_s in (1, 2.5)])
+    for summary in (run.summary, rebuilt(tmp_path, run.frames).summary):
+        resets_s = [one["t_s"] for one in summary["faults"] if one["name"] == "head_reset"]
+        assert resets_s == approx([1, 2.5], abs=0.03) and len(summary["problems"]) == 2
+
+
+@pytest.mark.parametrize("bus", [1, 2])
+def test_a_lossy_bus_is_named_although_it_stops_nothing(bus, tmp_path):
+    loss = {"t_s": 1, "for_s": 1, "kind": "frame_loss", "bus": bus, "rate": 0.3}
+    frames = swim(3, fault=[loss] * (bus == 1)).frames
+    if bus == 2:  # The simulator's recorder hears even the frames that the boards lose.
+        is_lost = np.random.default_rng(0).random(len(frames)) < 0.3
+        frames = frames[~(is_lost & (frames["bus"] == 2) & (abs(frames["t_s"] - 1.5) < 0.5))]
+    (problem,) = rebuilt(tmp_path, frames).summary["problems"]
+    assert (problem["name"], problem["source"]) == ("frames_lost", f"bus {bus}")
+    assert (problem["t_s"], problem["for_s"]) == approx((1, 1), abs=0.2)
+
+
 def test_a_second_jam_on_one_node_is_told_by_its_wrist(tmp_path):
     run = swim(3.5, fault=[JAM, JAM | {"vertebra": 4}])
     problems = rebuilt(tmp_path, run.frames).summary["problems"]
@@ -105,7 +138,7 @@ def test_a_second_jam_on_one_node_is_told_by_its_wrist(tmp_path):
 def test_what_a_cut_bus_2_hid_is_not_called_sound(tmp_path):
     frames = swim(5, fault=[CUT]).frames
     text = eel_here("report", saved(tmp_path, frames)).stdout
-    assert "in the 2.0 s heard, of 5 s" in text and "warning  bus2_down (head) from 2.2" in text
+    assert "in the 2.0 s heard, of 5.0 s" in text and "warning  bus2_down (head) from 2.2" in text
     assert "unknown; the head was not heard for 3.0" in text
     assert "no faults while heard" in (tmp_path / "pool_report.html").read_text("utf-8")
     is_new = np.isin(frames["id"], [HEAD_ROBOT.ident, *(NODE_DISTRESS.ident + n for n in (1, 2))])
@@ -132,6 +165,13 @@ def test_overruns_while_a_fault_is_stored_are_counted_apart(tmp_path):
     assert [one["overruns_storing"] for one in health] == [counted[0], 0, counted[1]] != [0] * 3
     frames["data"][(frames["id"] == NODE_STATUS.ident + 1) & (frames["t_s"] > 1), 6] += 1 << 4
     assert rebuilt(tmp_path, frames).summary["bus_health"][1]["overruns"] == 1  # in the swim
+
+
+def test_overruns_as_bus_2_comes_back_are_counted_apart(tmp_path):
+    frames = swim(3.5, fault=[CUT | {"for_s": 0.8}], robot={"vertebrae": 12}).frames
+    head = rebuilt(tmp_path, frames).summary["bus_health"][0]
+    assert head["overruns_backlog"] == decoded(frames, "HeadBuses")["overruns"][-1] > 0
+    assert head["overruns"] == 0
 
 
 def stepped(frames, step_s, at_s=1.5):

@@ -91,7 +91,7 @@ def test_homing_counts_for_no_tracking_error(tmp_path):
 
 
 def test_astern_is_negative(tmp_path):
-    run = swim(8, {"t_s": 0, "frequency_hz": -0.5}, robot=None)
+    run = swim(14, {"t_s": 0, "frequency_hz": -0.5}, robot=None)
     assert run.summary["speed_m_s"] < -0.05
     summary = rebuilt(tmp_path, run.frames).summary
     assert summary["speed_m_s"] == approx(run.summary["speed_m_s"], rel=0.05)

@@ -14,7 +14,7 @@ from eelbot.analysis import analyse
 from eelbot.console.replay_room import ReplayRoom
 from eelbot.logs import to_candump
 from eelbot.logs.reading import Log
-from eelbot.protocol.choices import BUS, FAULT
+from eelbot.protocol.choices import BUS, FAULT, STATE
 from support.campaign import random_fault
 from support.pool import CRUISE, decoded
 
@@ -66,7 +66,11 @@ def misses(scenario, robot):
     evidence = Evidence(run.frames, load_robot(robot), scenario["duration_s"])
     shown = [(fault, signs) for fault in injected if (signs := evidence.of(fault))]
     found = [
-        *(f"{fault} is not named" for fault, signs in shown if not _is_named(fault, signs, report)),
+        *(
+            f"{fault} is not named"
+            for fault, signs in shown
+            if not _is_named(fault, signs, report, _is_a_repeat(fault, injected))
+        ),
         *_false_blames(injected, report),
         *_disagreements(injected, run.summary, report),
         *_of_the_replay(analysis, replay),
@@ -110,6 +114,8 @@ class Evidence:
             signal, off = f"bus{fault['bus']}_state", BUS.names.index("off")
             off_s = self._first(node, t_s, lambda s: s[signal] == off, "HeadBuses")
             return _sign({f"bus{fault['bus']}_off"}, board, off_s)
+        elif kind == "frame_loss" or fault.get("for_s", 9) < 0.2:
+            return self._of_loss(fault)
         elif kind in ("bus_cut", "babble", "operator_lost") and fault.get("for_s", 9) > 0.35:
             return {f"bus {fault['bus']}" if "bus" in fault else "operator", "robot"}, {}, t_s + 0.1
         return None
@@ -128,7 +134,21 @@ class Evidence:
         off_s = node and self._first(node, fault["t_s"], lambda s: s["sound"] >> place & 1 == 0)
         was_off = node and self._first(node, 0, lambda s: s["sound"] >> place & 1 == 0) != off_s
         names = {*OF_A_MOTOR, "wrist_stopped"}
-        return None if was_off else _sign(names, {"vertebra": vertebra, "is_any_time": 1}, off_s)
+        return None if was_off else _sign(names, {"vertebra": vertebra}, off_s)
+
+    def _of_loss(self, fault):
+        """Five frames lost in the first half second, while the robot swam."""
+        t_s, head = fault["t_s"], self._read("HeadStatus")
+        is_within = (head["t_s"] > t_s - 0.1) & (head["t_s"] < t_s + 0.5)
+        if not is_within.any() or {STATE.names[s] for s in head["state"][is_within]} != {"armed"}:
+            return None
+        lost = np.ptp(head["uptime"][is_within]) / 20 + 1 - is_within.sum()
+        if fault["bus"] == 1:
+            node = self._read("NodeStatus01")
+            missed = node["bus1_missed"][(node["t_s"] > t_s - 0.1) & (node["t_s"] < t_s + 0.5)]
+            lost = (np.diff(missed) % 256).sum()
+        names = {"frames_lost", "bus2_down", "not_heard"}
+        return _sign(names, {}, t_s + 0.5 if lost >= 5 else None)
 
     def _nodes(self):
         return range(1, self._robot.nodes + 1)
@@ -159,11 +179,18 @@ def _all_of(summary):
     return [one for root in summary["problems"] for one in (root, *root["consequences"])]
 
 
-def _is_named(fault, signs, report):
+def _is_a_repeat(fault, injected):
+    """An earlier fault of the same part may already stand for it."""
+
+    def part(one):
+        kind = "reset" if one["kind"] in ("node_hang", "node_reset", "head_reset") else one["kind"]
+        return one.get("bus") or one.get("vertebra") or (kind, one.get("node", 0))
+
+    return any(part(one) == part(fault) and one["t_s"] < fault["t_s"] for one in injected)
+
+
+def _is_named(fault, signs, report, is_a_repeat):
     names, place, latest_s = signs
-    is_any_time = place.pop(
-        "is_any_time", False
-    )  # Another motor of that wrist may have stopped it.
     if "robot" in names:  # a silence, which may have begun sooner for another cause
         return any(
             one["source"] in names and one["t_s"] <= latest_s < one["t_s"] + one["for_s"]
@@ -172,7 +199,7 @@ def _is_named(fault, signs, report):
     return any(
         one["name"] in names
         and place.items() <= one.items()
-        and (is_any_time or fault["t_s"] - 0.05 <= one["t_s"] + one["for_s"])
+        and (is_a_repeat or fault["t_s"] - 0.05 <= one["t_s"])
         and one["t_s"] <= latest_s + 0.02
         for one in _all_of(report)
     )

@@ -20,6 +20,7 @@ _BLOCK_FRAMES = 100_000
 _LOAD_SAMPLES = 9  # of the grid, for the plot: the host's jitter moves frames between steps
 _QUIET_S = 0.45  # One board is silent after this long: its slowest status may miss one turn.
 _WRITE_S = (0.05, 0.15)  # the gap between two statuses of a head that writes its flash
+_BREAK_S = 0.2  # longer than any status's period
 _MOST_MISSED = 15  # broadcasts, in one such write
 _MOVING = [STATE.names.index(name) for name in ("armed", "homing")]
 _BY_HARM = [BUS.names.index(name) for name in ("active", "warning", "passive", "stopped", "off")]
@@ -64,11 +65,16 @@ def bus_health(capture: Capture, robot: Robot, whole: Timeline) -> list[dict[str
     """Each board's own view of the buses. Counts are of what happened in the log.
 
     A board that writes its flash is deaf and mute for some 40 ms. It does so only at rest, to store
-    a fault or a setting, so what is lost then is counted apart.
+    a fault or a setting, so what is lost then is counted apart. So is the burst after a silence
+    of bus 2, when every board sends what it had queued.
     """
     found, head_writes_s = [], _head_writes_s(capture)
+    heard = [_heard_s(capture, node) for node in range(robot.nodes + 1)]
+    returns_s = (
+        np.sort(np.concatenate([t_s[1:][np.diff(t_s) > _BREAK_S] for t_s in heard])) - STEP_S
+    )
     for node in range(robot.nodes + 1):
-        frame, heard_s = NODE_STATUS if node else HEAD_BUSES, _heard_s(capture, node)
+        frame, heard_s = NODE_STATUS if node else HEAD_BUSES, heard[node]
         told = capture.read(frame, node)
         silent_s = np.diff(gaps(heard_s, capture.start_s, capture.end_s, _QUIET_S)).sum()
         span_s = max(capture.end_s - capture.start_s, STEP_S)
@@ -77,11 +83,13 @@ def bus_health(capture: Capture, robot: Robot, whole: Timeline) -> list[dict[str
         is_storing = is_head_storing = _follows(told["t_s"], head_writes_s)
         if node:
             is_storing = (overruns > 0) & _may_store(capture, whole, node, told)
+        is_backlog = ~is_storing & _follows(told["t_s"], returns_s)
         is_excused = (is_storing | is_head_storing) & (missed <= _MOST_MISSED)
         counts = {
-            "overruns": overruns[~is_storing],
+            "overruns": overruns[~(is_storing | is_backlog)],
             "bus1_missed": missed[~is_excused],
             "overruns_storing": overruns[is_storing],
+            "overruns_backlog": overruns[is_backlog],
             "bus1_missed_storing": missed[is_excused],
         }
         board: dict[str, Any] = {

@@ -99,4 +99,11 @@ def _describe(summary: dict[str, Any], out: Path) -> str:
     if summary["energy_wh"] is not None:
         energy = "{energy_wh:.3f} Wh from the battery, at {battery_power_w:.1f} W"
         rows.append(("energy", energy.format(**summary)))
+    # The other silences are among the problems. An operator's is one only if it stops the robot.
+    if away := [one for one in summary["silences"] if one["source"] == "operator"]:
+        longest = max(away, key=lambda silence: silence["for_s"])
+        more = f", and {len(away) - 1} more" if away[1:] else ""
+        rows.append(
+            ("silent", "{source} for {for_s:.2f} s from {t_s:.2f} s".format(**longest) + more)
+        )
     return "\n".join([*(f"{label:9}{text}" for label, text in rows), describe(summary, out)])

@@ -1,5 +1,6 @@
 """A live dive's timeline: the robot's frames, the console's own events, and the pilot's notes."""
 
+import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -10,10 +11,11 @@ import numpy as np
 from ..logs import FRAME_DTYPE
 from ..logs.notes import Note, append_note
 from ..timeline import Observations, Timeline
-from ..timeline.silences import silent_now
+from ..timeline.silences import standing
 from ..trace import Event
 from .tether import Tether
 
+_REST_FACTOR = 4  # A long and troubled dive takes a quarter of the time at the most.
 _MOST_NOTES = 1000  # so that the file stays under the size that is read back
 
 
@@ -24,6 +26,7 @@ class Logbook:
         self._tether = tether
         self._seen = Observations(keeps_sticks=False)
         self._version: object = None
+        self._rest_until_s = 0.0
         self._was_up = True
         self._notes = self._marks = 0
         self._pen = ThreadPoolExecutor(1)  # A stalled disk must hold up nobody.
@@ -52,9 +55,10 @@ class Logbook:
         if tether.is_up != self._was_up:
             self._was_up = not self._was_up
             self.add("gap", "Link back" if self._was_up else "Link lost")
-        version = seen.count, silent_now(seen, t_s)
-        if not self._timeline or version != self._version:
+        version, start_s = standing(seen, t_s), time.monotonic()
+        if not self._timeline or (version != self._version and start_s > self._rest_until_s):
             self._timeline, self._version = Timeline(seen, tether.robot, t_s), version
+            self._rest_until_s = start_s + _REST_FACTOR * (time.monotonic() - start_s)
             self.count += 1
         return self._timeline
 

@@ -29,7 +29,7 @@ def measured_span(summary: Mapping[str, Any]) -> str:
     """The time that the distance covers."""
     duration_s = summary["duration_s"]
     if duration_s - (track_s := summary.get("track_s", duration_s)) > 0.25:
-        return f"in the {track_s:.1f} s heard, of {duration_s:g} s"
+        return f"in the {track_s:.1f} s heard, of {duration_s:.1f} s"
     return f"in {duration_s:g} s"
 
 

@@ -47,6 +47,7 @@ class StatusFeed:
 
     def look(self) -> None:
         if not self._uptime_ms:  # The head has not reported since it booted.
+            self._watched[0].seen = -1  # Its first report is news, even if it says the same.
             return
         for i in range(len(self._watched)):
             word = self._watched[i]

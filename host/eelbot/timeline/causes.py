@@ -1,7 +1,10 @@
 """Find what the boards could not report, date each reset, and tell causes from consequences."""
 
+import bisect
 import math
 from collections.abc import Iterator
+
+import numpy as np
 
 from eelfw.core.timebase import BUS2_DOWN_MS, WRAP_MS, status_period_ms
 
@@ -21,7 +24,9 @@ _EXPLAINS = {
     "overheated": ("slowed",),
     "bus2_lost": ("bus2_down",),
     "depth_unknown": ("depth_stuck",),
-    **dict.fromkeys(("counts_lost", "encoder_dead", "encoder_reversed"), ("counts_slipping",)),
+    **dict.fromkeys(
+        ("counts_lost", "encoder_dead", "encoder_reversed", "wrist_stopped"), ("counts_slipping",)
+    ),
 }
 
 
@@ -48,7 +53,7 @@ def unreported(
     warnings = [one for one in problems if one.name == "bus2_down"]
     for from_s, to_s in gaps_of(seen, 0, end_s):
         t_s = round(from_s + (BUS2_DOWN_MS + 1.5 * HEAD_STATUS.cycle_ms) / 1000, 3)
-        is_down = any(from_s < at_s < to_s for at_s in distress_s)
+        is_down = bisect.bisect(distress_s, from_s) < bisect.bisect_left(distress_s, to_s)
         if not seen.has_distress and min(to_s, end_s) > t_s + SHORTEST_GAP_S:  # release 0.1
             is_down |= _is_silent(seen, BUS2, t_s, end_s) and not _is_silent(
                 seen, ROBOT, t_s, end_s
@@ -72,6 +77,11 @@ def date_resets(
 ) -> None:
     """A reset happened when the board's first report went missing, and not when it came back."""
     size = {"nodes": robot.nodes, "vertebrae_per_node": robot.vertebrae_per_node}
+    for off in (one for one in problems if one.name == "bus2_off" and one.node):
+        # Likewise a node that has lost bus 2, and says so on bus 1 only after a while.
+        gap = _gap_at(seen, off.node, off.told_s - SHORTEST_GAP_S / 2, end_s)
+        if gap and gap[0] and off.told_s - gap[0] < _BOOT_S:
+            off.t_s = round(gap[0] + status_period_ms(size) / 1000, 3)
     for reset in (one for one in problems if one.name in RESETS):
         if reset.node:
             back_s, period_ms, senders = reset.told_s, status_period_ms(size), [reset.node]
@@ -97,8 +107,11 @@ def group(problems: list[Problem]) -> None:
     """Give each consequence its root cause. No root is left later than a fault that it caused."""
     roots = [one for one in problems if one.level == "fault" or one.name.startswith("bus")]
     roots.sort(key=lambda one: (one.name not in RESETS, one.level != "fault", one.t_s))
+    starts_s, ends_s = np.array([(root.t_s, root.end_s) for root in roots]).reshape(-1, 2).T
     for one in problems:
-        one.root = next((root for root in roots if root is not one and _explains(root, one)), None)
+        rows = np.flatnonzero((one.t_s <= ends_s + _NEAR_S) & (one.end_s >= starts_s - _NEAR_S))
+        near = (roots[row] for row in rows if roots[row] is not one)
+        one.root = next((root for root in near if _explains(root, one)), None)
     for one in problems:
         chain = [one]
         while chain[-1].root and chain[-1].root not in chain:
@@ -116,16 +129,14 @@ def group(problems: list[Problem]) -> None:
 
 
 def _explains(root: Problem, one: Problem) -> bool:
-    if one.t_s > root.end_s + _NEAR_S or one.end_s < root.t_s - _NEAR_S:
-        return False
     is_same_board = one.node == root.node
     is_near = root.t_s - _NEAR_S / 2 <= one.t_s <= root.told_s + _NEAR_S
     if one.level == "gap":
         return _silences(root, one)
+    if one.name == "frames_lost":
+        return root.name[:4] == one.source.replace(" ", "") and one.t_s < root.t_s + _NEAR_S
     if root.name in RESETS:
-        if one.name == "node_silent":  # The head may take seconds to notice, on bus 1.
-            return is_same_board and root.t_s - _NEAR_S / 2 <= one.t_s <= root.told_s + _NEAR_S
-        effects = ("node_stopped",) if root.node else ("bus1_lost", "bus2_down", "node_stopped")
+        effects = ("node_stopped", *(("node_silent",) if root.node else ("bus1_lost", "bus2_down")))
         return is_near and one.name in effects and (is_same_board or not root.node)
     if root.name == "bus1_off" and root.is_numbered:
         is_effect = one.name in ("bus1_lost", "node_stopped") and (is_same_board or not root.node)
@@ -142,7 +153,7 @@ def _explains(root: Problem, one: Problem) -> bool:
 def _silences(root: Problem, gap: Problem) -> bool:
     """Whether that problem stands for the gap's sender falling silent."""
     if root.name in RESETS:
-        senders: tuple[int, ...] = (root.node,) if root.node else (0, BUS1)
+        senders: tuple[int, ...] = (root.node,) if root.node else (0, BUS1, ROBOT)
         return gap.node in senders and abs(gap.t_s - root.t_s) < _NEAR_S
     senders = {
         "node_silent": (root.node,),

@@ -2,10 +2,9 @@
 
 import math
 from collections import defaultdict
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..logs import FRAME_DTYPE, Frames
 from ..logs.buses import bus_of
@@ -15,10 +14,13 @@ from ..protocol import frames as protocol
 from ..protocol.choices import WARNINGS
 from ..protocol.schema import Frame
 from ..trace import Event
+from .batches import earlier
+from .losses import Losses
 
 CONDITIONS = ("leak", "battery_flat", "hull_pressure", "too_deep")  # sensed, latched or not
 # Who can fall silent. A board is its number, and the head is 0.
-BUS1, BUS2, ROBOT, OPERATOR = range(protocol.MAX_VERTEBRAE + 1, protocol.MAX_VERTEBRAE + 5)
+_BOARDS = 1 << protocol.HEAD_STATUS.signal("fault_node").bits
+BUS1, BUS2, ROBOT, OPERATOR = range(_BOARDS, _BOARDS + 4)
 SHORTEST_GAP_S = 0.2  # more than any status's period, and less than a board takes to boot
 
 _FAULT, _BUSES = ("fault", "fault_motor"), ("bus1_state", "bus2_state")
@@ -99,6 +101,7 @@ class Observations:
         self.gaps: defaultdict[int, list[tuple[float, float]]] = defaultdict(list)  # by sender
         self.heard_s = np.full(OPERATOR + 1, -math.inf)  # when each sender last was
         self.frame_s = np.full(_IDENTS, -math.inf)  # likewise each watched identifier
+        self.losses = Losses()
         self.events: list[Event] = []  # the host's own, and the pilot's notes
         self.unanswered: list[tuple[float, str]] = []  # actions that the host gave up on
         self.has_distress = False  # The firmware reports on bus 1 while bus 2 is down.
@@ -118,6 +121,7 @@ class Observations:
         self.note_changes(frames)
 
     def note_senders(self, frames: Frames) -> None:
+        self.losses.note(frames)
         is_whole = frames["length"] >= _LENGTHS[frames["id"]]
         idents, t_s = frames["id"][is_whole], frames["t_s"][is_whole]
         self.has_distress |= bool((idents == protocol.HEAD_ROBOT.ident).any())  # as new as that
@@ -126,7 +130,7 @@ class Observations:
         order = np.lexsort((t_s, senders))
         senders, t_s = senders[order], t_s[order]
         t_s = np.maximum(t_s, self.heard_s[senders])
-        before_s = _earlier(senders, t_s, self.heard_s)
+        before_s = earlier(senders, t_s, self.heard_s)
         for row in np.flatnonzero(t_s - before_s.clip(0) > SHORTEST_GAP_S):
             self.gaps[int(senders[row])].append((float(max(before_s[row], 0)), float(t_s[row])))
 
@@ -136,7 +140,7 @@ class Observations:
         frames = frames[np.lexsort((frames["t_s"], frames["id"]))]
         idents, t_s = frames["id"], frames["t_s"]
         words = np.ascontiguousarray(frames["data"]).view("<u8")[:, 0]
-        before_s, before = _earlier(idents, t_s, self.frame_s), _earlier(idents, words, self._words)
+        before_s, before = earlier(idents, t_s, self.frame_s), earlier(idents, words, self._words)
         is_news = ((words ^ before) & _MASKS[idents] > 0) | (t_s - before_s > SHORTEST_GAP_S)
         rows = np.flatnonzero(is_news & _IS_WATCHED[idents])
         found = (part[rows].tolist() for part in (idents, t_s.round(3), words, before_s, before))
@@ -150,11 +154,3 @@ class Observations:
 
     def stick_frames(self) -> Frames:
         return np.concatenate([np.empty(0, FRAME_DTYPE), *self.sticks])
-
-
-def _earlier(keys: NDArray[Any], values: NDArray[Any], latest: NDArray[Any]) -> NDArray[Any]:
-    """For rows in order of key, the value before each. `latest` carries that between batches."""
-    edges = np.diff(keys.astype(int), prepend=_NOBODY, append=_NOBODY) != 0
-    before = np.where(edges[:-1], latest[keys], np.roll(values, 1))
-    latest[keys[edges[1:]]] = values[edges[1:]]
-    return before

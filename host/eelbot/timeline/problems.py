@@ -20,6 +20,11 @@ _SHOWN = (
         "Check its linkage and its encoders; then clear and home, or arm degraded.",
     ),
     Reason(
+        "frames_lost",
+        "The bus loses frames, although not for long enough to stop the robot.",
+        "Check its connectors and termination; for bus 2, also whatever recorded it.",
+    ),
+    Reason(
         "not_heard",
         "Its frames are missing, so its state and any fault in that time are unknown.",
         "Check its power and wiring, and the link or adapter that recorded it.",

@@ -12,7 +12,8 @@ Span = tuple[float, float]
 
 _NAMES = {BUS1: "bus 1", BUS2: "bus 2", ROBOT: "robot", OPERATOR: "operator"}
 _GAP_S = 0.3
-BOARD_GAP_S = 0.45  # Its slowest status may miss one turn.
+_BOARD_GAP_S = 0.45  # Its slowest status may miss one turn.
+UNKNOWN_S = 1.0  # A head that is silent for so long has left its state unknown.
 
 
 def gaps_of(seen: Observations, sender: int, end_s: float) -> list[Span]:
@@ -22,9 +23,11 @@ def gaps_of(seen: Observations, sender: int, end_s: float) -> list[Span]:
     return [*seen.gaps.get(sender, ()), *[(max(last_s, 0), math.inf)] * is_open]
 
 
-def silent_now(seen: Observations, t_s: float) -> list[int]:
-    """For each sender, how many of the thresholds that a timeline uses its silence has passed."""
-    return [bisect.bisect((_GAP_S, BOARD_GAP_S, 1.05), t_s - s) for s in seen.heard_s.tolist()]
+def standing(seen: Observations, t_s: float) -> object:
+    """It changes whenever the timeline would, by news or by the mere passing of time."""
+    limits_s = _GAP_S, _BOARD_GAP_S, UNKNOWN_S
+    passed = [bisect.bisect_left(limits_s, t_s - last_s) for last_s in seen.heard_s.tolist()]
+    return seen.count, passed, seen.losses.are_on(t_s)
 
 
 def silences(
@@ -33,7 +36,7 @@ def silences(
     """Each is put down to the widest source: a board is not listed when its bus was silent."""
 
     def lasting(sender: int) -> list[Span]:
-        least_s = _GAP_S if sender in _NAMES else BOARD_GAP_S
+        least_s = _GAP_S if sender in _NAMES else _BOARD_GAP_S
         gaps = gaps_of(seen, sender, end_s)
         return [(a_s, b_s) for a_s, b_s in gaps if min(b_s, end_s) - a_s > least_s]
 

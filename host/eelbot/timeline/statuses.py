@@ -47,6 +47,9 @@ class Statuses:
         self.states.append((t_s, STATE.name_of(report.raw("state"))))
         if (boot_s := t_s - report.raw("uptime") / 1000) > report.before_s + _BOOTED_S > 0:
             self.head_boots_s.append(round(boot_s, 3))
+            name = FAULT.name_of(report.raw("fault"))
+            if name in RESETS and (earlier := self._latest.pop((name, 0, 0), None)):
+                earlier.ended_s, self._latched = min(earlier.ended_s, t_s), _NO_FAULT  # once more
         latched = report.raw("fault"), report.raw("fault_node"), report.raw("fault_motor")
         if latched == self._latched:
             return

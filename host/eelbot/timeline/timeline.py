@@ -12,10 +12,9 @@ from ..trace import Event
 from . import causes, commands
 from .observations import OPERATOR, Observations
 from .problems import Problem
-from .silences import gaps_of, silences
+from .silences import UNKNOWN_S, gaps_of, silences
 from .statuses import Statuses
 
-UNKNOWN_S = 1.0  # A head that is silent for so long has left its state unknown.
 _EFFECT_S = 0.5  # for a command or a fault to show in the head's state
 _KINDS = ("note", "command", "refusal", "fault", "warning", "gap", "state")  # at one instant
 
@@ -44,6 +43,7 @@ class Timeline:
         causes.date_resets(seen, robot, found, self._boots_s, heard_s)
         down = sorted((one.t_s, one.end_s) for one in found if one.name == "bus2_down")
         found += silences(seen, robot.nodes, heard_s, down)
+        found += seen.losses.problems(heard_s)
         causes.group(found)
         within = [one for one in found if one.t_s <= end_s and one.end_s > start_s]
         self.problems = sorted(

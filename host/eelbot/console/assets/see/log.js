@@ -43,7 +43,11 @@ export class Log {
     this.#current?.removeAttribute("aria-current");
     this.#current = row;
     row?.setAttribute("aria-current", "true");
-    row?.scrollIntoView({ block: "nearest" });
+    if (!row) return;
+    // Not scrollIntoView, which on a phone would drag the whole page to the log.
+    const list = byId("events");
+    const [box, shown] = [row, list].map((element) => element.getBoundingClientRect());
+    list.scrollTop += Math.min(box.top - shown.top, 0) + Math.max(box.bottom - shown.bottom, 0);
   }
 
   /** Keeps the rows that it has: making a thousand afresh would hold up the keys. */
