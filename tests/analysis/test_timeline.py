@@ -49,7 +49,7 @@ def test_each_safety_example_meets_its_expectations_and_is_named_alike_everywher
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", [*range(10), 323, 443, 536])
 def test_a_pair_of_faults_is_named_alike_everywhere(seed):
     assert misses_of_pair(seed)[0] == []
 

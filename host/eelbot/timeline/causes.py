@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from eelfw.core.timebase import BUS2_DOWN_MS, WRAP_MS, status_period_ms
+from eelfw.core.timebase import BUS2_DOWN_MS, DISTRESS_MS, SILENCE_MS, WRAP_MS, status_period_ms
 
 from ..protocol.frames import GAIT, HEAD_STATUS, NODE_DISTRESS
 from ..robot import Robot
@@ -53,7 +53,9 @@ def unreported(
     warnings = [one for one in problems if one.name == "bus2_down"]
     for from_s, to_s in gaps_of(seen, 0, end_s):
         t_s = round(from_s + (BUS2_DOWN_MS + 1.5 * HEAD_STATUS.cycle_ms) / 1000, 3)
-        is_down = bisect.bisect(distress_s, from_s) < bisect.bisect_left(distress_s, to_s)
+        # A node reports on bus 1 only while it hears the broadcast, so the head is still running.
+        unlocked_s = from_s + (HEAD_STATUS.cycle_ms + SILENCE_MS) / 1000
+        is_down = bisect.bisect(distress_s, unlocked_s) < bisect.bisect_left(distress_s, to_s)
         if not seen.has_distress and min(to_s, end_s) > t_s + SHORTEST_GAP_S:  # release 0.1
             is_down |= _is_silent(seen, BUS2, t_s, end_s) and not _is_silent(
                 seen, ROBOT, t_s, end_s
@@ -77,6 +79,7 @@ def date_resets(
 ) -> None:
     """A reset happened when the board's first report went missing, and not when it came back."""
     size = {"nodes": robot.nodes, "vertebrae_per_node": robot.vertebrae_per_node}
+    bus2_down = [(one.t_s, one.end_s) for one in problems if one.name == "bus2_down"]
     for off in (one for one in problems if one.name == "bus2_off" and one.node):
         # Likewise a node that has lost bus 2, and says so on bus 1 only after a while.
         gap = _gap_at(seen, off.node, off.told_s - SHORTEST_GAP_S / 2, end_s)
@@ -92,12 +95,12 @@ def date_resets(
         silent_s = max((gap[0] for gap in gaps if gap), default=None)
         if silent_s == 0 or (reset.told_s < _NEAR_S and silent_s is None):  # before the log began
             continue
-        # A long silence is the board's own only if another was heard meanwhile.
-        others = [node for node in range(robot.nodes + 1) if node != reset.node]
         if silent_s is not None and (
             back_s - silent_s < _BOOT_S
-            or not all(_is_silent(seen, node, silent_s + _BOOT_S / 2, end_s) for node in others)
+            or _is_alone(seen, robot.nodes, silent_s, status_period_ms(size) / 1000, end_s)
         ):
+            if reset.node and any(a_s - SHORTEST_GAP_S < silent_s < b_s for a_s, b_s in bus2_down):
+                period_ms = DISTRESS_MS
             reset.t_s = round(silent_s + period_ms / 1000, 3)
         else:
             reset.t_s = round(max(back_s - SHORTEST_GAP_S, 0), 3)
@@ -165,6 +168,13 @@ def _silences(root: Problem, gap: Problem) -> bool:
         "operator_lost": (OPERATOR,),
     }.get(root.name, ())
     return gap.node in senders and gap.t_s - _NEAR_S < root.t_s < gap.end_s + _NEAR_S
+
+
+def _is_alone(seen: Observations, nodes: int, from_s: float, period_s: float, end_s: float) -> bool:
+    """A silence is one board's own, and not the recorder's, if another was heard after it began."""
+    heard = (node for node in range(nodes + 1) if seen.heard_s[node] > -math.inf)
+    gaps = (_gap_at(seen, node, from_s + _BOOT_S / 2, end_s) for node in heard)
+    return any(not gap or gap[0] > from_s + period_s for gap in gaps)
 
 
 def _gap_at(seen: Observations, sender: int, t_s: float, end_s: float) -> Span | None:
