@@ -24,7 +24,7 @@ _ROWS = {
         "{mechanical_power_w:.1f} W at the cranks",
         "{endurance_min:.0f} min on a charge",
     ],
-    "steady": [
+    "late": [
         "{speed_m_s:.2f} m/s",
         "{steady_electrical_power_w:.1f} W into the motors",
     ],
@@ -34,7 +34,7 @@ _ROWS = {
     ],
     "buses": ["{bus1_load:.1%} and {bus2_load:.1%} loaded"],
 }
-_SPANS = {"steady": ", in the last quarter"}
+_SPANS = {"late": ", in the last quarter"}
 _WIDTH = 90  # of a row's text
 
 
