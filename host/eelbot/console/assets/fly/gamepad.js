@@ -112,7 +112,9 @@ export class Pad {
     if (AXES.every(([name]) => axes[name] === before[name])) return;
     this.axes = axes;
     this.onChange();
-    if (!Object.values(before).some(Boolean)) this.commands.grip();
+    if (Object.values(before).some(Boolean)) return;
+    noteInput("pad");
+    this.commands.grip();
   }
 }
 

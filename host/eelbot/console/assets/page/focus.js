@@ -1,10 +1,12 @@
 // Whether this window has the keyboard, and which input the user last touched.
 
+import { isField } from "page/dom.js";
+
 let isFocused = document.hasFocus();
 
 for (const type of ["focus", "keydown"]) addEventListener(type, () => (isFocused = true));
 addEventListener("blur", () => (isFocused = false));
-addEventListener("keydown", () => noteInput("keys"));
+addEventListener("keydown", ({ target }) => isField(target) || noteInput("keys"));
 addEventListener("pointerdown", ({ pointerType }) => {
   if (pointerType === "touch") isFocused = true; // a tablet may have no keyboard to give
   noteInput(pointerType === "touch" ? "touch" : "keys");

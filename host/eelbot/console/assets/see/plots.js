@@ -100,6 +100,7 @@ export class Plots {
       list.replaceChildren(...found.slice(0, MOST_MATCHES).map(option));
       if (more > 0) list.append(make("p", {}, `And ${more} more: type to narrow the list.`));
       if (!found.length) list.append(make("p", {}, "No signal matches."));
+      if (list.hidden) byId("plots").scrollIntoView({ block: "nearest" });
       list.hidden = false;
     };
     search.onkeydown = ({ key }) => {

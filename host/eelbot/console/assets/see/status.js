@@ -66,13 +66,16 @@ function hint(session) {
   return view.helm.obstacle ?? "You are watching. Press Take control to fly.";
 }
 
-function advice({ state, next }) {
+function advice({ state, next, alerts }) {
   const rescue = `press ${named("arm_degraded")} and confirm`;
   if (state === "armed") return STEERING[document.body.dataset.input];
   if (state === "homing") return "The wrists are finding their zeros. Keep hands clear.";
   if (state === "estop") return `Emergency stop. When all is safe, press ${named("clear")}.`;
   if (next === "arm_degraded") return `To swim home with this fault, ${rescue}.`;
-  if (next === "clear") return `Put the cause right and press ${named("clear")}, or ${rescue}.`;
+  if (next === "clear") {
+    const or = alerts[0]?.remedy.includes("arm degraded") ? `, or ${rescue}` : "";
+    return `Put the cause right and press ${named("clear")}${or}.`;
+  }
   if (next === "arm") return `Centre the throttle and press ${named("arm")}.`;
   if (next === "home") return `Press ${named("home")}. Every wrist will sweep: keep hands clear.`;
   return "It can neither home nor swim with this fault. Bring it in by its tether.";
