@@ -215,6 +215,8 @@ def test_after_a_leak_each_input_has_one_way_to_the_rescue(visit, tmp_path):
         cockpit.press("Space", "Stopped")
         cockpit.keys.press("r")
         expect(cockpit.alert("Refused")).to_contain_text("press Clear first")
+        cockpit.button("Save as scenario").click()
+        expect(cockpit.alert("in your downloads")).to_contain_text("leaves out a fault: leak")
         page.close()
 
 

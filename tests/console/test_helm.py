@@ -94,6 +94,17 @@ def test_the_sticks_are_not_repeated_for_a_silent_page(swimming, tank):
     until(lambda: not swimming.is_pilot)
 
 
+def test_a_rescue_that_crosses_a_stop_does_not_clear_it(swimming, tank):
+    swimming.axes, tank.is_patient = None, False
+    until(lambda: tank.state == "fault" and not swimming.is_pilot)
+    tank.is_patient = True
+    swimming.take()
+    swimming.send("stop")
+    assert swimming.refusal("act", action="arm_degraded")
+    time.sleep(0.5)
+    assert tank.state == "estop"
+
+
 def test_a_page_that_no_longer_sees_no_longer_counts(swimming, tank):
     swimming.axes, tank.is_patient, seen_s = None, False, swimming.view["clock_s"]
     for _ in range(500):

@@ -1,6 +1,7 @@
 """A dive saved as a scenario swims the same again."""
 
 import math
+import re
 import tomllib
 
 import numpy as np
@@ -14,11 +15,12 @@ from eelbot.errors import InputError
 from eelbot.protocol.frames import HEAD_STATUS
 from support.shell import eel
 
+ROBOT = load_robot(SMALL)
 ARM = {"action": "arm", "frequency_hz": 0.5, "amplitude_deg": 14}
 
 
 def scenario_from(folder, run):
-    return tomllib.loads(scenario_of(saved(folder, run.frames)))
+    return tomllib.loads(scenario_of(saved(folder, run.frames), ROBOT))
 
 
 def actions(scenario):
@@ -59,6 +61,17 @@ def test_it_does_what_the_robot_did_and_not_what_it_refused(tmp_path):
     assert (again["refusals"], again["final_state"]) == ([], "idle")
 
 
+def test_it_lists_each_fault_that_it_leaves_out(tmp_path):
+    jam = {"t_s": 2, "kind": "motor_jam", "vertebra": 4, "motor": 2}
+    dive = swim(5, fault=[jam, {"t_s": 4, "kind": "leak", "node": 1}])
+    text = scenario_of(saved(tmp_path, dive.frames), ROBOT)
+    told = {name: float(t_s) for name, t_s in re.findall(r"# Left out: (\w+).* at (\S+) s", text)}
+    assert told == pytest.approx(
+        {"motor_jam": 2.7, "leak": 4.55}, abs=0.25
+    )  # It starts 0.5 s early.
+    assert "vertebra 4 motor 2" in text
+
+
 def test_a_dive_that_began_unhomed_starts_so(tmp_path):
     at = [{"t_s": 1, "action": "home", "vertebra": 2}]
     dive = simulate({"duration_s": 2, "start": "unknown", "at": at}, SMALL)
@@ -73,12 +86,12 @@ def test_an_arm_waits_for_a_homing_that_takes_longer_and_the_file_carries_its_ro
     path = tmp_path / "downloads/dive.toml"
     path.parent.mkdir()
     path.with_name("robot.toml").write_text("vertebrae = 6")
-    text = scenario_of(saved(tmp_path, dive.frames), load_robot(SMALL))
+    text = scenario_of(saved(tmp_path, dive.frames), ROBOT)
     path.write_text(text.replace('"zeroed"', '"unknown"'))
     again = simulate(path, out=tmp_path / "again")
     assert again.summary["duration_s"] > dive.summary["duration_s"] + 0.5 > 30
     assert (again.summary["refusals"], again.summary["final_state"]) == ([], "armed")
-    assert load_robot(tmp_path / "again/robot.toml") == load_robot(SMALL)
+    assert load_robot(tmp_path / "again/robot.toml") == ROBOT
     assert eel("replay", "again", "--verify", cwd=tmp_path).returncode == 0
 
 
@@ -87,9 +100,9 @@ def test_restless_sticks_are_thinned_until_the_file_fits(tmp_path, monkeypatch):
         {"t_s": t_s, "yaw_bend_deg": 10 * math.sin(3 * t_s)} for t_s in np.arange(1, 5, 0.02)
     ]
     log = saved(tmp_path, swim(5, *wiggles).frames)
-    whole = scenario_of(log)
+    whole = scenario_of(log, ROBOT)
     monkeypatch.setattr(saving, "MAX_FILE_BYTES", len(whole) // 2)
-    thinned = scenario_of(log)
+    thinned = scenario_of(log, ROBOT)
     assert len(thinned) <= len(whole) // 2
     bends_deg = [one.yaw_bend_deg or 0 for one in load_scenario(tomllib.loads(thinned)).at]
     assert max(bends_deg) > 9.5
@@ -100,7 +113,7 @@ def test_a_slipping_clock_and_a_garbled_state_lose_no_action(tmp_path):
     frames = swim(6, *at).frames
     frames["t_s"] *= 1.7  # as a simulator on a busy computer
     frames["data"][np.flatnonzero(frames["id"] == HEAD_STATUS.ident)[50], 3] |= 0xE0
-    scenario = tomllib.loads(scenario_of(saved(tmp_path, frames)))
+    scenario = tomllib.loads(scenario_of(saved(tmp_path, frames), ROBOT))
     assert actions(scenario) == ["arm", "disarm", "arm"]
     assert scenario["at"][-1]["t_s"] == pytest.approx(5.5, abs=0.05)
 

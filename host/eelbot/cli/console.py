@@ -193,7 +193,7 @@ def _serve(
 def _finish(tether: "Tether", as_json: bool) -> None:
     from ..console.saving import save_scenario
 
-    if not (folder := tether.folder):
+    if not ((folder := tether.folder) and tether.robot):
         raise EelError(f"{tether.name}: the robot was never heard, so nothing was recorded")
     if not tether.was_heard_last:
         warn("the link was down at the end, so the robot was not seen at rest")
@@ -201,7 +201,7 @@ def _finish(tether: "Tether", as_json: bool) -> None:
         raise folder.recorder.failure
     tell(f"Finishing {folder.path}")
     try:
-        save_scenario(folder.output)
+        save_scenario(folder.output, tether.robot)
     except InputError as error:
         warn(f"no scenario.toml: {error}")
     try:

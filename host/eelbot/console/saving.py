@@ -10,6 +10,7 @@ import numpy as np
 import tomli_w
 
 from ..analysis.capture import Columns
+from ..analysis.clock import RunClock
 from ..analysis.series import changes
 from ..errors import InputError
 from ..files.reading import MAX_FILE_BYTES, to_toml
@@ -17,12 +18,14 @@ from ..live.session import LATCHED, MOVING
 from ..logs import FRAME_DTYPE
 from ..logs.reading import Log
 from ..logs.signals import columns
+from ..logs.timestamps import Timestamps
 from ..output import OutputFolder
 from ..protocol.choices import ACTION, RESULT, STATE
 from ..protocol.frames import HEAD_STATUS, OPERATOR_ACTION, OPERATOR_GAIT, OPERATOR_STEERING
 from ..protocol.pilot import Sticks
 from ..protocol.sticks import shape, steered, stick
 from ..robot import Robot
+from ..timeline import Observations, Timeline
 from ..trace import Series
 
 _FILE = "scenario.toml"
@@ -35,20 +38,20 @@ _ANSWER_S = 0.6
 _Entry = dict[str, Any]
 
 
-def save_scenario(folder: OutputFolder) -> None:
+def save_scenario(folder: OutputFolder, robot: Robot) -> None:
     """Into the dive's run folder."""
     if folder.is_input(_FILE) or (folder.path / _FILE).exists():
         raise InputError(f"{folder.home / _FILE}: is an input, and stays as it is")
-    folder.write({_FILE: scenario_of(folder.path).encode()})
+    folder.write({_FILE: scenario_of(folder.path, robot, is_filed=True).encode()})
 
 
-def scenario_of(path: Path, robot: Robot | None = None) -> str:
+def scenario_of(path: Path, robot: Robot, is_filed: bool = False) -> str:
     """It does what the robot did: refused actions are left out, and a fault becomes a disarm.
 
-    It carries the robot that is given. In a run folder, the robot's file lies beside it.
+    It carries its robot, unless it is filed in a run folder, beside that robot's file.
     """
     log = Log(path)
-    status, sent, gait, steering = _read(log)
+    (status, sent, gait, steering), seen = _read(log)
     actions = sorted([*_actions(sent, status), *_stops(status)], key=lambda one: one["t_s"])
     starts_s = [one["t_s"] for one in actions if one["action"] not in ("disarm", "clear", "estop")]
     if not starts_s:
@@ -66,10 +69,11 @@ def scenario_of(path: Path, robot: Robot | None = None) -> str:
         was_homing = states[np.searchsorted(status["t_s"], one["t_s"]) - 1] == "homing"
         if before["action"] == "home" and not was_homing:
             one["after"] = "homing"
-    carried = f"\n{tomli_w.dumps({'robot': tomllib.loads(to_toml(robot))})}" if robot else ""
+    carried = "" if is_filed else "\n" + tomli_w.dumps({"robot": tomllib.loads(to_toml(robot))})
 
     head = (
         f"format = 1\n# A piloted dive, from {max(start_s, 0):.2f} s to {end_s:.2f} s of its log.\n"
+        f"{_left_out(Timeline(seen, robot, float(status['t_s'][-1])), start_s, end_s)}"
         f"duration_s = {end_s - start_s:.2f}\n"
         f'start = "{"unknown" if is_unhomed else "zeroed"}"\n'
     )
@@ -86,21 +90,32 @@ def scenario_of(path: Path, robot: Robot | None = None) -> str:
     raise InputError(f"{log.path}: has more actions than a scenario file can hold")
 
 
-def _read(log: Log) -> list[Columns]:
-    """The head's status and the operator's frames, by the robot's clock: a simulator's may slip."""
+def _read(log: Log) -> tuple[list[Columns], Observations]:
+    """The head's status and the operator's frames, on the run's clock. It may be of any length."""
     kinds = (HEAD_STATUS, OPERATOR_ACTION, OPERATOR_GAIT, OPERATOR_STEERING)
-    parts = [part[np.isin(part["id"], [k.ident for k in kinds])] for part in log.robot_frames()]
-    frames = np.concatenate([np.empty(0, FRAME_DTYPE), *parts])
-    frames["t_s"] = np.maximum.accumulate(frames["t_s"])
-    status, *sent = found = [columns(frames, kind) for kind in kinds]
-    if not len(log_s := status["t_s"]):
+    clock, seen = RunClock(Timestamps().repaired(log.robot_frames())), Observations()
+    parts = [np.empty(0, FRAME_DTYPE)]
+    for part in map(clock.stamped, Timestamps().repaired(log.robot_frames())):
+        seen.hear(part)
+        parts.append(part[np.isin(part["id"], [kind.ident for kind in kinds])])
+    found = [columns(np.concatenate(parts), kind) for kind in kinds]
+    if not len(found[0]["t_s"]):
         raise InputError(f"{log.path}: holds nothing from the head, so there is no scenario")
-    by_log_s, by_head_s = np.diff(log_s), np.diff(status["uptime"]) / 1000
-    is_sound = (by_head_s >= 0) & (by_head_s < by_log_s + 1)  # not across a reset
-    status["t_s"] = np.cumsum([0, *np.where(is_sound, by_head_s, by_log_s)])
-    for signals in sent:
-        signals["t_s"] = np.interp(signals["t_s"], log_s, status["t_s"])
-    return found
+    for signals in found:
+        signals["t_s"] = np.maximum.accumulate(signals["t_s"])
+    return found, seen
+
+
+def _left_out(timeline: Timeline, start_s: float, end_s: float) -> str:
+    """Frames tell what a fault did, but not enough of its cause to simulate it."""
+    faults = [
+        one
+        for one in timeline.problems
+        if one.level == "fault" and not one.root and one.t_s <= end_s and one.end_s > start_s
+    ]
+    return "".join(
+        f"# Left out: {one.text} at {max(one.t_s - start_s, 0):.2f} s\n" for one in faults
+    )
 
 
 def _actions(sent: Columns, status: Columns) -> Iterator[_Entry]:

@@ -19,7 +19,7 @@ export function notify(level, text, { title = "", lasts } = {}) {
   byId("notice-title").textContent = title;
   byId("notice-text").textContent = sentence(text);
   byId("notice").hidden = false;
-  isTrue = lasts ?? whileSame(["state", "isLinked", "seat"], situation());
+  isTrue = lasts ?? whileSame(["state", "link", "seat"], situation());
   clearTimeout(timer);
   if (!lasts) timer = setTimeout(dismiss, SHOWN_MS[level]);
 }
@@ -35,7 +35,7 @@ export function linkNotices(session) {
     const { helm, link } = session.view ?? {};
     return {
       state: session.robot?.state,
-      isLinked: session.isOpen && link?.state === "up",
+      link: session.isOpen && link?.state,
       isMine: helm?.pilot === session.hello?.you,
       seat: `${helm?.pilot} ${helm?.obstacle}`,
     };
@@ -43,8 +43,8 @@ export function linkNotices(session) {
   session.on("notice", ({ level, text }) => {
     notify(level, text);
     // The server speaks of what the next view will show. Its only info is that control was lost.
-    const refusal = ["state", "isLinked", ...(situation().isMine ? [] : ["seat"])];
-    isTrue = whileSame(level === "info" ? ["isLinked", "isMine"] : refusal);
+    const refusal = ["state", "link", ...(situation().isMine ? [] : ["seat"])];
+    isTrue = whileSame(level === "info" ? ["link", "isMine"] : refusal);
   });
   session.on("view", () => byId("notice").hidden || isTrue() || dismiss());
   byId("notice-close").onclick = dismiss;

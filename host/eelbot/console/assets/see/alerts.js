@@ -9,6 +9,7 @@ const RETRYING = "Reconnecting… If the console was restarted, open the new add
 const UNFOCUSED = "Another window has the keyboard. Click this page, or STOP.";
 
 let shown = "[]";
+let urgent;
 
 export function showAlerts(session) {
   const [title, text, level = "fault"] = trouble(session) ?? [];
@@ -22,6 +23,11 @@ export function showAlerts(session) {
   const signature = JSON.stringify(alerts);
   if (signature !== shown) byId("alerts").replaceChildren(...alerts.map(card));
   shown = signature;
+
+  // A pilot who has scrolled down must not miss it.
+  const now = (level === "fault" && title) || (alerts[0]?.level === "fault" && alerts[0].title);
+  if (now && now !== urgent && !session.isReplay) document.querySelector("main").scrollTop = 0;
+  urgent = now;
 }
 
 function trouble(session) {
@@ -44,7 +50,7 @@ function trouble(session) {
 function card({ level, title, where, cause, remedy, consequences }) {
   const heading = make("h3", {}, `${capitalised(level)}: ${capitalised(title)}`);
   if (where) heading.append(make("span", {}, ` · ${where}`));
-  const text = make("p", {}, cause, " ", make("b", {}, remedy));
+  const text = make("p", {}, cause, " ", make("b", {}, remedy.replace("arm degraded", "$& (Rescue)")));
   if (consequences.length) text.append(` It also caused: ${consequences.join("; ")}.`);
   const element = make("div", { className: "alert" }, heading, text);
   element.dataset.level = level;

@@ -85,7 +85,7 @@ export class Chart {
       context.stroke();
     };
     // Wider, so that it still shows beneath an angle that follows it.
-    if (setpoints) draw(setpoints, colours.orange, 3.5);
+    if (setpoints) draw(setpoints, `${colours.orange}80`, 5);
     draw(values, colours.blue, 1.5);
   }
 }

@@ -1,6 +1,7 @@
 // Downloads the dive as a scenario. It is fetched: leaving the page would stop the robot.
 
 import { byId, make } from "page/dom.js";
+import { spaced } from "page/format.js";
 import { NO_SERVER, notify, refuse } from "page/notice.js";
 
 const KEPT_MS = 60000; // long enough for the browser to have read the file
@@ -23,8 +24,12 @@ export function linkSave(session) {
 async function save(token) {
   const response = await fetch(`/scenario.toml?${new URLSearchParams({ token })}`);
   if (!response.ok) return refuse(await response.text());
-  const href = URL.createObjectURL(await response.blob());
+  const text = await response.text();
+  const href = URL.createObjectURL(new Blob([text], { type: "application/toml" }));
   make("a", { href, download: "scenario.toml" }).click();
   setTimeout(() => URL.revokeObjectURL(href), KEPT_MS);
-  notify("info", "The scenario is in your downloads. Swim it again with eel sim.");
+  const faults = [...text.matchAll(/^# Left out: (.*) at /gm)].map(([, fault]) => spaced(fault));
+  const more = faults.length > 1 ? `, and ${faults.length - 1} more that the file lists` : "";
+  const note = faults.length ? ` It leaves out a fault: ${faults[0]}${more}.` : "";
+  notify("info", `The scenario is in your downloads. Swim it again with eel sim.${note}`);
 }
