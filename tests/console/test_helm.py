@@ -210,7 +210,7 @@ def test_a_dive_is_recorded_with_its_notes_and_ends_at_rest(tmp_path):
             live = pilot.ask("events")["events"]
             status, out, err = console.end()
         assert (status, tank.state, tank.is_driving(), tank.faults) == (0, "idle", False, [])
-    assert "Traceback" not in err and "report.html" in out
+    assert "Traceback" not in err and "report.html" in out and "console was ended" in out
 
     (folder,) = tmp_path.glob("runs/*")
     notes = tomllib.loads((folder / "notes.toml").read_text("utf-8"))["note"]

@@ -107,7 +107,8 @@ class LiveRoom(Room):
         written.add_done_callback(lambda _: page.send("noted", to_text(written.result())))
 
     def _on_leaving(self, page: Page) -> None:
-        self._helm.release(page, "The pilot's page was closed or cut off")
+        gone = "The pilot's page was closed or cut off"
+        self._helm.release(page, "The console was ended" if self.is_closing else gone)
 
     def _time_s(self, asked_s: float | None) -> float:
         return self._tether.t_s() or 0.0

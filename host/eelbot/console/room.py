@@ -26,6 +26,7 @@ class Room(ABC):
 
     def __init__(self, hello: dict[str, Any], presets: Mapping[str, Gait]) -> None:
         self.pages: list[Page] = []
+        self.is_closing = False
         self.picture: Picture | None = None
         self._hello, self._presets = hello, presets
         self._numbers = itertools.count(1)

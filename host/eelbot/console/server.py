@@ -76,6 +76,7 @@ class _Server:
                 await self._room.step()
                 await asyncio.sleep(_STEP_S - time.monotonic() % _STEP_S)
         finally:
+            self._room.is_closing = True
             closings = (
                 one.close(code=WSCloseCode.GOING_AWAY, drain=False) for one in self._sockets
             )
