@@ -179,7 +179,7 @@ def test_a_heading_hold_turns_the_robot(cockpit, tank):
 
 
 def test_after_a_leak_each_input_has_one_way_to_the_rescue(visit, tmp_path):
-    leaking = Tank(speed=1, fault=[{"t_s": 0, "kind": "leak"}])
+    leaking = Tank(speed=2, fault=[{"t_s": 0, "kind": "leak"}])
     with leaking as tank, Console(*tank.options, cwd=tmp_path) as console:
         cockpit = visit(console.url, has_touch=True)
         page, card = cockpit.page, cockpit.alert("A leak probe is wet")
