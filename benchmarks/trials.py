@@ -16,6 +16,7 @@ from eelbot import EelError, simulate
 from eelbot.design.studies.workers import workers
 from support.accounts import misses_of_pair
 from support.campaign import broken_rules, false_trips
+from support.dives import TOO_SLOW, misjudgements
 from support.homing import home, is_homed, obstruct, zero_errors_deg
 from support.pool import CRUISE
 from support.shipping import over_seeds
@@ -100,6 +101,13 @@ def fault_pairs(cores):
     return not failures
 
 
+def verified_dives(cores):
+    results = over_seeds(cores, misjudgements, 50)
+    wrong = {seed: found for seed, found in enumerate(results) if found}
+    print(f"verified dives: 50, each also with its speed a fifth off; misjudged: {wrong}")
+    return all(found == [TOO_SLOW] for found in wrong.values())
+
+
 def endurance(_):
     legs = [{"t_s": 60 * i, "heading_deg": 100 * i % 360, "depth_m": 2 + i % 3} for i in range(30)]
     summary = simulate({"duration_s": 1800, "at": [CRUISE, *legs]}).summary
@@ -117,6 +125,7 @@ TRIALS = {
         long_homing,
         hindered_homing,
         campaign,
+        verified_dives,
         unfixed,
         gaits,
         fault_pairs,

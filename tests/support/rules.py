@@ -187,6 +187,8 @@ class Record:
     def has_fault_without_a_cause(self):
         """That includes an old fault that comes back after a clear."""
         leaks = len(self._of("leak")) * (1 + len(self._of(*RESETS)))
+        if any(fault.get("bus") == 2 for fault in self.injected):
+            leaks *= 2  # A head that could not hear the first report stops for a later one.
         if self.pool.faults.count("leak") > leaks:
             return True
         is_zeroed_by_hand = any(command.get("action") == "zero" for command in self.at)

@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 import eelbot
-from eelbot.logs import FRAME_DTYPE, to_candump
-from eelbot.protocol.slcan import frames_in
+from support.dives import capture, heard_on_link, misjudgements
 from support.live import SMALL, Tank
 from support.pool import Pool
 from support.shell import eel_here, one_line
@@ -19,16 +18,6 @@ WEAK = {"vertebra": 7, "motor": 2, "torque_nm_per_a": 0.7 * 0.0435}
 def swim(robot=SMALL, duration_s=4, at=(), **scenario):
     scenario = {"duration_s": duration_s, "seed": 5, "at": [ARM, *at], **scenario}
     return eelbot.simulate(scenario, robot).frames
-
-
-def capture(folder, frames, loss=0.02):
-    """As a laptop would: UTC on a fast clock, late and lost frames, and a single channel."""
-    rng = np.random.default_rng(1)
-    frames = frames[rng.random(len(frames)) >= loss]
-    late_s = 1.7e9 + 1.0003 * frames["t_s"] + 0.003 * rng.random(len(frames))
-    frames["t_s"], frames["bus"] = np.maximum.accumulate(late_s), 1
-    (folder / "pool.log").write_text(to_candump(frames))
-    return folder / "pool.log"
 
 
 @pytest.fixture(scope="module")
@@ -67,6 +56,36 @@ def test_wider_tolerances_pass_it_and_are_stated(weak):
     assert "0.16 A + 300 %" in result.stdout
 
 
+def test_a_robot_that_swims_too_slowly_diverges_unless_it_has_no_paddle_wheel(tmp_path):
+    log = capture(
+        tmp_path, swim(SMALL | {"water": {"friction": 0.04}}, 16, [{"frequency_hz": 1, "t_s": 1}])
+    )
+    verdict = verdict_on(log)
+    assert (verdict["divergence"]["signal"], verdict["divergence"]["kind"]) == ("speed", "mean")
+    assert verdict["sensors"][0]["logged"] < 0.85 * verdict["sensors"][0]["simulated"]
+    (robot := tmp_path / "robot.toml").write_text("vertebrae = 4\nsensors.speed_m_per_pulse = 0")
+    notes = verdict_on(log, "--robot", robot)["notes"]
+    assert "Not compared, for lack of a sensor or of enough swimming: HeadWater.speed." in notes
+
+
+@pytest.mark.parametrize(
+    "robot, signal",
+    [
+        ({"ballast": [{"vertebra": 2, "mass_kg": 0.3}]}, "depth"),
+        ({"battery": {"board_w": 5}}, "current"),
+    ],
+)
+def test_the_heads_other_sensors_count_too(tmp_path, robot, signal):
+    verdict = verdict_on(capture(tmp_path, swim(SMALL | robot, 7)))
+    assert not verdict["agree"] and verdict["sensors"][0]["signal"] == signal
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [9, 19])
+def test_neither_clipped_drives_nor_fins_that_a_script_steps_are_blamed(seed):
+    assert misjudgements(seed) == []
+
+
 def test_a_run_is_held_to_the_robot_that_is_given(tmp_path):
     run, nominal = tmp_path / "run", tmp_path / "nominal.toml"
     nominal.write_text("vertebrae = 12")
@@ -80,6 +99,7 @@ def test_a_run_is_held_to_the_robot_that_is_given(tmp_path):
         ({"kind": "motor_jam", "vertebra": 3, "motor": 1}, "node vertebra motor", (2, 3, 1)),
         ({"kind": "node_hang", "node": 2}, "node signal logged", (2, "fault", "node_silent")),
         ({"kind": "leak", "node": 1}, "node", (1,)),
+        ({"kind": "compass_jump", "by_deg": 60}, "signal", ("heading_jumped",)),
         ({"kind": "head_reset"}, "node logged", (0, "head_reset")),
     ],
 )
@@ -91,17 +111,8 @@ def test_a_fault_is_placed(tmp_path, fault, keys, expected):
 
 def test_a_cut_bus_is_not_taken_for_lost_frames(tmp_path):
     """As heard on the link, where the head goes on talking."""
-    simulation = Pool([ARM], [{"t_s": 2, "kind": "bus_cut", "bus": 2}], SMALL).simulation
-    simulation.uplink, rows = bytearray(), []
-    for t_ms in range(2, 3500, 2):
-        simulation.advance(t_ms)
-        simulation.world.recorder.take()
-        tapped = simulation.world.tap.take()
-        rows += tapped[tapped["bus"] == 3].tolist()
-        for ident, data in frames_in(bytes(simulation.uplink)):
-            rows.append((t_ms / 1000, 2, ident, len(data), list(data.ljust(8, b"\0"))))
-        simulation.uplink.clear()
-    log = capture(tmp_path, np.array(rows, FRAME_DTYPE), loss=0)
+    pool = Pool([ARM], [{"t_s": 2, "kind": "bus_cut", "bus": 2}], SMALL)
+    log = capture(tmp_path, heard_on_link(pool, 3.5), loss=0)
     assert divergence_in(log, "signal") == ("bus2_down",)
 
 
@@ -128,12 +139,10 @@ def test_a_log_that_cannot_be_judged_is_refused(healthy, tmp_path, is_kept, caus
     assert str(log) in message and cause in message
 
 
-def test_a_log_of_hours_is_refused(healthy, tmp_path):
-    frames = healthy.copy()
-    frames["t_s"][-1] = 5401
-    assert "limits of 5400 s" in one_line(
-        eel_here("replay", capture(tmp_path, frames, 0), "--verify"), 2
-    )
+def test_a_log_past_the_limit_is_refused(healthy, tmp_path, monkeypatch):
+    monkeypatch.setattr("eelbot.verify.approximate._MOST_S", 8)
+    result = eel_here("replay", capture(tmp_path, healthy, 0), "--verify")
+    assert "limits of 8 s" in one_line(result, 2)
 
 
 @pytest.mark.slow

@@ -17,6 +17,7 @@ from .mismatch import other_firmware
 from .motors import Motors
 from .pair import Pair
 from .ranking import Ranking
+from .sensors import SENSED, sensor_windows
 from .states import first_parting
 from .stretches import stretches_of
 from .tolerances import scaled
@@ -41,13 +42,19 @@ def verify_approximately(
         show_progress(min(max(t_s / max(capture.end_s, 1), 0), 1))
 
     divergence, compared_s, frames = None, 0.0, 0
+    sensors: list[Divergence] = []
+    clipped_s = 0.0
     arrivals_s = np.sort(capture.arrival_s(capture.frames["t_s"]))
     for stretch in stretches_of(capture):
         pair = Pair(robot, capture, commands, stretch, tolerances, show_time)
         parting = first_parting(pair)
         pair.end_s = parting.t_s if parting else pair.end_s
+        sensors += (windows := list(sensor_windows(pair)))
         found = [*filter(None, [parting]), *Motors(pair, ranking).divergences()]
-        divergence = divergence or min(found, key=_precedence, default=None)
+        found += [window for window in windows if window.score > 1]
+        # All windows end together, and a weak motor also loads its neighbours a little.
+        divergence = divergence or min(found, key=lambda one: (one.t_s, -one.score), default=None)
+        clipped_s += 0.1 * pair.is_clipped(np.arange(stretch.start_s, pair.end_s, 0.1)).sum()
         compared_s += pair.end_s - stretch.start_s
         frames += int(np.ptp(np.searchsorted(arrivals_s, [stretch.start_s, pair.end_s])))
         if parting:
@@ -59,23 +66,18 @@ def verify_approximately(
             f"{log.path}: nothing to compare: it needs the nodes' reports of a swim from its "
             f"arming, or of more than {SETTLING_S + 1:g} s without a gap"
         )
+    worst = {one.name: one for one in sorted(sensors, key=lambda one: one.score)}
+    sensors = sorted(worst.values(), key=lambda one: -one.score)
     if not divergence:
-        notes += _left_out(robot, capture.end_s - compared_s, motors)
+        notes += _left_out(robot, capture.end_s - compared_s, clipped_s, motors, set(worst))
     if other := other_firmware(capture.frames):
         notes.append(f"Mind that {other.cause}.")
     if log.counts.malformed:
         notes.append(f"Malformed and passed over: {log.counts.malformed}, from {log.damage[0]}")
     rows = list(tolerances.values())
     return Verdict(
-        "tolerance", divergence, round(float(compared_s), 3), frames, notes, rows, motors
+        "tolerance", divergence, round(float(compared_s), 3), frames, notes, rows, motors, sensors
     )
-
-
-def _precedence(found: Divergence) -> tuple[float, float]:
-    """All windows end together, and a weak motor also loads its neighbours a little."""
-    if isinstance(found.logged, float) and isinstance(found.simulated, float) and found.allowed:
-        return found.t_s, -abs(found.logged - found.simulated) / found.allowed
-    return found.t_s, -np.inf
 
 
 def _within_limits(log: Log) -> Iterator[Frames]:
@@ -102,7 +104,14 @@ def _check_contents(capture: Capture) -> None:
             raise InputError(f"{capture.name}: {remedy}")
 
 
-def _left_out(robot: Robot, unfollowed_s: float, motors: list[Suspect]) -> Iterator[str]:
+def _left_out(
+    robot: Robot, unfollowed_s: float, clipped_s: float, motors: list[Suspect], sensed: set[str]
+) -> Iterator[str]:
+    yield "Not compared: the battery's voltage, the hull's pressure and the accelerometer."
+    if unsensed := [name for name in SENSED if name not in sensed]:
+        yield f"Not compared, for lack of a sensor or of enough swimming: {', '.join(unsensed)}."
+    if clipped_s > 0.5:
+        yield f"Not compared: single samples of the wrists, in {clipped_s:.1f} s of clipped drives."
     if unfollowed_s > 0.5:
         yield f"Not compared: {unfollowed_s:.1f} s of gaps, homing, or waiting for a clear."
     heard = {motor.place.vertebra for motor in motors}

@@ -21,6 +21,7 @@ from .verdict import Divergence
 
 _SAME_POSE_DEG = 0.5
 _FINS_ARRIVE_S = 1.0  # from anywhere
+_LEAST_CERTAINTY = 4  # standard errors; less than this may be a few spikes that one side sampled
 _DRIVEN = (codes.DRIVE_RUNNING, codes.DRIVE_EASING)
 
 
@@ -90,6 +91,7 @@ class _Reports:
     def __init__(self, pair: Pair, frame: Frame, number: int) -> None:
         self.logged, self.simulated = pair.read(frame, number)
         self._pair = pair
+        self._is_wrist = frame is not HEAD_FINS
         self._ident = frame.ident + number
         times_s = self.simulated["t_s"]
         self._period_s = float(np.median(np.diff(times_s))) if len(times_s) > 1 else 0.0
@@ -107,7 +109,8 @@ class _Reports:
         slack_s = tolerances["lead"].amount if tolerance == "angle" else self._period_s
         apart = abs(logged[name] - closest_value(logged, self.simulated, name, slack_s))
         allowed = tolerances[tolerance].allowed(size)
-        for row in np.flatnonzero(apart > allowed)[:1]:
+        is_chance = self._pair.is_clipped(logged["t_s"]) & self._is_wrist
+        for row in np.flatnonzero((apart > allowed) & ~is_chance)[:1]:
             t_s = logged["t_s"][row]
             values = logged[name][row], smooth(self.simulated, name, t_s).item(), allowed[row]
             yield self._divergence(t_s, name, tolerance, *values)
@@ -124,6 +127,9 @@ class _Reports:
         logged, simulated = (np.sqrt(np.bincount(windows, v**2) / counts.clip(1)) for v in both)
         allowed = self._pair.tolerances[quantity].allowed(simulated)
         is_off = (abs(logged - simulated) > allowed) & (counts >= FEWEST_SAMPLES)
+        excess = both[0] ** 2 - both[1] ** 2
+        mean, square = (np.bincount(windows, excess**n) / counts.clip(1) for n in (1, 2))
+        is_off &= counts * mean**2 > _LEAST_CERTAINTY**2 * (square - mean**2)
         for w in np.flatnonzero(is_off)[:1]:
             end_s = min(stretch.start_s + (w + 1) * WINDOW_S, self._pair.end_s)
             found = self._divergence(end_s, name, quantity, logged[w], simulated[w], allowed[w])

@@ -7,14 +7,17 @@ import numpy as np
 from eelfw.core.can.codes import STATE_ARMED
 
 from ..analysis.capture import Capture, Columns
-from ..protocol.frames import HEAD_STATUS
+from ..protocol.frames import HEAD_STATUS, TRACKING
 from ..protocol.schema import Frame
 from ..robot import Robot
+from ..trace import Series
 from .commands import Commands
-from .series import rows_of
+from .series import Mask, follows, rows_of
 from .stretches import Stretch
 from .tolerances import Tolerances
 from .twin import Twin
+
+_CLIPPED_S = 1.5
 
 
 class Pair:
@@ -40,6 +43,17 @@ class Pair:
         is_armed = status["state"] == STATE_ARMED
         is_start = np.diff(is_armed, prepend=False) & is_armed
         self.starts_s = status["t_s"][is_start]  # of swims; also of a stretch that begins in one
+        reports = [self._twin.read(TRACKING, v + 1) for v in range(robot.vertebrae)]
+        clips_s = [report["t_s"][report["q1_limit"] + report["q2_limit"] > 0] for report in reports]
+        self._clips_s = np.concatenate(clips_s)
+
+    def is_clipped(self, t_s: Series) -> Mask:
+        """Whether a simulated drive has lately been clipped. If only a logged one is, it is weak.
+
+        That leaves the body to the water, and may bring the pulses of the test for a jam. Two
+        sound robots then differ from one moment to the next.
+        """
+        return follows(t_s, self._clips_s, _CLIPPED_S, _CLIPPED_S / 5)
 
     def read(self, frame: Frame, number: int = 0) -> tuple[Columns, Columns]:
         """As logged and as simulated. The simulation reaches further each way."""

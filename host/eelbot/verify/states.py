@@ -8,7 +8,7 @@ import numpy as np
 from eelfw.core.can import codes
 
 from ..analysis.capture import Columns
-from ..protocol.frames import GAIT, HEAD_STATUS, HEAD_WARNINGS, NODE_STATUS
+from ..protocol.frames import GAIT, HEAD_STATUS, HEAD_WARNINGS, NODE_STATUS, WARNING_FRAMES
 from ..protocol.schema import Frame
 from .naming import place_of, spoken
 from .pair import Pair
@@ -18,6 +18,7 @@ from .verdict import Divergence
 _RAMP_S = 1.5  # for the frequency to get from zero to any other
 _CLEARED_S = 0.3  # for a clear to reach the nodes, and a start their statuses
 _FAULT_TOLD_S = 0.05  # for a fault to show in a status
+_BAD_SENSORS = {"depth_stuck", "heading_stuck", "heading_jumped", "counts_slipping"}
 
 
 def first_parting(pair: Pair) -> Divergence | None:
@@ -36,6 +37,11 @@ def _divergences(pair: Pair) -> Iterator[Divergence]:
         yield from _first(pair, HEAD_STATUS, 0, name, logged, simulated)
     # Else silent nodes would pass for a recorder's losses.
     yield from _first(pair, HEAD_WARNINGS, 0, "bus2_down", *pair.read(HEAD_WARNINGS))
+    for frame in WARNING_FRAMES:
+        warned, sound = pair.read(frame)
+        warned = rows_of(warned, latest(logged, "state", warned["t_s"]) == codes.STATE_ARMED)
+        for name in _BAD_SENSORS & warned.keys():
+            yield from _first(pair, frame, 0, name, warned, sound)
     for node in range(1, pair.robot.nodes + 1):
         yield from _of_node(pair, node)
     yield from _of_broadcast(pair)

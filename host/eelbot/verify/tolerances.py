@@ -6,6 +6,7 @@ from typing import TypeVar
 from ..trace import Series
 
 WINDOW_S = 3.0  # of an rms
+SENSOR_WINDOW_S = 6.0  # of a mean; up to twice this, so that equal windows fill a swim
 _Values = TypeVar("_Values", float, Series)
 
 
@@ -28,6 +29,7 @@ class Tolerance:
 
 
 _RMS = f"rms over {WINDOW_S:g} s"
+_MEAN = f"mean over {SENSOR_WINDOW_S:g} s or more"
 _TABLE = (
     Tolerance("delay", "when a state, a fault or the broadcast changes", 0.1, "s"),
     Tolerance("lead", "when a crank or a fin is at an angle", 0.02, "s"),
@@ -38,6 +40,12 @@ _TABLE = (
     Tolerance("error_sample", "each tracking error", 1.0, "deg", 0.5),
     Tolerance("current_sample", "each current", 0.2, "A", 0.5),
     Tolerance("voltage_sample", "each voltage", 20.0, "V", 0.25),
+    Tolerance("speed", f"speed, {_MEAN}", 0.001, "m/s", 0.1),
+    Tolerance("sinking", f"change of depth, {_MEAN}", 0.03, "m/s", 0.25),
+    Tolerance("turning", f"change of heading, {_MEAN}", 2.0, "deg/s", 0.25),
+    Tolerance("swing", "yaw rate, rms about its mean", 1.0, "deg/s", 0.2),
+    Tolerance("tilt", f"pitch and roll, {_MEAN}", 5.0, "deg", 0.25),
+    Tolerance("battery", f"the battery's current, {_MEAN}", 0.05, "A", 0.15),
 )
 
 Tolerances = dict[str, Tolerance]

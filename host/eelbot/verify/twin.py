@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable, Iterator
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from eelfw.core.can.codes import STATE_ARMED
@@ -33,6 +34,7 @@ _PRELUDE_MS = {False: 1000, True: 5000}  # by whether it must also arm, and fade
 _AFTER_S = 0.5  # so that the last logged frames have simulated ones on both sides
 _DEEP_M = 4.0  # Deeper than this the surface is out of reach, and all water is the same.
 _TOWING = 0.03  # share of the difference in speed, per step
+_STEADY_SAMPLES = 51  # a second
 _CHARGE_PER_V = 0.005  # per step
 _FORWARD = 3  # in `Tree.speed`
 _OWN_SIGNALS = ("time", "mode")  # of the broadcast: these stay the simulated head's
@@ -61,6 +63,7 @@ class Twin:
         self._steps_ms = np.arange(_STEP_MS - 1, int(1000 * (self._end_s - self._zero_s)), _STEP_MS)
         self._own = np.zeros(len(self._steps_ms), FRAME_DTYPE)  # what the head meant to broadcast
         self._own["t_s"] = self._zero_s + (self._steps_ms + 1) / 1000
+        self._sunk_m = np.zeros(len(self._steps_ms))  # in each step, before it is put back
         with Simulation(_unfailing(robot), load_scenario({"duration_s": 1})) as simulation:
             parts = self._run(simulation, capture, commands, stretch, show_time)
             self._capture = Capture("the simulation", parts, None, None)
@@ -71,7 +74,10 @@ class Twin:
         if frame is GAIT:
             return columns(self._own, GAIT)
         found = self._capture.read(frame, number)
-        return found | {"t_s": (found["t_s"] + self._shift_s).round(3)}
+        found["t_s"] = (found["t_s"] + self._shift_s).round(3)
+        if frame is HEAD_WATER:  # where it would have gone by itself
+            found["depth"] = np.interp(found["t_s"], self._own["t_s"], self._sunk_m.cumsum())
+        return found
 
     def _run(
         self,
@@ -88,7 +94,9 @@ class Twin:
         told = commands.during(stretch, self._zero_s, self._end_s)
         command = next(told, None)
         for step, step_ms in enumerate(self._steps_ms):
+            before_m = world.swimmer.position_m[2]
             simulation.advance(int(step_ms))
+            self._sunk_m[step] = world.swimmer.position_m[2] - before_m
             self._swap_broadcast(world, step, int(waves[step]))
             _immerse(world, *surroundings[step])
             while command and command[0] < t_s[step] + _STEP_MS / 2000:
@@ -142,8 +150,16 @@ def _surroundings(capture: Capture, stretch: Stretch, t_s: Series) -> Series:
     is_towed &= water["speed"].any()  # Without a paddle wheel it reads zero.
     supply_v = smooth(capture.read(HEAD_BATTERY), "voltage", within_s, np.nan)
     depth_m = smooth(water, "depth", within_s, np.nan).clip(0, _DEEP_M)
-    speed_m_s = np.where(is_towed, smooth(water, "speed", within_s, np.nan), np.nan)
+    speed_m_s = np.where(is_towed, _steady_speed_m_s(water, within_s), np.nan)
     return np.column_stack([supply_v, depth_m, speed_m_s])
+
+
+def _steady_speed_m_s(water: Columns, t_s: Series) -> Series:
+    """A robot glides on for long, so the noise of one reading must not set it moving."""
+    if len(water["speed"]) > _STEADY_SAMPLES:
+        padded = np.pad(water["speed"], _STEADY_SAMPLES // 2, "reflect")
+        water = water | {"speed": sliding_window_view(padded, _STEADY_SAMPLES).mean(axis=1)}
+    return smooth(water, "speed", t_s, np.nan)
 
 
 def _immerse(world: World, supply_v: float, depth_m: float, speed_m_s: float) -> None:

@@ -1,6 +1,7 @@
 """What a comparison found, for programs and for people."""
 
 import dataclasses
+import math
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -9,6 +10,7 @@ from .tolerances import Tolerance
 _RANKED = 5  # motors, in the text
 
 Value = float | str | None
+Kind = Literal["value", "rms", "mean", "missing", "added", "damaged", "firmware", "robot"]
 
 
 @dataclass(frozen=True)
@@ -34,25 +36,35 @@ class Divergence:
     logged: Value
     simulated: Value
     unit: str = ""
-    kind: Literal["value", "rms", "missing", "added", "damaged", "firmware", "robot"] = "value"
+    kind: Kind = "value"
     allowed: float | None = None  # the difference, by the tolerances
     line: int | None = None  # of the log
     cause: str = ""  # a whole clause, where two values do not tell the story
+
+    @property
+    def name(self) -> str:
+        return ".".join(filter(None, [self.place.message, self.signal]))
+
+    @property
+    def score(self) -> float:
+        """The difference, in tolerances."""
+        if isinstance(self.logged, float) and isinstance(self.simulated, float) and self.allowed:
+            return round(abs(self.logged - self.simulated) / self.allowed, 2)
+        return math.inf
 
     def as_json(self) -> dict[str, Any]:
         fields = dataclasses.asdict(self)
         return {"t_s": fields.pop("t_s"), **fields.pop("place"), **fields}
 
     def describe(self) -> str:
-        name = ".".join(filter(None, [self.place.message, self.signal]))
         logged, simulated = (_spell(value, self.unit) for value in (self.logged, self.simulated))
         what = self.cause or f"logged {logged}, simulated {simulated}"
-        if self.kind == "rms":
-            what = f"rms {what}"
+        if self.kind in ("rms", "mean"):
+            what = f"{self.kind} {what}"
         if self.allowed:
             what += f" (allowed: \N{PLUS-MINUS SIGN}{_spell(self.allowed, self.unit)})"
         when = f"at {_spell(self.t_s)} s" + f" (line {self.line})" * bool(self.line)
-        return f"Diverges {', '.join(filter(None, [when, self.place.part(), name]))}: {what}"
+        return f"Diverges {', '.join(filter(None, [when, self.place.part(), self.name]))}: {what}"
 
 
 @dataclass(frozen=True)
@@ -79,6 +91,7 @@ class Verdict:
     notes: list[str] = field(default_factory=list)
     tolerances: list[Tolerance] = field(default_factory=list)
     motors: list[Suspect] = field(default_factory=list)  # the furthest from the simulation first
+    sensors: list[Divergence] = field(default_factory=list)  # likewise: the worst window of each
 
     @property
     def agrees(self) -> bool:
@@ -92,6 +105,7 @@ class Verdict:
             "compared": {"duration_s": self.compared_s, "frames": self.compared_frames},
             "tolerances": [dataclasses.asdict(tolerance) for tolerance in self.tolerances],
             "motors": [motor.as_json() for motor in self.motors],
+            "sensors": [one.as_json() | {"score": one.score} for one in self.sensors],
             "notes": self.notes,
         }
 
@@ -102,6 +116,13 @@ class Verdict:
         if self.divergence:
             lines = [self.divergence.describe(), f"Compared {how}: {extent}."]
         lines += self.notes
+        if self.sensors:
+            lines += ["", "What the head measured, at its furthest (logged / simulated):"]
+            lines += [
+                f"  {one.name:<30} {one.score:5.2f} tolerances: "
+                f"{one.logged:.3f} / {one.simulated:.3f} {one.unit}"
+                for one in self.sensors
+            ]
         if self.motors:
             lines += ["", "Motors furthest from the simulation (rms, logged / simulated):"]
             lines += [self._ranked(motor) for motor in self.motors[:_RANKED]]
