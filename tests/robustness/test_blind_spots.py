@@ -135,12 +135,13 @@ def test_zero_is_refused_on_a_robot_that_is_known_to_be_bent():
     assert pool.refusals == ["not_straight"] and zero_errors_deg(pool).max() < 0.1
 
 
-def test_a_zero_that_was_taken_bent_is_caught_at_the_stop():
+@pytest.mark.parametrize("vertebra, bent_deg", [(5, 25), (4, -28), (6, 24)])
+def test_a_zero_that_was_taken_bent_is_caught_at_the_stop(vertebra, bent_deg):
     pose_deg = np.zeros((6, 3))
-    pose_deg[4, 0] = 25
+    pose_deg[vertebra - 1, 0] = bent_deg
     at = [{"action": "zero"}, CRUISE | {"t_s": 1}]
     pool = Pool(at, robot=SIX, pose_deg=pose_deg, start="unknown").run_to(20)
-    assert [(f["name"], f["vertebra"]) for f in pool.timeline.faults] == [("zero_lost", 5)]
+    assert [(f["name"], f["vertebra"]) for f in pool.timeline.faults] == [("zero_lost", vertebra)]
 
 
 @pytest.mark.parametrize("by_deg, for_s", [(120, 100), (-35, 100), (180, 4)])

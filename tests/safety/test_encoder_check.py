@@ -121,6 +121,11 @@ def test_each_half_degree_against_a_clipped_drive_brakes_the_motor(sign, clipped
         rig.servo.braking_ms = 0
 
 
+def test_a_pulse_that_backs_a_crank_off_is_not_braked():
+    rig = Rig().set(error_udeg=1, limit=1, push=-1, speed_udeg_per_ms=-600_000)
+    assert (rig.check(), rig.servo.braking_ms) == (None, 0)
+
+
 @pytest.mark.parametrize("ohms", [0.7 * OHMS, OHMS, 1.3 * OHMS])
 @pytest.mark.parametrize("encoder, load_ma, fault", [(-1, 230, "encoder_reversed"), (1, 560, None)])
 def test_under_load_a_reversed_encoder_is_told_from_a_push(ohms, encoder, load_ma, fault):

@@ -136,8 +136,8 @@ def test_homing_may_press_on_a_stop_for_ever():
 
 
 @each_way
-@pytest.mark.parametrize("moved_udeg, more_ms", [(1_000_000, 36), (1_000_001, 1536)])
-def test_strokes_add_up_unless_it_lags_over_a_degree_away_too(sign, moved_udeg, more_ms):
+@pytest.mark.parametrize("moved_udeg, more_ms", [(1_500_000, 36), (1_500_001, 1536)])
+def test_strokes_add_up_unless_it_lags_over_1_5_degrees_away_too(sign, moved_udeg, more_ms):
     rig = Rig()
     assert press(rig, 1500, 25_000_000, 3_000_000) is None
     assert press(rig, 100, -10_000_000, 0) is None

@@ -16,6 +16,7 @@ STRAIGHTEN_S = 3.7  # for which a start may wait, if an ease is under way
 EASE_S = 4
 GLIDE_M = 1.5  # past the limit, after the steepest dive
 MOST_ROLL_DEG = 3  # of the joint box
+CREEP_DEG_S = 0.6
 THERMAL_S = 32.768
 RESETS = ("node_reset", "head_reset", "node_hang")
 
@@ -141,8 +142,15 @@ class Record:
         return heat > 1.1 or (is_sound and "overheated" in self.pool.faults and heat > 0.9)
 
     def has_wrong_zero(self):
-        """Of a wrist that had none, the operator's `zero` is taken on trust."""
-        errors_deg = self.zero_errors_deg.copy()
+        """Of a wrist that had none, the operator's `zero` is taken on trust.
+
+        Nor can the current of a motor that is off show a creep of under 0.6 degrees a second.
+        """
+        growth_deg = np.diff(self.zero_errors_deg, axis=0, prepend=0)
+        rows = np.arange(len(growth_deg)) * round(LOOK_S / ROW_S)
+        is_off = ~self.is_on[np.minimum(rows, len(self.t_s) - 1)]
+        unseen_deg = growth_deg * (is_off & (abs(growth_deg) < CREEP_DEG_S * LOOK_S))
+        errors_deg = self.zero_errors_deg - unseen_deg.cumsum(axis=0).clip(0)
         for command in self.at:
             if command.get("action") == "zero":
                 look = min(int(command["t_s"] / LOOK_S), len(errors_deg) - 1)
@@ -151,10 +159,15 @@ class Record:
         return (is_wrong[1:] & is_wrong[:-1]).any()
 
     def has_jam_unanswered(self):
-        errors_deg = np.nan_to_num(np.abs(self.setpoints_deg - self.cranks_deg))
+        errors_deg = self.setpoints_deg - self.cranks_deg
+        is_zeroed_by_hand = self._last(("zero",))[-1] > -np.inf  # and so perhaps not straight
         for fault in self._of("motor_jam"):
             if fault["vertebra"]:
-                is_behind = errors_deg[:, fault["vertebra"] - 1, fault["motor"] - 1] > 1
+                lag_deg = errors_deg[:, fault["vertebra"] - 1, fault["motor"] - 1]
+                first = np.argmax(self._during(fault) & np.isfinite(lag_deg))
+                is_behind = abs(lag_deg) > 1
+                if is_zeroed_by_hand:
+                    is_behind &= abs(lag_deg - lag_deg[first]) > 1
                 if _longest_s(is_behind & self._during(fault)) > 0.3 * self.slowness:
                     return True
         return False

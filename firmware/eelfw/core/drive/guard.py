@@ -24,7 +24,7 @@ PULSE_MS = 48
 _PULSES = 3
 # A motor that the water holds back lags all along its way. One at a stop lags only there.
 _BLOCKED_ERROR_UDEG = 2_000_000
-_SAME_PLACE_UDEG = 1_000_000
+_SAME_PLACE_UDEG = 1_500_000  # The pulses slide a crank along its stop by a degree.
 _BLOCKED_PULSES = 32  # how long it may, in all
 
 
@@ -83,7 +83,7 @@ class Guard:
         if servo.braking_ms:
             self._encoder.check_direction()
         retreat_udeg = self._retreat_udeg + (-speed if servo.error_udeg > 0 else speed)
-        is_straining = servo.limit != codes.LIMIT_NONE and not servo.is_homing
+        is_straining = servo.limit != codes.LIMIT_NONE and not (servo.is_homing or servo.push)
         self._retreat_udeg = max(retreat_udeg, 0) * is_straining
         if self._retreat_udeg > _RETREAT_UDEG:
             self._retreat_udeg, servo.braking_ms = 0, _BRAKING_MS
