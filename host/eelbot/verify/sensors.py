@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, SupportsFloat
 
 import numpy as np
 
@@ -27,7 +27,7 @@ class _Quantity(NamedTuple):
     tolerance: str
     frame: Frame
     signal: str
-    measure: Callable[[Series, Series], float]  # of one window's times and values
+    measure: Callable[[Series, Series], SupportsFloat]  # of one window's times and values
 
 
 def _slope(t_s: Series, values: Series) -> float:
