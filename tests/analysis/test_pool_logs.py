@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 from pytest import approx
 
+import eelbot
 from analysis.swims import SMALL, events, missed_share, rebuilt, short_swim, swim
 from eelbot import InputError, load_robot
 from eelbot.analysis import capture
+from eelbot.analysis.clock import RunClock
 from eelbot.protocol.frames import CRANKS, EFFORT, IDENTITY, NODE_STATUS, TRACKING
 
 
@@ -122,3 +124,12 @@ def test_too_much_is_refused_but_a_part_of_it_is_not(frames, tmp_path, monkeypat
     with pytest.raises(InputError, match="too long"):
         rebuilt(tmp_path, frames, end_s=5)
     assert rebuilt(tmp_path, frames, end_s=2).summary["duration_s"] == approx(2, abs=0.02)
+
+
+def test_the_operators_frames_keep_their_place_while_a_simulator_runs_unevenly():
+    frames = eelbot.simulate({"duration_s": 4}, {"vertebrae": 2}).frames
+    true_s = frames["t_s"] - frames["t_s"].min()
+    frames["t_s"] = 1.5 * true_s + 0.3 * np.sin(2 * true_s)  # from 0.5 to 1.1 times real time
+    is_operators = frames["bus"] == 3
+    found_s = RunClock([frames]).head_s(frames["t_s"])
+    assert is_operators.any() and np.ptp((found_s - true_s)[is_operators][9:-9]) < 0.1

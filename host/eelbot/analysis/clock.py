@@ -21,6 +21,8 @@ _WINDOW_S = 5.0  # In this long, some frame reaches the log without delay.
 _PROMPT_QUANTILE = 0.02  # not the very least delay, which one damaged frame would set
 _STALL_S = 0.08  # A simulator that falls behind by more than this gives up that time.
 _STALL_BEATS = 25
+_BACKLOG_S = 0.05  # A host that was held up has caught up with the frames after this long.
+_JITTER_S = 0.005
 _AGE_S = (-0.1, 0.3)  # of a sample as it is logged, against the head's frames around it
 # Frames that begin with the head's uptime, as it was when they were sampled.
 _HAS_SAMPLE = np.zeros(MAX_STANDARD_ID + 1, bool)
@@ -55,6 +57,7 @@ class RunClock:
         beats = _beats(frames, self.first_log_s)
         # How far the log's clock is ahead, as (log times, leads): at each beat, and without delays.
         self._rough = self._smooth = (np.zeros(1), np.zeros(1))
+        self._told_s = np.zeros(0)  # the time of each beat, between two infinities
         self._boots_s = np.zeros(0)  # the time of each uptime 0
         self.has_beats = len(beats.log_s) > 1
         if len(beats.log_s):
@@ -63,7 +66,13 @@ class RunClock:
     def head_s(self, log_s: ArrayLike) -> Times:
         """Timestamps without their origin and drift. Each keeps its own jitter."""
         since_s = np.asarray(log_s, np.float64) - self.first_log_s
-        return np.asarray(since_s - np.interp(since_s, *self._smooth))
+        steady_s = since_s - np.interp(since_s, *self._smooth)
+        if not len(self._told_s):
+            return np.asarray(steady_s)
+        # A simulator on a busy computer keeps no steady pace, so the beats around it set bounds.
+        beats_s, told_s = self._rough[0], self._told_s
+        before, after = np.searchsorted(beats_s, [since_s, since_s + _BACKLOG_S])
+        return np.asarray(np.clip(steady_s, told_s[before] - _JITTER_S, told_s[after + 1]))
 
     def stamped(self, frames: Frames) -> Frames:
         """A copy on this clock. A report gets the time at which it was sampled."""
@@ -108,6 +117,7 @@ class RunClock:
         self.restarts_s.sort()
         self._boots_s = np.array(boots_s)
         self._rough = log_s, log_s - head_s
+        self._told_s = np.array([-np.inf, *np.maximum.accumulate(head_s), np.inf])
         knot_log_s, knot_lead_s = np.concatenate(knots, axis=1)
         self._smooth = knot_log_s, knot_lead_s
 
