@@ -162,6 +162,12 @@ def test_the_next_action_is_one_that_the_robot_takes(fault, action):
     assert run.summary["refusals"] == [] and run.summary["final_state"] in ("armed", "homing")
 
 
+def test_homing_counts_its_legs_from_one_however_the_link_batches_frames():
+    frames = swim(4, {"t_s": 1, "action": "disarm"}, {"t_s": 3.2, "action": "home"}).frames.copy()
+    frames["t_s"] = np.ceil(frames["t_s"] * 2) / 2
+    assert picture_of(frames).at(4)["homing"] == {"leg": 1, "legs": 13}
+
+
 def test_every_signal_in_the_catalogue_can_be_plotted():
     plots = picture_of(swim(1).frames).plots
     names = [signal["name"] for signal in plots.catalogue()]

@@ -44,6 +44,8 @@ def homing_progress(tape: Tape, t_s: float) -> dict[str, int] | None:
     if not len(before := np.flatnonzero(states[:, 0] != homing)):
         return None
     _, legs = tape.between(ORDERS, 0, ["leg"], times_s[before[-1] + 1], t_s)
-    leg = 1 + int((np.diff(legs[:, 0], prepend=1) % 4).sum())
+    # Orders from before the first leg may have come in the same batch.
+    since_first = legs[np.logical_or.accumulate(legs == 1)]
+    leg = 1 + int((np.diff(since_first) % 4).sum())
     rounds = max(-((_ROUGH_LEGS - leg) // _ROUND_LEGS), 1)
     return {"leg": leg, "legs": _ROUGH_LEGS + rounds * _ROUND_LEGS}
