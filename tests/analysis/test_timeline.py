@@ -72,6 +72,30 @@ def test_a_part_keeps_the_time_of_a_fault_that_still_stands(tmp_path):
     assert rebuilt(tmp_path, leak_after_jam().frames, end_s=1.9).summary["faults"] == []
 
 
+@pytest.mark.parametrize(
+    "deaf_s, unheard", [((0, 2.6), 1), ((0, 4), 2), ((1, 4), 2), ((0.3, 2), 0)]
+)
+def test_a_fault_that_began_unheard_is_not_passed_off_as_new(deaf_s, unheard, tmp_path):
+    frames = leak_after_jam().frames
+    log = saved(tmp_path, frames[(frames["t_s"] < deaf_s[0]) | (frames["t_s"] > deaf_s[1])])
+    assert eel_here("report", log).stdout.count("it began earlier, unheard") == unheard
+
+
+def test_a_node_shows_the_end_of_its_jam_while_the_head_is_not_heard(tmp_path):
+    rescue = {"t_s": 4, "action": "clear"}, {"t_s": 4.5, "action": "arm_degraded"}
+    run = swim(6, *rescue, fault=[JAM, CUT | {"t_s": 2.8}])
+    for summary in (run.summary, rebuilt(tmp_path, run.frames).summary):
+        (jam,) = (one for one in summary["problems"] if one["name"] == "motor_jam")
+        assert 4 <= jam["t_s"] + jam["for_s"] < 4.8 and not jam["is_present"]
+
+
+def test_a_click_on_a_faults_consequence_goes_to_the_stopped_robot(tmp_path):
+    frames = swim(3, fault=[{"t_s": 2, "kind": "bus_cut", "bus": 1}]).frames
+    found = rebuilt(tmp_path, frames).trace.events
+    (stop_s,) = (one.t_s for one in found if one.text == "fault")
+    assert [one.effect_s for one in found if "not heard" in one.text] == [stop_s]
+
+
 def test_a_leak_outlasts_a_clear_and_a_jam_does_not(tmp_path):
     run = swim(5, {"t_s": 3.5, "action": "clear"}, fault=[JAM, {"t_s": 2.5, "kind": "leak"}])
     assert [one["is_present"] for one in run.summary["problems"]] == [True, False]
@@ -198,7 +222,7 @@ def test_a_step_of_the_hosts_clock_changes_nothing(step_s, tmp_path):
 def test_a_log_with_a_step_can_be_verified(step_s, tmp_path):
     run = simulate({"duration_s": 4, "at": [CRUISE | {"t_s": 0.5}]}, SMALL)
     result = eel_here("replay", saved(tmp_path, stepped(run.frames, step_s)), "--verify")
-    assert result.returncode == 0, result.stdout + result.stderr
+    assert result.returncode == 0 and "closed up" in result.stdout, result.stdout + result.stderr
 
 
 def test_one_buss_frames_after_the_others_are_no_step(tmp_path):

@@ -168,6 +168,7 @@ def test_a_frame_after_the_end_is_found(run):
 def test_other_firmware_is_named_as_the_cause(run):
     with mock.patch("eelbot.verify.mismatch.firmware_digest", return_value=-1):
         assert divergence_in(run, "kind") == ("firmware",)
+        assert "copy can.log" in verdict_on(run)["notes"][0]
 
 
 def test_a_broken_summary_is_refused(run):

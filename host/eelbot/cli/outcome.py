@@ -17,15 +17,15 @@ from .options import INTERRUPTED
 
 # A part is left out if a figure of it is unknown.
 _ROWS = {
-    "swam": ["{distance_m:.1f} m {span}"],
+    "swam": ["{distance_m:z.1f} m {span}"],
     "mean": [
-        "{mean_speed_m_s:.2f} m/s",
+        "{mean_speed_m_s:z.2f} m/s",
         "{electrical_power_w:.1f} W into the motors",
-        "{mechanical_power_w:.1f} W at the cranks",
+        "{mechanical_power_w:z.1f} W at the cranks",
         "{endurance_min:.0f} min on a charge",
     ],
     "late": [
-        "{speed_m_s:.2f} m/s",
+        "{speed_m_s:z.2f} m/s",
         "{steady_electrical_power_w:.1f} W into the motors",
     ],
     "tracking": [

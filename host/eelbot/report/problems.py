@@ -45,6 +45,8 @@ def _told(one: Mapping[str, Any]) -> Told:
         when = f"from {one['t_s']:.2f} s for {one['for_s']:.2f} s"
     elif not one["is_present"]:
         when += f", until {one['t_s'] + one['for_s']:.2f} s"
+    if one.get("began_unheard"):
+        when += "; it began earlier, unheard"
     related = [_told(effect) for effect in one.get("consequences", ())]
     label = _LABELS[one["level"]]
     return Told(label, one["t_s"], title, when, one["cause"], one["remedy"], related)

@@ -40,6 +40,8 @@ def headline_figures(summary: Mapping[str, Any]) -> list[Figure]:
         span = measured
     _, _, tracking, _, power, *rest = figures.headline_figures(summary)
     late = f"mean; {number('speed_m_s', 2)} in the last quarter"
+    if summary["speed_m_s"] is None:
+        late = "mean"
     at_cranks = f"mean; about {number('mechanical_power_w', 1)} W mechanical"
     return [
         Figure("Speed, estimated", number("mean_speed_m_s", 2), "m/s", late),

@@ -12,7 +12,7 @@ from ..protocol.frames import GAIT, HEAD_STATUS, NODE_DISTRESS
 from ..robot import Robot
 from .observations import BUS1, BUS2, OPERATOR, ROBOT, SHORTEST_GAP_S, Observations, Report
 from .problems import Problem
-from .silences import Span, gaps_of
+from .silences import UNKNOWN_S, Span, gaps_of
 from .statuses import RESETS
 
 _NEAR_S = 0.6  # Every board has answered a fault, and said so, within this time.
@@ -104,6 +104,15 @@ def date_resets(
             reset.t_s = round(silent_s + period_ms / 1000, 3)
         else:
             reset.t_s = round(max(back_s - SHORTEST_GAP_S, 0), 3)
+
+
+def mark_unheard_onsets(seen: Observations, first_told: list[Problem], end_s: float) -> None:
+    """A log that begins late, or has a gap, shows only by when such a problem had begun."""
+    for one in first_told:
+        gaps = gaps_of(seen, one.node, end_s)
+        back_s = (to_s for from_s, to_s in gaps if to_s - from_s > UNKNOWN_S or not from_s)
+        is_first = any(abs(one.told_s - t_s) < _NEAR_S for t_s in (0, *back_s))
+        one.began_unheard = is_first and one.t_s == one.told_s and not seen.sees_boards
 
 
 def group(problems: list[Problem]) -> None:

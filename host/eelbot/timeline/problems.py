@@ -53,6 +53,7 @@ class Problem:
     is_numbered: bool = True  # by the firmware, as one of its faults or warnings
     ended_s: float = math.inf  # for a fault, by a clear
     sensed_until_s: float = -math.inf  # A leak, for one, outlasts a clear.
+    began_unheard: bool = False  # It was there when its board was first heard, or heard again.
     root: "Problem | None" = None  # if this is only a consequence of that
 
     def __post_init__(self) -> None:

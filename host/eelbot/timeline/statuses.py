@@ -9,6 +9,7 @@ from ..protocol.choices import FAULT, STATE, WARNINGS
 from ..robot import Robot
 from .observations import CONDITIONS, Report
 from .problems import Problem
+from .silences import UNKNOWN_S, Span
 
 RESETS = ("node_reset", "head_reset", "watchdog", "exception")
 _LATCH_S = 0.3  # for a status to show what a sensor's flag did
@@ -21,17 +22,19 @@ _NO_FAULT = (codes.FAULT_NONE, 0, 0)
 class Statuses:
     """Each fault is listed once between two clears, however many boards and frames repeat it."""
 
-    def __init__(self, robot: Robot, reports: list[Report]) -> None:
+    def __init__(self, robot: Robot, reports: list[Report], head_gaps: list[Span]) -> None:
         self.problems: list[Problem] = []
         self.states: list[tuple[float, str]] = []  # of each report, changed or not
         self.head_boots_s: list[float] = []
-        self._robot = robot
+        self.first_told: list[Problem] = []  # by a frame that is new, or back after a silence
+        self._robot, self._head_gaps = robot, head_gaps
         self._latched = _NO_FAULT  # the head's fault, node and motor
         self._nodes: dict[int, Report] = {}
         self._latest: dict[tuple[str, int, int], Problem] = {}  # by name, node and motor
         self._on: dict[tuple[str, int], Problem] = {}  # what a flag shows now, by name and node
         self._flagged_leaks: list[Problem] = []
         for report in reports:
+            known = len(self.problems)
             if report.frame is frames.HEAD_STATUS:
                 self._read_head(report)
             elif report.frame is frames.HEAD_BUSES:
@@ -40,6 +43,8 @@ class Statuses:
                 self._read_flags(report)
             elif 0 < report.node <= robot.nodes:
                 self._read_node(report)
+            if report.t_s - report.before_s > UNKNOWN_S:
+                self.first_told += self.problems[known:]
         self._drop_nodes_leaks()
 
     def _read_head(self, report: Report) -> None:
@@ -84,8 +89,12 @@ class Statuses:
         if not last or (number, motor) != (last.raw("fault"), last.raw("fault_motor")):
             if number:
                 self._fault(t_s, FAULT.name_of(number), node, motor)
-            elif last and self._latched == _NO_FAULT:  # The head is not heard, or excused it.
-                self._clear(t_s, node)
+            elif last and last.raw("fault"):
+                is_unheard = any(from_s < t_s < to_s for from_s, to_s in self._head_gaps)
+                if is_unheard and self._latched[1] == node:  # Its last status is out of date.
+                    self._latched = _NO_FAULT
+                if is_unheard or self._latched == _NO_FAULT:  # The head may have excused it.
+                    self._clear(t_s, node)
         self._sense(t_s, "leak", node, report.raw("wet"))
         self._read_buses(report)
         stopped = last.raw("sound") & ~report.raw("sound") if last and number else 0

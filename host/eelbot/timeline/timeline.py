@@ -36,11 +36,17 @@ class Timeline:
         self._seen, self._start_s, self._end_s = seen, start_s, end_s
         self._last_s = min(heard_s, end_s)
         self._reports = reports = sorted(seen.reports.copy(), key=lambda report: report.t_s)
-        statuses = Statuses(robot, reports)
+        self._head_gaps = [
+            (from_s, to_s)
+            for from_s, to_s in gaps_of(seen, 0, heard_s)
+            if min(to_s, heard_s) - from_s > UNKNOWN_S and not seen.sees_boards
+        ]
+        statuses = Statuses(robot, reports, self._head_gaps)
         found, told_s = statuses.problems, statuses.head_boots_s
         self._boots_s = sorted([*told_s, *causes.unheard_boots_s(reports, told_s)])
         found += list(causes.unreported(seen, reports, found, self._boots_s, heard_s))
         causes.date_resets(seen, robot, found, self._boots_s, heard_s)
+        causes.mark_unheard_onsets(seen, statuses.first_told, heard_s)
         down = sorted((one.t_s, one.end_s) for one in found if one.name == "bus2_down")
         found += silences(seen, robot.nodes, heard_s, down)
         found += seen.losses.problems(heard_s)
@@ -50,11 +56,6 @@ class Timeline:
             dict.fromkeys([*within, *(one.root for one in within if one.root)]),
             key=lambda one: (one.t_s, bool(one.root)),
         )
-        self._head_gaps = [
-            (from_s, to_s)
-            for from_s, to_s in gaps_of(seen, 0, heard_s)
-            if min(to_s, heard_s) - from_s > UNKNOWN_S and not seen.sees_boards
-        ]
         self._states = self._changes_of(statuses.states)
 
     @property
@@ -122,12 +123,14 @@ class Timeline:
         )
         events = [self._with_effect(event, event.t_s) for event in self._within(events)]
         for one in self.problems:
-            text = one.text
+            text = one.text + ", begun unheard" * one.began_unheard
             # A warning that came before its fault is grouped with it, but not caused by it.
             if one.root and one.level != "gap" and one.t_s >= one.root.t_s:
                 text += f", caused by {one.root.name}"
             if one.node != OPERATOR or one.t_s:  # A robot may wait for its first operator.
-                events.append(self._with_effect(Event(one.t_s, one.level, text), one.told_s))
+                event = Event(one.t_s, one.level, text)
+                stops = (one.root or one).level == "fault"
+                events.append(self._with_effect(event, one.told_s, stops))
         return sorted(events, key=lambda event: (event.t_s, _KINDS.index(event.kind)))
 
     def all_events(self) -> tuple[Event, ...]:
@@ -160,11 +163,11 @@ class Timeline:
         for t_s, state in self._states[first:]:
             yield Event(max(t_s, self._start_s), "state", state or "unknown")
 
-    def _with_effect(self, event: Event, told_s: float) -> Event:
+    def _with_effect(self, event: Event, told_s: float, stops: bool = False) -> Event:
         """The head shows a fault or a command in its next status, a little later."""
         row = bisect.bisect_left(self._states, told_s, key=lambda row: row[0])
         for t_s, state in self._states[row : row + 2]:
-            is_answer = state == "fault" if event.kind == "fault" else event.kind == "command"
+            is_answer = state == "fault" if stops else event.kind == "command"
             is_first = row == 0 and (t_s, state) == self._states[0]  # That one is no change.
             if is_answer and state and t_s - told_s < _EFFECT_S and not is_first:
                 return dataclasses.replace(event, effect_s=t_s)
@@ -190,7 +193,7 @@ class Timeline:
         def entry(one: Problem) -> dict[str, Any]:
             told = {key: value for key, value in one.as_json().items() if key != "consequence_of"}
             spell = {"for_s": self._for_s(one), "is_present": one.end_s > self._last_s, "count": 1}
-            return {"level": one.level, **told, **spell}
+            return {"level": one.level, **told, **spell, "began_unheard": one.began_unheard}
 
         def merged(problems: Iterable[Problem]) -> list[dict[str, Any]]:
             entries: dict[object, dict[str, Any]] = {}

@@ -31,11 +31,12 @@ _MOST_FRAMES = 10_000_000
 def verify_approximately(
     log: Log, robot: Robot | None, scale: float, show_progress: Callable[[float], None]
 ) -> Verdict:
-    capture = Capture(str(log.path), _within_limits(log), None, None)
+    timestamps = Timestamps()
+    capture = Capture(str(log.path), _within_limits(log, timestamps), None, None)
     _check_contents(capture)
     notes = [] if robot else ["No robot file: compared with the default robot, at the log's size."]
     robot = fitting_robot(capture, robot)
-    notes += filter(None, [wrong_file(log, capture, robot)])
+    notes += filter(None, [wrong_file(log, capture, robot), *log.notes, *timestamps.notes()])
     commands, tolerances, ranking = Commands(capture), scaled(scale), Ranking()
 
     def show_time(t_s: float) -> None:
@@ -80,9 +81,9 @@ def verify_approximately(
     )
 
 
-def _within_limits(log: Log) -> Iterator[Frames]:
+def _within_limits(log: Log, timestamps: Timestamps) -> Iterator[Frames]:
     first_s, last_s = np.inf, -np.inf
-    for part in Timestamps().repaired(log.robot_frames()):
+    for part in timestamps.repaired(log.robot_frames()):
         first_s, last_s = min(first_s, part["t_s"].min()), max(last_s, part["t_s"].max())
         if last_s - first_s > _MOST_S or log.counts.frames > _MOST_FRAMES:
             limits = f"{_MOST_S} s and {_MOST_FRAMES:,} frames"

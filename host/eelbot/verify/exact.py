@@ -53,6 +53,8 @@ def verify_exactly(log: Log, robot: Robot, show_progress: Callable[[float], None
         divergence = divergence or comparison.leftover()
 
     notes, compared_s = [], end_ms / 1000 if summary and not divergence else comparison.last_s
+    if divergence and divergence.kind == "firmware":
+        notes.append("To compare it within tolerances, copy can.log out, and give --robot.")
     if not summary:
         notes.append("The run has no summary.json, so it was killed: compared as far as it goes.")
     elif summary.get("interrupted"):
