@@ -8,6 +8,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from analysis.swims import saved, short_swim, swim
+from eelbot.console.camera import Cameras
 from support.console import Console, Visitor, open_socket
 from support.shell import eel_here, one_line
 
@@ -143,3 +144,13 @@ def test_a_port_that_is_taken_is_named():
         listen = f"127.0.0.1:{taken.getsockname()[1]}"
         result = eel_here("console", "--no-browser", "--listen", listen)
     assert one_line(result, 1) == f"eel: --listen {listen}: Address already in use"
+
+
+def test_only_this_computer_chooses_what_the_camera_relay_fetches():
+    cameras, tablet = Cameras("http://pilot:secret@camera.invalid/stream"), "192.0.2.7"
+    assert cameras.shown == "http://camera.invalid/stream"
+    assert cameras.url_of(cameras.shown, tablet).password == "secret"
+    with pytest.raises(Exception, match="--camera"):
+        cameras.url_of("http://camera.invalid/firmware.bin", tablet)
+    for peer in ("127.0.0.1", tablet):
+        assert str(cameras.url_of("http://other.invalid/a", peer)) == "http://other.invalid/a"

@@ -177,6 +177,10 @@ class Record:
         timeline = self.pool.timeline
         for fault in self._of(*ANSWERS):
             within_s, names = ANSWERS[fault["kind"]]
+            if "node_silent" in names:  # The more nodes, the less often each reports.
+                within_s *= max(self.pool.robot.nodes / 32, 1)
+            if "battery_flat" in names and "slowed" in self.pool.warnings:
+                names = names | {"battery_low"}  # Under a heavy load it first looks like sag.
             span = (self.t_s >= fault["t_s"] - 0.3) & (self.t_s <= fault["t_s"] + within_s)
             is_lasting = fault.get("for_s", np.inf) > within_s or fault["kind"] in RESETS
             is_plain = fault["t_s"] > 0.7 and fault["t_s"] + within_s < self.t_s[-1]

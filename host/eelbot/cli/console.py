@@ -33,6 +33,7 @@ from .progress import progress
 if TYPE_CHECKING:
     import threading
 
+    from ..console.camera import Cameras
     from ..console.door import Door
     from ..console.replay_room import Span
     from ..console.room import Room
@@ -91,6 +92,7 @@ def console(
     if camera is not None:
         _check_camera(camera)
 
+    from ..console.camera import Cameras
     from ..console.door import Door
     from ..console.live_room import LiveRoom
     from ..console.presets import read_preset
@@ -104,27 +106,29 @@ def console(
     presets = {path.stem: read_preset(path) for path in preset_files or ()}
     inputs = tuple(filter(None, (robot_file, scenario_file, *(preset_files or ()))))
     destination = Destination(out, "dive" if where else "simulated", force, inputs)
-    hello = {"mode": "replay" if log_path else "live" if where else "simulated", "camera": camera}
+    cameras = Cameras(camera)
+    mode = "replay" if log_path else "live" if where else "simulated"
+    hello = {"mode": mode, "camera": cameras.shown}
     with destination, ExitStack() as stack:
         door = Door(listen)
         stack.enter_context(door.socket)
         if log_path:
             room = _replay(log_path, robot, hello, (start_s, end_s))
-            _serve(room, door, stack.enter_context(stop_signals()), no_browser, as_json)
+            _serve(room, door, cameras, stack.enter_context(stop_signals()), no_browser, as_json)
             if as_json:
                 print(json.dumps({"log": str(room.log_path())}))
             return
         tether = _tether(stack, where, robot, scenario_file, destination)
         stop = stack.enter_context(stop_signals())
         with closing(tether):
-            _serve(LiveRoom(tether, hello, presets), door, stop, no_browser, as_json)
+            _serve(LiveRoom(tether, hello, presets), door, cameras, stop, no_browser, as_json)
         _finish(tether, as_json)
 
 
 def _check_camera(camera: str) -> None:
     try:
         parts = urlsplit(camera)
-        if parts.scheme in ("http", "https") and parts.hostname:
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
             return
     except ValueError:
         pass
@@ -171,7 +175,12 @@ def _tether(
 
 
 def _serve(
-    room: "Room", door: "Door", stop: "threading.Event", no_browser: bool, as_json: bool
+    room: "Room",
+    door: "Door",
+    cameras: "Cameras",
+    stop: "threading.Event",
+    no_browser: bool,
+    as_json: bool,
 ) -> None:
     from ..console.server import serve
 
@@ -187,7 +196,7 @@ def _serve(
     sys.setswitchinterval(_SWITCH_S)
     gc.freeze()  # Walking all that has been loaded would hold the pilot up for a tenth of a second.
     gc.set_threshold(700)  # Python's own: small collections, and no garbage left lying.
-    serve(room, door, stop, announce)
+    serve(room, door, cameras, stop, announce)
 
 
 def _finish(tether: "Tether", as_json: bool) -> None:

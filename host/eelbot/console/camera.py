@@ -5,6 +5,7 @@ the mouse from the stop. Nor could it tell that the stream had stalled.
 """
 
 import asyncio
+import ipaddress
 from collections.abc import Awaitable, Callable, Mapping
 from http import HTTPStatus
 from typing import TypeVar
@@ -19,12 +20,38 @@ _KINDS = {"multipart/x-mixed-replace": "mjpeg", "image/": "still", "video/": "vi
 _UNTYPED = ("application/octet-stream", "application/ogg")  # as some servers send video
 _PASSED_ON = ("Content-Type", "Content-Range", "Accept-Ranges")
 _PASSWORD = "The camera asks for a password. Give it as http://user:password@camera/stream."
+_UNKNOWN = "Give that address to eel console as --camera, or open it on the console's computer."
 
 _T = TypeVar("_T")
 
 
 class _CameraError(Exception):
     """Its arguments are the state, and the text for the pilot."""
+
+
+class Cameras:
+    """The addresses that may be relayed.
+
+    Only this computer adds to them, or a page could read whatever else the computer can reach.
+    """
+
+    def __init__(self, given: str | None) -> None:
+        self.shown = given and _without_login(given)  # to every page
+        self._known = {_without_login(given): given} if given else {}
+
+    def url_of(self, address: str, peer: str) -> URL:
+        bare = _without_login(address)
+        if ipaddress.ip_address(peer).is_loopback and (
+            URL(address).user or bare not in self._known
+        ):
+            self._known[bare] = address
+        if bare not in self._known:
+            raise _CameraError("refused", _UNKNOWN)
+        return URL(address if URL(address).user else self._known[bare])
+
+
+def _without_login(address: str) -> str:
+    return str(URL(address).with_user(None))
 
 
 class Relay:
@@ -39,10 +66,12 @@ class Relay:
             headers={**headers, "Content-Security-Policy": "sandbox"}
         )
 
-    async def run(self) -> web.StreamResponse:
+    async def run(self, cameras: Cameras) -> web.StreamResponse:
         try:
+            request = self._request
+            url = cameras.url_of(request.query.get("address", ""), request.remote or "")
             async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout()) as client:
-                await self._pass_on(await self._patiently(self._open(client)))
+                await self._pass_on(await self._patiently(self._open(client, url)))
         except _CameraError as error:
             self._tell(*error.args)
         except TimeoutError:
@@ -57,8 +86,7 @@ class Relay:
             self._tell("lost", "The camera's stream broke off.")
         return self._response if self._response.prepared else web.Response(status=204)
 
-    async def _open(self, client: aiohttp.ClientSession) -> aiohttp.ClientResponse:
-        url = URL(self._request.query.get("address", ""))
+    async def _open(self, client: aiohttp.ClientSession, url: URL) -> aiohttp.ClientResponse:
         headers = {name: value for name in ["Range"] if (value := self._request.headers.get(name))}
         digest = [aiohttp.DigestAuthMiddleware(url.user, url.password or "")] if url.user else []
         bare = url.with_user(None)

@@ -18,7 +18,7 @@ from aiohttp.http import HttpProcessingError
 
 from ..errors import EelError
 from ..robot import Robot
-from .camera import Relay
+from .camera import Cameras, Relay
 from .door import Door
 from .messages import MOST_BYTES
 from .page import to_text
@@ -35,14 +35,16 @@ _CLOSING_S = 0.5
 _Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
 
-def serve(room: Room, door: Door, stop: threading.Event, on_ready: Callable[[], None]) -> None:
+def serve(
+    room: Room, door: Door, cameras: Cameras, stop: threading.Event, on_ready: Callable[[], None]
+) -> None:
     """Until `stop` is set."""
-    asyncio.run(_Server(room, door).run(stop, on_ready))
+    asyncio.run(_Server(room, door, cameras).run(stop, on_ready))
 
 
 class _Server:
-    def __init__(self, room: Room, door: Door) -> None:
-        self._room, self._door = room, door
+    def __init__(self, room: Room, door: Door, cameras: Cameras) -> None:
+        self._room, self._door, self._cameras = room, door, cameras
         self._page = (_ASSETS / "index.html").read_text("utf-8")
         self._files = {
             f"{prefix}/{path.relative_to(folder).as_posix()}": path
@@ -114,7 +116,7 @@ class _Server:
                 if str(page.number) == request.query.get("page"):
                     page.send(("camera", state), to_text(news | {"state": state, "text": text}))
 
-        return await Relay(request, self._headers, tell).run()
+        return await Relay(request, self._headers, tell).run(self._cameras)
 
     async def _scenario(self, _: web.Request) -> web.Response:
         """In a process of its own: reading a long log would take the pilot's turn."""
