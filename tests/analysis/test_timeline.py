@@ -191,6 +191,12 @@ def test_overruns_while_a_fault_is_stored_are_counted_apart(tmp_path):
     assert rebuilt(tmp_path, frames).summary["bus_health"][1]["overruns"] == 1  # in the swim
 
 
+def test_overruns_of_a_fault_at_rest_are_counted_apart(tmp_path):
+    run = swim(3, {"t_s": 1, "action": "estop"}, fault=[{"t_s": 2, "kind": "leak", "node": 2}])
+    node = rebuilt(tmp_path, run.frames).summary["bus_health"][2]
+    assert (node["overruns"], node["overruns_storing"]) == (0, 1)
+
+
 def test_overruns_as_bus_2_comes_back_are_counted_apart(tmp_path):
     frames = swim(3.5, fault=[CUT | {"for_s": 0.8}], robot={"vertebrae": 12}).frames
     head = rebuilt(tmp_path, frames).summary["bus_health"][0]
@@ -223,6 +229,17 @@ def test_a_log_with_a_step_can_be_verified(step_s, tmp_path):
     run = simulate({"duration_s": 4, "at": [CRUISE | {"t_s": 0.5}]}, SMALL)
     result = eel_here("replay", saved(tmp_path, stepped(run.frames, step_s)), "--verify")
     assert result.returncode == 0 and "closed up" in result.stdout, result.stdout + result.stderr
+
+
+@pytest.mark.parametrize("rows, off_s", [([900], -NOW_S), ([70, 2000], 1e5), ([0, 1, 2], 3600)])
+def test_a_few_wild_timestamps_do_not_stretch_the_log(rows, off_s, tmp_path):
+    frames = leak_after_jam().frames.copy()
+    frames["t_s"] += NOW_S
+    frames["t_s"][rows] += off_s
+    log = Log(saved(tmp_path, frames))
+    summary = analyse(log, start_s=2).summary
+    assert summary["faults"][1]["t_s"] == approx(3.05, abs=0.05) and summary["notes"]
+    assert (summary["duration_s"], Playback(log).duration_s) == approx((6, 8), abs=0.02)
 
 
 def test_one_buss_frames_after_the_others_are_no_step(tmp_path):

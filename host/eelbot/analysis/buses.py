@@ -139,4 +139,5 @@ def _may_store(capture: Capture, whole: Timeline, node: int, told: Columns) -> N
     causes_s = [one.t_s for one in whole.problems if one.node == node or one.name == "bus1_lost"]
     causes_s += capture.read(SETTING_REQUEST, node)["t_s"][:1].tolist()
     is_off = told["drive"] == DRIVE.names.index("off")
-    return np.asarray(is_off & (told["t_s"] > min(causes_s, default=np.inf)))
+    # At rest it writes at once, so the status that tells of the fault has the overrun too.
+    return np.asarray(is_off & (told["t_s"] > min(causes_s, default=np.inf) - STEP_S))

@@ -27,6 +27,7 @@ class Timestamps:
     def __init__(self) -> None:
         self.steps: list[tuple[float, float]] = []  # from and to, by the log's own clock
         self.is_rounded = False
+        self.outliers = 0  # single timestamps that are far from those around them
 
     def repaired(self, parts: Iterable[Rows]) -> Iterator[Rows]:
         return self._without_steps(self._spread(parts))
@@ -43,6 +44,8 @@ class Timestamps:
                 f"The log's time steps {'back' if step_s < 0 else 'ahead'} by {abs(step_s):.0f} s"
                 f"{more}, as if its clock was set or two logs were joined; that has been closed up."
             )
+        if self.outliers:
+            yield f"Damaged timestamps, each replaced by the one before it: {self.outliers:,}."
         if self.is_rounded:
             yield (
                 "The log's times are rounded, as a spreadsheet saves them. They have been rebuilt "
@@ -90,6 +93,7 @@ class Timestamps:
             if part is not None:
                 rows = part if rows is None else np.concatenate([rows, part])
             assert rows is not None
+            self.outliers += _replace_outliers(rows["t_s"])
             ready = len(rows) if part is None else max(len(rows) - _AROUND, given)
             out = rows[given:ready].copy()
             out["t_s"] += shift_s
@@ -104,6 +108,15 @@ class Timestamps:
             rows = None if part is None else rows[ready - given :]
 
 
+def _replace_outliers(t_s: NDArray[np.float64]) -> int:
+    """In place. One wrong digit must not stretch the log over days."""
+    rows = np.flatnonzero(abs(np.diff(t_s[:-1])) > _PAUSE_S) + 1
+    rows = rows[abs(t_s[rows + 1] - t_s[rows - 1]) < _BACK_S]
+    rows = rows[np.diff(rows, prepend=-1) > 1]  # The sound one between two outliers is none.
+    t_s[rows] = t_s[rows - 1]
+    return len(rows)
+
+
 def _steps(rows: Rows, first: int, end: int) -> Iterator[tuple[int, float]]:
     """The first row after each step, and by how much the clock stepped."""
     t_s = rows["t_s"]
@@ -114,7 +127,8 @@ def _steps(rows: Rows, first: int, end: int) -> Iterator[tuple[int, float]]:
         before, after = rows[:row][-_AROUND:], rows[row:][:_AROUND]
         if jump_s < 0:
             # Two adapters' frames may follow each other in blocks, but not the same identifier's.
-            if later_s.max() < earlier_s.min() and np.isin(after["id"], before["id"]).mean() > 0.5:
+            fewer, more = sorted((after["id"], before["id"]), key=len)
+            if later_s.max() < earlier_s.min() and np.isin(fewer, more).mean() > 0.5:
                 yield row, float(jump_s)
         elif later_s.min() - earlier_s.max() > _PAUSE_S and np.ptp(earlier_s) < _NO_PAUSE_S:
             counted_s = _counted_s(before, after)
