@@ -147,9 +147,11 @@ class Record:
         Nor can the current of a motor that is off show a creep of under 0.6 degrees a second.
         """
         growth_deg = np.diff(self.zero_errors_deg, axis=0, prepend=0)
-        rows = np.arange(len(growth_deg)) * round(LOOK_S / ROW_S)
-        is_off = ~self.is_on[np.minimum(rows, len(self.t_s) - 1)]
-        unseen_deg = growth_deg * (is_off & (abs(growth_deg) < CREEP_DEG_S * LOOK_S))
+        rows = np.minimum(np.arange(len(growth_deg)) * round(LOOK_S / ROW_S), len(self.t_s) - 1)
+        turns_deg = np.diff(self.cranks_deg[rows], axis=0, prepend=0)
+        is_creeping = abs(turns_deg).max(axis=2) < CREEP_DEG_S * LOOK_S
+        is_creeping |= abs(growth_deg) < CREEP_DEG_S * LOOK_S
+        unseen_deg = growth_deg * (is_creeping & ~self.is_on[rows])
         errors_deg = self.zero_errors_deg - unseen_deg.cumsum(axis=0).clip(0)
         for command in self.at:
             if command.get("action") == "zero":
@@ -179,7 +181,7 @@ class Record:
             within_s, names = ANSWERS[fault["kind"]]
             if "node_silent" in names:  # The more nodes, the less often each reports.
                 within_s *= max(self.pool.robot.nodes / 32, 1)
-            if "battery_flat" in names and "slowed" in self.pool.warnings:
+            if "battery_flat" in names and (self.slowness > 1 or "slowed" in self.pool.warnings):
                 names = names | {"battery_low"}  # Under a heavy load it first looks like sag.
             span = (self.t_s >= fault["t_s"] - 0.3) & (self.t_s <= fault["t_s"] + within_s)
             is_lasting = fault.get("for_s", np.inf) > within_s or fault["kind"] in RESETS
