@@ -11,6 +11,7 @@ from pytest import approx
 from analysis.swims import SMALL, events, rebuilt, saved, swim
 from eelbot import simulate
 from eelbot.analysis import analyse
+from eelbot.console.tether import LOST_S
 from eelbot.live.clock import LiveClock
 from eelbot.live.playback import Playback
 from eelbot.live.wire import Message
@@ -94,6 +95,13 @@ def test_a_click_on_a_faults_consequence_goes_to_the_stopped_robot(tmp_path):
     found = rebuilt(tmp_path, frames).trace.events
     (stop_s,) = (one.t_s for one in found if one.text == "fault")
     assert [one.effect_s for one in found if "not heard" in one.text] == [stop_s]
+
+
+def test_a_click_on_a_silence_or_a_boot_goes_to_what_followed(tmp_path):
+    run = swim(5, fault=[{"t_s": 1, "kind": "head_reset"}, CUT | {"t_s": 3}])
+    shown_s = {e.text: e.effect_s or e.t_s for e in rebuilt(tmp_path, run.frames).trace.events}
+    assert shown_s["the head's clock starts again"] >= shown_s["fault"]
+    assert min(shown_s["unknown"], shown_s["bus 2 not heard from here on"]) > 3 + LOST_S
 
 
 def test_a_leak_outlasts_a_clear_and_a_jam_does_not(tmp_path):

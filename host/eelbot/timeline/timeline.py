@@ -116,19 +116,22 @@ class Timeline:
         """Without the sticks' moves."""
         events = [*self._seen.events, *self._standing()]
         events += commands.commands_of(self._seen, self._reports, self._actions, self._head_gaps)
-        events += (Event(t_s, "gap", "the head's clock starts again") for t_s in self._boots_s)
         events += (
             Event(one["t_s"], "refusal", "{action} refused: {name} ({source})".format(**one))
             for one in self.refusals
         )
         events = [self._with_effect(event, event.t_s) for event in self._within(events)]
+        boots = (Event(t_s, "gap", "the head's clock starts again") for t_s in self._boots_s)
+        events += (self._with_effect(boot, boot.t_s, True) for boot in self._within(boots))
         for one in self.problems:
             text = one.text + ", begun unheard" * one.began_unheard
             # A warning that came before its fault is grouped with it, but not caused by it.
             if one.root and one.level != "gap" and one.t_s >= one.root.t_s:
                 text += f", caused by {one.root.name}"
             if one.node != OPERATOR or one.t_s:  # A robot may wait for its first operator.
-                event = Event(one.t_s, one.level, text)
+                # A silence shows only once it has lasted.
+                is_long = one.level == "gap" and one.end_s - one.t_s > UNKNOWN_S
+                event = Event(one.t_s, one.level, text, one.t_s + UNKNOWN_S if is_long else None)
                 stops = (one.root or one).level == "fault"
                 events.append(self._with_effect(event, one.told_s, stops))
         return sorted(events, key=lambda event: (event.t_s, _KINDS.index(event.kind)))
@@ -161,7 +164,8 @@ class Timeline:
         """The states, from the one that the part begins in."""
         first = max(bisect.bisect(self._states, self._start_s, key=lambda row: row[0]) - 1, 0)
         for t_s, state in self._states[first:]:
-            yield Event(max(t_s, self._start_s), "state", state or "unknown")
+            shown_s = None if state else t_s + UNKNOWN_S
+            yield Event(max(t_s, self._start_s), "state", state or "unknown", shown_s)
 
     def _with_effect(self, event: Event, told_s: float, stops: bool = False) -> Event:
         """The head shows a fault or a command in its next status, a little later."""
