@@ -10,6 +10,7 @@ import numpy as np
 
 from ..logs import FRAME_DTYPE
 from ..logs.notes import Note, append_note
+from ..protocol.frames import HEAD_STATUS
 from ..timeline import Observations, Timeline
 from ..timeline.silences import standing
 from ..trace import Event
@@ -28,6 +29,7 @@ class Logbook:
         self._version: object = None
         self._rest_until_s = 0.0
         self._was_up = True
+        self._events_followed = 0  # These are older than any frame that has not been taken yet.
         self._notes = self._marks = 0
         self._pen = ThreadPoolExecutor(1)  # A stalled disk must hold up nobody.
 
@@ -47,14 +49,17 @@ class Logbook:
             for at_s, one in arrivals
         ]
         seen.hear(np.array(rows, FRAME_DTYPE))
-        now_s = round(tether.t_s() or t_s, 3)
-        for row in range(len(seen.events) - 1, -1, -1):  # No time passed for a robot that stalled.
-            if seen.events[row].t_s <= now_s:
+        # No time passed for a robot that stalled. Its frames may then come in one batch.
+        beats_s = (at_s for at_s, one in arrivals if one.arbitration_id == HEAD_STATUS.ident)
+        back_s = next(beats_s, round(tether.t_s() or t_s, 3))
+        for row in range(self._events_followed - 1, -1, -1):
+            if seen.events[row].t_s <= back_s:
                 break
-            seen.events[row] = replace(seen.events[row], t_s=now_s)
+            seen.events[row] = replace(seen.events[row], t_s=back_s)
         if tether.is_up != self._was_up:
             self._was_up = not self._was_up
             self.add("gap", "Link back" if self._was_up else "Link lost")
+        self._events_followed = len(seen.events)
         version, start_s = standing(seen, t_s), time.monotonic()
         if not self._timeline or (version != self._version and start_s > self._rest_until_s):
             self._timeline, self._version = Timeline(seen, tether.robot, t_s), version
