@@ -102,6 +102,15 @@ def test_an_ease_ends_within_3_degrees_of_straight(vertebrae, sticks, within_s):
 
 
 @pytest.mark.slow
+def test_a_long_robot_holds_its_heading():
+    pool = Pool([CRUISE | {"heading_deg": 30}], robot={"vertebrae": 36}).run_to(30)
+    means_deg = (
+        np.unwrap(pool.series("attitude_deg")[:3000, 2], period=360).reshape(-1, 200).mean(1)
+    )
+    assert (abs((means_deg[3:] - 30 + 180) % 360 - 180) < 15).all()
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("vertebrae", [24, 48])
 def test_a_long_robot_homes(vertebrae):
     pool, _ = home(1, {"vertebrae": vertebrae})

@@ -5,6 +5,7 @@ They grow only while the error is not shrinking: they are there for a bias, such
 or a heavy robot, and would only overshoot a plain change of course. `ahead` is 1, or -1 astern.
 """
 
+from ..can.frame import in_steps
 from ..fixed import clamp, wrap
 from ..settings import TUNED_VERTEBRAE, HeadSettings
 from .stroke import SAMPLES, TURN_MDEG
@@ -27,10 +28,14 @@ class HeadingHold:
 
     def step(self, wanted_mdeg: int, mean_mdeg: int, ahead: int, is_new_sample: bool) -> None:
         gains, error_mdeg = self._gains, ahead * wrap(wanted_mdeg - mean_mdeg, TURN_MDEG)
+        # A longer body turns further for a bend at each joint, and takes longer to.
+        longest = max(gains.vertebrae, TUNED_VERTEBRAE)
+        error_mdeg = error_mdeg * TUNED_VERTEBRAE // longest
         most_mdeg = min(gains.most_bend_mdeg, _MOST_CURL_MDEG // gains.vertebrae)
         if is_new_sample:
             if abs(error_mdeg) >= abs(self._last_error_mdeg):
                 growth_mdeg = error_mdeg * gains.heading_ki_milli // (1000 * SAMPLES)
+                growth_mdeg = in_steps(growth_mdeg * TUNED_VERTEBRAE, longest)
                 self.trim_mdeg = clamp(self.trim_mdeg + growth_mdeg, most_mdeg)
             self._last_error_mdeg = error_mdeg
         turn_mdeg = error_mdeg * gains.heading_kp_milli // 1000
