@@ -94,10 +94,10 @@ def test_nodes_ease_by_themselves_when_both_buses_go():
 def test_a_node_that_stopped_alone_never_rejoins(t_s):
     # The head hears nothing of it on either bus, and believes that its broadcasts arrive.
     deaf = {"t_s": t_s, "for_s": 0.11, "kind": "frame_loss", "bus": 1, "rate": 1}
-    pool = Pool(fault=[deaf, {"t_s": 1, "kind": "bus_cut", "bus": 2}])
+    pool = Pool(fault=[deaf, {"t_s": 2.9, "kind": "bus_cut", "bus": 2}])
     pool.world.head.io.bus1.filter_count = 1  # the emergency stop's alone
-    assert pool.run_to(3).last_drive_s(7, WRISTS) < t_s + 2.1
-    assert pool.state == "armed"
+    assert pool.run_to(3.85).state == "armed"  # until it has heard no node for a second
+    assert pool.last_drive_s(7, WRISTS) < t_s + 2.1
 
 
 def test_a_fifth_of_the_broadcasts_lost_changes_nothing():

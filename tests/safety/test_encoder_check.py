@@ -121,9 +121,11 @@ def test_each_half_degree_against_a_clipped_drive_brakes_the_motor(sign, clipped
         rig.servo.braking_ms = 0
 
 
-def test_a_pulse_that_backs_a_crank_off_is_not_braked():
-    rig = Rig().set(error_udeg=1, limit=1, push=-1, speed_udeg_per_ms=-600_000)
-    assert (rig.check(), rig.servo.braking_ms) == (None, 0)
+@pytest.mark.parametrize("push, first_ms", [(0, 26), (-1, None)])
+def test_it_is_braked_at_most_every_25_ms_and_never_in_a_pulse_that_backs_it_off(push, first_ms):
+    rig = Rig().set(error_udeg=1, limit=1, speed_udeg_per_ms=-600_000, drive_mv=-emf_mv(600_000))
+    ticks = (ms for ms in range(1, 40) if rig.set(push=push).check() or rig.servo.braking_ms)
+    assert next(ticks, None) == first_ms
 
 
 @pytest.mark.parametrize("ohms", [0.7 * OHMS, OHMS, 1.3 * OHMS])
@@ -205,10 +207,18 @@ def test_a_dropout_counts_from_its_onset_once_it_is_certain(sign):
     assert rig.motor.slip_udeg == turned_udeg(sign * (48 * 1000 + 2 * 5000) / 50, 50)
 
 
-@pytest.mark.parametrize("silent_ms, counts", [(50, True), (250, False)])
-def test_an_onset_is_forgotten_at_a_count_and_after_250_ms(silent_ms, counts):
+@each_way
+def test_a_suspect_creep_is_kept_until_the_dropout_is_certain(sign):
     rig = Rig()
-    rig.set(drive_mv=1000).check(silent_ms)
+    rig.set(drive_mv=sign * 1000).check(260)
+    rig.set(drive_mv=sign * 5000).check()
+    assert rig.motor.slip_udeg == turned_udeg(sign * (260 * 1000 + 5000) / 261, 261)
+
+
+@pytest.mark.parametrize("silent_ms, counts", [(50, True), (250, False)])
+def test_an_onset_is_forgotten_at_a_count_and_after_250_harmless_ms(silent_ms, counts):
+    rig = Rig()
+    rig.set(drive_mv=100).check(silent_ms)
     rig.set(drive_mv=1, speed_udeg_per_ms=1).check(counts)
     rig.set(drive_mv=5000, speed_udeg_per_ms=0).check()
     assert rig.motor.slip_udeg == turned_udeg(5000)

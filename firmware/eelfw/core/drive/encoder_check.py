@@ -117,7 +117,9 @@ class EncoderCheck:
         self._silent_ms += 1
         if self._silent_ms == _WINDOW_MS:
             self.is_suspect |= abs(self._crept_udeg) > self._creep_udeg
-            self._silent_ms = self._crept_udeg = 0
+            # A suspect creep is kept, since the dropout may yet become certain.
+            self._crept_udeg = clamp(self._crept_udeg, _MOST_SLIP_UDEG) * self.is_suspect
+            self._silent_ms = 0
 
     def _was_turning_all_along(self, speed: int, drop_mv: int) -> bool:
         """No motor gets this fast within a tick, so the silence that has ended was no rest."""

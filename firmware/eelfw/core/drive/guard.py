@@ -6,7 +6,7 @@ contradicts the motor's own back-EMF.
 """
 
 from ..can import codes
-from ..fixed import ONE, div, mul
+from ..fixed import ONE, clamp, div, mul
 from .encoder_check import EncoderCheck
 from .servo import Servo
 
@@ -16,6 +16,7 @@ _MOST_LOAD = 8  # times the rated current
 
 _RETREAT_UDEG = 500_000
 _BRAKING_MS = 4
+_BRAKING_GAP_MS = 25  # at least, from one braking to the next
 
 _STALL_ERROR_UDEG = 500_000
 _MOVED_UDEG = 150_000
@@ -79,7 +80,8 @@ class Guard:
 
         Only while the motor brakes can no error of its resistance hide which it is.
         """
-        servo, speed = self.servo, self.servo.motor.speed_udeg_per_ms
+        servo = self.servo
+        speed = clamp(servo.motor.speed_udeg_per_ms, _RETREAT_UDEG // _BRAKING_GAP_MS)
         if servo.braking_ms:
             self._encoder.check_direction()
         retreat_udeg = self._retreat_udeg + (-speed if servo.error_udeg > 0 else speed)
