@@ -16,6 +16,7 @@ _LATCH_S = 0.3  # for a status to show what a sensor's flag did
 _RETURN_S = 1.0  # A condition that is back so soon is the same one.
 _WET_TOLD_S = 0.2  # for every node to have reported
 _BOOTED_S = 0.05
+_RELAYED_S = 0.05  # for the head to repeat a node's fault, which a clear may just have preceded
 _NO_FAULT = (codes.FAULT_NONE, 0, 0)
 
 
@@ -108,7 +109,7 @@ class Statuses:
     def _fault(self, t_s: float, name: str, node: int, motor: int) -> Problem:
         key = name, node * (name != "bus1_lost"), motor  # Every board reports that one.
         known = self._latest.get(key)
-        if known and t_s < known.ended_s:
+        if known and t_s < max(known.ended_s, known.t_s + _RELAYED_S):
             known.ended_s = math.inf
             return known
         fault = self._latest[key] = Problem("fault", name, t_s, node)
