@@ -71,7 +71,7 @@ def test_nothing_is_assumed_at_boot():
     member = roster.members[0]
     assert vars(member).keys() == vars(full().members[0]).keys()  # Compiled code cannot add one.
     assert (member.is_excused, member.seen_fault) == (False, codes.FAULT_NONE)
-    assert (member.bent, member.slipping, member.arrived, roster.leg) == (0, 0, 0, 0)
+    assert (member.bent, roster.is_slipping(), member.arrived, roster.leg) == (0, 0, 0, 0)
     assert not member.was_wet
     assert objection(member) == "node_missing"
     assert hear(roster, status(1)) == [1]
@@ -250,8 +250,6 @@ def test_a_robot_with_a_silent_node_is_not_homed():
     "field, yes, no",
     [
         *[("bent", {q: s * 1.005}, {q: s * 1.0}) for q in ("q1", "q2", "q3") for s in (1, -1)],
-        ("slipping", {"slip": 0.5}, {"slip": 0.4}),
-        ("slipping", {"slip": 1.9}, {"slip": 0}),
         ("arrived", {"leg": 2}, {"leg": 1}),
         ("arrived", {"leg": 2}, {"leg": 3}),
     ],
@@ -263,7 +261,14 @@ def test_each_wrist_has_a_bit_that_follows_its_last_report(field, yes, no):
     for vertebra, values, bits in story:
         hear(roster, cranks(vertebra, **values))
         assert [getattr(member, field) for member in roster.members] == [0, 0, bits, 0, 0, 0]
-        assert roster.is_slipping() == (field == "slipping" and bits != 0)
+
+
+def test_counts_are_slipping_while_any_wrist_reports_half_a_degree():
+    roster = full()
+    story = [(1, 0.4, 0), (1, 0.5, 1), (6, 0, 1), (6, 1.9, 1), (1, 0, 1), (7, 0, 1), (6, 0, 0)]
+    for vertebra, slip_deg, is_slipping in story:
+        hear(roster, cranks(vertebra, slip=slip_deg))
+        assert roster.is_slipping() == is_slipping
 
 
 def test_only_a_whole_report_of_the_cranks_tells_their_angles():
@@ -290,7 +295,7 @@ def test_with_bus_2_down_a_report_on_bus_1_stands_for_the_status(node):
     roster = empty()
     silent_within(roster, 200)
     assert hear_on_bus1(roster, distress(node, wet=1, heat=1)) == [node]
-    assert [one.node for one in roster.members if one.is_present] == [node]
+    assert [n for n, one in enumerate(roster.members, 1) if one.is_present] == [node]
     assert summary(roster) == (False, True, True)
     assert roster.is_bus_down()
 

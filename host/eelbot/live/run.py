@@ -49,6 +49,7 @@ def run(
             except EelError as error:
                 failure = error
             end_s, is_interrupted = dive.session.watch.clock_s - start_s, stop.is_set()
+            final_state = dive.session.watch.state  # The disarm may come within a status.
             why = (
                 "Interrupted"
                 if is_interrupted
@@ -59,7 +60,11 @@ def run(
             dive.end()
         failure = failure or dive.folder.recorder.failure
         lost = dive.session.lost_frames
-        facts = {"interrupted": is_interrupted or bool(failure), "lost_frames": lost}
+        facts: dict[str, Any] = {
+            "interrupted": is_interrupted or bool(failure),
+            "lost_frames": lost,
+        }
+        facts["final_state"] = final_state
         try:
             is_whole = not is_interrupted  # A run that a fault ended is a record like any other.
             summary = dive.folder.finish(dive.robot, facts, scenario.expect, end_s, is_whole)

@@ -52,7 +52,7 @@ class Checklist:
         for member in self._roster.members:
             result = self._objection_of(member, action, vertebra)
             if result != codes.RESULT_DONE:
-                self.node = member.node
+                self.node = self._roster.node_of(member.first_vertebra)
                 return result
         return codes.RESULT_DONE
 
@@ -80,6 +80,6 @@ class Checklist:
             result = member.objection()
             differs = result in (codes.RESULT_FIRMWARE_DIFFERS, codes.RESULT_SETTINGS_DIFFER)
             if differs and member.is_usable():
-                self.node = member.node
+                self.node = self._roster.node_of(member.first_vertebra)
                 return result
         return codes.RESULT_DONE if self._roster.has_usable_wrist() else codes.RESULT_NOT_HOMED

@@ -23,7 +23,6 @@ class Member:
     """One node, by its last status and identity. Each field takes heap up to 48 times."""
 
     def __init__(self, settings: Settings, node: int) -> None:
-        self.node = node
         self.first_vertebra = (node - 1) * settings.vertebrae_per_node + 1
         wrists = min(settings.vertebrae_per_node, settings.vertebrae + 1 - self.first_vertebra)
         self.all = (1 << wrists) - 1
@@ -35,7 +34,6 @@ class Member:
         self.was_wet = False
         # These have a bit for each wrist.
         self.bent = 0
-        self.slipping = 0
         self.arrived = 0  # at the end of the present leg of homing
         self.last_seen = 0  # the roster's count of frames
 
@@ -53,7 +51,6 @@ class Member:
         bit = self.bit_of(vertebra)
         furthest_udeg = max(abs(cranks.q1_udeg), abs(cranks.q2_udeg), abs(cranks.q3_udeg))
         self.bent = self.bent & ~bit | bit * (furthest_udeg > STRAIGHT_UDEG)
-        self.slipping = self.slipping & ~bit | bit * (cranks.slip_udeg >= WARNING_SLIP_UDEG)
         self.arrived = self.arrived & ~bit | bit * (cranks.leg == leg)
 
     def bit_of(self, vertebra: int) -> int:
@@ -100,6 +97,7 @@ class Roster:
         self._per_node = settings.vertebrae_per_node
         self._own = own
         self._identity = Identity()
+        self._slipping_vertebra = 0  # the last that said so
         self._frames = 0
         self._quiet_ms = 0  # on bus 2
         self._unheard_ms = 0  # on both buses
@@ -125,7 +123,7 @@ class Roster:
         return any(member.status.wet for member in self.members)
 
     def is_slipping(self) -> bool:
-        return any(member.slipping for member in self.members)
+        return self._slipping_vertebra != 0
 
     def is_strained(self) -> bool:
         return any(member.is_present and member.is_strained() for member in self.members)
@@ -151,7 +149,7 @@ class Roster:
         for member in self.members:
             if member.is_present and (self._frames - member.last_seen) % _COUNT_WRAP > most_unheard:
                 member.is_present, member.identity_result = False, codes.RESULT_NODE_NOT_READY
-                return member.node
+                return self.node_of(member.first_vertebra)
         return 0
 
     def receive(self, frame: Frame) -> int:
@@ -159,7 +157,7 @@ class Roster:
         family = frame.ident & FAMILY
         number = frame.ident - family
         is_of_wrist = family in (codes.CRANKS, codes.EFFORT, codes.TRACKING)
-        node = self._node_of(number) if is_of_wrist else number
+        node = self.node_of(number) if is_of_wrist else number
         if not 1 <= node <= len(self.members):
             return 0
         member, identity = self.members[node - 1], self._identity
@@ -170,6 +168,10 @@ class Roster:
             member.note_identity(identity, self._own)
         elif family == codes.CRANKS and self._cranks.unpack(frame):
             member.note_cranks(number, self._cranks, self.leg)
+            if self._cranks.slip_udeg >= WARNING_SLIP_UDEG:
+                self._slipping_vertebra = number
+            elif self._slipping_vertebra == number:
+                self._slipping_vertebra = 0
         elif not is_of_wrist:
             return 0
         self._count(member)
@@ -190,5 +192,5 @@ class Roster:
         self._frames = member.last_seen = (self._frames + 1) % _COUNT_WRAP
         self._unheard_ms = 0
 
-    def _node_of(self, vertebra: int) -> int:
+    def node_of(self, vertebra: int) -> int:
         return (vertebra + self._per_node - 1) // self._per_node

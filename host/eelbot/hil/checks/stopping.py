@@ -27,7 +27,8 @@ def stop(bench: Bench, findings: Findings) -> None:
         swim(bench, list(findings), _SWIM_MS)
         period_ms = bench.period_ms(node)
         report_ms = bench.statuses(node)[-1]["t_ms"] + 2 * period_ms
-        bench.wait(math.ceil(report_ms - limit_ms + 0.5) - bench.now_ms)
+        # As the clocks drift, a report may come one tick later than the last did.
+        bench.wait(math.ceil(report_ms - limit_ms + 1.5) - bench.now_ms)
         stop_ms = bench.now_ms
         bench.emergency_stop()
         bench.wait(_COAST_MS + 2 * period_ms)
