@@ -3,7 +3,7 @@
 import time
 
 from eelbot import Fractal
-from eelbot.jit import entry, share
+from eelbot.sim.jit import entry, share
 
 LEVELS = {"tetra": (3, 4, 5, 6), "ball": (4, 6, 8, 9), "dill": (8, 11, 13, 15)}
 _LINK_STEPS = 500_000  # in each timing

@@ -9,7 +9,7 @@ import time
 import mujoco
 import numpy as np
 
-from eelbot.robot import Robot
+from eelbot.model.robot import Robot
 
 _STEP_S = 0.001
 _FREQUENCY_HZ = 0.5

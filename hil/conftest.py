@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from eelbot.errors import EelError
+from eelbot.common.errors import EelError
 from eelbot.hil.rig import load_rig
 
 
@@ -16,7 +16,7 @@ def pytest_addoption(parser):
 
 def pytest_generate_tests(metafunc):
     from eelbot.hil.suite import plan
-    from eelbot.timeline import board_name
+    from eelbot.logs.timeline import board_name
 
     if "step" not in metafunc.fixturenames:
         return
@@ -28,10 +28,10 @@ def pytest_generate_tests(metafunc):
 
 @pytest.fixture(scope="session")
 def run(request, tmp_path_factory):
+    from eelbot.common.interrupts import stop_signals
     from eelbot.hil.bench import Interrupted
     from eelbot.hil.run import destination_for, run_rig
     from eelbot.sim.micropython import choose_interpreter
-    from eelbot.stopping import stop_signals
 
     rig, out = _rig(request.config), request.config.getoption("--rig-out", None)
     if not (out or request.config.getoption("--rig", None)):

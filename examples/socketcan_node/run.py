@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 from eelbot import EelError, InputError, load_robot
-from eelbot.robot.settings import board_settings, firmware_digest
+from eelbot.model.robot.settings import board_settings, firmware_digest
 from eelbot.sim.micropython import choose_interpreter
 from eelbot.sim.micropython.interpreter import copy_firmware
 

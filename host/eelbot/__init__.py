@@ -4,19 +4,19 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .common.errors import EelError, InputError
     from .design.fractal.robot import Fractal
     from .design.snake.connection import snake_connection
     from .design.snake.track import SnakeTrack, snake_track
     from .design.studies.api import sweep, tune
     from .design.urdf.eel import robot_urdf
     from .design.wrist.workspace import wrist_workspace
-    from .errors import EelError, InputError
     from .live.api import LiveRobot, connect
     from .logs.api import LogSignal, read_log
-    from .robot import Robot, load_robot
-    from .robot.kinematics import wrist_fk, wrist_ik
-    from .runs.api import Run, simulate
-    from .scenario import Scenario, load_scenario
+    from .model.robot import Robot, load_robot
+    from .model.robot.kinematics import wrist_fk, wrist_ik
+    from .model.scenario import Scenario, load_scenario
+    from .sim.run.api import Run, simulate
 
 __all__ = [
     "EelError",
@@ -50,13 +50,13 @@ _MODULES = {
     "design.studies.api": ("sweep", "tune"),
     "design.urdf.eel": ("robot_urdf",),
     "design.wrist.workspace": ("wrist_workspace",),
-    "errors": ("EelError", "InputError"),
+    "common.errors": ("EelError", "InputError"),
     "live.api": ("LiveRobot", "connect"),
     "logs.api": ("LogSignal", "read_log"),
-    "robot": ("Robot", "load_robot"),
-    "robot.kinematics": ("wrist_fk", "wrist_ik"),
-    "runs.api": ("Run", "simulate"),
-    "scenario": ("Scenario", "load_scenario"),
+    "model.robot": ("Robot", "load_robot"),
+    "model.robot.kinematics": ("wrist_fk", "wrist_ik"),
+    "sim.run.api": ("Run", "simulate"),
+    "model.scenario": ("Scenario", "load_scenario"),
 }
 
 

@@ -14,9 +14,9 @@ from eelbot.analysis import analyse
 from eelbot.console.tether import LOST_S
 from eelbot.live.clock import LiveClock
 from eelbot.live.playback import Playback
-from eelbot.live.wire import Message
 from eelbot.logs.reading import Log
 from eelbot.protocol.frames import HEAD_ROBOT, HEAD_STATUS, NODE_DISTRESS, NODE_STATUS
+from eelbot.protocol.wire import Message
 from support.accounts import misses, misses_of_pair
 from support.paths import EXAMPLES
 from support.pool import CRUISE, decoded

@@ -6,7 +6,7 @@ import pytest
 
 from eelbot.deploy.bundle import build_bundle
 from eelbot.deploy.modules import firmware_sources
-from eelbot.virtual import VirtualBoard, attach
+from eelbot.sim.virtual import VirtualBoard, attach
 from support.flashed import fill_idle_slot, flashed, virtual_bundle
 from support.pool import Pool
 

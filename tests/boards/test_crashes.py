@@ -3,9 +3,9 @@
 import pytest
 
 from eelbot.deploy.modules import firmware_sources
+from eelbot.live.settings.client import SettingsClient
 from eelbot.protocol.frames import SETTING_REQUEST
 from eelbot.protocol.pilot import seal
-from eelbot.settings.client import SettingsClient
 from eelbot.sim.connection import SimulatedConnection
 from eelfw.core.can import codes
 from support.flashed import fill_idle_slot, virtual_bundle

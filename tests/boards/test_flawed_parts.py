@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from eelbot.protocol.choices import FAULT
-from eelbot.virtual import Wiring
+from eelbot.sim.virtual import Wiring
 from support.paths import ROOT
 from support.pool import Pool, decoded
 

@@ -5,7 +5,7 @@ import pytest
 from eelbot.protocol.frames import SETTING_REQUEST
 from eelbot.protocol.pilot import seal
 from eelbot.protocol.slcan import to_line
-from eelbot.virtual.chip import layout as at
+from eelbot.sim.virtual.chip import layout as at
 from eelfw.core.can import codes
 from support.pool import decoded
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from eelbot.settings.client import SettingsClient
-from eelbot.settings.flash import FlashReader
-from eelbot.settings.names import settings_of
-from eelbot.settings.stored import moved
+from eelbot.live.settings.client import SettingsClient
+from eelbot.live.settings.flash import FlashReader
+from eelbot.live.settings.names import settings_of
+from eelbot.live.settings.stored import moved
 from eelbot.sim.connection import SimulatedConnection
 from eelfw.service.store import Store
 from support.arm_board import Board

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from eelbot.errors import EelError
-from eelbot.settings.client import SettingsClient
+from eelbot.common.errors import EelError
+from eelbot.live.settings.client import SettingsClient
 from eelbot.sim.connection import SimulatedConnection
 from eelfw.core.can import codes
 from support.flashed import fill_idle_slot, virtual_bundle

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from eelbot.deploy.modules import firmware_sources
-from eelbot.settings.client import SettingsClient
-from eelbot.settings.names import select, settings_of
+from eelbot.live.settings.client import SettingsClient
+from eelbot.live.settings.names import select, settings_of
 from eelbot.sim.connection import SimulatedConnection
-from eelbot.sim.hardware.sensors import attitude_deg
+from eelbot.sim.electronics.sensors import attitude_deg
 from support.pool import Pool, decoded
 
 pytestmark = pytest.mark.slow

@@ -13,7 +13,7 @@ from unicorn import arm_const
 
 import eelfw
 from eelbot.deploy.repl import Repl
-from eelbot.virtual import VirtualBoard
+from eelbot.sim.virtual import VirtualBoard
 from support.flashed import fill_idle_slot, flashed, stub_bundle, virtual_bundle
 from support.live import until
 from support.paths import ROOT

@@ -11,7 +11,7 @@ import pytest
 import typer.main
 
 from eelbot import InputError, cli, connect, simulate
-from eelbot.output import OutputFile, OutputFolder
+from eelbot.common.output import OutputFile, OutputFolder
 from support.paths import ROOT
 from support.shell import EEL, eel, eel_here, one_line
 

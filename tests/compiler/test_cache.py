@@ -2,7 +2,7 @@
 
 import pytest
 
-from eelbot.cache import cached
+from eelbot.common.cache import cached
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from eelbot.logs import OPERATOR_BUS
 from eelbot.logs.reading import Log
 from eelbot.protocol.frames import OPERATOR_ACTION
 from eelbot.protocol.slcan import frames_in
-from eelbot.runs.terminal import PseudoTerminal
+from eelbot.sim.run.terminal import PseudoTerminal
 from eelfw.core.can.codes import ACTION_DISARM
 from support.console import CRUISE, Console, Visitor, open_socket
 from support.live import SMALL, Tank, until

@@ -5,8 +5,8 @@ import pytest
 
 from eelbot import load_robot
 from eelbot.console.logbook import Logbook
-from eelbot.live.wire import Message
 from eelbot.protocol.frames import HEAD_STATUS
+from eelbot.protocol.wire import Message
 
 
 @pytest.mark.parametrize("back_s, lost_s", [(5.02, 5.02), (9.0, 5.7)], ids=["stalled", "cut"])

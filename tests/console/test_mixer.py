@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from eelbot import load_robot, simulate
+from eelbot.common.errors import InputError
 from eelbot.console.messages import Axes, Gait
 from eelbot.console.mixer import mix
 from eelbot.console.presets import gait_controls, read_preset
-from eelbot.errors import InputError
 from eelbot.protocol.pilot import Pilot
 from support.paths import ROOT
 

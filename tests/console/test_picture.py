@@ -10,8 +10,8 @@ from analysis.swims import SMALL, swim, true
 from eelbot import load_robot
 from eelbot.console.picture import Picture
 from eelbot.console.tape import Tape
+from eelbot.logs.timeline import Observations, Timeline
 from eelbot.protocol.frames import HEAD_BATTERY, HEAD_WATER
-from eelbot.timeline import Observations, Timeline
 from support.pool import decoded
 
 

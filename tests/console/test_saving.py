@@ -9,9 +9,9 @@ import pytest
 
 from analysis.swims import SMALL, saved, swim
 from eelbot import load_robot, load_scenario, simulate
+from eelbot.common.errors import InputError
 from eelbot.console import saving
 from eelbot.console.saving import scenario_of
-from eelbot.errors import InputError
 from eelbot.protocol.frames import HEAD_STATUS
 from support.shell import eel
 

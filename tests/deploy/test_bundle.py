@@ -8,10 +8,10 @@ import zlib
 
 import pytest
 
+from eelbot.common.errors import EelError, InputError
 from eelbot.deploy.bundle import Bundle, build_bundle
 from eelbot.deploy.bundle_folder import read_bundle
-from eelbot.errors import EelError, InputError
-from eelbot.robot import load_robot
+from eelbot.model.robot import load_robot
 from eelfw.service.flash import Flash
 from eelfw.service.slots import NODE, Slots
 from support.flashed import edited_firmware

@@ -16,7 +16,7 @@ from eelbot.deploy import board_survey
 from eelbot.deploy.bundle_folder import write_bundle
 from eelbot.deploy.flashing import flash_board
 from eelbot.deploy.repl import Repl
-from eelbot.virtual import VirtualBoard
+from eelbot.sim.virtual import VirtualBoard
 from eelfw.service.slots import ROBOT
 from eelfw.service.store import Store
 from support.flashed import (

@@ -6,9 +6,9 @@ import threading
 
 import pytest
 
+from eelbot.common.errors import EelError
 from eelbot.deploy import bundle
 from eelbot.deploy.repl import Repl
-from eelbot.errors import EelError
 from support.shell import eel_here, one_line
 
 

@@ -2,9 +2,9 @@
 
 import pytest
 
+from eelbot.common.errors import EelError
 from eelbot.deploy.joining import join_modules
 from eelbot.deploy.modules import bare
-from eelbot.errors import EelError
 
 SOURCES = {
     "p.codes": "FIRST, SECOND = range(2)\nLOW = -3\n\n\nclass Unused:\n    pass\n",

@@ -13,11 +13,11 @@ from eelbot.deploy.bundle_folder import read_bundle
 from eelbot.deploy.modules import firmware_sources
 from eelbot.deploy.update import live, procedure
 from eelbot.live.address import Address
-from eelbot.robot.carried import own_pin_text
-from eelbot.settings.client import SettingsClient
-from eelbot.settings.flash import FlashReader
-from eelbot.settings.names import parse
-from eelbot.virtual import VirtualBoard
+from eelbot.live.settings.client import SettingsClient
+from eelbot.live.settings.flash import FlashReader
+from eelbot.live.settings.names import parse
+from eelbot.model.robot.carried import own_pin_text
+from eelbot.sim.virtual import VirtualBoard
 from eelfw.service.store import Store
 from support.flashed import FileFlash, flashed, slots_of, virtual_bundle
 from support.paths import ROOT

@@ -2,9 +2,9 @@
 
 import pytest
 
+from eelbot.common.errors import InputError
 from eelbot.deploy.modules import firmware_sources
 from eelbot.deploy.pin_file import read_pin_file
-from eelbot.errors import InputError
 
 STOCK = firmware_sources()["eelfw.boards.pins.nucleo_g474re"]
 

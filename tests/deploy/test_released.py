@@ -15,9 +15,9 @@ from eelbot.deploy.bundle import role_of
 from eelbot.deploy.bundle_folder import read_bundle, write_bundle
 from eelbot.deploy.update import live
 from eelbot.live.address import Address
-from eelbot.settings.client import SettingsClient
-from eelbot.settings.names import parse
-from eelbot.virtual import VirtualBoard, attach
+from eelbot.live.settings.client import SettingsClient
+from eelbot.live.settings.names import parse
+from eelbot.sim.virtual import VirtualBoard, attach
 from support.flashed import flashed, slots_of, virtual_bundle
 from support.paths import ROOT
 from support.shell import eel_here

@@ -6,8 +6,8 @@ import pytest
 
 from eelbot import load_robot
 from eelbot.deploy.first_release import built_values
-from eelbot.robot.settings import board_settings
-from eelbot.settings.stored import review
+from eelbot.live.settings.stored import review
+from eelbot.model.robot.settings import board_settings
 from eelfw.core.can import codes
 from eelfw.core.settings import HeadSettings, MotorSettings
 from eelfw.service.flash import Flash

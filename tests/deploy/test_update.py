@@ -10,10 +10,10 @@ import pytest
 from eelbot import EelError, InputError
 from eelbot.deploy.bundle import ROLES, role_of
 from eelbot.deploy.bundle_folder import write_bundle
-from eelbot.deploy.update.simulated import PAGE_WRITE_MS, UpdatableSimulation
-from eelbot.robot.settings import board_settings
-from eelbot.settings.client import SettingsClient
-from eelbot.settings.names import select, settings_of
+from eelbot.live.settings.client import SettingsClient
+from eelbot.live.settings.names import select, settings_of
+from eelbot.model.robot.settings import board_settings
+from eelbot.sim.updating import PAGE_WRITE_MS, UpdatableSimulation
 from eelfw.core.can import codes
 from eelfw.core.settings import HeadSettings, MotorSettings, NodeSettings
 from eelfw.service.flash import Flash

@@ -10,7 +10,7 @@ from eelbot.deploy.bundle_folder import write_bundle
 from eelbot.deploy.modules import bytecode, firmware_sources
 from eelbot.deploy.update import live
 from eelbot.live.address import Address
-from eelbot.virtual import VirtualBoard, attach
+from eelbot.sim.virtual import VirtualBoard, attach
 from support.flashed import flashed, slots_of, virtual_bundle
 from support.shell import eel_here
 from support.updating import Workbench

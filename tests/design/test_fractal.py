@@ -11,7 +11,7 @@ import pytest
 from eelbot import Fractal, InputError
 from eelbot.design.fractal.robot import rod_ends
 from eelbot.design.fractal.rules import ball
-from eelbot.jit import entry, share
+from eelbot.sim.jit import entry, share
 from support.shell import eel_here, one_line
 
 FULL_SIZE = [("tetra", 4, 625), ("ball", 6, 729), ("dill", 11, 1024)]

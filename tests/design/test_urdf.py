@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from eelbot import load_robot, robot_urdf
-from eelbot.physics import Swimmer
+from eelbot.sim.physics import Swimmer
 from support.shell import eel_here, one_line
 
 Z_UP = np.diag([1, -1, -1])

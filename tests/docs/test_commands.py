@@ -29,12 +29,12 @@ RUN_ELSEWHERE = {
     "flash": "tests/deploy/test_flash.py",
     "update": "tests/deploy/test_update.py",
     "hil": "tests/hil/test_command.py",
-    "jog": "tests/bringup",
-    "--zero-depth": "tests/bringup",  # A simulated robot starts 2 m down.
+    "jog": "tests/live/bringup",
+    "--zero-depth": "tests/live/bringup",  # A simulated robot starts 2 m down.
     "socketcan": "tests/vcan",
     "--scheduler": "tests/design/test_cluster.py",
 }
-NOT_FOR_THE_HOST = ("import eelboot", "eelbot.virtual")
+NOT_FOR_THE_HOST = ("import eelboot", "eelbot.sim.virtual")
 PORT = re.compile(r"/dev/(?:tty|pts/)\w+|COM\d")
 
 

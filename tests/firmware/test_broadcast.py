@@ -5,7 +5,7 @@ import itertools
 import pytest
 
 from eelbot import load_robot
-from eelbot.robot.settings import board_settings
+from eelbot.model.robot.settings import board_settings
 from eelfw.core.can import codes
 from eelfw.core.node.node import Node
 from eelfw.core.ports import Io

@@ -4,7 +4,7 @@ import pytest
 
 from eelbot import load_robot
 from eelbot.compiler import State, freeze
-from eelbot.robot.settings import board_settings
+from eelbot.model.robot.settings import board_settings
 from eelfw.core.head.head import Head
 from eelfw.core.node.node import Node
 from eelfw.core.ports import FULL_DUTY, Io, Sensors, SerialPort

@@ -5,9 +5,9 @@ import binascii
 import pytest
 
 from eelbot import load_robot
+from eelbot.model.robot.settings import board_settings
 from eelbot.protocol.frames import OPERATOR_ACTION
 from eelbot.protocol.pilot import UNTIMED, Pilot, seal
-from eelbot.robot.settings import board_settings
 from eelbot.sim.firmware import Slot
 from eelfw.core.can import codes
 from support.pool import Pool, dbc, decoded

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from eelbot import load_robot, simulate
-from eelbot.robot.settings import board_settings
+from eelbot.model.robot.settings import board_settings
 from eelfw.core.drive.motor import Motor
 from eelfw.core.drive.servo import Servo
 from eelfw.core.ports import MotorPort

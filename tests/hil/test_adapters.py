@@ -8,12 +8,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from eelbot.errors import EelError
+from eelbot.common.errors import EelError
 from eelbot.hil import bridge, serial_board, suite
 from eelbot.hil.assembly import real_bench
 from eelbot.live.adapter import Adapter
-from eelbot.robot.settings import firmware_digest
-from eelbot.virtual import VirtualBoard, attach
+from eelbot.model.robot.settings import firmware_digest
+from eelbot.sim.virtual import VirtualBoard, attach
 from support.flashed import flashed, virtual_bundle
 from support.rigs import diagnoses, rig_of, simulation_of, with_status
 

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from eelbot.errors import EelError
+from eelbot.common.errors import EelError
 from eelbot.hil import run
 from eelbot.hil.suite import run_suite
 from eelbot.protocol.frames import ESTOP

@@ -9,7 +9,7 @@ import pytest
 from eelbot import load_robot
 from eelbot.hil.assembly import virtual_bench
 from eelbot.hil.suite import run_suite
-from eelbot.virtual import VirtualBoard, Wiring
+from eelbot.sim.virtual import VirtualBoard, Wiring
 from support.flashed import flashed, virtual_bundle
 from support.rigs import SMALL, Truth, diagnoses, finding, rig_of, with_status
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from eelbot.errors import InputError
+from eelbot.common.errors import InputError
 from eelbot.hil.rig import Tolerances, load_rig
 from eelfw.boards.node.rig_lines import FROM_BOARD, pack, unpack
 from support.paths import ROOT

@@ -13,8 +13,8 @@ from eelbot.cli.outcome import describe
 from eelbot.deploy.update.client import UpdateClient
 from eelbot.deploy.update.live import WireConnection
 from eelbot.live.address import Address
+from eelbot.model.robot.settings import firmware_digest
 from eelbot.protocol.choices import RESET
-from eelbot.robot.settings import firmware_digest
 from support.live import Tank, until
 from support.pool import CRUISE, dbc, decoded
 from support.shell import EEL, eel_here, one_line

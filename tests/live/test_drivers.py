@@ -7,12 +7,12 @@ import can
 import pytest
 import serial
 
+from eelbot.common.errors import EelError
 from eelbot.deploy.repl import device_of
-from eelbot.errors import EelError
 from eelbot.live.adapter import Adapter
 from eelbot.live.link import open_link
-from eelbot.live.wire import message
 from eelbot.logs.buses import bus_of
+from eelbot.protocol.wire import message
 from support.live import until
 from support.logs import read, write
 

@@ -10,9 +10,9 @@ import tomli_w
 import eelbot
 from eelbot import load_robot
 from eelbot.live import introduction
-from eelbot.settings.client import SettingsClient
-from eelbot.settings.flash import FlashReader
-from eelbot.settings.names import parse
+from eelbot.live.settings.client import SettingsClient
+from eelbot.live.settings.flash import FlashReader
+from eelbot.live.settings.names import parse
 from support.live import Tank
 from support.shell import eel_here, one_line
 from support.updating import Workbench

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from eelbot.errors import InputError
+from eelbot.common.errors import InputError
 from eelbot.live import link
 from eelbot.live.rate_search import RateSearch
 from support.live import until

@@ -12,8 +12,8 @@ import pytest
 
 import eelbot
 from eelbot.live import recorder
-from eelbot.live.wire import message
-from eelbot.runs.terminal import PseudoTerminal
+from eelbot.protocol.wire import message
+from eelbot.sim.run.terminal import PseudoTerminal
 from support.live import Tank, until
 from support.shell import EEL, eel_here, one_line
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from eelbot.robot.linkage import anchor, closure
+from eelbot.model.robot.linkage import anchor, closure
 from support.homing import home, is_homed, obstruct, zero_errors_deg
 from support.pool import CRUISE, Pool
 

@@ -1,10 +1,10 @@
 """The head's safety parts, wired as in the head, with frames and time fed in by hand."""
 
+from eelbot.model.robot import load_robot
+from eelbot.model.robot.settings import board_settings
 from eelbot.protocol import frames as wire
 from eelbot.protocol.choices import ACTION, FAULT, RESULT, STATE
 from eelbot.protocol.pilot import seal
-from eelbot.robot import load_robot
-from eelbot.robot.settings import board_settings
 from eelfw.core.can.frame import Frame
 from eelfw.core.can.messages import Identity, OperatorGait
 from eelfw.core.drive.motor import Motor

@@ -5,9 +5,9 @@ import random
 
 import pytest
 
+from eelbot.model.robot import load_robot
+from eelbot.model.robot.settings import board_settings
 from eelbot.protocol.choices import FAULT
-from eelbot.robot import load_robot
-from eelbot.robot.settings import board_settings
 from eelfw.core.drive.guard import Guard
 from eelfw.core.drive.motor import Motor
 from eelfw.core.drive.servo import Servo

@@ -2,10 +2,10 @@
 
 import pytest
 
+from eelbot.model.robot import load_robot
+from eelbot.model.robot.settings import board_settings
 from eelbot.protocol import frames as wire
 from eelbot.protocol.choices import STATE
-from eelbot.robot import load_robot
-from eelbot.robot.settings import board_settings
 from eelfw.core.can import codes
 from eelfw.core.head.head import Head
 from eelfw.core.ports import Io, Sensors, SerialPort

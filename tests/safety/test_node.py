@@ -4,10 +4,10 @@ import math
 
 import pytest
 
+from eelbot.model.robot import load_robot
+from eelbot.model.robot.settings import board_settings
 from eelbot.protocol import frames as wire
 from eelbot.protocol.choices import FAULT
-from eelbot.robot import load_robot
-from eelbot.robot.settings import board_settings
 from eelfw.core.can import codes
 from eelfw.core.node.node import Node
 from eelfw.core.ports import Io

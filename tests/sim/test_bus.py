@@ -8,11 +8,11 @@ from crccheck.crc import Crc15Can
 
 from eelbot.analysis.load import wire_bits
 from eelbot.logs import FRAME_DTYPE
-from eelbot.sim.hardware.bus import Bus
-from eelbot.sim.hardware.controller import Controller
-from eelbot.sim.hardware.crystal import Crystal
-from eelbot.sim.hardware.tap import Tap
-from eelbot.sim.hardware.wire import GAP_BITS, frame_bits
+from eelbot.sim.electronics.bus import Bus
+from eelbot.sim.electronics.controller import Controller
+from eelbot.sim.electronics.crystal import Crystal
+from eelbot.sim.electronics.tap import Tap
+from eelbot.sim.electronics.wire import GAP_BITS, frame_bits
 from eelfw.core.can import codes
 from eelfw.core.ports import CanPort
 

@@ -8,7 +8,7 @@ import pytest
 
 from eelbot import EelError
 from eelbot.compiler import State
-from eelbot.jit import entry, share
+from eelbot.sim.jit import entry, share
 from eelfw.core.can.queue import FrameQueue
 from support.paths import ROOT
 from support.pool import Pool
@@ -48,7 +48,7 @@ def test_an_overflow_ends_the_simulation_and_names_its_line():
 
 def test_an_edit_to_the_firmware_recompiles_the_firmware_alone(tmp_path):
     shutil.copytree(ROOT / "firmware/eelfw", tmp_path / "eelfw")
-    script = "from eelbot.sources import *; print(compiled_dir()); print(firmware_code_dir())"
+    script = "from eelbot.sim.sources import *; print(compiled_dir()); print(firmware_code_dir())"
 
     def cache_folders():
         return subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path).splitlines()

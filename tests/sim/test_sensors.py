@@ -7,7 +7,7 @@ import pytest
 
 from eelbot import load_robot, simulate
 from eelbot.deploy.bundle import SETTINGS, build_bundle
-from eelbot.robot.protections import protections_off
+from eelbot.model.robot.protections import protections_off
 from support.live import Tank
 from support.pool import CRUISE, Pool, decoded
 from support.shell import eel_here

@@ -16,8 +16,8 @@ import pytest
 
 import eelbot
 from eelbot.hil.rig import load_rig
-from eelbot.settings.client import SettingsClient
-from eelbot.settings.names import parse
+from eelbot.live.settings.client import SettingsClient
+from eelbot.live.settings.names import parse
 from eelbot.sim.connection import SimulatedConnection
 from eelbot.sim.simulation import Simulation
 from specimens.surface import surface

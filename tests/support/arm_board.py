@@ -14,7 +14,7 @@ import numpy as np
 
 from eelbot.deploy.bundle import BOARD_ARCH, SETTINGS, build_bundle, role_of
 from eelbot.deploy.modules import bytecode
-from eelbot.robot.settings import firmware_digest
+from eelbot.model.robot.settings import firmware_digest
 from eelbot.sim.micropython import choose_interpreter
 from eelfw.service.slots import UNPLANNED, UPDATER
 from eelfw.service.store import Store

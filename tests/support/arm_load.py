@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-costs = importlib.import_module("eelbot.virtual.chip.costs")  # The virtual board has the same.
+costs = importlib.import_module("eelbot.sim.virtual.chip.costs")  # The virtual board has the same.
 
 CYCLES_PER_INSTRUCTION = 2  # of compiled code, which runs from RAM; assumed
 _COMPILED_US = CYCLES_PER_INSTRUCTION / 170

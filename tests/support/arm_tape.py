@@ -5,13 +5,13 @@ import struct
 import numpy as np
 
 from eelbot import load_robot, load_scenario
-from eelbot.bringup.client import ProbeClient
-from eelbot.bringup.motors import motors_of
+from eelbot.live.bringup.client import ProbeClient
+from eelbot.live.bringup.motors import motors_of
+from eelbot.live.settings.client import SettingsClient
+from eelbot.live.settings.names import select, settings_of
+from eelbot.model.scenario.faults import Fault
 from eelbot.protocol.frames import PROBE_REQUEST
 from eelbot.protocol.pilot import seal
-from eelbot.scenario.faults import Fault
-from eelbot.settings.client import SettingsClient
-from eelbot.settings.names import select, settings_of
 from eelbot.sim.connection import SimulatedConnection
 from eelbot.sim.faults import Saboteur
 from eelbot.sim.simulation import Simulation

@@ -3,8 +3,8 @@
 import textwrap
 from array import array
 
-from eelbot.virtual.chip import layout as at
-from eelbot.virtual.chip.layout import pin_number
+from eelbot.sim.virtual.chip import layout as at
+from eelbot.sim.virtual.chip.layout import pin_number
 
 PRELUDE = """
 import machine, micropython, pyb, time

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from eelbot import load_robot
+from eelbot.analysis.verify import verify
 from eelbot.logs import FRAME_DTYPE, to_candump
 from eelbot.logs.reading import Log
 from eelbot.protocol.frames import HEAD_WATER
 from eelbot.protocol.slcan import frames_in
-from eelbot.verify import verify
 from support.pool import Pool
 
 # A 4 kg robot, which turns and rolls far more readily than the default one.

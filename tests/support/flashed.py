@@ -23,8 +23,8 @@ from eelbot.deploy.bundle import (
 from eelbot.deploy.joining import join_modules
 from eelbot.deploy.modules import bytecode, firmware_sources
 from eelbot.deploy.repl import Repl
-from eelbot.robot import load_robot
-from eelbot.virtual import VirtualBoard
+from eelbot.model.robot import load_robot
+from eelbot.sim.virtual import VirtualBoard
 from eelfw.service.flash import PAGE_BYTES, Flash
 from eelfw.service.slots import Slots
 from eelfw.service.store import Store

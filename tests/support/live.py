@@ -10,8 +10,8 @@ import numpy as np
 from eelbot import load_robot, load_scenario
 from eelbot.live.address import Address
 from eelbot.protocol.frames import OPERATOR_ACTION
-from eelbot.runs.realtime import RealTime
-from eelbot.runs.terminal import PseudoTerminal
+from eelbot.sim.run.realtime import RealTime
+from eelbot.sim.run.terminal import PseudoTerminal
 from eelbot.sim.simulation import Simulation
 
 SMALL = {"vertebrae": 4}

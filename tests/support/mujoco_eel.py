@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import mujoco
 import numpy as np
 
-from eelbot.physics.tree import Joint, Tree
-from eelbot.robot import Robot
+from eelbot.model.robot import Robot
+from eelbot.sim.physics.tree import Joint, Tree
 
 _BASE_FREEDOMS = 6
 

@@ -11,7 +11,7 @@ from eelbot import load_robot, load_scenario
 from eelbot.hil import suite
 from eelbot.hil.bench import Bench
 from eelbot.hil.rig import Can, Rig, RigBoard, Tolerances
-from eelbot.robot.settings import board_settings, firmware_digest
+from eelbot.model.robot.settings import board_settings, firmware_digest
 from eelbot.sim.simulation import Simulation
 
 SMALL = {"vertebrae": 4, "vertebrae_per_node": 1}

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eelbot.robot.settings import board_settings
+from eelbot.model.robot.settings import board_settings
 from eelfw.core.node.kinematics import Kinematics, Pose
 from eelfw.core.settings import Settings
 

@@ -7,8 +7,8 @@ import random
 from eelbot import load_robot, load_scenario
 from eelbot.deploy.bundle import ROLES, build_bundle, role_of
 from eelbot.deploy.update.procedure import update_robot
-from eelbot.deploy.update.simulated import UpdatableSimulation, install
 from eelbot.protocol.slcan import frames_in, to_line
+from eelbot.sim.updating import UpdatableSimulation, install
 from eelfw.service.slots import Slots
 
 OLD = 0x01D0_01D0

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ..robot import Robot
-from ..trace import Series
+from eelbot.logs.trace import Series
+from eelbot.model.robot import Robot
+
 from .capture import Capture
 from .head import Head
 from .power import fins_drawn_w

@@ -5,13 +5,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..logs import OPERATOR_BUS
-from ..protocol.choices import BUS, DRIVE, STATE
-from ..protocol.frames import HEAD_BUSES, HEAD_STATUS, NODE_STATUS, SETTING_REQUEST
-from ..protocol.schema import Frame
-from ..robot import Robot
-from ..timeline import Timeline, board_name
-from ..trace import Series
+from eelbot.logs import OPERATOR_BUS
+from eelbot.logs.timeline import Timeline, board_name
+from eelbot.logs.trace import Series
+from eelbot.model.robot import Robot
+from eelbot.protocol.choices import BUS, DRIVE, STATE
+from eelbot.protocol.frames import HEAD_BUSES, HEAD_STATUS, NODE_STATUS, SETTING_REQUEST
+from eelbot.protocol.schema import Frame
+
 from .capture import Capture, Columns
 from .load import BIT_S, wire_bits
 from .series import GAP_S, STEP_S, figure, gaps, is_covered, smoothed

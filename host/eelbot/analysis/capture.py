@@ -7,21 +7,21 @@ from functools import cached_property
 
 import numpy as np
 
+from eelbot.common.errors import InputError
+from eelbot.logs import Frames
+from eelbot.logs.host_events import events_beside
+from eelbot.logs.notes import notes_beside
+from eelbot.logs.reading import Log
+from eelbot.logs.recognition import is_an_eel
+from eelbot.logs.signals import columns
+from eelbot.logs.timeline import Observations, Timeline
+from eelbot.logs.timestamps import Timestamps
+from eelbot.logs.trace import Event, Series
+from eelbot.model.robot import Robot
+from eelbot.protocol.frames import GAIT, HEAD_STATUS
+from eelbot.protocol.schema import Frame
 from eelfw.core.timebase import WRAP_MS
 
-from ..errors import InputError
-from ..logs import Frames
-from ..logs.host_events import events_beside
-from ..logs.notes import notes_beside
-from ..logs.reading import Log
-from ..logs.recognition import is_an_eel
-from ..logs.signals import columns
-from ..logs.timestamps import Timestamps
-from ..protocol.frames import GAIT, HEAD_STATUS
-from ..protocol.schema import Frame
-from ..robot import Robot
-from ..timeline import Observations, Timeline
-from ..trace import Event, Series
 from .clock import RunClock
 from .series import STEP_S
 

@@ -6,12 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from eelbot.logs import FRAME_DTYPE, Frames
+from eelbot.logs.records import MAX_STANDARD_ID
+from eelbot.logs.signals import columns
+from eelbot.protocol.frames import FRAMES, GAIT, HEAD_STATUS, numbers_of
 from eelfw.core.timebase import SAMPLE_MASK, WRAP_MS
-
-from ..logs import FRAME_DTYPE, Frames
-from ..logs.records import MAX_STANDARD_ID
-from ..logs.signals import columns
-from ..protocol.frames import FRAMES, GAIT, HEAD_STATUS, numbers_of
 
 Times = NDArray[np.float64]
 

@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from ..protocol.choices import MODE
-from ..protocol.frames import GAIT
-from ..protocol.sticks import shape
+from eelbot.protocol.choices import MODE
+from eelbot.protocol.frames import GAIT
+from eelbot.protocol.sticks import shape
+
 from .capture import Capture
 from .series import figure
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from ..protocol.frames import HEAD_ATTITUDE, HEAD_BATTERY, HEAD_FINS, HEAD_WARNINGS, HEAD_WATER
-from ..robot import Robot
-from ..trace import Series
+from eelbot.logs.trace import Series
+from eelbot.model.robot import Robot
+from eelbot.protocol.frames import HEAD_ATTITUDE, HEAD_BATTERY, HEAD_FINS, HEAD_WARNINGS, HEAD_WATER
+
 from .capture import Capture
 from .series import interpolated, mean, nearest
 

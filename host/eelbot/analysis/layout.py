@@ -6,11 +6,11 @@ from collections import Counter
 
 import numpy as np
 
-from eelfw.core import settings
-
-from ..errors import InputError
-from ..logs.reading import Log
-from ..protocol.frames import (
+from eelbot.common.errors import InputError
+from eelbot.logs.reading import Log
+from eelbot.model.robot import Robot, load_robot
+from eelbot.model.robot.settings import FileDigest, board_settings, file_digest
+from eelbot.protocol.frames import (
     CRANKS,
     EFFORT,
     HEAD_ROBOT,
@@ -19,9 +19,9 @@ from ..protocol.frames import (
     NODE_STATUS,
     TRACKING,
 )
-from ..protocol.schema import Frame
-from ..robot import Robot, load_robot
-from ..robot.settings import FileDigest, board_settings, file_digest
+from eelbot.protocol.schema import Frame
+from eelfw.core import settings
+
 from .capture import Capture
 
 _STRAY_SHARE = 0.02  # of the busiest member's frames; a serial line can garble an identifier

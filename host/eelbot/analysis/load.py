@@ -7,7 +7,7 @@ log with numpy, so that a report or a status never waits for numba. A test holds
 import numpy as np
 from numpy.typing import NDArray
 
-from ..logs import Frames
+from eelbot.logs import Frames
 
 BIT_S = 1e-6
 _HEADER_BITS = 19  # start, identifier, three zeros, length

@@ -4,8 +4,9 @@ import itertools
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ..logs.reading import Log
-from ..robot import Robot
+from eelbot.logs.reading import Log
+from eelbot.model.robot import Robot
+
 from .body import Body
 from .capture import Capture
 from .layout import is_logged_robot, wrong_file

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from ..protocol.frames import HEAD_FINS
-from ..robot import Robot
-from ..robot.drive import Motor
-from ..trace import Series
+from eelbot.logs.trace import Series
+from eelbot.model.robot import Robot
+from eelbot.model.robot.drive import Motor
+from eelbot.protocol.frames import HEAD_FINS
+
 from .capture import Capture
 from .series import GAP_S, rates
 

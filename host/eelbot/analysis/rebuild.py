@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from ..logs.reading import Log
-from ..logs.recognition import count_unknown
-from ..report import sample_period_ms
-from ..robot import Robot
-from ..timeline import Timeline
-from ..trace import Event, Series, Trace
+from eelbot.logs.reading import Log
+from eelbot.logs.recognition import count_unknown
+from eelbot.logs.timeline import Timeline
+from eelbot.logs.trace import Event, Series, Trace
+from eelbot.model.robot import Robot
+from eelbot.web.report import sample_period_ms
+
 from . import buses
 from .body import Body
 from .capture import Capture, read_capture

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..trace import Series
+from eelbot.logs.trace import Series
 
 STEP_S = 0.04  # of the grid on which signals meet
 GAP_S = 0.3  # Lost frames are bridged for this long. A board takes longer to reset.

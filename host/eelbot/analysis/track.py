@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..robot import Robot
-from ..trace import Series
+from eelbot.logs.trace import Series
+from eelbot.model.robot import Robot
+
 from .series import STEP_S, smoothed
 
 _X, _Y, _Z = range(3)

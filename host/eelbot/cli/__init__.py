@@ -12,7 +12,8 @@ from typing import Annotated
 
 import typer
 
-from ..errors import EelError, InputError
+from eelbot.common.errors import EelError, InputError
+
 from . import (
     build,
     console,

@@ -20,18 +20,17 @@ def build(
     as_json: Json = False,
 ) -> None:
     """Compile the firmware and a robot's settings into a bundle."""
+    from eelbot.deploy.bundle import BOARD_ARCH, ROLES, build_bundle
+    from eelbot.deploy.bundle_folder import check_destination, write_bundle
+    from eelbot.model.robot import load_robot
     from eelfw.service.flash import PAGE_BYTES
     from eelfw.service.slots import SLOT_PAGES
-
-    from ..deploy.bundle import BOARD_ARCH, ROLES, build_bundle
-    from ..deploy.bundle_folder import check_destination, write_bundle
-    from ..robot import load_robot
 
     robot = load_robot(robot_file)
     check_destination(out, force)
     arch: str | None = BOARD_ARCH
     if is_virtual:
-        from ..virtual import VirtualBoard
+        from eelbot.sim.virtual import VirtualBoard
 
         arch = VirtualBoard.arch
     bundle = build_bundle(robot, arch, robot_file.parent if robot_file else Path())

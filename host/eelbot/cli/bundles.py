@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..errors import InputError
+from eelbot.common.errors import InputError
+
 from .messages import warn_of_protections_off
 
 if TYPE_CHECKING:
-    from ..deploy.bundle import Bundle
-    from ..robot import Robot
-    from ..robot.keys import Difference
-    from ..settings.stored import Stored
+    from eelbot.deploy.bundle import Bundle
+    from eelbot.live.settings.stored import Stored
+    from eelbot.model.robot import Robot
+    from eelbot.model.robot.keys import Difference
 
 BundleFolder = Annotated[
     Path | None,
@@ -29,8 +30,8 @@ def given_bundle(
     folder: Path | None, robot: "Robot | None", robot_file: Path | None, node: int
 ) -> "Bundle | None":
     """Read one, or build one; None if neither is named. It must have that node."""
-    from ..deploy.bundle import BOARD_ARCH, build_bundle
-    from ..deploy.bundle_folder import read_bundle
+    from eelbot.deploy.bundle import BOARD_ARCH, build_bundle
+    from eelbot.deploy.bundle_folder import read_bundle
 
     if folder:
         stored = read_bundle(folder)
@@ -46,7 +47,7 @@ def given_bundle(
 
 def keeping_bundle(carried: "Robot | None", board: str, node: int) -> "Bundle":
     """Today's firmware, for the robot file that a board carries."""
-    from ..deploy.bundle import BOARD_ARCH, build_bundle
+    from eelbot.deploy.bundle import BOARD_ARCH, build_bundle
 
     if not carried:
         raise InputError(
@@ -90,17 +91,17 @@ def _section(title: str, things: Iterable[object]) -> Iterator[str]:
 
 
 def _is_default(robot: "Robot") -> bool:
-    from ..robot import load_robot
-    from ..robot.keys import differences
+    from eelbot.model.robot import load_robot
+    from eelbot.model.robot.keys import differences
 
     return not differences(robot, load_robot())
 
 
 def _check_agreement(folder: Path, built_for: "Robot", robot: "Robot", file: Path) -> None:
     """A file that says no more than its ports and its size goes with any bundle."""
-    from ..analysis.layout import sized
-    from ..robot import load_robot
-    from ..robot.carried import all_differences
+    from eelbot.analysis.layout import sized
+    from eelbot.model.robot import load_robot
+    from eelbot.model.robot.carried import all_differences
 
     default = load_robot()
     is_bare = _is_default(sized(robot, default.vertebrae, default.vertebrae_per_node))

@@ -3,14 +3,15 @@
 import os
 import signal
 
-from ..sources import COMPILING, is_compiled
+from eelbot.sim.sources import COMPILING, is_compiled
+
 from .messages import tell
 from .options import INTERRUPTED
 
 
 def compile_once() -> None:
     """Compile the simulator or load it, before anything is written that Ctrl-C could spoil."""
-    from ..runs.loading import load_simulator
+    from eelbot.sim.run.loading import load_simulator
 
     if not is_compiled():
         tell(COMPILING)

@@ -10,9 +10,10 @@ from urllib.parse import urlsplit
 
 import typer
 
-from ..errors import EelError, InputError
-from ..live.address import Address
-from ..stopping import stop_signals
+from eelbot.common.errors import EelError, InputError
+from eelbot.common.interrupts import stop_signals
+from eelbot.live.address import Address
+
 from .messages import tell, warn
 from .options import (
     Channels,
@@ -33,13 +34,13 @@ from .progress import progress
 if TYPE_CHECKING:
     import threading
 
-    from ..console.camera import Cameras
-    from ..console.door import Door
-    from ..console.replay_room import Span
-    from ..console.room import Room
-    from ..console.tether import Tether
-    from ..destination import Destination
-    from ..robot import Robot
+    from eelbot.console.camera import Cameras
+    from eelbot.console.door import Door
+    from eelbot.console.replay_room import Span
+    from eelbot.console.room import Room
+    from eelbot.console.tether import Tether
+    from eelbot.logs.run_folder import Destination
+    from eelbot.model.robot import Robot
 
 _SWITCH_S = 0.001  # A key press passes through three threads, and waits this long at each.
 
@@ -92,13 +93,13 @@ def console(
     if camera is not None:
         _check_camera(camera)
 
-    from ..console.camera import Cameras
-    from ..console.door import Door
-    from ..console.live_room import LiveRoom
-    from ..console.presets import read_preset
-    from ..destination import Destination
-    from ..robot import load_robot
-    from ..scenario import robot_beside
+    from eelbot.console.camera import Cameras
+    from eelbot.console.door import Door
+    from eelbot.console.live_room import LiveRoom
+    from eelbot.console.presets import read_preset
+    from eelbot.logs.run_folder import Destination
+    from eelbot.model.robot import load_robot
+    from eelbot.model.scenario import robot_beside
 
     if not (robot_file or where):
         robot_file = robot_beside(scenario_file or next(iter(preset_files or ()), None))
@@ -136,9 +137,9 @@ def _check_camera(camera: str) -> None:
 
 
 def _replay(path: Path, robot: "Robot | None", hello: dict[str, Any], span_s: "Span") -> "Room":
-    from ..console.replay_room import ReplayRoom
-    from ..logs.reading import Log
-    from ..robot import load_robot
+    from eelbot.console.replay_room import ReplayRoom
+    from eelbot.logs.reading import Log
+    from eelbot.model.robot import load_robot
 
     log = Log(path)
     if not robot and (own := log.robot_file()):
@@ -157,14 +158,15 @@ def _tether(
     scenario_file: Path | None,
     destination: "Destination",
 ) -> "Tether":
-    from ..console.tether import Tether
+    from eelbot.console.tether import Tether
 
     if where:
         return Tether(lambda: where.open(robot), robot, destination, {"simulated": False})
 
-    from ..robot import load_robot
-    from ..runs.simulated import SimulatedRobot
-    from ..scenario import load_scenario
+    from eelbot.live.simulated import SimulatedRobot
+    from eelbot.model.robot import load_robot
+    from eelbot.model.scenario import load_scenario
+
     from .compiling import compile_once
 
     robot = robot or load_robot()
@@ -182,7 +184,7 @@ def _serve(
     no_browser: bool,
     as_json: bool,
 ) -> None:
-    from ..console.server import serve
+    from eelbot.console.server import serve
 
     def announce() -> None:
         if not as_json:
@@ -200,7 +202,7 @@ def _serve(
 
 
 def _finish(tether: "Tether", as_json: bool) -> None:
-    from ..console.saving import save_scenario
+    from eelbot.console.saving import save_scenario
 
     if not ((folder := tether.folder) and tether.robot):
         raise EelError(f"{tether.name}: the robot was never heard, so nothing was recorded")

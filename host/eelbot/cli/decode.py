@@ -12,8 +12,8 @@ from .options import Json, LogFile, ReplaceFiles, RobotFile, check_suffix
 from .progress import progress
 
 if TYPE_CHECKING:
-    from ..logs.decoding import Decoded
-    from ..logs.records import Records
+    from eelbot.logs.decoding import Decoded
+    from eelbot.logs.records import Records
 
 
 def decode(
@@ -34,14 +34,14 @@ def decode(
 
     It writes CSV, or MCAP for Foxglove and PlotJuggler.
     """
-    from ..logs.decoding import Decoder
-    from ..logs.reading import Log
-    from ..output import whole_file
+    from eelbot.common.output import whole_file
+    from eelbot.logs.decoding import Decoder
+    from eelbot.logs.reading import Log
 
     suffix = out.suffix.lower() if out else ""
     check_suffix(out, ".csv", ".mcap")
     if robot_file:  # It changes nothing, since one database serves robots of any length.
-        from ..robot import load_robot
+        from eelbot.model.robot import load_robot
 
         load_robot(robot_file)
     log = Log(log_path, needs_times=suffix == ".mcap")
@@ -69,10 +69,10 @@ def decode(
 
 def _writer(suffix: str) -> Any:
     if suffix == ".mcap":
-        from ..logs.mcap_writer import write_mcap
+        from eelbot.logs.mcap_writer import write_mcap
 
         return write_mcap
-    from ..logs.csv_writer import write_csv
+    from eelbot.logs.csv_writer import write_csv
 
     return write_csv
 

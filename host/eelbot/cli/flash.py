@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from ..errors import EelError, InputError
-from ..stopping import stop_signals
+from eelbot.common.errors import EelError, InputError
+from eelbot.common.interrupts import stop_signals
+
 from .bundles import (
     BundleFolder,
     NewRobotFile,
@@ -26,10 +27,10 @@ from .messages import say
 from .options import INTERRUPTED, Json, check_range
 
 if TYPE_CHECKING:
-    from ..deploy.board_survey import Limits
-    from ..deploy.bundle import Bundle
-    from ..deploy.flashing import Result
-    from ..robot import Robot
+    from eelbot.deploy.board_survey import Limits
+    from eelbot.deploy.bundle import Bundle
+    from eelbot.deploy.flashing import Result
+    from eelbot.model.robot import Robot
 
 
 def flash(
@@ -55,9 +56,9 @@ def flash(
 
     On one board, or on all that the robot file lists.
     """
-    from ..deploy.board_survey import Limits
-    from ..deploy.flashing import Result, board_name, flash_board
-    from ..robot import load_robot
+    from eelbot.deploy.board_survey import Limits
+    from eelbot.deploy.flashing import Result, board_name, flash_board
+    from eelbot.model.robot import load_robot
 
     if node is not None and node < 1:
         raise InputError("--node counts from 1; for the head, give --head")
@@ -103,7 +104,7 @@ def flash(
 
 
 def _keeping_bundle(port: str, node: int, limits: "Limits", default: "Bundle | None") -> "Bundle":
-    from ..deploy.board_survey import robot_on
+    from eelbot.deploy.board_survey import robot_on
 
     try:
         with robot_on(port, limits) as carried:
@@ -119,8 +120,8 @@ def _ports(
     robot: "Robot", robot_file: Path | None, port: str | None, only: int | None
 ) -> dict[int, str | None]:
     """By node. With no board named, that is every board which the robot file lists."""
-    from ..deploy.flashing import board_name
-    from ..deploy.repl import check_port
+    from eelbot.deploy.flashing import board_name
+    from eelbot.deploy.repl import check_port
 
     if port is not None:
         if only is None:

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from ..design.fractal.rules import RULES, checked
+from eelbot.design.fractal.rules import RULES, checked
+
 from .messages import warn
 from .options import Json, ReplaceFiles, RobotFile
 from .urdf import Floating, UrdfFile, model_files
@@ -31,9 +32,9 @@ def fractal(
     """Write one of Featherstone's fractal robots as URDF."""
     name, level = checked(name, level)
 
-    from ..design.fractal.picture import fractal_page, tip_text
-    from ..design.fractal.robot import Fractal
-    from ..robot import load_robot
+    from eelbot.design.fractal.picture import fractal_page, tip_text
+    from eelbot.design.fractal.robot import Fractal
+    from eelbot.model.robot import load_robot
 
     load_robot(robot_file)  # It changes nothing, but a wrong one is refused as everywhere.
     with model_files(out, f"{name}{level}", force, robot_file) as (paths, text, page):

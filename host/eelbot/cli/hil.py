@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..stopping import stop_signals
+from eelbot.common.interrupts import stop_signals
+
 from .messages import say
 from .options import INTERRUPTED, Install, Json, OpenReport, ReplaceRun, RobotFile, RunFolder
 from .outcome import open_in_browser
 from .progress import progress
 
 if TYPE_CHECKING:
-    from ..hil.run import Run
+    from eelbot.hil.run import Run
 
 
 def hil(
@@ -31,15 +32,16 @@ def hil(
 
     It leaves them off.
     """
-    from ..hil.rig import load_rig
+    from eelbot.hil.rig import load_rig
 
     rig = load_rig(rig_file, robot_file)
 
-    from ..hil.bench import Interrupted
-    from ..hil.run import destination_for, run_rig
-    from ..hil.suite import CHECKS
-    from ..hil.writing import ending
-    from ..sim.micropython import choose_interpreter
+    from eelbot.hil.bench import Interrupted
+    from eelbot.hil.run import destination_for, run_rig
+    from eelbot.hil.suite import CHECKS
+    from eelbot.hil.writing import ending
+    from eelbot.sim.micropython import choose_interpreter
+
     from .compiling import compile_once
 
     try:
@@ -61,7 +63,7 @@ def hil(
 
 
 def _describe(run: "Run") -> str:
-    from ..hil.writing import figures_of
+    from eelbot.hil.writing import figures_of
 
     lines, findings = [], run.outcome.findings
     for one in findings:

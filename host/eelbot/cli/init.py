@@ -7,7 +7,8 @@ from typing import Annotated
 
 import typer
 
-from ..errors import InputError
+from eelbot.common.errors import InputError
+
 from .options import Json, ReplaceFiles, RobotFile
 
 _PACKAGE = Path(__file__).parents[1]
@@ -26,10 +27,10 @@ def init(
     as_json: Json = False,
 ) -> None:
     """Write a commented robot.toml and scenario.toml."""
-    from ..robot import load_robot
-    from ..robot.pins import robot_files
-    from ..robot.template import robot_template
-    from ..scenario import scenario_template
+    from eelbot.model.robot import load_robot
+    from eelbot.model.robot.pins import robot_files
+    from eelbot.model.robot.template import robot_template
+    from eelbot.model.scenario import scenario_template
 
     robot = load_robot(robot_file)
     if examples:
@@ -57,7 +58,7 @@ def _examples() -> dict[Path, Path]:
 
 def _write(contents: dict[Path, bytes], force: bool) -> None:
     """These files are for editing, so one that is not known to be untouched stays where it is."""
-    from ..output import ledger, whole_files
+    from eelbot.common.output import ledger, whole_files
 
     try:
         for path, content in list(contents.items()):

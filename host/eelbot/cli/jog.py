@@ -8,7 +8,8 @@ from typing import Annotated
 
 import typer
 
-from ..errors import InputError
+from eelbot.common.errors import InputError
+
 from .messages import warn
 from .options import INTERRUPTED, Channels, Interface, Json, MotorName, Port, RobotFile, address
 
@@ -31,12 +32,12 @@ def jog(
 
     With no --port or --interface, the robot is a simulated one.
     """
-    from ..bringup.keys import require_terminal
-    from ..bringup.motors import motor_named
-    from ..bringup.panel import Panel, most_current_a
-    from ..live.dive import Dive
-    from ..live.session import Session
-    from ..robot import load_robot
+    from eelbot.live.bringup.keys import require_terminal
+    from eelbot.live.bringup.motors import motor_named
+    from eelbot.live.bringup.panel import Panel, most_current_a
+    from eelbot.live.dive import Dive
+    from eelbot.live.session import Session
+    from eelbot.model.robot import load_robot
 
     where, robot = address(port, interface, channels), load_robot(robot_file)
     if current_a is not None and not _LEAST_A <= current_a < math.inf:
@@ -46,8 +47,9 @@ def jog(
         if where:
             dive = Dive.open(where, robot if robot_file else None, warn)
         else:
-            from ..runs.simulated import SimulatedRobot
-            from ..scenario import load_scenario
+            from eelbot.live.simulated import SimulatedRobot
+            from eelbot.model.scenario import load_scenario
+
             from .compiling import compile_once
 
             motor_named(robot, name)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ..robot import Robot
+    from eelbot.model.robot import Robot
 
 
 def tell(text: str) -> None:
@@ -34,7 +34,7 @@ class Relay(logging.Handler):
 
 def warn_of_protections_off(robot: "Robot") -> list[dict[str, str]]:
     """Returns them as `--json` gives them."""
-    from ..robot.protections import protections_off
+    from eelbot.model.robot.protections import protections_off
 
     for one in (off := protections_off(robot)):
         warn(str(one))

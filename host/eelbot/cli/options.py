@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from ..errors import InputError
-from ..live.address import Address
+from eelbot.common.errors import InputError
+from eelbot.live.address import Address
 
 INTERRUPTED = 130
 
@@ -81,8 +81,8 @@ def check_span(start_s: float | None, end_s: float | None) -> None:
 def file_or_new(out: Path | None, name: str, suffix: str) -> Path:
     """The file that `--out` names, else a new one in runs/."""
     if out is None:
-        from ..output.claim import hidden_beside
-        from ..output.names import dated
+        from eelbot.common.output.claim import hidden_beside
+        from eelbot.common.output.names import dated
 
         paths = dated(Path("runs"), after=f"_{name}", suffix=suffix)
         return next(path for path in paths if not hidden_beside(path, ".lock").exists())

@@ -11,7 +11,8 @@ from typing import Any
 
 import typer
 
-from ..errors import EelError
+from eelbot.common.errors import EelError
+
 from .messages import say
 from .options import INTERRUPTED
 
@@ -62,7 +63,7 @@ def open_in_browser(address: str) -> None:
 
 
 def describe(summary: dict[str, Any], report: Path) -> str:
-    from ..report.problems import measured_span
+    from eelbot.web.report.problems import measured_span
 
     summary = summary | {"span": measured_span(summary)}
 
@@ -95,7 +96,7 @@ def _state(summary: dict[str, Any]) -> str:
 
 
 def _problems(summary: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    from ..report.problems import told_problems
+    from eelbot.web.report.problems import told_problems
 
     for one in told_problems(summary):
         yield one.label, f"{one.title} {one.when}"

@@ -5,9 +5,10 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from ..live.address import Address
-from ..robot import Robot, load_robot
-from ..settings.client import Connection
+from eelbot.live.address import Address
+from eelbot.live.settings.client import Connection
+from eelbot.model.robot import Robot, load_robot
+
 from .messages import warn
 
 
@@ -22,7 +23,7 @@ def reach(where: Address, robot_file: Path | None) -> Iterator[Reached]:
     robot = load_robot(robot_file)
     with ExitStack() as stack:
         if where:
-            from ..live.dive import Dive
+            from eelbot.live.dive import Dive
 
             dive = Dive.open(where, robot if robot_file else None, warn)
             stack.callback(dive.end)
@@ -32,9 +33,10 @@ def reach(where: Address, robot_file: Path | None) -> Iterator[Reached]:
 
 
 def _simulated(stack: ExitStack, robot: Robot) -> Connection:
-    from ..scenario import load_scenario
-    from ..sim.connection import SimulatedConnection
-    from ..sim.simulation import Simulation
+    from eelbot.model.scenario import load_scenario
+    from eelbot.sim.connection import SimulatedConnection
+    from eelbot.sim.simulation import Simulation
+
     from .compiling import compile_once
 
     compile_once()

@@ -9,7 +9,8 @@ from typing import Annotated
 
 import typer
 
-from ..errors import InputError
+from eelbot.common.errors import InputError
+
 from .messages import tell, warn
 from .options import (
     Channels,
@@ -43,10 +44,10 @@ def record(
     as_json: Json = False,
 ) -> None:
     """Record every frame from a live robot. It commands nothing."""
-    from ..destination import Destination
-    from ..live.record import record as record_live
-    from ..output import OutputFile
-    from ..robot import load_robot
+    from eelbot.common.output import OutputFile
+    from eelbot.live.record import record as record_live
+    from eelbot.logs.run_folder import Destination
+    from eelbot.model.robot import load_robot
 
     check_range("--duration", duration_s, 0.01, 1_000_000, "seconds")
     robot = load_robot(robot_file) if robot_file else None

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..errors import InputError
+from eelbot.common.errors import InputError
+
 from .messages import warn
 from .options import (
     Channels,
@@ -25,8 +26,8 @@ from .options import (
 from .progress import progress
 
 if TYPE_CHECKING:
-    from ..logs.reading import Log
-    from ..robot import Robot
+    from eelbot.logs.reading import Log
+    from eelbot.model.robot import Robot
 
 
 def replay(
@@ -54,8 +55,8 @@ def replay(
     as_json: Json = False,
 ) -> None:
     """Play a log onto a bus, or check it against the simulated robot."""
-    from ..logs.reading import Log
-    from ..robot import load_robot
+    from eelbot.logs.reading import Log
+    from eelbot.model.robot import load_robot
 
     where = address(port, interface, channels)
     check_span(start_s, end_s)
@@ -72,7 +73,7 @@ def replay(
     if not where:
         raise InputError("give --interface NAME --channel NAME, or --port PORT, or --verify")
 
-    from ..live.playback import Playback
+    from eelbot.live.playback import Playback
 
     playback = Playback(log, start_s or 0.0, end_s or math.inf)
     if playback.has_commands and not (force or where.is_virtual):
@@ -94,7 +95,8 @@ def replay(
 
 
 def _verify(log: "Log", robot: "Robot | None", tolerance: float, as_json: bool) -> None:
-    from ..verify import verify
+    from eelbot.analysis.verify import verify
+
     from .compiling import compile_once
 
     compile_once()

@@ -8,7 +8,8 @@ from typing import Annotated, Any
 
 import typer
 
-from ..errors import EelError
+from eelbot.common.errors import EelError
+
 from .messages import warn
 from .options import End, Json, LogFile, OpenReport, ReplaceFiles, Start, check_span, check_suffix
 from .outcome import describe, open_in_browser
@@ -40,11 +41,11 @@ def report(
     check_span(start_s, end_s)
     check_suffix(out, ".html")
 
-    from ..analysis import analyse
-    from ..logs.reading import Log
-    from ..output import whole_file
-    from ..report.page import report_parts
-    from ..robot import load_robot
+    from eelbot.analysis import analyse
+    from eelbot.common.output import whole_file
+    from eelbot.logs.reading import Log
+    from eelbot.model.robot import load_robot
+    from eelbot.web.report.page import report_parts
 
     log = Log(log_path)
     read = log.path.stat()
@@ -88,7 +89,7 @@ def _remarks(summary: dict[str, Any]) -> list[str]:
 
 
 def _describe(summary: dict[str, Any], out: Path) -> str:
-    from ..report.rebuilt import gait_settings
+    from eelbot.web.report.rebuilt import gait_settings
 
     rows = [("rebuilt", "from frames; speed, distance and power at the cranks are estimates")]
     settings = gait_settings(summary)

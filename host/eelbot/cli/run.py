@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from ..errors import InputError
+from eelbot.common.errors import InputError
+
 from .messages import warn
 from .options import (
     Channels,
@@ -39,10 +40,10 @@ def run(
 
     Then it disarms the robot, and writes a run folder with a report.
     """
-    from ..destination import Destination
-    from ..live.run import run as run_live
-    from ..robot import load_robot
-    from ..scenario import load_scenario, robot_beside
+    from eelbot.live.run import run as run_live
+    from eelbot.logs.run_folder import Destination
+    from eelbot.model.robot import load_robot
+    from eelbot.model.scenario import load_scenario, robot_beside
 
     is_named = bool(robot_file)
     robot_file = robot_file or robot_beside(scenario_file)

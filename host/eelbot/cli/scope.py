@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from ..errors import EelError, InputError
+from eelbot.common.errors import EelError, InputError
+
 from .messages import warn
 from .options import (
     Channels,
@@ -49,11 +50,12 @@ def scope(
 
     With no --port or --interface, the robot is a simulated one.
     """
-    from ..bringup.client import ProbeClient, explain
-    from ..bringup.motors import motor_named
-    from ..bringup.stops import check_room
-    from ..bringup.writing import as_csv, as_page, headline
-    from ..output import whole_files
+    from eelbot.common.output import whole_files
+    from eelbot.live.bringup.client import ProbeClient, explain
+    from eelbot.live.bringup.motors import motor_named
+    from eelbot.live.bringup.stops import check_room
+    from eelbot.live.bringup.writing import as_csv, as_page, headline
+
     from .reaching import reach
 
     _check(step_deg, duration_s)

@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from ..errors import EelError
+from eelbot.common.errors import EelError
+
 from .messages import warn
 from .options import Channels, Interface, Json, Port, RobotFile, address
 
@@ -38,9 +39,10 @@ def settings(
 
     With no --port or --interface, the robot is a simulated one.
     """
-    from ..settings.client import SettingsClient
-    from ..settings.depth import DEPTH_ZERO, surface_reading
-    from ..settings.names import parse
+    from eelbot.live.settings.client import SettingsClient
+    from eelbot.live.settings.depth import DEPTH_ZERO, surface_reading
+    from eelbot.live.settings.names import parse
+
     from .reaching import reach
 
     where = address(port, interface, channels)

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..errors import InputError
-from ..live.address import Address
+from eelbot.common.errors import InputError
+from eelbot.live.address import Address
+
 from .messages import tell, warn, warn_of_protections_off
 from .options import (
     Channels,
@@ -27,7 +28,7 @@ from .outcome import conclude, open_in_browser
 from .progress import progress
 
 if TYPE_CHECKING:
-    from ..runs.realtime import RealTime
+    from eelbot.sim.run.realtime import RealTime
 
 _OPEN_ENDED = {"duration_s": 3600}  # the longest that a scenario may be
 
@@ -76,9 +77,9 @@ def sim(
     It runs the real firmware, and writes a run folder with a report. With --interface or --link
     it runs live: in real time, and open to other programs.
     """
-    from ..destination import Destination
-    from ..robot import load_robot
-    from ..scenario import load_scenario, robot_beside
+    from eelbot.logs.run_folder import Destination
+    from eelbot.model.robot import load_robot
+    from eelbot.model.scenario import load_scenario, robot_beside
 
     buses = address(None, interface, channels)
     is_live = bool(buses or link)
@@ -96,8 +97,9 @@ def sim(
         if is_live:
             real_time = _go_live(stack, buses, link, speed or 1, not scenario_file, as_json)
 
-        from ..runs.play import play
-        from ..sim.micropython import choose_interpreter
+        from eelbot.sim.micropython import choose_interpreter
+        from eelbot.sim.run.play import play
+
         from .compiling import compile_once
 
         interpreter = choose_interpreter(runtime, install)
@@ -128,7 +130,7 @@ def _go_live(
     is_open_ended: bool,
     as_json: bool,
 ) -> "RealTime":
-    from ..runs.terminal import PseudoTerminal
+    from eelbot.sim.run.terminal import PseudoTerminal
 
     wire = stack.enter_context(buses.open()) if buses else None
     terminal = stack.enter_context(closing(PseudoTerminal())) if link else None
@@ -141,6 +143,6 @@ def _go_live(
             print(terminal.port, file=stdout, flush=True)
         tell(f"The robot is up on {' and '.join(places)}{until}")
 
-    from ..runs.realtime import RealTime
+    from eelbot.sim.run.realtime import RealTime
 
     return RealTime(wire, terminal, speed, is_open_ended, announce)

@@ -30,11 +30,11 @@ def snake(
 
     Joints 1 and 2 follow offset + amplitude sin(t + phase). The others are passive.
     """
-    from ..design.snake.plots import snake_page
-    from ..design.snake.track import snake_track
-    from ..design.snake.words import rows
-    from ..output import whole_file
-    from ..robot import load_robot
+    from eelbot.common.output import whole_file
+    from eelbot.design.snake.plots import snake_page
+    from eelbot.design.snake.track import snake_track
+    from eelbot.design.snake.words import rows
+    from eelbot.model.robot import load_robot
 
     load_robot(robot_file)  # It changes nothing, but a wrong one is refused as everywhere.
     out = file_or_new(out, "snake", ".html")

@@ -35,8 +35,8 @@ def status(
     from rich.console import Console
     from rich.live import Live
 
-    from ..live.dive import Dive
-    from ..robot import load_robot
+    from eelbot.live.dive import Dive
+    from eelbot.model.robot import load_robot
 
     dive = Dive.open(
         address(port, interface, channels),
@@ -66,8 +66,8 @@ def _render(status: dict[str, Any], doubts: list[str]) -> "Group":
     from rich.table import Table
     from rich.text import Text
 
-    from ..protocol.choices import FAULT
-    from ..robot.protections import Unprotected
+    from eelbot.model.robot.protections import Unprotected
+    from eelbot.protocol.choices import FAULT
 
     table = Table(*_COLUMNS, box=None, pad_edge=False)
     boards = [status["head"], *status["nodes"]]

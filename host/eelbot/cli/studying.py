@@ -13,8 +13,8 @@ from .options import INTERRUPTED
 from .progress import progress
 
 if TYPE_CHECKING:
-    from ..design.studies.folder import StudyFolder
-    from ..design.studies.study import Setting
+    from eelbot.design.studies.folder import StudyFolder
+    from eelbot.design.studies.study import Setting
 
 StudyOut = Annotated[
     Path | None,
@@ -35,7 +35,7 @@ Scheduler = Annotated[
 def studying(
     folder: "StudyFolder", runs: int, workers: int | None, scheduler: str | None
 ) -> Iterator["Setting"]:
-    from ..design.studies.study import Setting
+    from eelbot.design.studies.study import Setting
 
     if folder.finished:
         say(f"going on from {len(folder.finished)} runs in {folder.path}")

@@ -6,7 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from ..errors import EelError
+from eelbot.common.errors import EelError
+
 from .messages import warn
 from .options import Json, RobotFile
 from .studying import Scheduler, StartAfresh, StudyOut, WorkerCount, studying
@@ -33,12 +34,12 @@ def sweep(
     KEY is one of a scenario's, such as frequency_hz, or the robot's, such as robot.tail.length_m.
     After a kill, the same command goes on from the runs that had finished.
     """
-    from ..design.studies.folder import PAGE, TABLE, StudyFolder
-    from ..design.studies.grid import Grid, parse_axes
-    from ..design.studies.results import best_of, distinct
-    from ..design.studies.study import run_sweep, sweep_key
-    from ..robot import load_robot
-    from ..scenario import load_scenario, robot_beside
+    from eelbot.design.studies.folder import PAGE, TABLE, StudyFolder
+    from eelbot.design.studies.grid import Grid, parse_axes
+    from eelbot.design.studies.results import best_of, distinct
+    from eelbot.design.studies.study import run_sweep, sweep_key
+    from eelbot.model.robot import load_robot
+    from eelbot.model.scenario import load_scenario, robot_beside
 
     robot_file = robot_file or robot_beside(scenario_file)
     axes, robot = parse_axes(vary), load_robot(robot_file)
@@ -68,7 +69,7 @@ def sweep(
 
 
 def _table(rows: list[dict[str, Any]], keys: list[str], remarks: list[str]) -> str:
-    from ..design.studies.results import swum
+    from eelbot.design.studies.results import swum
 
     widths = [max(len(key), *(len(f"{swum(row, key):.12g}") for row in rows)) for key in keys]
     lines = ["  ".join([*map(str.rjust, keys, widths), *_PRINTED])]

@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from ..errors import InputError
+from eelbot.common.errors import InputError
+
 from .options import Json, RobotFile
 from .studying import Scheduler, StartAfresh, StudyOut, WorkerCount, studying
 
@@ -48,10 +49,10 @@ def tune(
     if is_fastest == (speed_m_s is not None):
         raise InputError("give either --speed or --fastest")
 
-    from ..design.studies.folder import PAGE, TABLE, TUNED, StudyFolder
-    from ..design.studies.search import DEFAULT_RUNS, Goal
-    from ..design.studies.study import run_search, search_key
-    from ..robot import load_robot
+    from eelbot.design.studies.folder import PAGE, TABLE, TUNED, StudyFolder
+    from eelbot.design.studies.search import DEFAULT_RUNS, Goal
+    from eelbot.design.studies.study import run_search, search_key
+    from eelbot.model.robot import load_robot
 
     goal, robot = (
         Goal(speed_m_s, DEFAULT_RUNS if runs is None else runs, seed),

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..errors import EelError, InputError
+from eelbot.common.errors import EelError, InputError
+
 from .bundles import (
     BundleFolder,
     NewRobotFile,
@@ -23,10 +24,10 @@ from .options import INTERRUPTED, Channels, Interface, Json, Port, address
 from .progress import progress
 
 if TYPE_CHECKING:
-    from ..deploy.bundle import Bundle
-    from ..deploy.update.procedure import BoardResult
-    from ..robot.keys import Difference
-    from ..settings.client import Connection
+    from eelbot.deploy.bundle import Bundle
+    from eelbot.deploy.update.procedure import BoardResult
+    from eelbot.live.settings.client import Connection
+    from eelbot.model.robot.keys import Difference
 
 
 def update(
@@ -42,9 +43,9 @@ def update(
     as_json: Json = False,
 ) -> None:
     """Install the firmware on a sealed robot, through its head."""
-    from ..deploy.update.live import WireConnection
-    from ..deploy.update.procedure import await_head, lasting_robot, update_robot
-    from ..robot import load_robot
+    from eelbot.deploy.update.live import WireConnection
+    from eelbot.deploy.update.procedure import await_head, lasting_robot, update_robot
+    from eelbot.model.robot import load_robot
 
     if not (where := address(port, interface, channels)):
         raise InputError("name the robot: --port PORT, or --interface NAME --channel NAME")
@@ -78,8 +79,8 @@ def update(
 
 def _differences(connection: "Connection", bundle: "Bundle") -> "list[Difference] | None":
     """None if the robot or the bundle cannot tell its file."""
-    from ..deploy.update.procedure import lasting_robot
-    from ..robot.carried import all_differences
+    from eelbot.deploy.update.procedure import lasting_robot
+    from eelbot.model.robot.carried import all_differences
 
     try:
         old, new = lasting_robot(connection), bundle.robot
@@ -122,7 +123,7 @@ def _describe(results: "list[BoardResult]", version: str) -> str:
 
 
 def _name(board: "BoardResult") -> str:
-    from ..timeline import board_name
+    from eelbot.logs.timeline import board_name
 
     return board_name(board.node)
 

@@ -27,10 +27,10 @@ def urdf(
     as_json: Json = False,
 ) -> None:
     """Export the robot as URDF, for RViz and other simulators."""
-    from ..design.urdf.eel import eel_model
-    from ..design.urdf.picture import eel_page
-    from ..design.urdf.text import as_urdf
-    from ..robot import load_robot
+    from eelbot.design.urdf.eel import eel_model
+    from eelbot.design.urdf.picture import eel_page
+    from eelbot.design.urdf.text import as_urdf
+    from eelbot.model.robot import load_robot
 
     model = eel_model(load_robot(robot_file))
     with model_files(out, "eel", force, robot_file) as (paths, text, page):
@@ -51,7 +51,7 @@ def model_files(
     out: Path | None, name: str, force: bool, robot_file: Path | None
 ) -> Iterator[tuple[dict[str, str], BinaryIO, BinaryIO]]:
     """The URDF and the page beside it: their paths by JSON key, and both files, open."""
-    from ..output import whole_files
+    from eelbot.common.output import whole_files
 
     path = file_or_new(out, name, ".urdf")
     beside, inputs = path.with_suffix(".html"), [robot_file] if robot_file else []

@@ -11,7 +11,7 @@ from .messages import warn
 from .options import Json, PlotFile, ReplaceFiles, RobotFile, file_or_new
 
 if TYPE_CHECKING:
-    from ..robot import Robot
+    from eelbot.model.robot import Robot
 
 app = typer.Typer(help="One wrist's kinematics and workspace.")
 
@@ -32,7 +32,7 @@ def ik(
     as_json: Json = False,
 ) -> None:
     """The crank angles that give a pose."""
-    from ..design.wrist.pose import from_joints
+    from eelbot.design.wrist.pose import from_joints
 
     _solve(from_joints, (yaw, pitch, roll), out, force, robot_file, as_json)
 
@@ -48,7 +48,7 @@ def fk(
     as_json: Json = False,
 ) -> None:
     """The pose that crank angles give."""
-    from ..design.wrist.pose import from_cranks
+    from eelbot.design.wrist.pose import from_cranks
 
     _solve(from_cranks, (q1, q2, q3), out, force, robot_file, as_json)
 
@@ -65,11 +65,11 @@ def workspace(
     as_json: Json = False,
 ) -> None:
     """Plot the reach, singularities, conditioning, crank ranges and the skin's strain."""
-    from ..design.wrist.plots import workspace_page
-    from ..design.wrist.words import workspace_rows
-    from ..design.wrist.workspace import wrist_workspace
-    from ..output import whole_file
-    from ..robot import load_robot
+    from eelbot.common.output import whole_file
+    from eelbot.design.wrist.plots import workspace_page
+    from eelbot.design.wrist.words import workspace_rows
+    from eelbot.design.wrist.workspace import wrist_workspace
+    from eelbot.model.robot import load_robot
 
     out, robot = file_or_new(out, "wrist", ".html"), load_robot(robot_file)
     facts = wrist_workspace(robot, skin_mm=skin_mm)
@@ -86,14 +86,14 @@ def _solve(
     robot_file: Path | None,
     as_json: bool,
 ) -> None:
-    from ..design.wrist.words import pose_rows
-    from ..robot import load_robot
+    from eelbot.design.wrist.words import pose_rows
+    from eelbot.model.robot import load_robot
 
     robot = load_robot(robot_file)
     facts = solver(angles_deg, robot)
     if out:
-        from ..design.wrist.picture import pose_page
-        from ..output import whole_file
+        from eelbot.common.output import whole_file
+        from eelbot.design.wrist.picture import pose_page
 
         out = file_or_new(out, "wrist", ".html")
         with whole_file(out, force, filter(None, [robot_file])) as file:

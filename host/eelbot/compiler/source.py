@@ -6,7 +6,7 @@ import linecache
 from dataclasses import dataclass, field
 from types import FunctionType
 
-from ..errors import InputError
+from eelbot.common.errors import InputError
 
 CAUSES = (
     "overflow",

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from aiohttp import web
 
-from ..errors import EelError, InputError
+from eelbot.common.errors import EelError, InputError
 
 
 class Door:

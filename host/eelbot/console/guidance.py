@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from ..live.status import STALE_S
-from ..protocol.choices import FAULT, RESULT, STATE
-from ..protocol.frames import HEAD_STATUS, HEAD_WARNINGS, ORDERS
+from eelbot.live.status import STALE_S
+from eelbot.protocol.choices import FAULT, RESULT, STATE
+from eelbot.protocol.frames import HEAD_STATUS, HEAD_WARNINGS, ORDERS
+
 from .messages import LONGEST_PLOT_S
 from .tape import Tape
 

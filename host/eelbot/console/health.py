@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from ..live.status import STALE_S
-from ..protocol.choices import DRIVE, FAULT, STATE
-from ..protocol.frames import EFFORT, HEAD_STATUS, NODE_STATUS, TRACKING
-from ..protocol.schema import Reason
-from ..robot import Robot
-from ..timeline import Problem, Timeline
-from ..trace import Event
+from eelbot.live.status import STALE_S
+from eelbot.logs.timeline import Problem, Timeline
+from eelbot.logs.trace import Event
+from eelbot.model.robot import Robot
+from eelbot.protocol.choices import DRIVE, FAULT, STATE
+from eelbot.protocol.frames import EFFORT, HEAD_STATUS, NODE_STATUS, TRACKING
+from eelbot.protocol.schema import Reason
+
 from .tape import Tape
 
 _ESTOP = Reason(

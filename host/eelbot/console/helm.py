@@ -9,9 +9,10 @@ import time
 from collections.abc import Callable
 from typing import Any, Protocol
 
-from ..live.session import MOVING, Session
-from ..protocol.choices import RESULT
-from ..protocol.pilot import Answer, Sticks
+from eelbot.live.session import MOVING, Session
+from eelbot.protocol.choices import RESULT
+from eelbot.protocol.pilot import Answer, Sticks
+
 from .health import plain
 from .messages import Act, Axes, Gait, Hold, Piloting, Steer
 from .mixer import mix

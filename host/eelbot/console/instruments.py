@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ..protocol.frames import GAIT, HEAD_ATTITUDE, HEAD_BATTERY, HEAD_WATER
-from ..robot import Robot
+from eelbot.model.robot import Robot
+from eelbot.protocol.frames import GAIT, HEAD_ATTITUDE, HEAD_BATTERY, HEAD_WATER
+
 from .tape import Tape
 
 _STROKE_S = (1.0, 5.0)  # the shortest and the longest mean

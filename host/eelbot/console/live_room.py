@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..protocol.schema import Reason
-from ..robot.protections import protections_off
+from eelbot.model.robot.protections import protections_off
+from eelbot.protocol.schema import Reason
+
 from .health import alert
 from .helm import Helm, RefusedError
 from .logbook import Logbook

@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from ..logs import FRAME_DTYPE
-from ..logs.notes import Note, append_note
-from ..protocol.frames import HEAD_STATUS
-from ..timeline import Observations, Timeline
-from ..timeline.silences import standing
-from ..trace import Event
+from eelbot.logs import FRAME_DTYPE
+from eelbot.logs.notes import Note, append_note
+from eelbot.logs.timeline import Observations, Timeline
+from eelbot.logs.timeline.silences import standing
+from eelbot.logs.trace import Event
+from eelbot.protocol.frames import HEAD_STATUS
+
 from .tether import Tether
 
 _REST_FACTOR = 4  # A long and troubled dive takes a quarter of the time at the most.

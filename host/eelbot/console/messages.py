@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
-from ..protocol.frames import OPERATOR_GAIT
+from eelbot.protocol.frames import OPERATOR_GAIT
 
 MOST_BYTES = 4096
 LONGEST_PLOT_S = 120

@@ -1,7 +1,8 @@
 """From the pilot's four axes to the operator's frames."""
 
-from ..protocol.pilot import Sticks
-from ..robot import Robot
+from eelbot.model.robot import Robot
+from eelbot.protocol.pilot import Sticks
+
 from .messages import Axes, Gait
 
 _FULL_WAVE_THROTTLE = 0.25  # Below this the wave shrinks too, so that the body glides straight.

@@ -4,9 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from ..live.status import STALE_S
-from ..protocol.choices import STATE
-from ..protocol.frames import (
+from eelbot.live.status import STALE_S
+from eelbot.logs.timeline import Observations, Timeline
+from eelbot.model.robot import Robot
+from eelbot.model.robot.kinematics import possible_poses
+from eelbot.protocol.choices import STATE
+from eelbot.protocol.frames import (
     CRANKS,
     HEAD_ATTITUDE,
     HEAD_FINS,
@@ -18,9 +21,7 @@ from ..protocol.frames import (
     OPERATOR_GAIT,
     OPERATOR_STEERING,
 )
-from ..robot import Robot
-from ..robot.kinematics import possible_poses
-from ..timeline import Observations, Timeline
+
 from . import health
 from .guidance import homing_progress, next_action
 from .instruments import readings

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from ..analysis.series import GAP_S, interpolated
-from ..protocol.frames import CRANKS, FRAMES, TRACKING, numbers_of
-from ..protocol.schema import Frame, Signal
-from ..robot import Robot
-from ..robot.keys import motor_name
-from ..trace import Series
+from eelbot.analysis.series import GAP_S, interpolated
+from eelbot.logs.trace import Series
+from eelbot.model.robot import Robot
+from eelbot.model.robot.keys import motor_name
+from eelbot.protocol.frames import CRANKS, FRAMES, TRACKING, numbers_of
+from eelbot.protocol.schema import Frame, Signal
+
 from .tape import Tape
 
 _BUCKETS = 250  # Each gives its lowest and its highest sample, so that no spike is lost.

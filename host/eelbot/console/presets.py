@@ -5,11 +5,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
-from ..protocol.frames import OPERATOR_GAIT
-from ..protocol.pilot import Sticks
-from ..robot import Robot
-from ..scenario import load_scenario
+from eelbot.common.errors import InputError
+from eelbot.model.robot import Robot
+from eelbot.model.scenario import load_scenario
+from eelbot.protocol.frames import OPERATOR_GAIT
+from eelbot.protocol.pilot import Sticks
+
 from .messages import Gait
 
 _SHORTEST_WAVE = 4  # vertebrae

@@ -5,11 +5,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ..analysis.capture import read_capture
-from ..analysis.layout import fitting_robot, wrong_file
-from ..logs.reading import Log
-from ..protocol.schema import Reason
-from ..robot import Robot
+from eelbot.analysis.capture import read_capture
+from eelbot.analysis.layout import fitting_robot, wrong_file
+from eelbot.logs.reading import Log
+from eelbot.model.robot import Robot
+from eelbot.protocol.schema import Reason
+
 from .health import alert
 from .messages import Look, Message
 from .page import Page

@@ -11,7 +11,8 @@ from typing import Any
 
 from aiohttp import web
 
-from ..trace import most_needed
+from eelbot.logs.trace import most_needed
+
 from .health import in_plain_words
 from .messages import Gait, Look, Message, Plot
 from .page import Page, to_text

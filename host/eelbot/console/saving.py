@@ -9,24 +9,24 @@ from typing import Any
 import numpy as np
 import tomli_w
 
-from ..analysis.capture import Columns
-from ..analysis.clock import RunClock
-from ..analysis.series import changes
-from ..errors import InputError
-from ..files.reading import MAX_FILE_BYTES, to_toml
-from ..live.session import LATCHED, MOVING
-from ..logs import FRAME_DTYPE
-from ..logs.reading import Log
-from ..logs.signals import columns
-from ..logs.timestamps import Timestamps
-from ..output import OutputFolder
-from ..protocol.choices import ACTION, RESULT, STATE
-from ..protocol.frames import HEAD_STATUS, OPERATOR_ACTION, OPERATOR_GAIT, OPERATOR_STEERING
-from ..protocol.pilot import Sticks
-from ..protocol.sticks import shape, steered, stick
-from ..robot import Robot
-from ..timeline import Observations, Timeline
-from ..trace import Series
+from eelbot.analysis.capture import Columns
+from eelbot.analysis.clock import RunClock
+from eelbot.analysis.series import changes
+from eelbot.common.errors import InputError
+from eelbot.common.output import OutputFolder
+from eelbot.common.toml_file.reading import MAX_FILE_BYTES, to_toml
+from eelbot.live.session import LATCHED, MOVING
+from eelbot.logs import FRAME_DTYPE
+from eelbot.logs.reading import Log
+from eelbot.logs.signals import columns
+from eelbot.logs.timeline import Observations, Timeline
+from eelbot.logs.timestamps import Timestamps
+from eelbot.logs.trace import Series
+from eelbot.model.robot import Robot
+from eelbot.protocol.choices import ACTION, RESULT, STATE
+from eelbot.protocol.frames import HEAD_STATUS, OPERATOR_ACTION, OPERATOR_GAIT, OPERATOR_STEERING
+from eelbot.protocol.pilot import Sticks
+from eelbot.protocol.sticks import shape, steered, stick
 
 _FILE = "scenario.toml"
 _LEAD_S = 0.5  # before the first action

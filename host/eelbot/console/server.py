@@ -16,8 +16,9 @@ from pathlib import Path
 from aiohttp import WSCloseCode, web
 from aiohttp.http import HttpProcessingError
 
-from ..errors import EelError
-from ..robot import Robot
+from eelbot.common.errors import EelError
+from eelbot.model.robot import Robot
+
 from .camera import Cameras, Relay
 from .door import Door
 from .messages import MOST_BYTES

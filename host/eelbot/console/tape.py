@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from ..logs import Frames
-from ..logs.signals import Field, fields_of
-from ..protocol.frames import FRAMES, numbers_of
-from ..protocol.schema import Frame
-from ..trace import Series
+from eelbot.logs import Frames
+from eelbot.logs.signals import Field, fields_of
+from eelbot.logs.trace import Series
+from eelbot.protocol.frames import FRAMES, numbers_of
+from eelbot.protocol.schema import Frame
 
 _LENGTHS = {frame.ident + n: frame.length for frame in FRAMES for n in numbers_of(frame)}
 _BYTES = 8  # kept of each payload

@@ -6,16 +6,17 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
-from ..destination import Destination
-from ..errors import EelError, InputError
-from ..live.clock import LiveClock
-from ..live.dive import Dive
-from ..live.folder import LiveFolder
-from ..live.session import Session
-from ..live.survey import told_digest
-from ..live.wire import Message, Wire, is_ours
-from ..protocol.frames import HEAD_STATUS, IDENTITY
-from ..robot import Robot
+from eelbot.common.errors import EelError, InputError
+from eelbot.live.clock import LiveClock
+from eelbot.live.dive import Dive
+from eelbot.live.folder import LiveFolder
+from eelbot.live.session import Session
+from eelbot.live.survey import told_digest
+from eelbot.logs.run_folder import Destination
+from eelbot.model.robot import Robot
+from eelbot.protocol.frames import HEAD_STATUS, IDENTITY
+from eelbot.protocol.wire import Message, Wire, is_ours
+
 from .messages import LONGEST_PLOT_S
 from .tape import Tape
 

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from ..analysis.series import GAP_S, STEP_S, interpolated, smoothed
-from ..analysis.track import reckon
-from ..protocol.frames import CRANKS, HEAD_ATTITUDE, HEAD_WATER
-from ..robot import Robot
-from ..robot.kinematics import possible_poses
-from ..trace import Series
+from eelbot.analysis.series import GAP_S, STEP_S, interpolated, smoothed
+from eelbot.analysis.track import reckon
+from eelbot.logs.trace import Series
+from eelbot.model.robot import Robot
+from eelbot.model.robot.kinematics import possible_poses
+from eelbot.protocol.frames import CRANKS, HEAD_ATTITUDE, HEAD_WATER
+
 from .tape import Tape
 
 _STRIDE = 5  # steps of the reckoning, between two points

@@ -9,10 +9,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from ..errors import EelError
-from ..robot import Robot
-from ..robot.carried import CARRIED, carried_robot, unpacked
-from ..settings.stored import with_file_values
+from eelbot.common.errors import EelError
+from eelbot.live.settings.stored import with_file_values
+from eelbot.model.robot import Robot
+from eelbot.model.robot.carried import CARRIED, carried_robot, unpacked
+
 from .bundle import MICROPYTHON, SETTINGS, installer_source
 from .first_release import built_values
 from .repl import Repl, ScriptError, last_line

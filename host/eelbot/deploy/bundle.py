@@ -12,16 +12,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from eelbot.common.errors import EelError, InputError
+from eelbot.common.toml_file import path_from, unknown
+from eelbot.compiler.micropython import ARCHES, places_table
+from eelbot.model.robot import Robot
+from eelbot.model.robot.carried import CARRIED, MOST_BYTES, carried_file, carried_robot
+from eelbot.model.robot.settings import board_settings
+from eelbot.sim.sources import compiler_digest
 from eelfw.service import slots
 from eelfw.service.flash import PAGE_BYTES
 
-from ..compiler.micropython import ARCHES, places_table
-from ..errors import EelError, InputError
-from ..files import path_from, unknown
-from ..robot import Robot
-from ..robot.carried import CARRIED, MOST_BYTES, carried_file, carried_robot
-from ..robot.settings import board_settings
-from ..sources import compiler_digest
 from .joining import join_modules
 from .modules import bare, bytecode, file_name, firmware_sources, mentioned_names, needed_modules
 from .pin_file import read_pin_file, with_const

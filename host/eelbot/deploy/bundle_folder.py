@@ -11,11 +11,12 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from ..errors import InputError
-from ..files import read_text
-from ..output import ledger
-from ..output.claim import FOLDER_LOCK, Claim
-from ..output.swap import settle, settle_for_reading, swap
+from eelbot.common.errors import InputError
+from eelbot.common.output import ledger
+from eelbot.common.output.claim import FOLDER_LOCK, Claim
+from eelbot.common.output.swap import settle, settle_for_reading, swap
+from eelbot.common.toml_file import read_text
+
 from .bundle import MICROPYTHON, ROLES, SETTINGS, Bundle
 
 MANIFEST = "manifest.json"

@@ -6,8 +6,8 @@ Only its image shows whether a new file changes that value.
 
 import json
 
-from ..robot.settings import BoardSettings
-from ..settings.stored import Place, values_of
+from eelbot.live.settings.stored import Place, values_of
+from eelbot.model.robot.settings import BoardSettings
 
 # Its settings file has a line for each board, with shortened keys. These are they, in order.
 _HEAD = """

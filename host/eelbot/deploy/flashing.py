@@ -9,13 +9,13 @@ import threading
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from eelbot.common.errors import EelError
+from eelbot.live.settings.stored import Stored, moved, review
+from eelbot.model.robot.carried import all_differences
+from eelbot.model.robot.keys import Difference
 from eelfw.service.flash import PAGE_BYTES
 from eelfw.service.slots import FIRST_SLOT_PAGE, SLOT_PAGES
 
-from ..errors import EelError
-from ..robot.carried import all_differences
-from ..robot.keys import Difference
-from ..settings.stored import Stored, moved, review
 from .board_survey import BoardSurvey, Limits, expect_answers, let_run, run_installer
 from .bundle import Bundle, role_of
 from .repl import RUNNING, Interrupted, Repl, last_line

@@ -10,7 +10,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..errors import EelError
+from eelbot.common.errors import EelError
+
 from .modules import file_name, firmware_imports, origin_of, parse, running_nodes
 
 

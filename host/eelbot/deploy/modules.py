@@ -12,7 +12,7 @@ from pathlib import Path
 
 import mpy_cross
 
-from ..errors import EelError
+from eelbot.common.errors import EelError
 
 
 def firmware_sources() -> dict[str, str]:

@@ -6,8 +6,8 @@ import re
 import symtable
 from pathlib import Path
 
-from ..errors import InputError
-from ..files import read_text
+from eelbot.common.errors import InputError
+from eelbot.common.toml_file import read_text
 
 _KINDS = {int: "one whole number, like 20_000", str: 'a pin in quotes, like "B10"'}
 _SEVERAL = "several values in brackets"

@@ -7,13 +7,13 @@ from itertools import zip_longest
 
 import llvmlite
 
-from ..cache import cache_dir, cached
-from ..compiler import freeze
-from ..compiler.layout import Layout
-from ..compiler.lengths import fixed_lengths
-from ..compiler.micropython import ARCHES, NativeModule, compile_native, unread_fields
-from ..errors import EelError
-from ..sources import compiler_digest
+from eelbot.common.cache import cache_dir, cached
+from eelbot.common.errors import EelError
+from eelbot.compiler import freeze
+from eelbot.compiler.layout import Layout
+from eelbot.compiler.lengths import fixed_lengths
+from eelbot.compiler.micropython import ARCHES, NativeModule, compile_native, unread_fields
+from eelbot.sim.sources import compiler_digest
 
 State = tuple[int, list[int]]  # its size; then the index and the value of each word that differs
 

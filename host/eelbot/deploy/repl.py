@@ -13,8 +13,8 @@ from pathlib import Path
 import serial
 from serial.tools.list_ports import comports
 
-from ..errors import EelError, InputError
-from ..live.ports import plain_name, why_not_open
+from eelbot.common.errors import EelError, InputError
+from eelbot.live.ports import plain_name, why_not_open
 
 RUNNING = "eel: running"  # what the firmware prints once it is up
 _BAUD = 115200

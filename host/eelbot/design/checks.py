@@ -2,7 +2,7 @@
 
 from numbers import Integral
 
-from ..errors import InputError
+from eelbot.common.errors import InputError
 
 
 def checked_count(name: str, count: object, fewest: int, most: int) -> int:

@@ -13,28 +13,29 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..deploy import repl
-from ..deploy.bundle import BOARD_ARCH, Bundle, build_bundle
-from ..deploy.flashing import flash_board
-from ..deploy.update.live import WireConnection
-from ..errors import EelError
-from ..live.adapter import Adapter
-from ..live.wire import Wire
-from ..protocol.frames import FRAMES
-from ..robot import Robot
-from ..scenario import load_scenario
-from ..settings.flash import FlashReader
-from ..sim.hardware.drivers import STEP_NS
-from ..sim.local import LocalFirmware
-from ..sim.simulation import Simulation
-from ..timeline import board_name
+from eelbot.common.errors import EelError
+from eelbot.deploy import repl
+from eelbot.deploy.bundle import BOARD_ARCH, Bundle, build_bundle
+from eelbot.deploy.flashing import flash_board
+from eelbot.deploy.update.live import WireConnection
+from eelbot.live.adapter import Adapter
+from eelbot.live.settings.flash import FlashReader
+from eelbot.logs.timeline import board_name
+from eelbot.model.robot import Robot
+from eelbot.model.scenario import load_scenario
+from eelbot.protocol.frames import FRAMES
+from eelbot.protocol.wire import Wire
+from eelbot.sim.electronics.drivers import STEP_NS
+from eelbot.sim.local import LocalFirmware
+from eelbot.sim.simulation import Simulation
+
 from .bench import Bench, Interrupted
 from .bridge import Bridge
 from .rig import Rig
 from .serial_board import SerialBoard
 
 if TYPE_CHECKING:
-    from ..virtual import VirtualBoard, Wiring
+    from eelbot.sim.virtual import VirtualBoard, Wiring
 
 _BOOT_MS = 1500
 _STAMP_NS = 15_000  # assumed: from a frame's end to the stamp in its interrupt
@@ -111,7 +112,7 @@ def virtual_bench(
     as_built: Robot | None = None,
 ) -> Iterator[Bench]:
     """`wiring` and `as_built` make a rig that differs from its file, to test the suite."""
-    from ..virtual import attach
+    from eelbot.sim.virtual import attach
 
     robot = as_built or rig.robot
     with _simulation(robot) as simulation, contextlib.ExitStack() as stack:
@@ -210,7 +211,7 @@ def _started(
 def _flashed_virtual_boards(
     rig: Rig, folder: Path, stop: threading.Event, stack: contextlib.ExitStack
 ) -> tuple[Bundle, dict[int, "VirtualBoard"]]:
-    from ..virtual import VirtualBoard
+    from eelbot.sim.virtual import VirtualBoard
 
     bundle = build_bundle(rig.robot, VirtualBoard.arch, folder)
     scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))

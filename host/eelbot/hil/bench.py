@@ -8,14 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from ..bringup.client import ProbeClient
-from ..logs import Frames
-from ..protocol.choices import DRIVE, FAULT, RESULT, STATE
-from ..protocol.frames import ESTOP, GAIT, HEAD_FINS, HEAD_STATUS, NODE_STATUS, OPERATOR_GAIT
-from ..protocol.pilot import Pilot, RawFrame, Sticks
-from ..protocol.schema import Frame
-from ..sim.simulation import Simulation
-from ..timeline import board_name
+from eelbot.live.bringup.client import ProbeClient
+from eelbot.logs import Frames
+from eelbot.logs.timeline import board_name
+from eelbot.protocol.choices import DRIVE, FAULT, RESULT, STATE
+from eelbot.protocol.frames import ESTOP, GAIT, HEAD_FINS, HEAD_STATUS, NODE_STATUS, OPERATOR_GAIT
+from eelbot.protocol.pilot import Pilot, RawFrame, Sticks
+from eelbot.protocol.schema import Frame
+from eelbot.sim.simulation import Simulation
+
 from .bridge import Bridge
 from .findings import CheckFailed, told
 from .rig import Rig

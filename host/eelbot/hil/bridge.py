@@ -5,11 +5,11 @@ import time
 from collections import Counter
 from collections.abc import Collection
 
-from ..errors import EelError
-from ..live.wire import Wire, is_ours, message
-from ..protocol.frames import ESTOP, IDENTITY, MAX_VERTEBRAE
-from ..sim.simulation import Simulation
-from ..timeline import board_name
+from eelbot.common.errors import EelError
+from eelbot.logs.timeline import board_name
+from eelbot.protocol.frames import ESTOP, IDENTITY, MAX_VERTEBRAE
+from eelbot.protocol.wire import Wire, is_ours, message
+from eelbot.sim.simulation import Simulation
 
 _LISTEN_S = 0.4  # Every board tells its identity in that time.
 _STOPS = 5

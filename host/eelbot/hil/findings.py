@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from ..errors import EelError
-from ..protocol.schema import Choices
-from ..timeline import board_name
+from eelbot.common.errors import EelError
+from eelbot.logs.timeline import board_name
+from eelbot.protocol.schema import Choices
 
 Status = Literal["passed", "failed", "not run"]
 

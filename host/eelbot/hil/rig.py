@@ -6,10 +6,10 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from ..errors import InputError
-from ..files import PlacedError, Table, load, path_from, unknown
-from ..robot import Robot, load_robot
-from ..robot.pins import with_pins_found
+from eelbot.common.errors import InputError
+from eelbot.common.toml_file import PlacedError, Table, load, path_from, unknown
+from eelbot.model.robot import Robot, load_robot
+from eelbot.model.robot.pins import with_pins_found
 
 
 class RigBoard(Table):

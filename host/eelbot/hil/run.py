@@ -8,11 +8,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..destination import Destination
-from ..errors import EelError
-from ..live.recorder import Recorder
-from ..live.wire import Message, message
-from ..logs import Frames
+from eelbot.common.errors import EelError
+from eelbot.live.recorder import Recorder
+from eelbot.logs import Frames
+from eelbot.logs.run_folder import Destination
+from eelbot.protocol.wire import Message, message
+
 from .assembly import assembled, with_carried_robot
 from .rig import Rig
 from .suite import Outcome, run_suite

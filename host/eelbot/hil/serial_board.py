@@ -6,11 +6,10 @@ from collections.abc import Callable
 
 import serial
 
+from eelbot.common.errors import EelError
+from eelbot.deploy.repl import Repl, device_of, last_line
 from eelfw.boards.node.rig_lines import FROM_BOARD, READY, TO_BOARD, pack, unpack
 from eelfw.core.ports import MotorPort
-
-from ..deploy.repl import Repl, device_of, last_line
-from ..errors import EelError
 
 _BAUD = 115200
 _PROMPT_S = 10.0

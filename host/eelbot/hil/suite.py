@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from ..bringup.client import ProbeError
-from ..errors import EelError
-from ..protocol.choices import VERDICT
-from ..timeline import board_name
+from eelbot.common.errors import EelError
+from eelbot.live.bringup.client import ProbeError
+from eelbot.logs.timeline import board_name
+from eelbot.protocol.choices import VERDICT
+
 from .bench import Bench, Interrupted
 from .checks import direction, homing, presence, step, stopping, swimming
 from .findings import CheckFailed, Finding, Findings, told

@@ -2,8 +2,9 @@
 
 from collections import Counter
 
-from ..protocol.choices import LIMIT
-from ..protocol.frames import EFFORT, HEAD_BATTERY, IDENTITY, TRACKING
+from eelbot.protocol.choices import LIMIT
+from eelbot.protocol.frames import EFFORT, HEAD_BATTERY, IDENTITY, TRACKING
+
 from .rig import Rig
 
 _LEAST_SUPPLY_V = 5.0  # A board takes any lower reading for this.

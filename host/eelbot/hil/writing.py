@@ -4,9 +4,10 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from ..report import page
-from ..report.offline import filled_page
-from ..timeline import board_name
+from eelbot.logs.timeline import board_name
+from eelbot.web.report import page
+from eelbot.web.report.offline import filled_page
+
 from .findings import Finding
 from .rig import Rig
 from .suite import Outcome

@@ -15,12 +15,13 @@ from pathlib import Path
 import can
 from can.interfaces.slcan import slcanBus
 
-from ..errors import EelError, InputError
-from ..files import unknown
-from ..logs import OPERATOR_BUS
-from ..logs.buses import bus_of
+from eelbot.common.errors import EelError, InputError
+from eelbot.common.toml_file import unknown
+from eelbot.logs import OPERATOR_BUS
+from eelbot.logs.buses import bus_of
+from eelbot.protocol.wire import POLL_S, Message, Wire, is_ours, now_s, one_line
+
 from .slcan import SlcanReader
-from .wire import POLL_S, Message, Wire, is_ours, now_s, one_line
 
 _BITRATE = 1_000_000
 _BATCH_FRAMES = 20_000  # more than a socket can hold

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..errors import InputError
+from eelbot.common.errors import InputError
 
 if TYPE_CHECKING:
-    from ..robot import Robot
-    from .wire import Wire
+    from eelbot.model.robot import Robot
+    from eelbot.protocol.wire import Wire
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,8 @@ class Address:
     def open(self, robot: "Robot | None" = None) -> "Wire":
         """The robot file gives the link's rate."""
         if self.port:
-            from ..robot import load_robot
+            from eelbot.model.robot import load_robot
+
             from .link import open_link
 
             return open_link(self.port, (robot or load_robot()).boards.link_baud)

@@ -10,13 +10,14 @@ from numbers import Real
 from pathlib import Path
 from typing import Any, Self
 
-from ..destination import Destination, named_folder
-from ..errors import EelError, InputError
-from ..files import Source, load, unknown
-from ..protocol.frames import FRAMES
-from ..protocol.pilot import Sticks
-from ..robot import Robot, load_robot
-from ..scenario.commands import Command
+from eelbot.common.errors import EelError, InputError
+from eelbot.common.toml_file import Source, load, unknown
+from eelbot.logs.run_folder import Destination, named_folder
+from eelbot.model.robot import Robot, load_robot
+from eelbot.model.scenario.commands import Command
+from eelbot.protocol.frames import FRAMES
+from eelbot.protocol.pilot import Sticks
+
 from .address import Address
 from .dive import Dive, refusal
 from .session import MOVING

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from ..logs import OPERATOR_BUS
-from ..protocol.frames import HEAD_STATUS
-from .wire import Message, now_s
+from eelbot.logs import OPERATOR_BUS
+from eelbot.protocol.frames import HEAD_STATUS
+from eelbot.protocol.wire import Message, now_s
 
 _CYCLE_S = HEAD_STATUS.cycle_ms / 1000
 _NEXT_S = 0.1  # A status within this of the one before is its sequel.

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from ..errors import EelError
-from ..settings.client import SettingsClient
+from eelbot.common.errors import EelError
+
+from .settings.client import SettingsClient
 
 
 class Crashes:

@@ -4,24 +4,24 @@ import contextlib
 from collections.abc import Callable
 from typing import Any, Self
 
+from eelbot.common.errors import EelError, InputError
+from eelbot.logs.run_folder import Destination
+from eelbot.model.robot import Robot, load_robot
+from eelbot.model.robot.keys import differences
+from eelbot.model.robot.settings import file_digest
+from eelbot.model.scenario import Scenario
+from eelbot.protocol.choices import FAULT, RESULT
+from eelbot.protocol.frames import HEAD_STATUS, NODE_STATUS
+from eelbot.protocol.pilot import Answer
 from eelfw.core.node.motion import LONGEST_EASE_MS
 from eelfw.core.settings import lengthened
 
-from ..destination import Destination
-from ..errors import EelError, InputError
-from ..protocol.choices import FAULT, RESULT
-from ..protocol.frames import HEAD_STATUS, NODE_STATUS
-from ..protocol.pilot import Answer
-from ..robot import Robot, load_robot
-from ..robot.keys import differences
-from ..robot.settings import file_digest
-from ..scenario import Scenario
-from ..settings.client import SettingsClient
-from ..settings.names import settings_of
 from .address import Address
 from .crashes import Crashes
 from .folder import LiveFolder
 from .session import MOVING, Session
+from .settings.client import SettingsClient
+from .settings.names import settings_of
 from .status import STALE_S, named, snapshot
 from .stored import StoredSettings
 from .survey import identify, with_settings

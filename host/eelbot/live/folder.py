@@ -9,15 +9,16 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from ..destination import Destination
-from ..files import Table
-from ..logs.host_events import EVENTS_FILE, to_line
-from ..output import writing
-from ..robot import Robot
-from ..scenario.expect import check_expectations
-from ..trace import Event
+from eelbot.common.output import writing
+from eelbot.common.toml_file import Table
+from eelbot.logs.host_events import EVENTS_FILE, to_line
+from eelbot.logs.run_folder import Destination
+from eelbot.logs.trace import Event
+from eelbot.model.robot import Robot
+from eelbot.model.scenario.expect import check_expectations
+from eelbot.protocol.wire import now_s
+
 from .recorder import Recorder
-from .wire import now_s
 
 
 class LiveFolder:
@@ -69,9 +70,9 @@ class LiveFolder:
         The figures, `final_state` and the expectations reach to `end_s`, and the rest further.
         Only a run that is whole, and that can be analysed, replaces an earlier one.
         """
-        from ..analysis import analyse
-        from ..logs.reading import Log
-        from ..report import write_report
+        from eelbot.analysis import analyse
+        from eelbot.logs.reading import Log
+        from eelbot.web.report import write_report
 
         self._writer.shutdown()
         facts = self._facts | {"interrupted": False, **facts}

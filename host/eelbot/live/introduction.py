@@ -3,13 +3,14 @@
 import time
 from collections.abc import Sequence
 
-from ..logs import OPERATOR_BUS
-from ..protocol.frames import IDENTITY
-from ..protocol.pilot import RawFrame
-from ..robot import Robot
+from eelbot.logs import OPERATOR_BUS
+from eelbot.model.robot import Robot
+from eelbot.protocol.frames import IDENTITY
+from eelbot.protocol.pilot import RawFrame
+from eelbot.protocol.wire import Message, Wire, is_ours, message
+
 from .survey import Identified, identify, told_digest
 from .watch import Watch
-from .wire import Message, Wire, is_ours, message
 
 _LISTEN_S = 0.1  # by the head's clock, which no other machine's frames would move
 

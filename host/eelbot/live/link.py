@@ -9,14 +9,15 @@ from typing import Protocol
 
 import serial
 
-from ..errors import EelError, InputError
-from ..logs import OPERATOR_BUS
-from ..logs.buses import bus_of
-from ..protocol.slcan import frames_in, to_line
-from ..robot import load_robot
+from eelbot.common.errors import EelError, InputError
+from eelbot.logs import OPERATOR_BUS
+from eelbot.logs.buses import bus_of
+from eelbot.model.robot import load_robot
+from eelbot.protocol.slcan import frames_in, to_line
+from eelbot.protocol.wire import POLL_S, Message, Wire, is_ours, message, one_line
+
 from .ports import why_not_open
 from .rate_search import RateSearch
-from .wire import POLL_S, Message, Wire, is_ours, message, one_line
 
 _WRITE_S = 0.5
 _LONGEST_LINE = 22

@@ -8,17 +8,17 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..analysis.clock import RunClock
-from ..errors import InputError
-from ..logs import OPERATOR_BUS
-from ..logs.buses import bus_of
-from ..logs.reading import Log
-from ..logs.records import Records, is_classic_data
-from ..logs.timestamps import Timestamps
-from ..protocol import frames
-from ..protocol.choices import RESULT
-from ..protocol.pilot import untimed
-from .wire import Message, Wire, is_ours
+from eelbot.analysis.clock import RunClock
+from eelbot.common.errors import InputError
+from eelbot.logs import OPERATOR_BUS
+from eelbot.logs.buses import bus_of
+from eelbot.logs.reading import Log
+from eelbot.logs.records import Records, is_classic_data
+from eelbot.logs.timestamps import Timestamps
+from eelbot.protocol import frames
+from eelbot.protocol.choices import RESULT
+from eelbot.protocol.pilot import untimed
+from eelbot.protocol.wire import Message, Wire, is_ours
 
 _COMMANDS = (frames.GAIT.ident, frames.ORDERS.ident)  # besides all that an operator sends
 _STATUS = frames.HEAD_STATUS

@@ -8,16 +8,17 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..destination import Destination, input_files
-from ..errors import EelError, InputError
-from ..output import OutputFile, writing
-from ..robot import Robot
-from ..stopping import stop_signals
+from eelbot.common.errors import EelError, InputError
+from eelbot.common.interrupts import stop_signals
+from eelbot.common.output import OutputFile, writing
+from eelbot.logs.run_folder import Destination, input_files
+from eelbot.model.robot import Robot
+from eelbot.protocol.wire import POLL_S, Message, Wire
+
 from .folder import LiveFolder
 from .introduction import Introduction
 from .recorder import Recorder
 from .survey import Identified
-from .wire import POLL_S, Message, Wire
 
 
 def record(

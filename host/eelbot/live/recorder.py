@@ -8,9 +8,9 @@ from collections import deque
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..errors import EelError
-from ..logs.records import ERROR_FLAG
-from .wire import Message
+from eelbot.common.errors import EelError
+from eelbot.logs.records import ERROR_FLAG
+from eelbot.protocol.wire import Message
 
 _WRITE_S = 0.2
 _SYNC_S = 1.0

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..destination import Destination
-from ..errors import EelError
-from ..robot import Robot
-from ..scenario import Scenario, load_scenario
-from ..stopping import stop_signals
+from eelbot.common.errors import EelError
+from eelbot.common.interrupts import stop_signals
+from eelbot.logs.run_folder import Destination
+from eelbot.model.robot import Robot
+from eelbot.model.scenario import Scenario, load_scenario
+
 from .address import Address
 from .dive import Dive, refusal
 

@@ -8,12 +8,13 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ..errors import EelError
-from ..logs import OPERATOR_BUS
-from ..protocol.frames import ESTOP, HEAD_STATUS, HEAD_WATER, PROBE_REPLY
-from ..protocol.pilot import CYCLE_S, Pilot, RawFrame
+from eelbot.common.errors import EelError
+from eelbot.logs import OPERATOR_BUS
+from eelbot.protocol.frames import ESTOP, HEAD_STATUS, HEAD_WATER, PROBE_REPLY
+from eelbot.protocol.pilot import CYCLE_S, Pilot, RawFrame
+from eelbot.protocol.wire import OPERATOR_IDENTS, Message, Wire, is_ours, message, now_s
+
 from .watch import Watch
-from .wire import OPERATOR_IDENTS, Message, Wire, is_ours, message, now_s
 
 MOVING = ("armed", "homing")
 LATCHED = ("fault", "estop")

@@ -2,8 +2,10 @@
 
 from typing import Any
 
-from ..protocol.choices import WARNINGS
-from ..protocol.frames import (
+from eelbot.model.robot import Robot
+from eelbot.model.robot.protections import protections_off
+from eelbot.protocol.choices import WARNINGS
+from eelbot.protocol.frames import (
     HEAD_ATTITUDE,
     HEAD_BATTERY,
     HEAD_BUSES,
@@ -13,9 +15,8 @@ from ..protocol.frames import (
     NODE_STATUS,
     WARNING_FRAMES,
 )
-from ..protocol.schema import Frame
-from ..robot import Robot
-from ..robot.protections import protections_off
+from eelbot.protocol.schema import Frame
+
 from .watch import Watch
 
 STALE_S = 0.5  # The longest robot's nodes report every 0.16 s.

@@ -2,14 +2,14 @@
 
 from typing import Any
 
+from eelbot.common.errors import EelError
+from eelbot.model.robot import Robot
+from eelbot.model.robot.protections import protections_off
 from eelfw.service.settings import FIRST_SETTINGS_PAGE
 
-from ..errors import EelError
-from ..robot import Robot
-from ..robot.protections import protections_off
-from ..settings.client import Connection
-from ..settings.flash import FlashReader
-from ..settings.stored import Review, review
+from .settings.client import Connection
+from .settings.flash import FlashReader
+from .settings.stored import Review, review
 from .survey import with_settings
 
 

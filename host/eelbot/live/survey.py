@@ -4,17 +4,18 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from ..analysis.layout import robot_digest, sized, sized_as_told
-from ..errors import EelError, InputError
-from ..protocol.frames import CRANKS, HEAD_ROBOT, IDENTITY, MAX_VERTEBRAE, NODE_STATUS
-from ..robot import Robot, load_robot
-from ..robot.carried import all_differences
-from ..robot.keys import Difference
-from ..robot.pins import own_pin_file
-from ..robot.settings import FileDigest, file_digest
-from ..settings.client import Connection
-from ..settings.flash import FlashReader
-from ..settings.names import Setting
+from eelbot.analysis.layout import robot_digest, sized, sized_as_told
+from eelbot.common.errors import EelError, InputError
+from eelbot.model.robot import Robot, load_robot
+from eelbot.model.robot.carried import all_differences
+from eelbot.model.robot.keys import Difference
+from eelbot.model.robot.pins import own_pin_file
+from eelbot.model.robot.settings import FileDigest, file_digest
+from eelbot.protocol.frames import CRANKS, HEAD_ROBOT, IDENTITY, MAX_VERTEBRAE, NODE_STATUS
+
+from .settings.client import Connection
+from .settings.flash import FlashReader
+from .settings.names import Setting
 from .watch import Watch
 
 _TOO_OLD = "its firmware is from release 0.1; run eel update"

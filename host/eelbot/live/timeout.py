@@ -6,7 +6,8 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 
-from ..errors import EelError
+from eelbot.common.errors import EelError
+
 from .session import MOVING, Session
 
 _DISARM_S = 1.0

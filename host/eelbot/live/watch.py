@@ -4,12 +4,12 @@ from collections import deque
 
 import numpy as np
 
-from ..analysis.load import BIT_S, wire_bits
-from ..logs import FRAME_DTYPE
-from ..protocol.choices import STATE
-from ..protocol.frames import HEAD_STATUS
-from ..protocol.schema import Frame
-from .wire import Message, now_s
+from eelbot.analysis.load import BIT_S, wire_bits
+from eelbot.logs import FRAME_DTYPE
+from eelbot.protocol.choices import STATE
+from eelbot.protocol.frames import HEAD_STATUS
+from eelbot.protocol.schema import Frame
+from eelbot.protocol.wire import Message, now_s
 
 _RECENT_S = 1.0
 _LONGEST_GAP_MS = 10_000

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from ..protocol.frames import ESTOP, FRAMES, GAIT, NODE_DISTRESS, numbers_of
-from ..protocol.schema import Frame
+from eelbot.protocol.frames import ESTOP, FRAMES, GAIT, NODE_DISTRESS, numbers_of
+from eelbot.protocol.schema import Frame
+
 from .candump import OPERATOR_BUS
 from .records import MAX_CHANNELS, MAX_STANDARD_ID, Records, is_classic_data
 

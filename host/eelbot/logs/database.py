@@ -7,7 +7,8 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from ..protocol.frames import FRAMES, numbers_of
+from eelbot.protocol.frames import FRAMES, numbers_of
+
 from .signals import Field, Payloads, Values, fields_of
 
 EXTENDED = 1 << 31  # added to the identifier, as in a DBC

@@ -15,7 +15,8 @@ from bs4.dammit import UnicodeDammit
 from cantools.database.can import Message
 from cantools.database.errors import DecodeError, Error
 
-from ..errors import InputError
+from eelbot.common.errors import InputError
+
 from .database import EXTENDED, Columns, Database, Definition
 from .records import KEPT
 from .signals import Payloads, Values

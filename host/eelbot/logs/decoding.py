@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import InputError
+from eelbot.common.errors import InputError
+
 from .database import EXTENDED, Database, Definition, Rows, robot_database
 from .reading import Log
 from .recognition import looks_foreign, shows_the_heads_clock

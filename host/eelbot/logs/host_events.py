@@ -4,9 +4,10 @@ import json
 import math
 from collections.abc import Iterator
 
-from ..errors import InputError
-from ..trace import Event
+from eelbot.common.errors import InputError
+
 from .reading import Log
+from .trace import Event
 
 EVENTS_FILE = "events.jsonl"
 _KINDS = ("command", "gap", "refusal", "warning")

@@ -7,7 +7,8 @@ from typing import BinaryIO
 import numpy as np
 from mcap.writer import Writer
 
-from ..errors import InputError
+from eelbot.common.errors import InputError
+
 from .database import Definition
 from .decoding import Decoded, Decoder
 from .reading import Log

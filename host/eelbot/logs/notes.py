@@ -7,8 +7,8 @@ from typing import Literal
 import tomli_w
 from pydantic import Field
 
-from ..files import Table, load
-from ..output import replace_whole
+from eelbot.common.output import replace_whole
+from eelbot.common.toml_file import Table, load
 
 _FILE = "notes.toml"
 

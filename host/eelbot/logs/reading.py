@@ -8,8 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import InputError
-from ..output.swap import settle_for_reading
+from eelbot.common.errors import InputError
+from eelbot.common.output.swap import settle_for_reading
+
 from .buses import Buses
 from .candump import Frames
 from .candump_reader import read_candump

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from ..protocol.frames import ESTOP, FRAMES, GAIT, HEAD_STATUS, numbers_of
-from ..protocol.pilot import is_sealed
+from eelbot.protocol.frames import ESTOP, FRAMES, GAIT, HEAD_STATUS, numbers_of
+from eelbot.protocol.pilot import is_sealed
+
 from .candump import Frames
 from .database import EXTENDED
 from .records import MAX_STANDARD_ID, Records, is_classic_data, robot_frames_of

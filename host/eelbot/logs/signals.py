@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..protocol.schema import Frame
+from eelbot.protocol.schema import Frame
+
 from .candump import Frames
 
 Payloads = NDArray[np.uint8]  # a row for each frame

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from eelbot.protocol.frames import GAIT, HEAD_STATUS
 from eelfw.core.timebase import WRAP_MS
 
-from ..protocol.frames import GAIT, HEAD_STATUS
 from .signals import columns
 
 Rows = NDArray[np.void]  # frames or records

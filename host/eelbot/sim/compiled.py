@@ -3,15 +3,15 @@
 import functools
 from dataclasses import dataclass
 
+from eelbot.common.cache import cached
+from eelbot.compiler import State, Struct, freeze
+from eelbot.compiler.host import Program, compile_for_host
 from eelfw.core.head.head import Head
 from eelfw.core.node.node import Node
 from eelfw.core.ports import Io, Sensors, SerialPort
 
-from ..cache import cached
-from ..compiler import State, Struct, freeze
-from ..compiler.host import Program, compile_for_host
-from ..sources import firmware_code_dir
 from .firmware import Slot
+from .sources import firmware_code_dir
 
 
 @dataclass

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from ..protocol.pilot import RawFrame
-from ..protocol.slcan import frames_in
+from eelbot.protocol.pilot import RawFrame
+from eelbot.protocol.slcan import frames_in
+
 from .simulation import Simulation
 
 

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from ..compiler.views import address_of
-from ..jit import call_entry
+from eelbot.compiler.views import address_of
+
 from .compiled import program_for
+from .jit import call_entry
 
 
 class Entry:

@@ -2,8 +2,9 @@
 
 from collections import deque
 
-from ..protocol.pilot import RawFrame
-from .hardware.drivers import STEP_NS
+from eelbot.protocol.pilot import RawFrame
+
+from .electronics.drivers import STEP_NS
 from .world import World
 
 _QUEUE_FRAMES = 1000

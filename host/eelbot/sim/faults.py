@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from fractions import Fraction
 from typing import NamedTuple
 
+from eelbot.model.scenario.faults import Fault
 from eelfw.core.can import codes
 
-from ..scenario.faults import Fault
-from .hardware.drivers import STEP_NS
+from .electronics.drivers import STEP_NS
 from .world import World
 
 _JAM_NM = 1e6

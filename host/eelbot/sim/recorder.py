@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from eelbot.compiler.views import Word
 from eelfw.core.drive.servo import Servo
 from eelfw.core.head.head import Head
 from eelfw.core.node.clock import Clock
 from eelfw.core.node.node import Node
 from eelfw.core.timebase import WRAP_MS
 
-from ..compiler.views import Word
-from ..physics import Swimmer
-from .hardware.bus import Bus
-from .hardware.drivers import STEP_NS, Drivers
-from .hardware.sensors import attitude_deg
+from .electronics.bus import Bus
+from .electronics.drivers import STEP_NS, Drivers
+from .electronics.sensors import attitude_deg
+from .physics import Swimmer
 
 SAMPLE_MS = 10
 LONGEST_PART_MS = 4000  # between two calls of `take`

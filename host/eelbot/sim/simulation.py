@@ -8,23 +8,23 @@ from typing import Self
 
 import numpy as np
 
+from eelbot.common.errors import EelError
+from eelbot.logs import Frames
+from eelbot.logs.timeline import Observations, Timeline, board_name
+from eelbot.model.robot import Robot
+from eelbot.model.scenario import Scenario
+from eelbot.model.scenario.commands import Command
+from eelbot.model.scenario.faults import Fault
+from eelbot.protocol.frames import HEAD_STATUS, OPERATOR_GAIT
+from eelbot.protocol.pilot import Pilot, RawFrame
+from eelbot.protocol.slcan import frames_in, to_line
 from eelfw.core.can import codes
 
-from ..errors import EelError
-from ..jit import compiled_for
-from ..logs import Frames
-from ..protocol.frames import HEAD_STATUS, OPERATOR_GAIT
-from ..protocol.pilot import Pilot, RawFrame
-from ..protocol.slcan import frames_in, to_line
-from ..robot import Robot
-from ..scenario import Scenario
-from ..scenario.commands import Command
-from ..scenario.faults import Fault
-from ..timeline import Observations, Timeline, board_name
+from .electronics.drivers import STEP_NS
+from .electronics.tap import TimedFrame
 from .external_frames import ExternalFrames
 from .faults import Saboteur
-from .hardware.drivers import STEP_NS
-from .hardware.tap import TimedFrame
+from .jit import compiled_for
 from .local import LocalFirmware
 from .micropython import Interpreter, RemoteFirmware
 from .status_feed import IDENTS, status_frames

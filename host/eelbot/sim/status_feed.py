@@ -5,15 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from eelbot.compiler.views import Word
+from eelbot.logs import FRAME_DTYPE, Frames
+from eelbot.logs.timeline.observations import CONDITIONS
+from eelbot.protocol import frames
+from eelbot.protocol.choices import FIRST_WARNINGS, MORE_WARNINGS
 from eelfw.core.can.queue import FrameQueue
 from eelfw.core.head.head import Head
 from eelfw.core.node.node import Node
-
-from ..compiler.views import Word
-from ..logs import FRAME_DTYPE, Frames
-from ..protocol import frames
-from ..protocol.choices import FIRST_WARNINGS, MORE_WARNINGS
-from ..timeline.observations import CONDITIONS
 
 IDENTS = [
     frame.ident + number

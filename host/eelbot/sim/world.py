@@ -4,24 +4,24 @@ from typing import cast
 
 import numpy as np
 
+from eelbot.model.robot import Robot
+from eelbot.model.robot.carried import image_start
+from eelbot.model.robot.settings import board_settings, firmware_digest
 from eelfw.core.head.head import Head
 from eelfw.core.node.node import Node
 
-from ..jit import entry, share
-from ..physics import STEP_S, Swimmer
-from ..robot import Robot
-from ..robot.carried import image_start
-from ..robot.settings import board_settings, firmware_digest
 from .compiled import CompiledSlot
+from .electronics.board import Board
+from .electronics.bus import Bus
+from .electronics.drivers import STEP_NS
+from .electronics.hull import Hull
+from .electronics.noise import Noise
+from .electronics.sensors import HeadSensors
+from .electronics.serial_line import SerialLine
+from .electronics.tap import Tap
 from .entry import Entry
-from .hardware.board import Board
-from .hardware.bus import Bus
-from .hardware.drivers import STEP_NS
-from .hardware.hull import Hull
-from .hardware.noise import Noise
-from .hardware.sensors import HeadSensors
-from .hardware.serial_line import SerialLine
-from .hardware.tap import Tap
+from .jit import entry, share
+from .physics import STEP_S, Swimmer
 from .recorder import Recorder
 from .status_feed import StatusFeed
 

@@ -9,7 +9,8 @@ from itertools import pairwise
 
 from llvmlite import ir
 
-from ...errors import EelError
+from eelbot.common.errors import EelError
+
 from ..arithmetic import INT, WIDE
 from ..layout import Struct, class_name, structs_in
 from ..lengths import Lengths

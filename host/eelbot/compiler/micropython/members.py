@@ -4,7 +4,8 @@ import inspect
 from collections.abc import Collection
 from types import FunctionType
 
-from ...errors import EelError
+from eelbot.common.errors import EelError
+
 from ..layout import Foreign, Kind, Number, Numbers, Objects, Struct
 
 MOST_ARGUMENTS = 3

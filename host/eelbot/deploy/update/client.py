@@ -4,16 +4,15 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from eelbot.common.errors import EelError
+from eelbot.live.settings.client import Connection
+from eelbot.logs.timeline import board_name
+from eelbot.protocol.choices import ASK, PHASE, REPLY, REQUEST
+from eelbot.protocol.frames import SETTING_REPLY, SETTING_REQUEST
+from eelbot.protocol.pilot import RawFrame, is_sealed, seal
+from eelbot.protocol.schema import Frame
+from eelbot.protocol.update_frames import UPDATE_GAPS, UPDATE_REPLY, UPDATE_REQUEST
 from eelfw.core.update.image import GROUP_WORDS
-
-from ...errors import EelError
-from ...protocol.choices import ASK, PHASE, REPLY, REQUEST
-from ...protocol.frames import SETTING_REPLY, SETTING_REQUEST
-from ...protocol.pilot import RawFrame, is_sealed, seal
-from ...protocol.schema import Frame
-from ...protocol.update_frames import UPDATE_GAPS, UPDATE_REPLY, UPDATE_REQUEST
-from ...settings.client import Connection
-from ...timeline import board_name
 
 _STEP_S = 0.001  # An updater empties its FIFOs this often.
 _TURN_S = 0.01  # between frames that are sent blindly: slow enough for any link

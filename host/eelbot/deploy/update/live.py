@@ -3,9 +3,9 @@
 import time
 from collections.abc import Sequence
 
-from ...live.wire import Wire, is_ours, message
-from ...logs import OPERATOR_BUS
-from ...protocol.pilot import RawFrame
+from eelbot.logs import OPERATOR_BUS
+from eelbot.protocol.pilot import RawFrame
+from eelbot.protocol.wire import Wire, is_ours, message
 
 
 class WireConnection:

@@ -4,17 +4,17 @@ import struct
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 
+from eelbot.common.errors import EelError, InputError
+from eelbot.live.settings.client import Connection
+from eelbot.live.settings.flash import FlashReader
+from eelbot.live.settings.stored import Stored
+from eelbot.logs.timeline import board_name
+from eelbot.model.robot import Robot
+from eelbot.protocol.pilot import RawFrame, seal
+from eelbot.protocol.update_frames import UPDATE_HEAD_WORD, UPDATE_NODE_WORD
 from eelfw.core.update.image import PART_WORDS, WORD_BYTES
 from eelfw.core.update.updater import PROTOCOL
 
-from ...errors import EelError, InputError
-from ...protocol.pilot import RawFrame, seal
-from ...protocol.update_frames import UPDATE_HEAD_WORD, UPDATE_NODE_WORD
-from ...robot import Robot
-from ...settings.client import Connection
-from ...settings.flash import FlashReader
-from ...settings.stored import Stored
-from ...timeline import board_name
 from ..bundle import Bundle, role_of
 from .client import ArmedError, BoardError, Reply, UpdateClient
 from .rollcall import call_roll

@@ -5,11 +5,12 @@ import math
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from ...errors import EelError
-from ...live.session import MOVING
-from ...protocol import frames
-from ...protocol.choices import REQUEST, STATE
-from ...protocol.pilot import is_sealed, seal
+from eelbot.common.errors import EelError
+from eelbot.live.session import MOVING
+from eelbot.protocol import frames
+from eelbot.protocol.choices import REQUEST, STATE
+from eelbot.protocol.pilot import is_sealed, seal
+
 from .client import ArmedError, UpdateClient
 
 _WAIT_S = 0.02

@@ -5,14 +5,14 @@ All that this needs is on the boards, so a later run finishes one that is cut sh
 
 from collections.abc import Iterable
 
+from eelbot.live.settings.client import Connection, SettingsClient
+from eelbot.live.settings.flash import FlashReader
+from eelbot.live.settings.names import Setting
+from eelbot.live.settings.stored import Stored, lacks_file_values, review, with_file_values
+from eelbot.model.robot import Robot
+from eelbot.model.robot.carried import CARRIED
 from eelfw.service.settings import FIRST_SETTINGS_PAGE
 
-from ...robot import Robot
-from ...robot.carried import CARRIED
-from ...settings.client import Connection, SettingsClient
-from ...settings.flash import FlashReader
-from ...settings.names import Setting
-from ...settings.stored import Stored, lacks_file_values, review, with_file_values
 from ..bundle import SETTINGS
 from ..first_release import built_values
 

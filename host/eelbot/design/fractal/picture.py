@@ -7,7 +7,8 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.colors import sample_colorscale
 
-from ...physics.spatial import Array
+from eelbot.sim.physics.spatial import Array
+
 from ..page import Section, plot_page
 from .robot import Fractal
 from .rules import RULES

@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...errors import InputError
-from ...physics.shape import Solid
-from ...physics.spatial import Array
-from ...physics.tree import Joint, Tree
+from eelbot.common.errors import InputError
+from eelbot.sim.physics.shape import Solid
+from eelbot.sim.physics.spatial import Array
+from eelbot.sim.physics.tree import Joint, Tree
+
 from ..urdf.model import X_AXIS, Z_AXIS, Cylinder, Link, Model, Mount, rotation_about
 from ..urdf.text import as_urdf
 from .rules import RULES, Rod, checked

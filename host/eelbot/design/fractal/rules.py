@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from ...errors import InputError
+from eelbot.common.errors import InputError
 
 # Inferred: these make five links equal to the one that they replace, skew included.
 _TETRA_SKEW_DEG = math.degrees(math.acos(1 / 3))

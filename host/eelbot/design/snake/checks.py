@@ -5,7 +5,7 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...errors import InputError
+from eelbot.common.errors import InputError
 
 FEWEST_LINKS, MOST_LINKS = 3, 100
 MOST_PERIODS = 100

@@ -12,7 +12,8 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ...errors import InputError
+from eelbot.common.errors import InputError
+
 from .checks import FEWEST_LINKS, MOST_LINKS, checked_length_mm
 
 Array = NDArray[np.float64]

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...errors import InputError
+from eelbot.common.errors import InputError
+
 from .checks import checked_pair_rad
 from .connection import body_twist
 

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.integrate import solve_ivp
 
-from ...errors import EelError, InputError
+from eelbot.common.errors import EelError, InputError
+
 from ..checks import checked_count
 from .checks import FEWEST_LINKS, MOST_LINKS, MOST_PERIODS, checked_length_mm
 from .connection import Array, joint_rates, train

@@ -6,10 +6,11 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
-from ...destination import named_folder
-from ...files import Source, as_source
-from ...robot import Robot, load_robot
-from ...scenario import Scenario, load_scenario, robot_beside
+from eelbot.common.toml_file import Source, as_source
+from eelbot.logs.run_folder import named_folder
+from eelbot.model.robot import Robot, load_robot
+from eelbot.model.scenario import Scenario, load_scenario, robot_beside
+
 from .folder import StudyFolder
 from .grid import Grid
 from .search import DEFAULT_RUNS, Goal

@@ -9,10 +9,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
-from ...destination import claim_folder, input_files
-from ...errors import InputError
-from ...files import Table
-from ...output import ledger, replace_whole, writing
+from eelbot.common.errors import InputError
+from eelbot.common.output import ledger, replace_whole, writing
+from eelbot.common.toml_file import Table
+from eelbot.logs.run_folder import claim_folder, input_files
+
 from .swim import COLUMNS, Row
 
 JOURNAL, TABLE, PAGE = "finished.jsonl", "runs.csv", "plots.html"

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ...errors import InputError
-from ...files import Table, unknown
-from ...robot import Robot, load_robot
-from ...scenario import Scenario, load_scenario
-from ...scenario.commands import Command
+from eelbot.common.errors import InputError
+from eelbot.common.toml_file import Table, unknown
+from eelbot.model.robot import Robot, load_robot
+from eelbot.model.scenario import Scenario, load_scenario
+from eelbot.model.scenario.commands import Command
+
 from .sticks import as_sent, as_swum
 from .swim import Swim
 

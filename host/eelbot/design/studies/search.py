@@ -7,10 +7,11 @@ from numbers import Real
 import numpy as np
 from numpy.typing import NDArray
 
-from ...errors import EelError, InputError
-from ...protocol.frames import OPERATOR_GAIT
-from ...robot import Robot
-from ...scenario import Scenario, load_scenario
+from eelbot.common.errors import EelError, InputError
+from eelbot.model.robot import Robot
+from eelbot.model.scenario import Scenario, load_scenario
+from eelbot.protocol.frames import OPERATOR_GAIT
+
 from ..checks import checked_count
 from .runner import Runner
 from .sticks import as_sent

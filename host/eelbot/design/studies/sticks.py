@@ -1,7 +1,7 @@
 """What the robot makes of a value of `[[at]]`. Its frames have steps, and its joints stops."""
 
-from ...protocol.frames import OPERATOR_GAIT, OPERATOR_STEERING
-from ...robot import Robot
+from eelbot.model.robot import Robot
+from eelbot.protocol.frames import OPERATOR_GAIT, OPERATOR_STEERING
 
 _STEPS = {
     signal.name: signal.step for signal in (*OPERATOR_GAIT.signals, *OPERATOR_STEERING.signals)

@@ -7,8 +7,9 @@ from typing import Any
 
 import tomli_w
 
-from ...files import Table
-from ...robot import Robot
+from eelbot.common.toml_file import Table
+from eelbot.model.robot import Robot
+
 from .folder import PAGE, ROBOT, SCENARIO, TUNED, StudyFolder, study_key
 from .grid import Grid
 from .results import trouble_of

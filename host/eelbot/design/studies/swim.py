@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from ...errors import EelError
-from ...logs import Frames
-from ...logs.signals import columns
-from ...protocol.frames import EFFORT
-from ...robot import Robot, load_robot
-from ...robot.pins import without_pins
-from ...scenario import Scenario, load_scenario
-from ...sources import simulator_digest
+from eelbot.common.errors import EelError
+from eelbot.logs import Frames
+from eelbot.logs.signals import columns
+from eelbot.model.robot import Robot, load_robot
+from eelbot.model.robot.pins import without_pins
+from eelbot.model.scenario import Scenario, load_scenario
+from eelbot.protocol.frames import EFFORT
+from eelbot.sim.sources import simulator_digest
 
 _GRAVITY_M_S2 = 9.80665
 _LEAST_SPEED_M_S = 0.001  # Below it, a cost of transport would be noise.
@@ -63,8 +63,8 @@ class Swim:
 
 def measure(swim: Swim) -> Row:
     """Runs on a worker. A simulation that fails is a row too."""
-    from ...runs.loading import load_simulator
-    from ...runs.play import play
+    from eelbot.sim.run.loading import load_simulator
+    from eelbot.sim.run.play import play
 
     digest, robot_table, scenario_table = json.loads(swim.text)
     if digest != simulator_digest():

@@ -16,8 +16,9 @@ from urllib.parse import urlsplit
 
 import psutil
 
-from ...errors import EelError, InputError
-from ...sources import COMPILING, is_compiled
+from eelbot.common.errors import EelError, InputError
+from eelbot.sim.sources import COMPILING, is_compiled
+
 from ..checks import checked_count
 
 MOST_WORKERS = 1024
@@ -81,7 +82,7 @@ def _cores(count: int | None) -> Iterator[Executor]:
 
 
 def _compile() -> None:
-    from ...runs.loading import load_simulator
+    from eelbot.sim.run.loading import load_simulator
 
     load_simulator()
 

@@ -6,13 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...files import Source
-from ...physics.anatomy import build_joints, build_segments, build_springs
-from ...physics.segment import Segment
-from ...physics.shape import Solid
-from ...physics.spatial import ZERO3
-from ...robot import Robot, load_robot
-from ...robot.drive import Motor
+from eelbot.common.toml_file import Source
+from eelbot.model.robot import Robot, load_robot
+from eelbot.model.robot.drive import Motor
+from eelbot.sim.physics.anatomy import build_joints, build_segments, build_springs
+from eelbot.sim.physics.segment import Segment
+from eelbot.sim.physics.shape import Solid
+from eelbot.sim.physics.spatial import ZERO3
+
 from .model import Y_AXIS, Limit, Link, Model, Mount
 from .outline import fin_outline, head_outline, plate_outline, vertebra_outline
 from .text import as_urdf

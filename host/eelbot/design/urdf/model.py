@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ...physics.shape import Solid
-from ...physics.spatial import Array, Vector, turn
+from eelbot.sim.physics.shape import Solid
+from eelbot.sim.physics.spatial import Array, Vector, turn
 
 X_AXIS, Y_AXIS, Z_AXIS = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
 

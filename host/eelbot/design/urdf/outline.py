@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from ...robot import Robot
+from eelbot.model.robot import Robot
+
 from .model import Box, Cylinder, Primitive
 
 Primitives = tuple[Primitive, ...]

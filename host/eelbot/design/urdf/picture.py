@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from ...physics.spatial import Array
+from eelbot.sim.physics.spatial import Array
+
 from ..page import Section, plot_page
 from .model import Box, Model, Mount, Primitive
 

@@ -7,8 +7,9 @@ from xml.etree.ElementTree import Element, SubElement
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...physics.shape import Solid
-from ...physics.spatial import ZERO3, Array, Vector
+from eelbot.sim.physics.shape import Solid
+from eelbot.sim.physics.spatial import ZERO3, Array, Vector
+
 from .model import Z_AXIS, Box, Link, Model, Mount, Primitive, rotation_about
 
 _Z_TO_X_RAD = (0.0, math.pi / 2, 0.0)  # URDF's cylinders lie along z

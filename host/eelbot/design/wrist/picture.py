@@ -7,7 +7,8 @@ import numpy as np
 import plotly.graph_objects as go
 from scipy.spatial.transform import Rotation
 
-from ...robot import Robot
+from eelbot.model.robot import Robot
+
 from ..page import Section, plot_page
 from .pose import JOINTS
 from .reach import Array

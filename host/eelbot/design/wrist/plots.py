@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from ...robot import Robot
-from ...robot.kinematics import wrist_ik
+from eelbot.model.robot import Robot
+from eelbot.model.robot.kinematics import wrist_ik
+
 from ..page import Section, plot_page
 from .pose import stops_deg
 from .reach import SINGULARITIES, WIDEST_DEG, Array, condition, edge, jacobian

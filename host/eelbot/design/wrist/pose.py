@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ...errors import InputError
-from ...robot import Robot
-from ...robot.drive import Wrist
-from ...robot.kinematics import wrist_fk, wrist_ik
+from eelbot.common.errors import InputError
+from eelbot.model.robot import Robot
+from eelbot.model.robot.drive import Wrist
+from eelbot.model.robot.kinematics import wrist_fk, wrist_ik
+
 from .reach import CLEAR, SINGULARITIES, WIDEST_DEG, Array, condition, first_lock, jacobian
 
 JOINTS = ("yaw", "pitch", "roll")

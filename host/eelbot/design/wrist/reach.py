@@ -6,7 +6,7 @@ Poses are yaw, pitch and roll in degrees, along the last axis. `ratio` is rod ov
 import numpy as np
 from numpy.typing import NDArray
 
-from ...robot.linkage import anchor, closure, solve_leg
+from eelbot.model.robot.linkage import anchor, closure, solve_leg
 
 Array = NDArray[np.float64]
 

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from ...errors import InputError
-from ...files import Source
-from ...robot import Robot, load_robot
-from ...robot.drive import Wrist
-from ...robot.kinematics import wrist_ik
+from eelbot.common.errors import InputError
+from eelbot.common.toml_file import Source
+from eelbot.model.robot import Robot, load_robot
+from eelbot.model.robot.drive import Wrist
+from eelbot.model.robot.kinematics import wrist_ik
+
 from .pose import CRANKS, JOINTS, keyed, stops_deg
 from .reach import SINGULARITIES, WIDEST_DEG, Array, condition, edge, first_lock
 from .skin import bend

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...bringup.motors import WiredMotor, motors_of
-from ...protocol.frames import HEAD_BATTERY, IDENTITY
-from ...robot.drive import Motor
+from eelbot.live.bringup.motors import WiredMotor, motors_of
+from eelbot.model.robot.drive import Motor
+from eelbot.protocol.frames import HEAD_BATTERY, IDENTITY
+
 from ..bench import Bench
 from ..findings import Diagnosis, Finding
 

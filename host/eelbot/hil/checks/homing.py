@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...protocol.frames import CRANKS, HEAD_FINS
-from ...robot.keys import motor_name
+from eelbot.model.robot.keys import motor_name
+from eelbot.protocol.frames import CRANKS, HEAD_FINS
+
 from ..bench import Bench
 from ..findings import CheckFailed, Diagnosis, Finding, Findings, Plot
 

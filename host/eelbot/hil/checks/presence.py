@@ -2,14 +2,14 @@
 
 import numpy as np
 
+from eelbot.common.errors import EelError
+from eelbot.live.settings.flash import FlashReader
+from eelbot.model.robot.carried import all_differences
+from eelbot.model.robot.settings import board_settings
+from eelbot.protocol.choices import BUS, RESULT, STORE
+from eelbot.protocol.frames import GAIT, HEAD_BUSES, IDENTITY, NODE_STATUS
 from eelfw.core.settings import robot_digest
 
-from ...errors import EelError
-from ...protocol.choices import BUS, RESULT, STORE
-from ...protocol.frames import GAIT, HEAD_BUSES, IDENTITY, NODE_STATUS
-from ...robot.carried import all_differences
-from ...robot.settings import board_settings
-from ...settings.flash import FlashReader
 from ..bench import Bench, Report
 from ..findings import Finding, Plot, told
 

@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
-from ...bringup.capture import Capture
-from ...protocol.choices import VERDICT
-from ...robot.drive import Motor
+from eelbot.live.bringup.capture import Capture
+from eelbot.model.robot.drive import Motor
+from eelbot.protocol.choices import VERDICT
+
 from ..bench import Bench
 from ..findings import Finding, Plot, told
 from .direction import motors_on, supply_v

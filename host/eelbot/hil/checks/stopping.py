@@ -3,8 +3,9 @@
 import math
 from collections.abc import Callable
 
-from ...protocol.choices import DRIVE, FAULT
-from ...protocol.frames import CRANKS, EFFORT, HEAD_FINS, HEAD_STATUS, NODE_STATUS
+from eelbot.protocol.choices import DRIVE, FAULT
+from eelbot.protocol.frames import CRANKS, EFFORT, HEAD_FINS, HEAD_STATUS, NODE_STATUS
+
 from ..bench import Bench, Report
 from ..findings import Finding, Findings, Plot
 from .direction import motors_on

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from ...protocol.frames import CRANKS, HEAD_FINS, TRACKING
-from ...robot import Robot
-from ...robot.keys import motor_name
-from ...robot.kinematics import possible_poses
+from eelbot.model.robot import Robot
+from eelbot.model.robot.keys import motor_name
+from eelbot.model.robot.kinematics import possible_poses
+from eelbot.protocol.frames import CRANKS, HEAD_FINS, TRACKING
+
 from ..bench import Bench, Report
 from ..findings import CheckFailed, Diagnosis, Finding, Findings, Plot
 

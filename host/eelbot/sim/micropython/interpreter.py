@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import eelfw
-
-from ...cache import cache_dir
-from ...errors import EelError, InputError
+from eelbot.common.cache import cache_dir
+from eelbot.common.errors import EelError, InputError
 
 _VERSION = (1, 29)
 _SETTING = "EEL_MICROPYTHON"

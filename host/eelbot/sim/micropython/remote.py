@@ -16,12 +16,13 @@ from typing import Any
 
 import numpy as np
 
-from ...compiler import State
-from ...compiler.views import Word, address_of, members_of
-from ...errors import EelError
-from ...robot import Robot
-from ...robot.carried import image_start
-from ...robot.settings import board_settings, firmware_digest
+from eelbot.common.errors import EelError
+from eelbot.compiler import State
+from eelbot.compiler.views import Word, address_of, members_of
+from eelbot.model.robot import Robot
+from eelbot.model.robot.carried import image_start
+from eelbot.model.robot.settings import board_settings, firmware_digest
+
 from ..compiled import CompiledSlot
 from ..world import World
 from .interpreter import Interpreter, copy_firmware

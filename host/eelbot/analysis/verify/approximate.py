@@ -1,0 +1,121 @@
+"""A log from elsewhere is compared with a healthy simulated robot, within tolerances."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from eelbot.common.errors import InputError
+from eelbot.logs import Frames
+from eelbot.logs.reading import Log
+from eelbot.logs.timestamps import Timestamps
+from eelbot.model.robot import Robot
+from eelbot.protocol.frames import GAIT, HEAD_STATUS
+
+from ..capture import Capture
+from ..layout import fitting_robot, wrong_file
+from .commands import KINDS, Commands
+from .mismatch import other_firmware
+from .motors import Motors
+from .pair import Pair
+from .ranking import Ranking
+from .sensors import SENSED, sensor_windows
+from .states import first_parting
+from .stretches import stretches_of
+from .tolerances import scaled
+from .twin import SETTLING_S
+from .verdict import Divergence, Suspect, Verdict
+
+_MOST_S = 5400  # Both the log and its twin are held in memory.
+_MOST_FRAMES = 10_000_000
+
+
+def verify_approximately(
+    log: Log, robot: Robot | None, scale: float, show_progress: Callable[[float], None]
+) -> Verdict:
+    timestamps = Timestamps()
+    capture = Capture(str(log.path), _within_limits(log, timestamps), None, None)
+    _check_contents(capture)
+    notes = [] if robot else ["No robot file: compared with the default robot, at the log's size."]
+    robot = fitting_robot(capture, robot)
+    notes += filter(None, [wrong_file(log, capture, robot), *log.notes, *timestamps.notes()])
+    commands, tolerances, ranking = Commands(capture), scaled(scale), Ranking()
+
+    def show_time(t_s: float) -> None:
+        show_progress(min(max(t_s / max(capture.end_s, 1), 0), 1))
+
+    divergence, compared_s, frames = None, 0.0, 0
+    sensors: list[Divergence] = []
+    clipped_s = 0.0
+    arrivals_s = np.sort(capture.arrival_s(capture.frames["t_s"]))
+    for stretch in stretches_of(capture):
+        pair = Pair(robot, capture, commands, stretch, tolerances, show_time)
+        parting = first_parting(pair)
+        pair.end_s = parting.t_s if parting else pair.end_s
+        sensors += (windows := list(sensor_windows(pair)))
+        found = [*filter(None, [parting]), *Motors(pair, ranking).divergences()]
+        found += [window for window in windows if window.score > 1]
+        # All windows end together, and a weak motor also loads its neighbours a little.
+        divergence = divergence or min(found, key=lambda one: (one.t_s, -one.score), default=None)
+        clipped_s += 0.1 * pair.is_clipped(np.arange(stretch.start_s, pair.end_s, 0.1)).sum()
+        compared_s += pair.end_s - stretch.start_s
+        frames += int(np.ptp(np.searchsorted(arrivals_s, [stretch.start_s, pair.end_s])))
+        if parting:
+            break
+
+    motors = ranking.suspects(tolerances)
+    if not divergence and not any(motor.place.vertebra for motor in motors):
+        raise InputError(
+            f"{log.path}: nothing to compare: it needs the nodes' reports of a swim from its "
+            f"arming, or of more than {SETTLING_S + 1:g} s without a gap"
+        )
+    worst = {one.name: one for one in sorted(sensors, key=lambda one: one.score)}
+    sensors = sorted(worst.values(), key=lambda one: -one.score)
+    if not divergence:
+        notes += _left_out(robot, capture.end_s - compared_s, clipped_s, motors, set(worst))
+    if other := other_firmware(capture.frames):
+        notes.append(f"Mind that {other.cause}.")
+    if log.counts.malformed:
+        notes.append(f"Malformed and passed over: {log.counts.malformed}, from {log.damage[0]}")
+    rows = list(tolerances.values())
+    return Verdict(
+        "tolerance", divergence, round(float(compared_s), 3), frames, notes, rows, motors, sensors
+    )
+
+
+def _within_limits(log: Log, timestamps: Timestamps) -> Iterator[Frames]:
+    first_s, last_s = np.inf, -np.inf
+    for part in timestamps.repaired(log.robot_frames()):
+        first_s, last_s = min(first_s, part["t_s"].min()), max(last_s, part["t_s"].max())
+        if last_s - first_s > _MOST_S or log.counts.frames > _MOST_FRAMES:
+            limits = f"{_MOST_S} s and {_MOST_FRAMES:,} frames"
+            raise InputError(f"{log.path}: longer than the limits of {limits}; cut it into parts")
+        yield part
+
+
+def _check_contents(capture: Capture) -> None:
+    remedies = {
+        HEAD_STATUS.ident: "has no HeadStatus frames; record bus 2, or the head's link",
+        GAIT.ident: "has no Gait frames, so the wave's phase is unknown; record bus 1 too",
+    } | dict.fromkeys(
+        KINDS,
+        "has no operator frames, so there are no commands to run; a pilot on the head's link is "
+        "not heard on the buses, so use the log of eel run",
+    )
+    for ident, remedy in remedies.items():
+        if ident not in capture.idents:
+            raise InputError(f"{capture.name}: {remedy}")
+
+
+def _left_out(
+    robot: Robot, unfollowed_s: float, clipped_s: float, motors: list[Suspect], sensed: set[str]
+) -> Iterator[str]:
+    yield "Not compared: the battery's voltage, the hull's pressure and the accelerometer."
+    if unsensed := [name for name in SENSED if name not in sensed]:
+        yield f"Not compared, for lack of a sensor or of enough swimming: {', '.join(unsensed)}."
+    if clipped_s > 0.5:
+        yield f"Not compared: single samples of the wrists, in {clipped_s:.1f} s of clipped drives."
+    if unfollowed_s > 0.5:
+        yield f"Not compared: {unfollowed_s:.1f} s of gaps, homing, or waiting for a clear."
+    heard = {motor.place.vertebra for motor in motors}
+    if unheard := [str(v) for v in range(1, robot.vertebrae + 1) if v not in heard]:
+        yield f"Not compared, for lack of reports: vertebra {', '.join(unheard)}."

@@ -1,0 +1,88 @@
+"""A run's simulation once more, with the commands taken from its log."""
+
+from collections import defaultdict, deque
+from pathlib import Path
+
+import numpy as np
+
+from eelbot.logs import OPERATOR_BUS, Frames
+from eelbot.logs.run_folder import OUTSIDE_FILE
+from eelbot.model.robot import Robot
+from eelbot.model.scenario import Scenario
+from eelbot.protocol.frames import OPERATOR_ACTION, OPERATOR_GAIT
+from eelbot.protocol.pilot import RawFrame, is_sealed
+from eelbot.sim.run import outside
+from eelbot.sim.simulation import Simulation
+from eelbot.sim.updating import UpdatableSimulation
+
+from .naming import place_of
+from .verdict import Divergence
+
+_KINDS = OPERATOR_ACTION.ident - OPERATOR_GAIT.ident + 1
+_COUNTS = 1 << OPERATOR_GAIT.signal("counter").bits
+
+
+class Repeat:
+    def __init__(self, folder: Path, robot: Robot, scenario: Scenario) -> None:
+        self._is_own_pilot = not (folder / OUTSIDE_FILE).exists()
+        kind = Simulation if self._is_own_pilot else UpdatableSimulation  # as `eel sim` chose
+        self.simulation = kind(robot, scenario.model_copy(update={"at": ()}))
+        self.simulation.is_piloted = False  # It has run through the boot, as it did then.
+        self.bad_command: Divergence | None = None  # the first
+        self._robot = robot
+        self._outside = deque(outside.read_outside(folder))
+        cuts = [fault for fault in scenario.fault if fault.kind == "operator_lost"]
+        self._mends_ms = {round(1000 * f.t_s) + round(1000 * f.for_s) for f in cuts if f.for_s}
+        self._last_ms = 0  # of the pilot's last frame
+        self._due: int | None = None  # its next frame, counting the three kinds in turn
+
+    def run(self, until_ms: int, ahead: Frames) -> Frames:
+        """`ahead` is the log from the present on. Return the frames of up to a second."""
+        simulation, commands = self.simulation, _commands(ahead, until_ms)
+        inputs = defaultdict(list)
+        while self._outside and self._outside[0].t_ms < until_ms:
+            inputs[self._outside[0].t_ms].append(self._outside.popleft())
+        for t_ms in sorted({*commands, *inputs}):
+            simulation.advance(t_ms)
+            for one in inputs[t_ms]:
+                one.apply(simulation)
+            if self._is_own_pilot:
+                self._audit(t_ms, commands[t_ms])
+            if t_ms in self._mends_ms:  # The pilot spoke after the faults of its millisecond.
+                simulation.world.line.is_cut = False
+            simulation.send(commands[t_ms])
+        simulation.advance(until_ms)
+        simulation.world.recorder.take()
+        return simulation.world.tap.take()
+
+    def _audit(self, t_ms: int, commands: list[RawFrame]) -> None:
+        """Commands are the input, so they always match. But our pilot's are sound and in turn."""
+        if any(self._last_ms < mend_ms <= t_ms for mend_ms in self._mends_ms):
+            self._due = None
+        for ident, data in commands:
+            if ident < OPERATOR_GAIT.ident or self.bad_command:  # an emergency stop
+                continue
+            if len(data) < 3 or not is_sealed(ident, data):
+                self._blame(t_ms, ident, "crc", "this command fails its CRC")
+                continue
+            turn = data[2] % _COUNTS * _KINDS + ident - OPERATOR_GAIT.ident
+            if self._due not in (None, turn):
+                self._blame(t_ms, ident, "counter", "a command is missing or repeated here")
+            self._due, self._last_ms = (turn + 1) % (_COUNTS * _KINDS), t_ms
+
+    def _blame(self, t_ms: int, ident: int, signal: str, cause: str) -> None:
+        place = place_of(self._robot, ident)
+        self.bad_command = Divergence(
+            t_ms / 1000, place, signal, None, None, "", "damaged", cause=cause
+        )
+
+
+def _commands(ahead: Frames, until_ms: int) -> defaultdict[int, list[RawFrame]]:
+    # A timestamp that steps back is wrong, and must not move its frame to before the others.
+    times_ms = np.rint(1000 * np.maximum.accumulate(ahead["t_s"]))
+    commands = defaultdict(list)
+    for row in np.flatnonzero((ahead["bus"] == OPERATOR_BUS) & (times_ms < until_ms)):
+        frame = ahead[row]
+        payload = bytes(frame["data"][: frame["length"]])
+        commands[int(times_ms[row])].append((int(frame["id"]), payload))
+    return commands

@@ -1,0 +1,121 @@
+"""Compare what must be equal, give or take a delay: states, faults and the broadcast."""
+
+import dataclasses
+from collections.abc import Iterator
+
+import numpy as np
+
+from eelbot.protocol.frames import GAIT, HEAD_STATUS, HEAD_WARNINGS, NODE_STATUS, WARNING_FRAMES
+from eelbot.protocol.schema import Frame
+from eelfw.core.can import codes
+
+from ..capture import Columns
+from .naming import place_of, spoken
+from .pair import Pair
+from .series import Mask, closest_sample, follows, latest, rows_of
+from .verdict import Divergence
+
+_RAMP_S = 1.5  # for the frequency to get from zero to any other
+_CLEARED_S = 0.3  # for a clear to reach the nodes, and a start their statuses
+_FAULT_TOLD_S = 0.05  # for a fault to show in a status
+_BAD_SENSORS = {"depth_stuck", "heading_stuck", "heading_jumped", "counts_slipping"}
+
+
+def first_parting(pair: Pair) -> Divergence | None:
+    """A fault comes before its effects, even if they reach the log a little sooner."""
+    return min(
+        _divergences(pair),
+        key=lambda found: found.t_s - _FAULT_TOLD_S * (found.signal == "fault"),
+        default=None,
+    )
+
+
+def _divergences(pair: Pair) -> Iterator[Divergence]:
+    """The first of each signal."""
+    logged, simulated = pair.read(HEAD_STATUS)
+    for name in ("fault", "state"):
+        yield from _first(pair, HEAD_STATUS, 0, name, logged, simulated)
+    # Else silent nodes would pass for a recorder's losses.
+    yield from _first(pair, HEAD_WARNINGS, 0, "bus2_down", *pair.read(HEAD_WARNINGS))
+    for frame in WARNING_FRAMES:
+        warned, sound = pair.read(frame)
+        warned = rows_of(warned, latest(logged, "state", warned["t_s"]) == codes.STATE_ARMED)
+        for name in _BAD_SENSORS & warned.keys():
+            yield from _first(pair, frame, 0, name, warned, sound)
+    for node in range(1, pair.robot.nodes + 1):
+        yield from _of_node(pair, node)
+    yield from _of_broadcast(pair)
+
+
+def _of_node(pair: Pair, node: int) -> Iterator[Divergence]:
+    logged, simulated = pair.read(NODE_STATUS, node)
+    logged = rows_of(logged, logged["t_s"] > pair.stretch.start_s + _CLEARED_S)
+    # An ease may date from before the stretch, and its length depends on the pose.
+    for side in (logged, simulated):
+        side["is_running"] = (side["drive"] == codes.DRIVE_RUNNING) * 1.0
+    for name in ("fault", "wet"):
+        yield from _first(pair, NODE_STATUS, node, name, logged, simulated)
+    yield from _first(pair, NODE_STATUS, node, "drive", logged, simulated, by="is_running")
+    running = rows_of(logged, logged["is_running"] > 0)
+    for name in ("homed", "sound", "locked"):
+        yield from _first(pair, NODE_STATUS, node, name, running, simulated)
+
+
+def _of_broadcast(pair: Pair) -> Iterator[Divergence]:
+    logged, simulated = pair.read(GAIT)
+    yield from _first(pair, GAIT, 0, "mode", logged, simulated)
+    yield from _phase_jump(pair, logged)
+    # The sticks of an operator who left before the stretch began are unknown.
+    logged = rows_of(logged, logged["mode"] == codes.MODE_RUN)
+    logged = rows_of(logged, logged["t_s"] > pair.stretch.start_s + _CLEARED_S)
+    by_hand = ~pair.commands.is_held(logged["t_s"], pair.stretch)
+    masks: dict[str, Mask] = {"yaw_bend": by_hand, "pitch_bend": by_hand}
+    masks["frequency"] = ~_is_governed(pair, logged)
+    for name in ("frequency", "amplitude", "taper", "lag", "yaw_bend", "pitch_bend", "twist"):
+        compared = rows_of(logged, masks[name]) if name in masks else logged
+        yield from _first(pair, GAIT, 0, name, compared, simulated)
+
+
+def _is_governed(pair: Pair, gait: Columns) -> Mask:
+    """Slowing depends on heat from before the log. At a start, a frame decides on step or ramp."""
+    slowed_s = [side["t_s"][side["slowed"] > 0] for side in pair.read(HEAD_WARNINGS)]
+    events_s = np.concatenate([*slowed_s, pair.starts_s])
+    return follows(gait["t_s"], events_s, _RAMP_S, _CLEARED_S)
+
+
+def _phase_jump(pair: Pair, gait: Columns) -> Iterator[Divergence]:
+    """The twin takes its phase from the log, so each frame is held to the one before it."""
+    apart_s = np.diff(gait["t_s"])
+    carried_deg = (gait["phase"][:-1] + 360 * gait["frequency"][:-1] * apart_s) % 360
+    jump_deg = abs((gait["phase"][1:] - carried_deg + 180) % 360 - 180)
+    is_next = np.diff(gait["time"]) == GAIT.cycle_ms
+    allowed_deg = pair.tolerances["angle"].amount
+    for row in np.flatnonzero(is_next & (jump_deg > allowed_deg))[:1]:
+        found = gait["t_s"][row + 1], gait["phase"][row + 1], carried_deg[row]
+        t_s, was, should_be = (round(float(value), 3) for value in found)
+        place = place_of(pair.robot, GAIT.ident)
+        yield Divergence(t_s, place, "phase", was, should_be, "deg", allowed=allowed_deg)
+
+
+def _first(
+    pair: Pair,
+    frame: Frame,
+    number: int,
+    name: str,
+    logged: Columns,
+    simulated: Columns,
+    by: str | None = None,
+) -> Iterator[Divergence]:
+    """`by` names a column to compare in place of the signal itself."""
+    by, signal = by or name, frame.signal(name)
+    closest = closest_sample(logged, simulated, by, pair.tolerances["delay"].amount)
+    for row in np.flatnonzero(closest != logged[by])[:1]:
+        t_s, place = logged["t_s"][row], place_of(pair.robot, frame.ident + number)
+        if name == "fault":
+            node = int(logged["fault_node"][row]) if frame is HEAD_STATUS else number
+            motors = dict(enumerate(pair.robot.motors_of(node), 1))
+            vertebra, motor = motors.get(int(logged["fault_motor"][row]), (None, None))
+            place = dataclasses.replace(place, node=node, vertebra=vertebra, motor=motor)
+        was, should_be = logged[name][row], latest(simulated, name, t_s).item()
+        values = spoken(signal, was), spoken(signal, should_be)
+        yield Divergence(round(float(t_s), 3), place, name, *values, signal.unit)

@@ -1,0 +1,173 @@
+"""A healthy simulated robot that lives through one stretch of a log.
+
+Its head has only the operator's commands. Its nodes hear the logged wave in place of the head's,
+so that both are compared on the same inputs, and no difference of phase or hold can build up.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from eelbot.logs import FRAME_DTYPE, Frames
+from eelbot.logs.signals import columns, fields_of
+from eelbot.logs.trace import Series
+from eelbot.model.robot import Robot
+from eelbot.model.scenario import load_scenario
+from eelbot.protocol.frames import GAIT, HEAD_BATTERY, HEAD_STATUS, HEAD_WATER
+from eelbot.protocol.schema import Frame
+from eelbot.sim.simulation import Simulation
+from eelbot.sim.world import BOOT_MS, World
+from eelfw.core.can.codes import STATE_ARMED
+from eelfw.core.timebase import WRAP_MS
+
+from ..capture import Capture, Columns
+from .commands import Commands
+from .series import latest, smooth
+from .stretches import Stretch
+
+SETTLING_S = 5.0
+_STEP_MS = GAIT.cycle_ms
+_PRELUDE_MS = {False: 1000, True: 5000}  # by whether it must also arm, and fade the wave in
+_AFTER_S = 0.5  # so that the last logged frames have simulated ones on both sides
+_DEEP_M = 4.0  # Deeper than this the surface is out of reach, and all water is the same.
+_TOWING = 0.03  # share of the difference in speed, per step
+_STEADY_SAMPLES = 51  # a second
+_CHARGE_PER_V = 0.005  # per step
+_FORWARD = 3  # in `Tree.speed`
+_OWN_SIGNALS = ("time", "mode")  # of the broadcast: these stay the simulated head's
+_OWN_BITS = sum((1 << f.bits) - 1 << f.start for f in fields_of(GAIT) if f.name in _OWN_SIGNALS)
+
+
+class Twin:
+    """Making one runs it. `read` then gives its frames, on the capture's clock."""
+
+    def __init__(
+        self,
+        robot: Robot,
+        capture: Capture,
+        commands: Commands,
+        stretch: Stretch,
+        show_time: Callable[[float], None],
+    ) -> None:
+        # The two heads' uptimes differ by whole wraps, so every report has the same slot in both.
+        uptime_ms = round(1000 * (stretch.start_s - stretch.boot_s))
+        least_ms = _PRELUDE_MS[stretch.is_armed] - BOOT_MS
+        wraps = (uptime_ms - least_ms) // WRAP_MS
+        boot_s = stretch.boot_s + wraps * WRAP_MS / 1000
+        self._zero_s = boot_s - BOOT_MS / 1000  # the capture's time at the simulation's 0
+        self._end_s = stretch.end_s + _AFTER_S
+        # Each step ends as the head has packed a broadcast, and before its board sends it.
+        self._steps_ms = np.arange(_STEP_MS - 1, int(1000 * (self._end_s - self._zero_s)), _STEP_MS)
+        self._own = np.zeros(len(self._steps_ms), FRAME_DTYPE)  # what the head meant to broadcast
+        self._own["t_s"] = self._zero_s + (self._steps_ms + 1) / 1000
+        self._sunk_m = np.zeros(len(self._steps_ms))  # in each step, before it is put back
+        with Simulation(_unfailing(robot), load_scenario({"duration_s": 1})) as simulation:
+            parts = self._run(simulation, capture, commands, stretch, show_time)
+            self._capture = Capture("the simulation", parts, None, None)
+        status = self._capture.read(HEAD_STATUS)
+        self._shift_s = boot_s + status["uptime"][0] / 1000 - status["t_s"][0]
+
+    def read(self, frame: Frame, number: int = 0) -> Columns:
+        if frame is GAIT:
+            return columns(self._own, GAIT)
+        found = self._capture.read(frame, number)
+        found["t_s"] = (found["t_s"] + self._shift_s).round(3)
+        if frame is HEAD_WATER:  # where it would have gone by itself
+            found["depth"] = np.interp(found["t_s"], self._own["t_s"], self._sunk_m.cumsum())
+        return found
+
+    def _run(
+        self,
+        simulation: Simulation,
+        capture: Capture,
+        commands: Commands,
+        stretch: Stretch,
+        show_time: Callable[[float], None],
+    ) -> Iterator[Frames]:
+        simulation.is_piloted = False
+        world, t_s = simulation.world, self._own["t_s"]
+        waves = _waves(capture.read(GAIT), stretch, t_s)
+        surroundings = _surroundings(capture, stretch, t_s)
+        told = commands.during(stretch, self._zero_s, self._end_s)
+        command = next(told, None)
+        for step, step_ms in enumerate(self._steps_ms):
+            before_m = world.swimmer.position_m[2]
+            simulation.advance(int(step_ms))
+            self._sunk_m[step] = world.swimmer.position_m[2] - before_m
+            self._swap_broadcast(world, step, int(waves[step]))
+            _immerse(world, *surroundings[step])
+            while command and command[0] < t_s[step] + _STEP_MS / 2000:
+                simulation.send([command[1]])
+                command = next(told, None)
+            if step % 50 == 49:
+                world.recorder.take()
+                yield world.tap.take()
+                show_time(t_s[step])
+        yield world.tap.take()
+
+    def _swap_broadcast(self, world: World, step: int, wave: int) -> None:
+        queue = world.head.io.bus1.tx
+        if queue.is_empty():  # The head is writing its flash.
+            return
+        payload = queue.front().data
+        own = bytearray(payload)
+        self._own[step] = self._own["t_s"][step], 1, GAIT.ident, GAIT.length, own
+        word = int.from_bytes(own, "little") & _OWN_BITS | wave
+        payload[:] = word.to_bytes(8, "little")
+
+
+def _unfailing(robot: Robot) -> Robot:
+    """True clocks, and limits that it cannot reach: a fault in the log is for the log to show."""
+    limits = {"depth_m": 80, "cell_flat_v": 2.5, "hull_low_kpa": -80, "hull_high_kpa": 80}
+    changes = {
+        "boards": robot.boards.model_copy(update={"clock_ppm": 0.0}),
+        "limits": robot.limits.model_copy(update=limits),
+    }
+    return robot.model_copy(update=changes)
+
+
+def _waves(gait: Columns, stretch: Stretch, t_s: Series) -> NDArray[np.uint64]:
+    """The logged broadcast's bits for each time. Where the log has none, the last one runs on."""
+    within_s = np.maximum(t_s, stretch.start_s + _STEP_MS / 1000)
+    values = {name: latest(gait, name, within_s) for name in gait}
+    values["phase"] = (values["phase"] + 360 * values["frequency"] * (t_s - values["t_s"])) % 360
+    words = np.zeros(len(t_s), np.uint64)
+    for field in fields_of(GAIT):
+        raw = np.rint(values[field.name] / field.scale).astype(np.int64) & (1 << field.bits) - 1
+        words |= raw.astype(np.uint64) << np.uint64(field.start)
+    return words & ~np.uint64(_OWN_BITS)
+
+
+def _surroundings(capture: Capture, stretch: Stretch, t_s: Series) -> Series:
+    """Supply, depth and speed for each time; NaN where the simulation's own should stand."""
+    water, status = capture.read(HEAD_WATER), capture.read(HEAD_STATUS)
+    within_s = np.maximum(t_s, stretch.start_s)
+    is_towed = latest(status, "state", within_s) != STATE_ARMED
+    is_towed |= stretch.is_armed & (t_s < stretch.start_s + SETTLING_S)
+    is_towed &= water["speed"].any()  # Without a paddle wheel it reads zero.
+    supply_v = smooth(capture.read(HEAD_BATTERY), "voltage", within_s, np.nan)
+    depth_m = smooth(water, "depth", within_s, np.nan).clip(0, _DEEP_M)
+    speed_m_s = np.where(is_towed, _steady_speed_m_s(water, within_s), np.nan)
+    return np.column_stack([supply_v, depth_m, speed_m_s])
+
+
+def _steady_speed_m_s(water: Columns, t_s: Series) -> Series:
+    """A robot glides on for long, so the noise of one reading must not set it moving."""
+    if len(water["speed"]) > _STEADY_SAMPLES:
+        padded = np.pad(water["speed"], _STEADY_SAMPLES // 2, "reflect")
+        water = water | {"speed": sliding_window_view(padded, _STEADY_SAMPLES).mean(axis=1)}
+    return smooth(water, "speed", t_s, np.nan)
+
+
+def _immerse(world: World, supply_v: float, depth_m: float, speed_m_s: float) -> None:
+    swimmer = world.swimmer
+    if not math.isnan(supply_v):
+        charge = swimmer.battery.charge + _CHARGE_PER_V * (supply_v - swimmer.battery.volts)
+        swimmer.battery.charge = min(max(charge, 0.0), 1.0)
+    if not math.isnan(depth_m):
+        swimmer.position_m[2] = depth_m
+    if not math.isnan(speed_m_s):
+        swimmer.tree.speed[_FORWARD] += _TOWING * (speed_m_s - swimmer.tree.speed[_FORWARD])

@@ -1,0 +1,1 @@
+"""What every package uses: errors, the cache, Ctrl-C, TOML files and safe writing."""

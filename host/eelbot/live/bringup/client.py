@@ -1,0 +1,190 @@
+"""Probe the boards, one request at a time. Time is counted in the connection's waits."""
+
+import contextlib
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from eelbot.common.errors import EelError
+from eelbot.logs.timeline import board_name
+from eelbot.protocol.choices import PROBE, VERDICT
+from eelbot.protocol.frames import PROBE_REPLY, PROBE_REQUEST, PROBE_SAMPLE
+from eelbot.protocol.pilot import RawFrame, is_sealed, seal
+from eelfw.core.drive.motor_test import LEAD_SAMPLES
+from eelfw.core.ports import CHANNELS
+
+from ..settings.client import Connection
+from .capture import Capture
+from .motors import WiredMotor
+
+_WAIT_S = 0.004
+_WAITS_PER_TRY = 7
+_TRIES = 40
+_TRIES_TO_DRIVE = 4  # If only the answers are lost, each repeat keeps the motor going.
+_BURST = 32  # samples; few enough for a slow link
+_BURSTS_WITHOUT_NEWS = 20
+_BLANK = {"motor": 0, "ticket": 0, "value": 0, "amount": 0}
+
+
+class ProbeError(EelError):
+    """`verdict` is a name from that table, or "no_answer"."""
+
+    def __init__(self, node: int, verdict: str) -> None:
+        self.verdict = verdict
+        super().__init__(f"{board_name(node)}: {explain(verdict)}")
+
+
+def explain(verdict: str) -> str:
+    known = {reason.name: f"{reason.cause} {reason.remedy}" for reason in VERDICT.reasons}
+    known["no_answer"] = "Check its power, bus 2 and the link."
+    return f"{verdict}. {known.get(verdict, '')}".strip()
+
+
+class MotorReading(NamedTuple):
+    """Signed as the robot file says. Without a zero, the angle counts from the board's start."""
+
+    angle_deg: float
+    current_a: float
+    is_homed: bool
+
+
+class ChannelReading(NamedTuple):
+    """As wired."""
+
+    counts: int  # 0 to 65535
+    current_adc: int  # -2048 to 2047 span the board's current range
+
+
+class Timing(NamedTuple):
+    longest_tick_us: int  # 0 if the board does not measure it
+    clock_error_us: int  # a node's against the head's, at the last broadcast
+
+
+class ProbeClient:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._waited_s = 0.0
+        self._numbers: dict[int, int] = defaultdict(int)
+        self._samples: dict[int, dict[int, dict[str, float]]] = defaultdict(dict)
+
+    def read_motor(self, node: int, number: int) -> MotorReading:
+        reply = self._ask(node, "motor", motor=number)
+        return MotorReading(reply["value"] / 1000, reply["extra"] / 1000, bool(reply["is_homed"]))
+
+    def read_channel(self, node: int, channel: int) -> ChannelReading:
+        reply = self._ask(node, "channel", value=channel)
+        return ChannelReading(reply["value"], reply["extra"])
+
+    def read_channels(self, node: int) -> list[ChannelReading]:
+        """One after the other, about 16 ms apart."""
+        return [self.read_channel(node, channel) for channel in range(CHANNELS)]
+
+    def read_timing(self, node: int) -> Timing:
+        reply = self._ask(node, "timing")
+        return Timing(reply["value"], reply["extra"])
+
+    def reset_timing(self, node: int) -> None:
+        self._ask(node, "timing", value=1)
+
+    def ticket(self, node: int) -> int:
+        """Leave for one run, which must begin within about 100 ms."""
+        return self._ask(node, "ticket")["value"]
+
+    def drive(self, motor: WiredMotor, ticket: int, current_a: float) -> None:
+        """Start a jog, or keep it going for 128 ms more. Once it has ended, this raises."""
+        values = {"motor": motor.number, "ticket": ticket, "value": round(1000 * current_a)}
+        self._ask(motor.node, "jog", _TRIES_TO_DRIVE, **values)
+
+    def stop(self, node: int) -> None:
+        self._ask(node, "stop")
+
+    def jog(self, motor: WiredMotor, current_a: float, duration_s: float) -> list[ChannelReading]:
+        """Return all the board's channels, as read at the end with the motor still on."""
+        with self._run(motor.node) as ticket:
+            end_s = self._waited_s + duration_s
+            while self._waited_s < end_s:
+                self.drive(motor, ticket, current_a)
+            readings = []
+            for channel in range(CHANNELS):
+                self.drive(motor, ticket, current_a)
+                readings.append(self.read_channel(motor.node, channel))
+        return readings
+
+    def capture(self, motor: WiredMotor, step_deg: float, duration_s: float) -> Capture:
+        """Step from where it is, and let go. One that the board cut short is returned too."""
+        values = {"value": round(1000 * step_deg), "amount": round(1000 * duration_s)}
+        has_begun = False
+        with self._run(motor.node) as ticket:
+            try:
+                while True:
+                    self._ask(motor.node, "step", motor=motor.number, ticket=ticket, **values)
+                    has_begun = True
+            except ProbeError as error:
+                ending = error.verdict
+                # A step can be over before the first answer that arrives.
+                has_begun |= ending in ("finished", "ran_away", "stalled")
+                if not has_begun or ending == "no_answer":
+                    raise
+        rows = self._read_samples(motor.node)
+        return Capture(
+            motor.name,
+            values["value"] / 1000,
+            ending,
+            (np.arange(len(rows)) - LEAD_SAMPLES) / 1000,
+            *(np.array([row[key] for row in rows]) for key in ("setpoint", "position", "current")),
+        )
+
+    @contextlib.contextmanager
+    def _run(self, node: int) -> Iterator[int]:
+        ticket = self.ticket(node)
+        try:
+            yield ticket
+        finally:
+            with contextlib.suppress(EelError):  # Then it stops by itself.
+                self._ask(node, "stop", _TRIES_TO_DRIVE)
+
+    def _read_samples(self, node: int) -> list[dict[str, float]]:
+        count = self._ask(node, "samples")["value"]
+        samples = self._samples[node] = {}
+        fruitless = 0
+        while missing := [index for index in range(count) if index not in samples]:
+            wanted = [index for index in missing if index < missing[0] + _BURST]
+            amount = wanted[-1] - wanted[0] + 1
+            if self._ask(node, "samples", value=wanted[0], amount=amount)["value"] != count:
+                raise EelError(f"node {node}: it restarted, or somebody else took a capture")
+            for _ in range(amount + _WAITS_PER_TRY):
+                if wanted[-1] not in samples:
+                    self._exchange(node, [])
+            fruitless = 0 if samples.keys() & wanted else fruitless + 1
+            if fruitless == _BURSTS_WITHOUT_NEWS:
+                raise ProbeError(node, "no_answer")
+        return [samples[index] for index in range(count)]
+
+    def _ask(self, node: int, probe: str, tries: int = _TRIES, **values: int) -> dict[str, int]:
+        number = self._numbers[node] = (self._numbers[node] + 1) % 64
+        values = _BLANK | values | {"number": number, "probe": PROBE.names.index(probe)}
+        request, verdict = seal(PROBE_REQUEST, values, node), "no_answer"
+        for wait in range(tries * _WAITS_PER_TRY):
+            for reply in self._exchange(node, [] if wait % _WAITS_PER_TRY else [request]):
+                if reply["number"] == number:
+                    verdict = VERDICT.name_of(reply["verdict"])
+                    if verdict == "done":
+                        return reply
+                    if verdict != "busy":
+                        raise ProbeError(node, verdict)
+        raise ProbeError(node, verdict)
+
+    def _exchange(self, node: int, frames: list[RawFrame]) -> list[dict[str, int]]:
+        """Keep that board's samples, and return its replies."""
+        self._waited_s += _WAIT_S
+        replies = []
+        for ident, data in self._connection.exchange(frames, _WAIT_S):
+            kind = ident - node, len(data)
+            if kind == (PROBE_REPLY.ident, PROBE_REPLY.length) and is_sealed(ident, data):
+                replies.append({key: int(v) for key, v in PROBE_REPLY.decode(data).items()})
+            elif kind == (PROBE_SAMPLE.ident, PROBE_SAMPLE.length) and is_sealed(ident, data):
+                sample = PROBE_SAMPLE.decode(data)
+                self._samples[node][int(sample["index"])] = sample
+        return replies

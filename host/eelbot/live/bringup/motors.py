@@ -1,0 +1,32 @@
+"""A robot's motors by name, and where each is wired."""
+
+from dataclasses import dataclass
+
+from eelbot.common.errors import InputError
+from eelbot.model.robot import Robot
+from eelbot.model.robot.keys import motor_name
+
+
+@dataclass(frozen=True)
+class WiredMotor:
+    name: str  # such as v03.q1 or fin.port
+    node: int
+    number: int  # on that board, from 1
+    channel: int
+
+
+def motors_of(robot: Robot) -> list[WiredMotor]:
+    return [
+        WiredMotor(motor_name(*place), node, m + 1, robot.channels_of(node)[m])
+        for node in range(robot.nodes + 1)
+        for m, place in enumerate(robot.motors_of(node))
+    ]
+
+
+def motor_named(robot: Robot, name: str) -> WiredMotor:
+    motors = motors_of(robot)
+    for motor in motors:
+        if motor.name == name.strip().lower():
+            return motor
+    known = f"fin.port, fin.starboard, and v01.q1 to {motors[-1].name}"
+    raise InputError(f"{name}: no such motor; this robot has {known}")

@@ -1,0 +1,86 @@
+"""The robot file as the boards carry it. It is the first file of each image."""
+
+import atexit
+import contextlib
+import functools
+import json
+import struct
+import tempfile
+import zlib
+from pathlib import Path
+
+from eelbot.common.errors import EelError, InputError
+from eelbot.common.toml_file import load, read_text
+from eelfw.service import slots
+
+from .description import Robot
+from .keys import OWN_PINS, Difference, differences, own_keys, with_baseline
+from .pins import own_pin_file
+
+CARRIED = "robot.json"
+MOST_BYTES = 8192  # packed; a slot keeps more than this free
+_MOST_UNPACKED_BYTES = 1 << 21
+
+
+def carried_file(robot: Robot, pin_text: str | None) -> bytes:
+    """`pin_text` is that of a pin file of the user's own."""
+    content = {"robot": own_keys(robot)} | ({"pins": pin_text} if pin_text else {})
+    return json.dumps(content, separators=(",", ":")).encode()
+
+
+def image_start(robot: Robot) -> bytes:
+    """A head's image up to the end of that file, for a simulated board, which needs no more."""
+    packed = zlib.compress(carried_file(robot, own_pin_text(robot)))
+    body = struct.pack(slots.FILE, len(CARRIED), len(packed)) + CARRIED.encode() + packed
+    return struct.pack(slots.HEADER, slots.MAGIC, slots.FORMAT, slots.HEAD, 0, len(body)) + body
+
+
+def unpacked(stream: bytes) -> bytes:
+    """Any file of an image, as a board gave it."""
+    unpacker = zlib.decompressobj()
+    with contextlib.suppress(zlib.error):
+        content = unpacker.decompress(stream, _MOST_UNPACKED_BYTES)
+        if unpacker.eof:
+            return content
+    raise EelError("a file of its image arrived damaged")
+
+
+@functools.lru_cache(maxsize=8)
+def carried_robot(content: bytes) -> Robot:
+    """A pin file of its own is put in a folder that lasts as long as this program."""
+    try:
+        parts = json.loads(content)
+        keys = with_baseline(parts["robot"])
+        if "pins" in parts:
+            path = Path(tempfile.mkdtemp(dir=_pin_folder().name), OWN_PINS)
+            path.write_text(parts["pins"], "utf-8")
+            keys["boards"]["pins"] = str(path)
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        raise EelError("the robot file that it carries is garbled") from None
+    except OSError as error:
+        raise EelError(f"cannot keep the robot's pin file: {error.strerror}") from None
+    try:
+        return load(Robot, keys, "the robot file that it carries")
+    except InputError as error:
+        raise EelError(f"{error} (was it built by a later release?)") from None
+
+
+def own_pin_text(robot: Robot) -> str | None:
+    """None for a known board, and for a file that cannot be read: only a build needs that."""
+    with contextlib.suppress(InputError):
+        return read_text(path) if (path := own_pin_file(robot)) else None
+    return None
+
+
+def all_differences(robot: Robot, file: Robot) -> list[Difference]:
+    """Those of their keys, and of their pin files' text."""
+    texts = {own_pin_text(robot), own_pin_text(file)}
+    pins = [Difference("boards.pins", "one pin file", "another")]
+    return differences(robot, file) + (pins if len(texts - {None}) == 2 else [])
+
+
+@functools.cache
+def _pin_folder() -> tempfile.TemporaryDirectory[str]:
+    folder = tempfile.TemporaryDirectory(prefix="eel-")
+    atexit.register(folder.cleanup)
+    return folder

@@ -1,0 +1,110 @@
+"""A wrist's inverse and forward kinematics, on arrays of degrees."""
+
+import itertools
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from eelbot.common.errors import InputError
+from eelbot.common.toml_file import Source
+
+from .description import Robot, load_robot
+from .linkage import Angle, anchor, closure, moments, sin_cos, solve_leg
+
+_NEWTON_STEPS = 8  # four reach rounding error in the default box
+_GUESSES_RAD = np.radians(np.arange(-75, 76, 25))  # of yaw and of pitch, beyond the stops
+
+
+def wrist_ik(pose_deg: ArrayLike, robot: Robot | Source | None = None) -> NDArray[np.float64]:
+    """Crank angles (q1, q2, q3) for poses (yaw, pitch, roll), both along the last axis.
+
+    Poses beyond the joint stops are solved too. One that the linkage cannot reach raises
+    `InputError`; NaN gives NaN.
+    """
+    ratio = (robot if isinstance(robot, Robot) else load_robot(robot)).wrist.ratio
+    pose = _triples_rad(pose_deg, "yaw, pitch, roll")
+    with np.errstate(invalid="ignore", divide="ignore"):
+        q1, q2 = (solve_leg(ratio, side, *pose)[0] for side in (-1, 1))
+    _require(np.isfinite(q1 + q2), pose, "the wrist cannot reach yaw, pitch, roll")
+    return np.asarray(np.degrees(np.stack([q1, q2, pose[2]], axis=-1)))
+
+
+def wrist_fk(cranks_deg: ArrayLike, robot: Robot | Source | None = None) -> NDArray[np.float64]:
+    """Poses (yaw, pitch, roll) for crank angles (q1, q2, q3), both along the last axis.
+
+    Angles that no pose gives, in the mode in which the wrist is assembled, raise `InputError`.
+    Far beyond the stops several poses may; the one nearest to straight is returned.
+    """
+    robot = robot if isinstance(robot, Robot) else load_robot(robot)
+    poses_deg, cranks = possible_poses(cranks_deg, robot), _triples_rad(cranks_deg, "q1, q2, q3")
+    is_inside = (np.abs(poses_deg) <= np.degrees(robot.wrist.stops_rad)).all(axis=-1)
+    is_far = ~is_inside & np.isfinite(cranks).all(axis=0)
+    if is_far.any():
+        poses_deg[is_far] = _straightest(robot.wrist.ratio, cranks[:, is_far], poses_deg[is_far])
+    _require(np.isfinite(poses_deg[..., 0]), cranks, "no pose of the wrist has q1, q2, q3")
+    return poses_deg
+
+
+def possible_poses(cranks_deg: ArrayLike, robot: Robot) -> NDArray[np.float64]:
+    """A quick `wrist_fk` for measured angles: NaN where it finds no pose near the joint box."""
+    q1, q2, _ = cranks = _triples_rad(cranks_deg, "q1, q2, q3")
+    # To first order the legs are a differential.
+    return _newton(robot.wrist.ratio, cranks, (q1 + q2) / 2, (q1 - q2) / 2)
+
+
+def _straightest(
+    ratio: float, cranks_rad: NDArray[np.float64], found_deg: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """Of the poses found so far and those that other guesses lead to, the least bent."""
+    for yaw, pitch in itertools.product(_GUESSES_RAD, repeat=2):
+        other_deg = _newton(ratio, cranks_rad, yaw, pitch)
+        bend, other_bend = (np.linalg.norm(poses, axis=-1) for poses in (found_deg, other_deg))
+        # By a margin, or the same pose would win from a guess that has converged less.
+        is_better = np.isnan(bend) | (other_bend < bend - 1e-3)
+        found_deg = np.where(is_better[:, None], other_deg, found_deg)
+    return found_deg
+
+
+def _newton(
+    ratio: float, cranks_rad: NDArray[np.float64], yaw: Angle, pitch: Angle
+) -> NDArray[np.float64]:
+    """The poses in degrees that a guess leads to, or NaN."""
+    q1, q2, roll = cranks_rad
+    with np.errstate(all="ignore"):
+        for _ in range(_NEWTON_STEPS):
+            miss1, a, b = _leg_residual(ratio, -1, q1, yaw, pitch, roll)
+            miss2, c, d = _leg_residual(ratio, 1, q2, yaw, pitch, roll)
+            determinant = a * d - b * c
+            yaw = yaw - (d * miss1 - b * miss2) / determinant
+            pitch = pitch - (a * miss2 - c * miss1) / determinant
+        yaw, pitch = (angle - 2 * np.pi * np.round(angle / (2 * np.pi)) for angle in (yaw, pitch))
+        back1, back2 = (solve_leg(ratio, side, yaw, pitch, roll)[0] for side in (-1, 1))
+        closes = (np.abs(back1 - q1) + np.abs(back2 - q2) < 1e-7) & (determinant < 0)
+    return np.where(closes[..., None], np.degrees(np.stack([yaw, pitch, roll], axis=-1)), np.nan)
+
+
+def _leg_residual(
+    ratio: float, side: float, crank: Angle, yaw: Angle, pitch: Angle, roll: Angle
+) -> tuple[Angle, Angle, Angle]:
+    """How far the loop is from closing, and its slopes along yaw and pitch."""
+    point = anchor(side, yaw, pitch, roll)
+    p, g, _ = closure(ratio, side, point)
+    by_yaw, by_pitch, _ = moments(ratio, side, sin_cos(crank), point, sin_cos(pitch), sin_cos(roll))
+    return point[1] * np.cos(crank) - p * np.sin(crank) - g, by_yaw, by_pitch
+
+
+def _triples_rad(values_deg: ArrayLike, names: str) -> NDArray[np.float64]:
+    try:
+        values = np.asarray(values_deg, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise InputError(f"{names} must be numbers") from None
+    if values.shape[-1:] != (3,):
+        raise InputError(f"the last axis must hold {names}, but the shape is {values.shape}")
+    return np.moveaxis(np.radians(values), -1, 0)
+
+
+def _require(is_good: NDArray[np.bool_], triples_rad: NDArray[np.float64], cause: str) -> None:
+    is_good = is_good | np.isnan(triples_rad).any(axis=0)  # NaN marks a gap, and stays one.
+    if not np.all(is_good):
+        first = triples_rad.reshape(3, -1)[:, np.argmin(is_good)]
+        raise InputError(f"{cause} = {', '.join(f'{a:g}' for a in np.degrees(first))} degrees")

@@ -1,0 +1,53 @@
+"""A robot file with every key and its meaning, written from the tables themselves."""
+
+import tomli_w
+from pydantic.fields import FieldInfo
+
+from eelbot.common.toml_file import Table
+
+from .body import Ballast
+from .description import Robot
+from .drive import OneBoard, OneMotor
+
+_TITLE = """\
+# An eel robot. Every key is optional, and is shown here with its range.
+# Values marked "published" are from Boyer et al. 2009. All the others are ASSUMED: measure yours.
+"""
+_EXAMPLES = {
+    "ballast": Ballast(vertebra=2, mass_kg=0.05, down_m=0.06),
+    "motor": OneMotor(vertebra=2, motor=1, channel=3, encoder_sign=-1),
+    "board": OneBoard(node=1, port="COM7", leak_probe=False),
+}
+
+
+def robot_template(robot: Robot) -> str:
+    tables = {name: value for name, value in robot if isinstance(value, Table)}
+    scalars = [name for name, _ in robot if name not in tables and name not in _EXAMPLES]
+    blocks = [_TITLE + "\n".join(_key_lines(robot, scalars))]
+    for name, table in tables.items():
+        blocks.append("\n".join([f"# {table.__doc__}", f"[{name}]", *_key_lines(table)]))
+    for name, example in _EXAMPLES.items():
+        entries = getattr(robot, name)
+        lines = [f"# {example.__doc__}"]
+        for entry in entries or [example]:
+            keys = [key for key, _ in entry if key in entry.model_fields_set]
+            body = [f"[[{name}]]", *_key_lines(entry, keys)]
+            lines += body if entries else [f"# {line}" for line in body]
+        blocks.append("\n".join(lines))
+    return "\n\n".join(blocks) + "\n"
+
+
+def _key_lines(table: Table, keys: list[str] | None = None) -> list[str]:
+    fields = type(table).model_fields
+    lines = []
+    for key in keys or fields:
+        setting = tomli_w.dumps({key: getattr(table, key)}).strip()
+        remarks = "; ".join(filter(None, (_range(fields[key]), fields[key].description)))
+        lines.append(f"{setting:30} # {remarks}" if remarks else setting)
+    return lines
+
+
+def _range(field: FieldInfo) -> str:
+    names = ("ge", "gt", "le")
+    ends = [getattr(rule, name) for rule in field.metadata for name in names if hasattr(rule, name)]
+    return "{:.7g} to {:.7g}".format(*ends) if ends else ""

@@ -1,0 +1,99 @@
+"""The scenario file."""
+
+import logging
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, ClassVar, Literal, Self, overload
+
+from pydantic import Field, ValidationInfo, field_validator, model_validator
+
+from eelbot.common.toml_file import PlacedError, Source, Table, load, read_text
+
+from ..robot import Robot, load_robot
+from ..robot.pins import ROBOT_FILE
+from .commands import Command
+from .expect import tidy_expectations
+from .faults import Fault
+
+_TOUR = Path(__file__).with_name("tour.toml")
+_MAY_CARRY_ROBOT = re.compile(r"(?im)^[^\w\n#]*robot\b")  # It spares a long file a second parse.
+_log = logging.getLogger(__name__)
+
+
+class Scenario(Table):
+    """A whole scenario. Its attributes are the keys and tables of the scenario file."""
+
+    most_bytes: ClassVar[int] = 20_000_000  # A run's copy is longer than what was typed.
+
+    format: Literal[1] = 1
+    duration_s: float = Field(ge=0.01, le=3600)
+    seed: int = Field(default=1, ge=0, lt=2**63)
+    start: Literal["zeroed", "unknown"] = "zeroed"
+    at: tuple[Command, ...] = ()
+    fault: tuple[Fault, ...] = ()
+    expect: dict[str, Any] = Field(default_factory=dict)
+    robot: Robot | None = Field(default=None, exclude=True)  # A run files its robot apart.
+
+    @field_validator("expect")
+    @classmethod
+    def _tidy_expect(cls, raw: dict[str, Any]) -> dict[str, Any]:
+        return tidy_expectations(raw)
+
+    @model_validator(mode="after")
+    def _fits_the_robot(self, info: ValidationInfo) -> Self:
+        if isinstance(info.context, Robot):
+            for i, fault in enumerate(self.fault):
+                if misfit := fault.misfit(info.context):
+                    raise PlacedError(("fault", i, misfit[0]), misfit[1])
+            for i, command in enumerate(self.at):
+                if (command.vertebra or 0) > info.context.vertebrae:
+                    cause = f"the robot has {info.context.vertebrae} vertebrae"
+                    raise PlacedError(("at", i, "vertebra"), cause)
+        return self
+
+    def too_late(self) -> list[str]:
+        """The entries that come after the run's end."""
+        return [
+            f"{table}[{i}]"
+            for table in ("at", "fault")
+            for i, entry in enumerate(getattr(self, table), 1)
+            if entry.t_s >= self.duration_s
+        ]
+
+
+def load_scenario(source: Source | None = None, robot: Robot | Source | None = None) -> Scenario:
+    """Read a scenario file, or a mapping with the same keys. With neither, the built-in tour.
+
+    Given a robot, also check that the parts which the scenario names exist.
+    """
+    if not (robot is None or isinstance(robot, Robot)):
+        robot = load_robot(robot)
+    return load(Scenario, _TOUR if source is None else source, "scenario", robot)
+
+
+@overload
+def robot_beside(scenario: Path | None) -> Path | None: ...
+@overload
+def robot_beside(scenario: Scenario | Source) -> Path | Robot | None: ...
+def robot_beside(scenario: Scenario | Source | None) -> Path | Robot | None:
+    """Its robot unless another is given: its own `[robot]`, or the robot.toml in its folder."""
+    if isinstance(scenario, Mapping) and "robot" in scenario:
+        scenario = load_scenario(scenario)
+    if isinstance(scenario, Scenario):
+        return scenario.robot
+    if not (isinstance(scenario, str | os.PathLike) and os.path.isfile(scenario)):
+        return None
+    text = read_text(Path(scenario), Scenario.most_bytes)
+    if _MAY_CARRY_ROBOT.search(text) and load_scenario(scenario).robot:
+        return Path(scenario)
+    path = Path(scenario).with_name(ROBOT_FILE)
+    if not os.path.lexists(path) or Path(scenario) == path:
+        return None
+    _log.warning(f"using {path}, the robot beside the scenario", extra={"is_doubt": False})
+    return path
+
+
+def scenario_template() -> str:
+    return _TOUR.with_name("template.toml").read_text("utf-8")

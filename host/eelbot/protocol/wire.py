@@ -1,0 +1,133 @@
+"""What the link and a CAN adapter have in common."""
+
+import contextlib
+import queue
+import threading
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from typing import Self
+
+import can
+
+from eelbot.common.errors import EelError
+
+from . import frames
+
+POLL_S = 0.05  # A reader looks this often whether it should end.
+OPERATOR_IDENTS = range(frames.OPERATOR_GAIT.ident, frames.OPERATOR_ACTION.ident + 1)
+_PATIENCE_S = 2.0
+# Before Python 3.13, Windows moves `monotonic` in steps of 16 ms.
+_UTC_AT_ZERO_S = time.time() - time.perf_counter()
+
+
+def now_s() -> float:
+    """Seconds since 1970, on a clock that never jumps."""
+    return _UTC_AT_ZERO_S + time.perf_counter()
+
+
+class Message(can.Message):
+    """python-can's, with the robot's bus: 1, 2, or 3 for the operator."""
+
+    __slots__ = ("bus",)
+    bus: int
+
+
+def message(bus: int, ident: int, data: bytes) -> Message:
+    made = Message(now_s(), ident, is_extended_id=False, data=data)
+    made.bus = bus
+    return made
+
+
+def is_ours(heard: can.Message) -> bool:
+    """Whether it is the only kind of frame that the robot uses: classic, standard, with data."""
+    return not (
+        heard.is_extended_id or heard.is_remote_frame or heard.is_error_frame or heard.is_fd
+    )
+
+
+class Wire(ABC):
+    """Threads do the reading, so that frames are stamped and kept whatever the caller is at."""
+
+    is_split = False  # Bus 1 has a channel of its own.
+
+    def __init__(self, name: str, readers: Iterable[Callable[[], list[Message]]]) -> None:
+        self.name = name
+        self.refusal = ""  # why `try_send` last failed
+        self._heard: queue.SimpleQueue[list[Message]] = queue.SimpleQueue()
+        self._failure = ""
+        self._is_closing = False
+        self._threads = [
+            threading.Thread(target=self._read, args=(reader,), daemon=True) for reader in readers
+        ]
+        for thread in self._threads:
+            thread.start()
+
+    @abstractmethod
+    def try_send(self, sent: Message) -> bool:
+        """False if there is no room for it now."""
+
+    @abstractmethod
+    def _release(self) -> None: ...
+
+    def carries(self, sent: Message) -> bool:
+        return True
+
+    def lost_frames(self) -> int:
+        """Those that the system is known to have dropped before we could read them."""
+        return 0
+
+    def send(self, sent: Message) -> None:
+        deadline_s = time.monotonic() + _PATIENCE_S
+        while not self.try_send(sent):
+            if self._failure or time.monotonic() > deadline_s:
+                raise EelError(f"{self.name}: {self._failure or f'cannot send: {self.refusal}'}")
+            time.sleep(0.001)
+
+    def receive(self, timeout_s: float) -> list[Message]:
+        """All that has come, waiting for some if there is none. A failure comes after the rest."""
+        failure, heard = self._failure, []
+        with contextlib.suppress(queue.Empty):
+            heard += self._heard.get(timeout=max(timeout_s, 0))
+            while True:
+                heard += self._heard.get_nowait()
+        if failure and not heard:
+            raise EelError(f"{self.name}: {failure}")
+        return heard
+
+    def wake(self) -> None:
+        """End a wait in `receive`."""
+        self._heard.put([])
+
+    def stop_reading(self) -> None:
+        """Let the readers finish what the system still holds, which `receive` then gives."""
+        self._is_closing = True
+        for thread in self._threads:
+            thread.join(1.0)
+
+    def close(self) -> None:
+        self.stop_reading()
+        with contextlib.suppress(Exception):  # A device that is gone fails in ways of its own.
+            self._release()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _read(self, reader: Callable[[], list[Message]]) -> None:
+        try:
+            while True:
+                is_last = self._is_closing
+                if heard := reader():
+                    self._heard.put(heard)
+                if is_last:
+                    return
+        except Exception as error:  # Each driver has its own kinds.
+            self._failure = f"connection lost: {one_line(error)}"
+            self.wake()
+
+
+def one_line(error: BaseException) -> str:
+    return " ".join(str(getattr(error, "strerror", None) or error).split()) or type(error).__name__

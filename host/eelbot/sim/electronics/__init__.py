@@ -1,0 +1,4 @@
+"""Models of the electronics around the firmware. All of it is compiled: see `eelbot.sim.jit`.
+
+Times are true times in nanoseconds, 0 at the start of the scenario.
+"""

@@ -1,4 +1,0 @@
-"""Models of the electronics around the firmware. All of it is compiled: see `eelbot.jit`.
-
-Times are true times in nanoseconds, 0 at the start of the scenario.
-"""

@@ -1,0 +1,80 @@
+"""Hand functions to numba, and cache the result under a digest of its source files."""
+
+import functools
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core.caching import UserProvidedCacheLocator
+from numba.extending import register_jitable
+
+from eelbot.common.cache import cache_dir
+from eelbot.common.errors import EelError
+
+from ..sources import compiled_dir
+from .pipeline import CalleeCompiler, EntryCompiler
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+# No reference counts, so no allocation. No fast-math, so results do not depend on inlining.
+_OPTIONS = {"_nrt": False, "no_cfunc_wrapper": True, "boundscheck": False, "error_model": "numpy"}
+
+
+@functools.cache
+def _register(function: Callable[..., Any]) -> None:
+    # Plain functions are small and pass tuples, which stay in registers only if they are inlined.
+    is_inlined = "." not in function.__qualname__
+    register_jitable(pipeline_class=CalleeCompiler, forceinline=is_inlined, **_OPTIONS)(function)
+
+
+def jitable(function: _Function) -> _Function:
+    """Let compiled code call `function`. Python still calls the original."""
+    _register(function)
+    return function
+
+
+@functools.cache
+def _code_dir() -> Path:
+    folder = compiled_dir()  # numba checks only the entry's file: an edited helper would run stale.
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        cause = f"cannot write the cache: {error.strerror}; name another in EEL_CACHE_DIR"
+        raise EelError(f"{cache_dir()}: {cause}") from None
+    return folder
+
+
+def clear_cache() -> None:
+    for path in _code_dir().rglob("*.nb?"):
+        path.unlink(missing_ok=True)
+
+
+class _Locator(UserProvidedCacheLocator):
+    """numba's own adds the source's path, so every clone and install would compile afresh."""
+
+    def get_cache_path(self) -> str:
+        return str(_code_dir() / numba.__version__)
+
+    @classmethod
+    def from_function(cls, function: Callable[..., Any], path: str) -> "_Locator":
+        return cls(function, path)
+
+
+def compiled_for(function: _Function, *arguments: object) -> _Function:
+    """An entry for arguments of just these types. numba would work the types out at every call."""
+    dispatcher: Any = function
+    return cast(_Function, dispatcher.compile(tuple(map(numba.typeof, arguments))))
+
+
+def entry(function: _Function) -> _Function:
+    """Compile `function` and all that it calls on first use, or load it from the cache."""
+    users_own = numba.config.CACHE_LOCATOR_CLASSES
+    numba.config.CACHE_LOCATOR_CLASSES = f"{__name__}._Locator"  # read once, by the decorator
+    try:
+        compile_once = numba.njit(cache=True, pipeline_class=EntryCompiler, **_OPTIONS)
+        return cast(_Function, compile_once(function))
+    finally:
+        numba.config.CACHE_LOCATOR_CLASSES = users_own

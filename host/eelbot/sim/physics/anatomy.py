@@ -1,0 +1,107 @@
+"""From the robot's description to the joints, segments and springs of its tree.
+
+The base is the head, with its origin at its middle. Every other link has its origin at its front
+face. A wrist is three joints with two massless links between them; the tail's plates come last.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from eelbot.model.robot import Robot
+
+from .segment import Segment
+from .shape import Shape, Solid, gauss_strips
+from .spring import Spring
+from .tree import BASE, Joint, Tree
+
+# A wrist's angles give the front vertebra's attitude in the rear one. Going tailward undoes them:
+# yaw first, and each about its negative axis.
+_WRIST_AXES = _YAW_AXIS, _, _ = (0, 0, -1), (0, -1, 0), (-1, 0, 0)
+
+
+def build_joints(robot: Robot) -> list[Joint]:
+    bones = [(_WRIST_AXES, robot.vertebra.length_m)] * robot.vertebrae
+    plates = [((_YAW_AXIS,), _plate_length_m(robot))] * robot.tail.plates
+    joints: list[Joint] = []
+    behind_m = robot.head.length_m / 2
+    for axes, length_m in (*bones, *plates):
+        for axis in axes:
+            joints.append(Joint(parent=len(joints), offset_m=(-behind_m, 0, 0), axis=axis))
+            behind_m = 0
+        behind_m = length_m
+    return joints
+
+
+def build_segments(robot: Robot) -> tuple[Segment, ...]:
+    """The head, the vertebrae and the tail's plates, in that order."""
+    segments = []
+    for number, shape in enumerate([_head(robot), *_vertebrae(robot)]):
+        solid = Solid.filling(shape, robot.vertebra.keel_m)
+        for ballast in robot.ballast:
+            if ballast.vertebra == number:
+                point_m = (shape.centre_x_m, ballast.starboard_m, ballast.down_m)
+                solid = solid.with_point(ballast.mass_kg, point_m)
+        segments.append(Segment(BASE + 3 * number, shape, solid, robot.water))
+    for shape in _plates(robot):
+        segments.append(Segment(segments[-1].link + 1, shape, Solid.filling(shape, 0), robot.water))
+    return tuple(segments)
+
+
+def build_tree(joints: Sequence[Joint], segments: Sequence[Segment]) -> Tree:
+    """The tree of those segments, all under water."""
+    inertias = np.zeros((len(joints) + 1, 6, 6))
+    for segment in segments:
+        inertias[segment.link] = segment.dry_inertia + segment.added_inertia
+    return Tree(joints, inertias)
+
+
+def build_springs(robot: Robot, stall_nm: float) -> tuple[Spring, ...]:
+    """One for each joint: the skin and stops of the wrists, then the tail's stiffness."""
+    skin, tail = robot.skin, robot.tail
+    wrists = [
+        Spring(skin.stiffness_nm_per_rad, skin.damping_nm_s_per_rad, stop_rad, stall_nm)
+        for stop_rad in robot.wrist.stops_rad * robot.vertebrae
+    ]
+    # A hinge stands for the blade from one plate's middle to the next; the first, for half that.
+    hinge_nm_per_rad = tail.stiffness_nm2 / _plate_length_m(robot)
+    hinges = [2 * hinge_nm_per_rad] + [hinge_nm_per_rad] * (tail.plates - 1)
+    return (*wrists, *(Spring(stiffness, tail.damping_s * stiffness) for stiffness in hinges))
+
+
+def _head(robot: Robot) -> Shape:
+    a, b = robot.vertebra.width_m / 2, robot.vertebra.height_m / 2
+    half_m = robot.head.length_m / 2
+
+    def nose(x_m: float) -> tuple[float, float]:
+        scale = math.sqrt(1 - (x_m / half_m) ** 2)
+        return scale * a, scale * b
+
+    return Shape(
+        gauss_strips(-half_m, 0, lambda _: (a, b)) + gauss_strips(0, half_m, nose),
+        robot.head.mass_kg,
+        nose_area_m2=math.pi * a * b,
+        axial_added_kg=robot.head.added_mass_kg,
+    )
+
+
+def _vertebrae(robot: Robot) -> list[Shape]:
+    vertebra = robot.vertebra
+    a, b = vertebra.width_m / 2, vertebra.height_m / 2
+    shape = Shape(gauss_strips(-vertebra.length_m, 0, lambda _: (a, b)), vertebra.mass_kg)
+    # The body's width ends at the last vertebra, and its height at the tip of the tail.
+    last = replace(shape, edge_x_m=-vertebra.length_m, edge_half_width_m=a)
+    return [shape] * (robot.vertebrae - 1) + [last]
+
+
+def _plates(robot: Robot) -> list[Shape]:
+    tail, length_m = robot.tail, _plate_length_m(robot)
+    a, b = tail.thickness_m / 2, robot.vertebra.height_m / 2
+    shape = Shape(gauss_strips(-length_m, 0, lambda _: (a, b)), tail.mass_kg / tail.plates)
+    return [shape] * (tail.plates - 1) + [replace(shape, edge_x_m=-length_m, edge_half_height_m=b)]
+
+
+def _plate_length_m(robot: Robot) -> float:
+    return robot.tail.length_m / robot.tail.plates

@@ -1,0 +1,85 @@
+"""Play a scenario to its end, a part at a time."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from eelbot.common.errors import EelError
+from eelbot.common.interrupts import stop_signals
+from eelbot.logs import Frames
+from eelbot.logs.run_folder import OUTSIDE_FILE, Destination
+from eelbot.model.robot import Robot
+from eelbot.model.scenario import Scenario
+
+from ..micropython import Interpreter
+from ..recorder import LONGEST_PART_MS, SAMPLE_MS, Samples
+from ..simulation import Simulation
+from . import outside
+from .folder import RunFolder
+from .summary import Tally
+
+if TYPE_CHECKING:
+    from .realtime import RealTime
+
+_INTERPRETED_PART_MS = 1000  # Ctrl-C waits for the end of a part.
+_LIKELY_OPEN_ENDED_S = 600
+
+
+def play(
+    robot: Robot,
+    scenario: Scenario,
+    interpreter: Interpreter | None,
+    destination: Destination | None,
+    on_part: Callable[[Samples, Frames], None],
+    real_time: "RealTime | None" = None,
+) -> tuple[dict[str, Any], Path | None]:
+    """Return the summary and the folder. Ctrl-C ends the run early, with all its files whole."""
+    duration_ms = round(scenario.duration_s * 1000 / SAMPLE_MS) * SAMPLE_MS
+    is_open_ended = bool(real_time and real_time.is_open_ended)
+    likely_s = _LIKELY_OPEN_ENDED_S if is_open_ended else scenario.duration_s
+    part_ms = _INTERPRETED_PART_MS if interpreter else LONGEST_PART_MS
+    tally = Tally()
+    with (
+        _simulation(robot, scenario, interpreter, bool(real_time)) as simulation,
+        stop_signals() as stop,
+    ):
+        world = simulation.world
+        folder = destination and RunFolder(destination, robot, scenario, likely_s)
+        if real_time:
+            real_time.begin(simulation, is_piloted=bool(scenario.at))
+            if folder:
+                folder.append({OUTSIDE_FILE: outside.HEADER})
+        while world.now_ms < (end_ms := duration_ms + simulation.waited_ms):
+            if real_time:
+                frames, inputs = real_time.advance(end_ms)
+                if folder:
+                    folder.append({OUTSIDE_FILE: "".join(one.to_row() for one in inputs)})
+            else:
+                simulation.advance(min(world.now_ms + part_ms, end_ms))
+                frames = world.tap.take()
+            samples = world.recorder.take()
+            if not abs(samples.position_m).max() < 1e6:
+                raise EelError(f"the physics diverged before {world.now_ms / 1000:g} s")
+            tally.add(samples)
+            simulation.hear(frames)
+            if folder:
+                folder.add(samples, frames)
+            on_part(samples, frames)
+            if stop.is_set() or (real_time and real_time.failure):
+                break
+        runtime = "micropython" if interpreter else "cpython"
+        is_cut_short = world.now_ms < end_ms and not is_open_ended
+        summary = tally.summary(simulation, scenario.expect, runtime, is_cut_short)
+        if folder:
+            folder.finish(summary, simulation.timeline.all_events())
+    return summary, folder.path if folder else None
+
+
+def _simulation(
+    robot: Robot, scenario: Scenario, interpreter: Interpreter | None, is_live: bool
+) -> Simulation:
+    if interpreter or not is_live:
+        return Simulation(robot, scenario, interpreter)
+    from ..updating import UpdatableSimulation
+
+    return UpdatableSimulation(robot, scenario)

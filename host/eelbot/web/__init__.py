@@ -1,0 +1,1 @@
+"""What all web pages share, and the report of a run."""

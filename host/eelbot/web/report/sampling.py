@@ -1,0 +1,39 @@
+"""How many samples fit in a page of under 15 MB."""
+
+import math
+from dataclasses import fields, replace
+
+import numpy as np
+
+from eelbot.logs.trace import Trace
+
+_SMOOTH_PERIOD_MS = 40
+# 15 MB less plotly.js (5 MB) and the page with its events, then less base64's quarter.
+_BUDGET_BYTES = 6_900_000
+# What packing.py spends on one sample, with the longest tail.
+_COMMON_BYTES = 76
+_VERTEBRA_BYTES = 18
+
+
+def sample_period_ms(duration_s: float, vertebrae: int) -> int:
+    """The spacing of samples that suits a report: a multiple of 10, and 40 if the page has room."""
+    intervals = _most_samples(vertebrae) - 2  # both ends are sampled, the last maybe off the beat
+    return max(_SMOOTH_PERIOD_MS, 10 * math.ceil(100 * duration_s / intervals))
+
+
+def thinned(trace: Trace) -> Trace:
+    """The trace itself if it fits in a page, else every second, third, ... sample of it."""
+    samples, vertebrae, _ = trace.joints_deg.shape
+    stride = math.ceil(samples / _most_samples(vertebrae))
+    if stride <= 1:
+        return trace
+    names = (field.name for field in fields(trace) if field.name != "events")
+    kept = {name: getattr(trace, name)[::stride] for name in names}
+    # A load covers the time since the sample before, so the dropped samples count too.
+    spans = trace.bus_load[1 : 1 + (samples - 1) // stride * stride].reshape(-1, stride, 2)
+    kept["bus_load"] = np.concatenate([trace.bus_load[:1], spans.mean(axis=1)])
+    return replace(trace, **kept)
+
+
+def _most_samples(vertebrae: int) -> int:
+    return _BUDGET_BYTES // (_COMMON_BYTES + _VERTEBRA_BYTES * vertebrae)
