@@ -16,11 +16,11 @@ from urllib.parse import urlsplit
 import numpy as np
 from websockets.exceptions import ConnectionClosed
 
-from console.cockpit import LAPTOP, Cockpit, PtySimulator
+from console.page import LAPTOP, ConsolePage, PtySimulator
 from eelbot.logs.reading import Log
 from eelbot.protocol.choices import MODE
 from support.browser import chromium
-from support.console import Console, Visitor, open_socket
+from support.console import Console, SocketClient, open_socket
 from support.live import until
 from support.pool import decoded
 
@@ -81,7 +81,11 @@ def link_lost_s(folder, how, rounds=2):
 def memory_mb(folder, minutes):
     """The server's resident memory at the end of each minute, and the share of time it swam."""
     resident_mb, swam = [], []
-    with Console(cwd=folder) as console, Visitor(console.url) as pilot, _crowd_apart(console.url):
+    with (
+        Console(cwd=folder) as console,
+        SocketClient(console.url) as pilot,
+        _crowd_apart(console.url),
+    ):
         start_s = time.monotonic()
         while len(resident_mb) < minutes:
             with _Watcher(console.url):  # a page that comes and goes
@@ -96,7 +100,7 @@ def memory_mb(folder, minutes):
 
 
 def _open(browser, url):
-    return Cockpit(browser.new_page(viewport=LAPTOP), url)
+    return ConsolePage(browser.new_page(viewport=LAPTOP), url)
 
 
 def _swim_and_turn(pilot, presses):
@@ -183,7 +187,7 @@ def _questions():
         time.sleep(0.25)
 
 
-class _Watcher(Visitor):
+class _Watcher(SocketClient):
     def __init__(self, url):
         super().__init__(url)
         until(lambda: "dive" in self.latest)

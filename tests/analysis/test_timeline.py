@@ -11,7 +11,7 @@ from pytest import approx
 from analysis.swims import SMALL, events, rebuilt, saved, swim
 from eelbot import simulate
 from eelbot.analysis import analyse
-from eelbot.console.tether import LOST_S
+from eelbot.console.reconnect import LOST_S
 from eelbot.live.clock import LiveClock
 from eelbot.live.playback import Playback
 from eelbot.logs.reading import Log

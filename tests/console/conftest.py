@@ -2,7 +2,7 @@
 
 import pytest
 
-from console.cockpit import LAPTOP, SOCKET_FAILED, Cockpit, elsewhere
+from console.page import LAPTOP, SOCKET_FAILED, ConsolePage, elsewhere
 from console.physics import comes_to_rest
 from support.browser import chromium
 from support.console import Console
@@ -50,7 +50,7 @@ def visit(browser):
         page.on("request", lambda request: requests.append(request.url))
         page.on("websocket", lambda socket: requests.append(socket.url))
         servers.append(url)
-        return Cockpit(page, url)
+        return ConsolePage(page, url)
 
     yield open_page
     for context in browser.contexts:
@@ -60,7 +60,7 @@ def visit(browser):
 
 
 @pytest.fixture
-def cockpit(visit, url):
-    cockpit = visit(url)
-    cockpit.make_ready()
-    return cockpit
+def ui(visit, url):
+    ui = visit(url)
+    ui.make_ready()
+    return ui

@@ -26,30 +26,30 @@ WEBM = """async () => {
 
 
 class Panel:
-    def __init__(self, cockpit, camera):
-        self.cockpit, self.camera, page = cockpit, camera, cockpit.page
+    def __init__(self, ui, camera):
+        self.ui, self.camera, page = ui, camera, ui.page
         self.frames = {width: base64.b64decode(page.evaluate(JPEG, width)) for width in (64, 80)}
         self.picture = page.get_by_role("img", name="Camera")
-        cockpit.button("Camera").click()
+        ui.button("Camera").click()
 
     def open(self, path, login=""):
-        field = self.cockpit.page.get_by_label("Camera address")
+        field = self.ui.page.get_by_label("Camera address")
         field.fill(f"http://{login}127.0.0.1:{self.camera.server_port}{path}")
         field.press("Enter")
 
     def says(self, text):
-        expect(self.cockpit.region("Robot").get_by_role("status")).to_contain_text(text)
+        expect(self.ui.region("Robot").get_by_role("status")).to_contain_text(text)
 
     def plays(self, width):
         self.camera.jpeg = self.frames[width]
         expect(self.picture).to_have_js_property("naturalWidth", width)
-        expect(self.cockpit.region("Robot").get_by_role("status")).to_be_hidden()
+        expect(self.ui.region("Robot").get_by_role("status")).to_be_hidden()
 
 
 @pytest.fixture
-def panel(cockpit):
+def panel(ui):
     with mock_camera() as camera:
-        yield Panel(cockpit, camera)
+        yield Panel(ui, camera)
 
 
 def test_a_stream_outlives_a_stall_a_hangup_and_a_reload(panel, url):
@@ -63,20 +63,20 @@ def test_a_stream_outlives_a_stall_a_hangup_and_a_reload(panel, url):
     panel.says("Trying again")
     expect(panel.picture).to_have_count(0)
     panel.plays(80)
-    panel.cockpit.page.reload()
+    panel.ui.page.reload()
     panel.plays(64)
     panel.open("/silent")
     panel.says("silent")
     assert url.partition("token=")[2] not in "".join(panel.camera.heard)
 
 
-def test_a_camera_that_asks_for_a_password_leaves_the_stop_alive(panel, cockpit, tank):
-    cockpit.press("g", "Armed")
-    cockpit.keys.press("z")
+def test_a_camera_that_asks_for_a_password_leaves_the_stop_alive(panel, ui, tank):
+    ui.press("g", "Armed")
+    ui.keys.press("z")
     swims(tank)
     panel.open("/basic")
     panel.says("asks for a password")
-    cockpit.press("Space", "Stopped")
+    ui.press("Space", "Stopped")
     comes_to_rest(tank)
     for path, width in ("/digest", 64), ("/basic", 80):
         assert not any("Basic" in heard for heard in panel.camera.heard)
@@ -87,7 +87,7 @@ def test_a_camera_that_asks_for_a_password_leaves_the_stop_alive(panel, cockpit,
 
 
 def test_pictures_and_videos_are_shown_and_a_page_is_not(panel):
-    files, page = panel.camera.files, panel.cockpit.page
+    files, page = panel.camera.files, panel.ui.page
     files["/page"] = "text/html", b"<h1>My camera</h1>"
     files["/video"] = "video/webm", bytes(page.evaluate(WEBM))
     panel.open("/page")

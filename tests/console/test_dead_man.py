@@ -4,8 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from console.bare_tab import BareTab
-from console.cockpit import SOCKET_FAILED, elsewhere
 from console.gamepad import START
+from console.page import SOCKET_FAILED, elsewhere
 from console.physics import eases_to_rest, stays_off, swims
 from console.relay import Relay
 from support.console import Console
@@ -14,23 +14,23 @@ from support.live import Tank, until
 pytestmark = pytest.mark.piloted
 
 
-def swim_by_key(cockpit, tank):
-    cockpit.press("g", "Armed")
-    cockpit.keys.down("w")
+def swim_by_key(ui, tank):
+    ui.press("g", "Armed")
+    ui.keys.down("w")
     swims(tank)
 
 
-def cruise(cockpit, tank):
-    cockpit.press("g", "Armed")
-    cockpit.keys.press("z")
+def cruise(ui, tank):
+    ui.press("g", "Armed")
+    ui.keys.press("z")
     swims(tank)
 
 
-def swim_by_gamepad(cockpit, tank):
-    cockpit.gamepad.plug()
-    cockpit.gamepad.press(START)
-    cockpit.shows("Armed")
-    cockpit.gamepad.push(ahead=1)
+def swim_by_gamepad(ui, tank):
+    ui.gamepad.plug()
+    ui.gamepad.press(START)
+    ui.shows("Armed")
+    ui.gamepad.push(ahead=1)
     swims(tank)
 
 
@@ -74,82 +74,82 @@ def test_a_frozen_tab(tab, tank):
     stays_off(tank)
 
 
-def test_a_page_that_hangs(cockpit, tank):
+def test_a_page_that_hangs(ui, tank):
     """It has no chance to say so, and its socket stays open."""
-    debugger = cockpit.page.context.new_cdp_session(cockpit.page)
-    cruise(cockpit, tank)
+    debugger = ui.page.context.new_cdp_session(ui.page)
+    cruise(ui, tank)
     tank.is_patient = False
-    cockpit.page.evaluate("setTimeout(() => { for (;;); })")
+    ui.page.evaluate("setTimeout(() => { for (;;); })")
     try:
         eases_to_rest(tank)
     finally:
         debugger.send("Runtime.terminateExecution")
-    expect(cockpit.region("Log")).to_contain_text("Operator lost")
-    cockpit.make_ready()
+    expect(ui.region("Log")).to_contain_text("Operator lost")
+    ui.make_ready()
     stays_off(tank)
 
 
-def test_a_closed_tab(cockpit, tank):
-    cruise(cockpit, tank)
-    cockpit.page.close()
+def test_a_closed_tab(ui, tank):
+    cruise(ui, tank)
+    ui.page.close()
     eases_to_rest(tank)
 
 
-def test_an_unplugged_gamepad(cockpit, tank):
-    swim_by_gamepad(cockpit, tank)
-    cockpit.gamepad.plug(False)
+def test_an_unplugged_gamepad(ui, tank):
+    swim_by_gamepad(ui, tank)
+    ui.gamepad.plug(False)
     eases_to_rest(tank)
-    expect(cockpit.region("Log")).to_contain_text("gamepad was unplugged")
-    cockpit.gamepad.plug()  # with its stick still forward
-    cockpit.is_flying()
+    expect(ui.region("Log")).to_contain_text("gamepad was unplugged")
+    ui.gamepad.plug()  # with its stick still forward
+    ui.is_flying()
     stays_off(tank)
 
 
 @pytest.mark.parametrize("mishap, swim", [(Relay.cut, swim_by_key), (Relay.stall, swim_by_gamepad)])
 def test_a_dropped_socket_and_coming_back_at_full_throttle(visit, url, tank, mishap, swim):
     with Relay(url) as relay:
-        cockpit = visit(relay.url, may_be_cut_off=True)
-        cockpit.make_ready()
-        swim(cockpit, tank)
+        ui = visit(relay.url, may_be_cut_off=True)
+        ui.make_ready()
+        swim(ui, tank)
         tank.is_patient = False
         mishap(relay)
         eases_to_rest(tank)
-        expect(cockpit.alert("server")).to_contain_text("eases to rest by itself")
+        expect(ui.alert("server")).to_contain_text("eases to rest by itself")
         tank.is_patient = True
         relay.mend()
-        expect(cockpit.header).to_contain_text("Link up")
+        expect(ui.header).to_contain_text("Link up")
         stays_off(tank)
-        cockpit.make_ready()
-        cockpit.keys.press("g")
-        expect(cockpit.alert("Refused")).to_contain_text("throttle must be at zero")
+        ui.make_ready()
+        ui.keys.press("g")
+        expect(ui.alert("Refused")).to_contain_text("throttle must be at zero")
         stays_off(tank)
 
 
-def test_a_window_that_loses_the_focus_disarms(cockpit, tank):
-    debugger = cockpit.page.context.new_cdp_session(cockpit.page)
+def test_a_window_that_loses_the_focus_disarms(ui, tank):
+    debugger = ui.page.context.new_cdp_session(ui.page)
     debugger.send("Emulation.setFocusEmulationEnabled", {"enabled": False})
-    cruise(cockpit, tank)
-    cockpit.page.context.new_page().bring_to_front()  # Playwright keeps the first one visible.
+    cruise(ui, tank)
+    ui.page.context.new_page().bring_to_front()  # Playwright keeps the first one visible.
     eases_to_rest(tank)
     assert tank.state == "idle"
-    cockpit.page.bring_to_front()
-    expect(cockpit.alert("Disarmed")).to_contain_text("lost the keyboard")
-    cockpit.is_flying()
+    ui.page.bring_to_front()
+    expect(ui.alert("Disarmed")).to_contain_text("lost the keyboard")
+    ui.is_flying()
     stays_off(tank)
 
 
 def test_a_killed_server(visit, tmp_path):
     with Tank(speed=1) as tank, Console(*tank.options, cwd=tmp_path) as console:
-        cockpit = visit(console.url, may_be_cut_off=True)
-        cockpit.make_ready()
-        swim_by_key(cockpit, tank)
+        ui = visit(console.url, may_be_cut_off=True)
+        ui.make_ready()
+        swim_by_key(ui, tank)
         tank.is_patient = False
         console.process.kill()
         eases_to_rest(tank)
         assert tank.faults == ["operator_lost"]
-        expect(cockpit.alert("Server lost")).to_be_visible()
-        cockpit.keys.press("Space")
-        expect(cockpit.alert("Stop not sent")).to_be_visible()
+        expect(ui.alert("Server lost")).to_be_visible()
+        ui.keys.press("Space")
+        expect(ui.alert("Stop not sent")).to_be_visible()
 
 
 SLOW_FRAMES = """() => {
@@ -166,10 +166,10 @@ SLOW_FRAMES = """() => {
 }"""
 
 
-def test_a_held_key_on_a_slow_computer_leaves_the_socket_its_turn(cockpit):
+def test_a_held_key_on_a_slow_computer_leaves_the_socket_its_turn(ui):
     """Otherwise the page's view grows old, and a pilot who is there counts as missing."""
-    cockpit.page.evaluate(SLOW_FRAMES)
+    ui.page.evaluate(SLOW_FRAMES)
     for _ in range(60):
-        cockpit.keys.down("w")  # It repeats, as a keyboard's does.
-    frames, in_a_row = cockpit.page.evaluate("[frameCount, mostInARow]")
+        ui.keys.down("w")  # It repeats, as a keyboard's does.
+    frames, in_a_row = ui.page.evaluate("[frameCount, mostInARow]")
     assert frames > 5 and in_a_row <= 2

@@ -7,8 +7,8 @@ import signal
 import pytest
 from playwright.sync_api import expect
 
-from console.cockpit import PtySimulator
 from console.gamepad import BACK, LT, START, B, X, Y
+from console.page import PtySimulator
 from console.physics import (
     bend_deg,
     comes_to_rest,
@@ -37,58 +37,58 @@ IS_ON_TOP = """(part) => {
 @pytest.fixture
 def unhomed(visit, tmp_path):
     with Tank(speed=3, start="unknown") as tank, Console(*tank.options, cwd=tmp_path) as console:
-        cockpit = visit(console.url)
-        cockpit.is_flying()
-        cockpit.shows("Unhomed")
+        ui = visit(console.url)
+        ui.is_flying()
+        ui.shows("Unhomed")
         assert tank.peak_v == 0 and bend_deg(tank) > 5
-        yield cockpit, tank
-        cockpit.page.close()
+        yield ui, tank
+        ui.page.close()
         assert set(tank.faults) <= {"estop"}
 
 
-def homes(cockpit, tank):
-    cockpit.shows("Homing")
+def homes(ui, tank):
+    ui.shows("Homing")
     steps = set()
     while tank.state == "homing":
-        steps.update(map(int, re.findall(r"step (\d+) of 13", cockpit.header.inner_text())))
-        cockpit.page.wait_for_timeout(100)
+        steps.update(map(int, re.findall(r"step (\d+) of 13", ui.header.inner_text())))
+        ui.page.wait_for_timeout(100)
     assert min(steps) == 1 and max(steps) == 13
-    cockpit.shows("Idle")
+    ui.shows("Idle")
     assert bend_deg(tank) < 2
 
 
-def stops(cockpit, tank):
+def stops(ui, tank):
     comes_to_rest(tank)
     assert tank.state == "estop"
-    cockpit.shows("Stopped")
+    ui.shows("Stopped")
 
 
 def test_a_dive_by_keyboard(unhomed):
-    cockpit, tank = unhomed
-    cockpit.keys.press("g")
-    expect(cockpit.alert("Refused")).to_contain_text(re.compile("home", re.IGNORECASE))
-    cockpit.button("Home").dblclick()
-    homes(cockpit, tank)
-    cockpit.press("g", "Armed")
-    cockpit.keys.down("w")
+    ui, tank = unhomed
+    ui.keys.press("g")
+    expect(ui.alert("Refused")).to_contain_text(re.compile("home", re.IGNORECASE))
+    ui.button("Home").dblclick()
+    homes(ui, tank)
+    ui.press("g", "Armed")
+    ui.keys.down("w")
     lasts(tank, lambda: speed_m_s(tank) > 0.05)
-    cockpit.keys.down("d")
+    ui.keys.down("d")
     turns(tank, 45)
-    cockpit.keys.up("w")
-    cockpit.keys.down("s")
+    ui.keys.up("w")
+    ui.keys.down("s")
     until(lambda: min(decoded(tank.frames[-200:], "Gait")["frequency"]) < 0)
-    cockpit.keys.press("Space")
-    stops(cockpit, tank)
+    ui.keys.press("Space")
+    stops(ui, tank)
 
 
 def test_a_dive_by_gamepad(unhomed):
-    cockpit, tank = unhomed
-    pad = cockpit.gamepad
+    ui, tank = unhomed
+    pad = ui.gamepad
     pad.plug()
     pad.press(Y)
-    homes(cockpit, tank)
+    homes(ui, tank)
     pad.press(START)
-    cockpit.shows("Armed")
+    ui.shows("Armed")
     pad.push(ahead=1)
     lasts(tank, lambda: speed_m_s(tank) > 0.05)
     pad.push(ahead=1, starboard=-1)
@@ -99,14 +99,14 @@ def test_a_dive_by_gamepad(unhomed):
     pad.press(START)
     until(tank.is_driving)
     pad.press(B)
-    stops(cockpit, tank)
+    stops(ui, tank)
     pad.press(X)
-    cockpit.shows("Idle")
+    ui.shows("Idle")
 
 
 def test_a_dive_by_touch(visit, url, tank):
-    cockpit = visit(url, viewport=TABLET, has_touch=True)
-    screen = cockpit.page.context.new_cdp_session(cockpit.page)
+    ui = visit(url, viewport=TABLET, has_touch=True)
+    screen = ui.page.context.new_cdp_session(ui.page)
 
     def touch(phase, *fingers):
         points = [{"id": i, "x": x, "y": y} for i, (x, y) in enumerate(fingers)]
@@ -116,107 +116,107 @@ def test_a_dive_by_touch(visit, url, tank):
         box = element.bounding_box()
         return box["x"] + across * box["width"], box["y"] + down * box["height"]
 
-    cockpit.make_ready()
-    cockpit.button("Arm").tap()
-    cockpit.shows("Armed")
-    stick = cockpit.page.get_by_role("img", name="Throttle and turn stick")
+    ui.make_ready()
+    ui.button("Arm").tap()
+    ui.shows("Armed")
+    stick = ui.page.get_by_role("img", name="Throttle and turn stick")
     touch("Start", on(stick))
     touch("Move", thumb := on(stick, 0.9, 0.1))
     turns(tank, 45)
     assert speed_m_s(tank) > 0.03
-    touch("Start", thumb, on(cockpit.button("Stop")))
-    stops(cockpit, tank)
+    touch("Start", thumb, on(ui.button("Stop")))
+    stops(ui, tank)
 
 
 def test_with_no_options_it_flies_a_simulated_robot(visit, tmp_path):
     with Console(cwd=tmp_path) as console:
-        cockpit = visit(console.url)
-        expect(cockpit.header).to_contain_text("Simulated")
-        cockpit.make_ready()
-        cockpit.button("Arm").click()
-        cockpit.shows("Armed")
-        cockpit.keys.down("w")
-        expect(cockpit.region("Instruments")).to_contain_text(re.compile(r"Speed\s*0\.[1-7]\d m/s"))
-        cockpit.button("Stop").click()
-        cockpit.shows("Stopped")
-        cockpit.page.close()
+        ui = visit(console.url)
+        expect(ui.header).to_contain_text("Simulated")
+        ui.make_ready()
+        ui.button("Arm").click()
+        ui.shows("Armed")
+        ui.keys.down("w")
+        expect(ui.region("Instruments")).to_contain_text(re.compile(r"Speed\s*0\.[1-7]\d m/s"))
+        ui.button("Stop").click()
+        ui.shows("Stopped")
+        ui.page.close()
 
 
-def test_a_watcher_cannot_fly_but_can_stop(cockpit, visit, url, tank):
+def test_a_watcher_cannot_fly_but_can_stop(ui, visit, url, tank):
     watcher = visit(url)
     expect(watcher.header).to_contain_text("Another page is flying")
     watcher.keys.press("g")
     expect(watcher.alert("Refused")).to_contain_text("Another page is flying")
     assert tank.state == "idle"
-    cockpit.make_ready()
-    cockpit.press("g", "Armed")
-    cockpit.keys.down("w")
+    ui.make_ready()
+    ui.press("g", "Armed")
+    ui.keys.down("w")
     swims(tank)
     watcher.button("Stop").click()
-    stops(cockpit, tank)
+    stops(ui, tank)
 
 
-def test_it_arms_only_with_the_throttle_at_zero(cockpit, tank):
-    cockpit.keys.down("w")
-    cockpit.button("Arm").click()
-    expect(cockpit.alert("Refused")).to_contain_text("throttle must be at zero")
+def test_it_arms_only_with_the_throttle_at_zero(ui, tank):
+    ui.keys.down("w")
+    ui.button("Arm").click()
+    expect(ui.alert("Refused")).to_contain_text("throttle must be at zero")
     stays_off(tank)
-    cockpit.keys.up("w")
-    expect(cockpit.alert("Refused")).to_be_hidden()  # It has no timer.
-    cockpit.press("g", "Armed")
+    ui.keys.up("w")
+    expect(ui.alert("Refused")).to_be_hidden()  # It has no timer.
+    ui.press("g", "Armed")
 
 
-def test_a_heading_hold_turns_the_robot(cockpit, tank):
-    cockpit.press("g", "Armed")
-    target = cockpit.page.get_by_label("Heading target")
+def test_a_heading_hold_turns_the_robot(ui, tank):
+    ui.press("g", "Armed")
+    target = ui.page.get_by_label("Heading target")
     target.fill(str(round(heading_deg(tank) - 120) % 360))
     target.press("Enter")
-    cockpit.keys.down("w")
-    expect(cockpit.button("Heading hold")).to_contain_text(re.compile(r"On\s*$"))
+    ui.keys.down("w")
+    expect(ui.button("Heading hold")).to_contain_text(re.compile(r"On\s*$"))
     turns(tank, -40)
-    cockpit.keys.press("j")
-    expect(cockpit.button("Heading hold")).to_contain_text("Off")
+    ui.keys.press("j")
+    expect(ui.button("Heading hold")).to_contain_text("Off")
 
 
 def test_after_a_leak_each_input_has_one_way_to_the_rescue(visit, tmp_path):
     leaking = Tank(speed=2, fault=[{"t_s": 0, "kind": "leak"}])
     with leaking as tank, Console(*tank.options, cwd=tmp_path) as console:
-        cockpit = visit(console.url, has_touch=True)
-        page, card = cockpit.page, cockpit.alert("A leak probe is wet")
-        cockpit.is_flying()
-        cockpit.shows("Fault")
+        ui = visit(console.url, has_touch=True)
+        page, card = ui.page, ui.alert("A leak probe is wet")
+        ui.is_flying()
+        ui.shows("Fault")
         for width, height in (768, 950), (390, 664), (844, 390), (1024, 700), (1280, 800):
             page.set_viewport_size({"width": width, "height": height})
             sticks = page.get_by_role("img", name="stick").all()
-            for part in card, cockpit.button("Rescue"), cockpit.button("Stop"), *sticks:
+            for part in card, ui.button("Rescue"), ui.button("Stop"), *sticks:
                 expect(part).to_be_in_viewport(ratio=0.99)
                 assert part.evaluate(IS_ON_TOP), (width, part)
 
-        cockpit.gamepad.plug()
+        ui.gamepad.plug()
         for press, name in (
-            (lambda: cockpit.keys.press("r"), "Rescue (R)"),
-            (lambda: cockpit.gamepad.press(LT), "Rescue (LT)"),
-            (cockpit.button("Rescue").tap, "Rescue"),
+            (lambda: ui.keys.press("r"), "Rescue (R)"),
+            (lambda: ui.gamepad.press(LT), "Rescue (LT)"),
+            (ui.button("Rescue").tap, "Rescue"),
         ):
             press()
-            expect(cockpit.header).to_contain_text(f"press {name} and confirm")
-            expect(cockpit.button("Rescue")).to_contain_text("Confirm")
+            expect(ui.header).to_contain_text(f"press {name} and confirm")
+            expect(ui.button("Rescue")).to_contain_text("Confirm")
             stays_off(tank)
             press()
-            cockpit.shows("Armed")
-            cockpit.keys.press("z")
+            ui.shows("Armed")
+            ui.keys.press("z")
             until(tank.is_driving)
-            cockpit.press("x", "Idle")
+            ui.press("x", "Idle")
             comes_to_rest(tank)
 
-        cockpit.keys.press("g")
-        expect(cockpit.alert("Refused")).to_contain_text("press Rescue")
-        cockpit.keys.press("r")
-        cockpit.press("Space", "Stopped")
-        cockpit.keys.press("r")
-        expect(cockpit.alert("Refused")).to_contain_text("press Clear first")
-        cockpit.button("Save as scenario").click()
-        expect(cockpit.alert("in your downloads")).to_contain_text("leaves out a fault: leak")
+        ui.keys.press("g")
+        expect(ui.alert("Refused")).to_contain_text("press Rescue")
+        ui.keys.press("r")
+        ui.press("Space", "Stopped")
+        ui.keys.press("r")
+        expect(ui.alert("Refused")).to_contain_text("press Clear first")
+        ui.button("Save as scenario").click()
+        expect(ui.alert("in your downloads")).to_contain_text("leaves out a fault: leak")
         page.close()
 
 
@@ -225,35 +225,35 @@ def test_it_outlives_one_simulator_and_flies_the_next(visit, tmp_path):
     robot.write_text("vertebrae = 4")
 
     def fly():
-        cockpit.make_ready()
-        cockpit.press("g", "Armed")
-        cockpit.keys.down("w")
+        ui.make_ready()
+        ui.press("g", "Armed")
+        ui.keys.down("w")
         expect(instruments).to_contain_text(re.compile(r"Speed\s*0\.(0[3-9]|[1-7]\d) m/s"))
 
     with (
         PtySimulator(port, "--robot", robot) as first,
         Console("--port", port, cwd=tmp_path) as console,
     ):
-        cockpit = visit(console.url)
-        instruments = cockpit.region("Instruments")
+        ui = visit(console.url)
+        instruments = ui.region("Instruments")
         fly()
         expect(instruments).not_to_contain_text(" old")
         first.end(signal.SIGKILL)
-        expect(cockpit.alert("Link lost")).to_be_visible()
+        expect(ui.alert("Link lost")).to_be_visible()
         expect(instruments).to_contain_text(re.compile(r"Depth\s*[\d.]+ s old"))
 
         with PtySimulator(port, "--robot", robot, "--out", "second") as second:
-            cockpit.keys.press("c")  # refused, if there is no link yet
-            expect(cockpit.alert("Link lost")).to_be_hidden()
-            cockpit.is_flying()
-            assert cockpit.alert("link").count() == 0
-            cockpit.shows("Idle")  # though the throttle's key is still down
-            cockpit.keys.up("w")
+            ui.keys.press("c")  # refused, if there is no link yet
+            expect(ui.alert("Link lost")).to_be_hidden()
+            ui.is_flying()
+            assert ui.alert("link").count() == 0
+            ui.shows("Idle")  # though the throttle's key is still down
+            ui.keys.up("w")
             fly()
             second.end()
-            expect(cockpit.alert("Link lost")).to_be_visible()
+            expect(ui.alert("Link lost")).to_be_visible()
             assert second.wait() == 0
-        cockpit.page.close()
+        ui.page.close()
     summary = json.loads((tmp_path / "second/summary.json").read_text())
     assert (summary["final_state"], summary["faults"]) == ("armed", [])
     assert summary["distance_m"] > 0.01

@@ -17,58 +17,58 @@ def frequency_hz(tank):
     return round(sent(tank, "OperatorGait")["frequency"], 3)
 
 
-def test_space_stops_whatever_has_the_focus(cockpit, tank):
-    page = cockpit.page
+def test_space_stops_whatever_has_the_focus(ui, tank):
+    page = ui.page
     note = page.get_by_role("textbox", name="Note")
     for attend, keys in (
-        (cockpit.button("Arm").focus, ["Space"]),
+        (ui.button("Arm").focus, ["Space"]),
         (page.get_by_role("slider", name="Amplitude").focus, ["Space"]),
         (page.get_by_label("Depth target").click, ["Space"]),
         (note.click, ["Control", "Space"]),
         (note.click, ["Space", "Space"]),  # held, so that it repeats
-        (cockpit.button("Help").click, ["Space"]),
+        (ui.button("Help").click, ["Space"]),
     ):
-        cockpit.keys.press("Escape")
-        cockpit.make_ready()
-        cockpit.press("g", "Armed")
-        cockpit.keys.press("z")
+        ui.keys.press("Escape")
+        ui.make_ready()
+        ui.press("g", "Armed")
+        ui.keys.press("z")
         until(tank.is_driving)
         attend()
-        for act in (cockpit.keys.down, cockpit.keys.up):
+        for act in (ui.keys.down, ui.keys.up):
             list(map(act, keys))
         comes_to_rest(tank)
         assert tank.state == "estop"
-        cockpit.shows("Stopped")
-    expect(cockpit.region("Keys and buttons")).to_be_visible()
+        ui.shows("Stopped")
+    expect(ui.region("Keys and buttons")).to_be_visible()
 
 
-def test_typing_neither_stops_nor_flies_and_no_target_is_lost(cockpit, visit, url, tank):
-    page, watcher = cockpit.page, visit(url)
+def test_typing_neither_stops_nor_flies_and_no_target_is_lost(ui, visit, url, tank):
+    page, watcher = ui.page, visit(url)
     depth, heading = page.get_by_label("Depth target"), page.get_by_label("Heading target")
     depth.click()
-    cockpit.keys.type("2,5 m")
-    cockpit.button("Arm").click()
-    cockpit.shows("Armed")
-    cockpit.keys.press("k")
+    ui.keys.type("2,5 m")
+    ui.button("Arm").click()
+    ui.shows("Armed")
+    ui.keys.press("k")
     until(lambda: sent(tank, "OperatorSteering")["depth"] == pytest.approx(2.5))
 
-    cockpit.keys.down("w")
+    ui.keys.down("w")
     depth.click()
-    cockpit.keys.down("w")  # It repeats.
-    cockpit.keys.type("12,5")
+    ui.keys.down("w")  # It repeats.
+    ui.keys.type("12,5")
     heading.click()
-    cockpit.keys.type("90 deg")
-    cockpit.button("Heading hold").click()
+    ui.keys.type("90 deg")
+    ui.button("Heading hold").click()
     until(lambda: sent(tank, "OperatorSteering")["heading"] == 90)
     depth.click()
-    cockpit.keys.type("7")
-    cockpit.keys.press("Escape")
+    ui.keys.type("7")
+    ui.keys.press("Escape")
     expect(depth).to_have_value("12.50")
     depth.fill("1,2,5")
     depth.press("Enter")
-    expect(cockpit.alert("Refused")).to_contain_text("depth in metres")
+    expect(ui.alert("Refused")).to_contain_text("depth in metres")
 
-    for who, field in (watcher, "Add a signal"), (cockpit, "Add a signal"), (cockpit, "Note"):
+    for who, field in (watcher, "Add a signal"), (ui, "Add a signal"), (ui, "Note"):
         who.page.get_by_label(field, exact=True).press_sequentially(" x h r z s 1")
         expect(who.button("Stop")).to_contain_text("Ctrl + space")
     lasts(tank, lambda: True, 0.3)
@@ -76,52 +76,52 @@ def test_typing_neither_stops_nor_flies_and_no_target_is_lost(cockpit, visit, ur
     assert (tank.state, frequency_hz(tank)) == ("armed", 0.5)
     assert (steering["holds_heading"], steering["depth"]) == (1, pytest.approx(12.5))
 
-    cockpit.keys.up("w")
+    ui.keys.up("w")
     for hold in ("Heading hold", "Depth hold"):
-        expect(cockpit.button(hold)).to_contain_text("Waiting")
+        expect(ui.button(hold)).to_contain_text("Waiting")
 
 
-def test_a_cruise_needs_no_finger_and_ends_with_a_pull_or_a_disarm(cockpit, tank):
-    keys, cruise = cockpit.keys, cockpit.button("Cruise control")
+def test_a_cruise_needs_no_finger_and_ends_with_a_pull_or_a_disarm(ui, tank):
+    keys, cruise = ui.keys, ui.button("Cruise control")
     keys.press("z")
-    expect(cockpit.alert("Refused")).to_contain_text("Arm the robot")
-    cockpit.press("g", "Armed")
+    expect(ui.alert("Refused")).to_contain_text("Arm the robot")
+    ui.press("g", "Armed")
     assert frequency_hz(tank) == 0
     keys.down("w")
     keys.press("z")
     keys.up("w")
     keys.press("-")
     lasts(tank, lambda: frequency_hz(tank) == 0.45, 0.5)
-    expect(cockpit.page.get_by_label("Cruise throttle")).to_have_value("90")
+    expect(ui.page.get_by_label("Cruise throttle")).to_have_value("90")
 
     keys.press("j")
     until(lambda: sent(tank, "OperatorSteering")["holds_heading"])
     target_deg = sent(tank, "OperatorSteering")["heading"]
-    box = cockpit.page.get_by_role("img", name="Throttle and turn stick").bounding_box()
-    cockpit.page.mouse.move(box["x"] + box["width"] / 2 + 12, box["y"] + 6)
-    cockpit.page.mouse.down()
+    box = ui.page.get_by_role("img", name="Throttle and turn stick").bounding_box()
+    ui.page.mouse.move(box["x"] + box["width"] / 2 + 12, box["y"] + 6)
+    ui.page.mouse.down()
     lasts(tank, lambda: frequency_hz(tank) == 0.5)
-    cockpit.page.mouse.up()
+    ui.page.mouse.up()
     assert sent(tank, "OperatorSteering")["heading"] == target_deg
-    expect(cockpit.region("Track")).to_contain_text(re.compile(r"swum\s*(?!0\.0)[\d.]+ m"))
+    expect(ui.region("Track")).to_contain_text(re.compile(r"swum\s*(?!0\.0)[\d.]+ m"))
 
     keys.press("s")
     expect(cruise).to_contain_text("Off")
     until(lambda: frequency_hz(tank) == 0)
     cruise.click()
     until(lambda: frequency_hz(tank) == 0.25)
-    cockpit.press("x", "Idle")
-    cockpit.press("g", "Armed")
+    ui.press("x", "Idle")
+    ui.press("g", "Armed")
     assert frequency_hz(tank) == 0
 
 
-def test_a_worn_gamepad_flies_and_any_gamepad_stops(cockpit, tank):
-    worn, second = cockpit.gamepad, Gamepad(cockpit.page, 1)
+def test_a_worn_gamepad_flies_and_any_gamepad_stops(ui, tank):
+    worn, second = ui.gamepad, Gamepad(ui.page, 1)
     worn.push(starboard=0.14, roll=0.4)
     worn.plug()
-    expect(cockpit.alert("off centre")).to_contain_text("gamepad's roll is")
+    expect(ui.alert("off centre")).to_contain_text("gamepad's roll is")
     worn.press(START)
-    cockpit.shows("Armed")
+    ui.shows("Armed")
     worn.push(ahead=1, starboard=0.14, roll=0.4)
     worn.press(RT)
     worn.push(starboard=0.14, roll=0.4)
@@ -131,26 +131,26 @@ def test_a_worn_gamepad_flies_and_any_gamepad_stops(cockpit, tank):
 
     second.plug()
     second.press(A)
-    expect(cockpit.alert("Another gamepad")).to_be_visible()
+    expect(ui.alert("Another gamepad")).to_be_visible()
     second.press(B)
-    cockpit.shows("Stopped")
-    cockpit.make_ready()
+    ui.shows("Stopped")
+    ui.make_ready()
     second.press(START)  # At rest it takes over, and that is all that this press does.
-    expect(cockpit.alert("off centre")).to_be_hidden()
+    expect(ui.alert("off centre")).to_be_hidden()
     assert tank.state == "idle"
     second.press(START)
-    cockpit.shows("Armed")
+    ui.shows("Armed")
 
 
 @pytest.mark.parametrize("has_touch", [False, True])
 def test_a_double_press_acts_once_and_homing_again_takes_a_second_thought(
     visit, url, tank, has_touch
 ):
-    cockpit = visit(url, has_touch=has_touch)
-    screen = cockpit.page.context.new_cdp_session(cockpit.page)
+    ui = visit(url, has_touch=has_touch)
+    screen = ui.page.context.new_cdp_session(ui.page)
 
     def twice(name):
-        button = cockpit.button(name)
+        button = ui.button(name)
         if not has_touch:
             return button.dblclick(delay=80)
         expect(button).to_be_visible()
@@ -160,24 +160,24 @@ def test_a_double_press_acts_once_and_homing_again_takes_a_second_thought(
         for i, (phase, points) in enumerate([("touchStart", [middle]), ("touchEnd", [])] * 2):
             touch = {"type": phase, "touchPoints": points, "timestamp": start_s + 0.06 * i}
             screen.send("Input.dispatchTouchEvent", touch)
-            cockpit.page.wait_for_timeout(60)
+            ui.page.wait_for_timeout(60)
 
-    cockpit.make_ready()
+    ui.make_ready()
     twice("Home")
-    expect(cockpit.alert("homed already")).to_be_visible()
+    expect(ui.alert("homed already")).to_be_visible()
     stays_off(tank)
     twice("Hand over")
-    expect(cockpit.header).to_contain_text("Nobody is flying")
-    cockpit.keys.press("g")
-    expect(cockpit.alert("Take control first")).to_be_visible()
+    expect(ui.header).to_contain_text("Nobody is flying")
+    ui.keys.press("g")
+    expect(ui.alert("Take control first")).to_be_visible()
     lasts(tank, lambda: True, 0.5)
     twice("Take control")
-    cockpit.is_flying()
-    assert cockpit.alert("Take control first").is_hidden()
-    cockpit.page.get_by_role("textbox", name="Note").fill(text := f"once, by touch: {has_touch}")
+    ui.is_flying()
+    assert ui.alert("Take control first").is_hidden()
+    ui.page.get_by_role("textbox", name="Note").fill(text := f"once, by touch: {has_touch}")
     twice("Add note")
-    cockpit.keys.press("h")
+    ui.keys.press("h")
     stays_off(tank)
-    cockpit.is_flying()
-    expect(cockpit.region("Log").get_by_text(text)).to_have_count(1)
+    ui.is_flying()
+    expect(ui.region("Log").get_by_text(text)).to_have_count(1)
     assert tank.state == "idle"

@@ -16,28 +16,28 @@ from support.pool import CRUISE
 pytestmark = pytest.mark.piloted
 
 
-def test_a_note_stays_text_and_its_letters_fly_nothing(cockpit, tank):
+def test_a_note_stays_text_and_its_letters_fly_nothing(ui, tank):
     text = "<img/src=x/onerror=alert(1)><b>gwg</b>&amp;"
-    cockpit.page.get_by_role("textbox", name="Note").press_sequentially(text)
-    cockpit.keys.press("Enter")
-    expect(cockpit.region("Log").get_by_role("listitem").first).to_contain_text(text)
+    ui.page.get_by_role("textbox", name="Note").press_sequentially(text)
+    ui.keys.press("Enter")
+    expect(ui.region("Log").get_by_role("listitem").first).to_contain_text(text)
     assert tank.state == "idle"
-    cockpit.keys.press("m")
-    expect(cockpit.region("Log")).to_contain_text("Mark 1")
+    ui.keys.press("m")
+    expect(ui.region("Log")).to_contain_text("Mark 1")
 
 
-def test_a_plot_can_be_added_and_removed(cockpit, tank):
-    cockpit.page.get_by_role("searchbox", name="Add a signal").fill("battery voltage")
-    cockpit.keys.press("Enter")
-    plot = cockpit.page.get_by_role("figure").filter(has_text="Voltage")
+def test_a_plot_can_be_added_and_removed(ui, tank):
+    ui.page.get_by_role("searchbox", name="Add a signal").fill("battery voltage")
+    ui.keys.press("Enter")
+    plot = ui.page.get_by_role("figure").filter(has_text="Voltage")
     shown_v = until(lambda: re.search(r"([\d.]+) V", plot.inner_text()))[1]
     assert float(shown_v) == pytest.approx(tank.world.swimmer.battery.volts, abs=0.5)
     plot.get_by_role("button", name="Remove").click()
     expect(plot).to_have_count(0)
 
 
-def test_a_motor_is_found_by_any_of_its_names_and_a_reload_keeps_its_plot(cockpit):
-    page = cockpit.page
+def test_a_motor_is_found_by_any_of_its_names_and_a_reload_keeps_its_plot(ui):
+    page = ui.page
     search = page.get_by_role("searchbox", name="Add a signal")
     found = page.get_by_role("group", name="Signals").get_by_role("button")
     for name in ("v03.q1", "V3 Q1", "vertebra 3 motor 1", "motor 1 of vertebra 03"):
@@ -46,26 +46,26 @@ def test_a_motor_is_found_by_any_of_its_names_and_a_reload_keeps_its_plot(cockpi
         expect(found).to_have_count(6)
     search.press("Enter")
     page.get_by_role("button", name="Remove Speed").click()
-    cockpit.button("10 s").click()
+    ui.button("10 s").click()
     page.reload()
     expect(page.get_by_role("figure")).to_contain_text(["Depth", "Current", "v03.q1"])
     expect(page.get_by_role("figure")).to_have_count(3)
-    cockpit.make_ready()
-    cockpit.press("g", "Armed")
+    ui.make_ready()
+    ui.press("g", "Armed")
     expect(page.get_by_role("figure").last).to_contain_text(re.compile(r"°\s*set \D?[\d.]+°"))
-    expect(cockpit.button("10 s")).to_have_attribute("aria-pressed", "true")
+    expect(ui.button("10 s")).to_have_attribute("aria-pressed", "true")
 
 
-def test_a_preset_and_a_slider_are_saved_in_the_scenario(cockpit, tank):
-    cockpit.button("Gentle").click()
-    cockpit.page.get_by_role("slider", name="Amplitude").fill("12.5")
-    cockpit.press("g", "Armed")
-    cockpit.keys.down("w")
+def test_a_preset_and_a_slider_are_saved_in_the_scenario(ui, tank):
+    ui.button("Gentle").click()
+    ui.page.get_by_role("slider", name="Amplitude").fill("12.5")
+    ui.press("g", "Armed")
+    ui.keys.down("w")
     swims(tank)
-    cockpit.press("x", "Idle")
-    with cockpit.page.expect_download() as download:
-        cockpit.button("Save as scenario").click()
-        expect(cockpit.page.get_by_role("alert").last).to_contain_text("in your downloads")
+    ui.press("x", "Idle")
+    with ui.page.expect_download() as download:
+        ui.button("Save as scenario").click()
+        expect(ui.page.get_by_role("alert").last).to_contain_text("in your downloads")
     scenario = load_scenario(download.value.path())
     assert scenario.robot.vertebrae == 4
     commands = scenario.at
@@ -81,23 +81,23 @@ def test_a_replay_scrubs_and_plays(visit, tmp_path):
     notes = [{"t_s": 5.5, "text": "still well"}, {"t_s": 30, "text": "the tether snagged"}]
     (tmp_path / "run/notes.toml").write_text(tomli_w.dumps({"note": notes}))
     with Console("--replay", "run", cwd=tmp_path) as console:
-        cockpit = visit(console.url)
-        cockpit.region("Log").get_by_role("button", name="the tether snagged").click()
-        leak = cockpit.alert("A leak probe is wet")
+        ui = visit(console.url)
+        ui.region("Log").get_by_role("button", name="the tether snagged").click()
+        leak = ui.alert("A leak probe is wet")
         for name, state in (("Arm", "Armed"), ("Leak", "Fault"), ("still well", "Armed")):
-            row = cockpit.region("Log").get_by_role("listitem").filter(has_text=name).first
+            row = ui.region("Log").get_by_role("listitem").filter(has_text=name).first
             row.get_by_role("button").click()
-            cockpit.shows(state)
+            ui.shows(state)
             expect(row).to_have_attribute("aria-current", "true")
-        expect(cockpit.region("Replay")).to_contain_text("02.50 /")
-        cockpit.page.get_by_role("slider", name="Time").fill("5")
-        cockpit.shows("Fault")
+        expect(ui.region("Replay")).to_contain_text("02.50 /")
+        ui.page.get_by_role("slider", name="Time").fill("5")
+        ui.shows("Fault")
         expect(leak).to_be_visible()
-        cockpit.keys.press("ArrowLeft")
-        cockpit.press("ArrowLeft", "Armed")
+        ui.keys.press("ArrowLeft")
+        ui.press("ArrowLeft", "Armed")
         expect(leak).to_be_hidden()
-        expect(cockpit.region("Replay")).to_contain_text("0.50 Hz")
-        expect(cockpit.button("Arm")).to_be_hidden()
-        cockpit.button("Play").click()
-        cockpit.shows("Fault")
-        cockpit.page.close()
+        expect(ui.region("Replay")).to_contain_text("0.50 Hz")
+        expect(ui.button("Arm")).to_be_hidden()
+        ui.button("Play").click()
+        ui.shows("Fault")
+        ui.page.close()

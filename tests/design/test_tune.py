@@ -8,7 +8,7 @@ import pytest
 
 import eelbot
 from eelbot import EelError, load_robot
-from eelbot.console.presets import read_preset
+from eelbot.console.piloting.presets import read_preset
 from eelbot.design.studies.search import GAIT, PROOF_S, Goal, proven_best, search
 from eelbot.design.studies.study import search_key
 from support.shell import eel, eel_here, one_line

@@ -13,9 +13,9 @@ from urllib.request import urlopen
 import can
 import pytest
 import typer
+from console.cockpit import PtySimulator
 
 import eelbot
-from console.cockpit import PtySimulator
 from docs.pages import PAGES, blocks, eel_commands, name_of, shell_lines
 from eelbot import cli
 from eelbot.design.studies import search

@@ -11,7 +11,7 @@ import numpy as np
 
 from eelbot import load_robot, simulate
 from eelbot.analysis import analyse
-from eelbot.console.replay_room import ReplayRoom
+from eelbot.console.session.replay import ReplaySession
 from eelbot.logs import to_candump
 from eelbot.logs.reading import Log
 from eelbot.protocol.choices import BUS, FAULT, STATE
@@ -61,7 +61,7 @@ def misses(scenario, robot):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "bare.log"
         path.write_text(to_candump(run.frames))
-        analysis, replay = analyse(Log(path)), ReplayRoom(Log(path), None, {}, (None, None), id)
+        analysis, replay = analyse(Log(path)), ReplaySession(Log(path), None, {}, (None, None), id)
     injected, report = scenario.get("fault", []), analysis.summary
     evidence = Evidence(run.frames, load_robot(robot), scenario["duration_s"])
     shown = [(fault, signs) for fault in injected if (signs := evidence.of(fault))]

@@ -43,7 +43,7 @@ def open_socket(url, **options):
     return connect(f"ws://{parts.netloc}/socket?{parts.query}", **options)
 
 
-class Visitor(contextlib.AbstractContextManager):
+class SocketClient(contextlib.AbstractContextManager):
     """It keeps looking. While `axes` is a dict, it sends that as its heartbeat."""
 
     def __init__(self, url, t_s=None):
@@ -65,7 +65,7 @@ class Visitor(contextlib.AbstractContextManager):
 
     @property
     def is_pilot(self):
-        return self.view["helm"]["pilot"] == self.latest["hello"]["you"]
+        return self.view["control"]["pilot"] == self.latest["hello"]["you"]
 
     def send(self, type, **fields):
         if type in ("sticks", "act", "hold"):
@@ -85,7 +85,9 @@ class Visitor(contextlib.AbstractContextManager):
         self.send("sticks", axes=axes, gait=CRUISE)
 
     def take(self, **axes):
-        until(lambda: self.is_pilot or not any(self.view["helm"][k] for k in ("obstacle", "pilot")))
+        until(
+            lambda: self.is_pilot or not any(self.view["control"][k] for k in ("obstacle", "pilot"))
+        )
         self.send("take")
         self.steer(**axes)
         until(lambda: self.is_pilot)

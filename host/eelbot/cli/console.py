@@ -34,11 +34,11 @@ from .progress import progress
 if TYPE_CHECKING:
     import threading
 
+    from eelbot.console.auth import Listener
     from eelbot.console.camera import Cameras
-    from eelbot.console.door import Door
-    from eelbot.console.replay_room import Span
-    from eelbot.console.room import Room
-    from eelbot.console.tether import Tether
+    from eelbot.console.reconnect import RobotConnection
+    from eelbot.console.session.base import ConsoleSession
+    from eelbot.console.session.replay import Span
     from eelbot.logs.run_folder import Destination
     from eelbot.model.robot import Robot
 
@@ -93,10 +93,10 @@ def console(
     if camera is not None:
         _check_camera(camera)
 
+    from eelbot.console.auth import Listener
     from eelbot.console.camera import Cameras
-    from eelbot.console.door import Door
-    from eelbot.console.live_room import LiveRoom
-    from eelbot.console.presets import read_preset
+    from eelbot.console.piloting.presets import read_preset
+    from eelbot.console.session.live import LiveSession
     from eelbot.logs.run_folder import Destination
     from eelbot.model.robot import load_robot
     from eelbot.model.scenario import robot_beside
@@ -111,19 +111,28 @@ def console(
     mode = "replay" if log_path else "live" if where else "simulated"
     hello = {"mode": mode, "camera": cameras.shown}
     with destination, ExitStack() as stack:
-        door = Door(listen)
-        stack.enter_context(door.socket)
+        listener = Listener(listen)
+        stack.enter_context(listener.socket)
         if log_path:
-            room = _replay(log_path, robot, hello, (start_s, end_s))
-            _serve(room, door, cameras, stack.enter_context(stop_signals()), no_browser, as_json)
+            session = _replay(log_path, robot, hello, (start_s, end_s))
+            _serve(
+                session, listener, cameras, stack.enter_context(stop_signals()), no_browser, as_json
+            )
             if as_json:
-                print(json.dumps({"log": str(room.log_path())}))
+                print(json.dumps({"log": str(session.log_path())}))
             return
-        tether = _tether(stack, where, robot, scenario_file, destination)
+        connection = _connection(stack, where, robot, scenario_file, destination)
         stop = stack.enter_context(stop_signals())
-        with closing(tether):
-            _serve(LiveRoom(tether, hello, presets), door, cameras, stop, no_browser, as_json)
-        _finish(tether, as_json)
+        with closing(connection):
+            _serve(
+                LiveSession(connection, hello, presets),
+                listener,
+                cameras,
+                stop,
+                no_browser,
+                as_json,
+            )
+        _finish(connection, as_json)
 
 
 def _check_camera(camera: str) -> None:
@@ -136,8 +145,10 @@ def _check_camera(camera: str) -> None:
     raise InputError(f"--camera {camera}: a browser shows only http:// and https:// streams")
 
 
-def _replay(path: Path, robot: "Robot | None", hello: dict[str, Any], span_s: "Span") -> "Room":
-    from eelbot.console.replay_room import ReplayRoom
+def _replay(
+    path: Path, robot: "Robot | None", hello: dict[str, Any], span_s: "Span"
+) -> "ConsoleSession":
+    from eelbot.console.session.replay import ReplaySession
     from eelbot.logs.reading import Log
     from eelbot.model.robot import load_robot
 
@@ -145,23 +156,23 @@ def _replay(path: Path, robot: "Robot | None", hello: dict[str, Any], span_s: "S
     if not robot and (own := log.robot_file()):
         robot = load_robot(own)
     with progress("Reading", 1) as show_share:
-        room = ReplayRoom(log, robot, hello, span_s, show_share)
-    if room.doubt:
-        warn(f"{log.path}: {room.doubt}")
-    return room
+        session = ReplaySession(log, robot, hello, span_s, show_share)
+    if session.doubt:
+        warn(f"{log.path}: {session.doubt}")
+    return session
 
 
-def _tether(
+def _connection(
     stack: ExitStack,
     where: Address,
     robot: "Robot | None",
     scenario_file: Path | None,
     destination: "Destination",
-) -> "Tether":
-    from eelbot.console.tether import Tether
+) -> "RobotConnection":
+    from eelbot.console.reconnect import RobotConnection
 
     if where:
-        return Tether(lambda: where.open(robot), robot, destination, {"simulated": False})
+        return RobotConnection(lambda: where.open(robot), robot, destination, {"simulated": False})
 
     from eelbot.live.simulated import SimulatedRobot
     from eelbot.model.robot import load_robot
@@ -173,12 +184,12 @@ def _tether(
     scenario = load_scenario(scenario_file or {"duration_s": 1}, robot)
     compile_once()
     simulated = stack.enter_context(closing(SimulatedRobot(robot, scenario)))
-    return Tether(simulated.open_wire, robot, destination, {"simulated": True})
+    return RobotConnection(simulated.open_wire, robot, destination, {"simulated": True})
 
 
 def _serve(
-    room: "Room",
-    door: "Door",
+    session: "ConsoleSession",
+    listener: "Listener",
     cameras: "Cameras",
     stop: "threading.Event",
     no_browser: bool,
@@ -188,35 +199,35 @@ def _serve(
 
     def announce() -> None:
         if not as_json:
-            print(door.url, flush=True)
-        tell(f"The console is at {door.url}; Ctrl-C ends it")
-        if not door.is_loopback:
+            print(listener.url, flush=True)
+        tell(f"The console is at {listener.url}; Ctrl-C ends it")
+        if not listener.is_loopback:
             warn("it is open to the network, unencrypted: whoever has the token can pilot")
         if not no_browser:
-            open_in_browser(door.url)
+            open_in_browser(listener.url)
 
     sys.setswitchinterval(_SWITCH_S)
     gc.freeze()  # Walking all that has been loaded would hold the pilot up for a tenth of a second.
     gc.set_threshold(700)  # Python's own: small collections, and no garbage left lying.
-    serve(room, door, cameras, stop, announce)
+    serve(session, listener, cameras, stop, announce)
 
 
-def _finish(tether: "Tether", as_json: bool) -> None:
-    from eelbot.console.saving import save_scenario
+def _finish(connection: "RobotConnection", as_json: bool) -> None:
+    from eelbot.console.scenario_export import save_scenario
 
-    if not ((folder := tether.folder) and tether.robot):
-        raise EelError(f"{tether.name}: the robot was never heard, so nothing was recorded")
-    if not tether.was_heard_last:
+    if not ((folder := connection.folder) and connection.robot):
+        raise EelError(f"{connection.name}: the robot was never heard, so nothing was recorded")
+    if not connection.was_heard_last:
         warn("the link was down at the end, so the robot was not seen at rest")
     if folder.recorder.failure:
         raise folder.recorder.failure
     tell(f"Finishing {folder.path}")
     try:
-        save_scenario(folder.output, tether.robot)
+        save_scenario(folder.output, connection.robot)
     except InputError as error:
         warn(f"no scenario.toml: {error}")
     try:
-        summary = folder.finish(tether.robot, {"lost_frames": tether.lost_frames})
+        summary = folder.finish(connection.robot, {"lost_frames": connection.lost_frames})
     except InputError as error:  # A dive that is too long or too short for a report is still kept.
         raise EelError(f"no report; try eel report: {error}") from None
     with suppress(OSError):  # The terminal may have been closed.

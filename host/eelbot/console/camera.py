@@ -1,4 +1,4 @@
-"""Relay a camera's stream to a page.
+"""CameraRelay a camera's stream to a page.
 
 A browser that fetched it itself would ask for a password in a dialog, which takes the keyboard and
 the mouse from the stop. Nor could it tell that the stream had stalled.
@@ -54,7 +54,7 @@ def _without_login(address: str) -> str:
     return str(URL(address).with_user(None))
 
 
-class Relay:
+class CameraRelay:
     """`tell` gets a state and a text. The page tries again after "lost", but not "refused"."""
 
     def __init__(

@@ -29,7 +29,7 @@ class Axes(_Message):
     roll: _Axis = 0
 
 
-class Gait(_Message):
+class GaitSliders(_Message):
     """At full throttle."""
 
     frequency_hz: float = Field(ge=0, le=_FREQUENCY.maximum)
@@ -43,7 +43,7 @@ class Look(_Message):
     t_s: _Time | None = None  # in a replay
 
 
-class Plot(_Message):
+class PlotRequest(_Message):
     type: Literal["plot"]
     signal: str = Field(max_length=64)
     span_s: float = Field(ge=1, le=LONGEST_PLOT_S)
@@ -73,7 +73,7 @@ class Steer(Piloting):
 
     type: Literal["sticks"]
     axes: Axes
-    gait: Gait
+    gait: GaitSliders
     cruise: _Axis = 0  # the latched throttle, for watchers to see; `axes` includes it
 
 
@@ -88,5 +88,5 @@ class Hold(Piloting):
     target: float | Literal["here", "off"]
 
 
-Message = Look | Plot | Press | Write | Release | Steer | Act | Hold
+Message = Look | PlotRequest | Press | Write | Release | Steer | Act | Hold
 MESSAGE: TypeAdapter[Message] = TypeAdapter(Annotated[Message, Field(discriminator="type")])

@@ -19,15 +19,15 @@ from aiohttp.http import HttpProcessingError
 from eelbot.common.errors import EelError
 from eelbot.model.robot import Robot
 
-from .camera import Cameras, Relay
-from .door import Door
+from .auth import Listener
+from .camera import CameraRelay, Cameras
+from .client import to_text
 from .messages import MOST_BYTES
-from .page import to_text
-from .room import Room
-from .saving import scenario_of
+from .scenario_export import scenario_of
+from .session.base import ConsoleSession
 
 _ASSETS = Path(__file__).with_name("assets")
-_FOLDERS = {"/assets": _ASSETS, "/body": _ASSETS.parents[1] / "report/assets/body"}
+_FOLDERS = {"/assets": _ASSETS, "/body": _ASSETS.parents[1] / "web/report/assets/body"}
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _STEP_S = 0.04
 _PING_S = 10.0
@@ -37,15 +37,19 @@ _Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
 
 def serve(
-    room: Room, door: Door, cameras: Cameras, stop: threading.Event, on_ready: Callable[[], None]
+    session: ConsoleSession,
+    listener: Listener,
+    cameras: Cameras,
+    stop: threading.Event,
+    on_ready: Callable[[], None],
 ) -> None:
     """Until `stop` is set."""
-    asyncio.run(_Server(room, door, cameras).run(stop, on_ready))
+    asyncio.run(_Server(session, listener, cameras).run(stop, on_ready))
 
 
 class _Server:
-    def __init__(self, room: Room, door: Door, cameras: Cameras) -> None:
-        self._room, self._door, self._cameras = room, door, cameras
+    def __init__(self, session: ConsoleSession, listener: Listener, cameras: Cameras) -> None:
+        self._session, self._listener, self._cameras = session, listener, cameras
         self._page = (_ASSETS / "index.html").read_text("utf-8")
         self._files = {
             f"{prefix}/{path.relative_to(folder).as_posix()}": path
@@ -73,13 +77,13 @@ class _Server:
         runner = web.AppRunner(app, access_log=None, logger=_quiet(), shutdown_timeout=_CLOSING_S)
         await runner.setup()
         try:
-            await web.SockSite(runner, self._door.socket).start()
+            await web.SockSite(runner, self._listener.socket).start()
             on_ready()
             while not stop.is_set():
-                await self._room.step()
+                await self._session.step()
                 await asyncio.sleep(_STEP_S - time.monotonic() % _STEP_S)
         finally:
-            self._room.is_closing = True
+            self._session.is_closing = True
             closings = (
                 one.close(code=WSCloseCode.GOING_AWAY, drain=False) for one in self._sockets
             )
@@ -88,7 +92,7 @@ class _Server:
 
     @web.middleware
     async def _guard(self, request: web.Request, handler: _Handler) -> web.StreamResponse:
-        self._door.check(request, needs_token=request.path not in self._files)
+        self._listener.check(request, needs_token=request.path not in self._files)
         return await handler(request)
 
     async def _index(self, _: web.Request) -> web.Response:
@@ -105,7 +109,7 @@ class _Server:
         await socket.prepare(request)
         self._sockets.add(socket)
         try:
-            await self._room.attend(socket)
+            await self._session.attend(socket)
         finally:
             self._sockets.discard(socket)
         return socket
@@ -113,19 +117,19 @@ class _Server:
     async def _camera(self, request: web.Request) -> web.StreamResponse:
         def tell(state: str, text: str) -> None:
             news = {"type": "camera", "attempt": request.query.get("attempt")}
-            for page in self._room.pages:
+            for page in self._session.pages:
                 if str(page.number) == request.query.get("page"):
                     page.send(("camera", state), to_text(news | {"state": state, "text": text}))
 
-        return await Relay(request, self._headers, tell).run(self._cameras)
+        return await CameraRelay(request, self._headers, tell).run(self._cameras)
 
     async def _scenario(self, _: web.Request) -> web.Response:
         """In a process of its own: reading a long log would take the pilot's turn."""
-        if not ((path := self._room.log_path()) and (picture := self._room.picture)):
+        if not ((path := self._session.log_path()) and (telemetry := self._session.telemetry)):
             raise web.HTTPConflict(text="The dive has not begun.")
         async with self._saving:
             try:
-                text = await asyncio.to_thread(_scenario_apart, path, picture.robot)
+                text = await asyncio.to_thread(_scenario_apart, path, telemetry.robot)
             except EelError as error:
                 raise web.HTTPConflict(text=str(error)) from None
         headers = self._headers | {"Content-Disposition": 'attachment; filename="scenario.toml"'}

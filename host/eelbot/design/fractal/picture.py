@@ -8,8 +8,8 @@ import plotly.graph_objects as go
 from plotly.colors import sample_colorscale
 
 from eelbot.sim.physics.spatial import Array
+from eelbot.web.plot_page import Section, plot_page
 
-from ..page import Section, plot_page
 from .robot import Fractal
 from .rules import RULES
 

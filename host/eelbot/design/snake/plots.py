@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from plotly.graph_objects import Figure
 
-from ..page import Section, plot_page
+from eelbot.web.plot_page import Section, plot_page
+
 from .connection import Array, connection
 from .track import SAMPLES, SnakeTrack
 from .words import rows

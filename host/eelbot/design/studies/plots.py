@@ -6,7 +6,8 @@ from typing import Any
 import plotly.graph_objects as go
 from plotly.colors import sample_colorscale
 
-from ..page import Listing, Section, plot_page
+from eelbot.web.plot_page import Listing, Section, plot_page
+
 from .results import best_of, distinct, swum, trouble_of
 from .search import MOST_LOAD, MOST_TRACKING_DEG, Goal, is_within_limits
 from .swim import Row

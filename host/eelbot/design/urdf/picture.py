@@ -7,8 +7,8 @@ import numpy as np
 import plotly.graph_objects as go
 
 from eelbot.sim.physics.spatial import Array
+from eelbot.web.plot_page import Section, plot_page
 
-from ..page import Section, plot_page
 from .model import Box, Model, Mount, Primitive
 
 _RIM_RAD = np.linspace(0, math.tau, 24, endpoint=False)

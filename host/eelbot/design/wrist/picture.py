@@ -8,8 +8,8 @@ import plotly.graph_objects as go
 from scipy.spatial.transform import Rotation
 
 from eelbot.model.robot import Robot
+from eelbot.web.plot_page import Section, plot_page
 
-from ..page import Section, plot_page
 from .pose import JOINTS
 from .reach import Array
 from .words import ASSUMED_LINKAGE, pose_rows

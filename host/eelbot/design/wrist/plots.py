@@ -8,8 +8,8 @@ import plotly.graph_objects as go
 
 from eelbot.model.robot import Robot
 from eelbot.model.robot.kinematics import wrist_ik
+from eelbot.web.plot_page import Section, plot_page
 
-from ..page import Section, plot_page
 from .pose import stops_deg
 from .reach import SINGULARITIES, WIDEST_DEG, Array, condition, edge, jacobian
 from .skin import bend

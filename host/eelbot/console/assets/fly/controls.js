@@ -53,7 +53,7 @@ export function linkControls(session, stop) {
   };
 
   function showSticks() {
-    const pilots = session.isOpen && session.view?.helm.pilot != null && session.view.helm.axes;
+    const pilots = session.isOpen && session.view?.control.pilot != null && session.view.control.axes;
     const axes = seat.isMine ? heartbeat.axes : pilots || CENTRED;
     for (const stick of sticks) stick.show(axes);
   }

@@ -50,7 +50,7 @@ export class Cruise {
 
   show() {
     const { seat, session } = this;
-    const throttle = seat.isMine ? this.throttle : session.isOpen && session.view?.helm.cruise;
+    const throttle = seat.isMine ? this.throttle : session.isOpen && session.view?.control.cruise;
     this.row.show(throttle ? (100 * throttle).toFixed(0) : "", throttle ? "On" : "Off");
   }
 

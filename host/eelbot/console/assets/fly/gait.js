@@ -23,8 +23,8 @@ export class Gait {
   constructor(session, seat) {
     this.seat = seat;
     session.on("dive", (dive) => this.#offer(dive));
-    session.on("view", ({ helm }) => {
-      if (!seat.isMine && helm.pilot !== null && helm.gait && this.values) this.#adopt(helm.gait);
+    session.on("view", ({ control }) => {
+      if (!seat.isMine && control.pilot !== null && control.gait && this.values) this.#adopt(control.gait);
     });
     for (const slider of this.#sliders) {
       slider.oninput = () => {

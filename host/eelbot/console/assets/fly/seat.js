@@ -22,7 +22,7 @@ export class Seat {
 
   constructor(session) {
     this.session = session;
-    session.on("view", ({ helm }) => this.#follow(helm));
+    session.on("view", ({ control }) => this.#follow(control));
     session.on("closed", () => (this.isMine = this.#isLeaving = false));
     byId("take").onclick = () => this.#take();
     byId("release").onclick = () => {
@@ -58,8 +58,8 @@ export class Seat {
     if (this.isMine) return true;
     const { isOpen, view } = this.session;
     if (!isOpen) refuse(NO_SERVER);
-    else if (view?.helm.pilot != null) refuse("Another page is flying. You can still stop.");
-    else refuse(view?.helm.obstacle ?? "You are watching. Press Take control first.");
+    else if (view?.control.pilot != null) refuse("Another page is flying. You can still stop.");
+    else refuse(view?.control.obstacle ?? "You are watching. Press Take control first.");
     return false;
   }
 
@@ -76,15 +76,15 @@ export class Seat {
 
   show() {
     const { isOpen, view } = this.session;
-    let pilot = view?.helm.pilot == null ? "Nobody is flying" : "Another page is flying";
+    let pilot = view?.control.pilot == null ? "Nobody is flying" : "Another page is flying";
     if (this.isMine) pilot = "You are flying";
     if (!isOpen) pilot = "You are not flying";
-    const watchers = isOpen && view ? view.pages - (view.helm.pilot === null ? 0 : 1) : 0;
+    const watchers = isOpen && view ? view.pages - (view.control.pilot === null ? 0 : 1) : 0;
     setText(byId("pilot"), pilot);
     setText(byId("pages"), watchers > 0 ? `${watchers} watching` : "");
     setShown(byId("take"), !this.isMine);
     setShown(byId("release"), this.isMine);
-    byId("take").classList.toggle("next", isOpen && !!view && isFree(view.helm));
+    byId("take").classList.toggle("next", isOpen && !!view && isFree(view.control));
     set(document.body.dataset, "seat", this.isMine ? "pilot" : "watcher");
   }
 
@@ -99,19 +99,19 @@ export class Seat {
     this.#asked_ms = performance.now();
   }
 
-  #follow(helm) {
+  #follow(control) {
     const { you } = this.session.hello;
-    const isNamed = helm.pilot === you;
+    const isNamed = control.pilot === you;
     this.#ownIds.add(you);
     if (!isNamed) this.#isLeaving = false;
     this.isMine = isNamed && !this.#isLeaving;
     if (this.isMine) this.#isWanted = true;
-    if (helm.pilot !== null && !this.#ownIds.has(helm.pilot)) this.#isWanted = false;
+    if (control.pilot !== null && !this.#ownIds.has(control.pilot)) this.#isWanted = false;
 
     this.#checkFocus(); // an arm may have been on its way as the focus went
     if (this.#isAway) {
       this.release("hidden"); // granted just as the tab was hidden
-    } else if (this.#isWanted && isFree(helm)) {
+    } else if (this.#isWanted && isFree(control)) {
       if (performance.now() - this.#asked_ms < ASK_AGAIN_MS) return;
       this.#asked_ms = performance.now();
       this.session.send({ type: "take" });
@@ -119,4 +119,4 @@ export class Seat {
   }
 }
 
-const isFree = (helm) => helm.pilot === null && helm.obstacle === null;
+const isFree = (control) => control.pilot === null && control.obstacle === null;

@@ -32,12 +32,12 @@ export function dismiss() {
 
 export function linkNotices(session) {
   situation = () => {
-    const { helm, link } = session.view ?? {};
+    const { control, link } = session.view ?? {};
     return {
       state: session.robot?.state,
       link: session.isOpen && link?.state,
-      isMine: helm?.pilot === session.hello?.you,
-      seat: `${helm?.pilot} ${helm?.obstacle}`,
+      isMine: control?.pilot === session.hello?.you,
+      seat: `${control?.pilot} ${control?.obstacle}`,
     };
   };
   session.on("notice", ({ level, text }) => {

@@ -38,7 +38,7 @@ function trouble(session) {
   if (!link || link.state === "up") {
     if (session.isReplay || hasFocus() || !session.robot) return null;
     if (session.isUnderWay) return ["The space bar cannot stop the robot", UNFOCUSED, "warning"];
-    const isPilot = session.view.helm.pilot === session.hello.you;
+    const isPilot = session.view.control.pilot === session.hello.you;
     return isPilot ? ["Click this page to fly", "Another window has the keyboard.", "info"] : null;
   }
   const cause = link.cause ? sentence(link.cause) : "";

@@ -61,9 +61,9 @@ function hint(session) {
   if (session.isReplay) return "A recorded dive. Nothing here moves a robot.";
   if (!robot?.state) return "Waiting for the robot to report its state.";
   if (session.isOld(robot)) return "The robot is not being heard. This was its last state.";
-  if (view.helm.pilot === hello.you) return advice(robot);
-  if (view.helm.pilot !== null) return "You are watching. You can still stop the robot.";
-  return view.helm.obstacle ?? "You are watching. Press Take control to fly.";
+  if (view.control.pilot === hello.you) return advice(robot);
+  if (view.control.pilot !== null) return "You are watching. You can still stop the robot.";
+  return view.control.obstacle ?? "You are watching. Press Take control to fly.";
 }
 
 function advice({ state, next, alerts }) {

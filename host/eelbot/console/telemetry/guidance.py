@@ -8,8 +8,8 @@ from eelbot.live.status import STALE_S
 from eelbot.protocol.choices import FAULT, RESULT, STATE
 from eelbot.protocol.frames import HEAD_STATUS, HEAD_WARNINGS, ORDERS
 
-from .messages import LONGEST_PLOT_S
-from .tape import Tape
+from ..messages import LONGEST_PLOT_S
+from ..tape import Tape
 
 _BARS_TO_ARMING = ("leak", "battery_flat", "hull_pressure", "too_deep", "bus2_down")
 # Two legs each for yaw and pitch roughly; then rounds of three legs for each of three axes.

@@ -12,7 +12,7 @@ from eelbot.model.robot.keys import motor_name
 from eelbot.protocol.frames import CRANKS, FRAMES, TRACKING, numbers_of
 from eelbot.protocol.schema import Frame, Signal
 
-from .tape import Tape
+from ..tape import Tape
 
 _BUCKETS = 250  # Each gives its lowest and its highest sample, so that no spike is lost.
 _BOOKKEEPING = ("crc", "counter", "sample")

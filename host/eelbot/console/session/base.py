@@ -13,22 +13,22 @@ from aiohttp import web
 
 from eelbot.logs.trace import most_needed
 
-from .health import in_plain_words
-from .messages import Gait, Look, Message, Plot
-from .page import Page, to_text
-from .picture import Picture
-from .presets import gait_controls
+from ..client import Client, to_text
+from ..messages import GaitSliders, Look, Message, PlotRequest
+from ..piloting.presets import gait_controls
+from ..telemetry.health import in_plain_words
+from ..telemetry.view import Telemetry
 
 _MOST_EVENTS = 1000
 
 
-class Room(ABC):
+class ConsoleSession(ABC):
     _rest_share = 0  # after each answer, of the time that it took
 
-    def __init__(self, hello: dict[str, Any], presets: Mapping[str, Gait]) -> None:
-        self.pages: list[Page] = []
+    def __init__(self, hello: dict[str, Any], presets: Mapping[str, GaitSliders]) -> None:
+        self.pages: list[Client] = []
         self.is_closing = False
-        self.picture: Picture | None = None
+        self.telemetry: Telemetry | None = None
         self._hello, self._presets = hello, presets
         self._numbers = itertools.count(1)
         self._desk = ThreadPoolExecutor(1)
@@ -42,17 +42,17 @@ class Room(ABC):
     def log_path(self) -> Path | None: ...
 
     @abstractmethod
-    def _obey(self, page: Page, message: Message) -> None:
+    def _obey(self, page: Client, message: Message) -> None:
         """Any message but the questions that `_hear` answers."""
 
     @abstractmethod
     def _time_s(self, asked_s: float | None) -> float: ...
 
-    def _on_leaving(self, page: Page) -> None:  # noqa: B027
+    def _on_leaving(self, page: Client) -> None:  # noqa: B027
         pass
 
     async def attend(self, socket: web.WebSocketResponse) -> None:
-        page = Page(next(self._numbers), socket, self._work_out)
+        page = Client(next(self._numbers), socket, self._work_out)
         self.pages.append(page)
         page.send("hello", to_text({"type": "hello", "you": page.number, **self._hello}))
         if self._dive:
@@ -75,16 +75,16 @@ class Room(ABC):
 
         return await asyncio.get_running_loop().run_in_executor(self._desk, work)
 
-    def _begin(self, picture: Picture, facts: dict[str, Any]) -> None:
-        controls = gait_controls(picture.robot, self._presets)
-        self.picture = picture
-        self._dive = to_text({"type": "dive", **picture.fixtures(), **controls, **facts})
+    def _begin(self, telemetry: Telemetry, facts: dict[str, Any]) -> None:
+        controls = gait_controls(telemetry.robot, self._presets)
+        self.telemetry = telemetry
+        self._dive = to_text({"type": "dive", **telemetry.fixtures(), **controls, **facts})
         for page in self.pages:
             page.send("dive", self._dive)
 
-    def _hear(self, page: Page, message: Message) -> None:
-        if isinstance(message, Plot):
-            if self.picture and message.signal not in self.picture.plots:
+    def _hear(self, page: Client, message: Message) -> None:
+        if isinstance(message, PlotRequest):
+            if self.telemetry and message.signal not in self.telemetry.plots:
                 page.tell("refused", f"This robot has no signal {message.signal}.")
             else:
                 page.ask(("plot", message.signal), lambda: self._plot(message))
@@ -97,10 +97,10 @@ class Room(ABC):
 
     def _events(self) -> dict[str, Any]:
         """The sticks have their own display, and would bury the rest."""
-        events = most_needed(self.picture.timeline.events, _MOST_EVENTS) if self.picture else []
+        events = most_needed(self.telemetry.timeline.events, _MOST_EVENTS) if self.telemetry else []
         return {"type": "events", "events": [vars(in_plain_words(event)) for event in events]}
 
-    def _plot(self, asked: Plot) -> dict[str, Any]:
+    def _plot(self, asked: PlotRequest) -> dict[str, Any]:
         shown = {
             "signal": asked.signal,
             "end_s": 0,
@@ -108,10 +108,10 @@ class Room(ABC):
             "t_s": [],
             "values": [],
         }
-        if self.picture and asked.signal in self.picture.plots:
-            shown = self.picture.plots.shown(asked.signal, asked.span_s, self._time_s(asked.t_s))
+        if self.telemetry and asked.signal in self.telemetry.plots:
+            shown = self.telemetry.plots.shown(asked.signal, asked.span_s, self._time_s(asked.t_s))
         return {"type": "plot", **shown}
 
     def _track(self, asked: Look) -> dict[str, Any]:
-        shown = self.picture.track.shown(self._time_s(asked.t_s)) if self.picture else {}
+        shown = self.telemetry.track.shown(self._time_s(asked.t_s)) if self.telemetry else {}
         return {"type": "track", "points": [], "wake": [], **shown}

@@ -23,7 +23,7 @@ def to_text(message: dict[str, Any]) -> str:
     return json.dumps(message, allow_nan=False, separators=(",", ":"))
 
 
-class Page:
+class Client:
     def __init__(
         self,
         number: int,

@@ -9,7 +9,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from analysis.swims import saved, short_swim, swim
 from eelbot.console.camera import Cameras
-from support.console import Console, Visitor, open_socket
+from support.console import Console, SocketClient, open_socket
 from support.shell import eel_here, one_line
 
 
@@ -102,7 +102,7 @@ def test_what_is_not_http_gets_no_traceback(url):
 
 
 def test_each_page_has_its_own_place_in_a_replay_and_commands_nothing(url):
-    with Visitor(url, t_s=0) as early, Visitor(url, t_s=1e6) as late:
+    with SocketClient(url, t_s=0) as early, SocketClient(url, t_s=1e6) as late:
         assert early.robot["state"] != "armed" == late.robot["state"]
         assert late.view["t_s"] == late.latest["dive"]["duration_s"] == pytest.approx(6, abs=0.01)
         assert "This is a replay" in late.refusal("take")
@@ -113,7 +113,7 @@ def test_each_page_has_its_own_place_in_a_replay_and_commands_nothing(url):
 def test_a_part_of_a_log_keeps_the_logs_times(tmp_path):
     log = saved(tmp_path, swim(6, {"t_s": 4, "action": "estop"}).frames)
     options = "--replay", log, "--start", 3, "--end", 5
-    with Console(*options, cwd=tmp_path) as console, Visitor(console.url, t_s=4.1) as page:
+    with Console(*options, cwd=tmp_path) as console, SocketClient(console.url, t_s=4.1) as page:
         assert page.robot["state"] == "estop"
         assert page.latest["dive"]["duration_s"] == pytest.approx(2, abs=0.01)
         assert page.ask("events")["events"][-1]["t_s"] == pytest.approx(4, abs=0.05)

@@ -25,7 +25,7 @@ _RETRY_S = 0.25
 _POLL_S = 0.05
 
 
-class Tether:
+class RobotConnection:
     """A thread connects and reconnects. The first `open_wire` is at once, and may raise."""
 
     def __init__(
@@ -37,7 +37,7 @@ class Tether:
     ) -> None:
         self.tape = Tape(LONGEST_PLOT_S)
         self.clock = LiveClock()
-        self.arrivals: deque[tuple[float, Message]] = deque()  # for the logbook to take
+        self.arrivals: deque[tuple[float, Message]] = deque()  # for the event_log to take
         self._keeping = threading.Lock()
         self.session: Session | None = None  # whenever a wire is open
         self.robot: Robot | None = None  # Like the next two, known from the first contact on.

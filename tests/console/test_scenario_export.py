@@ -10,8 +10,8 @@ import pytest
 from analysis.swims import SMALL, saved, swim
 from eelbot import load_robot, load_scenario, simulate
 from eelbot.common.errors import InputError
-from eelbot.console import saving
-from eelbot.console.saving import scenario_of
+from eelbot.console import scenario_export
+from eelbot.console.scenario_export import scenario_of
 from eelbot.protocol.frames import HEAD_STATUS
 from support.shell import eel
 
@@ -101,7 +101,7 @@ def test_restless_sticks_are_thinned_until_the_file_fits(tmp_path, monkeypatch):
     ]
     log = saved(tmp_path, swim(5, *wiggles).frames)
     whole = scenario_of(log, ROBOT)
-    monkeypatch.setattr(saving, "MAX_FILE_BYTES", len(whole) // 2)
+    monkeypatch.setattr(scenario_export, "MAX_FILE_BYTES", len(whole) // 2)
     thinned = scenario_of(log, ROBOT)
     assert len(thinned) <= len(whole) // 2
     bends_deg = [one.yaw_bend_deg or 0 for one in load_scenario(tomllib.loads(thinned)).at]

@@ -3,7 +3,7 @@
 from eelbot.model.robot import Robot
 from eelbot.protocol.pilot import Sticks
 
-from .messages import Axes, Gait
+from ..messages import Axes, GaitSliders
 
 _FULL_WAVE_THROTTLE = 0.25  # Below this the wave shrinks too, so that the body glides straight.
 _ASTERN_SHARE = 0.75  # of the frequency. Backing is hard work, and the head would slow it anyway.
@@ -12,7 +12,7 @@ _MOST_PITCH_DEG, _MOST_ARCH_DEG = 1.5, 12.0  # likewise
 _FIN_PITCH_SHARE, _FIN_ROLL_SHARE = 0.6, 0.35  # of the fins' travel
 
 
-def mix(axes: Axes, gait: Gait, robot: Robot) -> Sticks:
+def mix(axes: Axes, gait: GaitSliders, robot: Robot) -> Sticks:
     # Astern every surface works the other way round. The sticks should not.
     ahead = -1 if axes.throttle < 0 else 1
     turn, climb, roll = (ahead * axis for axis in (axes.turn, axes.climb, axes.roll))

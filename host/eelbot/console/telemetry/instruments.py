@@ -7,7 +7,7 @@ import numpy as np
 from eelbot.model.robot import Robot
 from eelbot.protocol.frames import GAIT, HEAD_ATTITUDE, HEAD_BATTERY, HEAD_WATER
 
-from .tape import Tape
+from ..tape import Tape
 
 _STROKE_S = (1.0, 5.0)  # the shortest and the longest mean
 _NOISE_S = 0.2  # for which the depth is averaged

@@ -22,19 +22,19 @@ from eelbot.protocol.frames import (
     OPERATOR_STEERING,
 )
 
+from ..tape import Tape
 from . import health
 from .guidance import homing_progress, next_action
 from .instruments import readings
 from .plots import Plots
-from .tape import Tape
-from .track import Track
+from .track import TrackHistory
 
 
-class Picture:
+class Telemetry:
     def __init__(self, tape: Tape, robot: Robot) -> None:
         self.tape, self.robot = tape, robot
-        self.timeline = Timeline(Observations(), robot, 0)  # Its room keeps it up to date.
-        self.track = Track(tape, robot)
+        self.timeline = Timeline(Observations(), robot, 0)  # Its session keeps it up to date.
+        self.track = TrackHistory(tape, robot)
         self.plots = Plots(tape, robot)
 
     def fixtures(self) -> dict[str, Any]:

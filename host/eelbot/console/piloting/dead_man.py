@@ -13,13 +13,13 @@ from eelbot.live.session import MOVING, Session
 from eelbot.protocol.choices import RESULT
 from eelbot.protocol.pilot import Answer, Sticks
 
-from .health import plain
-from .messages import Act, Axes, Gait, Hold, Piloting, Steer
+from ..messages import Act, Axes, GaitSliders, Hold, Piloting, Steer
+from ..reconnect import RobotConnection
+from ..telemetry.health import plain
 from .mixer import mix
-from .tether import Tether
 
 LEASE_S = 0.2  # for which the sticks are repeated after a heartbeat
-_SEAT_S = 1.0  # without a heartbeat. The robot has stopped by then.
+_LOCK_TIMEOUT_S = 1.0  # without a heartbeat. The robot has stopped by then.
 _SIGHT_S = 1.0  # A command that was given on an older view than this is void.
 _STOP_S = 2.0  # for which an emergency stop is repeated until the robot confirms it
 _TURN_DEG_S, _CLIMB_M_S = 20.0, 0.25  # at which a full stick moves a hold's target
@@ -37,104 +37,104 @@ class RefusedError(Exception):
     """Its text is for the person who asked."""
 
 
-class Helm:
-    def __init__(self, tether: Tether, on_event: Callable[[str, str], None]) -> None:
-        self._tether, self._on_event = tether, on_event
-        self._seat: _Seat | None = None
+class DeadMansSwitch:
+    def __init__(self, connection: RobotConnection, on_event: Callable[[str, str], None]) -> None:
+        self._connection, self._on_event = connection, on_event
+        self._lock: _PilotLock | None = None
         self._stopper: Person | None = None
         self._stop_until_s = 0.0
 
     def shown(self) -> dict[str, Any]:
-        seat = self._seat
+        lock = self._lock
         return {
-            "pilot": seat.pilot.number if seat else None,
-            "obstacle": None if seat else self._obstacle(),
-            "axes": (seat.axes if seat else Axes()).model_dump(),
-            "cruise": seat.cruise if seat else 0,
-            "gait": seat.gait.model_dump() if seat and seat.gait else None,
+            "pilot": lock.pilot.number if lock else None,
+            "obstacle": None if lock else self._obstacle(),
+            "axes": (lock.axes if lock else Axes()).model_dump(),
+            "cruise": lock.cruise if lock else 0,
+            "gait": lock.gait.model_dump() if lock and lock.gait else None,
         }
 
     def stop(self, person: Person) -> None:
         self._stopper, self._stop_until_s = person, time.monotonic() + _STOP_S
-        if session := self._tether.session:
+        if session := self._connection.session:
             session.post({}, "estop")
 
     def take(self, person: Person) -> None:
-        if self._seat:
-            if self._seat.pilot is not person:
+        if self._lock:
+            if self._lock.pilot is not person:
                 raise RefusedError("Somebody else is the pilot. They must hand over first.")
             return
         if obstacle := self._obstacle():
             raise RefusedError(obstacle)
-        assert self._tether.session
-        self._seat = _Seat(person, self._tether.session, self._tether)
+        assert self._connection.session
+        self._lock = _PilotLock(person, self._connection.session, self._connection)
 
     def release(self, person: Person, why: str) -> None:
         """Disarm, and then fall silent, which stops the robot even if the disarm is lost."""
-        seat = self._seat
-        if not seat or seat.pilot is not person:
+        lock = self._lock
+        if not lock or lock.pilot is not person:
             return
-        self._seat = None
-        if seat.session.watch.state in MOVING:
+        self._lock = None
+        if lock.session.watch.state in MOVING:
             self._on_event("warning", f"{why}: disarming")
-        seat.session.post(dataclasses.asdict(Sticks()), "disarm")
-        seat.session.lease_s = time.monotonic() + LEASE_S
+        lock.session.post(dataclasses.asdict(Sticks()), "disarm")
+        lock.session.lease_s = time.monotonic() + LEASE_S
 
     def obey(self, person: Person, order: Piloting, readings: dict[str, Any]) -> None:
-        seat = self._seat if self._seat and self._seat.pilot is person else None
+        lock = self._lock if self._lock and self._lock.pilot is person else None
         is_current = 0 <= time.monotonic() - order.seen_s <= _SIGHT_S
         if isinstance(order, Steer):
-            if seat and is_current:
-                seat.steer(order.axes, order.gait)
-                seat.cruise = order.cruise
-        elif not seat:
+            if lock and is_current:
+                lock.steer(order.axes, order.gait)
+                lock.cruise = order.cruise
+        elif not lock:
             raise RefusedError("Only the pilot can do that. Anyone can stop the robot.")
         elif not is_current and not (isinstance(order, Act) and order.action == "disarm"):
             raise RefusedError("That came too late to be trusted. Give it again.")
         elif isinstance(order, Act):
             if self._stopper and order.action != "disarm":  # It could clear a stop unseen.
                 raise RefusedError("Somebody has just stopped the robot.")
-            seat.act(order.action)
+            lock.act(order.action)
         elif isinstance(order, Hold):
-            seat.hold(order.which, order.target, readings)
+            lock.hold(order.which, order.target, readings)
 
     def step(self) -> None:
         """Call many times a second."""
         self._see_stop_through()
-        if not (seat := self._seat):
+        if not (lock := self._lock):
             return
-        while seat.session.pilot.answers:
-            if (answer := seat.session.pilot.answers.popleft()).result != "done":
+        while lock.session.pilot.answers:
+            if (answer := lock.session.pilot.answers.popleft()).result != "done":
                 text = _explain(answer)
-                seat.pilot.tell("refused", text)
+                lock.pilot.tell("refused", text)
                 if answer.result == "no_answer":  # It may yet arrive; a disarm must follow it.
-                    return self.release(seat.pilot, "A command went unanswered")
-        if why := self._reason_to_unseat(seat):
-            self.release(seat.pilot, why)
-            seat.pilot.tell("info", f"{why}, so you no longer have control.")
+                    return self.release(lock.pilot, "A command went unanswered")
+        if why := self._reason_to_release(lock):
+            self.release(lock.pilot, why)
+            lock.pilot.tell("info", f"{why}, so you no longer have control.")
 
     def _obstacle(self) -> str | None:
-        session = self._tether.session
-        if not session or not self._tether.is_up:
+        session = self._connection.session
+        if not session or not self._connection.is_up:
             return "There is no link to the robot."
         if session.is_free():
             return None
         return "The robot is under way, or has another operator. Only a stop is possible."
 
-    def _reason_to_unseat(self, seat: "_Seat") -> str | None:
-        if seat.session is not self._tether.session or not self._tether.is_up:
+    def _reason_to_release(self, lock: "_PilotLock") -> str | None:
+        if lock.session is not self._connection.session or not self._connection.is_up:
             return "The link was lost"
-        if seat.session.was_ousted:
+        if lock.session.was_ousted:
             return "Another operator is sending to the robot"
-        if time.monotonic() - seat.heard_s > _SEAT_S:
+        if time.monotonic() - lock.heard_s > _LOCK_TIMEOUT_S:
             return "The pilot's page fell silent"
         return None
 
     def _see_stop_through(self) -> None:
         if not self._stopper:
             return
-        session = self._tether.session
-        if session and self._tether.is_up and session.watch.state == "estop":
+        session = self._connection.session
+        if session and self._connection.is_up and session.watch.state == "estop":
             self._stopper = None
         elif time.monotonic() > self._stop_until_s:
             self._stopper.tell("refused", "The robot has not confirmed the stop. Check the link.")
@@ -144,23 +144,23 @@ class Helm:
             session.post({}, "estop")
 
 
-class _Seat:
+class _PilotLock:
     """One pilot's turn at the controls. Nothing of it outlives that turn."""
 
-    def __init__(self, pilot: Person, session: Session, tether: Tether) -> None:
-        assert tether.robot
+    def __init__(self, pilot: Person, session: Session, connection: RobotConnection) -> None:
+        assert connection.robot
         self.pilot, self.session = pilot, session
         self.axes, self.cruise = Axes(), 0.0
-        self.gait: Gait | None = None  # until the first heartbeat
+        self.gait: GaitSliders | None = None  # until the first heartbeat
         self.heard_s = time.monotonic()
-        self._robot = tether.robot
+        self._robot = connection.robot
         self._deepest_m = _DEPTH_MARGIN * self._robot.limits.depth_m
         self._heading_deg: float | None = None
         self._depth_m: float | None = None
         session.pilot.answers.clear()
         session.is_piloting, session.was_ousted = True, False
 
-    def steer(self, axes: Axes, gait: Gait) -> None:
+    def steer(self, axes: Axes, gait: GaitSliders) -> None:
         held_s, self.heard_s = min(time.monotonic() - self.heard_s, LEASE_S), time.monotonic()
         if self.session.watch.state != "armed":
             self._heading_deg = self._depth_m = None

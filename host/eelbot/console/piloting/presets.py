@@ -11,7 +11,7 @@ from eelbot.model.scenario import load_scenario
 from eelbot.protocol.frames import OPERATOR_GAIT
 from eelbot.protocol.pilot import Sticks
 
-from .messages import Gait
+from ..messages import GaitSliders
 
 _SHORTEST_WAVE = 4  # vertebrae
 _LONGEST_BODY = 12  # A longer robot swims more waves: one of its length would stall the motors.
@@ -24,27 +24,29 @@ _BUILT_IN = {
 }
 
 
-def read_preset(path: Path) -> Gait:
+def read_preset(path: Path) -> GaitSliders:
     """The last gait with which a scenario swims."""
     sticks, gait = Sticks(), None
     for command in sorted(load_scenario(path).at, key=lambda command: command.t_s):
         sticks = dataclasses.replace(sticks, **command.sticks())
         if sticks.frequency_hz and sticks.amplitude_deg:
-            values = {key: getattr(sticks, key) for key in Gait.model_fields}
+            values = {key: getattr(sticks, key) for key in GaitSliders.model_fields}
             top_hz = OPERATOR_GAIT.signal("frequency").maximum
-            gait = Gait(**values | {"frequency_hz": min(abs(sticks.frequency_hz), top_hz)})
+            gait = GaitSliders(**values | {"frequency_hz": min(abs(sticks.frequency_hz), top_hz)})
     if not gait:
         raise InputError(f"{path}: has no gait: no [[at]] sets both frequency_hz and amplitude_deg")
     return gait
 
 
-def gait_controls(robot: Robot, own: Mapping[str, Gait]) -> dict[str, Any]:
+def gait_controls(robot: Robot, own: Mapping[str, GaitSliders]) -> dict[str, Any]:
     """The user's own presets come first, so the console starts with one of those."""
     gaits = dict(own)
     for name, (frequency_hz, amplitude_deg, taper, share) in _BUILT_IN.items():
         wavelength = max(share * min(robot.vertebrae, _LONGEST_BODY), _SHORTEST_WAVE)
         values = (frequency_hz, amplitude_deg, taper, wavelength)
-        gaits.setdefault(name, Gait(**dict(zip(Gait.model_fields, values, strict=True))))
+        gaits.setdefault(
+            name, GaitSliders(**dict(zip(GaitSliders.model_fields, values, strict=True)))
+        )
     longest = max(3 * robot.vertebrae, *(gait.wavelength_vertebrae for gait in gaits.values()))
     ranges = {"wavelength_vertebrae": {"min": _SHORTEST_WAVE, "max": longest, "step": 0.5}}
     for key in ("frequency_hz", "amplitude_deg", "taper"):

@@ -8,17 +8,17 @@ import pytest
 
 from analysis.swims import SMALL, swim, true
 from eelbot import load_robot
-from eelbot.console.picture import Picture
 from eelbot.console.tape import Tape
+from eelbot.console.telemetry.view import Telemetry
 from eelbot.logs.timeline import Observations, Timeline
 from eelbot.protocol.frames import HEAD_BATTERY, HEAD_WATER
 from support.pool import decoded
 
 
-def picture_of(frames, robot=SMALL):
+def telemetry_of(frames, robot=SMALL):
     tape = Tape()
     tape.add_log(frames["t_s"], frames)
-    return Picture(tape, load_robot(robot))
+    return Telemetry(tape, load_robot(robot))
 
 
 @functools.cache
@@ -28,13 +28,13 @@ def diving_turn():
     return swim(24, {"yaw_bend_deg": 3}, turn, robot={})
 
 
-def values(picture, t_s):
-    return {name: one["value"] for name, one in picture.at(t_s)["readings"].items() if one}
+def values(telemetry, t_s):
+    return {name: one["value"] for name, one in telemetry.at(t_s)["readings"].items() if one}
 
 
 def test_the_pose_is_the_true_one():
     run = diving_turn()
-    pose = picture_of(run.frames, {}).at(15)["pose"]
+    pose = telemetry_of(run.frames, {}).at(15)["pose"]
     axes = ("yaw", "pitch", "roll")
     truth = [[true(run, f"v{v:02d}_{axis}_deg", 14.98) for axis in axes] for v in range(1, 13)]
     assert np.abs(truth).max() > 10
@@ -44,13 +44,13 @@ def test_the_pose_is_the_true_one():
 
 def test_the_instruments_are_steady_and_true():
     run = diving_turn()
-    picture, headings_deg = (
-        picture_of(run.frames, {}),
+    telemetry, headings_deg = (
+        telemetry_of(run.frames, {}),
         np.unwrap(run.truth["heading_deg"], period=360),
     )
     assert headings_deg.min() < -30 < 5 < headings_deg.max()
     for t_s in np.arange(5, 24, 0.7):
-        shown, stroke = values(picture, t_s), np.abs(run.truth["t_s"] - (t_s - 1)) <= 1
+        shown, stroke = values(telemetry, t_s), np.abs(run.truth["t_s"] - (t_s - 1)) <= 1
         assert abs((shown["course_deg"] - headings_deg[stroke].mean() + 180) % 360 - 180) < 1
         assert shown["depth_m"] == pytest.approx(true(run, "depth_m", t_s), abs=0.03)
         sunk_m = true(run, "depth_m", t_s - 0.1) - true(run, "depth_m", t_s - 2.1)
@@ -61,16 +61,16 @@ def test_the_instruments_are_steady_and_true():
 
 def test_a_track_that_grows_as_frames_come_ends_where_the_robot_did():
     run, tape = diving_turn(), Tape(keep_s=5)
-    picture = Picture(tape, load_robot())
+    telemetry = Telemetry(tape, load_robot())
     for part in np.array_split(run.frames, 120):
         for t_s, _, ident, length, data in part.tolist():
             tape.add(t_s, ident, bytes(data[:length]))
-        picture.track.extend(t_s - 0.2)
+        telemetry.track.extend(t_s - 0.2)
     true_m = run.truth["north_m"][-1], run.truth["east_m"][-1]
-    shown_m = picture.at(24)["pose"]["position_m"][:2]
+    shown_m = telemetry.at(24)["pose"]["position_m"][:2]
     assert math.dist(shown_m, true_m) < 0.08 * run.summary["distance_m"]
-    assert picture.at(24)["swum_m"] == pytest.approx(run.summary["distance_m"], rel=0.08)
-    track = picture.track.shown(24)
+    assert telemetry.at(24)["swum_m"] == pytest.approx(run.summary["distance_m"], rel=0.08)
+    track = telemetry.track.shown(24)
     assert track["points"][0][1:3] == pytest.approx([0, 0], abs=0.1)
     assert track["wake"][0] == track["points"][-1][1:]
 
@@ -81,13 +81,13 @@ def test_the_time_left_is_when_the_battery_stops_the_robot():
     (fault,) = run.summary["faults"]
     assert fault["name"] == "battery_flat"
     for t_s in (15, 30):
-        left_s = 60 * values(picture_of(run.frames, robot), t_s)["left_min"]
+        left_s = 60 * values(telemetry_of(run.frames, robot), t_s)["left_min"]
         assert t_s + left_s == pytest.approx(fault["t_s"], rel=0.05)
 
 
 def test_old_data_keeps_its_value_and_gives_its_age():
     frames = diving_turn().frames
-    shown = picture_of(frames[frames["t_s"] < 10], {}).at(17)
+    shown = telemetry_of(frames[frames["t_s"] < 10], {}).at(17)
     assert shown["readings"]["depth_m"]["value"] == pytest.approx(
         true(diving_turn(), "depth_m", 10), abs=0.03
     )
@@ -98,28 +98,28 @@ def test_old_data_keeps_its_value_and_gives_its_age():
 
 
 def test_nothing_is_made_up_before_the_first_frame():
-    picture = Picture(Tape(), load_robot(SMALL))
-    picture.track.extend(3)
-    shown = picture.at(3)
+    telemetry = Telemetry(Tape(), load_robot(SMALL))
+    telemetry.track.extend(3)
+    shown = telemetry.at(3)
     assert not any([shown["state"], shown["pose"], shown["alerts"], *shown["readings"].values()])
-    assert picture.track.shown(3)["points"] == []
+    assert telemetry.track.shown(3)["points"] == []
 
 
 def test_a_jam_is_told_with_its_place_and_remedy():
     run = swim(6, fault=[{"t_s": 4, "kind": "motor_jam", "vertebra": 4, "motor": 2}])
-    picture, seen = picture_of(run.frames), Observations()
+    telemetry, seen = telemetry_of(run.frames), Observations()
     seen.hear(run.frames)
-    picture.timeline = Timeline(seen, picture.robot, 6)
-    assert picture.at(3.9)["alerts"] == []
-    (alert,) = picture.at(6)["alerts"]
+    telemetry.timeline = Timeline(seen, telemetry.robot, 6)
+    assert telemetry.at(3.9)["alerts"] == []
+    (alert,) = telemetry.at(6)["alerts"]
     assert (alert["title"], alert["where"]) == ("Motor jam", "vertebra 4 motor 2")
     assert "Free the linkage" in alert["remedy"]
-    assert [one["health"] for one in picture.at(6)["vertebrae"]] == ["good"] * 3 + ["fault"]
+    assert [one["health"] for one in telemetry.at(6)["vertebrae"]] == ["good"] * 3 + ["fault"]
 
 
 def test_a_node_that_reset_has_no_known_shape():
     run = swim(5, fault=[{"t_s": 2, "kind": "node_reset", "node": 2}])
-    shown = picture_of(run.frames).at(5)
+    shown = telemetry_of(run.frames).at(5)
     assert not shown["pose"]["is_known"]
     assert [one["health"] == "good" for one in shown["vertebrae"]] == [True, True, False, False]
 
@@ -127,7 +127,7 @@ def test_a_node_that_reset_has_no_known_shape():
 def test_a_plot_keeps_the_extremes_and_shows_a_gap():
     frames = diving_turn().frames
     frames = frames[(frames["t_s"] < 10) | (frames["t_s"] > 12)]
-    plot = picture_of(frames, {}).plots.shown("HeadAcceleration.y", 30, 24)
+    plot = telemetry_of(frames, {}).plots.shown("HeadAcceleration.y", 30, 24)
     whole = decoded(frames, "HeadAcceleration")["y"]
     known = [value for value in plot["values"] if value is not None]
     assert len(known) < len(whole) / 2
@@ -139,7 +139,7 @@ def test_a_plot_keeps_the_extremes_and_shows_a_gap():
 def test_a_setpoint_swings_on_as_its_motor_jams():
     """In a flat wave, the dorsal and the ventral crank are asked for the same angle."""
     run = swim(6, fault=[{"t_s": 4, "kind": "motor_jam", "vertebra": 4, "motor": 1}])
-    jammed, sound = (picture_of(run.frames).plots.shown(f"v04.q{m}", 2, 4.16) for m in (1, 2))
+    jammed, sound = (telemetry_of(run.frames).plots.shown(f"v04.q{m}", 2, 4.16) for m in (1, 2))
     assert np.ptp(sound["values"]) > 10
     assert jammed["setpoints"][:-2] == pytest.approx(sound["values"][:-2], abs=0.5)
     assert abs(jammed["setpoints"][-1] - jammed["values"][-1]) > 1
@@ -158,18 +158,18 @@ def test_a_setpoint_swings_on_as_its_motor_jams():
 def test_the_next_action_is_one_that_the_robot_takes(fault, action):
     at = [{"t_s": t_s, "action": one} for t_s, one in [(3, "disarm"), (4, "clear"), (6, action)]]
     run = swim(7, *at, fault=[{"t_s": 1, **fault}])
-    assert picture_of(run.frames).at(5.9)["next"] == action
+    assert telemetry_of(run.frames).at(5.9)["next"] == action
     assert run.summary["refusals"] == [] and run.summary["final_state"] in ("armed", "homing")
 
 
 def test_homing_counts_its_legs_from_one_however_the_link_batches_frames():
     frames = swim(4, {"t_s": 1, "action": "disarm"}, {"t_s": 3.2, "action": "home"}).frames.copy()
     frames["t_s"] = np.ceil(frames["t_s"] * 2) / 2
-    assert picture_of(frames).at(4)["homing"] == {"leg": 1, "legs": 13}
+    assert telemetry_of(frames).at(4)["homing"] == {"leg": 1, "legs": 13}
 
 
 def test_every_signal_in_the_catalogue_can_be_plotted():
-    plots = picture_of(swim(1).frames).plots
+    plots = telemetry_of(swim(1).frames).plots
     names = [signal["name"] for signal in plots.catalogue()]
     assert "Cranks04.q3" in names and "Cranks05.q3" not in names
     empty = {name.split(".")[0] for name in names if not plots.shown(name, 1, 1)["values"]}

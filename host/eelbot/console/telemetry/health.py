@@ -12,7 +12,7 @@ from eelbot.protocol.choices import DRIVE, FAULT, STATE
 from eelbot.protocol.frames import EFFORT, HEAD_STATUS, NODE_STATUS, TRACKING
 from eelbot.protocol.schema import Reason
 
-from .tape import Tape
+from ..tape import Tape
 
 _ESTOP = Reason(
     "emergency_stop", "Somebody stopped the robot, and its motors are off.", "When safe, clear."

@@ -10,7 +10,7 @@ from aiohttp import web
 from eelbot.common.errors import EelError, InputError
 
 
-class Door:
+class Listener:
     """A listening socket, and the checks on each request to it."""
 
     def __init__(self, listen: str) -> None:

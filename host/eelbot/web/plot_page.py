@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from eelbot.web.report.offline import filled_page
+from .report.offline import filled_page
 
 _LAYOUT = {
     "template": "plotly_white",

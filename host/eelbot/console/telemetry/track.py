@@ -13,7 +13,7 @@ from eelbot.model.robot import Robot
 from eelbot.model.robot.kinematics import possible_poses
 from eelbot.protocol.frames import CRANKS, HEAD_ATTITUDE, HEAD_WATER
 
-from .tape import Tape
+from ..tape import Tape
 
 _STRIDE = 5  # steps of the reckoning, between two points
 _POINT_S = _STRIDE * STEP_S
@@ -27,7 +27,7 @@ _SPEED_SAMPLES = 9  # or the sensors' noise would add up while the robot lies st
 _CRANK_GAP_S = 0.4  # The longest robot reports every 0.16 s.
 
 
-class Track:
+class TrackHistory:
     """Point i is the head's north, east and depth at i times _POINT_S. One thread extends it."""
 
     def __init__(self, tape: Tape, robot: Robot) -> None:

@@ -11,20 +11,20 @@ from eelbot.logs.reading import Log
 from eelbot.model.robot import Robot
 from eelbot.protocol.schema import Reason
 
-from .health import alert
-from .messages import Look, Message
-from .page import Page
-from .picture import Picture
-from .room import Room
-from .tape import Tape
-from .tether import LOST_S
+from ..client import Client
+from ..messages import Look, Message
+from ..reconnect import LOST_S
+from ..tape import Tape
+from ..telemetry.health import alert
+from ..telemetry.view import Telemetry
+from .base import ConsoleSession
 
 _YEAR_2000_S = 946_684_800  # An earlier timestamp is no date.
 
 Span = tuple[float | None, float | None]
 
 
-class ReplayRoom(Room):
+class ReplaySession(ConsoleSession):
     def __init__(
         self,
         log: Log,
@@ -41,14 +41,14 @@ class ReplayRoom(Room):
         tape.add_log(frames["t_s"], frames)
         self._path = log.path
         self._start_s, self._end_s = capture.start_s, round(capture.end_s, 3)
-        picture = Picture(tape, robot)
-        picture.timeline = capture.timeline(robot)
-        picture.track.begin_at(self._start_s)
-        picture.track.extend(self._end_s)
+        telemetry = Telemetry(tape, robot)
+        telemetry.timeline = capture.timeline(robot)
+        telemetry.track.begin_at(self._start_s)
+        telemetry.track.extend(self._end_s)
         span = {"start_s": self._start_s, "duration_s": round(self._end_s - self._start_s, 3)}
         first_s = capture.clock.first_log_s
         start_utc_s = first_s if first_s > _YEAR_2000_S else None
-        self._begin(picture, {"folder": None, "start_utc_s": start_utc_s, **span})
+        self._begin(telemetry, {"folder": None, "start_utc_s": start_utc_s, **span})
 
     async def step(self) -> None:
         pass
@@ -56,15 +56,15 @@ class ReplayRoom(Room):
     def log_path(self) -> Path:
         return self._path
 
-    def _obey(self, page: Page, message: Message) -> None:
+    def _obey(self, page: Client, message: Message) -> None:
         if isinstance(message, Look):
             page.ask("view", lambda: self._view(self._time_s(message.t_s)))
         else:
             page.tell("refused", "This is a replay: there is no robot to command.")
 
     def _view(self, t_s: float) -> dict[str, Any]:
-        assert self.picture
-        robot = self.picture.at(t_s)
+        assert self.telemetry
+        robot = self.telemetry.at(t_s)
         if self.doubt:
             robot["alerts"].append(alert("warning", Reason("robot_file", self.doubt, "")))
         is_lost = (t_s - self._start_s if robot["age_s"] is None else robot["age_s"]) > LOST_S
@@ -76,7 +76,7 @@ class ReplayRoom(Room):
             "pages": len(self.pages),
             "events": 1,
             "link": {"state": "lost" if is_lost else "up", "cause": cause},
-            "helm": None,
+            "control": None,
             "recording": False,
             "robot": robot,
         }

@@ -19,7 +19,7 @@ from eelbot.protocol.frames import OPERATOR_ACTION
 from eelbot.protocol.slcan import frames_in
 from eelbot.sim.run.terminal import PseudoTerminal
 from eelfw.core.can.codes import ACTION_DISARM
-from support.console import CRUISE, Console, Visitor, open_socket
+from support.console import CRUISE, Console, SocketClient, open_socket
 from support.live import SMALL, Tank, until
 from support.pool import decoded
 from support.shell import eel, one_line
@@ -50,12 +50,12 @@ def url(shared):
 
 @pytest.fixture
 def pilot(tank, url):
-    with Visitor(url) as pilot:
+    with SocketClient(url) as pilot:
         pilot.take()
         pilot.act("clear", "idle")
         yield pilot
         tank.is_patient = True
-        with Visitor(url) as anybody:
+        with SocketClient(url) as anybody:
             anybody.send("stop")
             until(lambda: tank.state == "estop" and not tank.is_driving())
 
@@ -121,7 +121,7 @@ def test_an_arm_that_was_held_up_on_its_way_is_void(pilot, tank):
 
 
 def test_coming_back_with_a_stick_deflected_resumes_nothing(swimming, tank, url, shared_folder):
-    with Visitor(url) as again:
+    with SocketClient(url) as again:
         swimming.socket.close()
         again.send("take")
         again.steer(throttle=1)
@@ -137,7 +137,7 @@ def test_coming_back_with_a_stick_deflected_resumes_nothing(swimming, tank, url,
 
 
 def test_a_watcher_can_only_stop_the_robot(swimming, tank, url):
-    with Visitor(url) as watcher:
+    with SocketClient(url) as watcher:
         assert "Somebody else" in watcher.refusal("take")
         assert "Only the pilot" in watcher.refusal("act", action="disarm")
         watcher.steer(throttle=-1)
@@ -184,7 +184,7 @@ def test_a_stick_moves_a_holds_target_and_a_stop_drops_it(swimming):
 
 def test_it_leaves_another_operators_robot_alone_but_can_stop_it(tmp_path):
     with Tank(speed=1, at=[{"action": "arm", **CRUISE}]) as tank:
-        with Console(*tank.options, cwd=tmp_path) as console, Visitor(console.url) as page:
+        with Console(*tank.options, cwd=tmp_path) as console, SocketClient(console.url) as page:
             until(lambda: page.robot.get("state") == "armed")
             assert "Only a stop" in page.refusal("take")
             page.send("stop")
@@ -197,7 +197,7 @@ def test_it_leaves_another_operators_robot_alone_but_can_stop_it(tmp_path):
 def test_a_dive_is_recorded_with_its_notes_and_ends_at_rest(tmp_path):
     text = '=Sum <b>"Ünï"</b> \\ 12'
     with Tank(speed=1) as tank, Console(*tank.options, cwd=tmp_path) as console:
-        with Visitor(console.url) as pilot:
+        with SocketClient(console.url) as pilot:
             pilot.take()
             pilot.act("arm", "armed")
             pilot.steer(throttle=1)
@@ -231,7 +231,7 @@ def test_a_dive_is_recorded_with_its_notes_and_ends_at_rest(tmp_path):
 
     with (
         Console("--replay", folder, cwd=tmp_path) as console,
-        Visitor(console.url, mark["t_s"]) as page,
+        SocketClient(console.url, mark["t_s"]) as page,
     ):
         assert page.robot["state"] == "armed"
         replayed = page.ask("events")["events"]
@@ -247,7 +247,7 @@ def test_another_robot_is_not_taken_for_the_lost_one(tmp_path):
     with Tank(speed=1) as first:
         port.symlink_to(first.address.port)
         console = Console("--port", port, cwd=tmp_path)
-        page = Visitor(console.url)
+        page = SocketClient(console.url)
         until(lambda: page.view["link"]["state"] == "up")
         port.unlink()
     with console, page, Tank(speed=1, robot=SMALL | {"tail": {"plates": 2}}) as second:
@@ -265,7 +265,7 @@ def is_no_disarm(line):
 
 def test_an_arm_that_waits_in_a_stalled_link_starts_nothing(tmp_path, monkeypatch):
     with Tank(speed=1) as tank:
-        with Console(*tank.options, cwd=tmp_path) as console, Visitor(console.url) as pilot:
+        with Console(*tank.options, cwd=tmp_path) as console, SocketClient(console.url) as pilot:
             pilot.take()
             tank.is_patient = False
             read = PseudoTerminal.read_lines
@@ -287,7 +287,7 @@ def test_it_takes_the_robots_own_file_flags_another_and_finds_the_robot_again(tm
     with Tank(speed=1, robot=robot) as first:
         port.symlink_to(first.address.port)
         console = Console("--port", port, "--robot=r.toml", "--out=dive", cwd=tmp_path)
-        page = Visitor(console.url)
+        page = SocketClient(console.url)
         assert (
             "depth_m: 20 on the robot, 5 in" in until(lambda: page.robot.get("alerts"))[0]["cause"]
         )
@@ -301,7 +301,7 @@ def test_it_takes_the_robots_own_file_flags_another_and_finds_the_robot_again(tm
 
 def test_it_names_each_protection_that_is_off(tmp_path):
     (tmp_path / "r.toml").write_text("boards.leak_probe = false\nsensors.hull_range_kpa = 0")
-    with Console("--robot=r.toml", cwd=tmp_path) as console, Visitor(console.url) as page:
+    with Console("--robot=r.toml", cwd=tmp_path) as console, SocketClient(console.url) as page:
         titles = [alert["title"] for alert in until(lambda: page.robot.get("alerts"))]
     assert titles == ["Leak protection off", "Hull pressure protection off"]
 
@@ -310,7 +310,7 @@ def test_a_replay_on_the_wrong_robot_file_says_so(tmp_path):
     simulate({"duration_s": 1}, SMALL, out=tmp_path / "run")
     (tmp_path / "r.toml").write_text("vertebrae = 4\nwater.friction = 0.02")
     with Console("--replay=run", "--robot=r.toml", cwd=tmp_path) as console:
-        with Visitor(console.url, t_s=0.5) as page:
+        with SocketClient(console.url, t_s=0.5) as page:
             assert "built from another robot file" in page.robot["alerts"][0]["cause"]
         assert "built from another robot file" in console.end()[2]
 

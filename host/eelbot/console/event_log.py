@@ -15,17 +15,17 @@ from eelbot.logs.timeline.silences import standing
 from eelbot.logs.trace import Event
 from eelbot.protocol.frames import HEAD_STATUS
 
-from .tether import Tether
+from .reconnect import RobotConnection
 
 _REST_FACTOR = 4  # A long and troubled dive takes a quarter of the time at the most.
 _MOST_NOTES = 1000  # so that the file stays under the size that is read back
 
 
-class Logbook:
-    def __init__(self, tether: Tether) -> None:
+class EventLog:
+    def __init__(self, connection: RobotConnection) -> None:
         self.count = 0  # It rises whenever the timeline changes.
         self._timeline: Timeline | None = None
-        self._tether = tether
+        self._connection = connection
         self._seen = Observations(keeps_sticks=False)
         self._version: object = None
         self._rest_until_s = 0.0
@@ -36,15 +36,15 @@ class Logbook:
 
     def add(self, kind: str, text: str) -> None:
         """An event of the console's own. The run folder keeps it too."""
-        self._seen.events.append(Event(round(self._tether.t_s() or 0, 3), kind, text))
-        if self._tether.folder:
-            self._tether.folder.add_event(kind, text)
+        self._seen.events.append(Event(round(self._connection.t_s() or 0, 3), kind, text))
+        if self._connection.folder:
+            self._connection.folder.add_event(kind, text)
 
     def follow(self, t_s: float) -> Timeline:
         """Call many times a second."""
-        tether, seen = self._tether, self._seen
-        assert tether.robot
-        arrivals = [tether.arrivals.popleft() for _ in range(len(tether.arrivals))]
+        connection, seen = self._connection, self._seen
+        assert connection.robot
+        arrivals = [connection.arrivals.popleft() for _ in range(len(connection.arrivals))]
         rows = [
             (at_s, one.bus, one.arbitration_id, one.dlc, list(one.data.ljust(8, b"\0")[:8]))
             for at_s, one in arrivals
@@ -52,29 +52,29 @@ class Logbook:
         seen.hear(np.array(rows, FRAME_DTYPE))
         # No time passed for a robot that stalled. Its frames may then come in one batch.
         beats_s = (at_s for at_s, one in arrivals if one.arbitration_id == HEAD_STATUS.ident)
-        back_s = next(beats_s, round(tether.t_s() or t_s, 3))
+        back_s = next(beats_s, round(connection.t_s() or t_s, 3))
         for row in range(self._events_followed - 1, -1, -1):
             if seen.events[row].t_s <= back_s:
                 break
             seen.events[row] = replace(seen.events[row], t_s=back_s)
-        if tether.is_up != self._was_up:
+        if connection.is_up != self._was_up:
             self._was_up = not self._was_up
             self.add("gap", "Link back" if self._was_up else "Link lost")
         self._events_followed = len(seen.events)
         version, start_s = standing(seen, t_s), time.monotonic()
         if not self._timeline or (version != self._version and start_s > self._rest_until_s):
-            self._timeline, self._version = Timeline(seen, tether.robot, t_s), version
+            self._timeline, self._version = Timeline(seen, connection.robot, t_s), version
             self._rest_until_s = start_s + _REST_FACTOR * (time.monotonic() - start_s)
             self.count += 1
         return self._timeline
 
     def write(self, t_s: float, text: str | None) -> "Future[dict[str, Any]]":
         """A note, or with no text the next mark. The result is what the writer's page is told."""
-        assert self._tether.folder
-        return self._pen.submit(self._write, t_s, self._tether.folder.log_s(), text)
+        assert self._connection.folder
+        return self._pen.submit(self._write, t_s, self._connection.folder.log_s(), text)
 
     def _write(self, t_s: float, log_s: float, text: str | None) -> dict[str, Any]:
-        folder, start_utc_s = self._tether.folder, self._tether.start_utc_s
+        folder, start_utc_s = self._connection.folder, self._connection.start_utc_s
         assert folder and start_utc_s
         if self._notes == _MOST_NOTES:
             return _refusal(f"A dive holds {_MOST_NOTES:,} notes and marks at the most.")

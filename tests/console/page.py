@@ -17,7 +17,7 @@ SOCKET_FAILED = "WebSocket connection to"  # Chromium logs this itself, when cut
 expect.set_options(timeout=PATIENCE_MS)
 
 
-class Cockpit:
+class ConsolePage:
     def __init__(self, page, url):
         self.page, self.keys = page, page.keyboard
         self.gamepad = Gamepad(page)

@@ -1,0 +1,117 @@
+"""The console of a robot that is swimming now, simulated or real."""
+
+import asyncio
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from eelbot.model.robot.protections import protections_off
+from eelbot.protocol.schema import Reason
+
+from ..client import Client, to_text
+from ..event_log import EventLog
+from ..messages import GaitSliders, Message, Piloting, Release, Write
+from ..piloting.dead_man import DeadMansSwitch, RefusedError
+from ..reconnect import RobotConnection
+from ..telemetry.health import alert
+from ..telemetry.view import Telemetry
+from .base import ConsoleSession
+
+_SETTLED_S = 0.2  # by when every vertebra has reported, and a point of the track can be fixed
+_RELEASES = {
+    "asked": "The pilot handed over",
+    "hidden": "The pilot's tab was hidden",
+    "unfocused": "The pilot's window lost the keyboard",
+    "gamepad": "The pilot's gamepad was unplugged",
+}
+
+
+class LiveSession(ConsoleSession):
+    _rest_share = 3  # However much the watchers ask, it takes a quarter of the time at the most.
+
+    def __init__(
+        self, connection: RobotConnection, hello: dict[str, Any], presets: Mapping[str, GaitSliders]
+    ) -> None:
+        super().__init__(hello | {"source": connection.name}, presets)
+        self._connection = connection
+        self._event_log = EventLog(connection)
+        self._dead_man = DeadMansSwitch(connection, self._event_log.add)
+        self._readings: dict[str, Any] = {}
+
+    async def step(self) -> None:
+        connection = self._connection
+        if connection.failure:
+            raise connection.failure
+        if not self.telemetry and connection.robot and connection.folder and connection.start_utc_s:
+            facts = {"folder": str(connection.folder.path), "start_utc_s": connection.start_utc_s}
+            self._begin(Telemetry(connection.tape, connection.robot), facts | {"duration_s": None})
+        self._dead_man.step()
+        clock_s, t_s = time.monotonic(), connection.t_s()
+        robot = await asyncio.to_thread(self._look, t_s) if t_s and self.telemetry else None
+        self._readings = robot["readings"] if robot else {}
+        view = {
+            "type": "view",
+            "clock_s": clock_s,
+            "t_s": t_s,
+            "pages": len(self.pages),
+            "events": self._event_log.count,
+            "link": connection.shown(),
+            "control": self._dead_man.shown(),
+            "recording": bool(connection.folder and not connection.folder.recorder.failure),
+            "robot": robot,
+        }
+        text = to_text(view)
+        for page in (page for page in self.pages if page.wants_view):
+            page.wants_view = False
+            page.send("view", text)
+
+    def log_path(self) -> Path | None:
+        return self._connection.folder.recorder.path if self._connection.folder else None
+
+    def _look(self, t_s: float) -> dict[str, Any]:
+        assert self.telemetry and self._connection.folder
+        self.telemetry.timeline = self._event_log.follow(t_s)
+        self.telemetry.track.extend(self._connection.clock.heard_s - _SETTLED_S)
+        robot = self.telemetry.at(t_s)
+        if failure := self._connection.folder.recorder.failure:
+            remedy = "Come home, make room on the disk, and restart the console."
+            robot["alerts"].append(alert("warning", Reason("not_recording", f"{failure}.", remedy)))
+        for name, *words in protections_off(self.telemetry.robot):
+            robot["alerts"].append(alert("warning", Reason(f"{name}_protection_off", *words)))
+        if doubts := self._connection.doubts:
+            more = f", and {len(doubts) - 1} more" if doubts[1:] else ""
+            cause = f"Robot file: {doubts[0]}{more}."
+            remedy = "See eel status; eel update installs a file."
+            robot["alerts"].append(alert("warning", Reason("robot_file", cause, remedy)))
+        return robot
+
+    def _obey(self, page: Client, message: Message) -> None:
+        try:
+            if isinstance(message, Piloting):
+                self._dead_man.obey(page, message, self._readings)
+            elif isinstance(message, Release):
+                self._dead_man.release(page, _RELEASES[message.why])
+            elif message.type == "stop":
+                self._dead_man.stop(page)
+            elif message.type == "take":
+                self._dead_man.take(page)
+            elif message.type == "look":
+                page.wants_view = True
+            else:
+                self._note(page, message.text if isinstance(message, Write) else None)
+        except RefusedError as refusal:
+            page.tell("refused", str(refusal))
+
+    def _note(self, page: Client, text: str | None) -> None:
+        if (t_s := self._connection.t_s()) is None:
+            raise RefusedError("The dive has not begun: the robot has not been heard yet.")
+        written = asyncio.wrap_future(self._event_log.write(t_s, text))
+        written.add_done_callback(lambda _: page.send("noted", to_text(written.result())))
+
+    def _on_leaving(self, page: Client) -> None:
+        gone = "The pilot's page was closed or cut off"
+        self._dead_man.release(page, "The console was ended" if self.is_closing else gone)
+
+    def _time_s(self, asked_s: float | None) -> float:
+        return self._connection.t_s() or 0.0

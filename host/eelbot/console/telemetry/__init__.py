@@ -1,0 +1,1 @@
+"""What the console displays, computed from the frame history: readings, alerts, plots, track."""
