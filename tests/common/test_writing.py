@@ -295,7 +295,7 @@ def test_a_study_stays_until_the_next_is_whole_and_that_one_can_go_on(here, monk
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr("eelbot.design.studies.plots.sweep_page", interrupt)
+        patch.setattr("eelbot.design.studies.page.sweep_page", interrupt)
         assert eel_here(*SWEEP, "seed=2,3", "--force").returncode == 130
     assert files_in(here / "study") == old
     assert json.loads(done(*SWEEP, "seed=2,3", "--force", "--json").stdout)["resumed"] == 2

@@ -5,7 +5,7 @@ import pytest
 from scipy.interpolate import make_interp_spline
 
 from eelbot import InputError, snake_connection, snake_track
-from eelbot.design.snake.gait import Gait
+from eelbot.design.snake.gait import SnakeGait
 from support.shell import eel_here, one_line
 
 CIRCLE = {"amplitude_deg": (20, 20), "phase_deg": (90, 0)}
@@ -102,7 +102,7 @@ def test_regular_gaits_end_at_the_reference_poses():
 
 
 def test_the_removable_singularity_is_stepped_over():
-    gait = Gait((40, -40), (0, 0), (0, 25))
+    gait = SnakeGait((40, -40), (0, 0), (0, 25))
     for t in np.radians(-12.5) + np.array([0, 1e-15, -1e-9]):
         assert gait.twist(t) == pytest.approx(0.085051 - 0.355620j / 2, abs=1e-6)
     track = snake_track(5, 1)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from eelbot import load_robot, wrist_fk, wrist_ik, wrist_workspace
-from eelbot.design.wrist.picture import linkage
+from eelbot.design.wrist.page import linkage
 from eelbot.design.wrist.reach import first_lock
 from support.paths import wrist_vectors
 from support.shell import eel_here, one_line

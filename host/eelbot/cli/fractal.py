@@ -32,7 +32,7 @@ def fractal(
     """Write one of Featherstone's fractal robots as URDF."""
     name, level = checked(name, level)
 
-    from eelbot.design.fractal.picture import fractal_page, tip_text
+    from eelbot.design.fractal.page import fractal_page, tip_text
     from eelbot.design.fractal.robot import Fractal
     from eelbot.model.robot import load_robot
 

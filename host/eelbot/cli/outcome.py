@@ -96,9 +96,9 @@ def _state(summary: dict[str, Any]) -> str:
 
 
 def _problems(summary: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    from eelbot.web.report.problems import told_problems
+    from eelbot.web.report.problems import describe_problems
 
-    for one in told_problems(summary):
+    for one in describe_problems(summary):
         yield one.label, f"{one.title} {one.when}"
         yield from (("", line) for line in textwrap.wrap(one.cause, _WIDTH))
         yield from (("", f"with it: {related.title} {related.when}") for related in one.related)

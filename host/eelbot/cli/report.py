@@ -89,7 +89,7 @@ def _remarks(summary: dict[str, Any]) -> list[str]:
 
 
 def _describe(summary: dict[str, Any], out: Path) -> str:
-    from eelbot.web.report.rebuilt import gait_settings
+    from eelbot.web.report.figures import gait_settings
 
     rows = [("rebuilt", "from frames; speed, distance and power at the cranks are estimates")]
     settings = gait_settings(summary)

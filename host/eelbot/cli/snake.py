@@ -31,9 +31,8 @@ def snake(
     Joints 1 and 2 follow offset + amplitude sin(t + phase). The others are passive.
     """
     from eelbot.common.output import whole_file
-    from eelbot.design.snake.plots import snake_page
-    from eelbot.design.snake.track import snake_track
-    from eelbot.design.snake.words import rows
+    from eelbot.design.snake.page import snake_page
+    from eelbot.design.snake.track import snake_track, summary_rows
     from eelbot.model.robot import load_robot
 
     load_robot(robot_file)  # It changes nothing, but a wrong one is refused as everywhere.
@@ -51,5 +50,5 @@ def snake(
     with whole_file(out, force, filter(None, [robot_file])) as file:
         file.write(snake_page(track))
     page = {"page": str(out)}
-    lines = (f"{label:14}{text}" for label, text in (rows(track.summary) | page).items())
+    lines = (f"{label:14}{text}" for label, text in (summary_rows(track.summary) | page).items())
     print(json.dumps(track.summary | page, allow_nan=False) if as_json else "\n".join(lines))

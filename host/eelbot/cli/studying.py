@@ -14,7 +14,7 @@ from .progress import progress
 
 if TYPE_CHECKING:
     from eelbot.design.studies.folder import StudyFolder
-    from eelbot.design.studies.study import Setting
+    from eelbot.design.studies.study import StudyOptions
 
 StudyOut = Annotated[
     Path | None,
@@ -34,15 +34,15 @@ Scheduler = Annotated[
 @contextmanager
 def studying(
     folder: "StudyFolder", runs: int, workers: int | None, scheduler: str | None
-) -> Iterator["Setting"]:
-    from eelbot.design.studies.study import Setting
+) -> Iterator["StudyOptions"]:
+    from eelbot.design.studies.study import StudyOptions
 
     if folder.finished:
         say(f"going on from {len(folder.finished)} runs in {folder.path}")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # The workers must end too.
     try:
         with folder, progress("Swimming", runs) as show:
-            yield Setting(folder, workers, scheduler, show)
+            yield StudyOptions(folder, workers, scheduler, show)
     except KeyboardInterrupt:
         say(f"interrupted; the same command goes on from {folder.path}")
         raise typer.Exit(INTERRUPTED) from None

@@ -28,8 +28,8 @@ def urdf(
 ) -> None:
     """Export the robot as URDF, for RViz and other simulators."""
     from eelbot.design.urdf.eel import eel_model
-    from eelbot.design.urdf.picture import eel_page
-    from eelbot.design.urdf.text import as_urdf
+    from eelbot.design.urdf.page import eel_page
+    from eelbot.design.urdf.writer import as_urdf
     from eelbot.model.robot import load_robot
 
     model = eel_model(load_robot(robot_file))

@@ -66,9 +66,8 @@ def workspace(
 ) -> None:
     """Plot the reach, singularities, conditioning, crank ranges and the skin's strain."""
     from eelbot.common.output import whole_file
-    from eelbot.design.wrist.plots import workspace_page
-    from eelbot.design.wrist.words import workspace_rows
-    from eelbot.design.wrist.workspace import wrist_workspace
+    from eelbot.design.wrist.page import workspace_page
+    from eelbot.design.wrist.workspace import workspace_rows, wrist_workspace
     from eelbot.model.robot import load_robot
 
     out, robot = file_or_new(out, "wrist", ".html"), load_robot(robot_file)
@@ -86,14 +85,14 @@ def _solve(
     robot_file: Path | None,
     as_json: bool,
 ) -> None:
-    from eelbot.design.wrist.words import pose_rows
+    from eelbot.design.wrist.pose import pose_rows
     from eelbot.model.robot import load_robot
 
     robot = load_robot(robot_file)
     facts = solver(angles_deg, robot)
     if out:
         from eelbot.common.output import whole_file
-        from eelbot.design.wrist.picture import pose_page
+        from eelbot.design.wrist.page import pose_page
 
         out = file_or_new(out, "wrist", ".html")
         with whole_file(out, force, filter(None, [robot_file])) as file:

@@ -11,8 +11,8 @@ from eelbot.sim.physics.shape import Solid
 from eelbot.sim.physics.spatial import Array
 from eelbot.sim.physics.tree import Joint, Tree
 
-from ..urdf.model import X_AXIS, Z_AXIS, Cylinder, Link, Model, Mount, rotation_about
-from ..urdf.text import as_urdf
+from ..urdf.model import X_AXIS, Z_AXIS, Cylinder, Model, Mount, UrdfLink, rotation_about
+from ..urdf.writer import as_urdf
 from .rules import RULES, Rod, checked
 
 # Both assumed.
@@ -52,7 +52,7 @@ class Fractal:
             offset_m, fold = (rod.along, 0, 0), _fold(rod)
             mount = Mount(f"joint{number}", f"link{rod.parent}", offset_m, Z_AXIS, fold)
             cylinder = Cylinder((rod.length / 2, 0, 0), self._radius_m, rod.length)
-            links.append(Link(f"link{number}", solid, mount if number else None, (cylinder,)))
+            links.append(UrdfLink(f"link{number}", solid, mount if number else None, (cylinder,)))
         remark = f"Written by eelbot. Folded at zero angles. Assumed: {RULES[self.name].assumed}."
         return as_urdf(Model(f"{self.name}{self.level}", remark, tuple(links)), floating)
 

@@ -45,7 +45,7 @@ class Wave:
         return min((self.peak_t + side * from_peak + _ROUNDING) % math.tau for side in (-1, 1))
 
 
-class Gait:
+class SnakeGait:
     """Raises `InputError` unless the snake can follow it at a finite speed."""
 
     def __init__(self, amplitude_deg: ArrayLike, offset_deg: ArrayLike, phase_deg: ArrayLike):

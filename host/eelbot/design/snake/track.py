@@ -2,7 +2,7 @@
 
 import cmath
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,7 +15,7 @@ from eelbot.common.errors import EelError, InputError
 from ..checks import checked_count
 from .checks import FEWEST_LINKS, MOST_LINKS, MOST_PERIODS, checked_length_mm
 from .connection import Array, joint_rates, train
-from .gait import Gait
+from .gait import SnakeGait
 
 SAMPLES = 120  # per period
 _MOST_TRAVEL = 1000  # link lengths; the integrator's work grows with the distance
@@ -56,7 +56,7 @@ def snake_track(
     links = checked_count("links", links, FEWEST_LINKS, MOST_LINKS)
     periods = checked_count("periods", periods, 1, MOST_PERIODS)
     length_mm = checked_length_mm(length_mm)
-    gait = Gait(amplitude_deg, offset_deg, phase_deg)
+    gait = SnakeGait(amplitude_deg, offset_deg, phase_deg)
     _refuse_long_travel(gait, periods)
 
     def rates(t: float, state: Array) -> list[float]:
@@ -90,7 +90,7 @@ def snake_track(
     return SnakeTrack(summary, np.degrees(t), np.degrees(joints), np.degrees(headings), xy_mm)
 
 
-def _rates(gait: Gait, t: float, state: Array) -> list[float]:
+def _rates(gait: SnakeGait, t: float, state: Array) -> list[float]:
     """The state is link 2's x, y, heading and path, the mass centre's path, the passive joints."""
     first, second = (joint.at(t) for joint in gait.joints)
     twist, joints = gait.twist(t), [second, *state[5:].tolist()]
@@ -113,7 +113,7 @@ def _wheels(second: Any, headings: Array) -> Any:
     return centres - centres[:, 1:2] + second[:, None]
 
 
-def _refuse_long_travel(gait: Gait, periods: int) -> None:
+def _refuse_long_travel(gait: SnakeGait, periods: int) -> None:
     period = np.array([0, math.tau])
     travel = _integrate(lambda t, _: [abs(gait.twist(t))], np.zeros(1), period)[0, -1]
     if periods * travel > _MOST_TRAVEL:
@@ -128,3 +128,21 @@ def _integrate(rates: Callable[[float, Any], list[float]], start: Array, t: Arra
     if not solution.success:
         raise EelError(f"the gait could not be integrated: {solution.message}")
     return np.asarray(solution.y, dtype=np.float64)
+
+
+_JACKKNIFE_DEG = 150
+
+
+def summary_rows(summary: Mapping[str, Any]) -> dict[str, str]:
+    lines = {
+        "snake": "{links} links of {length_mm:g} mm".format(**summary),
+        "path": "{path_mm:,.2f} mm per period".format(**summary),
+        "displacement": "{displacement_mm:,.2f} mm per period".format(**summary),
+        "turn": "{turn_deg:z.2f} degrees per period".format(**summary),
+        "singularity": "removable, stepped over" if summary["crosses_singularity"] else "not met",
+    }
+    if summary["links"] > 3:
+        peak_deg = summary["passive_peak_deg"]
+        remark = ": they jackknife" if peak_deg > _JACKKNIFE_DEG else ""
+        lines["trailers"] = f"bend up to {peak_deg:.0f} degrees{remark}"
+    return lines

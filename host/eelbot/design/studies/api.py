@@ -14,7 +14,7 @@ from eelbot.model.scenario import Scenario, load_scenario, robot_beside
 from .folder import StudyFolder
 from .grid import Grid
 from .search import DEFAULT_RUNS, Goal
-from .study import Setting, run_search, run_sweep, search_key, sweep_key
+from .study import StudyOptions, run_search, run_sweep, search_key, sweep_key
 
 _Out = str | os.PathLike[str] | None
 
@@ -39,7 +39,7 @@ def sweep(
     grid = Grid(loaded, load_scenario(as_source(scenario), loaded), vary)
     title = Path(scenario).stem if isinstance(scenario, str | os.PathLike) else "a scenario"
     with _folder(out, sweep_key(grid), force, scenario, robot) as folder:
-        return run_sweep(grid, title, Setting(folder, workers, scheduler))
+        return run_sweep(grid, title, StudyOptions(folder, workers, scheduler))
 
 
 def tune(
@@ -59,7 +59,7 @@ def tune(
     """
     loaded, goal = load_robot(as_source(robot)), Goal(speed_m_s, runs, seed)
     with _folder(out, search_key(loaded, goal), force, robot) as folder:
-        return run_search(loaded, goal, Setting(folder, workers, scheduler))
+        return run_search(loaded, goal, StudyOptions(folder, workers, scheduler))
 
 
 def _folder(

@@ -13,7 +13,7 @@ from eelbot.model.robot import Robot, load_robot
 from eelbot.model.scenario import Scenario, load_scenario
 from eelbot.model.scenario.commands import Command
 
-from .sticks import as_sent, as_swum
+from .quantise import as_sent, as_swum
 from .swim import Swim
 
 MOST_RUNS = 10_000

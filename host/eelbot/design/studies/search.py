@@ -13,8 +13,8 @@ from eelbot.model.scenario import Scenario, load_scenario
 from eelbot.protocol.frames import OPERATOR_GAIT
 
 from ..checks import checked_count
+from .quantise import as_sent
 from .runner import Runner
-from .sticks import as_sent
 from .swim import Row, Swim
 
 DEFAULT_RUNS, LEAST_RUNS, MOST_RUNS = 300, 24, 10_000

@@ -20,7 +20,7 @@ from .workers import workers
 
 
 @dataclass(frozen=True)
-class Setting:
+class StudyOptions:
     """Where a study runs, and where it is kept."""
 
     folder: StudyFolder | None = None
@@ -37,7 +37,7 @@ def search_key(robot: Robot, goal: Goal) -> str:
     return study_key(Swim.of(robot, scenario_for({})).key, astuple(goal))
 
 
-def run_sweep(grid: Grid, title: str, setting: Setting) -> list[Row]:
+def run_sweep(grid: Grid, title: str, setting: StudyOptions) -> list[Row]:
     with _runner(setting, {ROBOT: grid.robot, SCENARIO: grid.scenario}) as runner:
         results = runner.rows(grid.swims)
     rows = [
@@ -45,7 +45,7 @@ def run_sweep(grid: Grid, title: str, setting: Setting) -> list[Row]:
         for point, result, swum in zip(grid.points, results, grid.swum, strict=True)
     ]
     if setting.folder:
-        from .plots import sweep_page
+        from .page import sweep_page
 
         setting.folder.write_table(rows)
         setting.folder.write(PAGE, sweep_page(title, grid.axes, rows))
@@ -53,7 +53,7 @@ def run_sweep(grid: Grid, title: str, setting: Setting) -> list[Row]:
     return rows
 
 
-def run_search(robot: Robot, goal: Goal, setting: Setting) -> Row:
+def run_search(robot: Robot, goal: Goal, setting: StudyOptions) -> Row:
     """The best run, with its gait. If there is none, the folder still shows what was tried."""
     best, folder = None, setting.folder
     with _runner(setting, {ROBOT: robot}) as runner:
@@ -62,7 +62,7 @@ def run_search(robot: Robot, goal: Goal, setting: Setting) -> Row:
             best = proven_best(robot, goal, tried, runner)
         finally:
             if folder:
-                from .plots import search_page
+                from .page import search_page
 
                 folder.write_table(tried)
                 folder.write(PAGE, search_page(goal, GAIT, tried, best))
@@ -73,7 +73,7 @@ def run_search(robot: Robot, goal: Goal, setting: Setting) -> Row:
 
 
 @contextmanager
-def _runner(setting: Setting, inputs: Mapping[str, Table]) -> Iterator[Runner]:
+def _runner(setting: StudyOptions, inputs: Mapping[str, Table]) -> Iterator[Runner]:
     with workers(setting.workers, setting.scheduler) as pool:
         if setting.folder:
             setting.folder.begin(inputs)

@@ -14,9 +14,9 @@ from eelbot.sim.physics.segment import Segment
 from eelbot.sim.physics.shape import Solid
 from eelbot.sim.physics.spatial import ZERO3
 
-from .model import Y_AXIS, Limit, Link, Model, Mount
+from .model import Y_AXIS, Limit, Model, Mount, UrdfLink
 from .outline import fin_outline, head_outline, plate_outline, vertebra_outline
-from .text import as_urdf
+from .writer import as_urdf
 
 # The fins, and the two links inside each wrist, have no mass in the simulator. MuJoCo refuses such
 # a link, so each takes this share from the head or from its vertebra.
@@ -40,11 +40,11 @@ def eel_model(robot: Robot) -> Model:
     head, *behind = build_segments(robot)
     solid, light = _split(head)
     mount = Mount("base_to_head", "base_link", ZERO3, None, _Z_DOWN)
-    front = Link("base_link"), Link("head", solid, mount, *head_outline(robot))
+    front = UrdfLink("base_link"), UrdfLink("head", solid, mount, *head_outline(robot))
     return Model("eel", _REMARK, (*front, *_spine(robot, behind), *_fins(robot, light)))
 
 
-def _spine(robot: Robot, segments: Sequence[Segment]) -> Iterator[Link]:
+def _spine(robot: Robot, segments: Sequence[Segment]) -> Iterator[UrdfLink]:
     """Every link behind the head, each carried by the one before."""
     parent = "head"
     parts = _spine_parts(robot, segments)
@@ -67,30 +67,32 @@ def _spine(robot: Robot, segments: Sequence[Segment]) -> Iterator[Link]:
 
 def _spine_parts(
     robot: Robot, segments: Sequence[Segment]
-) -> Iterator[tuple[Link, str, Limit | None]]:
+) -> Iterator[tuple[UrdfLink, str, Limit | None]]:
     """In the simulator's order: a link, its joint's name, and that joint's limit."""
     for number, segment in enumerate(segments[: robot.vertebrae], start=1):
         name, (solid, light) = f"v{number:02}", _split(segment)
         links = (
-            Link(f"{name}_yaw_link", light),
-            Link(f"{name}_pitch_link", light),
-            Link(name, solid, None, *vertebra_outline(robot), _BODY_COLOURS[number % 2]),
+            UrdfLink(f"{name}_yaw_link", light),
+            UrdfLink(f"{name}_pitch_link", light),
+            UrdfLink(name, solid, None, *vertebra_outline(robot), _BODY_COLOURS[number % 2]),
         )
         for link, axis, stop_rad in zip(links, _WRIST_MOTORS, robot.wrist.stops_rad, strict=True):
             motors = [robot.motor_at(number, motor) for motor in _WRIST_MOTORS[axis]]
             yield link, f"{name}_{axis}", _limit(robot, stop_rad, motors)
     for number, segment in enumerate(segments[robot.vertebrae :], start=1):
-        plate = Link(f"tail{number}", _solid(segment), None, *plate_outline(robot), _BLADE_COLOUR)
+        plate = UrdfLink(
+            f"tail{number}", _solid(segment), None, *plate_outline(robot), _BLADE_COLOUR
+        )
         yield plate, f"{plate.name}_yaw", None
 
 
-def _fins(robot: Robot, solid: Solid) -> Iterator[Link]:
+def _fins(robot: Robot, solid: Solid) -> Iterator[UrdfLink]:
     fins = robot.fins
     for motor, (name, side) in enumerate(_FIN_SIDES.items(), start=1):
         hinge_m = (fins.ahead_m - robot.head.length_m / 2, side * fins.outboard_m, 0)
         limit = _limit(robot, math.radians(fins.stop_deg), [robot.motor_at(0, motor)])
         mount = Mount(f"{name}_pitch", "head", hinge_m, Y_AXIS, limit=limit)
-        yield Link(name, solid, mount, *fin_outline(robot, side), _BLADE_COLOUR)
+        yield UrdfLink(name, solid, mount, *fin_outline(robot, side), _BLADE_COLOUR)
 
 
 def _limit(robot: Robot, stop_rad: float, motors: Sequence[Motor]) -> Limit:

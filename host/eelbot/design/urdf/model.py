@@ -54,7 +54,7 @@ class Mount:
 
 
 @dataclass(frozen=True)
-class Link:
+class UrdfLink:
     name: str
     solid: Solid | None = None
     mount: Mount | None = None
@@ -69,7 +69,7 @@ class Model:
 
     name: str
     remark: str
-    links: tuple[Link, ...]
+    links: tuple[UrdfLink, ...]
 
     @property
     def mass_kg(self) -> float:

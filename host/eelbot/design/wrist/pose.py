@@ -1,6 +1,6 @@
 """One pose of the wrist, from its joint angles or from its cranks."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -70,3 +70,18 @@ def _facts(pose_deg: Array, cranks_deg: Array, wrist: Wrist) -> dict[str, Any]:
         "condition": float(condition(wrist.ratio, pose_deg)),
         "jacobian": [*jacobian(wrist.ratio, pose_deg).tolist(), [0.0, 0.0, 1.0]],
     }
+
+
+def pose_rows(facts: Mapping[str, Any]) -> dict[str, str]:
+    return {
+        "pose": spell_keys(JOINTS, facts, 4),
+        "cranks": spell_keys(CRANKS, facts, 4),
+        "condition": f"{facts['condition']:.2f}",
+        "stops": "beyond them in " + " and ".join(facts["beyond_stops"])
+        if facts["beyond_stops"]
+        else "within them",
+    }
+
+
+def spell_keys(names: Sequence[str], facts: Mapping[str, float], places: int) -> str:
+    return spell(names, np.array([facts[f"{name}_deg"] for name in names]), places)

@@ -1,5 +1,6 @@
 """A wrist's reach, singularities, conditioning and crank ranges, and the strain of its skin."""
 
+from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Any
 
@@ -11,9 +12,8 @@ from eelbot.model.robot import Robot, load_robot
 from eelbot.model.robot.drive import Wrist
 from eelbot.model.robot.kinematics import wrist_ik
 
-from .pose import CRANKS, JOINTS, keyed, stops_deg
+from .pose import CRANKS, JOINTS, keyed, spell_keys, stops_deg
 from .reach import SINGULARITIES, WIDEST_DEG, Array, condition, edge, first_lock
-from .skin import bend
 
 _BOX_POINTS = (61, 31, 9)  # odd, so that the centres of the faces are among them
 _RAY_STEP_DEG = 5.0
@@ -77,3 +77,43 @@ def _skin(robot: Robot, skin_mm: float | None) -> dict[str, Any]:
     yaws_deg = robot.wrist.yaw_stop_deg * np.arange(1, 7) / 6
     columns = bend(yaws_deg, robot.vertebra.length_m, skin_mm / 1000)
     return {"skin_mm": float(skin_mm), **{key: column.tolist() for key, column in columns.items()}}
+
+
+def workspace_rows(facts: Mapping[str, Any]) -> dict[str, str]:
+    rows = {
+        "stops": _ranges(JOINTS, facts["stops"]),
+        "reach": _ranges(JOINTS, facts["reach"]) + ", each alone",
+        "cranks": _ranges(CRANKS, facts["cranks"]),
+        "condition": f"up to {facts['worst']['condition']:.2f}, at "
+        + spell_keys(JOINTS, facts["worst"], 1),
+    }
+    for name, nearest in facts["singularities"].items():
+        rows[name] = "no singularity within reach"
+        if nearest:
+            margin, pose = nearest["margin_deg"], spell_keys(JOINTS, nearest, 1)
+            rows[name] = f"singular {margin:.2f} degrees beyond the stops, at {pose}"
+    skin = facts["skin"]
+    outer, inner = skin["outer_strain"][-1], skin["inner_strain"][-1]
+    rows["radius"] = f"{skin['radius_m'][-1]:.3f} m at the yaw stop"
+    rows["skin"] = (
+        f"{100 * outer:+.1f} % outside and {100 * inner:+.1f} % inside there, "
+        f"at an assumed {skin['skin_mm']:g} mm from the axis"
+    )
+    return rows
+
+
+def _ranges(names: Sequence[str], spans: Mapping[str, list[float]]) -> str:
+    parts = ("{} {:.1f} to {:.1f}".format(name, *spans[f"{name}_deg"]) for name in names)
+    return ", ".join(parts) + " degrees"
+
+
+def bend(yaw_deg: Array, vertebra_m: float, skin_m: float) -> dict[str, Array]:
+    """The axis's radius, and the strain `skin_m` from it on either side. Yaw must be positive."""
+    yaw = np.radians(yaw_deg)
+    radius_m = vertebra_m / 2 / np.tan(yaw / 2)
+    return {
+        "yaw_deg": yaw_deg,
+        "radius_m": radius_m,
+        "outer_strain": (radius_m + skin_m) * yaw / vertebra_m - 1,
+        "inner_strain": (radius_m - skin_m) * yaw / vertebra_m - 1,
+    }

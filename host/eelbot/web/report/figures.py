@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from numbers import Real
 from typing import Any, NamedTuple
 
+from .problems import measured_span
+
 _UNKNOWN = "\N{EN DASH}"
 
 
@@ -22,7 +24,7 @@ class Expectation(NamedTuple):
     is_met: bool
 
 
-class Verdict(NamedTuple):
+class Badge(NamedTuple):
     text: str
     tone: str  # a CSS class: good, warn or bad
 
@@ -61,10 +63,10 @@ def expectations(summary: Mapping[str, Any]) -> list[Expectation]:
     return sorted(rows, key=lambda row: row.is_met)
 
 
-def verdicts(summary: Mapping[str, Any]) -> list[Verdict]:
+def verdicts(summary: Mapping[str, Any]) -> list[Badge]:
     found = []
     if summary.get("interrupted"):
-        found.append(Verdict("Interrupted before the end", "warn"))
+        found.append(Badge("Interrupted before the end", "warn"))
     levels = [one["level"] for one in summary.get("problems") or ()]
     warnings = sum(
         one["count"] for one in summary.get("problems") or () if one["level"] == "warning"
@@ -74,14 +76,14 @@ def verdicts(summary: Mapping[str, Any]) -> list[Verdict]:
         (len(summary.get("refusals") or ()), "refusals", "warn"),
         (warnings, "warnings", "warn"),
     )
-    found += [Verdict(_counted(count, plural), tone) for count, plural, tone in counts if count]
+    found += [Badge(_counted(count, plural), tone) for count, plural, tone in counts if count]
     if unheard_s := summary.get("unheard_s"):
-        found.append(Verdict(f"Head not heard for {unheard_s:.1f} s", "warn"))
+        found.append(Badge(f"Head not heard for {unheard_s:.1f} s", "warn"))
     rows = expectations(summary)
     if missed := sum(not row.is_met for row in rows):
-        found.append(Verdict(f"Failed: {missed} of {len(rows)} expectations missed", "bad"))
+        found.append(Badge(f"Failed: {missed} of {len(rows)} expectations missed", "bad"))
     elif rows and not summary.get("interrupted"):
-        found.append(Verdict(f"Passed: {len(rows)} of {len(rows)} expectations met", "good"))
+        found.append(Badge(f"Passed: {len(rows)} of {len(rows)} expectations met", "good"))
     return found
 
 
@@ -125,3 +127,68 @@ def _plain(value: object) -> str:
         case float() | int():
             return f"{value:z.5g}".replace("-", "\N{MINUS SIGN}")
     return str(value)
+
+
+_GAIT = {
+    "frequency_hz": ("frequency", " Hz"),
+    "amplitude_deg": ("amplitude", " deg"),
+    "taper": ("taper", ""),
+    "wavelength_vertebrae": ("wavelength", " vertebrae"),
+    "yaw_bend_deg": ("yaw bend", " deg"),
+    "pitch_bend_deg": ("pitch bend", " deg"),
+    "twist_deg": ("twist", " deg"),
+}
+
+
+class GaitSetting(NamedTuple):
+    label: str
+    text: str
+    is_varied: bool
+
+
+def is_rebuilt(summary: Mapping[str, Any]) -> bool:
+    return summary.get("source") == "frames"
+
+
+def rebuilt_figures(summary: Mapping[str, Any]) -> list[Figure]:
+    """A pass has one speed, and frames cannot tell the clocks' error but do tell the energy."""
+
+    def number(key: str, decimals: int) -> str:
+        return fixed(summary[key], decimals)
+
+    start_s = summary["start_s"]
+    span = f"from {fixed(start_s, 1)} to {fixed(start_s + summary['duration_s'], 1)} s"
+    if "heard" in (measured := measured_span(summary)):
+        span = measured
+    _, _, tracking, _, power, *rest = headline_figures(summary)
+    late = f"mean; {number('speed_m_s', 2)} in the last quarter"
+    if summary["speed_m_s"] is None:
+        late = "mean"
+    at_cranks = f"mean; about {number('mechanical_power_w', 1)} W mechanical"
+    return [
+        Figure("Speed, estimated", number("mean_speed_m_s", 2), "m/s", late),
+        Figure("Distance, estimated", number("distance_m", 1), "m", span),
+        tracking,
+        power._replace(value=number("electrical_power_w", 1), note=at_cranks),
+        Figure("Energy", number("energy_wh", 3), "Wh", "from the battery"),
+        *rest,
+    ]
+
+
+def gait_settings(summary: Mapping[str, Any]) -> list[GaitSetting]:
+    if not (gait := summary.get("gait")):
+        return []
+    settings = []
+    for key, (label, unit) in _GAIT.items():
+        median, least, most = (_short(gait[key][name]) for name in ("median", "least", "most"))
+        varied = f" (varied: {least} to {most})" if key in gait["varied"] else ""
+        settings.append(GaitSetting(label, median + unit + varied, bool(varied)))
+    if gait["running_share"] < 0.99:
+        share = fixed(gait["running_share"], 0, 100)
+        settings.append(GaitSetting("swimming", f"{share} % of the time", True))
+    return settings
+
+
+def _short(value: float | None) -> str:
+    """None is the wavelength of a wave with no lag."""
+    return "infinite" if value is None else f"{value:.4g}"

@@ -12,10 +12,10 @@ from eelbot.common.output import replace_whole
 from eelbot.logs.trace import Trace, most_needed
 from eelbot.model.robot import Robot
 
-from . import figures, rebuilt
+from . import figures
 from .offline import plotly_js
 from .packing import packed_series
-from .problems import told_problems
+from .problems import describe_problems
 from .sampling import thinned
 
 _ASSETS = Path(__file__).with_name("assets")
@@ -53,7 +53,7 @@ def _template() -> jinja2.Template:
 
 
 def _render(title: str, robot: Robot, trace: Trace, summary: Mapping[str, Any]) -> bytes:
-    headline = rebuilt if rebuilt.is_rebuilt(summary) else figures
+    headline = figures.rebuilt_figures if figures.is_rebuilt(summary) else figures.headline_figures
     page = _template().render(
         title=title,
         robot=robot,
@@ -62,11 +62,11 @@ def _render(title: str, robot: Robot, trace: Trace, summary: Mapping[str, Any]) 
         + robot.tail.length_m,
         dimensions=robot.model_dump(include={"vertebrae", "vertebra", "head", "tail", "fins"}),
         summary=summary,
-        is_rebuilt=rebuilt.is_rebuilt(summary),
-        gait=rebuilt.gait_settings(summary),
-        problems=list(told_problems(summary)),
+        is_rebuilt=figures.is_rebuilt(summary),
+        gait=figures.gait_settings(summary),
+        problems=list(describe_problems(summary)),
         verdicts=figures.verdicts(summary),
-        figures=headline.headline_figures(summary),
+        figures=headline(summary),
         expectations=figures.expectations(summary),
         events=most_needed(trace.events, _MOST_EVENTS),
         event_count=len(trace.events),

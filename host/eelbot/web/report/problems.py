@@ -16,7 +16,7 @@ class Told(NamedTuple):
     related: list["Told"]
 
 
-def told_problems(summary: Mapping[str, Any]) -> Iterator[Told]:
+def describe_problems(summary: Mapping[str, Any]) -> Iterator[Told]:
     """The most urgent first, and then the refusals."""
     yield from map(_told, summary.get("problems") or ())
     for one in summary.get("refusals") or ():

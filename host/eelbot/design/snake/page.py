@@ -8,8 +8,7 @@ from plotly.graph_objects import Figure
 from eelbot.web.plot_page import Section, plot_page
 
 from .connection import Array, connection
-from .track import SAMPLES, SnakeTrack
-from .words import rows
+from .track import SAMPLES, SnakeTrack, summary_rows
 
 _INK, _GREY, _BLUE, _ORANGE = "#1c2530", "#8a97a5", "#0072b2", "#d55e00"
 _ARROWS = 13  # along each side of a field
@@ -25,7 +24,7 @@ _REMARKS = (
 
 def snake_page(track: SnakeTrack) -> bytes:
     sections = [_fields(track), _track(track), _joints(track)]
-    return plot_page("The wheeled snake", rows(track.summary), sections, _REMARKS)
+    return plot_page("The wheeled snake", summary_rows(track.summary), sections, _REMARKS)
 
 
 def _fields(track: SnakeTrack) -> Section:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from eelbot.sim.physics.shape import Solid
 from eelbot.sim.physics.spatial import ZERO3, Array, Vector
 
-from .model import Z_AXIS, Box, Link, Model, Mount, Primitive, rotation_about
+from .model import Z_AXIS, Box, Model, Mount, Primitive, UrdfLink, rotation_about
 
 _Z_TO_X_RAD = (0.0, math.pi / 2, 0.0)  # URDF's cylinders lie along z
 
@@ -35,7 +35,7 @@ def as_urdf(model: Model, floating: bool) -> str:
     return f'<?xml version="1.0"?>\n{ElementTree.tostring(robot, "unicode")}\n'
 
 
-def _add_link(robot: Element, link: Link) -> None:
+def _add_link(robot: Element, link: UrdfLink) -> None:
     element = SubElement(robot, "link", name=link.name)
     if link.solid:
         _add_inertial(element, link.solid)
