@@ -56,7 +56,7 @@ lint: $(READY)
 	$(BIN)/python tools/check_boards.py
 
 generate: $(READY)
-	$(BIN)/python -m eelbot.protocol.generate .
+	$(BIN)/python -m tools.generate
 
 bench: warm system-tools
 	PYTHONPATH=tests $(BIN)/python benchmarks/run.py

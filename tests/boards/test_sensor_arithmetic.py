@@ -138,7 +138,11 @@ def test_attitude_rate_and_acceleration_however_the_imu_is_mounted(forward, down
         assert max(abs(errors_deg)) < 0.02 / np.hypot(*nose[:2])
         assert 0 <= found[2] < 360
         assert sensors.yaw_rate_mdeg_s == -3000
-        assert list(sensors.acceleration_mm_s2) == [1000, -2000, -9810]
+        assert [getattr(sensors, f"acceleration_{axis}_mm_s2") for axis in "xyz"] == [
+            1000,
+            -2000,
+            -9810,
+        ]
 
 
 def test_a_still_imu_is_told_from_a_dead_one_and_a_restarted_one_is_set_up_again():

@@ -10,7 +10,8 @@ import pytest
 
 import eelbot
 from eelbot import EelError, InputError
-from eelbot.protocol.pilot import Pilot, Sticks
+from eelbot.protocol.pilot import Pilot
+from eelbot.protocol.sticks import Sticks
 from support.live import Tank, until
 from support.pool import CRUISE, decoded
 

@@ -1,29 +1,32 @@
 """The DBC, and the firmware's packing against it."""
 
 import binascii
+import math
 
 import numpy as np
 import pytest
 
-from eelbot.protocol.firmware_source import attribute_of
-from eelbot.protocol.frames import FRAMES
-from eelbot.protocol.generate import generated_files
+from eelbot.protocol.frames import FRAMES, OPERATOR_GAIT_EXTRAS
+from eelbot.protocol.pilot import seal
+from eelbot.protocol.slcan import to_line
 from eelfw.core.can import codes, messages
 from eelfw.core.can.queue import FrameQueue
 from support.paths import ROOT
 from support.pool import CRUISE, Pool, dbc
+from tools.generate import generated_files
+from tools.generate.firmware import attribute_of
 
 
 @pytest.mark.parametrize("name, text", generated_files().items(), ids=list(generated_files()))
 def test_generated_files_are_fresh(name, text):
-    assert (ROOT / name).read_text("ascii") == text, "run `make generate`"
+    assert (ROOT / name).read_text("utf-8") == text, "run `make generate`"
 
 
 def test_the_dbc_documents_everything():
     messages = dbc().messages
     assert len({m.frame_id for m in messages}) == len({m.name for m in messages}) == len(messages)
     for message in messages:
-        assert message.comment and message.senders
+        assert message.comment and message.senders and message.length <= 8
         assert message.cycle_time or message.name.startswith(
             ("Estop", "Probe", "Setting", "Update")
         )
@@ -69,6 +72,22 @@ def test_the_firmware_packs_and_unpacks_as_cantools_does(frame):
         sent = queue.front()
         assert (sent.ident, sent.data[: sent.length]) == (reference.frame_id, expected)
         assert reader.unpack(sent) and vars(reader) == values
+
+
+def test_each_frame_of_the_head_has_a_millisecond_of_its_own():
+    periodic = [frame for frame in FRAMES if frame.offset_ms is not None]
+    for t_ms in range(math.lcm(*(frame.cycle_ms for frame in periodic))):
+        due = [frame.name for frame in periodic if t_ms % frame.cycle_ms == frame.offset_ms]
+        assert len(due) <= 1, f"{due} collide: change the offset_ms of one"
+    assert all(frame.offset_ms < frame.cycle_ms for frame in periodic)
+
+
+def test_the_head_passes_extra_gait_parameters_on_to_every_node():
+    pool = Pool([CRUISE]).run_to(0.505)
+    blank = {signal.name: 0 for signal in OPERATOR_GAIT_EXTRAS.signals[1:]}
+    pool.type_on_link(to_line(*seal(OPERATOR_GAIT_EXTRAS, blank | {"counter": 37})))
+    pool.run_to(0.51)
+    assert {node.gait_extras.counter for node in pool.world.nodes} == {37}
 
 
 def test_a_gait_frame_written_out_by_bits():

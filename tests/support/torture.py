@@ -142,7 +142,7 @@ class Torturer:
         names = "roll_udeg pitch_udeg heading_udeg yaw_rate_mdeg_s depth_mm speed_mm_s hull_pa"
         for name in names.split():
             setattr(sensors, name, dice.extreme(-(2**29), 2**29 - 1))
-        sensors.acceleration_mm_s2[tick % 3] = dice.extreme(-(2**29), 2**29 - 1)
+        setattr(sensors, f"acceleration_{'xyz'[tick % 3]}_mm_s2", dice.extreme(-(2**29), 2**29 - 1))
         if tick % 50 < 12:  # Now and then in range, or the head would rightly stop.
             sensors.depth_mm, sensors.hull_pa = tick, 5000
 

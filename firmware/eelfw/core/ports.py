@@ -17,6 +17,7 @@ from array import array
 
 from .can.codes import BUS_ACTIVE, RESET_POWER_ON
 from .can.queue import FrameQueue
+from .can.readings import Readings
 
 CHANNELS = 6
 FULL_DUTY = 4096
@@ -24,7 +25,7 @@ ADC_SPAN = 65536
 SERIAL_BYTES = 320  # More than the fastest link carries in a millisecond.
 WATCHDOG_MS = 46  # A hung board may drive for 50 ms at most, and a write to flash takes 43.
 EXACT = 0x7FF  # The mask of a filter for one identifier.
-_FILTERS = 4
+_FILTERS = 5
 
 
 def _zeros(count: int) -> "array[int]":
@@ -78,18 +79,19 @@ class SerialPort:
         self.tx_length = 0  # out
 
 
-class Sensors:
+class Sensors(Readings):
     """The head's latest readings, which its drivers may refresh at their own pace.
 
+    Those here take part in control. `Readings` has those that are only reported.
     Depth and heading must keep their noise: a reading that stays the same counts as stuck.
     """
 
     def __init__(self) -> None:
+        super().__init__()
         self.roll_udeg = 0
         self.pitch_udeg = 0
         self.heading_udeg = 0  # 0 to 360 degrees
         self.yaw_rate_mdeg_s = 0
-        self.acceleration_mm_s2 = _zeros(3)  # forward, starboard, down
         self.depth_mm = 0  # against standard air; the firmware takes its stored zero off
         self.speed_mm_s = 0  # negative astern
         self.hull_pa = 0  # inside less outside

@@ -6,7 +6,7 @@ import numpy as np
 
 from eelbot.protocol.choices import MODE
 from eelbot.protocol.frames import GAIT
-from eelbot.protocol.sticks import shape
+from eelbot.protocol.sticks import stick_columns
 
 from .capture import Capture
 from .series import figure
@@ -18,7 +18,7 @@ def broadcast_gait(capture: Capture) -> dict[str, Any] | None:
     is_running = sent["mode"] == MODE.names.index("run")
     if not is_running.any():
         return None
-    values = {name: np.sort(column[is_running]) for name, column in shape(sent).items()}
+    values = {name: np.sort(column[is_running]) for name, column in stick_columns(sent).items()}
     return {
         "running_share": figure(is_running.mean()),
         "varied": [name for name, column in values.items() if column[0] != column[-1]],

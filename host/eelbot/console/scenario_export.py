@@ -24,9 +24,8 @@ from eelbot.logs.timestamps import Timestamps
 from eelbot.logs.trace import Series
 from eelbot.model.robot import Robot
 from eelbot.protocol.choices import ACTION, RESULT, STATE
-from eelbot.protocol.frames import HEAD_STATUS, OPERATOR_ACTION, OPERATOR_GAIT, OPERATOR_STEERING
-from eelbot.protocol.pilot import Sticks
-from eelbot.protocol.sticks import shape, steered, stick
+from eelbot.protocol.frames import HEAD_STATUS, OPERATOR_ACTION, STICK_FRAMES
+from eelbot.protocol.sticks import Sticks, stick_columns, stick_value
 
 _FILE = "scenario.toml"
 _LEAD_S = 0.5  # before the first action
@@ -51,7 +50,7 @@ def scenario_of(path: Path, robot: Robot, is_filed: bool = False) -> str:
     It carries its robot, unless it is filed in a run folder, beside that robot's file.
     """
     log = Log(path)
-    (status, sent, gait, steering), seen = _read(log)
+    (status, sent, *sticks), seen = _read(log)
     actions = sorted([*_actions(sent, status), *_stops(status)], key=lambda one: one["t_s"])
     starts_s = [one["t_s"] for one in actions if one["action"] not in ("disarm", "clear", "estop")]
     if not starts_s:
@@ -78,7 +77,7 @@ def scenario_of(path: Path, robot: Robot, is_filed: bool = False) -> str:
         f'start = "{"unknown" if is_unhomed else "zeroed"}"\n'
     )
     for step_s in _STEPS_S:
-        moves = _moves(gait, steering, np.arange(start_s, end_s, step_s))
+        moves = _moves(sticks, np.arange(start_s, end_s, step_s))
         entries = sorted([*moves, *actions], key=lambda one: one["t_s"])
         text = head + "".join(
             f"\n[[at]]\n{tomli_w.dumps(one | {'t_s': round(one['t_s'] - start_s, 2)})}"
@@ -92,7 +91,7 @@ def scenario_of(path: Path, robot: Robot, is_filed: bool = False) -> str:
 
 def _read(log: Log) -> tuple[list[Columns], Observations]:
     """The head's status and the operator's frames, on the run's clock. It may be of any length."""
-    kinds = (HEAD_STATUS, OPERATOR_ACTION, OPERATOR_GAIT, OPERATOR_STEERING)
+    kinds = (HEAD_STATUS, OPERATOR_ACTION, *STICK_FRAMES)
     clock, seen = RunClock(Timestamps().repaired(log.robot_frames())), Observations()
     parts = [np.empty(0, FRAME_DTYPE)]
     for part in map(clock.stamped, Timestamps().repaired(log.robot_frames())):
@@ -139,14 +138,14 @@ def _stops(status: Columns) -> Iterator[_Entry]:
             yield {"t_s": float(status["t_s"][row]), "action": action}
 
 
-def _moves(gait: Columns, steering: Columns, grid_s: Series) -> Iterator[_Entry]:
+def _moves(frames: list[Columns], grid_s: Series) -> Iterator[_Entry]:
     """Each change of a stick, from one time of the grid to the next."""
-    if not (len(gait["t_s"]) and len(steering["t_s"])):
+    if not (frames := [sent for sent in frames if len(sent["t_s"])]):
         return
     sticks = {
         key: values[np.maximum(np.searchsorted(sent["t_s"], grid_s, "right") - 1, 0)]
-        for sent, named in ((gait, shape(gait)), (steering, steered(steering)))
-        for key, values in named.items()
+        for sent in frames
+        for key, values in stick_columns(sent).items()
     }
     before = {key: _written(key, value) for key, value in vars(Sticks()).items()}
     for row in changes(*map(np.nan_to_num, sticks.values())):
@@ -160,5 +159,5 @@ def _moves(gait: Columns, steering: Columns, grid_s: Series) -> Iterator[_Entry]
 def _written(key: str, value: float | None) -> float | bool:
     if key == "wavelength_vertebrae" and value:  # Rounding must not take it out of range.
         value = min(max(value, 3.81), 240)
-    number = stick(key, value)
+    number = stick_value(key, value)
     return False if number is None else round(float(number), 4) + 0.0

@@ -13,8 +13,9 @@ from eelbot.logs import Frames
 from eelbot.logs.timeline import board_name
 from eelbot.protocol.choices import DRIVE, FAULT, RESULT, STATE
 from eelbot.protocol.frames import ESTOP, GAIT, HEAD_FINS, HEAD_STATUS, NODE_STATUS, OPERATOR_GAIT
-from eelbot.protocol.pilot import Pilot, RawFrame, Sticks
+from eelbot.protocol.pilot import Pilot, RawFrame
 from eelbot.protocol.schema import Frame
+from eelbot.protocol.sticks import Sticks
 from eelbot.sim.simulation import Simulation
 
 from .bridge import Bridge

@@ -16,7 +16,7 @@ from eelbot.logs.run_folder import Destination, named_folder
 from eelbot.model.robot import Robot, load_robot
 from eelbot.model.scenario.commands import Command
 from eelbot.protocol.frames import FRAMES
-from eelbot.protocol.pilot import Sticks
+from eelbot.protocol.sticks import STICKS
 
 from .address import Address
 from .dive import Dive, refusal
@@ -74,8 +74,8 @@ class LiveRobot:
 
     def steer(self, **values: float | bool | None) -> None:
         """Change keys of a scenario's `[[at]]`. False or None turns a hold off."""
-        for key in values.keys() - Sticks.__annotations__.keys():
-            raise InputError(f"steer: {key}: {unknown('key', key, Sticks.__annotations__)}")
+        for key in values.keys() - STICKS.keys():
+            raise InputError(f"steer: {key}: {unknown('key', key, STICKS)}")
         given = {key: False if value is None else value for key, value in values.items()}
         sticks = load(Command, given, "steer").sticks()
         with self._timeout.call():

@@ -106,6 +106,7 @@ ORDERS = Frame(
         Signal("clears", 4, "Counts the operator's clears, modulo 16."),
         Signal("leg", 2, "Counts the legs of homing from 1, modulo 4."),
     ),
+    offset_ms=36,
 )
 
 OPERATOR_GAIT = Frame(
@@ -144,16 +145,36 @@ OPERATOR_ACTION = Frame(
         Signal("heard", 17, "The head's uptime as last heard, modulo 524,288.", 4, "ms"),
     ),
 )
+OPERATOR_GAIT_EXTRAS = Frame(
+    "OperatorGaitExtras",
+    0x083,
+    "Operator",
+    ("Nodes",),
+    20,
+    "Gait parameters for which Gait has no room. It is sent only once it has any.",
+    (
+        *_GUARD,
+        # A new gait parameter goes here.
+    ),
+    least_length=8,
+)
+_EXTRAS = (OPERATOR_GAIT_EXTRAS,) if OPERATOR_GAIT_EXTRAS.signals != _GUARD else ()
+STICK_FRAMES = (OPERATOR_GAIT, OPERATOR_STEERING, *_EXTRAS)
+OPERATOR_FRAMES = (OPERATOR_GAIT, OPERATOR_STEERING, OPERATOR_ACTION, *_EXTRAS)  # as they are sent
 
 
-def _head(name: str, ident: int, cycle_ms: int, comment: str, *signals: Signal) -> Frame:
-    return Frame(f"Head{name}", ident, "Head", ("Operator",), cycle_ms, comment, signals)
+def _head(
+    name: str, ident: int, cycle_ms: int, offset_ms: int, comment: str, *signals: Signal
+) -> Frame:
+    receivers = ("Operator",)
+    return Frame(name, ident, "Head", receivers, cycle_ms, comment, signals, offset_ms=offset_ms)
 
 
 HEAD_STATUS = _head(
-    "Status",
+    "HeadStatus",
     0x0C0,
     20,
+    0,
     "The robot's state, and the answer to the last action.",
     Signal("uptime", 29, "Since boot; wraps after 6.2 days.", unit="ms", top=209715 * 2560 - 1),
     Signal("state", 3, "State of the robot.", choices=STATE),
@@ -165,9 +186,10 @@ HEAD_STATUS = _head(
     Signal("action_node", 6, "The node that the refusal concerns; 0 is the head."),
 )
 HEAD_ATTITUDE = _head(
-    "Attitude",
+    "HeadAttitude",
     0x0C1,
     20,
+    3,
     "The head's attitude, as Rz(heading) Ry(pitch) Rx(roll) in north-east-down axes.",
     _SAMPLE,
     _angle("roll", 13, "Positive lowers the starboard side.", 0.05),
@@ -176,9 +198,10 @@ HEAD_ATTITUDE = _head(
     Signal("yaw_rate", 13, "About the head's z axis.", 0.1, "deg/s", signed=True),
 )
 HEAD_ACCELERATION = _head(
-    "Acceleration",
+    "HeadAcceleration",
     0x0C2,
     20,
+    6,
     "The head's accelerometer. Level and at rest it reads 0, 0, -9.81.",
     _SAMPLE,
     Signal("x", 14, "Forward.", 0.005, "m/s2", signed=True),
@@ -186,9 +209,10 @@ HEAD_ACCELERATION = _head(
     Signal("z", 14, "Down.", 0.005, "m/s2", signed=True),
 )
 HEAD_WATER = _head(
-    "Water",
+    "HeadWater",
     0x0C3,
     20,
+    11,
     "What the head senses of the water.",
     _SAMPLE,
     Signal("depth", 18, "Below the surface.", 0.001, "m", signed=True),
@@ -196,9 +220,10 @@ HEAD_WATER = _head(
     Signal("hull_pressure", 14, "Inside less outside.", 0.01, "kPa", signed=True),
 )
 HEAD_FINS = _head(
-    "Fins",
+    "HeadFins",
     0x0C4,
     40,
+    14,
     "The fins as measured.",
     _SAMPLE,
     _angle("port", 13, "Positive lifts the nose.", 0.025),
@@ -209,18 +234,20 @@ HEAD_FINS = _head(
     Signal("homed", 2, "A bit for each fin that has a zero: 1 port, 2 starboard."),
 )
 HEAD_BATTERY = _head(
-    "Battery",
+    "HeadBattery",
     0x0C5,
     40,
+    34,
     "The battery, which feeds the motors and the boards.",
     _SAMPLE,
     Signal("voltage", 13, "At the terminals.", 0.01, "V"),
     Signal("current", 14, "Drawn.", 0.005, "A"),
 )
 HEAD_BUSES = _head(
-    "Buses",
+    "HeadBuses",
     0x0C6,
     160,
+    17,
     "The head's view of both buses and the link.",
     _SAMPLE,
     *_BUS_HEALTH,
@@ -235,9 +262,10 @@ def _flags(warnings: tuple[Reason, ...]) -> list[Signal]:
 
 
 HEAD_WARNINGS = _head(
-    "Warnings",
+    "HeadWarnings",
     0x0C7,
     40,
+    16,
     "What is wrong now, latched or not, and which holds are at work.",
     _SAMPLE,
     *_flags(FIRST_WARNINGS),
@@ -249,18 +277,21 @@ HEAD_WARNINGS = _head(
     Signal("holds_depth", 1, "The depth hold is at work."),
 )
 HEAD_ROBOT = _head(
-    "Robot",
+    "HeadRobot",
     0x0C9,
     160,
+    57,
     "Which robot file the head was built from.",
     Signal("fixed", 24, "Digest of the keys that only a new build can change."),
     Signal("adjustable", 24, "Digest of the keys that a stored setting can override."),
 )
 HEAD_MORE_WARNINGS = _head(
-    "MoreWarnings", 0x0C8, 80, "What else is wrong now.", _SAMPLE, *_flags(MORE_WARNINGS)
+    "HeadMoreWarnings", 0x0C8, 80, 38, "What else is wrong now.", _SAMPLE, *_flags(MORE_WARNINGS)
 )
-HEAD_MORE_WARNINGS = dataclasses.replace(HEAD_MORE_WARNINGS, spare_bytes=2)
+HEAD_MORE_WARNINGS = dataclasses.replace(HEAD_MORE_WARNINGS, least_length=4)
 WARNING_FRAMES = (HEAD_WARNINGS, HEAD_MORE_WARNINGS)
+# The head sends these just as its drivers fill them in. A new sensor's frame goes here.
+SENSOR_FRAMES = (HEAD_ACCELERATION,)
 
 
 def _node(name: str, ident: int, each: str, cycle_ms: int, comment: str, *signals: Signal) -> Frame:
@@ -310,7 +341,7 @@ IDENTITY = _node(
     Signal("stored_reset", 2, "Why this board had last started, at that time.", choices=RESET),
     Signal("supply", 9, "Its motors' supply.", 0.125, "V"),
 )
-IDENTITY = dataclasses.replace(IDENTITY, node_cycle_ms=80)
+IDENTITY = dataclasses.replace(IDENTITY, node_cycle_ms=80, offset_ms=97)
 CRANKS = _node(
     "Cranks",
     0x200,

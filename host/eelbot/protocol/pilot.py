@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from .choices import ACTION, RESULT, STATE
-from .frames import ESTOP, HEAD_STATUS, OPERATOR_ACTION, OPERATOR_GAIT, OPERATOR_STEERING
+from .frames import ESTOP, HEAD_STATUS, OPERATOR_ACTION, OPERATOR_GAIT, STICK_FRAMES
 from .schema import Frame
+from .sticks import Sticks
 
 CYCLE_S = OPERATOR_GAIT.cycle_ms / 1000
 # As long as the head's own timeout: an arm held up by a dead link must not start the robot later.
@@ -20,23 +21,6 @@ _HEARD = OPERATOR_ACTION.signal("heard")
 UNTIMED = {"is_timed": 0, "heard": 0}
 
 RawFrame = tuple[int, bytes]
-
-
-@dataclass(frozen=True)
-class Sticks:
-    """All that the operator holds steady, under the names of the scenario file."""
-
-    frequency_hz: float = 0.0
-    amplitude_deg: float = 0.0
-    taper: float = 2 / 7
-    wavelength_vertebrae: float = 12.0
-    yaw_bend_deg: float = 0.0
-    pitch_bend_deg: float = 0.0
-    twist_deg: float = 0.0
-    fin_pitch_deg: float = 0.0
-    fin_roll_deg: float = 0.0
-    heading_deg: float | None = None  # None: no hold
-    depth_m: float | None = None
 
 
 @dataclass(frozen=True)
@@ -89,11 +73,9 @@ class Pilot:
 
     def frames(self, now_s: float) -> list[RawFrame]:
         self._counter = counter = (self._counter + 1) % _COUNTS
-        return [
-            *([(ESTOP.ident, b"")] if self._is_stopping else []),
-            *_stick_frames(counter, self.sticks),
-            _action_frame(counter, **self._action_values(now_s)),
-        ]
+        stop = [(ESTOP.ident, b"")] if self._is_stopping else []
+        action = _action_frame(counter, **self._action_values(now_s))
+        return sorted([*stop, *_stick_frames(counter, self.sticks).items(), action])
 
     def hear(self, ident: int, data: bytes) -> None:
         if ident != HEAD_STATUS.ident or len(data) != HEAD_STATUS.length:
@@ -138,28 +120,8 @@ class Pilot:
 
 # While the operator changes nothing, the same frames come round with the counter.
 @functools.lru_cache(_COUNTS)
-def _stick_frames(counter: int, sticks: Sticks) -> tuple[RawFrame, RawFrame]:
-    gait = {
-        "frequency": sticks.frequency_hz,
-        "amplitude": sticks.amplitude_deg,
-        "taper": sticks.taper,
-        "lag": 360 / sticks.wavelength_vertebrae,
-        "yaw_bend": sticks.yaw_bend_deg,
-        "pitch_bend": sticks.pitch_bend_deg,
-        "twist": sticks.twist_deg,
-    }
-    steering = {
-        "fin_pitch": sticks.fin_pitch_deg,
-        "fin_roll": sticks.fin_roll_deg,
-        "holds_heading": int(sticks.heading_deg is not None),
-        "heading": (sticks.heading_deg or 0) % 360,
-        "holds_depth": int(sticks.depth_m is not None),
-        "depth": sticks.depth_m or 0,
-    }
-    return (
-        seal(OPERATOR_GAIT, {"counter": counter, **gait}),
-        seal(OPERATOR_STEERING, {"counter": counter, **steering}),
-    )
+def _stick_frames(counter: int, sticks: Sticks) -> dict[int, bytes]:
+    return dict(seal(one, {"counter": counter, **sticks.signals_of(one)}) for one in STICK_FRAMES)
 
 
 @functools.lru_cache(_COUNTS)

@@ -1,4 +1,4 @@
-"""The vocabulary in which `frames.py` defines frames."""
+"""The classes with which `frames.py` and `choices.py` define frames, signals and value tables."""
 
 import math
 from collections.abc import Mapping
@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Reason:
+    """A fault, a warning or a refusal, with the text that users see."""
+
     name: str
     cause: str
     remedy: str
@@ -72,11 +74,12 @@ class Frame:
     signals: tuple[Signal, ...] = ()
     each: str = ""  # "", "node", "vertebra", or "board" if the head sends number 0
     node_cycle_ms: int = 0  # in a "board" family, where `cycle_ms` is the head's
-    spare_bytes: int = 0  # A released frame cannot grow, so these leave room for later signals.
+    least_length: int = 0  # A released frame cannot grow, so this leaves room for later signals.
+    offset_ms: int | None = None  # The head sends it on bus 2 at this time within each cycle.
 
     @cached_property
     def length(self) -> int:
-        return math.ceil(sum(signal.bits for signal in self.signals) / 8) + self.spare_bytes
+        return max(math.ceil(sum(signal.bits for signal in self.signals) / 8), self.least_length)
 
     def signal(self, name: str) -> Signal:
         return next(signal for signal in self.signals if signal.name == name)

@@ -15,7 +15,7 @@ from eelbot.common.errors import EelError
 from . import frames
 
 POLL_S = 0.05  # A reader looks this often whether it should end.
-OPERATOR_IDENTS = range(frames.OPERATOR_GAIT.ident, frames.OPERATOR_ACTION.ident + 1)
+OPERATOR_IDENTS = [frame.ident for frame in frames.OPERATOR_FRAMES]
 _PATIENCE_S = 2.0
 # Before Python 3.13, Windows moves `monotonic` in steps of 16 ms.
 _UTC_AT_ZERO_S = time.time() - time.perf_counter()

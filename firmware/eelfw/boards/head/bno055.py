@@ -92,8 +92,9 @@ class Bno055:
             self._is_fusing = self._take_attitude()
             if self._is_fusing:
                 sensors.yaw_rate_mdeg_s = self._along(_GYRO, _DOWN) * 1000 // 16
-                for axis in range(3):
-                    sensors.acceleration_mm_s2[axis] = 10 * self._along(_ACCELERATION, axis)
+                sensors.acceleration_x_mm_s2 = 10 * self._along(_ACCELERATION, _FORWARD)
+                sensors.acceleration_y_mm_s2 = 10 * self._along(_ACCELERATION, _STARBOARD)
+                sensors.acceleration_z_mm_s2 = 10 * self._along(_ACCELERATION, _DOWN)
 
     def _pause_if_calibrated(self) -> None:
         self._samples_to_ask = _SAMPLES_BETWEEN_ASKS
@@ -162,8 +163,9 @@ class Bno055:
         heading_udeg = polar.angle_udeg(forward_east, self._cosine(_FORWARD, _NORTH, norm))
         # At rest the fusion stands still, which would pass for stuck. The accelerometer's noise
         # goes into the last millionths of a degree, and shows that the chip is alive.
-        force = sensors.acceleration_mm_s2
-        sensors.heading_udeg = (heading_udeg + (force[0] + force[1] + force[2]) % 101) % _TURN_UDEG
+        noise = sensors.acceleration_x_mm_s2 + sensors.acceleration_y_mm_s2
+        noise += sensors.acceleration_z_mm_s2
+        sensors.heading_udeg = (heading_udeg + noise % 101) % _TURN_UDEG
         return True
 
     def _cosine(self, body_axis: int, world_axis: int, norm_q28: int) -> int:

@@ -194,6 +194,25 @@ class OperatorAction:
         return True
 
 
+class OperatorGaitExtras:
+    """Gait parameters for which Gait has no room. It is sent only once it has any."""
+
+    def __init__(self) -> None:
+        self.counter = 0
+
+    def send(self, queue: FrameQueue) -> bool:
+        frame = queue.begin(codes.OPERATOR_GAIT_EXTRAS, 8)
+        frame.put_unsigned(16, 6, self.counter)
+        put_crc(frame)
+        return queue.push()
+
+    def unpack(self, frame: Frame) -> bool:
+        if frame.length != 8 or not has_valid_crc(frame):
+            return False
+        self.counter = frame.unsigned(16, 6)
+        return True
+
+
 class HeadStatus:
     """The robot's state, and the answer to the last action."""
 

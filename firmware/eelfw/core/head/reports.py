@@ -49,31 +49,31 @@ class Reports:
     def _sample(self, uptime_ms: int, outbox: FrameQueue) -> None:
         """Each frame has a millisecond of its own within its cycle."""
         status, telemetry, sample_ms = self._status, self._telemetry, uptime_ms & SAMPLE_MASK
-        if uptime_ms % codes.HEAD_STATUS_CYCLE_MS == 0:
+        if uptime_ms % codes.HEAD_STATUS_CYCLE_MS == codes.HEAD_STATUS_OFFSET_MS:
             status.sample_state(uptime_ms).send(outbox)
-        elif uptime_ms % codes.HEAD_ATTITUDE_CYCLE_MS == 3:
+        elif uptime_ms % codes.HEAD_ATTITUDE_CYCLE_MS == codes.HEAD_ATTITUDE_OFFSET_MS:
             telemetry.sample_attitude(sample_ms).send(outbox)
-        elif uptime_ms % codes.HEAD_ACCELERATION_CYCLE_MS == 6:
-            telemetry.sample_acceleration(sample_ms).send(outbox)
-        elif uptime_ms % codes.HEAD_WATER_CYCLE_MS == 11:
+        elif uptime_ms % codes.HEAD_WATER_CYCLE_MS == codes.HEAD_WATER_OFFSET_MS:
             telemetry.sample_water(sample_ms).send(outbox)
-        elif uptime_ms % codes.HEAD_FINS_CYCLE_MS == 14:
+        elif uptime_ms % codes.HEAD_FINS_CYCLE_MS == codes.HEAD_FINS_OFFSET_MS:
             telemetry.sample_fins(sample_ms).send(outbox)
-        elif uptime_ms % codes.HEAD_WARNINGS_CYCLE_MS == 16:
+        elif uptime_ms % codes.HEAD_WARNINGS_CYCLE_MS == codes.HEAD_WARNINGS_OFFSET_MS:
             status.sample_warnings(sample_ms).send(outbox)
-        elif uptime_ms % codes.HEAD_BUSES_CYCLE_MS == 17:
+        elif uptime_ms % codes.HEAD_BUSES_CYCLE_MS == codes.HEAD_BUSES_OFFSET_MS:
             status.sample_buses(sample_ms).send(outbox)
-        elif uptime_ms % codes.HEAD_BATTERY_CYCLE_MS == 34:
+        elif uptime_ms % codes.HEAD_BATTERY_CYCLE_MS == codes.HEAD_BATTERY_OFFSET_MS:
             telemetry.sample_battery(sample_ms).send(outbox)
-        elif uptime_ms % codes.ORDERS_CYCLE_MS == 36:
+        elif uptime_ms % codes.ORDERS_CYCLE_MS == codes.ORDERS_OFFSET_MS:
             self._orders.send(outbox)
-        elif uptime_ms % codes.HEAD_ROBOT_CYCLE_MS == 57:
+        elif uptime_ms % codes.HEAD_ROBOT_CYCLE_MS == codes.HEAD_ROBOT_OFFSET_MS:
             self._robot.send(outbox)
-        elif uptime_ms % codes.HEAD_MORE_WARNINGS_CYCLE_MS == 38:
+        elif uptime_ms % codes.HEAD_MORE_WARNINGS_CYCLE_MS == codes.HEAD_MORE_WARNINGS_OFFSET_MS:
             status.sample_more_warnings(sample_ms).send(outbox)
-        elif uptime_ms % codes.IDENTITY_CYCLE_MS == 97:
+        elif uptime_ms % codes.IDENTITY_CYCLE_MS == codes.IDENTITY_OFFSET_MS:
             self._mailbox.identity.supply_mv = telemetry.supply_mv()
             self._mailbox.identity.send(outbox, 0)
+        else:
+            telemetry.sensors.send_due(outbox, uptime_ms, sample_ms)
 
     def _send(self, queue: FrameQueue, is_urgent: bool) -> None:
         self._bus2.push_copy(queue.front())

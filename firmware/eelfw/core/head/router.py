@@ -79,8 +79,9 @@ class Router:
             self._take_request(frame, uptime_ms)
             family = frame.ident & FAMILY
             is_request = family in (codes.SETTING_REQUEST, codes.PROBE_REQUEST)
-            if is_request and frame.ident != family and not is_stopping:
-                self._io.bus2.tx.push_copy(frame)  # It is for a node.
+            is_for_a_node = is_request and frame.ident != family
+            if (is_for_a_node or frame.ident == codes.OPERATOR_GAIT_EXTRAS) and not is_stopping:
+                self._io.bus2.tx.push_copy(frame)
             received.pop()
 
     def _receive_bus1(self) -> None:

@@ -1,6 +1,6 @@
 """The contents of the head's frames about what it measures."""
 
-from ..can.messages import HeadAcceleration, HeadAttitude, HeadBattery, HeadFins, HeadWater
+from ..can.messages import HeadAttitude, HeadBattery, HeadFins, HeadWater
 from ..drive.probe import Probe
 from ..ports import Sensors
 from .conditions import Conditions
@@ -15,12 +15,11 @@ class Telemetry:
         fins: Fins,
         probe: Probe,
     ) -> None:
-        self._sensors = sensors
+        self.sensors = sensors
         self._conditions = conditions
         self._fins = fins
         self._probe = probe
         self._attitude = HeadAttitude()
-        self._acceleration = HeadAcceleration()
         self._water = HeadWater()
         self._fin_report = HeadFins()
         self._battery = HeadBattery()
@@ -29,7 +28,7 @@ class Telemetry:
         return self._fins.port.motor.supply_mv
 
     def sample_attitude(self, sample_ms: int) -> HeadAttitude:
-        report, sensors = self._attitude, self._sensors
+        report, sensors = self._attitude, self.sensors
         report.sample_ms = sample_ms
         report.roll_udeg = sensors.roll_udeg
         report.pitch_udeg = sensors.pitch_udeg
@@ -37,18 +36,12 @@ class Telemetry:
         report.yaw_rate_mdeg_s = sensors.yaw_rate_mdeg_s
         return report
 
-    def sample_acceleration(self, sample_ms: int) -> HeadAcceleration:
-        report, axes = self._acceleration, self._sensors.acceleration_mm_s2
-        report.sample_ms = sample_ms
-        report.x_mm_s2, report.y_mm_s2, report.z_mm_s2 = axes[0], axes[1], axes[2]
-        return report
-
     def sample_water(self, sample_ms: int) -> HeadWater:
         report = self._water
         report.sample_ms = sample_ms
         report.depth_mm = self._conditions.depth.reading_mm()
-        report.speed_mm_s = self._sensors.speed_mm_s
-        report.hull_pressure_pa = self._sensors.hull_pa
+        report.speed_mm_s = self.sensors.speed_mm_s
+        report.hull_pressure_pa = self.sensors.hull_pa
         return report
 
     def sample_fins(self, sample_ms: int) -> HeadFins:

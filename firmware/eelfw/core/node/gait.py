@@ -8,6 +8,7 @@ For vertebra j of N, with s running from 0 to 1 in the direction that the wave t
 """
 
 from ..can.messages import Gait as Broadcast
+from ..can.messages import OperatorGaitExtras
 from ..fixed import (
     ONE,
     ONE_Q20,
@@ -38,6 +39,7 @@ class Gait:
     """No broadcast can make a pose jump. All nodes have the same rates, so they move as one."""
 
     def __init__(self, settings: Settings) -> None:
+        self.extras = OperatorGaitExtras()  # as last received on bus 2
         self._gaps = settings.vertebrae - 1
         self._box = stops_of(settings, _MARGIN_UDEG)
         self._pose = Pose()

@@ -32,7 +32,7 @@ class Motion:
         self._safety = safety
         self._broadcast = broadcast
         self._orders = orders
-        self._gait = Gait(settings)
+        self.gait = Gait(settings)
         self.homings = [Homing(settings, wrist, safety.health) for wrist in wrists]
         self._drive = codes.DRIVE_OFF  # the safety table's, once it has been acted on
         self._return_ms = 0  # to straight, with which a swim begins
@@ -43,7 +43,7 @@ class Motion:
     def follow_broadcast(self) -> None:
         """An easing node finishes the gait that it had."""
         if self._drive == self._safety.drive == codes.DRIVE_RUNNING:
-            self._gait.follow(self._broadcast)
+            self.gait.follow(self._broadcast)
 
     def homed_this_time(self) -> int:
         """A bit for each wrist that is done with the homing that is under way."""
@@ -100,7 +100,7 @@ class Motion:
         wanted = self._safety.drive
         if wanted in (codes.DRIVE_OFF, codes.DRIVE_EASING):
             return False
-        is_straight = self._gait.has_faded_out() and not self._return_left_ms
+        is_straight = self.gait.has_faded_out() and not self._return_left_ms
         if self._drive == codes.DRIVE_EASING and not is_straight:
             return True  # To cut the ease short would step in speed.
         return not all(one.is_located() for one in self._wrists)  # One has only just gone off.
@@ -115,11 +115,11 @@ class Motion:
             if usable & wrist.bit and self._safety.drive == codes.DRIVE_RUNNING:
                 wrist.engage_in_box()
         self._return_left_ms = self._return_ms = _return_time_ms(self._furthest_target_udeg())
-        self._gait.begin(self._broadcast)
+        self.gait.begin(self._broadcast)
 
     def _ease(self) -> None:
-        self._gait.fade_out()
-        bend_udeg = self._furthest_target_udeg() if self._return_left_ms else self._gait.bend_udeg()
+        self.gait.fade_out()
+        bend_udeg = self._furthest_target_udeg() if self._return_left_ms else self.gait.bend_udeg()
         most_udeg = _GENTLE_BEND_UDEG * TUNED_VERTEBRAE // max(self._vertebrae, TUNED_VERTEBRAE)
         tuned_ms = _GENTLE_EASE_MS if bend_udeg <= most_udeg else LONGEST_EASE_MS
         self._ease_left_ms = lengthened(tuned_ms, self._vertebrae)
@@ -128,10 +128,10 @@ class Motion:
         if self._return_left_ms:
             self._return_to_straight()
         else:
-            self._gait.step(shared_us)
+            self.gait.step(shared_us)
             for wrist in self._wrists:
                 if wrist.is_on():
-                    wrist.aim_at(self._gait.pose_of(wrist.vertebra))
+                    wrist.aim_at(self.gait.pose_of(wrist.vertebra))
         if self._drive == codes.DRIVE_EASING:
             self._ease_left_ms -= 1
             if self._ease_left_ms <= 0:

@@ -37,6 +37,7 @@ class Node:
         self._received = Gait()
         self._orders = Orders(wrists, safety)
         self._motion = motion = Motion(settings, wrists, safety, self._broadcast, self._orders.last)
+        self.gait_extras = motion.gait.extras
         self._housekeeping = housekeeping = Housekeeping(io, safety)
         self._probe = probe = Probe(io, settings.node, guards, safety.health, io.bus2.tx)
         self._status = Status(io, self.clock, safety, motion, housekeeping, guards, probe)
@@ -51,6 +52,7 @@ class Node:
         io.bus1.accept(codes.GAIT)
         io.bus2.accept(codes.ESTOP)
         io.bus2.accept(codes.ORDERS)
+        io.bus2.accept(codes.OPERATOR_GAIT_EXTRAS)
         io.bus2.accept(codes.SETTING_REQUEST + node)
         io.bus2.accept(codes.PROBE_REQUEST + node)
         io.motors.enabled = True  # With no duty, that brakes.
@@ -120,6 +122,8 @@ class Node:
                 self.safety.stop()
             elif frame.ident == codes.ORDERS:
                 self._orders.obey(frame)
+            elif frame.ident == codes.OPERATOR_GAIT_EXTRAS:
+                self.gait_extras.unpack(frame)
             elif frame.ident == codes.SETTING_REQUEST + node:
                 self.mailbox.put_request(frame)
             elif frame.ident == codes.PROBE_REQUEST + node:

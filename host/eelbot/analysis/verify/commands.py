@@ -10,7 +10,7 @@ from eelbot.protocol.frames import (
     HEAD_FINS,
     HEAD_WARNINGS,
     OPERATOR_ACTION,
-    OPERATOR_GAIT,
+    OPERATOR_FRAMES,
     OPERATOR_STEERING,
 )
 from eelbot.protocol.pilot import CYCLE_S, RawFrame, is_sealed, seal, untimed
@@ -20,7 +20,7 @@ from ..capture import Capture
 from .series import Mask, follows, smooth
 from .stretches import Stretch
 
-KINDS = {frame.ident: frame for frame in (OPERATOR_GAIT, OPERATOR_STEERING, OPERATOR_ACTION)}
+KINDS = {frame.ident: frame for frame in OPERATOR_FRAMES}
 _GLIDE_S = 8.0  # the longest that the controls take to come back from a hold
 _HOLD_TOLD_S = 0.2  # by when the head's warnings show a hold that was asked for
 _PAUSE_CYCLES = 30  # A head takes any counter after 500 ms, and then wants a frame of no action.

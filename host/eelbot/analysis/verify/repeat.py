@@ -9,7 +9,7 @@ from eelbot.logs import OPERATOR_BUS, Frames
 from eelbot.logs.run_folder import OUTSIDE_FILE
 from eelbot.model.robot import Robot
 from eelbot.model.scenario import Scenario
-from eelbot.protocol.frames import OPERATOR_ACTION, OPERATOR_GAIT
+from eelbot.protocol.frames import OPERATOR_FRAMES, OPERATOR_GAIT
 from eelbot.protocol.pilot import RawFrame, is_sealed
 from eelbot.sim.run import outside
 from eelbot.sim.simulation import Simulation
@@ -18,7 +18,7 @@ from eelbot.sim.updating import UpdatableSimulation
 from .naming import place_of
 from .verdict import Divergence
 
-_KINDS = OPERATOR_ACTION.ident - OPERATOR_GAIT.ident + 1
+_KINDS = len(OPERATOR_FRAMES)
 _COUNTS = 1 << OPERATOR_GAIT.signal("counter").bits
 
 

@@ -11,7 +11,8 @@ from typing import Any, Protocol
 
 from eelbot.live.session import MOVING, Session
 from eelbot.protocol.choices import RESULT
-from eelbot.protocol.pilot import Answer, Sticks
+from eelbot.protocol.pilot import Answer
+from eelbot.protocol.sticks import Sticks
 
 from ..messages import Act, Axes, GaitSliders, Hold, Piloting, Steer
 from ..reconnect import RobotConnection

@@ -1,7 +1,7 @@
 """From the pilot's four axes to the operator's frames."""
 
 from eelbot.model.robot import Robot
-from eelbot.protocol.pilot import Sticks
+from eelbot.protocol.sticks import Sticks
 
 from ..messages import Axes, GaitSliders
 

@@ -9,7 +9,7 @@ from eelbot.common.errors import InputError
 from eelbot.model.robot import Robot
 from eelbot.model.scenario import load_scenario
 from eelbot.protocol.frames import OPERATOR_GAIT
-from eelbot.protocol.pilot import Sticks
+from eelbot.protocol.sticks import Sticks
 
 from ..messages import GaitSliders
 

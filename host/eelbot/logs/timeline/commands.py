@@ -14,10 +14,9 @@ from eelbot.protocol.frames import (
     HEAD_STATUS,
     OPERATOR_ACTION,
     OPERATOR_GAIT,
-    OPERATOR_STEERING,
+    STICK_FRAMES,
 )
-from eelbot.protocol.pilot import Sticks
-from eelbot.protocol.sticks import shape, steered, stick
+from eelbot.protocol.sticks import Sticks, stick_columns, stick_value
 
 from ..signals import columns
 from ..trace import Event, Series
@@ -104,21 +103,19 @@ def commands_of(
 def stick_moves(seen: Observations) -> Iterator[Event]:
     frames = seen.stick_frames()
     frames = frames[np.argsort(frames["t_s"], kind="stable")]
-    gait, steering = columns(frames, OPERATOR_GAIT), columns(frames, OPERATOR_STEERING)
-    yield from _moves(steering["t_s"], steered(steering), None)
-    if len(gait["t_s"]):
-        yield from _moves(gait["t_s"], shape(gait), None)
-    else:
-        sent = columns(frames, GAIT)
-        yield from _moves(sent["t_s"], shape(sent), "broadcast")
+    for frame in reversed(STICK_FRAMES):
+        sent, label = columns(frames, frame), None
+        if frame is OPERATOR_GAIT and not len(sent["t_s"]):
+            sent, label = columns(frames, GAIT), "broadcast"
+        yield from _moves(sent["t_s"], stick_columns(sent), label)
 
 
 def _moves(t_s: Series, sticks: Mapping[str, Series], label: str | None) -> Iterator[Event]:
     next_s = np.append(t_s, np.inf)[1:]
     before = dataclasses.asdict(Sticks())
     for row in np.flatnonzero((next_s - t_s >= _HELD_S) | (np.floor(next_s) > np.floor(t_s))):
-        now = {key: stick(key, float(values[row])) for key, values in sticks.items()}
-        moved = {key: value for key, value in now.items() if value != stick(key, before[key])}
+        now = {key: stick_value(key, float(values[row])) for key, values in sticks.items()}
+        moved = {key: value for key, value in now.items() if value != stick_value(key, before[key])}
         before |= now
         if moved:
             yield Event(max(round(float(t_s[row]), 3), 0.0), "command", _describe(label, moved))

@@ -37,7 +37,7 @@ _WATCHED = (
     (protocol.NODE_STATUS, (*_FAULT, *_BUSES, "wet", "sound")),
     (protocol.NODE_DISTRESS, (*_FAULT, *_BUSES, "wet", "sound")),
 )
-_STICKS = (protocol.GAIT, protocol.OPERATOR_GAIT, protocol.OPERATOR_STEERING)
+_STICKS = (protocol.GAIT, *protocol.STICK_FRAMES)
 _NOT_STICKS = ("crc", "counter", "time", "phase", "mode")
 
 _IDENTS = MAX_STANDARD_ID + 1
@@ -65,7 +65,7 @@ for _frame in protocol.FRAMES:
 for _frame in (protocol.HEAD_STATUS, protocol.NODE_STATUS, protocol.NODE_DISTRESS):
     _SENDERS[_idents(_frame), 0] = protocol.numbers_of(_frame)
 _SENDERS[_idents(protocol.NODE_DISTRESS), 1] = _NOBODY  # Bus 1 is there for the broadcast.
-_SENDERS[protocol.OPERATOR_GAIT.ident : protocol.OPERATOR_ACTION.ident + 1, 2] = OPERATOR
+_SENDERS[[frame.ident for frame in protocol.OPERATOR_FRAMES], 2] = OPERATOR
 for _frame, _names in _WATCHED:
     _FRAMES |= dict.fromkeys(_idents(_frame), _frame)
     _MASKS[_idents(_frame)], _IS_WATCHED[_idents(_frame)] = _mask(_frame, _names), True

@@ -38,7 +38,8 @@ class Adjustable(NamedTuple):
     scale: int  # the firmware's units in one of the file's
 
 
-# By the firmware's name, as in `eelfw.core.settings_table`.
+# By the firmware's name. `make generate` writes the firmware's table from this. A setting's place
+# among the motors' or the head's is its key in flash, so add rows only at the end.
 ADJUSTABLE = {
     "kp_v_per_rad": Adjustable("motors", "kp_v_per_rad", 1),
     "ki_v_per_rad_s": Adjustable("motors", "ki_v_per_rad_s", 1),

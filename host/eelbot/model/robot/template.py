@@ -42,12 +42,16 @@ def _key_lines(table: Table, keys: list[str] | None = None) -> list[str]:
     lines = []
     for key in keys or fields:
         setting = tomli_w.dumps({key: getattr(table, key)}).strip()
-        remarks = "; ".join(filter(None, (_range(fields[key]), fields[key].description)))
+        remarks = "; ".join(filter(None, (range_text(fields[key]), fields[key].description)))
         lines.append(f"{setting:30} # {remarks}" if remarks else setting)
     return lines
 
 
-def _range(field: FieldInfo) -> str:
+def span_of(field: FieldInfo) -> list[float]:
+    """A key's lowest and highest value, or nothing if it has no range."""
     names = ("ge", "gt", "le")
-    ends = [getattr(rule, name) for rule in field.metadata for name in names if hasattr(rule, name)]
-    return "{:.7g} to {:.7g}".format(*ends) if ends else ""
+    return [getattr(rule, name) for rule in field.metadata for name in names if hasattr(rule, name)]
+
+
+def range_text(field: FieldInfo) -> str:
+    return "{:.7g} to {:.7g}".format(*ends) if (ends := span_of(field)) else ""

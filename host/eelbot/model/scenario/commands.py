@@ -1,48 +1,35 @@
-"""A scenario's `[[at]]` tables. Their ranges are those of the operator's frames."""
+"""A scenario's `[[at]]` tables: the operator's actions, and a key for each stick."""
 
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     Field,
     ValidatorFunctionWrapHandler,
+    create_model,
     field_serializer,
     field_validator,
     model_validator,
 )
 
 from eelbot.common.toml_file import PlacedError, Table
-from eelbot.protocol.frames import OPERATOR_GAIT, OPERATOR_STEERING
-from eelbot.protocol.schema import Signal
+from eelbot.protocol.sticks import STICKS
+
+_HOLDS = [key for key, stick in STICKS.items() if stick.switch]
+_STICK_FIELDS: dict[str, Any] = {
+    key: (Annotated[float, Field(ge=stick.span[0], le=stick.span[1])] | None, None)
+    for key, stick in STICKS.items()
+}
 
 
-def _within(signal: Signal) -> Any:
-    return Field(ge=signal.minimum, le=signal.maximum)
-
-
-_HOLDS = ("heading_deg", "depth_m")
-_LAG = OPERATOR_GAIT.signal("lag")
-
-
-class Command(Table):
-    """What the operator changes at one time. Values hold until changed; an action fires once."""
-
+class _Action(Table):
     t_s: float = Field(default=0.0, ge=0)
     after: Literal["homing"] | None = None  # The scenario's clock stands still until that ends.
     action: Literal["arm", "arm_degraded", "disarm", "estop", "clear", "home", "zero"] | None = None
     vertebra: Annotated[int, Field(ge=1)] | None = None  # the only one to home or zero
-    frequency_hz: Annotated[float, _within(OPERATOR_GAIT.signal("frequency"))] | None = None
-    amplitude_deg: Annotated[float, _within(OPERATOR_GAIT.signal("amplitude"))] | None = None
-    taper: Annotated[float, _within(OPERATOR_GAIT.signal("taper"))] | None = None
-    wavelength_vertebrae: (
-        Annotated[float, Field(ge=360 / _LAG.maximum, le=360 / _LAG.step)] | None
-    ) = None
-    yaw_bend_deg: Annotated[float, _within(OPERATOR_GAIT.signal("yaw_bend"))] | None = None
-    pitch_bend_deg: Annotated[float, _within(OPERATOR_GAIT.signal("pitch_bend"))] | None = None
-    twist_deg: Annotated[float, _within(OPERATOR_GAIT.signal("twist"))] | None = None
-    fin_pitch_deg: Annotated[float, _within(OPERATOR_STEERING.signal("fin_pitch"))] | None = None
-    fin_roll_deg: Annotated[float, _within(OPERATOR_STEERING.signal("fin_roll"))] | None = None
-    heading_deg: Annotated[float, Field(ge=-360, le=360)] | None = None  # or False
-    depth_m: Annotated[float, _within(OPERATOR_STEERING.signal("depth"))] | None = None  # or False
+
+
+class Command(create_model("Command", __base__=_Action, **_STICK_FIELDS)):  # type: ignore[misc]
+    """What the operator changes at one time. Values hold until changed; an action fires once."""
 
     @classmethod
     def _takes_false(cls, key: str) -> bool:
@@ -51,7 +38,7 @@ class Command(Table):
     @field_validator(*_HOLDS, mode="wrap")
     @classmethod
     def _read_hold(cls, value: Any, read_number: ValidatorFunctionWrapHandler) -> Any:
-        """To pydantic `false` is 0; here one is off, and the other north or the surface."""
+        """pydantic reads `false` as 0. But `false` turns a hold off, and 0 is a target."""
         if value is True:
             raise ValueError("must be a number to hold, or false")
         return False if value is False or value in ("false", "off") else read_number(value)
@@ -68,9 +55,5 @@ class Command(Table):
 
     def sticks(self) -> dict[str, Any]:
         """The values that this command sets; None turns a hold off."""
-        given = {key: value for key, value in self if value is not None}
-        return {
-            key: None if value is False else value
-            for key, value in given.items()
-            if key not in ("t_s", "after", "action", "vertebra")
-        }
+        given = {key: value for key, value in self if key in STICKS and value is not None}
+        return {key: None if value is False else value for key, value in given.items()}

@@ -63,9 +63,10 @@ class HeadSensors:
             readings.heading_udeg = round(1e6 * (heading_deg % 360))
         yaw_rate_deg_s = math.degrees(swimmer.spin_rad_s[2]) + noise.bell(_YAW_RATE_DEG_S)
         readings.yaw_rate_mdeg_s = round(1000 * yaw_rate_deg_s)
-        for axis in range(3):
-            force = swimmer.specific_force_m_s2[axis] + noise.bell(_ACCELERATION_M_S2)
-            readings.acceleration_mm_s2[axis] = round(1000 * force)
+        force = swimmer.specific_force_m_s2
+        readings.acceleration_x_mm_s2 = round(1000 * (force[0] + noise.bell(_ACCELERATION_M_S2)))
+        readings.acceleration_y_mm_s2 = round(1000 * (force[1] + noise.bell(_ACCELERATION_M_S2)))
+        readings.acceleration_z_mm_s2 = round(1000 * (force[2] + noise.bell(_ACCELERATION_M_S2)))
         if not self.is_depth_stuck:  # In air it reads the surface, however high it is.
             readings.depth_mm = round(
                 1000 * (max(swimmer.position_m[2], 0.0) + noise.bell(_DEPTH_M))

@@ -150,9 +150,10 @@ class HeadWires:
         spin_mdeg_s = np.degrees(self._world.swimmer.spin_rad_s) * 1000
         spin_mdeg_s[2] = readings.yaw_rate_mdeg_s
         body = _rotation(readings.roll_udeg, readings.pitch_udeg, readings.heading_udeg)
+        acceleration_mm_s2 = [getattr(readings, f"acceleration_{axis}_mm_s2") for axis in "xyz"]
         sensed = [
             _AIR_PA + water_pa,
-            *(self._body_to_chip @ readings.acceleration_mm_s2).tolist(),
+            *(self._body_to_chip @ acceleration_mm_s2).tolist(),
             *(self._body_to_chip @ spin_mdeg_s).tolist(),
             *(16384 * part for part in _quaternion(_NED_TO_ENU @ body @ self._body_to_chip.T)),
         ]
