@@ -42,7 +42,7 @@ def frames_per_s(log, repeats=3):
 def _our_arrays(log):
     import numpy as np
 
-    from eelbot.logs.reading import Log
+    from eelbot.logs.readers.log import Log
     from eelbot.logs.signals import columns
     from eelbot.protocol.frames import FRAMES, numbers_of
 

@@ -17,7 +17,7 @@ import numpy as np
 from websockets.exceptions import ConnectionClosed
 
 from console.page import LAPTOP, ConsolePage, PtySimulator
-from eelbot.logs.reading import Log
+from eelbot.logs.readers.log import Log
 from eelbot.protocol.choices import MODE
 from support.browser import chromium
 from support.console import Console, SocketClient, open_socket

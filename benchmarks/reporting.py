@@ -19,7 +19,7 @@ def tour_errors_percent():
     """Of the track's end, against the distance swum; and of the mean mechanical power."""
     from eelbot import simulate
     from eelbot.analysis import analyse
-    from eelbot.logs.reading import Log
+    from eelbot.logs.readers.log import Log
 
     with tempfile.TemporaryDirectory() as folder:
         run = simulate(out=folder)

@@ -7,8 +7,8 @@ import numpy as np
 
 from eelbot import simulate
 from eelbot.analysis import analyse
-from eelbot.logs.candump import to_candump
-from eelbot.logs.reading import Log
+from eelbot.logs.readers.log import Log
+from eelbot.logs.writers.candump import to_candump
 from support.pool import CRUISE
 
 SMALL = {"vertebrae": 4}

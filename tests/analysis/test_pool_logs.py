@@ -8,7 +8,7 @@ import eelbot
 from analysis.swims import SMALL, events, missed_share, rebuilt, short_swim, swim
 from eelbot import InputError, load_robot
 from eelbot.analysis import capture
-from eelbot.analysis.clock import RunClock
+from eelbot.logs.clock import RunClock
 from eelbot.protocol.frames import CRANKS, EFFORT, IDENTITY, NODE_STATUS, TRACKING
 
 

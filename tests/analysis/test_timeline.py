@@ -12,9 +12,9 @@ from analysis.swims import SMALL, events, rebuilt, saved, swim
 from eelbot import simulate
 from eelbot.analysis import analyse
 from eelbot.console.reconnect import LOST_S
-from eelbot.live.clock import LiveClock
-from eelbot.live.playback import Playback
-from eelbot.logs.reading import Log
+from eelbot.live.replay_log import Playback
+from eelbot.logs.clock import LiveClock
+from eelbot.logs.readers.log import Log
 from eelbot.protocol.frames import HEAD_ROBOT, HEAD_STATUS, NODE_DISTRESS, NODE_STATUS
 from eelbot.protocol.wire import Message
 from support.accounts import misses, misses_of_pair

@@ -7,7 +7,7 @@ from pytest import approx
 from analysis.swims import events, missed_share, saved, true
 from eelbot import simulate
 from eelbot.analysis import analyse
-from eelbot.logs.reading import Log
+from eelbot.logs.readers.log import Log
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,7 @@ import pytest
 from eelbot.deploy.modules import firmware_sources
 from eelbot.live.settings.client import SettingsClient
 from eelbot.protocol.frames import SETTING_REQUEST
-from eelbot.protocol.pilot import seal
+from eelbot.protocol.pilot import with_crc
 from eelbot.sim.connection import SimulatedConnection
 from eelfw.core.can import codes
 from support.flashed import fill_idle_slot, virtual_bundle
@@ -40,7 +40,7 @@ def test_a_board_tells_where_it_crashed(rig, node, value, place, text):
     board, client = pool.boards[node], SettingsClient(SimulatedConnection(pool.simulation))
     assert client.read_crash(node) == ""
     request = {"number": 0, "request": 0, "key": 0, "motor": 1, "value": value}
-    pool.simulation.send([seal(SETTING_REQUEST, request, node)])
+    pool.simulation.send([with_crc(SETTING_REQUEST, request, node)])
     writes = board.page_writes
     pool.wait(0.8)
     assert (board.boots[-1], board.page_writes) == ("watchdog", writes)
@@ -55,7 +55,7 @@ def test_compiled_code_that_runs_too_long_shows(rig):
     """A turn of its loop is 6 to 15 instructions, of one or two cycles at 170 MHz."""
     pool = rig(1, edits=EDITS).run_to(1)
     request = {"number": 0, "request": 0, "key": 0, "motor": 1, "value": 65 << 6}
-    pool.simulation.send([seal(SETTING_REQUEST, request, 1)])
+    pool.simulation.send([with_crc(SETTING_REQUEST, request, 1)])
     longest_us = pool.watch(1.05, lambda: pool.harnesses[1].tick_us).max()
     assert 30_000 * 6 / 170 < longest_us < 30_000 * 30 / 170
     assert "the callback of timer 7 took longer than its period" in pool.boards[1].violations

@@ -3,7 +3,7 @@
 import pytest
 
 from eelbot.protocol.frames import SETTING_REQUEST
-from eelbot.protocol.pilot import seal
+from eelbot.protocol.pilot import with_crc
 from eelbot.protocol.slcan import to_line
 from eelbot.sim.virtual.chip import layout as at
 from eelfw.core.can import codes
@@ -18,8 +18,8 @@ LINES = {
     "noise": bytes(range(128, 216)),
     "empty lines": b"\r",
     "empty frames": to_line(codes.OPERATOR_GAIT, b""),
-    "requests to the head": to_line(*seal(SETTING_REQUEST, READ, 0)),
-    "requests to the node": to_line(*seal(SETTING_REQUEST, READ, 1)),
+    "requests to the head": to_line(*with_crc(SETTING_REQUEST, READ, 0)),
+    "requests to the node": to_line(*with_crc(SETTING_REQUEST, READ, 1)),
 }
 
 

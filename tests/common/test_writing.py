@@ -19,8 +19,8 @@ from eelbot.common.output import whole_file, whole_files
 from eelbot.deploy.bundle import build_bundle
 from eelbot.deploy.bundle_folder import read_bundle, write_bundle
 from eelbot.deploy.modules import firmware_sources
-from eelbot.logs.reading import Log
-from eelbot.logs.run_folder import Destination
+from eelbot.logs.readers.log import Log
+from eelbot.logs.writers.run_folder import Destination
 from support.live import Tank, until
 from support.paths import ROOT
 from support.shell import EEL, eel_here, one_line

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from console.physics import swims
 from eelbot import load_scenario, simulate
-from eelbot.logs import to_candump
+from eelbot.logs.writers.candump import to_candump
 from support.console import Console
 from support.live import SMALL, until
 from support.pool import CRUISE

@@ -14,7 +14,7 @@ import pytest
 from eelbot import load_robot, simulate
 from eelbot.analysis.capture import read_capture
 from eelbot.logs import OPERATOR_BUS
-from eelbot.logs.reading import Log
+from eelbot.logs.readers.log import Log
 from eelbot.protocol.frames import OPERATOR_ACTION
 from eelbot.protocol.slcan import frames_in
 from eelbot.sim.run.terminal import PseudoTerminal

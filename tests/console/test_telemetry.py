@@ -8,16 +8,16 @@ import pytest
 
 from analysis.swims import SMALL, swim, true
 from eelbot import load_robot
-from eelbot.console.tape import Tape
 from eelbot.console.telemetry.view import Telemetry
+from eelbot.logs.history import FrameHistory
 from eelbot.logs.timeline import Observations, Timeline
 from eelbot.protocol.frames import HEAD_BATTERY, HEAD_WATER
 from support.pool import decoded
 
 
 def telemetry_of(frames, robot=SMALL):
-    tape = Tape()
-    tape.add_log(frames["t_s"], frames)
+    tape = FrameHistory()
+    tape.add_log(frames)
     return Telemetry(tape, load_robot(robot))
 
 
@@ -60,7 +60,7 @@ def test_the_instruments_are_steady_and_true():
 
 
 def test_a_track_that_grows_as_frames_come_ends_where_the_robot_did():
-    run, tape = diving_turn(), Tape(keep_s=5)
+    run, tape = diving_turn(), FrameHistory(keep_s=5)
     telemetry = Telemetry(tape, load_robot())
     for part in np.array_split(run.frames, 120):
         for t_s, _, ident, length, data in part.tolist():
@@ -98,7 +98,7 @@ def test_old_data_keeps_its_value_and_gives_its_age():
 
 
 def test_nothing_is_made_up_before_the_first_frame():
-    telemetry = Telemetry(Tape(), load_robot(SMALL))
+    telemetry = Telemetry(FrameHistory(), load_robot(SMALL))
     telemetry.track.extend(3)
     shown = telemetry.at(3)
     assert not any([shown["state"], shown["pose"], shown["alerts"], *shown["readings"].values()])
@@ -178,7 +178,7 @@ def test_every_signal_in_the_catalogue_can_be_plotted():
 
 
 def test_a_live_tape_forgets_all_but_the_latest():
-    tape = Tape(keep_s=10)
+    tape = FrameHistory(keep_s=10)
     tape.add(0, HEAD_BATTERY.ident, HEAD_BATTERY.encode({"sample": 0, "voltage": 40, "current": 1}))
     for t_s in range(100):
         tape.add(t_s, HEAD_WATER.ident, bytes(HEAD_WATER.length))

@@ -11,11 +11,12 @@ from eelbot import load_robot
 from eelbot.deploy import bundle as bundles
 from eelbot.deploy.bundle_folder import read_bundle
 from eelbot.deploy.modules import firmware_sources
-from eelbot.deploy.update import live, procedure
-from eelbot.live.address import Address
+from eelbot.deploy.update import procedure
+from eelbot.live import requests
 from eelbot.live.settings.client import SettingsClient
 from eelbot.live.settings.flash import FlashReader
 from eelbot.live.settings.names import parse
+from eelbot.live.transport.address import Address
 from eelbot.model.robot.carried import own_pin_text
 from eelbot.sim.virtual import VirtualBoard
 from eelfw.service.store import Store
@@ -49,7 +50,7 @@ def reach(monkeypatch):
     def reach(*arguments, **options):
         bench = Workbench(*arguments, **options)
         monkeypatch.setattr(Address, "open", lambda *_: contextlib.nullcontext())
-        monkeypatch.setattr(live, "WireConnection", lambda _: bench)
+        monkeypatch.setattr(requests, "WireConnection", lambda _: bench)
         return bench
 
     return reach

@@ -13,10 +13,10 @@ import pytest
 
 from eelbot.deploy.bundle import role_of
 from eelbot.deploy.bundle_folder import read_bundle, write_bundle
-from eelbot.deploy.update import live
-from eelbot.live.address import Address
+from eelbot.live import requests
 from eelbot.live.settings.client import SettingsClient
 from eelbot.live.settings.names import parse
+from eelbot.live.transport.address import Address
 from eelbot.sim.virtual import VirtualBoard, attach
 from support.flashed import flashed, slots_of, virtual_bundle
 from support.paths import ROOT
@@ -48,7 +48,7 @@ def bench(monkeypatch):
     """`eel update` reaches this robot, and runs in its time."""
     bench = Workbench({"vertebrae": 2})
     monkeypatch.setattr(Address, "open", lambda *_: contextlib.nullcontext())
-    monkeypatch.setattr(live, "WireConnection", lambda _: bench)
+    monkeypatch.setattr(requests, "WireConnection", lambda _: bench)
     return bench
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from eelbot import load_robot
 from eelbot.protocol.choices import ASK
-from eelbot.protocol.pilot import seal
+from eelbot.protocol.pilot import with_crc
 from eelbot.protocol.slcan import to_line
 from eelbot.protocol.update_frames import UPDATE_HEAD_WORD, UPDATE_REQUEST
 from eelfw.service.slots import SLOT_PAGES, UPDATER
@@ -19,7 +19,7 @@ from support.flashed import slots_of
 
 def request(ask, value=0):
     return to_line(
-        *seal(UPDATE_REQUEST, {"number": 0, "ask": ASK.names.index(ask), "value": value})
+        *with_crc(UPDATE_REQUEST, {"number": 0, "ask": ASK.names.index(ask), "value": value})
     )
 
 
@@ -32,7 +32,7 @@ def test_an_image_that_fills_a_slot_fits_the_heap(tmp_path):
     image += hashlib.sha256(image).digest()
     lines = [request("begin", len(image) // 4)]
     for word, (low, high) in enumerate(struct.iter_unpack("<HH", image)):
-        lines.append(to_line(*seal(UPDATE_HEAD_WORD, {"word": word, "low": low, "high": high})))
+        lines.append(to_line(*with_crc(UPDATE_HEAD_WORD, {"word": word, "low": low, "high": high})))
         if word % 4096 == 4095 or 4 * (word + 1) == len(image):
             lines += [request("write"), *[request("gaps")] * 100]
     tape = Tape(0)

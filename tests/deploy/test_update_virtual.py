@@ -8,8 +8,8 @@ import pytest
 from eelbot.deploy.bundle import SETTINGS
 from eelbot.deploy.bundle_folder import write_bundle
 from eelbot.deploy.modules import bytecode, firmware_sources
-from eelbot.deploy.update import live
-from eelbot.live.address import Address
+from eelbot.live import requests
+from eelbot.live.transport.address import Address
 from eelbot.sim.virtual import VirtualBoard, attach
 from support.flashed import flashed, slots_of, virtual_bundle
 from support.shell import eel_here
@@ -55,7 +55,7 @@ def test_the_command_reports_a_crash_on_trial(micropython, tmp_path, monkeypatch
         write_bundle(dataclasses.replace(old, version=old.version ^ 1, files=files), tmp_path / "b")
         # The command then runs in the robot's time.
         monkeypatch.setattr(Address, "open", lambda *_: contextlib.nullcontext())
-        monkeypatch.setattr(live, "WireConnection", lambda _: bench)
+        monkeypatch.setattr(requests, "WireConnection", lambda _: bench)
         result = eel_here("update", "--port", "unused", "--bundle", tmp_path / "b")
         boards[1].wait_for("ZeroDivisionError")
     outcome = f"FAILED     it did not come up on trial; it is back on {old.version:08x}"

@@ -7,7 +7,7 @@ import pytest
 from eelbot import load_robot
 from eelbot.model.robot.settings import board_settings
 from eelbot.protocol.frames import OPERATOR_ACTION
-from eelbot.protocol.pilot import UNTIMED, Pilot, seal
+from eelbot.protocol.pilot import UNTIMED, Pilot, with_crc
 from eelbot.sim.firmware import Slot
 from eelfw.core.can import codes
 from support.pool import Pool, dbc, decoded
@@ -100,7 +100,7 @@ def test_a_bad_line_rings_the_bell_and_does_nothing(line):
 
 def test_the_crc_is_ccitt_false_over_identifier_and_payload():
     assert binascii.crc_hqx(b"123456789", 0xFFFF) == 0x29B1  # the catalogue's check value
-    ident, data = seal(
+    ident, data = with_crc(
         OPERATOR_ACTION, {"counter": 5, "vertebra": 0, **UNTIMED, "action": 3, "number": 1}
     )
     assert (ident, data[2:]) == (0x082, bytes.fromhex("c504000000"))
@@ -111,7 +111,7 @@ def test_the_crc_is_ccitt_false_over_identifier_and_payload():
 
 def test_no_single_wrong_bit_is_obeyed():
     terminal = Terminal()
-    ident, data = seal(
+    ident, data = with_crc(
         OPERATOR_ACTION,
         {"counter": 5, "vertebra": 0, **UNTIMED, "action": codes.ACTION_CLEAR, "number": 9},
     )
@@ -126,10 +126,12 @@ def test_no_single_wrong_bit_is_obeyed():
 def test_the_counter_must_rise(step, is_taken):
     terminal = Terminal()
     terminal.send(
-        *seal(OPERATOR_ACTION, {"counter": 60, "vertebra": 0, **UNTIMED, "action": 0, "number": 0})
+        *with_crc(
+            OPERATOR_ACTION, {"counter": 60, "vertebra": 0, **UNTIMED, "action": 0, "number": 0}
+        )
     )
     terminal.send(
-        *seal(
+        *with_crc(
             OPERATOR_ACTION,
             {"counter": (60 + step) % 64, "vertebra": 0, **UNTIMED, "action": 3, "number": 9},
         )
@@ -140,14 +142,14 @@ def test_the_counter_must_rise(step, is_taken):
 def test_a_repeated_action_acts_once():
     terminal = Terminal()
     terminal.send(
-        *seal(
+        *with_crc(
             OPERATOR_ACTION,
             {"counter": 1, "vertebra": 0, **UNTIMED, "action": codes.ACTION_CLEAR, "number": 9},
         )
     )
     terminal.send(0, b"")
     terminal.send(
-        *seal(
+        *with_crc(
             OPERATOR_ACTION,
             {"counter": 2, "vertebra": 0, **UNTIMED, "action": codes.ACTION_CLEAR, "number": 9},
         )
@@ -158,11 +160,13 @@ def test_a_repeated_action_acts_once():
 def test_after_silence_an_arm_that_was_still_repeating_is_refused():
     terminal = Terminal()
     terminal.send(
-        *seal(OPERATOR_ACTION, {"counter": 1, "vertebra": 0, **UNTIMED, "action": 0, "number": 0})
+        *with_crc(
+            OPERATOR_ACTION, {"counter": 1, "vertebra": 0, **UNTIMED, "action": 0, "number": 0}
+        )
     )
     terminal.listen(500)
     terminal.send(
-        *seal(
+        *with_crc(
             OPERATOR_ACTION,
             {"counter": 2, "vertebra": 0, **UNTIMED, "action": codes.ACTION_ARM, "number": 1},
         )

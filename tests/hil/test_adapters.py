@@ -11,7 +11,7 @@ import pytest
 from eelbot.common.errors import EelError
 from eelbot.hil import bridge, serial_board, suite
 from eelbot.hil.assembly import real_bench
-from eelbot.live.adapter import Adapter
+from eelbot.live.transport.adapter import Adapter
 from eelbot.model.robot.settings import firmware_digest
 from eelbot.sim.virtual import VirtualBoard, attach
 from support.flashed import flashed, virtual_bundle

@@ -11,8 +11,8 @@ import pytest
 import eelbot
 from eelbot.cli.outcome import describe
 from eelbot.deploy.update.client import UpdateClient
-from eelbot.deploy.update.live import WireConnection
-from eelbot.live.address import Address
+from eelbot.live.requests import WireConnection
+from eelbot.live.transport.address import Address
 from eelbot.model.robot.settings import firmware_digest
 from eelbot.protocol.choices import RESET
 from support.live import Tank, until

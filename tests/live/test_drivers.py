@@ -9,8 +9,8 @@ import serial
 
 from eelbot.common.errors import EelError
 from eelbot.deploy.repl import device_of
-from eelbot.live.adapter import Adapter
-from eelbot.live.link import open_link
+from eelbot.live.transport.adapter import Adapter
+from eelbot.live.transport.serial_link import open_link
 from eelbot.logs.buses import bus_of
 from eelbot.protocol.wire import message
 from support.live import until

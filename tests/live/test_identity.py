@@ -9,7 +9,7 @@ import tomli_w
 
 import eelbot
 from eelbot import load_robot
-from eelbot.live import introduction
+from eelbot.live import record_log as introduction
 from eelbot.live.settings.client import SettingsClient
 from eelbot.live.settings.flash import FlashReader
 from eelbot.live.settings.names import parse
@@ -114,7 +114,7 @@ def test_status_shows_the_stored_settings_and_a_protection_that_they_turn_off():
 
 
 def test_a_recording_that_never_learns_its_robot_says_so(tmp_path, monkeypatch):
-    monkeypatch.setattr(introduction, "told_digest", lambda _: None)  # as with release 0.1
+    monkeypatch.setattr(introduction, "reported_digest", lambda _: None)  # as with release 0.1
     with Tank() as tank:
         result = eel_here("record", "--duration=0.5", "--out", tmp_path, *tank.options)
     assert result.returncode == 0 and "the default robot's is assumed" in result.stderr

@@ -7,7 +7,7 @@ import can
 import pytest
 
 import eelbot
-from eelbot.live import playback
+from eelbot.live import replay_log as playback
 from support.live import Tank, until
 from support.pool import CRUISE
 from support.shell import eel_here, one_line

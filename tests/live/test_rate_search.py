@@ -6,8 +6,8 @@ import time
 import pytest
 
 from eelbot.common.errors import InputError
-from eelbot.live import link
-from eelbot.live.rate_search import RateSearch
+from eelbot.live.transport import serial_link as link
+from eelbot.live.transport.serial_link import RateSearch
 from support.live import until
 
 

@@ -11,7 +11,7 @@ import can
 import pytest
 
 import eelbot
-from eelbot.live import recorder
+from eelbot.logs.writers import recorder
 from eelbot.protocol.wire import message
 from eelbot.sim.run.terminal import PseudoTerminal
 from support.live import Tank, until
@@ -94,7 +94,7 @@ def test_a_stalled_disk_delays_no_command_and_loses_nothing(tmp_path, monkeypatc
 def test_a_disk_that_never_comes_back_is_given_up_in_bounded_memory(tmp_path, monkeypatch):
     monkeypatch.setattr(recorder, "_MOST_WAITING", 10)
     os.mkfifo(tmp_path / "stalled")  # Opening it blocks until somebody reads.
-    stalled = recorder.Recorder(tmp_path / "stalled")
+    stalled = recorder.LogRecorder(tmp_path / "stalled")
     for _ in range(100):
         stalled.add([message(2, 1, b"")])
     assert "stalled for too long" in str(stalled.failure)

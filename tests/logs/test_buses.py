@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 
 from eelbot import simulate
-from eelbot.logs import source, to_candump
-from eelbot.logs.reading import Log
+from eelbot.logs.readers import stream as source
+from eelbot.logs.readers.log import Log
+from eelbot.logs.writers.candump import to_candump
 from eelbot.protocol.frames import SETTING_REQUEST
-from eelbot.protocol.pilot import seal
+from eelbot.protocol.pilot import with_crc
 from support.logs import GAIT, STATUS, write
 from support.pool import CRUISE, Pool
 
@@ -62,7 +63,7 @@ def test_a_bus_that_is_flooded_from_the_start_comes_back(tmp_path, bus):
 def test_a_request_that_the_head_passes_on_is_on_bus_2(tmp_path):
     pool = Pool(at=(), robot=SMALL).run_to(0.05)
     request = {"number": 1, "request": 0, "key": 0, "motor": 0, "value": 0}
-    pool.simulation.send([seal(SETTING_REQUEST, request, 1)])
+    pool.simulation.send([with_crc(SETTING_REQUEST, request, 1)])
     frames = pool.run_to(0.1).frames
     assert set(frames["bus"][frames["id"] == 0x401]) == {2, 3}
     assert frames_of(write(tmp_path / "a.log", to_candump(frames))).tobytes() == frames.tobytes()

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from eelbot import InputError
-from eelbot.logs import source
-from eelbot.logs.reading import Log
+from eelbot.logs.readers import stream as source
+from eelbot.logs.readers.log import Log
 from support.logs import STATUS, assert_same_frames, payload, places, read, save, traffic, write
 
 GOOD = f"(9.0) can0 {STATUS}"

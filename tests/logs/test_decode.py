@@ -12,7 +12,7 @@ from mcap.reader import make_reader
 
 from eelbot import InputError
 from eelbot.cli.decode import decode
-from eelbot.logs import source
+from eelbot.logs.readers import stream as source
 from support.logs import GAIT, STATUS, decode_to_rows, write
 from support.pool import dbc
 from support.shell import EEL, eel, one_line

@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
-from eelbot.logs import FRAME_DTYPE, to_candump
-from eelbot.logs.digits import fixed_point, side_by_side, to_string
+from eelbot.logs import FRAME_DTYPE
+from eelbot.logs.writers.candump import to_candump
+from eelbot.logs.writers.digits import fixed_point, side_by_side, to_string
 
 
 @pytest.mark.parametrize("decimals", [2, 4, 6])

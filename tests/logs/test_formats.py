@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from eelbot import InputError
-from eelbot.logs.reading import Log
+from eelbot.logs.readers.log import Log
 from support.logs import STATUS, assert_same_frames, payload, places, read, save, traffic, write
 from support.paths import ROOT
 from support.shell import eel, one_line

@@ -17,7 +17,7 @@ LINES = (RUN / "can.log").read_text().splitlines()
 
 
 def test_each_signal_has_the_times_and_values_that_the_libraries_give(monkeypatch):
-    monkeypatch.setattr("eelbot.logs.source.BLOCK_CHARACTERS", 9000)
+    monkeypatch.setattr("eelbot.logs.readers.stream.BLOCK_CHARACTERS", 9000)
     expected = {}
     for frame in can.LogReader(RUN / "can.log"):
         message = dbc().get_message_by_frame_id(frame.arbitration_id)
@@ -79,7 +79,7 @@ def test_any_one_of_the_robots_identifiers_is_its_own(tmp_path):
 
 @pytest.mark.parametrize("channel", ["can0", "can1"])
 def test_the_robot_may_join_a_bus_that_others_use(tmp_path, monkeypatch, caplog, channel):
-    monkeypatch.setattr("eelbot.logs.source.BLOCK_CHARACTERS", 20_000)
+    monkeypatch.setattr("eelbot.logs.readers.stream.BLOCK_CHARACTERS", 20_000)
     others = vehicle([f"7{n:02X}" for n in range(40)], lambda n: b"")
     assert eelbot.read_log(write(tmp_path / "a.log", *others, *(x for x in LINES if channel in x)))
     assert "most frames are not this robot's" in caplog.text

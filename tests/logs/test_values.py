@@ -10,7 +10,7 @@ from cantools.database.conversion import BaseConversion
 
 from eelbot import InputError
 from eelbot.logs import FRAME_DTYPE
-from eelbot.logs.dbc import load_database
+from eelbot.logs.decoding.dbc import load_database
 from eelbot.logs.signals import columns
 from eelbot.protocol.frames import CRANKS, FRAMES
 from support.logs import decode_to_rows, write

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from eelbot.protocol.frames import FRAMES, SETTING_REQUEST
-from eelbot.protocol.pilot import seal
+from eelbot.protocol.pilot import with_crc
 from support import campaign
 from support.pool import CRUISE, Pool
 from support.rules import Record
@@ -66,7 +66,9 @@ def test_requests_with_a_good_crc_and_any_content_crash_no_board():
         raw = {"number": step % 64, "request": rng.choice([*range(8), 1, 1, 1, 2, 2])}
         raw["key"] = rng.choice([rng.integers(64), rng.integers(9)])
         raw |= {"motor": rng.integers(8), "value": rng.choice([-(2**23), 0, 500, 3000, 2**23 - 1])}
-        pool.simulation.send([seal(SETTING_REQUEST, {k: int(v) for k, v in raw.items()}, step % 4)])
+        pool.simulation.send(
+            [with_crc(SETTING_REQUEST, {k: int(v) for k, v in raw.items()}, step % 4)]
+        )
         pool.run_to((step + 1) * 0.012)
     assert not any(board.is_down or board.io.reset_cause for board in pool.world.boards)
     assert any(slot.flash.writes for slot in pool.world.slots)

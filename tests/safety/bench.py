@@ -4,7 +4,7 @@ from eelbot.model.robot import load_robot
 from eelbot.model.robot.settings import board_settings
 from eelbot.protocol import frames as wire
 from eelbot.protocol.choices import ACTION, FAULT, RESULT, STATE
-from eelbot.protocol.pilot import seal
+from eelbot.protocol.pilot import with_crc
 from eelfw.core.can.frame import Frame
 from eelfw.core.can.messages import Identity, OperatorGait
 from eelfw.core.drive.motor import Motor
@@ -72,7 +72,7 @@ def identity(node, **values):
 
 
 def command(frame, counter, **values):
-    return seal(frame, blank(frame) | {"counter": counter % 64} | values)
+    return with_crc(frame, blank(frame) | {"counter": counter % 64} | values)
 
 
 class OrderLog(list):

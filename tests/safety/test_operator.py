@@ -5,7 +5,7 @@ import binascii
 import pytest
 
 from eelbot.protocol import frames as wire
-from eelbot.protocol.pilot import is_sealed
+from eelbot.protocol.pilot import has_valid_crc
 from eelfw.core.can import codes
 from eelfw.core.head.operator import Operator
 from safety.bench import OPERATOR_FRAMES, command, received
@@ -110,7 +110,7 @@ def test_a_frame_with_any_bit_flipped_is_rejected(frame):
 def test_a_sealed_frame_of_the_wrong_length_is_rejected(length):
     ident, body = codes.OPERATOR_ACTION, b"\x01".ljust(length - 2, b"\0")
     data = binascii.crc_hqx(ident.to_bytes(2, "little") + body, 0xFFFF).to_bytes(2, "little") + body
-    assert is_sealed(ident, data)
+    assert has_valid_crc(ident, data)
     assert not connected().receive(received(ident, data))
 
 

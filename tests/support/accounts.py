@@ -12,8 +12,8 @@ import numpy as np
 from eelbot import load_robot, simulate
 from eelbot.analysis import analyse
 from eelbot.console.session.replay import ReplaySession
-from eelbot.logs import to_candump
-from eelbot.logs.reading import Log
+from eelbot.logs.readers.log import Log
+from eelbot.logs.writers.candump import to_candump
 from eelbot.protocol.choices import BUS, FAULT, STATE
 from support.campaign import random_fault
 from support.pool import CRUISE, decoded

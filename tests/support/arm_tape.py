@@ -11,7 +11,7 @@ from eelbot.live.settings.client import SettingsClient
 from eelbot.live.settings.names import select, settings_of
 from eelbot.model.scenario.faults import Fault
 from eelbot.protocol.frames import PROBE_REQUEST
-from eelbot.protocol.pilot import seal
+from eelbot.protocol.pilot import with_crc
 from eelbot.sim.connection import SimulatedConnection
 from eelbot.sim.faults import Saboteur
 from eelbot.sim.simulation import Simulation
@@ -114,7 +114,7 @@ class Session:
         self._reverse_encoder(False)
         step = {"number": 0, "probe": codes.PROBE_STEP, "motor": motor.number, "value": 500}
         step |= {"amount": 500, "ticket": probes.ticket(motor.node)}
-        self._connection.exchange([seal(PROBE_REQUEST, step, motor.node)], 0.03)
+        self._connection.exchange([with_crc(PROBE_REQUEST, step, motor.node)], 0.03)
         self.simulation.pilot.act("estop", self._world.now_ms / 1000)
         self._wait("probing", 100)
         self._act("clear", 400)
@@ -318,7 +318,9 @@ class Session:
             return []
         self._has_flooded = True
         request = dict.fromkeys(("number", "ticket", "value", "amount"), 0)
-        ident, data = seal(PROBE_REQUEST, request | {"probe": codes.PROBE_MOTOR, "motor": 1}, node)
+        ident, data = with_crc(
+            PROBE_REQUEST, request | {"probe": codes.PROBE_MOTOR, "motor": 1}, node
+        )
         stamps_us = range(now_us - 1000, now_us, _FRAME_US[self._flood_length])
         return [(2, stamp_us, ident, data[: self._flood_length]) for stamp_us in stamps_us]
 

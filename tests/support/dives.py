@@ -7,8 +7,9 @@ import numpy as np
 
 from eelbot import load_robot
 from eelbot.analysis.verify import verify
-from eelbot.logs import FRAME_DTYPE, to_candump
-from eelbot.logs.reading import Log
+from eelbot.logs import FRAME_DTYPE
+from eelbot.logs.readers.log import Log
+from eelbot.logs.writers.candump import to_candump
 from eelbot.protocol.frames import HEAD_WATER
 from eelbot.protocol.slcan import frames_in
 from support.pool import Pool

@@ -8,7 +8,7 @@ import time
 import numpy as np
 
 from eelbot import load_robot, load_scenario
-from eelbot.live.address import Address
+from eelbot.live.transport.address import Address
 from eelbot.protocol.frames import OPERATOR_ACTION
 from eelbot.sim.run.realtime import RealTime
 from eelbot.sim.run.terminal import PseudoTerminal

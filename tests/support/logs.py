@@ -8,7 +8,7 @@ import can
 import numpy as np
 
 from eelbot.cli.decode import decode
-from eelbot.logs.reading import Log
+from eelbot.logs.readers.log import Log
 
 STATUS = "101#0102030405060708"  # a whole NodeStatus01
 GAIT = "010#5100008513050080"

@@ -9,10 +9,10 @@ from eelbot.logs.trace import Series
 from eelbot.model.robot import Robot
 
 from .capture import Capture
+from .dead_reckoning import reckon
 from .head import Head
 from .power import fins_drawn_w
 from .series import interpolated, mean
-from .track import reckon
 from .wrist import Wrist
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eelbot.logs import OPERATOR_BUS
+from eelbot.logs.signals import Columns
 from eelbot.logs.timeline import Timeline, board_name
 from eelbot.logs.trace import Series
 from eelbot.model.robot import Robot
@@ -13,7 +14,7 @@ from eelbot.protocol.choices import BUS, DRIVE, STATE
 from eelbot.protocol.frames import HEAD_BUSES, HEAD_STATUS, NODE_STATUS, SETTING_REQUEST
 from eelbot.protocol.schema import Frame
 
-from .capture import Capture, Columns
+from .capture import Capture
 from .load import BIT_S, wire_bits
 from .series import GAP_S, STEP_S, figure, gaps, is_covered, smoothed
 

@@ -9,20 +9,20 @@ import numpy as np
 
 from eelbot.common.errors import InputError
 from eelbot.logs import Frames
-from eelbot.logs.host_events import events_beside
-from eelbot.logs.notes import notes_beside
-from eelbot.logs.reading import Log
-from eelbot.logs.recognition import is_an_eel
-from eelbot.logs.signals import columns
+from eelbot.logs.annotations import events_beside, notes_beside
+from eelbot.logs.clock import RunClock
+from eelbot.logs.decoding.recognition import is_an_eel
+from eelbot.logs.history import FrameHistory
+from eelbot.logs.readers.log import Log
+from eelbot.logs.signals import Columns, columns
 from eelbot.logs.timeline import Observations, Timeline
 from eelbot.logs.timestamps import Timestamps
 from eelbot.logs.trace import Event, Series
 from eelbot.model.robot import Robot
-from eelbot.protocol.frames import GAIT, HEAD_STATUS
+from eelbot.protocol.frames import GAIT
 from eelbot.protocol.schema import Frame
 from eelfw.core.timebase import WRAP_MS
 
-from .clock import RunClock
 from .series import STEP_S
 
 MOST_S = 7200
@@ -30,8 +30,6 @@ MOST_FRAMES = 12_000_000
 _BLOCK_FRAMES = 100_000
 _NO_EEL = "holds no frames of an eel robot; eel decode --dbc FILE reads other logs"
 _TOO_MUCH = "one report covers {}; choose a part with --start and --end"
-
-Columns = dict[str, Series]
 
 
 class Capture:
@@ -75,18 +73,18 @@ class Capture:
 
     def read(self, frame: Frame, number: int = 0) -> Columns:
         """Its signals in order of time, with `t_s` the time of sampling where the frame has it."""
-        found = columns(self.frames[self.idents == frame.ident + number], frame, number)
-        log_s, clock = found["t_s"], self.clock
-        if frame is GAIT:
-            t_s = clock.sample_s(log_s, found["time"], WRAP_MS)
-        elif frame is HEAD_STATUS or "sample" in found:
-            t_s = clock.sample_s(log_s, found["uptime" if frame is HEAD_STATUS else "sample"])
-        else:
-            t_s = clock.head_s(log_s)
-        # A frame is there twice if both the link and a bus were recorded.
-        t_s, rows = np.unique(t_s, return_index=True)
-        signals = {name: values[rows].astype(np.float64) for name, values in found.items()}
-        return signals | {"t_s": t_s}
+        return self.history.read(frame, number)
+
+    @cached_property
+    def history(self) -> FrameHistory:
+        history = FrameHistory()
+        history.add_log(self.frames, self._sampled_s)
+        return history
+
+    def _sampled_s(self, frames: Frames) -> Series:
+        if GAIT.ident not in frames["id"]:
+            return self.clock.sampled_s(frames)
+        return self.clock.sample_s(frames["t_s"], columns(frames, GAIT)["time"], WRAP_MS)
 
     @cached_property
     def _observations(self) -> Observations:

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from eelbot.logs.reading import Log
-from eelbot.logs.recognition import count_unknown
+from eelbot.logs.decoding.recognition import count_unknown
+from eelbot.logs.readers.log import Log
 from eelbot.logs.timeline import Timeline
 from eelbot.logs.trace import Event, Series, Trace
 from eelbot.model.robot import Robot
@@ -17,10 +17,10 @@ from eelbot.web.report import sample_period_ms
 from . import buses
 from .body import Body
 from .capture import Capture, read_capture
+from .caveats import caveats, robot_caveats
 from .gait import broadcast_gait
 from .head import Head
-from .layout import fitting_robot
-from .notes import caveats, robot_caveats
+from .robot_match import fitting_robot
 from .series import STEP_S, figure, integral, mean, smoothed
 
 _FORMAT = 1

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from eelbot.logs.signals import Columns
 from eelbot.logs.trace import Series
 from eelbot.model.robot import Robot
 from eelbot.model.robot.kinematics import possible_poses, wrist_ik
@@ -12,7 +13,7 @@ from eelbot.protocol.choices import DRIVE, STATE
 from eelbot.protocol.frames import CRANKS, EFFORT, HEAD_STATUS, NODE_STATUS, TRACKING
 from eelfw.core.timebase import status_period_ms
 
-from .capture import Capture, Columns
+from .capture import Capture
 from .power import drawn_w, shaft_w
 from .series import GAP_S, figure, interpolated, is_covered, mean, nearest, rates
 

@@ -99,7 +99,7 @@ def _is_default(robot: "Robot") -> bool:
 
 def _check_agreement(folder: Path, built_for: "Robot", robot: "Robot", file: Path) -> None:
     """A file that says no more than its ports and its size goes with any bundle."""
-    from eelbot.analysis.layout import sized
+    from eelbot.analysis.robot_match import sized
     from eelbot.model.robot import load_robot
     from eelbot.model.robot.carried import all_differences
 

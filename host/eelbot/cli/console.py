@@ -12,7 +12,7 @@ import typer
 
 from eelbot.common.errors import EelError, InputError
 from eelbot.common.interrupts import stop_signals
-from eelbot.live.address import Address
+from eelbot.live.transport.address import Address
 
 from .messages import tell, warn
 from .options import (
@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     from eelbot.console.reconnect import RobotConnection
     from eelbot.console.session.base import ConsoleSession
     from eelbot.console.session.replay import Span
-    from eelbot.logs.run_folder import Destination
+    from eelbot.logs.writers.run_folder import Destination
     from eelbot.model.robot import Robot
 
 _SWITCH_S = 0.001  # A key press passes through three threads, and waits this long at each.
@@ -97,7 +97,7 @@ def console(
     from eelbot.console.camera import Cameras
     from eelbot.console.piloting.presets import read_preset
     from eelbot.console.session.live import LiveSession
-    from eelbot.logs.run_folder import Destination
+    from eelbot.logs.writers.run_folder import Destination
     from eelbot.model.robot import load_robot
     from eelbot.model.scenario import robot_beside
 
@@ -149,7 +149,7 @@ def _replay(
     path: Path, robot: "Robot | None", hello: dict[str, Any], span_s: "Span"
 ) -> "ConsoleSession":
     from eelbot.console.session.replay import ReplaySession
-    from eelbot.logs.reading import Log
+    from eelbot.logs.readers.log import Log
     from eelbot.model.robot import load_robot
 
     log = Log(path)
@@ -174,7 +174,7 @@ def _connection(
     if where:
         return RobotConnection(lambda: where.open(robot), robot, destination, {"simulated": False})
 
-    from eelbot.live.simulated import SimulatedRobot
+    from eelbot.live.transport.simulated import SimulatedRobot
     from eelbot.model.robot import load_robot
     from eelbot.model.scenario import load_scenario
 

@@ -12,8 +12,8 @@ from .options import Json, LogFile, ReplaceFiles, RobotFile, check_suffix
 from .progress import progress
 
 if TYPE_CHECKING:
-    from eelbot.logs.decoding import Decoded
-    from eelbot.logs.records import Records
+    from eelbot.logs.arrays import Records
+    from eelbot.logs.decoding.decoder import Decoded
 
 
 def decode(
@@ -35,8 +35,8 @@ def decode(
     It writes CSV, or MCAP for Foxglove and PlotJuggler.
     """
     from eelbot.common.output import whole_file
-    from eelbot.logs.decoding import Decoder
-    from eelbot.logs.reading import Log
+    from eelbot.logs.decoding.decoder import Decoder
+    from eelbot.logs.readers.log import Log
 
     suffix = out.suffix.lower() if out else ""
     check_suffix(out, ".csv", ".mcap")
@@ -69,10 +69,10 @@ def decode(
 
 def _writer(suffix: str) -> Any:
     if suffix == ".mcap":
-        from eelbot.logs.mcap_writer import write_mcap
+        from eelbot.logs.writers.values_mcap import write_mcap
 
         return write_mcap
-    from eelbot.logs.csv_writer import write_csv
+    from eelbot.logs.writers.values_csv import write_csv
 
     return write_csv
 

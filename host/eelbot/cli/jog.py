@@ -35,7 +35,7 @@ def jog(
     from eelbot.live.bringup.keys import require_terminal
     from eelbot.live.bringup.motors import motor_named
     from eelbot.live.bringup.panel import Panel, most_current_a
-    from eelbot.live.dive import Dive
+    from eelbot.live.connected_robot import ConnectedRobot
     from eelbot.live.session import Session
     from eelbot.model.robot import load_robot
 
@@ -45,9 +45,9 @@ def jog(
     require_terminal()
     with ExitStack() as stack:
         if where:
-            dive = Dive.open(where, robot if robot_file else None, warn)
+            dive = ConnectedRobot.open(where, robot if robot_file else None, warn)
         else:
-            from eelbot.live.simulated import SimulatedRobot
+            from eelbot.live.transport.simulated import SimulatedRobot
             from eelbot.model.scenario import load_scenario
 
             from .compiling import compile_once
@@ -55,7 +55,9 @@ def jog(
             motor_named(robot, name)
             compile_once()
             simulated = SimulatedRobot(robot, load_scenario({"duration_s": 1}))
-            dive = Dive(Session(stack.enter_context(closing(simulated)).open_wire()), robot)
+            dive = ConnectedRobot(
+                Session(stack.enter_context(closing(simulated)).open_wire()), robot
+            )
         stack.callback(dive.end)
         motor = motor_named(dive.robot, name)
         most_a = most_current_a(dive, motor)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from eelbot.common.errors import InputError
-from eelbot.live.address import Address
+from eelbot.live.transport.address import Address
 
 INTERRUPTED = 130
 

@@ -5,8 +5,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from eelbot.live.address import Address
-from eelbot.live.settings.client import Connection
+from eelbot.live.requests import Connection
+from eelbot.live.transport.address import Address
 from eelbot.model.robot import Robot, load_robot
 
 from .messages import warn
@@ -23,9 +23,9 @@ def reach(where: Address, robot_file: Path | None) -> Iterator[Reached]:
     robot = load_robot(robot_file)
     with ExitStack() as stack:
         if where:
-            from eelbot.live.dive import Dive
+            from eelbot.live.connected_robot import ConnectedRobot
 
-            dive = Dive.open(where, robot if robot_file else None, warn)
+            dive = ConnectedRobot.open(where, robot if robot_file else None, warn)
             stack.callback(dive.end)
             yield Reached(dive.robot, lambda: dive.session, dive.missing())
         else:

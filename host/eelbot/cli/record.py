@@ -45,8 +45,8 @@ def record(
 ) -> None:
     """Record every frame from a live robot. It commands nothing."""
     from eelbot.common.output import OutputFile
-    from eelbot.live.record import record as record_live
-    from eelbot.logs.run_folder import Destination
+    from eelbot.live.record_log import record as record_live
+    from eelbot.logs.writers.run_folder import Destination
     from eelbot.model.robot import load_robot
 
     check_range("--duration", duration_s, 0.01, 1_000_000, "seconds")

@@ -26,7 +26,7 @@ from .options import (
 from .progress import progress
 
 if TYPE_CHECKING:
-    from eelbot.logs.reading import Log
+    from eelbot.logs.readers.log import Log
     from eelbot.model.robot import Robot
 
 
@@ -55,7 +55,7 @@ def replay(
     as_json: Json = False,
 ) -> None:
     """Play a log onto a bus, or check it against the simulated robot."""
-    from eelbot.logs.reading import Log
+    from eelbot.logs.readers.log import Log
     from eelbot.model.robot import load_robot
 
     where = address(port, interface, channels)
@@ -73,7 +73,7 @@ def replay(
     if not where:
         raise InputError("give --interface NAME --channel NAME, or --port PORT, or --verify")
 
-    from eelbot.live.playback import Playback
+    from eelbot.live.replay_log import Playback
 
     playback = Playback(log, start_s or 0.0, end_s or math.inf)
     if playback.has_commands and not (force or where.is_virtual):

@@ -43,7 +43,7 @@ def report(
 
     from eelbot.analysis import analyse
     from eelbot.common.output import whole_file
-    from eelbot.logs.reading import Log
+    from eelbot.logs.readers.log import Log
     from eelbot.model.robot import load_robot
     from eelbot.web.report.page import report_parts
 

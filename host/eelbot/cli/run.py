@@ -40,8 +40,8 @@ def run(
 
     Then it disarms the robot, and writes a run folder with a report.
     """
-    from eelbot.live.run import run as run_live
-    from eelbot.logs.run_folder import Destination
+    from eelbot.live.run_scenario import run as run_live
+    from eelbot.logs.writers.run_folder import Destination
     from eelbot.model.robot import load_robot
     from eelbot.model.scenario import load_scenario, robot_beside
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from eelbot.common.errors import InputError
-from eelbot.live.address import Address
+from eelbot.live.transport.address import Address
 
 from .messages import tell, warn, warn_of_protections_off
 from .options import (
@@ -77,7 +77,7 @@ def sim(
     It runs the real firmware, and writes a run folder with a report. With --interface or --link
     it runs live: in real time, and open to other programs.
     """
-    from eelbot.logs.run_folder import Destination
+    from eelbot.logs.writers.run_folder import Destination
     from eelbot.model.robot import load_robot
     from eelbot.model.scenario import load_scenario, robot_beside
 

@@ -35,10 +35,10 @@ def status(
     from rich.console import Console
     from rich.live import Live
 
-    from eelbot.live.dive import Dive
+    from eelbot.live.connected_robot import ConnectedRobot
     from eelbot.model.robot import load_robot
 
-    dive = Dive.open(
+    dive = ConnectedRobot.open(
         address(port, interface, channels),
         load_robot(robot_file) if robot_file else None,
         warn=None,

@@ -26,7 +26,7 @@ from .progress import progress
 if TYPE_CHECKING:
     from eelbot.deploy.bundle import Bundle
     from eelbot.deploy.update.procedure import BoardResult
-    from eelbot.live.settings.client import Connection
+    from eelbot.live.requests import Connection
     from eelbot.model.robot.keys import Difference
 
 
@@ -43,8 +43,8 @@ def update(
     as_json: Json = False,
 ) -> None:
     """Install the firmware on a sealed robot, through its head."""
-    from eelbot.deploy.update.live import WireConnection
     from eelbot.deploy.update.procedure import await_head, lasting_robot, update_robot
+    from eelbot.live.requests import WireConnection
     from eelbot.model.robot import load_robot
 
     if not (where := address(port, interface, channels)):

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from eelbot.logs import FRAME_DTYPE
-from eelbot.logs.notes import Note, append_note
+from eelbot.logs.annotations import Note, append_note
 from eelbot.logs.timeline import Observations, Timeline
 from eelbot.logs.timeline.silences import standing
 from eelbot.logs.trace import Event

@@ -7,18 +7,18 @@ from collections.abc import Callable
 from typing import Any
 
 from eelbot.common.errors import EelError, InputError
-from eelbot.live.clock import LiveClock
-from eelbot.live.dive import Dive
-from eelbot.live.folder import LiveFolder
+from eelbot.live.connected_robot import ConnectedRobot
+from eelbot.live.identity import reported_digest
+from eelbot.live.recording import LiveRecording
 from eelbot.live.session import Session
-from eelbot.live.survey import told_digest
-from eelbot.logs.run_folder import Destination
+from eelbot.logs.clock import LiveClock
+from eelbot.logs.history import FrameHistory
+from eelbot.logs.writers.run_folder import Destination
 from eelbot.model.robot import Robot
 from eelbot.protocol.frames import HEAD_STATUS, IDENTITY
-from eelbot.protocol.wire import Message, Wire, is_ours
+from eelbot.protocol.wire import Message, Wire, is_robot_frame, now_s
 
 from .messages import LONGEST_PLOT_S
-from .tape import Tape
 
 LOST_S = 0.7  # of silence from the head
 _RETRY_S = 0.25
@@ -35,13 +35,13 @@ class RobotConnection:
         destination: Destination,
         facts: dict[str, Any],
     ) -> None:
-        self.tape = Tape(LONGEST_PLOT_S)
+        self.history = FrameHistory(LONGEST_PLOT_S)
         self.clock = LiveClock()
         self.arrivals: deque[tuple[float, Message]] = deque()  # for the event_log to take
         self._keeping = threading.Lock()
         self.session: Session | None = None  # whenever a wire is open
         self.robot: Robot | None = None  # Like the next two, known from the first contact on.
-        self.folder: LiveFolder | None = None
+        self.folder: LiveRecording | None = None
         self.start_utc_s: float | None = None  # of the log's first frame
         self.failure: EelError | None = None  # The dive could not begin.
         self.lost_frames = 0
@@ -64,11 +64,11 @@ class RobotConnection:
         session = self.session
         if not (session and self._is_known) or session.failure:
             return False
-        return (session.watch.age_s(HEAD_STATUS) or 0) < LOST_S
+        return (session.monitor.age_s(HEAD_STATUS) or 0) < LOST_S
 
     def t_s(self) -> float | None:
-        """On the run's clock, as the tape and the timeline are."""
-        return self.clock.now_s()
+        """On the run's clock, as the history and the timeline are."""
+        return self.clock.at_s(now_s())
 
     def shown(self) -> dict[str, Any]:
         if self.is_up:
@@ -100,7 +100,7 @@ class RobotConnection:
         early: list[Message] = []  # until it is known whose they are
         session.on_messages = early.extend
         try:
-            session.wait_for(lambda: session.watch.state or self._is_closing.is_set())
+            session.wait_for(lambda: session.monitor.state or self._is_closing.is_set())
             if self._is_closing.is_set():
                 return
             dive = self._meet(session)
@@ -119,9 +119,9 @@ class RobotConnection:
             session.close()
             self.lost_frames += session.lost_frames
 
-    def _meet(self, session: Session) -> Dive:
-        dive = Dive(session, self._built or self._given)
-        digests = session.watch.values(IDENTITY).get("robot"), told_digest(session.watch)
+    def _meet(self, session: Session) -> ConnectedRobot:
+        dive = ConnectedRobot(session, self._built or self._given)
+        digests = session.monitor.values(IDENTITY).get("robot"), reported_digest(session.monitor)
         if not self.folder:
             try:
                 dive.identified.insist(self.doubts.append)
@@ -136,7 +136,7 @@ class RobotConnection:
             raise EelError(f"{self.name}: another robot is there now; restart the console")
         return dive
 
-    def _begin_record(self, dive: Dive) -> None:
+    def _begin_record(self, dive: ConnectedRobot) -> None:
         facts = self._facts | {"boards": dive.versions()}
         try:
             facts["settings"] = dive.read_settings()
@@ -144,7 +144,7 @@ class RobotConnection:
             facts |= {"settings": None, "settings_error": str(error)}
         try:
             dive.check_record(self._destination)
-            self.folder = LiveFolder(
+            self.folder = LiveRecording(
                 self._destination, {"robot.toml": dive.robot}, facts | dive.origin()
             )
         except EelError as error:
@@ -156,8 +156,8 @@ class RobotConnection:
         assert self.folder
         with self._keeping:  # What is sent comes from any thread.
             self.folder.recorder.add(messages)
-            for one in filter(is_ours, messages):
+            for one in filter(is_robot_frame, messages):
                 t_s = self.clock.stamp(one)
                 self.start_utc_s = self.start_utc_s or one.timestamp
-                self.tape.add(t_s, one.arbitration_id, one.data)
+                self.history.add(t_s, one.arbitration_id, one.data)
                 self.arrivals.append((t_s, one))

@@ -9,16 +9,15 @@ from typing import Any
 import numpy as np
 import tomli_w
 
-from eelbot.analysis.capture import Columns
-from eelbot.analysis.clock import RunClock
 from eelbot.analysis.series import changes
 from eelbot.common.errors import InputError
 from eelbot.common.output import OutputFolder
 from eelbot.common.toml_file.reading import MAX_FILE_BYTES, to_toml
 from eelbot.live.session import LATCHED, MOVING
 from eelbot.logs import FRAME_DTYPE
-from eelbot.logs.reading import Log
-from eelbot.logs.signals import columns
+from eelbot.logs.clock import RunClock
+from eelbot.logs.readers.log import Log
+from eelbot.logs.signals import Columns, columns
 from eelbot.logs.timeline import Observations, Timeline
 from eelbot.logs.timestamps import Timestamps
 from eelbot.logs.trace import Series

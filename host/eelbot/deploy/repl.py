@@ -14,7 +14,7 @@ import serial
 from serial.tools.list_ports import comports
 
 from eelbot.common.errors import EelError, InputError
-from eelbot.live.ports import plain_name, why_not_open
+from eelbot.live.transport.ports import plain_name, why_not_open
 
 RUNNING = "eel: running"  # what the firmware prints once it is up
 _BAUD = 115200

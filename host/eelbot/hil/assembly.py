@@ -17,9 +17,9 @@ from eelbot.common.errors import EelError
 from eelbot.deploy import repl
 from eelbot.deploy.bundle import BOARD_ARCH, Bundle, build_bundle
 from eelbot.deploy.flashing import flash_board
-from eelbot.deploy.update.live import WireConnection
-from eelbot.live.adapter import Adapter
+from eelbot.live.requests import WireConnection
 from eelbot.live.settings.flash import FlashReader
+from eelbot.live.transport.adapter import Adapter
 from eelbot.logs.timeline import board_name
 from eelbot.model.robot import Robot
 from eelbot.model.scenario import load_scenario

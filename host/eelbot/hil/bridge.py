@@ -8,7 +8,7 @@ from collections.abc import Collection
 from eelbot.common.errors import EelError
 from eelbot.logs.timeline import board_name
 from eelbot.protocol.frames import ESTOP, IDENTITY, MAX_VERTEBRAE
-from eelbot.protocol.wire import Wire, is_ours, message
+from eelbot.protocol.wire import Wire, is_robot_frame, message
 from eelbot.sim.simulation import Simulation
 
 _LISTEN_S = 0.4  # Every board tells its identity in that time.
@@ -29,7 +29,7 @@ class Bridge:
     def refuse_other_nodes(self, nodes: Collection[int]) -> None:
         """Listen before sending anything: a board that is not in the rig must not be moved."""
         time.sleep(_LISTEN_S)
-        for heard in filter(is_ours, self._wire.receive(0)):
+        for heard in filter(is_robot_frame, self._wire.receive(0)):
             node = heard.arbitration_id - IDENTITY.ident
             if 0 <= node <= MAX_VERTEBRAE and node not in nodes:
                 raise EelError(
@@ -41,7 +41,7 @@ class Bridge:
         """Call before each millisecond: a longer step would show as jitter in the broadcast."""
         if self._is_real_time:
             self._wait_for(simulation.world.now_ms / 1000)
-        for heard in filter(is_ours, self._wire.receive(0)):
+        for heard in filter(is_robot_frame, self._wire.receive(0)):
             bus, ident, data = min(heard.bus, 2), heard.arbitration_id, bytes(heard.data)
             if simulation.external_frames.offer(bus, (ident, data)):
                 self._echoes[bus, ident, data] += 1

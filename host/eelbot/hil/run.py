@@ -2,16 +2,14 @@
 
 import contextlib
 import dataclasses
-import json
 import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from eelbot.common.errors import EelError
-from eelbot.live.recorder import Recorder
 from eelbot.logs import Frames
-from eelbot.logs.run_folder import Destination
+from eelbot.logs.writers.run_folder import Destination
 from eelbot.protocol.wire import Message, message
 
 from .assembly import assembled, with_carried_robot
@@ -41,7 +39,7 @@ def run_rig(
     with assembled(rig, stop) as bench:
         folder = destination.create({"robot.toml": rig.robot})
         # It writes from its own thread: real motors' boards cannot wait for a disk.
-        with contextlib.closing(Recorder(folder.file("can.log"))) as recorder:
+        with contextlib.closing(folder.start_recorder()) as recorder:
             bench.on_frames = lambda frames: recorder.add(_as_messages(frames))
 
             def between_checks(done: int) -> None:
@@ -55,9 +53,9 @@ def run_rig(
     is_whole = not outcome.is_interrupted
     place = folder.home if is_whole else folder.path
     summary = as_summary(rig, bench.version, outcome) | {"folder": str(place)}
+    folder.write_summary(summary)
     folder.write(
         {
-            "summary.json": json.dumps(summary, indent=1).encode(),
             "junit.xml": as_junit(rig, outcome),
             "report.html": as_page(rig, bench.version, outcome),
         }

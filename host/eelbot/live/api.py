@@ -12,17 +12,17 @@ from typing import Any, Self
 
 from eelbot.common.errors import EelError, InputError
 from eelbot.common.toml_file import Source, load, unknown
-from eelbot.logs.run_folder import Destination, named_folder
+from eelbot.logs.writers.run_folder import Destination, named_folder
 from eelbot.model.robot import Robot, load_robot
 from eelbot.model.scenario.commands import Command
 from eelbot.protocol.frames import FRAMES
 from eelbot.protocol.sticks import STICKS
 
-from .address import Address
-from .dive import Dive, refusal
+from .connected_robot import ConnectedRobot, refusal
+from .script_timeout import ScriptTimeout
 from .session import MOVING
 from .status import named
-from .timeout import ScriptTimeout
+from .transport.address import Address
 
 _ANSWER_S = 1.0
 _REPORT_S = 0.5  # for the nodes' reports to show what an action did
@@ -37,7 +37,7 @@ class LiveRobot:
     program is killed, the robot eases by itself.
     """
 
-    def __init__(self, dive: Dive, timeout_s: float) -> None:
+    def __init__(self, dive: ConnectedRobot, timeout_s: float) -> None:
         self._dive = dive
         self._session = dive.session
         self._timeout = ScriptTimeout(dive.session, timeout_s, dive.add_event)
@@ -50,7 +50,7 @@ class LiveRobot:
         """`unhomed`, `homing`, `idle`, `armed`, `fault` or `estop`."""
         self._check()
         with self._timeout.call(tells=False):
-            return self._session.watch.state
+            return self._session.monitor.state
 
     def status(self) -> dict[str, Any]:
         """As `eel status --json`."""
@@ -67,10 +67,10 @@ class LiveRobot:
         frame = next((one for one in FRAMES if one.name.lower() == family.lower()), None)
         if frame is None:
             raise InputError(f"{message}: {unknown('message', family, (f.name for f in FRAMES))}")
-        watch = self._session.watch
-        if number > (63 if frame.each else 0) or not (values := named(watch, frame, number)):
+        monitor = self._session.monitor
+        if number > (63 if frame.each else 0) or not (values := named(monitor, frame, number)):
             raise EelError(f"{message}: has not been heard")
-        return values | {"age_s": watch.age_s(frame, number)}
+        return values | {"age_s": monitor.age_s(frame, number)}
 
     def steer(self, **values: float | bool | None) -> None:
         """Change keys of a scenario's `[[at]]`. False or None turns a hold off."""
@@ -95,7 +95,7 @@ class LiveRobot:
         """Find the zeros, and return when that is done: about a minute."""
         with self._timeout.call():
             self._act("home", vertebra)
-            self._wait_for(lambda: self._session.watch.state not in MOVING)
+            self._wait_for(lambda: self._session.monitor.state not in MOVING)
         self.wait(_REPORT_S)
         homed = {number for node in self.status()["nodes"] for number in node["homed"]}
         for number in [vertebra] if vertebra else range(1, self._dive.robot.vertebrae + 1):
@@ -126,7 +126,7 @@ class LiveRobot:
         self._check_open()
         for _ in range(10):
             session.command({}, "estop")
-            if session.wait_for(lambda: session.watch.state == "estop", _ANSWER_S / 10):
+            if session.wait_for(lambda: session.monitor.state == "estop", _ANSWER_S / 10):
                 return
         raise EelError(f"{session.wire.name}: the robot did not confirm the emergency stop")
 
@@ -222,7 +222,7 @@ def connect(
     with ExitStack() as on_failure:
         if destination:
             on_failure.enter_context(destination)
-        dive = Dive.open(address, given, warnings.warn)
+        dive = ConnectedRobot.open(address, given, warnings.warn)
         on_failure.callback(dive.end)
         if destination:
             dive.record(destination)

@@ -12,9 +12,9 @@ from eelbot.common.errors import EelError
 from eelbot.logs import OPERATOR_BUS
 from eelbot.protocol.frames import ESTOP, HEAD_STATUS, HEAD_WATER, PROBE_REPLY
 from eelbot.protocol.pilot import CYCLE_S, Pilot, RawFrame
-from eelbot.protocol.wire import OPERATOR_IDENTS, Message, Wire, is_ours, message, now_s
+from eelbot.protocol.wire import OPERATOR_IDENTS, Message, Wire, is_robot_frame, message, now_s
 
-from .watch import Watch
+from .monitor import Monitor
 
 MOVING = ("armed", "homing")
 LATCHED = ("fault", "estop")
@@ -28,11 +28,11 @@ _INBOX_FRAMES = 4096
 
 
 class Session:
-    """Every method may be called from any thread. `changed` guards the watch and the pilot."""
+    """Every method may be called from any thread. `changed` guards the monitor and the pilot."""
 
     def __init__(self, wire: Wire) -> None:
         self.wire = wire
-        self.watch = Watch()
+        self.monitor = Monitor()
         self.pilot = Pilot(is_timed=True)
         self.changed = threading.Condition()
         self.on_messages: Callable[[list[Message]], None] = lambda _: None  # heard or sent
@@ -56,9 +56,9 @@ class Session:
         """Raise if the robot is out of reach."""
         if self.failure:
             raise self.failure
-        age_s = self.watch.age_s(HEAD_STATUS)
+        age_s = self.monitor.age_s(HEAD_STATUS)
         if age_s is None and now_s() - self._opened_s > _SILENCE_S:
-            others = "other frames, but " if self.watch.idents() else ""
+            others = "other frames, but " if self.monitor.idents() else ""
             hint = "check its power, the cable and the rate"
             raise EelError(f"{self.wire.name}: heard {others}nothing from the head; {hint}")
         if age_s and age_s > _SILENCE_S:
@@ -67,20 +67,23 @@ class Session:
     def wait_for(self, condition: Callable[[], object], timeout_s: float | None = None) -> bool:
         """Wait until it holds, or for that long in the robot's time."""
         with self.changed:
-            start_s = self.watch.clock_s
+            start_s = self.monitor.clock_s
             while not condition():
                 self.check()
-                if timeout_s is not None and self.watch.clock_s - start_s >= timeout_s - 1e-6:
+                if timeout_s is not None and self.monitor.clock_s - start_s >= timeout_s - 1e-6:
                     return False
                 self.changed.wait(CYCLE_S)
         return True
 
     def listen(self) -> None:
-        self.wait_for(lambda: self.watch.clock_s >= _LISTEN_S)
+        self.wait_for(lambda: self.monitor.clock_s >= _LISTEN_S)
 
     def is_free(self) -> bool:
         """Whether the robot is at rest, with no other operator. Listen first."""
-        return self.watch.clock_s - self._rival_s > _LISTEN_S / 2 and self.watch.state not in MOVING
+        return (
+            self.monitor.clock_s - self._rival_s > _LISTEN_S / 2
+            and self.monitor.state not in MOVING
+        )
 
     def take_control(self) -> None:
         if self.is_piloting:
@@ -164,10 +167,10 @@ class Session:
     def _hear(self, messages: list[Message]) -> None:
         with self.changed:
             self.on_messages(messages)
-            before, before_s = self.watch.state, self.watch.clock_s
-            for heard in filter(is_ours, messages):
+            before, before_s = self.monitor.state, self.monitor.clock_s
+            for heard in filter(is_robot_frame, messages):
                 frame = heard.arbitration_id, bytes(heard.data)
-                self.watch.hear(heard)
+                self.monitor.hear(heard)
                 self.pilot.hear(*frame)
                 is_wanted = frame[0] >= PROBE_REPLY.ident or frame[0] == HEAD_WATER.ident
                 if is_wanted and self._is_collecting:
@@ -176,18 +179,18 @@ class Session:
                     self._note_stop("estop")
                 elif frame[0] in OPERATOR_IDENTS and frame not in self._sent:
                     self._yield_control()
-            if before and self.watch.state != before and self.watch.state in LATCHED:
-                self._note_stop(self.watch.state)
-            if self.watch.clock_s != before_s:
+            if before and self.monitor.state != before and self.monitor.state in LATCHED:
+                self._note_stop(self.monitor.state)
+            if self.monitor.clock_s != before_s:
                 self.changed.notify_all()
 
     def _note_stop(self, kind: str) -> None:
-        is_own = kind == "estop" and self.watch.clock_s - self._own_stop_s < _REPEATED_S
+        is_own = kind == "estop" and self.monitor.clock_s - self._own_stop_s < _REPEATED_S
         self.was_stopped |= not is_own
 
     def _yield_control(self) -> None:
         """The head would obey now one and now the other. If both fall silent, it eases."""
-        self._rival_s = self.watch.clock_s
+        self._rival_s = self.monitor.clock_s
         if self.is_piloting:
             self.is_piloting, self.was_ousted = False, True
             self.pilot.forget_actions()
@@ -201,7 +204,7 @@ class Session:
         with self._sending:
             with self.changed:
                 # Nobody should go on steering a robot that they cannot hear.
-                is_heard = (self.watch.age_s(HEAD_STATUS) or 0) < _SILENCE_S
+                is_heard = (self.monitor.age_s(HEAD_STATUS) or 0) < _SILENCE_S
                 may_send = self.is_piloting and time.monotonic() < self.lease_s
                 frames = self.pilot.frames(time.monotonic()) if may_send else []
             self._send([message(OPERATOR_BUS, *frame) for frame in frames if is_heard])
@@ -211,6 +214,6 @@ class Session:
             with self.changed:
                 self._sent.append((sent.arbitration_id, bytes(sent.data)))
                 if sent.arbitration_id == ESTOP.ident:
-                    self._own_stop_s = self.watch.clock_s
+                    self._own_stop_s = self.monitor.clock_s
             self.wire.send(sent)
         self.on_messages(messages)

@@ -7,10 +7,10 @@ from eelbot.model.robot import Robot
 from eelbot.model.robot.protections import protections_off
 from eelfw.service.settings import FIRST_SETTINGS_PAGE
 
-from .settings.client import Connection
+from .identity import with_settings
+from .requests import Connection
 from .settings.flash import FlashReader
 from .settings.stored import Review, review
-from .survey import with_settings
 
 
 class StoredSettings:

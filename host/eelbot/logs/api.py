@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from .decoding import Decoder
-from .reading import Log
+from .decoding.decoder import Decoder
+from .readers.log import Log
 from .signals import Values
 
 _log = logging.getLogger(__name__)

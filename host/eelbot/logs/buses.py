@@ -5,8 +5,8 @@ import numpy as np
 from eelbot.protocol.frames import ESTOP, FRAMES, GAIT, NODE_DISTRESS, numbers_of
 from eelbot.protocol.schema import Frame
 
-from .candump import OPERATOR_BUS
-from .records import MAX_CHANNELS, MAX_STANDARD_ID, Records, is_classic_data
+from .arrays import MAX_STANDARD_ID, OPERATOR_BUS, Records, is_classic_data
+from .readers.stats import MAX_CHANNELS
 
 _ANYWHERE = 0
 _USUAL_NAMES = {"can0": 1, "can1": 2, "can2": OPERATOR_BUS}

@@ -121,15 +121,17 @@ class Pilot:
 # While the operator changes nothing, the same frames come round with the counter.
 @functools.lru_cache(_COUNTS)
 def _stick_frames(counter: int, sticks: Sticks) -> dict[int, bytes]:
-    return dict(seal(one, {"counter": counter, **sticks.signals_of(one)}) for one in STICK_FRAMES)
+    return dict(
+        with_crc(one, {"counter": counter, **sticks.signals_of(one)}) for one in STICK_FRAMES
+    )
 
 
 @functools.lru_cache(_COUNTS)
 def _action_frame(counter: int, **values: float) -> RawFrame:
-    return seal(OPERATOR_ACTION, {"counter": counter, **values})
+    return with_crc(OPERATOR_ACTION, {"counter": counter, **values})
 
 
-def seal(frame: Frame, values: Mapping[str, float], number: int = 0) -> RawFrame:
+def with_crc(frame: Frame, values: Mapping[str, float], number: int = 0) -> RawFrame:
     """A frame that starts with its CRC; `number` picks the member of a family."""
     ident, body = frame.ident + number, frame.encode({"crc": 0, **values})[2:]
     return ident, _crc(ident, body) + body
@@ -137,16 +139,16 @@ def seal(frame: Frame, values: Mapping[str, float], number: int = 0) -> RawFrame
 
 def untimed(ident: int, data: bytes) -> bytes:
     """A logged frame, fit for a head whose clock is not the log's."""
-    if (ident, len(data)) == (OPERATOR_ACTION.ident, OPERATOR_ACTION.length) and is_sealed(
+    if (ident, len(data)) == (OPERATOR_ACTION.ident, OPERATOR_ACTION.length) and has_valid_crc(
         ident, data
     ):
         values = OPERATOR_ACTION.decode(data)
         if values["is_timed"]:
-            return seal(OPERATOR_ACTION, values | UNTIMED)[1]
+            return with_crc(OPERATOR_ACTION, values | UNTIMED)[1]
     return data
 
 
-def is_sealed(ident: int, data: bytes) -> bool:
+def has_valid_crc(ident: int, data: bytes) -> bool:
     return data[:2] == _crc(ident, data[2:])
 
 

@@ -39,7 +39,7 @@ def message(bus: int, ident: int, data: bytes) -> Message:
     return made
 
 
-def is_ours(heard: can.Message) -> bool:
+def is_robot_frame(heard: can.Message) -> bool:
     """Whether it is the only kind of frame that the robot uses: classic, standard, with data."""
     return not (
         heard.is_extended_id or heard.is_remote_frame or heard.is_error_frame or heard.is_fd

@@ -11,8 +11,8 @@ import pytest
 
 import eelbot
 from analysis.verify.asking import ARM, divergence_in, verdict_on
-from eelbot.live.address import Address
-from eelbot.logs.run_folder import Destination
+from eelbot.live.transport.address import Address
+from eelbot.logs.writers.run_folder import Destination
 from eelbot.sim.run.play import play
 from eelbot.sim.run.realtime import RealTime
 from support.live import SMALL

@@ -10,7 +10,7 @@ from eelbot.live.bringup.keys import meanings
 from eelbot.live.settings.client import SettingsClient
 from eelbot.live.settings.names import parse
 from eelbot.protocol.frames import ESTOP, HEAD_FINS, NODE_STATUS, PROBE_REQUEST
-from eelbot.protocol.pilot import seal
+from eelbot.protocol.pilot import with_crc
 from live.bringup.bay import OHMS, Bay
 
 BOTH = pytest.mark.parametrize("name", ["v02.q2", "fin.starboard"])
@@ -25,7 +25,7 @@ def verdict_of(call, *arguments):
 
 def jog_request(motor, ticket):
     values = {"number": 9, "probe": 2, "ticket": ticket, "value": 100, "amount": 0}
-    return seal(PROBE_REQUEST, values | {"motor": motor.number}, motor.node)
+    return with_crc(PROBE_REQUEST, values | {"motor": motor.number}, motor.node)
 
 
 @pytest.mark.parametrize("name, sign", [("v02.q2", 1), ("v03.q1", -1), ("fin.port", -1)])
@@ -221,7 +221,7 @@ def test_random_probes_among_swims_and_stops_break_no_rule():
         values = {"number": 0, "probe": rng.choice([*range(8), 1, 1, 2, 2, 3, 3])}
         values |= {"motor": rng.integers(4), "ticket": boards[node]._probe.interlock.ticket}
         values |= {"value": rng.integers(-8192, 8192), "amount": rng.integers(512)}
-        bay.exchange([seal(PROBE_REQUEST, {k: int(v) for k, v in values.items()}, node)], 0.008)
+        bay.exchange([with_crc(PROBE_REQUEST, {k: int(v) for k, v in values.items()}, node)], 0.008)
         asked_s[node] = bay.now_s
         swum_s = bay.now_s if bay.state == "armed" else swum_s
         if bay.now_s > swum_s + 0.05 and bay.state != "armed" and turn % 100 > 4:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from eelbot import EelError
-from eelbot.live.bringup.capture import Capture
+from eelbot.live.bringup.step_response import StepResponse
 from eelbot.live.bringup.stops import check_room
 from eelbot.live.settings.client import SettingsClient
 from eelbot.live.settings.names import parse
@@ -35,11 +35,13 @@ def test_the_capture_is_what_the_motor_did(name, step_deg):
 
 def test_figures_of_responses_with_known_answers():
     t_s = np.arange(490) / 1000
-    lag = Capture("", -2, "finished", t_s, t_s * 0 - 2, -2 * (1 - np.exp(-t_s / 0.02)), t_s * 0)
+    lag = StepResponse(
+        "", -2, "finished", t_s, t_s * 0 - 2, -2 * (1 - np.exp(-t_s / 0.02)), t_s * 0
+    )
     assert lag.figures()["rise_time_s"] == pytest.approx(0.02 * np.log(9), abs=1e-4)
     assert lag.figures()["overshoot_percent"] == 0
     ringing = 1 - np.exp(-30 * t_s) * (np.cos(40 * t_s) + 0.75 * np.sin(40 * t_s))
-    figures = Capture("", 1, "finished", t_s, t_s * 0 + 1, ringing, -t_s).figures()
+    figures = StepResponse("", 1, "finished", t_s, t_s * 0 + 1, ringing, -t_s).figures()
     assert figures["overshoot_percent"] == pytest.approx(100 * np.exp(-0.75 * np.pi), abs=0.1)
 
 

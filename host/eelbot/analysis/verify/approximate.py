@@ -6,13 +6,13 @@ import numpy as np
 
 from eelbot.common.errors import InputError
 from eelbot.logs import Frames
-from eelbot.logs.reading import Log
+from eelbot.logs.readers.log import Log
 from eelbot.logs.timestamps import Timestamps
 from eelbot.model.robot import Robot
 from eelbot.protocol.frames import GAIT, HEAD_STATUS
 
 from ..capture import Capture
-from ..layout import fitting_robot, wrong_file
+from ..robot_match import fitting_robot, wrong_file
 from .commands import KINDS, Commands
 from .mismatch import other_firmware
 from .motors import Motors

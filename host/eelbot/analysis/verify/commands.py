@@ -13,7 +13,7 @@ from eelbot.protocol.frames import (
     OPERATOR_FRAMES,
     OPERATOR_STEERING,
 )
-from eelbot.protocol.pilot import CYCLE_S, RawFrame, is_sealed, seal, untimed
+from eelbot.protocol.pilot import CYCLE_S, RawFrame, has_valid_crc, untimed, with_crc
 from eelfw.core.can import codes
 
 from ..capture import Capture
@@ -62,7 +62,7 @@ class Commands:
         for row, frame in enumerate(logged):
             ident, data = int(frame["id"]), bytes(frame["data"][: frame["length"]])
             kind = KINDS.get(ident)
-            if kind and len(data) == kind.length and is_sealed(ident, data):
+            if kind and len(data) == kind.length and has_valid_crc(ident, data):
                 if kind is OPERATOR_STEERING and is_held[row]:
                     data = _by_hand(data, port_deg[row], starboard_deg[row])
                 elif kind is OPERATOR_ACTION and kind.decode(data)["action"] == codes.ACTION_ZERO:
@@ -85,7 +85,7 @@ def _prelude(
             values["counter"] = (counters[ident] + cycle - cycles) % 64
             if kind is OPERATOR_ACTION:
                 values |= {"action": action, "number": action_number}
-            yield from_s + cycle * CYCLE_S, seal(kind, values)
+            yield from_s + cycle * CYCLE_S, with_crc(kind, values)
 
 
 def _by_hand(steering: bytes, port_deg: float, starboard_deg: float) -> bytes:
@@ -95,4 +95,4 @@ def _by_hand(steering: bytes, port_deg: float, starboard_deg: float) -> bytes:
     for name, angle_deg in fins.items():
         signal = OPERATOR_STEERING.signal(name)
         values[name] = min(max(float(angle_deg), signal.minimum), signal.maximum)
-    return seal(OPERATOR_STEERING, OPERATOR_STEERING.decode(steering) | values)[1]
+    return with_crc(OPERATOR_STEERING, OPERATOR_STEERING.decode(steering) | values)[1]

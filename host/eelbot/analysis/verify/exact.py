@@ -11,8 +11,8 @@ import numpy as np
 
 from eelbot.common.errors import InputError
 from eelbot.logs import FRAME_DTYPE, Frames
-from eelbot.logs.reading import Log
-from eelbot.logs.records import Records, is_classic_data
+from eelbot.logs.arrays import Records, is_classic_data
+from eelbot.logs.readers.log import Log
 from eelbot.model.robot import Robot
 from eelbot.model.scenario import load_scenario
 

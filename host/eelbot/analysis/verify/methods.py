@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Callable
 
-from eelbot.logs.reading import Log
+from eelbot.logs.readers.log import Log
 from eelbot.model.robot import Robot, load_robot
 from eelbot.model.robot.pins import without_pins
 

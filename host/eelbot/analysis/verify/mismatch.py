@@ -56,7 +56,7 @@ def _in_payload(robot: Robot, logged: np.void, simulated: np.void) -> Divergence
     if frame is None or not frame.signals:
         return _changed(robot, simulated, "payload", _digits(logged), _digits(simulated))
     payloads = np.stack([logged["data"], simulated["data"]])
-    for signal, field in zip(frame.signals, fields_of(frame), strict=True):
+    for signal, field in zip(frame.signals, fields_of(frame).values(), strict=True):
         was, should_be = (spoken(signal, value) for value in field.values(payloads))
         if was != should_be:
             return _changed(robot, simulated, signal.name, was, should_be, signal.unit)

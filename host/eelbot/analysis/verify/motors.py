@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from eelbot.logs.signals import Columns
 from eelbot.logs.trace import Series
 from eelbot.protocol.frames import CRANKS, EFFORT, HEAD_FINS, NODE_STATUS, TRACKING
 from eelbot.protocol.schema import Frame
 from eelfw.core.can import codes
 
-from ..capture import Columns
 from .naming import place_of
 from .pair import Pair
 from .ranking import FEWEST_SAMPLES, Ranking

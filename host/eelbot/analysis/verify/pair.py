@@ -4,13 +4,14 @@ from collections.abc import Callable
 
 import numpy as np
 
+from eelbot.logs.signals import Columns
 from eelbot.logs.trace import Series
 from eelbot.model.robot import Robot
 from eelbot.protocol.frames import HEAD_STATUS, TRACKING
 from eelbot.protocol.schema import Frame
 from eelfw.core.can.codes import STATE_ARMED
 
-from ..capture import Capture, Columns
+from ..capture import Capture
 from .commands import Commands
 from .series import Mask, follows, rows_of
 from .stretches import Stretch

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from eelbot.logs import OPERATOR_BUS, Frames
-from eelbot.logs.run_folder import OUTSIDE_FILE
+from eelbot.logs.writers.run_folder import OUTSIDE_FILE
 from eelbot.model.robot import Robot
 from eelbot.model.scenario import Scenario
 from eelbot.protocol.frames import OPERATOR_FRAMES, OPERATOR_GAIT
-from eelbot.protocol.pilot import RawFrame, is_sealed
+from eelbot.protocol.pilot import RawFrame, has_valid_crc
 from eelbot.sim.run import outside
 from eelbot.sim.simulation import Simulation
 from eelbot.sim.updating import UpdatableSimulation
@@ -62,7 +62,7 @@ class Repeat:
         for ident, data in commands:
             if ident < OPERATOR_GAIT.ident or self.bad_command:  # an emergency stop
                 continue
-            if len(data) < 3 or not is_sealed(ident, data):
+            if len(data) < 3 or not has_valid_crc(ident, data):
                 self._blame(t_ms, ident, "crc", "this command fails its CRC")
                 continue
             turn = data[2] % _COUNTS * _KINDS + ident - OPERATOR_GAIT.ident

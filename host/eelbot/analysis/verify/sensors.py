@@ -6,12 +6,12 @@ from typing import NamedTuple, SupportsFloat
 
 import numpy as np
 
+from eelbot.logs.signals import Columns
 from eelbot.logs.trace import Series
 from eelbot.protocol.frames import HEAD_ATTITUDE, HEAD_BATTERY, HEAD_STATUS, HEAD_WATER
 from eelbot.protocol.schema import Frame
 from eelfw.core.can.codes import STATE_ARMED
 
-from ..capture import Columns
 from .naming import place_of
 from .pair import Pair
 from .series import follows, latest

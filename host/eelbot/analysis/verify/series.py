@@ -3,9 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from eelbot.logs.signals import Columns
 from eelbot.logs.trace import Series
-
-from ..capture import Columns
 
 Mask = NDArray[np.bool_]
 

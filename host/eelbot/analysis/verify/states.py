@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from eelbot.logs.signals import Columns
 from eelbot.protocol.frames import GAIT, HEAD_STATUS, HEAD_WARNINGS, NODE_STATUS, WARNING_FRAMES
 from eelbot.protocol.schema import Frame
 from eelfw.core.can import codes
 
-from ..capture import Columns
 from .naming import place_of, spoken
 from .pair import Pair
 from .series import Mask, closest_sample, follows, latest, rows_of

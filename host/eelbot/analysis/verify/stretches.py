@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from eelbot.logs.signals import Columns
 from eelbot.protocol.frames import HEAD_STATUS, OPERATOR_ACTION
 from eelfw.core.can import codes
 
-from ..capture import Capture, Columns
+from ..capture import Capture
 
 _LONGEST_GAP_S = 0.25  # A longer one could hide an action, or pass for a silent operator.
 _ANSWERED_S = 1.0  # An action that the head acknowledges was sent within this long.

@@ -12,7 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from eelbot.logs import FRAME_DTYPE, Frames
-from eelbot.logs.signals import columns, fields_of
+from eelbot.logs.signals import Columns, columns, fields_of
 from eelbot.logs.trace import Series
 from eelbot.model.robot import Robot
 from eelbot.model.scenario import load_scenario
@@ -23,7 +23,7 @@ from eelbot.sim.world import BOOT_MS, World
 from eelfw.core.can.codes import STATE_ARMED
 from eelfw.core.timebase import WRAP_MS
 
-from ..capture import Capture, Columns
+from ..capture import Capture
 from .commands import Commands
 from .series import latest, smooth
 from .stretches import Stretch
@@ -38,7 +38,7 @@ _STEADY_SAMPLES = 51  # a second
 _CHARGE_PER_V = 0.005  # per step
 _FORWARD = 3  # in `Tree.speed`
 _OWN_SIGNALS = ("time", "mode")  # of the broadcast: these stay the simulated head's
-_OWN_BITS = sum((1 << f.bits) - 1 << f.start for f in fields_of(GAIT) if f.name in _OWN_SIGNALS)
+_OWN_BITS = sum(fields_of(GAIT)[name].mask for name in _OWN_SIGNALS)
 
 
 class Twin:
@@ -135,8 +135,8 @@ def _waves(gait: Columns, stretch: Stretch, t_s: Series) -> NDArray[np.uint64]:
     values = {name: latest(gait, name, within_s) for name in gait}
     values["phase"] = (values["phase"] + 360 * values["frequency"] * (t_s - values["t_s"])) % 360
     words = np.zeros(len(t_s), np.uint64)
-    for field in fields_of(GAIT):
-        raw = np.rint(values[field.name] / field.scale).astype(np.int64) & (1 << field.bits) - 1
+    for name, field in fields_of(GAIT).items():
+        raw = np.rint(values[name] / field.scale).astype(np.int64) & (1 << field.bits) - 1
         words |= raw.astype(np.uint64) << np.uint64(field.start)
     return words & ~np.uint64(_OWN_BITS)
 

@@ -76,7 +76,7 @@ class DeadMansSwitch:
         if not lock or lock.pilot is not person:
             return
         self._lock = None
-        if lock.session.watch.state in MOVING:
+        if lock.session.monitor.state in MOVING:
             self._on_event("warning", f"{why}: disarming")
         lock.session.post(dataclasses.asdict(Sticks()), "disarm")
         lock.session.lease_s = time.monotonic() + LEASE_S
@@ -135,7 +135,7 @@ class DeadMansSwitch:
         if not self._stopper:
             return
         session = self._connection.session
-        if session and self._connection.is_up and session.watch.state == "estop":
+        if session and self._connection.is_up and session.monitor.state == "estop":
             self._stopper = None
         elif time.monotonic() > self._stop_until_s:
             self._stopper.tell("refused", "The robot has not confirmed the stop. Check the link.")
@@ -163,7 +163,7 @@ class _PilotLock:
 
     def steer(self, axes: Axes, gait: GaitSliders) -> None:
         held_s, self.heard_s = min(time.monotonic() - self.heard_s, LEASE_S), time.monotonic()
-        if self.session.watch.state != "armed":
+        if self.session.monitor.state != "armed":
             self._heading_deg = self._depth_m = None
         if self._heading_deg is not None and abs(self.axes.turn) > _HOLD_DEAD_ZONE:
             self._heading_deg = (self._heading_deg + self.axes.turn * _TURN_DEG_S * held_s) % 360
@@ -180,7 +180,7 @@ class _PilotLock:
     def act(self, action: str) -> None:
         if action.startswith("arm") and (self.axes.throttle or not self.gait):
             raise RefusedError(f"{plain(action)} refused: the throttle must be at zero.")
-        if action == "arm_degraded" and self.session.watch.state == "fault":
+        if action == "arm_degraded" and self.session.monitor.state == "fault":
             self.session.post({}, "clear")
         self.session.post({}, action)
 
@@ -188,7 +188,7 @@ class _PilotLock:
         """It takes effect with the next heartbeat."""
         wanted = None
         if target != "off":
-            if self.session.watch.state != "armed":
+            if self.session.monitor.state != "armed":
                 raise RefusedError("Arm the robot before you turn a hold on.")
             wanted = self._target(which, target, readings)
         if which == "heading":

@@ -45,7 +45,9 @@ class LiveSession(ConsoleSession):
             raise connection.failure
         if not self.telemetry and connection.robot and connection.folder and connection.start_utc_s:
             facts = {"folder": str(connection.folder.path), "start_utc_s": connection.start_utc_s}
-            self._begin(Telemetry(connection.tape, connection.robot), facts | {"duration_s": None})
+            self._begin(
+                Telemetry(connection.history, connection.robot), facts | {"duration_s": None}
+            )
         self._dead_man.step()
         clock_s, t_s = time.monotonic(), connection.t_s()
         robot = await asyncio.to_thread(self._look, t_s) if t_s and self.telemetry else None

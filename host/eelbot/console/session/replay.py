@@ -6,15 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from eelbot.analysis.capture import read_capture
-from eelbot.analysis.layout import fitting_robot, wrong_file
-from eelbot.logs.reading import Log
+from eelbot.analysis.robot_match import fitting_robot, wrong_file
+from eelbot.logs.readers.log import Log
 from eelbot.model.robot import Robot
 from eelbot.protocol.schema import Reason
 
 from ..client import Client
 from ..messages import Look, Message
 from ..reconnect import LOST_S
-from ..tape import Tape
 from ..telemetry.health import alert
 from ..telemetry.view import Telemetry
 from .base import ConsoleSession
@@ -35,13 +34,11 @@ class ReplaySession(ConsoleSession):
     ) -> None:
         super().__init__(hello | {"source": str(log.path)}, {})
         capture = read_capture(log, *span_s, on_progress)
-        robot, tape = fitting_robot(capture, given), Tape()
+        robot = fitting_robot(capture, given)
         self.doubt = wrong_file(log, capture, robot)
-        frames = capture.clock.stamped(capture.frames)
-        tape.add_log(frames["t_s"], frames)
         self._path = log.path
         self._start_s, self._end_s = capture.start_s, round(capture.end_s, 3)
-        telemetry = Telemetry(tape, robot)
+        telemetry = Telemetry(capture.history, robot)
         telemetry.timeline = capture.timeline(robot)
         telemetry.track.begin_at(self._start_s)
         telemetry.track.extend(self._end_s)

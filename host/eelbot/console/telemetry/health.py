@@ -5,14 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 from eelbot.live.status import STALE_S
+from eelbot.logs.history import FrameHistory
 from eelbot.logs.timeline import Problem, Timeline
 from eelbot.logs.trace import Event
 from eelbot.model.robot import Robot
 from eelbot.protocol.choices import DRIVE, FAULT, STATE
 from eelbot.protocol.frames import EFFORT, HEAD_STATUS, NODE_STATUS, TRACKING
 from eelbot.protocol.schema import Reason
-
-from ..tape import Tape
 
 _ESTOP = Reason(
     "emergency_stop", "Somebody stopped the robot, and its motors are off.", "When safe, clear."
@@ -44,7 +43,7 @@ def alert(level: str, reason: Reason, where: str | None = None) -> dict[str, Any
     return {"level": level, "name": reason.name, "where": where, **words, **more}
 
 
-def alerts(tape: Tape, timeline: Timeline, t_s: float) -> list[dict[str, Any]]:
+def alerts(history: FrameHistory, timeline: Timeline, t_s: float) -> list[dict[str, Any]]:
     """The most urgent first."""
     found = [
         alert(one.level, replace(one.reason, name=one.name), _place(one))
@@ -59,14 +58,14 @@ def alerts(tape: Tape, timeline: Timeline, t_s: float) -> list[dict[str, Any]]:
         }
         for one in timeline.present(t_s)
     ]
-    if (head := tape.latest(HEAD_STATUS, 0, t_s)) and STATE.name_of(head["state"]) == "estop":
+    if (head := history.latest(HEAD_STATUS, 0, t_s)) and STATE.name_of(head["state"]) == "estop":
         found.insert(sum(one["level"] == "fault" for one in found), alert("fault", _ESTOP))
     return found
 
 
-def vertebrae(tape: Tape, robot: Robot, t_s: float) -> Iterator[dict[str, Any]]:
+def vertebrae(history: FrameHistory, robot: Robot, t_s: float) -> Iterator[dict[str, Any]]:
     for node in range(1, robot.nodes + 1):
-        status = tape.latest(NODE_STATUS, node, t_s)
+        status = history.latest(NODE_STATUS, node, t_s)
         for place, vertebra in enumerate(robot.vertebrae_of(node)):
             health, text = _verdict(status, place)
             is_driving = bool(status.get("drive")) and status["age_s"] <= STALE_S
@@ -76,8 +75,8 @@ def vertebrae(tape: Tape, robot: Robot, t_s: float) -> Iterator[dict[str, Any]]:
                 "node": node,
                 "age_s": round(status["age_s"], 2) if status else None,
                 "heat": round(status["heat"], 2) if status else None,
-                "error_deg": _worst(tape.latest(TRACKING, vertebra, t_s), "error", is_driving),
-                "current_a": _worst(tape.latest(EFFORT, vertebra, t_s), "current", is_driving),
+                "error_deg": _worst(history.latest(TRACKING, vertebra, t_s), "error", is_driving),
+                "current_a": _worst(history.latest(EFFORT, vertebra, t_s), "current", is_driving),
             }
 
 

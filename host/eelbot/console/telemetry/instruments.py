@@ -4,10 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from eelbot.logs.history import FrameHistory
 from eelbot.model.robot import Robot
 from eelbot.protocol.frames import GAIT, HEAD_ATTITUDE, HEAD_BATTERY, HEAD_WATER
-
-from ..tape import Tape
 
 _STROKE_S = (1.0, 5.0)  # the shortest and the longest mean
 _NOISE_S = 0.2  # for which the depth is averaged
@@ -19,12 +18,12 @@ _NAMES = (
 )
 
 
-def readings(tape: Tape, robot: Robot, t_s: float) -> dict[str, Any]:
+def readings(history: FrameHistory, robot: Robot, t_s: float) -> dict[str, Any]:
     """Each is None until it is heard, and then has a value and an age."""
-    frequency_hz = abs(tape.latest(GAIT, 0, t_s).get("frequency", 0))
+    frequency_hz = abs(history.latest(GAIT, 0, t_s).get("frequency", 0))
     stroke_s = float(np.clip(1 / frequency_hz if frequency_hz else 0, *_STROKE_S))
-    found = _attitude(tape, t_s, stroke_s) | _water(tape, t_s, stroke_s)
-    found |= _battery(tape, robot, t_s)
+    found = _attitude(history, t_s, stroke_s) | _water(history, t_s, stroke_s)
+    found |= _battery(history, robot, t_s)
     scales = {
         "speed_m_s": robot.sensors.speed_m_per_pulse,
         "hull_kpa": robot.sensors.hull_range_kpa,
@@ -35,21 +34,21 @@ def readings(tape: Tape, robot: Robot, t_s: float) -> dict[str, Any]:
     return dict.fromkeys(_NAMES) | found
 
 
-def _attitude(tape: Tape, t_s: float, stroke_s: float) -> dict[str, Any]:
-    if not (now := tape.latest(HEAD_ATTITUDE, 0, t_s)):
+def _attitude(history: FrameHistory, t_s: float, stroke_s: float) -> dict[str, Any]:
+    if not (now := history.latest(HEAD_ATTITUDE, 0, t_s)):
         return {}
     start_s = t_s - now["age_s"] - stroke_s
-    _, headings_deg = tape.between(HEAD_ATTITUDE, 0, ["heading"], start_s, t_s)
+    _, headings_deg = history.between(HEAD_ATTITUDE, 0, ["heading"], start_s, t_s)
     course_deg = np.unwrap(headings_deg[:, 0], period=360).mean() % 360
     angles_deg = {f"{name}_deg": now[name] for name in ("heading", "roll", "pitch")}
     return _aged(now, course_deg=course_deg, **angles_deg)
 
 
-def _water(tape: Tape, t_s: float, stroke_s: float) -> dict[str, Any]:
-    if not (now := tape.latest(HEAD_WATER, 0, t_s)):
+def _water(history: FrameHistory, t_s: float, stroke_s: float) -> dict[str, Any]:
+    if not (now := history.latest(HEAD_WATER, 0, t_s)):
         return {}
     end_s = t_s - now["age_s"]
-    times_s, values = tape.between(
+    times_s, values = history.between(
         HEAD_WATER, 0, ["depth", "speed"], end_s - stroke_s - _NOISE_S, t_s
     )
     depths_m, speeds_m_s = values.T
@@ -64,12 +63,12 @@ def _water(tape: Tape, t_s: float, stroke_s: float) -> dict[str, Any]:
     )
 
 
-def _battery(tape: Tape, robot: Robot, t_s: float) -> dict[str, Any]:
+def _battery(history: FrameHistory, robot: Robot, t_s: float) -> dict[str, Any]:
     """The charge is read off the resting voltage, and the time runs to the flat-battery stop."""
-    if not (now := tape.latest(HEAD_BATTERY, 0, t_s)):
+    if not (now := history.latest(HEAD_BATTERY, 0, t_s)):
         return {}
     start_s, battery = t_s - now["age_s"] - _POWER_S, robot.battery
-    times_s, values = tape.between(HEAD_BATTERY, 0, ["voltage", "current"], start_s, t_s)
+    times_s, values = history.between(HEAD_BATTERY, 0, ["voltage", "current"], start_s, t_s)
     volts, amps = values.mean(0)
     sag_v, flat_v = (
         amps * battery.resistance_ohm,

@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 
 from eelbot.analysis.series import GAP_S, interpolated
+from eelbot.logs.history import FrameHistory
 from eelbot.logs.trace import Series
 from eelbot.model.robot import Robot
 from eelbot.model.robot.keys import motor_name
 from eelbot.protocol.frames import CRANKS, FRAMES, TRACKING, numbers_of
 from eelbot.protocol.schema import Frame, Signal
-
-from ..tape import Tape
 
 _BUCKETS = 250  # Each gives its lowest and its highest sample, so that no spike is lost.
 _BOOKKEEPING = ("crc", "counter", "sample")
@@ -20,8 +19,8 @@ _TRACKING_GAP_S = 0.8  # The longest robot reports every 0.32 s.
 
 
 class Plots:
-    def __init__(self, tape: Tape, robot: Robot) -> None:
-        self._tape = tape
+    def __init__(self, history: FrameHistory, robot: Robot) -> None:
+        self._history = history
         self._motors = {
             motor_name(vertebra, m): (CRANKS, vertebra, CRANKS.signal(f"q{m}"))
             for vertebra in range(1, robot.vertebrae + 1)
@@ -46,10 +45,10 @@ class Plots:
 
     def shown(self, name: str, span_s: float, end_s: float) -> dict[str, Any]:
         frame, number, signal = self._signals[name]
-        t_s, columns = self._tape.between(frame, number, [signal.name], end_s - span_s, end_s)
+        t_s, columns = self._history.between(frame, number, [signal.name], end_s - span_s, end_s)
         lines = {"values": columns[:, 0]}
         if name in self._motors:
-            errors = self._tape.between(
+            errors = self._history.between(
                 TRACKING, number, [f"{signal.name}_error"], end_s - span_s - _TRACKING_GAP_S, end_s
             )
             lines["setpoints"] = (columns + interpolated(t_s, *errors, _TRACKING_GAP_S))[:, 0]

@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from eelbot.analysis.dead_reckoning import reckon
 from eelbot.analysis.series import GAP_S, STEP_S, interpolated, smoothed
-from eelbot.analysis.track import reckon
+from eelbot.logs.history import FrameHistory
 from eelbot.logs.trace import Series
 from eelbot.model.robot import Robot
 from eelbot.model.robot.kinematics import possible_poses
 from eelbot.protocol.frames import CRANKS, HEAD_ATTITUDE, HEAD_WATER
-
-from ..tape import Tape
 
 _STRIDE = 5  # steps of the reckoning, between two points
 _POINT_S = _STRIDE * STEP_S
@@ -30,8 +29,8 @@ _CRANK_GAP_S = 0.4  # The longest robot reports every 0.16 s.
 class TrackHistory:
     """Point i is the head's north, east and depth at i times _POINT_S. One thread extends it."""
 
-    def __init__(self, tape: Tape, robot: Robot) -> None:
-        self._tape, self._robot = tape, robot
+    def __init__(self, history: FrameHistory, robot: Robot) -> None:
+        self._history, self._robot = history, robot
         self._ring_m = np.full((_KEPT_POINTS, 3), np.nan, np.float32)
         self._swum_m = np.zeros(_KEPT_POINTS)
         self._count = 0
@@ -93,15 +92,15 @@ class TrackHistory:
 
     def _reckoned(self, grid_s: Series) -> Series:
         """North, east, depth, and the distance swum."""
-        tape, robot, span_s = self._tape, self._robot, (grid_s[0] - GAP_S, grid_s[-1] + GAP_S)
-        t_s, angles_deg = tape.between(HEAD_ATTITUDE, 0, ["roll", "pitch", "heading"], *span_s)
+        history, robot, span_s = self._history, self._robot, (grid_s[0] - GAP_S, grid_s[-1] + GAP_S)
+        t_s, angles_deg = history.between(HEAD_ATTITUDE, 0, ["roll", "pitch", "heading"], *span_s)
         attitude_deg = interpolated(grid_s, t_s, np.unwrap(angles_deg, period=360, axis=0))
         speed_m_s, depth_m = interpolated(
-            grid_s, *tape.between(HEAD_WATER, 0, ["speed", "depth"], *span_s)
+            grid_s, *history.between(HEAD_WATER, 0, ["speed", "depth"], *span_s)
         ).T
         cranks_deg = [
             interpolated(
-                grid_s, *tape.between(CRANKS, v, ["q1", "q2", "q3"], *span_s), _CRANK_GAP_S
+                grid_s, *history.between(CRANKS, v, ["q1", "q2", "q3"], *span_s), _CRANK_GAP_S
             )
             for v in range(1, robot.vertebrae + 1)
         ]

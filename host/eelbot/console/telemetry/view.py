@@ -1,10 +1,11 @@
-"""All that the page shows of a robot, at any time on its tape."""
+"""All that the page shows of a robot, at any time on its history."""
 
 from typing import Any
 
 import numpy as np
 
 from eelbot.live.status import STALE_S
+from eelbot.logs.history import FrameHistory
 from eelbot.logs.timeline import Observations, Timeline
 from eelbot.model.robot import Robot
 from eelbot.model.robot.kinematics import possible_poses
@@ -22,7 +23,6 @@ from eelbot.protocol.frames import (
     OPERATOR_STEERING,
 )
 
-from ..tape import Tape
 from . import health
 from .guidance import homing_progress, next_action
 from .instruments import readings
@@ -31,11 +31,11 @@ from .track import TrackHistory
 
 
 class Telemetry:
-    def __init__(self, tape: Tape, robot: Robot) -> None:
-        self.tape, self.robot = tape, robot
+    def __init__(self, history: FrameHistory, robot: Robot) -> None:
+        self.history, self.robot = history, robot
         self.timeline = Timeline(Observations(), robot, 0)  # Its session keeps it up to date.
-        self.track = TrackHistory(tape, robot)
-        self.plots = Plots(tape, robot)
+        self.track = TrackHistory(history, robot)
+        self.plots = Plots(history, robot)
 
     def fixtures(self) -> dict[str, Any]:
         """What never changes."""
@@ -47,28 +47,32 @@ class Telemetry:
         }
 
     def at(self, t_s: float) -> dict[str, Any]:
-        tape, robot = self.tape, self.robot
-        head, flags = tape.latest(HEAD_STATUS, 0, t_s), tape.latest(HEAD_WARNINGS, 0, t_s)
-        nodes = [tape.latest(NODE_STATUS, node, t_s) for node in range(1, robot.nodes + 1)]
-        boards = [*nodes, tape.latest(HEAD_FINS, 0, t_s)]
+        history, robot = self.history, self.robot
+        head, flags = history.latest(HEAD_STATUS, 0, t_s), history.latest(HEAD_WARNINGS, 0, t_s)
+        nodes = [history.latest(NODE_STATUS, node, t_s) for node in range(1, robot.nodes + 1)]
+        boards = [*nodes, history.latest(HEAD_FINS, 0, t_s)]
         return {
             "state": STATE.name_of(head["state"]) if head else None,
             "age_s": round(head["age_s"], 2) if head else None,
             "is_driving": any(one.get("drive") and one["age_s"] <= STALE_S for one in boards),
-            "alerts": health.alerts(tape, self.timeline, t_s),
-            "next": next_action(tape, t_s, nodes),
-            "homing": homing_progress(tape, t_s),
-            "readings": readings(tape, robot, t_s),
+            "alerts": health.alerts(history, self.timeline, t_s),
+            "next": next_action(history, t_s, nodes),
+            "homing": homing_progress(history, t_s),
+            "readings": readings(history, robot, t_s),
             "swum_m": self.track.swum_m(t_s),
             "command": self._command(t_s),
             "holds": {hold: bool(flags.get(f"holds_{hold}")) for hold in ("heading", "depth")},
-            "are_holds_waiting": bool(tape.latest(HEAD_MORE_WARNINGS, 0, t_s).get("holds_waiting")),
+            "are_holds_waiting": bool(
+                history.latest(HEAD_MORE_WARNINGS, 0, t_s).get("holds_waiting")
+            ),
             "pose": self._pose(t_s, nodes),
-            "vertebrae": list(health.vertebrae(tape, robot, t_s)),
+            "vertebrae": list(health.vertebrae(history, robot, t_s)),
         }
 
     def _command(self, t_s: float) -> dict[str, Any] | None:
-        gait, steering = (self.tape.latest(f, 0, t_s) for f in (OPERATOR_GAIT, OPERATOR_STEERING))
+        gait, steering = (
+            self.history.latest(f, 0, t_s) for f in (OPERATOR_GAIT, OPERATOR_STEERING)
+        )
         if not (gait and steering):
             return None
         sent = gait | steering
@@ -82,13 +86,13 @@ class Telemetry:
         }
 
     def _pose(self, t_s: float, nodes: list[dict[str, Any]]) -> dict[str, Any] | None:
-        tape, robot = self.tape, self.robot
+        history, robot = self.history, self.robot
         attitude, water, fins = (
-            tape.latest(frame, 0, t_s) for frame in (HEAD_ATTITUDE, HEAD_WATER, HEAD_FINS)
+            history.latest(frame, 0, t_s) for frame in (HEAD_ATTITUDE, HEAD_WATER, HEAD_FINS)
         )
         if not (attitude and water):
             return None
-        cranks = [tape.latest(CRANKS, v, t_s) for v in range(1, robot.vertebrae + 1)]
+        cranks = [history.latest(CRANKS, v, t_s) for v in range(1, robot.vertebrae + 1)]
         cranks_deg = [[one.get(f"q{m}", np.nan) for m in (1, 2, 3)] for one in cranks]
         joints_deg = possible_poses(cranks_deg, robot)
         homed = sum(int(status.get("homed", 0)).bit_count() for status in nodes)

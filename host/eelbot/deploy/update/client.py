@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from eelbot.common.errors import EelError
-from eelbot.live.settings.client import Connection
+from eelbot.live.requests import Connection
 from eelbot.logs.timeline import board_name
 from eelbot.protocol.choices import ASK, PHASE, REPLY, REQUEST
 from eelbot.protocol.frames import SETTING_REPLY, SETTING_REQUEST
-from eelbot.protocol.pilot import RawFrame, is_sealed, seal
+from eelbot.protocol.pilot import RawFrame, has_valid_crc, with_crc
 from eelbot.protocol.schema import Frame
 from eelbot.protocol.update_frames import UPDATE_GAPS, UPDATE_REPLY, UPDATE_REQUEST
 from eelfw.core.update.image import GROUP_WORDS
@@ -62,7 +62,7 @@ class UpdateClient:
         end_s = self.now_s + _RESTART_S
         while waiting and self.now_s < end_s:
             node = waiting.pop(0)
-            heard = self.exchange([seal(SETTING_REQUEST, request, node)], _TURN_S)
+            heard = self.exchange([with_crc(SETTING_REQUEST, request, node)], _TURN_S)
             heard += self.exchange([self._request(node, "status")[1]], _TURN_S)
             for _, values in _sealed(heard, SETTING_REPLY):
                 if REPLY.name_of(int(values["reply"])) == "armed":
@@ -123,13 +123,17 @@ class UpdateClient:
     def _request(self, node: int, ask: str, value: int = 0) -> tuple[int, RawFrame]:
         number = next(self._numbers)
         values = {"number": number, "ask": ASK.names.index(ask), "value": value}
-        return number, seal(UPDATE_REQUEST, values, node)
+        return number, with_crc(UPDATE_REQUEST, values, node)
 
 
 def _sealed(heard: Iterable[RawFrame], family: Frame) -> Iterator[tuple[int, dict[str, float]]]:
     """The sound frames of that family, each with its board's number."""
     for ident, data in heard:
-        if ident & ~63 == family.ident and len(data) == family.length and is_sealed(ident, data):
+        if (
+            ident & ~63 == family.ident
+            and len(data) == family.length
+            and has_valid_crc(ident, data)
+        ):
             yield ident - family.ident, family.decode(data)
 
 

@@ -5,12 +5,12 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 
 from eelbot.common.errors import EelError, InputError
-from eelbot.live.settings.client import Connection
+from eelbot.live.requests import Connection
 from eelbot.live.settings.flash import FlashReader
 from eelbot.live.settings.stored import Stored
 from eelbot.logs.timeline import board_name
 from eelbot.model.robot import Robot
-from eelbot.protocol.pilot import RawFrame, seal
+from eelbot.protocol.pilot import RawFrame, with_crc
 from eelbot.protocol.update_frames import UPDATE_HEAD_WORD, UPDATE_NODE_WORD
 from eelfw.core.update.image import PART_WORDS, WORD_BYTES
 from eelfw.core.update.updater import PROTOCOL
@@ -304,7 +304,7 @@ def _check_phase(node: int, reply: Reply, *phases: str) -> str:
 def _word_frames(bundle: Bundle, role: str) -> list[RawFrame]:
     image, frame = bundle.image(role), UPDATE_HEAD_WORD if role == "head" else UPDATE_NODE_WORD
     halves = struct.iter_unpack("<HH", image + bytes(-len(image) % WORD_BYTES))
-    return [seal(frame, {"word": i, "low": a, "high": b}) for i, (a, b) in enumerate(halves)]
+    return [with_crc(frame, {"word": i, "low": a, "high": b}) for i, (a, b) in enumerate(halves)]
 
 
 def _platform(mpy_format: int) -> str:

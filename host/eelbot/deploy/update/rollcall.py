@@ -9,7 +9,7 @@ from eelbot.common.errors import EelError
 from eelbot.live.session import MOVING
 from eelbot.protocol import frames
 from eelbot.protocol.choices import REQUEST, STATE
-from eelbot.protocol.pilot import is_sealed, seal
+from eelbot.protocol.pilot import has_valid_crc, with_crc
 
 from .client import ArmedError, UpdateClient
 
@@ -53,7 +53,7 @@ def call_roll(client: UpdateClient, boards: Collection[int], patience_s: float) 
     while client.now_s < end_s:
         # A slow link drops reports, but not replies.
         is_asked = client.now_s >= ask_s and (board := next(turns)) not in roll.digests
-        requests = [seal(frames.SETTING_REQUEST, _READ, board)] if is_asked else []
+        requests = [with_crc(frames.SETTING_REQUEST, _READ, board)] if is_asked else []
         for ident, data in client.exchange(requests, _WAIT_S):
             node = ident - frames.IDENTITY.ident
             if 0 <= node <= frames.MAX_VERTEBRAE and len(data) == frames.IDENTITY.length:
@@ -64,9 +64,9 @@ def call_roll(client: UpdateClient, boards: Collection[int], patience_s: float) 
                 state = int(frames.HEAD_STATUS.decode(data)["state"])
                 roll.is_moving |= is_repeated(ident, state) and STATE.name_of(state) in MOVING
                 ask_s = min(ask_s, client.now_s + _LINGER_S)
-            elif ident & ~63 == frames.SETTING_REPLY.ident and is_sealed(ident, data):
+            elif ident & ~63 == frames.SETTING_REPLY.ident and has_valid_crc(ident, data):
                 roll.digests.setdefault(ident & 63, None)
-            elif any(ident == frame.ident for frame in _OPERATOR) and is_sealed(ident, data):
+            elif any(ident == frame.ident for frame in _OPERATOR) and has_valid_crc(ident, data):
                 roll.has_operator = True
         if roll.is_moving or roll.digests.keys() >= set(boards):
             end_s = min(end_s, client.now_s + _LINGER_S)

@@ -5,7 +5,8 @@ All that this needs is on the boards, so a later run finishes one that is cut sh
 
 from collections.abc import Iterable
 
-from eelbot.live.settings.client import Connection, SettingsClient
+from eelbot.live.requests import Connection
+from eelbot.live.settings.client import SettingsClient
 from eelbot.live.settings.flash import FlashReader
 from eelbot.live.settings.names import Setting
 from eelbot.live.settings.stored import Stored, lacks_file_values, review, with_file_values

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from eelbot.common.toml_file import Source, as_source
-from eelbot.logs.run_folder import named_folder
+from eelbot.logs.writers.run_folder import named_folder
 from eelbot.model.robot import Robot, load_robot
 from eelbot.model.scenario import Scenario, load_scenario, robot_beside
 

@@ -12,7 +12,7 @@ from typing import Any, Self
 from eelbot.common.errors import InputError
 from eelbot.common.output import ledger, replace_whole, writing
 from eelbot.common.toml_file import Table
-from eelbot.logs.run_folder import claim_folder, input_files
+from eelbot.logs.writers.run_folder import claim_folder, input_files
 
 from .swim import COLUMNS, Row
 

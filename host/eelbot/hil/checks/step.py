@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from eelbot.live.bringup.capture import Capture
+from eelbot.live.bringup.step_response import StepResponse
 from eelbot.model.robot.drive import Motor
 from eelbot.protocol.choices import VERDICT
 
@@ -31,7 +31,7 @@ def step_response(bench: Bench, finding: Finding) -> None:
             _judge_loop(bench, finding, capture)
 
 
-def _is_current_true(finding: Finding, capture: Capture, motor: Motor, volts: float) -> bool:
+def _is_current_true(finding: Finding, capture: StepResponse, motor: Motor, volts: float) -> bool:
     first_a = capture.current_a[(capture.t_s >= 0) & (capture.t_s <= _AT_REST_S)]
     if not len(first_a):
         return True
@@ -49,7 +49,7 @@ def _is_current_true(finding: Finding, capture: Capture, motor: Motor, volts: fl
     return False
 
 
-def _judge_loop(bench: Bench, finding: Finding, capture: Capture) -> None:
+def _judge_loop(bench: Bench, finding: Finding, capture: StepResponse) -> None:
     if capture.ending != "finished":
         finding.diagnoses.append(told(VERDICT, capture.ending, f"{capture.motor}'s step ended"))
         return

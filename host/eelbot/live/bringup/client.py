@@ -11,13 +11,13 @@ from eelbot.common.errors import EelError
 from eelbot.logs.timeline import board_name
 from eelbot.protocol.choices import PROBE, VERDICT
 from eelbot.protocol.frames import PROBE_REPLY, PROBE_REQUEST, PROBE_SAMPLE
-from eelbot.protocol.pilot import RawFrame, is_sealed, seal
+from eelbot.protocol.pilot import RawFrame, has_valid_crc, with_crc
 from eelfw.core.drive.motor_test import LEAD_SAMPLES
 from eelfw.core.ports import CHANNELS
 
-from ..settings.client import Connection
-from .capture import Capture
+from ..requests import Connection
 from .motors import WiredMotor
+from .step_response import StepResponse
 
 _WAIT_S = 0.004
 _WAITS_PER_TRY = 7
@@ -112,7 +112,7 @@ class ProbeClient:
                 readings.append(self.read_channel(motor.node, channel))
         return readings
 
-    def capture(self, motor: WiredMotor, step_deg: float, duration_s: float) -> Capture:
+    def capture(self, motor: WiredMotor, step_deg: float, duration_s: float) -> StepResponse:
         """Step from where it is, and let go. One that the board cut short is returned too."""
         values = {"value": round(1000 * step_deg), "amount": round(1000 * duration_s)}
         has_begun = False
@@ -128,7 +128,7 @@ class ProbeClient:
                 if not has_begun or ending == "no_answer":
                     raise
         rows = self._read_samples(motor.node)
-        return Capture(
+        return StepResponse(
             motor.name,
             values["value"] / 1000,
             ending,
@@ -165,7 +165,7 @@ class ProbeClient:
     def _ask(self, node: int, probe: str, tries: int = _TRIES, **values: int) -> dict[str, int]:
         number = self._numbers[node] = (self._numbers[node] + 1) % 64
         values = _BLANK | values | {"number": number, "probe": PROBE.names.index(probe)}
-        request, verdict = seal(PROBE_REQUEST, values, node), "no_answer"
+        request, verdict = with_crc(PROBE_REQUEST, values, node), "no_answer"
         for wait in range(tries * _WAITS_PER_TRY):
             for reply in self._exchange(node, [] if wait % _WAITS_PER_TRY else [request]):
                 if reply["number"] == number:
@@ -182,9 +182,9 @@ class ProbeClient:
         replies = []
         for ident, data in self._connection.exchange(frames, _WAIT_S):
             kind = ident - node, len(data)
-            if kind == (PROBE_REPLY.ident, PROBE_REPLY.length) and is_sealed(ident, data):
+            if kind == (PROBE_REPLY.ident, PROBE_REPLY.length) and has_valid_crc(ident, data):
                 replies.append({key: int(v) for key, v in PROBE_REPLY.decode(data).items()})
-            elif kind == (PROBE_SAMPLE.ident, PROBE_SAMPLE.length) and is_sealed(ident, data):
+            elif kind == (PROBE_SAMPLE.ident, PROBE_SAMPLE.length) and has_valid_crc(ident, data):
                 sample = PROBE_SAMPLE.decode(data)
                 self._samples[node][int(sample["index"])] = sample
         return replies

@@ -6,7 +6,7 @@ import time
 from eelbot.common.errors import EelError
 from eelbot.common.interrupts import stop_signals
 
-from ..dive import Dive, refusal
+from ..connected_robot import ConnectedRobot, refusal
 from ..session import Session
 from ..settings.names import parse
 from .client import ProbeClient
@@ -19,7 +19,7 @@ _NAP_S = 0.005
 _ANSWER_S = 1.0
 
 
-def most_current_a(dive: Dive, motor: WiredMotor) -> float:
+def most_current_a(dive: ConnectedRobot, motor: WiredMotor) -> float:
     """As its board has it."""
     names = [f"{motor.name}.{key}" for key in ("homing_current_a", "current_limit_a")]
     return min(dive.settings.read(parse(dive.robot, names)[0]).values())
@@ -89,7 +89,7 @@ class Panel:
         is_stopped = False
         while not is_stopped and time.monotonic() < deadline_s:
             session.command({}, "estop")
-            is_stopped = session.wait_for(lambda: session.watch.state == "estop", 0.04)
+            is_stopped = session.wait_for(lambda: session.monitor.state == "estop", 0.04)
         self._jogger.let_go()
         self._tell("Emergency stop; c clears it." if is_stopped else "The head did not stop.")
 

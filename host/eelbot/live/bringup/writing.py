@@ -4,13 +4,13 @@ from pathlib import Path
 
 from eelbot.web.report.offline import filled_page
 
-from .capture import Capture
 from .client import explain
+from .step_response import StepResponse
 
 _COLUMNS = ("t_s", "setpoint_deg", "position_deg", "current_a")
 
 
-def headline(capture: Capture) -> dict[str, str]:
+def headline(capture: StepResponse) -> dict[str, str]:
     figures = capture.figures()
     rise_s, error_deg = figures["rise_time_s"], figures["final_error_deg"]
     return {
@@ -21,13 +21,13 @@ def headline(capture: Capture) -> dict[str, str]:
     }
 
 
-def as_csv(capture: Capture) -> bytes:
+def as_csv(capture: StepResponse) -> bytes:
     rows = zip(*(getattr(capture, column) for column in _COLUMNS), strict=True)
     lines = [",".join(_COLUMNS), *(",".join(f"{value:.3f}" for value in row) for row in rows)]
     return "\n".join([*lines, ""]).encode()
 
 
-def as_page(capture: Capture, is_simulated: bool) -> bytes:
+def as_page(capture: StepResponse, is_simulated: bool) -> bytes:
     return filled_page(
         Path(__file__).with_name("scope.html"),
         capture=capture,

@@ -3,14 +3,14 @@
 from collections import defaultdict, deque
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 from eelbot.common.errors import EelError
 from eelbot.protocol.choices import REPLY, REQUEST
 from eelbot.protocol.frames import SETTING_REPLY, SETTING_REQUEST
-from eelbot.protocol.pilot import RawFrame, is_sealed, seal
+from eelbot.protocol.pilot import RawFrame, has_valid_crc, with_crc
 from eelfw.core.settings_table import IMU_KEY
 
+from ..requests import Connection
 from .names import Setting
 
 _WAIT_S = 0.002  # between frames, so that the head can always pass one on
@@ -24,11 +24,6 @@ _CAUSES = {
     "armed": "the robot is armed, still easing or being jogged; disarm it and let it ease",
     "not_stored": "its flash did not keep what was written",
 }
-
-
-class Connection(Protocol):
-    def exchange(self, frames: Sequence[RawFrame], wait_s: float) -> Iterable[RawFrame]:
-        """Send these, wait, and return all that has come from the robot."""
 
 
 @dataclass
@@ -50,7 +45,7 @@ class _Request:
 
     def frame(self) -> RawFrame:
         values = {"request": REQUEST.names.index(self.kind), "value": self.value}
-        return seal(SETTING_REQUEST, values | self.echo, self.node)
+        return with_crc(SETTING_REQUEST, values | self.echo, self.node)
 
     def failure(self, cause: str) -> EelError:
         board = f"node {self.node}" if self.node else "head"
@@ -128,7 +123,7 @@ class SettingsClient:
 
     @staticmethod
     def _take_reply(queue: deque[_Request], ident: int, data: bytes) -> None:
-        if len(data) != SETTING_REPLY.length or not is_sealed(ident, data):
+        if len(data) != SETTING_REPLY.length or not has_valid_crc(ident, data):
             return
         reply, request = SETTING_REPLY.decode(data), queue[0]
         if request.echo.items() <= reply.items() and request.tries:

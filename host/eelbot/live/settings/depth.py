@@ -6,7 +6,8 @@ from eelbot.common.errors import EelError
 from eelbot.model.robot import Robot
 from eelbot.protocol.frames import HEAD_WATER
 
-from .client import Connection, SettingsClient
+from ..requests import Connection
+from .client import SettingsClient
 from .names import Setting, select, settings_of
 
 DEPTH_ZERO = "sensors.depth_zero_m"

@@ -14,12 +14,12 @@ from eelbot.model.robot import Robot
 from eelbot.model.robot.carried import CARRIED, carried_robot, unpacked
 from eelbot.protocol.choices import REPLY, REQUEST
 from eelbot.protocol.frames import SETTING_REPLY, SETTING_REQUEST
-from eelbot.protocol.pilot import RawFrame, is_sealed, seal
+from eelbot.protocol.pilot import RawFrame, has_valid_crc, with_crc
 from eelfw.service import slots
 from eelfw.service.flash import PAGE_BYTES, Flash
 from eelfw.service.store import Store
 
-from .client import Connection
+from ..requests import Connection
 
 _PIECE_BYTES = 3
 _UNDER_WAY = 3  # as many requests as a board can hold
@@ -164,7 +164,7 @@ def _request(piece: _Piece, now_s: float) -> RawFrame:
         raise EelError(f"{board_name(node)}: no answer on bus 2")
     piece.tries, piece.due_s = piece.tries + 1, now_s + _RETRY_S
     values = {"request": REQUEST.names.index("read_flash"), "motor": _NO_MOTOR, "value": at}
-    return seal(SETTING_REQUEST, values | _tag(at), node)
+    return with_crc(SETTING_REQUEST, values | _tag(at), node)
 
 
 def _tag(at: int) -> dict[str, int]:
@@ -174,7 +174,7 @@ def _tag(at: int) -> dict[str, int]:
 
 
 def _take_reply(asked: list[_Piece], ident: int, data: bytes) -> None:
-    if len(data) != SETTING_REPLY.length or not is_sealed(ident, data):
+    if len(data) != SETTING_REPLY.length or not has_valid_crc(ident, data):
         return
     reply = SETTING_REPLY.decode(data)
     for piece in asked:

@@ -17,8 +17,8 @@ from .problems import Problem
 _APART_S = 0.6  # between two spells
 _LEAST_FRAMES = 3  # that one board must lose in a spell
 _LONGEST_S = 0.2  # between two statuses; a longer gap is a silence
-_HEAD = {field.name: field for field in fields_of(HEAD_STATUS)}
-_NODE = {field.name: field for field in fields_of(NODE_STATUS)}
+_HEAD = fields_of(HEAD_STATUS)
+_NODE = fields_of(NODE_STATUS)
 
 
 @dataclass

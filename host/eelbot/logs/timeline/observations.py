@@ -11,8 +11,8 @@ from eelbot.protocol.choices import WARNINGS
 from eelbot.protocol.schema import Frame
 
 from .. import FRAME_DTYPE, Frames
+from ..arrays import MAX_STANDARD_ID
 from ..buses import bus_of
-from ..records import MAX_STANDARD_ID
 from ..signals import fields_of
 from ..trace import Event
 from .batches import earlier
@@ -43,7 +43,6 @@ _NOT_STICKS = ("crc", "counter", "time", "phase", "mode")
 _IDENTS = MAX_STANDARD_ID + 1
 _NOBODY = -1
 _FRAMES: dict[int, Frame] = {}
-_FIELDS = {frame.ident: fields_of(frame) for frame, _ in _WATCHED}
 _LENGTHS = np.full(_IDENTS, 255)
 _MASKS, _STICK_MASKS = np.zeros((2, _IDENTS), np.uint64)
 _IS_WATCHED = np.zeros(_IDENTS, bool)
@@ -55,7 +54,7 @@ def _idents(frame: Frame) -> list[int]:
 
 
 def _mask(frame: Frame, names: tuple[str, ...]) -> int:
-    return sum((1 << f.bits) - 1 << f.start for f in fields_of(frame) if f.name in names)
+    return sum(field.mask for name, field in fields_of(frame).items() if name in names)
 
 
 for _frame in protocol.FRAMES:
@@ -86,11 +85,8 @@ class Report(NamedTuple):
     before_word: int
 
     def raw(self, name: str, is_before: bool = False) -> int:
-        start, bits = _PLACES[self.frame.ident].get(name, (0, 0))
-        return (self.before_word if is_before else self.word) >> start & (1 << bits) - 1
-
-
-_PLACES = {ident: {f.name: (f.start, f.bits) for f in own} for ident, own in _FIELDS.items()}
+        field = fields_of(self.frame)[name]
+        return ((self.before_word if is_before else self.word) & field.mask) >> field.start
 
 
 class Observations:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from eelbot.common.toml_file import Source, as_source
 from eelbot.logs import Frames
-from eelbot.logs.run_folder import Destination, named_folder
+from eelbot.logs.writers.run_folder import Destination, named_folder
 from eelbot.model.robot import Robot, load_robot
 from eelbot.model.scenario import Scenario, load_scenario, robot_beside
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from eelbot.common.errors import InputError
-from eelbot.logs.run_folder import OUTSIDE_FILE
+from eelbot.logs.writers.run_folder import OUTSIDE_FILE
 from eelbot.protocol.slcan import frames_in
 
 if TYPE_CHECKING:

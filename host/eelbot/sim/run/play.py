@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from eelbot.common.errors import EelError
 from eelbot.common.interrupts import stop_signals
 from eelbot.logs import Frames
-from eelbot.logs.run_folder import OUTSIDE_FILE, Destination
+from eelbot.logs.writers.run_folder import OUTSIDE_FILE, Destination
 from eelbot.model.robot import Robot
 from eelbot.model.scenario import Scenario
 
@@ -15,7 +15,7 @@ from ..micropython import Interpreter
 from ..recorder import LONGEST_PART_MS, SAMPLE_MS, Samples
 from ..simulation import Simulation
 from . import outside
-from .folder import RunFolder
+from .folder import SimulationOutput
 from .summary import Tally
 
 if TYPE_CHECKING:
@@ -44,16 +44,16 @@ def play(
         stop_signals() as stop,
     ):
         world = simulation.world
-        folder = destination and RunFolder(destination, robot, scenario, likely_s)
+        output = destination and SimulationOutput(destination, robot, scenario, likely_s)
         if real_time:
             real_time.begin(simulation, is_piloted=bool(scenario.at))
-            if folder:
-                folder.append({OUTSIDE_FILE: outside.HEADER})
+            if output:
+                output.folder.append(OUTSIDE_FILE, outside.HEADER)
         while world.now_ms < (end_ms := duration_ms + simulation.waited_ms):
             if real_time:
                 frames, inputs = real_time.advance(end_ms)
-                if folder:
-                    folder.append({OUTSIDE_FILE: "".join(one.to_row() for one in inputs)})
+                if output:
+                    output.folder.append(OUTSIDE_FILE, "".join(one.to_row() for one in inputs))
             else:
                 simulation.advance(min(world.now_ms + part_ms, end_ms))
                 frames = world.tap.take()
@@ -62,17 +62,17 @@ def play(
                 raise EelError(f"the physics diverged before {world.now_ms / 1000:g} s")
             tally.add(samples)
             simulation.hear(frames)
-            if folder:
-                folder.add(samples, frames)
+            if output:
+                output.add(samples, frames)
             on_part(samples, frames)
             if stop.is_set() or (real_time and real_time.failure):
                 break
         runtime = "micropython" if interpreter else "cpython"
         is_cut_short = world.now_ms < end_ms and not is_open_ended
         summary = tally.summary(simulation, scenario.expect, runtime, is_cut_short)
-        if folder:
-            folder.finish(summary, simulation.timeline.all_events())
-    return summary, folder.path if folder else None
+        if output:
+            output.finish(summary, simulation.timeline.all_events())
+    return summary, output.path if output else None
 
 
 def _simulation(

@@ -12,7 +12,7 @@ from eelbot.common.errors import EelError
 from eelbot.logs import Frames
 from eelbot.protocol.pilot import RawFrame
 from eelbot.protocol.slcan import frames_in, to_line
-from eelbot.protocol.wire import Wire, is_ours, message
+from eelbot.protocol.wire import Wire, is_robot_frame, message
 
 from ..recorder import SAMPLE_MS
 from ..simulation import Simulation
@@ -115,7 +115,9 @@ class RealTime:
         except EelError as error:
             self.failure, heard = error, []
         # The boards' controllers would filter out the other kinds of frame.
-        return [(min(h.bus, 2), h.arbitration_id, bytes(h.data)) for h in heard if is_ours(h)]
+        return [
+            (min(h.bus, 2), h.arbitration_id, bytes(h.data)) for h in heard if is_robot_frame(h)
+        ]
 
     def _let_out(self, frames: Frames) -> None:
         if self._terminal and (uplink := self._simulation.uplink):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eelbot.logs.digits import fixed_point, join_columns, side_by_side, to_string
+from eelbot.logs.writers.digits import fixed_point, join_columns, side_by_side, to_string
 
 from ..recorder import Samples, Series
 

@@ -1,0 +1,92 @@
+"""The run folder of a live robot."""
+
+import contextlib
+import dataclasses
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from eelbot.common.output import writing
+from eelbot.common.toml_file import Table
+from eelbot.logs.annotations import EVENTS_FILE, to_line
+from eelbot.logs.trace import Event
+from eelbot.logs.writers.run_folder import Destination
+from eelbot.model.robot import Robot
+from eelbot.model.scenario.expect import check_expectations
+from eelbot.protocol.wire import now_s
+
+
+class LiveRecording:
+    """`facts` go into the summary. They are written at once too, in case the program is killed."""
+
+    def __init__(
+        self, destination: Destination, tables: Mapping[str, Table], facts: Mapping[str, Any]
+    ) -> None:
+        self.output = destination.create(tables)
+        self._title = destination.title
+        start_utc = datetime.now(UTC).isoformat(timespec="milliseconds")
+        self._facts = {"format": 1, "runtime": "live", "start_utc": start_utc, **facts}
+        self.output.write_summary(self._facts | {"interrupted": True})
+        self.recorder = self.output.start_recorder()
+        self._writer = ThreadPoolExecutor(1)  # A stalled disk must hold up nobody.
+
+    @property
+    def path(self) -> Path:
+        return self.output.path
+
+    def log_s(self) -> float:
+        """The time since the log's first frame, by the log's clock."""
+        return round(max(now_s() - (self.recorder.first_s or now_s()), 0), 3)
+
+    def add_event(self, kind: str, text: str) -> None:
+        """What the host did or saw, for the timeline."""
+        line = to_line(Event(self.log_s(), kind, text))
+
+        def append() -> None:
+            # The recorder reports a disk that fails.
+            with contextlib.suppress(OSError), self.output.file(EVENTS_FILE).open("ab") as file:
+                file.write(line)
+
+        try:
+            self._writer.submit(append)
+        except RuntimeError:  # The main thread has ended, and Python starts no more work.
+            append()
+
+    def finish(
+        self,
+        robot: Robot | None,
+        facts: Mapping[str, Any],
+        expect: Mapping[str, Any] | None = None,
+        end_s: float | None = None,
+        is_whole: bool = True,
+    ) -> dict[str, Any]:
+        """Once the recorder is closed: the summary and the report, from the log.
+
+        The figures, `final_state` and the expectations reach to `end_s`, and the rest further.
+        Only a run that is whole, and that can be analysed, replaces an earlier one.
+        """
+        from eelbot.analysis import analyse
+        from eelbot.logs.readers.log import Log
+        from eelbot.web.report import write_report
+
+        self._writer.shutdown()
+        facts = self._facts | {"interrupted": False, **facts}
+        self.output.write_summary(facts)  # in case the log cannot be analysed
+        analysis = analyse(Log(self.path), robot, end_s=end_s)
+        summary = analysis.summary | facts
+        summary["expect"] = results = check_expectations(expect or {}, summary)
+        whole = analysis.whole.summary()
+        summary |= whole | {
+            "final_state": summary["final_state"],
+            "last_state": whole["final_state"],
+        }
+        trace = dataclasses.replace(analysis.trace, events=analysis.whole.all_events())
+        summary["passed"] = not summary["interrupted"] and all(one["met"] for one in results)
+        self.output.write_summary(summary)
+        with writing(self.path):
+            page = self.output.file("report.html")
+            write_report(page, self._title, analysis.robot, trace, summary)
+        self.output.finish(is_whole and not self.recorder.failure)
+        return summary

@@ -1,0 +1,82 @@
+"""A run folder's notes.toml: what the pilot wrote down or marked, and when."""
+
+import json
+import math
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+import tomli_w
+from pydantic import Field
+
+from eelbot.common.errors import InputError
+from eelbot.common.output import replace_whole
+from eelbot.common.toml_file import Table, load
+
+from .readers.log import Log
+from .trace import Event
+
+_FILE = "notes.toml"
+
+
+class Note(Table):
+    t_s: float = Field(ge=0)  # after the log's first frame
+    utc: datetime | None = None
+    text: str
+
+    @classmethod
+    def _tidy_text(cls, key: str, text: str) -> str:
+        return text  # It may have several lines.
+
+
+class _Notes(Table):
+    format: Literal[1] = 1
+    note: tuple[Note, ...] = ()
+
+
+def notes_beside(log: Path) -> tuple[Note, ...]:
+    """Only a run folder's log has any."""
+    path = log.with_name(_FILE)
+    return load(_Notes, path, "notes").note if log.name == "can.log" and path.exists() else ()
+
+
+def append_note(folder: Path, note: Note) -> None:
+    """It raises `OSError`, and then leaves the file as it was."""
+    path = folder / _FILE
+    before = path.read_bytes() if path.exists() else b"format = 1\n"
+    added = f"\n[[note]]\n{tomli_w.dumps(note.model_dump(exclude_none=True))}"
+    replace_whole(path, [before, added.encode()])
+
+
+EVENTS_FILE = "events.jsonl"
+_KINDS = ("command", "gap", "refusal", "warning")
+
+
+def to_line(event: Event) -> bytes:
+    """Its time is after the log's first frame, by the log's clock."""
+    return json.dumps({"t_s": event.t_s, "kind": event.kind, "text": event.text}).encode() + b"\n"
+
+
+def events_beside(log: Log) -> Iterator[Event]:
+    """Only a run folder's log has any. A line that a kill cut short must not cost the report."""
+    path = log.path.with_name(EVENTS_FILE)
+    if log.path.name not in ("can.log", "can.log.gz") or not path.exists():
+        return
+    try:
+        lines = path.read_bytes().splitlines()
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    damaged = []
+    for number, line in enumerate(lines, 1):
+        try:
+            told = json.loads(line)
+            event = Event(float(told["t_s"]), told["kind"], told["text"])
+            if not (0 <= event.t_s < math.inf and event.kind in _KINDS and event.text.strip()):
+                raise ValueError
+            yield event
+        except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError):
+            damaged += [number] * bool(line.strip())
+    if damaged:
+        more = f", like {len(damaged) - 1} more" if damaged[1:] else ""
+        log.notes.append(f"{EVENTS_FILE}, line {damaged[0]}: is no event, and was left out{more}.")

@@ -1,0 +1,51 @@
+"""What to decode with: the robot's own frames, or any database that cantools loads."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eelbot.protocol.frames import FRAMES, numbers_of
+
+from ..signals import BitField, Payloads, Values, fields_of
+
+EXTENDED = 1 << 31  # added to the identifier, as in a DBC
+
+Rows = NDArray[np.intp]  # rising
+# The payloads that could be decoded; and by signal, those that hold it, with its values.
+DecodedRows = tuple[Rows, dict[str, tuple[Rows, Values]]]
+
+
+@dataclass(frozen=True, eq=False)
+class Definition:
+    name: str
+    length: int
+    units: Mapping[str, str]  # by signal
+    decode: Callable[[Payloads], DecodedRows]
+    fd_lengths: range = range(0)  # of the FD frames that it decodes
+
+
+@dataclass(frozen=True)
+class Database:
+    definitions: dict[int, Definition] = field(default_factory=dict)  # by identifier
+    notes: list[str] = field(default_factory=list)
+
+
+def robot_database() -> Database:
+    """The same as dbc/eel.dbc, but it loads at once and decodes whole arrays."""
+    database = Database()
+    for frame in FRAMES:
+        units = {signal.name: signal.unit for signal in frame.signals}
+        decode = partial(_decode, fields_of(frame))
+        for number in numbers_of(frame):
+            name = f"{frame.name}{number:02d}" if frame.each else frame.name
+            definition = Definition(name, frame.length, units, decode)
+            database.definitions[frame.ident + number] = definition
+    return database
+
+
+def _decode(fields: dict[str, BitField], payloads: Payloads) -> DecodedRows:
+    rows = np.arange(len(payloads))
+    return rows, {name: (rows, one.values(payloads)) for name, one in fields.items()}

@@ -1,0 +1,1 @@
+"""Write run folders, candump text, and decoded values as CSV or MCAP."""
