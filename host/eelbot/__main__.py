@@ -1,4 +1,4 @@
-"""Where `eel` starts."""
+"""The entry point of the `eel` command."""
 
 import os
 import signal

@@ -16,7 +16,7 @@ from eelfw.core.head.fins import Fins
 from eelfw.core.head.link import Link
 from eelfw.core.head.operator import Operator
 from eelfw.core.head.roster import Roster
-from eelfw.core.head.safety import Safety
+from eelfw.core.head.safety import HeadSafety
 from eelfw.core.head.supervisor import Supervisor
 from eelfw.core.ports import Io, Sensors, SerialPort
 from eelfw.core.settings import HeadSettings, MotorSettings
@@ -88,7 +88,7 @@ class Bench:
         self.sensors.hull_pa = 7000
         self.supply_mv = 37_000
         self.identity = own_identity()
-        self.safety, self.operator = Safety(), Operator()
+        self.safety, self.operator = HeadSafety(), Operator()
         self.roster = Roster(head_settings(), self.identity)
         self.broadcast = Broadcast(self.io.bus1, Link(SerialPort(), HEAD["link_baud"]))
         self.settings = settings = head_settings()

@@ -20,9 +20,9 @@ from eelbot.protocol.choices import ACTION, MODE
 from eelfw.core.can import codes
 from eelfw.core.can.messages import OperatorGait
 from eelfw.core.head.broadcast import Broadcast
-from eelfw.core.head.safety import Safety as HeadSafety
+from eelfw.core.head.safety import HeadSafety
 from eelfw.core.node.clock import Clock
-from eelfw.core.node.safety import Safety as NodeSafety
+from eelfw.core.node.safety import NodeSafety
 
 PERIOD_MS = 10
 STARTS = {"arm": "run", "arm_degraded": "run", "arm with a retry": "run", "home": "home"}

@@ -10,8 +10,8 @@ ACTIONS = ("arm", "arm_degraded", "home", "zero")
 DONE = ("done", 0)
 
 
-def objection(bench, action, vertebra=0):
-    result = bench.checklist.objection(ACTION.names.index(action), vertebra)
+def refusal(bench, action, vertebra=0):
+    result = bench.checklist.refusal(ACTION.names.index(action), vertebra)
     return RESULT.names[result], bench.checklist.node
 
 
@@ -78,68 +78,68 @@ def test_what_each_trouble_refuses(trouble, result, node, refused):
     trouble(bench)
     for action in ACTIONS:
         expected = (result, node) if action in refused.split() else DONE
-        assert objection(bench, action) == expected, action
+        assert refusal(bench, action) == expected, action
 
 
 def test_the_last_vertebra_is_the_last_that_can_be_named():
-    assert objection(Bench(), "home", 12) == DONE
-    assert objection(Bench(), "home", 13) == ("no_such_vertebra", 0)
+    assert refusal(Bench(), "home", 12) == DONE
+    assert refusal(Bench(), "home", 13) == ("no_such_vertebra", 0)
 
 
 @pytest.mark.parametrize("action", ["home", "zero"])
 def test_work_on_one_vertebra_needs_only_its_own_node(action):
     bench = Bench(absent=[3])
-    refused = [v for v in range(1, 13) if objection(bench, action, v) != DONE]
+    refused = [v for v in range(1, 13) if refusal(bench, action, v) != DONE]
     assert refused == [5, 6]
 
 
 def test_naming_a_vertebra_does_not_narrow_an_arm():
-    assert objection(Bench(absent=[3]), "arm", 1) == ("node_missing", 3)
+    assert refusal(Bench(absent=[3]), "arm", 1) == ("node_missing", 3)
 
 
 def test_a_rescue_needs_one_wrist_that_is_heard_homed_and_sound():
     bench = Bench()
     for node in range(1, 7):
         bench.hear(status(node, homed=1, sound=2))
-    assert objection(bench, "arm_degraded") == ("not_homed", 0)
+    assert refusal(bench, "arm_degraded") == ("not_homed", 0)
     bench.hear(status(2, homed=1, sound=1))
-    assert objection(bench, "arm_degraded") == DONE
+    assert refusal(bench, "arm_degraded") == DONE
     bench.lose_node(2, homed=0)
-    assert objection(bench, "arm_degraded") == ("not_homed", 0)
+    assert refusal(bench, "arm_degraded") == ("not_homed", 0)
 
 
 def test_a_node_with_other_firmware_stops_a_rescue_only_if_it_could_drive():
     bench = Bench()
     bench.hear(identity(2, firmware=0xBAD))
-    assert objection(bench, "arm_degraded") == ("firmware_differs", 2)
+    assert refusal(bench, "arm_degraded") == ("firmware_differs", 2)
     bench.hear(status(2, homed=0))
-    assert objection(bench, "arm_degraded") == DONE
-    assert objection(bench, "zero", 3) == objection(bench, "home", 3) == ("firmware_differs", 2)
+    assert refusal(bench, "arm_degraded") == DONE
+    assert refusal(bench, "zero", 3) == refusal(bench, "home", 3) == ("firmware_differs", 2)
 
 
 def test_with_bus_2_down_a_rescue_goes_by_the_reports_on_bus_1():
     bench = Bench(absent=range(1, 7))
     bench.wait(200)
-    assert objection(bench, "arm_degraded") == ("not_homed", 0)
+    assert refusal(bench, "arm_degraded") == ("not_homed", 0)
     bench.hear(distress(3))
-    assert objection(bench, "arm_degraded") == DONE
+    assert refusal(bench, "arm_degraded") == DONE
 
 
 @pytest.mark.parametrize("bent, other", [(7, 8), (8, 7)])
 def test_a_wrist_that_is_known_to_be_bent_cannot_be_called_straight(bent, other):
     bench = Bench()
     bench.hear(cranks(bent, q1=-5))
-    assert [v for v in range(13) if objection(bench, "zero", v) != DONE] == [0, bent]
+    assert [v for v in range(13) if refusal(bench, "zero", v) != DONE] == [0, bent]
     bench.hear(status(4, homed=1 << other - 7))  # Without a zero, its angles mean nothing.
-    assert objection(bench, "zero") == DONE
+    assert refusal(bench, "zero") == DONE
 
 
 def test_a_fin_that_is_known_to_be_bent_refuses_only_a_zero_of_the_whole_robot():
     bench = Bench()
     bench.fins.port.motor.angle_udeg = 5_000_000
-    assert objection(bench, "zero") == DONE
+    assert refusal(bench, "zero") == DONE
     bench.fins.zero()
     bench.fins.port.motor.angle_udeg = 5_000_000
-    assert objection(bench, "zero") == ("not_straight", 0)
-    assert objection(bench, "zero", 3) == objection(bench, "home") == DONE
-    assert objection(bench, "arm") == DONE
+    assert refusal(bench, "zero") == ("not_straight", 0)
+    assert refusal(bench, "zero", 3) == refusal(bench, "home") == DONE
+    assert refusal(bench, "arm") == DONE

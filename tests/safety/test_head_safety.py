@@ -4,7 +4,7 @@ import pytest
 
 from eelbot.protocol.choices import ACTION, MODE, STATE
 from eelfw.core.can import codes
-from eelfw.core.head.safety import Safety
+from eelfw.core.head.safety import HeadSafety
 
 # A dash is a refusal. "unhomed" is how an idle robot is reported, not a state of its own.
 POLICY = """
@@ -20,13 +20,13 @@ MODES = {"idle": "rest", "homing": "home", "armed": "run", "fault": "rest", "est
 WAY_TO = {"idle": "none", "homing": "home", "armed": "arm", "fault": "trip", "estop": "estop"}
 OTHER_EVENTS = {
     "trip": lambda safety: safety.trip(codes.FAULT_MOTOR_JAM, 4, 2),
-    "estop": Safety.stop,
-    "homed": Safety.finish_homing,
+    "estop": HeadSafety.stop,
+    "homed": HeadSafety.finish_homing,
 }
 
 
 def after(*events):
-    safety = Safety()
+    safety = HeadSafety()
     for event in events:
         if event in OTHER_EVENTS:
             OTHER_EVENTS[event](safety)

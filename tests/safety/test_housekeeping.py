@@ -5,7 +5,7 @@ import pytest
 from eelbot.protocol.choices import DRIVE, FAULT
 from eelfw.core.can import codes
 from eelfw.core.node.housekeeping import Housekeeping
-from eelfw.core.node.safety import Safety
+from eelfw.core.node.safety import NodeSafety
 from eelfw.core.ports import Io
 
 SWIMS = ("running", "none")
@@ -13,7 +13,7 @@ SWIMS = ("running", "none")
 
 class Swimmer:
     def __init__(self):
-        self.io, self.safety = Io(), Safety(2)
+        self.io, self.safety = Io(), NodeSafety(2)
         self.safety.health.finish_homing(0b11)
         self.housekeeping = Housekeeping(self.io, self.safety)
         self.start()

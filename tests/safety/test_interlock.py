@@ -3,7 +3,7 @@
 import pytest
 
 from eelbot.protocol.choices import DRIVE, MODE, VERDICT
-from eelfw.core.drive.interlock import Interlock, objection
+from eelfw.core.drive.interlock import Interlock, refusal
 
 JOG, OTHER = 17, 18
 LEASE_MS = 128
@@ -52,7 +52,7 @@ def running():
     ],
 )
 def test_only_a_cool_board_at_rest_may_be_probed(mode, drive, heat_q20, has_driver_fault, verdict):
-    found = objection(MODES[mode], DRIVE.names.index(drive), heat_q20, has_driver_fault)
+    found = refusal(MODES[mode], DRIVE.names.index(drive), heat_q20, has_driver_fault)
     assert VERDICT.names[found] == verdict
 
 
@@ -82,12 +82,12 @@ def test_a_request_that_was_held_up_starts_nothing(late_ms, verdict):
     assert desk.ask() == verdict
 
 
-def test_an_objection_ends_it_for_good_and_the_first_is_told(running):
+def test_an_refusal_ends_it_for_good_and_the_first_is_told(running):
     assert running.wait(1, "estop") == 0
     assert (running.ask(against="moving"), running.ask(), running.lock.job) == ("estop", "estop", 0)
 
 
-def test_an_objection_at_the_start_uses_the_ticket_up():
+def test_an_refusal_at_the_start_uses_the_ticket_up():
     desk = Desk()
     desk.offer()
     assert (desk.ask(against="too_hot"), desk.ask(), desk.lock.job) == ("too_hot", "too_hot", 0)

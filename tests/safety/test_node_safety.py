@@ -4,7 +4,7 @@ import pytest
 
 from eelbot.protocol.choices import DRIVE, MODE
 from eelfw.core.can import codes
-from eelfw.core.node.safety import Safety
+from eelfw.core.node.safety import NodeSafety
 
 START = {"running": "rest run run run", "homing": "rest home home home"}
 WAY_TO = START | {"off": "rest", "easing": "rest run run run rest"}
@@ -30,21 +30,21 @@ def is_settled(safety, mode):
 
 
 def node(drive):
-    safety = Safety(2)
+    safety = NodeSafety(2)
     safety.health.finish_homing(0b11)
     assert hear(safety, WAY_TO[drive]) == drive
     return safety
 
 
 EVENTS = {
-    "estop": Safety.stop,
+    "estop": NodeSafety.stop,
     "stop": lambda safety: hear(safety, "stop"),
     "rest": lambda safety: hear(safety, "rest"),
     "run": lambda safety: hear(safety, "run run run"),
     "home": lambda safety: hear(safety, "home home home"),
     "fault": lambda safety: safety.trip(codes.FAULT_LEAK, 0),
     "silence": lambda safety: safety.lose_bus1(codes.FAULT_BUS1_LOST),
-    "eased": Safety.finish_easing,
+    "eased": NodeSafety.finish_easing,
 }
 POLICY = """
     .        estop  stop  rest    run      home    fault   silence  eased
@@ -65,7 +65,7 @@ def test_every_event_in_every_state(row):
 
 
 def test_a_node_boots_off_with_nothing_to_report():
-    safety = Safety(2)
+    safety = NodeSafety(2)
     assert (safety.drive, safety.fault, safety.fault_motor) == (codes.DRIVE_OFF, 0, 0)
     assert safety.is_quiet()
     assert is_settled(safety, "stop")
@@ -81,7 +81,7 @@ def test_a_start_takes_three_frames_in_a_row(mode, drive):
 
 @pytest.mark.parametrize("before", ["", "rest stop", "rest home", "rest stop stop stop"])
 def test_only_a_change_from_rest_starts_it(before):
-    safety = Safety(2)
+    safety = NodeSafety(2)
     assert hear(safety, before) == "off"
     assert hear(safety, "run") == "off"
     assert is_settled(safety, "run")
@@ -91,7 +91,7 @@ def test_only_a_change_from_rest_starts_it(before):
 @pytest.mark.parametrize("event", ["estop", "fault", "silence"])
 @pytest.mark.parametrize("before", ["rest", "rest run run", "rest run run run"])
 def test_it_never_rejoins_without_a_fresh_rest(event, before):
-    safety = Safety(2)
+    safety = NodeSafety(2)
     hear(safety, before)
     EVENTS[event](safety)
     assert hear(safety, "run") != "running"
@@ -113,7 +113,7 @@ def test_a_rest_within_220_ms_of_a_fault_may_be_an_older_arms_and_allows_no_star
 
 
 def test_a_boot_without_a_fault_delays_no_start():
-    safety = Safety(2)
+    safety = NodeSafety(2)
     safety.trip(codes.FAULT_NONE, 0)
     assert hear(safety, START["running"]) == "running"
 
@@ -135,7 +135,9 @@ def test_a_start_waits_for_the_settings_to_be_stored():
     assert [hear(safety, "run") for _ in range(3)] == ["off", "off", "running"]
 
 
-@pytest.mark.parametrize("forget", [Safety.clear, lambda safety: hear(safety, START["running"])])
+@pytest.mark.parametrize(
+    "forget", [NodeSafety.clear, lambda safety: hear(safety, START["running"])]
+)
 def test_the_first_cause_is_kept_until_a_clear_or_a_start(forget):
     safety = node("running")
     safety.trip(codes.FAULT_MOTOR_JAM, 2)
@@ -163,7 +165,7 @@ def test_losing_bus_1_is_a_fault_only_if_it_stops_something(drive):
 
 def test_it_is_quiet_only_while_off_in_a_robot_that_is_still():
     for mode in MODE.names:
-        safety = Safety(2)
+        safety = NodeSafety(2)
         hear(safety, mode)
         assert safety.is_quiet() == (mode in ("stop", "rest"))
         safety.lose_bus1(codes.FAULT_BUS1_LOST)  # It may never hear of a rest.

@@ -43,8 +43,8 @@ def summary(roster):
     return roster.is_homed(), roster.is_wet(), roster.is_strained()
 
 
-def objection(member):
-    return RESULT.names[member.objection()]
+def refusal(member):
+    return RESULT.names[member.refusal()]
 
 
 @pytest.mark.parametrize(
@@ -70,14 +70,14 @@ def test_nothing_is_assumed_at_boot():
     assert roster.heat_q20() == 0
     member = roster.members[0]
     assert vars(member).keys() == vars(full().members[0]).keys()  # Compiled code cannot add one.
-    assert (member.is_excused, member.seen_fault) == (False, codes.FAULT_NONE)
+    assert (member.is_left_out, member.seen_fault) == (False, codes.FAULT_NONE)
     assert (member.bent, roster.is_slipping(), member.arrived, roster.leg) == (0, 0, 0, 0)
     assert not member.was_wet
-    assert objection(member) == "node_missing"
+    assert refusal(member) == "node_missing"
     assert hear(roster, status(1)) == [1]
-    assert objection(member) == "node_not_ready"
+    assert refusal(member) == "node_not_ready"
     assert hear(roster, identity(1)) == [0]
-    assert objection(member) == "done"
+    assert refusal(member) == "done"
     assert silent_within(roster, 12) == []
 
 
@@ -98,7 +98,7 @@ def test_nothing_is_assumed_at_boot():
 def test_a_node_objects_for_itself_alone(frame, result):
     roster = full()
     hear(roster, frame)
-    assert [objection(one) for one in roster.members] == ["done"] * 2 + [result] + ["done"] * 3
+    assert [refusal(one) for one in roster.members] == ["done"] * 2 + [result] + ["done"] * 3
 
 
 def test_a_usable_wrist_is_both_homed_and_sound():
@@ -180,9 +180,9 @@ def test_a_node_is_silent_once_the_others_have_sent_25_frames_each(per_node, oth
     hear(roster, status(1))
     assert silent_within(roster, 36) == [2]  # once
     assert not roster.is_strained()  # Its last report must not slow the rest for ever.
-    assert objection(roster.members[1]) == "node_missing"
+    assert refusal(roster.members[1]) == "node_missing"
     hear(roster, status(2))  # It may have been flashed meanwhile.
-    assert objection(roster.members[1]) == "node_not_ready"
+    assert refusal(roster.members[1]) == "node_not_ready"
 
 
 def test_the_count_of_frames_stays_an_integer_that_micropython_need_not_allocate():
@@ -235,9 +235,9 @@ def test_no_other_frame_is_a_sign_of_life():
     assert set(hear(roster, *strangers)) == {0}
     roster.step()
     assert roster.is_bus_down()
-    assert {objection(member) for member in roster.members} == {"node_missing"}
+    assert {refusal(member) for member in roster.members} == {"node_missing"}
     hear(roster, status(1))
-    assert objection(roster.members[0]) == "node_not_ready"
+    assert refusal(roster.members[0]) == "node_not_ready"
 
 
 def test_a_robot_with_a_silent_node_is_not_homed():

@@ -14,7 +14,7 @@ def started(action, bench=None, excused=()):
     bench = bench or Bench()
     assert bench.act(action) == ("done", 0)
     for node in excused:
-        bench.roster.members[node - 1].is_excused = True
+        bench.roster.members[node - 1].is_left_out = True
     bench.send_gait(360)
     return bench
 
@@ -248,10 +248,10 @@ def test_a_rescue_stops_once_no_wrist_is_left_to_swim_with():
     assert bench.cause == ("node_reset", 6, 0)
 
 
-def test_a_fault_as_the_robot_starts_counts_unless_its_node_is_excused():
+def test_a_fault_as_the_robot_starts_counts_unless_its_node_is_left_out():
     bench = Bench()
     bench.act("arm_degraded")
-    bench.roster.members[3].is_excused = True
+    bench.roster.members[3].is_left_out = True
     bench.hear(status(4, fault="watchdog"))
     assert bench.cause == NO_FAULT
     bench.hear(status(5, fault="watchdog"))
@@ -268,7 +268,7 @@ def test_a_fault_as_the_robot_starts_counts_unless_its_node_is_excused():
 def test_an_excused_node_that_starts_and_trips_at_once_stops_the_rescue(reports, cause):
     bench = Bench()
     bench.act("arm_degraded")
-    bench.roster.members[3].is_excused = True
+    bench.roster.members[3].is_left_out = True
     for values in reports:
         bench.hear(status(4, **values))
     assert bench.cause == cause

@@ -26,10 +26,7 @@ class Channel:
 
 
 class Drivers:
-    """They follow the firmware unless they are locked, flash is being written, or one has a fault.
-
-    Each of those has its own flag, so the tick and the main loop never write the same one.
-    """
+    """They obey the firmware, unless they are locked, flash is being written or one is faulty."""
 
     def __init__(self, port: MotorPort, count: int) -> None:
         self.channels = [Channel() for _ in range(count)]

@@ -17,7 +17,7 @@ class Watchdog:
         self.sleep_ms: Any = None
 
     def be_patient(self) -> None:
-        """For the main loop, before it stops the tick for a while."""
+        """Lengthen the timeout. The main loop calls this before it stops the tick for a while."""
         self._set(PATIENT_MS)
 
     def be_strict(self) -> None:

@@ -1,4 +1,4 @@
-"""The IMU's calibration, on its way between the chip's driver and the head's flash.
+"""The buffer in which the IMU's driver and the flash store hand each other its calibration.
 
 Both run in the main loop. It is stored once, and again only after it has been forgotten.
 """

@@ -1,4 +1,4 @@
-"""What the tick and the main loop's `Service` hand to each other."""
+"""The data that the tick and the main loop exchange: setting requests, replies and faults."""
 
 from .can.codes import FAULT_NONE
 from .can.frame import Frame
@@ -38,7 +38,7 @@ class Mailbox:
         self._requests.push_copy(frame)
 
     def note_fault(self, fault: int, node: int, motor: int) -> None:
-        """Called by the tick. A fault that still waits to be stored came first, and stays."""
+        """Called by the tick. An earlier fault that still waits to be stored is kept."""
         if fault == self._last_fault:
             return
         self._last_fault = fault
@@ -49,7 +49,7 @@ class Mailbox:
         self.has_fault_news = True
 
     def call_service(self, is_quiet: bool) -> None:
-        """Called by every tick. A write to flash stops the tick, so it waits for a quiet robot."""
+        """Called by every tick: wake the main loop if it has work and the motors are off."""
         is_healthy = self._io.motors.supply_adc >= self._warning_adc
         self._healthy_ms = min(self._healthy_ms + 1, _STEADY_MS) if is_healthy else 0
         self.imu.may_pause = is_quiet
@@ -58,7 +58,7 @@ class Mailbox:
             self._io.wants_service = True
 
     def may_save_fault(self) -> bool:
-        """Nobody has asked for that write, so it must not risk a power cut."""
+        """True if the supply is healthy enough to risk a write that nobody asked for."""
         return self.has_unsaved_fault and self._healthy_ms == _STEADY_MS
 
     def may_save_imu(self) -> bool:

@@ -1,4 +1,4 @@
-"""All that the core knows of its hardware. A real board and the simulator both serve these ports.
+"""The core's whole interface to hardware. A real board and the simulator both implement it.
 
 Once a millisecond, in the timer interrupt, a board does this, in this order:
 

@@ -1,4 +1,4 @@
-"""The boards' own time, the shared time, and the bus 2 slots that are cut from the shared time."""
+"""Time constants, and the division of the shared time into each node's slots on bus 2."""
 
 TICKS_WRAP_US = 1 << 30  # of a board's own clock
 WRAP_MS = 2560  # of the time in the broadcast

@@ -1,10 +1,4 @@
-"""A board's last fault, and the place of its last crash.
-
-The record goes to the backup registers at once. They need no erase and outlast a reset, but not a
-power cycle. For that it is copied to flash later, when the power is unlikely to fail.
-
-The flash has no other free page, so the IMU's calibration follows the record there.
-"""
+"""Keep a board's last fault and crash text across resets, and the IMU's calibration."""
 
 import binascii
 
@@ -63,7 +57,7 @@ class FaultMemory:
         return self._text[index] if index < _TEXT_ITEMS else 0
 
     def should_save(self) -> bool:
-        """A flat battery recovers a little at rest, but may still cut off at any moment."""
+        """Whether to write the record to flash. Not for a flat battery, which may cut off."""
         if self.cause[0] == FAULT_BATTERY_FLAT and self.state != CLEARED:
             return False
         return self._items(CLEARED) != self._items_in_flash()

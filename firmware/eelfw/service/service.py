@@ -1,7 +1,4 @@
-"""The main loop's work on every board: answer requests about settings, and keep what must last.
-
-A write to flash stops the tick, so it happens only while the motors are off.
-"""
+"""The main loop's work on every board: answer setting requests, and store settings and faults."""
 
 from ..core.can.codes import (
     FAULT_EXCEPTION,
@@ -38,7 +35,7 @@ if TYPE_CHECKING:
 
 
 class Service:
-    """Making one applies the stored settings, and starts the firmware."""
+    """Its constructor applies the stored settings, and starts the firmware."""
 
     def __init__(
         self, firmware: "Head | Node", flash: Flash, backup: "MutableSequence[int]"
@@ -83,7 +80,7 @@ class Service:
         self._memory.remember_crash(self._node, self._io.reset_cause, text)
 
     def _boot_fault(self) -> int:
-        """The fault that the way this board started amounts to, or FAULT_NONE."""
+        """The fault to report for the last reset, or FAULT_NONE."""
         if self._io.reset_cause == RESET_WATCHDOG:
             return FAULT_EXCEPTION if self._memory.state == CRASHED else FAULT_WATCHDOG
         if self._io.reset_cause == RESET_HARD:

@@ -43,7 +43,7 @@ class Slots:
 
     @property
     def is_on_trial(self) -> bool:
-        """The idle slot is the one that runs."""
+        """True if the idle slot is the one that runs."""
         return bool(self._is_trial)
 
     def choose(self, is_power_on: bool) -> "tuple[int, int]":
@@ -66,7 +66,7 @@ class Slots:
         self._save(self.active, self.is_on_trial, mode)
 
     def write_page(self, page: int, data: bytes) -> None:
-        """Of the idle slot."""
+        """Write one page of the idle slot."""
         if self._is_trial or not 0 <= page < SLOT_PAGES:
             raise ValueError("that page may not be written")
         self._flash.write(FIRST_SLOT_PAGE + (1 - self.active) * SLOT_PAGES + page, data)

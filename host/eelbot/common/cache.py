@@ -1,4 +1,4 @@
-"""Where compiled code and installed tools are kept between runs."""
+"""The cache folder, which keeps compiled code and installed tools between runs."""
 
 import hashlib
 import os
@@ -19,7 +19,7 @@ def cache_dir() -> Path:
 
 
 def cached(folder: Path, inputs: object, make: Callable[[], _Value]) -> _Value:
-    """What `make` gave for inputs of the same `repr`. A hash shows if its file is damaged."""
+    """Return `make()`, from the disk if it was called before with the same `inputs`."""
     path = folder / hashlib.sha256(repr(inputs).encode()).hexdigest()[:32]
     with suppress(OSError):
         data = path.read_bytes()

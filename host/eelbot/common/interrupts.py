@@ -1,4 +1,4 @@
-"""Ending long work in good order."""
+"""Handle Ctrl-C and termination signals, so that long work can end cleanly."""
 
 import signal
 import threading
@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def stop_signals() -> Iterator[threading.Event]:
-    """Turn Ctrl-C, a polite kill and a hangup into a flag, so that none can cut a file in half."""
+    """Turn SIGINT, SIGTERM and SIGHUP into a flag, so that none can cut a file in half."""
     stop = threading.Event()
     is_main = threading.current_thread() is threading.main_thread()
     numbers = [signal.SIGINT, signal.SIGTERM]

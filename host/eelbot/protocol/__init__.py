@@ -1,1 +1,1 @@
-"""The frames on both buses and the link: their one definition, and the host's use of them."""
+"""The CAN protocol: the one definition of every frame, and the operator's side of it."""

@@ -1,4 +1,7 @@
-"""The value tables. A name's position is its number for good: add names only at the end."""
+"""The value tables of the frames: states, faults, warnings and refusals.
+
+A name's position is its number for good, so add names only at the end.
+"""
 
 from .schema import Choices, Reason
 

@@ -31,7 +31,7 @@ MAX_VERTEBRAE = 48
 
 
 def numbers_of(frame: Frame) -> range:
-    """The members of a family, on the longest robot; else just 0."""
+    """The numbers that are added to a frame's identifier on the longest robot, or just 0."""
     return range(frame.each != "board", MAX_VERTEBRAE + 1) if frame.each else range(1)
 
 

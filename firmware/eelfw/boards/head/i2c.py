@@ -1,4 +1,4 @@
-"""One chip on an I2C bus of its own."""
+"""One I2C chip's transfers, with retries after a failure."""
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ def in_steps(value: int, step: int) -> int:
 
 
 def signal_at(start: int, bits: int, is_signed: bool) -> int:
-    """A signal's place and kind as one number, since each argument of a call takes code."""
+    """Pack a signal's start, length and sign into one number. Fewer arguments make less code."""
     return start << 6 | bits << 1 | is_signed
 
 
@@ -47,7 +47,7 @@ class Frame:
             self.put_unsigned(start, bits, steps)
 
     def put_unsigned(self, start: int, bits: int, value: int) -> None:
-        """It saturates: a value that wrapped round would read as a plausible wrong one."""
+        """Write a signal, saturated: a value that wrapped round would look plausible."""
         self._put(start, bits, max(0, min(value, (1 << bits) - 1)))
 
     def put_signed(self, start: int, bits: int, value: int) -> None:
@@ -55,7 +55,7 @@ class Frame:
         self._put(start, bits, max(-half, min(value, half - 1)) & 2 * half - 1)
 
     def _put(self, start: int, bits: int, value: int) -> None:
-        """The bits must be zero until now."""
+        """Write raw bits into a part of the payload that is still zero."""
         done = 0
         while done < bits:
             at, shift = (start + done) // 8, (start + done) % 8

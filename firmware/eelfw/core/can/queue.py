@@ -15,7 +15,7 @@ class FrameQueue:
         self.end = 0
 
     def count(self) -> int:
-        """A reader takes only this many, so that an interrupt cannot keep it going for ever."""
+        """How many wait. A reader takes only these, or an interrupt could keep it looping."""
         return (self.end - self.first) % len(self.frames)
 
     def is_empty(self) -> bool:

@@ -1,1 +1,1 @@
-"""What head and nodes both do with a motor: sense it, control it, guard it and test it."""
+"""Motor code that head and nodes share: sensing, the position loop, fault detection, tests."""

@@ -1,4 +1,4 @@
-"""Hold an encoder to its motor's back-EMF, which tells the speed without it."""
+"""Detect a dead, reversed or slipping encoder by comparing it with the motor's back-EMF."""
 
 from ..can import codes
 from ..fixed import TURN_UDEG, UDEG_PER_MRAD, clamp
@@ -8,7 +8,7 @@ from .servo import MOST_SPEED_UDEG_PER_MS
 _LEAST_SLACK_MV = 6000
 _WARM_WINDING_PERCENT = 30  # by which the resistance may be off
 _NOISY_PERCENT = 40  # likewise, with room for the current's noise
-# Doubt fades slowly, since a crank that runs into its stop shows a mismatch only in bursts.
+# The evidence decays slowly, since a crank that runs into its stop shows a mismatch only in bursts.
 _DOUBT_PER_MISMATCH = 8
 _MOST_DOUBT = 26 * _DOUBT_PER_MISMATCH  # 26 ms, or longer with gaps
 _SUDDEN_SLACK_MV = 2000  # assumed: more than the brushes and the driver take
@@ -26,7 +26,7 @@ _MOST_SLIP_UDEG = 2_000_000
 
 
 class EncoderCheck:
-    """A long mismatch is a bad encoder. Short ones add up in the motor's `slip_udeg`."""
+    """A long mismatch is an encoder fault. Short ones add up in the motor's `slip_udeg`."""
 
     def __init__(self, motor: Motor) -> None:
         self.doubt = 0
@@ -72,7 +72,7 @@ class EncoderCheck:
         return codes.FAULT_ENCODER_REVERSED if speed * emf_mv < 0 else codes.FAULT_ENCODER_DEAD
 
     def check_direction(self) -> None:
-        """Call while a driven motor brakes. Two contradictions condemn the encoder."""
+        """Call while a driven motor brakes. Two readings against the back-EMF are a fault."""
         emf_mv = self._motor.measured_emf_mv()
         if self._motor.speed_udeg_per_ms * emf_mv < 0 and abs(emf_mv) > _BRAKED_SLACK_MV:
             self.doubt += _MOST_DOUBT * 2 // 3
@@ -93,16 +93,17 @@ class EncoderCheck:
         if speed * counted < 0 and abs(speed) > slack:  # It counts backward.
             speed -= counted
         self._uncounted_udeg += speed
-        self._uncounted_udeg -= clamp(self._uncounted_udeg, slack)  # So noise never adds up.
+        self._uncounted_udeg -= clamp(self._uncounted_udeg, slack)  # Noise decays away.
         if abs(self._uncounted_udeg) > _UNCOUNTED_UDEG:
             motor.slip_udeg += self._uncounted_udeg
             self._uncounted_udeg = 0
         return self._check_slip()
 
     def _follow_silence(self, sudden_mv: int, change_mv: int) -> None:
-        """A wrong resistance gives a steady mismatch, and a dropout a sudden one.
+        """Add up the angle that is lost while the encoder does not count.
 
-        A stall is silent too, and for long. So what the readings' errors explain proves no slip.
+        A dropout gives a sudden mismatch, and a wrong resistance a steady one. A stalled motor does
+        not count either, so a mismatch within the readings' errors is not taken for slip.
         """
         step_udeg, slack_mv = self._speed_of(sudden_mv), self._slack_mv(change_mv, _NOISY_PERCENT)
         if abs(sudden_mv) > _SUDDEN_SLACK_MV + slack_mv:
@@ -122,7 +123,7 @@ class EncoderCheck:
             self._silent_ms = 0
 
     def _was_turning_all_along(self, speed: int, drop_mv: int) -> bool:
-        """No motor gets this fast within a tick, so the silence that has ended was no rest."""
+        """True if the counts return faster than a motor at rest could have sped up."""
         reachable_mv = 2 * self._count_mv + abs(drop_mv) // _SOONEST_SPEED_MS
         is_same_way = (self._crept_udeg > 0) == (speed > 0)
         return is_same_way and abs(self._motor.back_emf_mv(speed)) > reachable_mv

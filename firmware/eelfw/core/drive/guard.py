@@ -61,9 +61,10 @@ class Guard:
         return self.heat >> 4
 
     def should_cool(self, is_easing: bool) -> bool:
-        """Water can hold a sound motor back for longer than it may take its full current.
+        """True if the motor is warm and held back by water, so that its current must be cut.
 
-        One that heats up close to its target presses on something, and must end in a fault.
+        A motor that heats up close to its target is pressing on something. It keeps its current,
+        and so ends in the fault `overheated`.
         """
         is_held_back = is_easing or abs(self.servo.error_udeg) >= _BLOCKED_ERROR_UDEG
         return is_held_back and self.heat > _WARM
@@ -76,9 +77,10 @@ class Guard:
         self.heat += (mul(load, load) - self.heat) // _THERMAL_MS
 
     def _follow_retreat(self) -> None:
-        """The water can turn a crank against its drive. With a reversed encoder it only seems so.
+        """Brake a crank that seems to turn against its drive, to check its encoder's direction.
 
-        Only while the motor brakes can no error of its resistance hide which it is.
+        Water can really turn it so; with a reversed encoder it only seems to. While the motor
+        brakes, an error in its resistance cannot hide the difference.
         """
         servo = self.servo
         speed = clamp(servo.motor.speed_udeg_per_ms, _RETREAT_UDEG // _BRAKING_GAP_MS)
@@ -91,7 +93,7 @@ class Guard:
             self._retreat_udeg, servo.braking_ms = 0, _BRAKING_MS
 
     def _check_jam(self) -> int:
-        """Probe a stalled motor with pulses of all its drive: back, then on, then back."""
+        """Test a stalled motor with three pulses of full drive: backward, forward, backward."""
         servo, angle_udeg = self.servo, self.servo.motor.angle_udeg
         if servo.is_homing:  # Homing means to stall.
             self._stalled_ms = servo.push = 0
@@ -113,7 +115,7 @@ class Guard:
         return codes.FAULT_NONE
 
     def _check_stop(self) -> int:
-        """With a wrong zero, the target can lie beyond a stop."""
+        """Detect a wrong zero: the motor keeps halting at one place, short of its target."""
         servo, angle_udeg = self.servo, self.servo.motor.angle_udeg
         if servo.is_homing or abs(servo.error_udeg) < _BLOCKED_ERROR_UDEG:
             return codes.FAULT_NONE

@@ -1,4 +1,4 @@
-"""When one motor may run for bring-up, homed or not.
+"""The interlock that lets one motor run for bring-up, homed or not.
 
 The host asks for a ticket, and then shows it with every request to drive. A ticket is good for one
 run, and lapses with it. So no request that is repeated, or held up on its way, can start a motor.
@@ -25,8 +25,8 @@ _HOT_Q20 = 900_000  # as for arming
 _TICKET_MASK = 0xFFF
 
 
-def objection(mode: int, drive: int, heat_q20: int, has_driver_fault: bool) -> int:
-    """Why no motor of this board may be probed now, or VERDICT_DONE."""
+def refusal(mode: int, drive: int, heat_q20: int, has_driver_fault: bool) -> int:
+    """The reason why no motor of this board may be tested now, or VERDICT_DONE."""
     if mode == MODE_STOP:
         return VERDICT_ESTOP
     if mode in (MODE_RUN, MODE_HOME) or drive != DRIVE_OFF:
@@ -46,10 +46,10 @@ class Interlock:
         self.is_storing = False  # The main loop is at the settings, so a start must wait.
         self._ending = VERDICT_LAPSED  # of the last ticket
 
-    def offer(self, objection: int) -> int:
-        """Make `ticket` good, or say why not."""
-        if objection != VERDICT_DONE:
-            return objection
+    def offer(self, refusal: int) -> int:
+        """Issue a new ticket, or return the reason for refusing."""
+        if refusal != VERDICT_DONE:
+            return refusal
         if self.job:
             return VERDICT_BUSY
         if not self.lease_ms:
@@ -57,12 +57,12 @@ class Interlock:
         self.lease_ms = _LEASE_MS
         return VERDICT_DONE
 
-    def ask(self, ticket: int, job: int, objection: int) -> int:
+    def ask(self, ticket: int, job: int, refusal: int) -> int:
         """Start a job or keep it going. Once it has ended, say how."""
         if ticket != self.ticket:
             return VERDICT_LAPSED
-        if objection != VERDICT_DONE:
-            self.end(objection)
+        if refusal != VERDICT_DONE:
+            self.end(refusal)
         if not self.lease_ms:
             return self._ending
         if job != self.job and (self.job or self.is_storing):
@@ -70,10 +70,10 @@ class Interlock:
         self.job, self.lease_ms = job, _LEASE_MS
         return VERDICT_DONE
 
-    def step(self, objection: int) -> None:
+    def step(self, refusal: int) -> None:
         """Call every tick while there is a lease."""
-        if objection != VERDICT_DONE:
-            self.end(objection)
+        if refusal != VERDICT_DONE:
+            self.end(refusal)
         elif self.lease_ms > 1:
             self.lease_ms -= 1
         else:

@@ -1,4 +1,4 @@
-"""One motor, from the wiring's point of view: raw readings in, a duty cycle out."""
+"""One motor's I/O: scales its encoder and ADC readings, and turns a voltage into a duty cycle."""
 
 from ..can.frame import in_steps
 from ..fixed import TURN_UDEG, UDEG_PER_MRAD, clamp, wrap
@@ -58,7 +58,7 @@ class Motor:
         self._port.duty_q12[self.settings.channel] = self.settings.drive_sign * self._duty_q12
 
     def set_angle(self, angle_udeg: int) -> None:
-        """Say where the crank is now. No crank can be more than a quarter turn from straight."""
+        """Set the crank's present angle. No crank can be over a quarter turn from straight."""
         self._counts = self.slip_udeg = 0
         self.has_zero = True
         self.angle_udeg = self._origin_udeg = clamp(angle_udeg, TURN_UDEG // 4)

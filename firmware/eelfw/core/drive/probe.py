@@ -1,4 +1,4 @@
-"""Bring-up, on every board: answer the host's probes, and run the motor that they ask for."""
+"""Answer the host's ProbeRequest frames, which jog or step one motor or read a raw input."""
 
 from ..can import codes
 from ..can.frame import Frame, in_steps
@@ -6,7 +6,7 @@ from ..can.messages import ProbeReply, ProbeRequest, ProbeSample
 from ..can.queue import FrameQueue
 from ..ports import CHANNELS, Io
 from .guard import Guard, hottest_q20
-from .interlock import Interlock, objection
+from .interlock import Interlock, refusal
 from .joint_health import JointHealth
 from .motor_test import MotorTest
 
@@ -14,7 +14,7 @@ _NO_MOTOR = -1
 
 
 class Probe:
-    """`mode` is what the head tells the motors, and `drive` what this board's are doing."""
+    """`mode` is the mode that the head broadcasts, and `drive` the state of this board's motors."""
 
     def __init__(
         self, io: Io, node: int, guards: "list[Guard]", health: JointHealth, replies: FrameQueue
@@ -49,7 +49,7 @@ class Probe:
         interlock, test = self.interlock, self._test
         if not interlock.lease_ms:
             return
-        interlock.step(self._objection(mode, drive, test.motor if interlock.job else _NO_MOTOR))
+        interlock.step(self._refusal(mode, drive, test.motor if interlock.job else _NO_MOTOR))
         if interlock.job and self._is_stepping:
             verdict = test.step()
             if verdict != codes.VERDICT_DONE:
@@ -59,7 +59,7 @@ class Probe:
         self._release_if_ended()
 
     def send_sample(self) -> None:
-        """The next of those that the host has asked for, if any."""
+        """Send the next sample of the last step's capture, if the host has asked for any."""
         sample, test, index = self._sample, self._test, self._next_sample
         if index >= self._end_sample or self.interlock.job:
             return
@@ -78,7 +78,7 @@ class Probe:
             interlock.end(codes.VERDICT_FINISHED)
             self._release_if_ended()
         elif kind == codes.PROBE_TICKET:
-            verdict = interlock.offer(self._objection(mode, drive, _NO_MOTOR))
+            verdict = interlock.offer(self._refusal(mode, drive, _NO_MOTOR))
             reply.value = interlock.ticket
         elif kind == codes.PROBE_TIMING:
             reply.value, reply.extra = self._io.longest_tick_us, self.clock_error_us
@@ -98,7 +98,7 @@ class Probe:
             reply.value, reply.extra = in_steps(motor.angle_udeg, 1000), motor.current_ma
             reply.is_homed = self._health.homed >> (index // 3 if self._node else index) & 1
         else:
-            verdict = self._run(index, self._objection(mode, drive, index))
+            verdict = self._run(index, self._refusal(mode, drive, index))
         return verdict
 
     def _run(self, index: int, against: int) -> int:
@@ -116,9 +116,9 @@ class Probe:
                     test.begin_step(request.value, request.amount)
         return verdict
 
-    def _objection(self, mode: int, drive: int, index: int) -> int:
+    def _refusal(self, mode: int, drive: int, index: int) -> int:
         has_fault = index != _NO_MOTOR and self._guards[index].servo.motor.has_driver_fault()
-        return objection(mode, drive, hottest_q20(self._guards), has_fault)
+        return refusal(mode, drive, hottest_q20(self._guards), has_fault)
 
     def _release_if_ended(self) -> None:
         if self.drive != codes.DRIVE_OFF and not self.interlock.job:

@@ -47,7 +47,7 @@ class Servo:
         self.motor.drive(0)
 
     def take_as_middle(self, angle_udeg: int) -> None:
-        """That angle is the middle of the travel. Count from there, less the zero offset."""
+        """Set the zero from the measured middle of the travel, and the robot file's offset."""
         origin_udeg = angle_udeg + 1000 * self.motor.settings.zero_offset_mdeg
         self.motor.set_angle(self.motor.angle_udeg - origin_udeg)
         self.jump_to(self.motor.angle_udeg)

@@ -44,7 +44,7 @@ class StopSearch:
         self._begin(FIRST_STOP, at_udeg, direction)
 
     def move(self, at_udeg: int, to_udeg: int) -> None:
-        """Only go there, or as far as the axis can."""
+        """Go to that angle, or as far as the axis can, without measuring a stop."""
         self.middle_udeg = to_udeg
         self._begin(MOVING, at_udeg, 1 if to_udeg > at_udeg else -1)
 

@@ -1,11 +1,11 @@
-"""Carry out each of the operator's actions once, or say why not."""
+"""Carry out each operator action (arm, home, clear and so on) once, or record why it is refused."""
 
 from ..can import codes
 from ..timebase import STALE_REST_MS
 from .checklist import Checklist
 from .operator import Operator
-from .orders import Orders
-from .safety import Safety
+from .orders import OrderSender
+from .safety import HeadSafety
 
 _HEARD_WRAP_MS = 1 << 19
 _OLDEST_MS = 1000
@@ -16,10 +16,10 @@ _AFTERMATH_MS = STALE_REST_MS + 80
 class Actions:
     def __init__(
         self,
-        safety: Safety,
+        safety: HeadSafety,
         operator: Operator,
         checklist: Checklist,
-        orders: Orders,
+        orders: OrderSender,
     ) -> None:
         self.number = 0  # the last action, its result, and the node that a refusal concerns
         self.result = codes.RESULT_DONE
@@ -38,7 +38,7 @@ class Actions:
         self._fault_ms = min(self._fault_ms + 1, _AFTERMATH_MS) if has_fault else 0
 
     def take(self, is_stopping: bool, uptime_ms: int) -> None:
-        """Call after each sound action frame. One that crosses an emergency stop is refused."""
+        """Call after each valid action frame. An action during an emergency stop is refused."""
         request, is_stopped = self._operator.action, self._safety.state == codes.STATE_ESTOP
         if request.action == codes.ACTION_NONE:
             self._operator.has_paused = True
@@ -48,7 +48,7 @@ class Actions:
         elif request.number != self.number:
             is_overtaken = is_stopped and request.number == self._waiting
             self.number, self.node, self._waiting = request.number, 0, -1
-            # A link that stalls delivers all that it held, perhaps after its operator has gone.
+            # A stalled link delivers its backlog late, perhaps after the operator has gone.
             age_ms = (uptime_ms - request.heard_ms) % _HEARD_WRAP_MS
             is_late = request.is_timed != 0 and age_ms > _OLDEST_MS
             self.result = codes.RESULT_WRONG_STATE
@@ -56,10 +56,10 @@ class Actions:
                 self.result = self._do(request.action, request.vertebra, is_late)
 
     def _must_wait(self, action: int) -> bool:
-        """The operator repeats an action until it is answered.
+        """True if the answer must be put off. The operator repeats an action until it comes.
 
-        A clear waits for all that a fault has caused. Or that would trip the robot again, and the
-        next arm would be judged by reports from before the fault.
+        A clear waits until every consequence of the fault has been reported. Otherwise one would
+        trip the robot again, and the next arm would be judged by reports from before the fault.
         """
         is_aftermath = self._safety.fault != codes.FAULT_NONE and self._fault_ms < _AFTERMATH_MS
         return self.is_storing or (action == codes.ACTION_CLEAR and is_aftermath)
@@ -76,7 +76,7 @@ class Actions:
                 return codes.RESULT_DONE
             if is_late:
                 return codes.RESULT_STALE_ARM
-            result = self._checklist.objection(action, vertebra)
+            result = self._checklist.refusal(action, vertebra)
             if result != codes.RESULT_DONE:
                 self.node = self._checklist.node
                 return result

@@ -1,4 +1,7 @@
-"""From the operator's sticks and the holds to the gait and the fins. `step` runs every 10 ms."""
+"""The autopilot: mixes the operator's sticks with the heading and depth holds.
+
+Its outputs are the gait and the fins' angles. `step` runs every 10 ms.
+"""
 
 from ..can.messages import OperatorGait
 from ..fixed import Ramp, clamp
@@ -109,7 +112,7 @@ class Autopilot:
         )
 
     def _wait(self) -> None:
-        """Forget what the holds have learned, and centre the controls that they have taken."""
+        """Reset the holds' integrals, and centre the controls that the holds have taken over."""
         self._mean.reset(self._body_heading_mdeg())
         self._heading.trim_mdeg = self._depth.trim_mdeg = self._levelling_udeg = 0
         self.heading_progress.reset(self._mean.heading_mdeg)
@@ -159,7 +162,7 @@ class Autopilot:
         self.fin_pitch_udeg.wanted = 1000 * clamp(self._depth.fins_mdeg, _MOST_FIN_MDEG)
 
     def _level_roll(self, ahead: int) -> None:
-        """It is integral only: the keel rights the robot fast, and a lagging push would rock it."""
+        """Level the roll by an integral alone. The keel acts fast, and a P term would rock it."""
         if not self._is_holding():
             self._levelling_udeg = self.fin_roll_udeg.value
             return
@@ -169,7 +172,7 @@ class Autopilot:
         self.fin_roll_udeg.wanted = self._levelling_udeg
 
     def _move_controls(self) -> None:
-        """Under a hold, and on the way back from one, the controls glide. Sticks act at once."""
+        """Limit the controls' rates under a hold and just after one. Sticks act at once."""
         for control in self._controls:
             if self._is_holding() or self._is_gliding:
                 control.step()

@@ -12,14 +12,14 @@ _FILTER_STEPS = 64
 
 
 class Battery:
-    """Its voltages are for each cell."""
+    """Compares the voltage of one cell with the limits."""
 
     def __init__(self, sensors: Sensors, settings: HeadSettings) -> None:
         self.low = Condition(100)
         # This takes longer than a low battery, so that the warning comes first.
         self.flat = Condition(300, FAULT_BATTERY_FLAT, _FILTER_STEPS * _WORSE_MV)
         self.is_sagging = False
-        # By then the wave has been slowed a lot. So no wrong current can hide a flat battery.
+        # Sag that outlasts the slowing of the wave counts as flat, whatever the current reads.
         self._long_sag = Condition(10_000)
         self._sensors = sensors
         self._settings = settings

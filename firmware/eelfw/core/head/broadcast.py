@@ -1,4 +1,4 @@
-"""The one frame on bus 1: the gait, the time, and the phase at that time."""
+"""Send the Gait frame on bus 1 every 10 ms: the gait, the time, and the phase at that time."""
 
 from ..can import codes
 from ..can.frame import in_steps
@@ -29,7 +29,7 @@ class Broadcast:
         self._age_ms = 0  # of the last regular frame
 
     def is_down(self) -> bool:
-        """True once the nodes, if they are there, have given up on the bus too."""
+        """True once sending has failed for so long that the nodes have timed out too."""
         return (self._cancelled_in_a_row + 1) * codes.GAIT_CYCLE_MS > SILENCE_MS
 
     def is_bus_off(self) -> bool:

@@ -1,4 +1,4 @@
-"""What must be true before the robot may move, or take a zero."""
+"""The pre-arm checks: what must be true before the robot may arm, home or take a zero."""
 
 from ..can import codes
 from ..can.messages import Identity
@@ -6,7 +6,7 @@ from .broadcast import Broadcast
 from .conditions import Conditions
 from .fins import Fins
 from .operator import Operator
-from .roster import STRAIGHT_UDEG, Member, Roster
+from .roster import STRAIGHT_UDEG, NodeRecord, Roster
 
 
 class Checklist:
@@ -19,7 +19,7 @@ class Checklist:
         fins: Fins,
         identity: Identity,
     ) -> None:
-        self.node = 0  # that the last objection concerns
+        self.node = 0  # that the last refusal concerns
         self._operator = operator
         self._broadcast = broadcast
         self._roster = roster
@@ -27,8 +27,8 @@ class Checklist:
         self._fins = fins
         self._identity = identity
 
-    def objection(self, action: int, vertebra: int) -> int:
-        """For arm, arm_degraded, home or zero: why not, or RESULT_DONE."""
+    def refusal(self, action: int, vertebra: int) -> int:
+        """The reason to refuse an arm, arm_degraded, home or zero; else RESULT_DONE."""
         self.node = 0
         if vertebra > self._roster.vertebrae:
             return codes.RESULT_NO_SUCH_VERTEBRA
@@ -39,7 +39,7 @@ class Checklist:
         if self._broadcast.is_down() or self._broadcast.is_bus_off():
             return codes.RESULT_BUS1_DOWN
         if action == codes.ACTION_ARM_DEGRADED:
-            return self._objection_to_rescue()
+            return self._refusal_to_rescue()
         if self._roster.is_bus_down():
             return codes.RESULT_BUS2_DOWN
         if action == codes.ACTION_ZERO and not vertebra and self._fins.is_bent(STRAIGHT_UDEG):
@@ -50,17 +50,17 @@ class Checklist:
         if self._identity.store == codes.STORE_LOST:
             return codes.RESULT_SETTINGS_LOST
         for member in self._roster.members:
-            result = self._objection_of(member, action, vertebra)
+            result = self._refusal_of(member, action, vertebra)
             if result != codes.RESULT_DONE:
                 self.node = self._roster.node_of(member.first_vertebra)
                 return result
         return codes.RESULT_DONE
 
-    def _objection_of(self, member: Member, action: int, vertebra: int) -> int:
+    def _refusal_of(self, member: NodeRecord, action: int, vertebra: int) -> int:
         wrists = member.bit_of(vertebra)
         if action != codes.ACTION_ARM and not wrists:
             return codes.RESULT_DONE
-        result = member.objection()
+        result = member.refusal()
         if result != codes.RESULT_DONE:
             return result
         if action == codes.ACTION_ARM and not member.is_homed():
@@ -71,13 +71,14 @@ class Checklist:
             return codes.RESULT_NOT_STRAIGHT
         return codes.RESULT_DONE
 
-    def _objection_to_rescue(self) -> int:
-        """Each node leaves out its own bad wrists. Only one that would misread the gait objects.
+    def _refusal_to_rescue(self) -> int:
+        """The checks for arm_degraded, in which each node leaves out its own bad wrists.
 
-        One with no wrist to drive cannot. So it is with a node that has missed an update.
+        A node with other firmware or settings would misread the gait, so it prevents the arm. That
+        does not apply if it has no wrist to drive, as after it has missed an update.
         """
         for member in self._roster.members:
-            result = member.objection()
+            result = member.refusal()
             differs = result in (codes.RESULT_FIRMWARE_DIFFERS, codes.RESULT_SETTINGS_DIFFER)
             if differs and member.is_usable():
                 self.node = self._roster.node_of(member.first_vertebra)

@@ -1,4 +1,4 @@
-"""The heading, held to the gyro so that no jump of the compass turns the robot.
+"""The heading. It is checked against the gyro, so that a jump of the compass turns nothing.
 
 `step` runs every 10 ms.
 """
@@ -37,7 +37,7 @@ class Compass:
         return self._jumped_udeg != 0
 
     def step(self, is_moving: bool, has_course: bool) -> None:
-        """A course outlasts a stop, so the north that it was set by must too."""
+        """`has_course` is true while a heading hold is set. North is then kept through a stop."""
         sensors = self._sensors
         turn_udeg = wrap(sensors.heading_udeg - self._last_udeg, TURN_UDEG)
         self._last_udeg = sensors.heading_udeg

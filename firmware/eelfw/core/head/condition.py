@@ -1,4 +1,4 @@
-"""Something that the head's sensors say is wrong, once they have said so for long enough."""
+"""A debounced alarm, such as a leak or a low battery."""
 
 from ..can.codes import FAULT_NONE
 
@@ -6,7 +6,7 @@ STEP_MS = 10  # The sensors give no more than 100 readings a second.
 
 
 class Condition:
-    """It begins, and ends, only once the readings have said so for `settle_ms` on end.
+    """It begins, and ends, only once the readings have agreed for `settle_ms` without a break.
 
     `level` says how bad it is. A degraded swim that overrides it allows `tolerance` more.
     """
@@ -33,7 +33,7 @@ class Condition:
         self.observe(is_same)
 
     def should_stop(self, is_degraded: bool) -> bool:
-        """Call every step. True as it begins, or if it is overridden, while it is worse."""
+        """Call every step. True as it begins or, in a degraded swim, while it gets worse."""
         has_begun = self.is_present and not self._was_present
         self._was_present = self.is_present
         if not is_degraded:

@@ -1,4 +1,7 @@
-"""What the head's own sensors say is wrong. `step` runs every 10 ms."""
+"""The head's alarms from its own sensors: leak, battery, hull pressure, depth and compass.
+
+`step` runs every 10 ms. To add an alarm, see CONTRIBUTING.md.
+"""
 
 from ..can import codes
 from ..ports import Io, Sensors

@@ -1,4 +1,7 @@
-"""The depth and its limit, which holds even while the sensor is frozen. `step` runs every 10 ms."""
+"""The depth reading and the depth limit, with dead reckoning while the sensor is frozen.
+
+`step` runs every 10 ms.
+"""
 
 from ..can.codes import FAULT_DEPTH_UNKNOWN, FAULT_TOO_DEEP
 from ..fixed import ONE, clamp, mul, sin
@@ -66,7 +69,7 @@ class Depth:
         self.unknown.observe(is_past and is_blind)
 
     def _diving_mm_s(self, is_moving: bool, is_astern: bool) -> int:
-        """It errs on the deep side."""
+        """The rate of descent from pitch and speed. It errs on the deep side."""
         speed_mm_s = min(abs(self._sensors.speed_mm_s), _MOST_SPEED_MM_S)
         if is_moving and speed_mm_s == 0:
             speed_mm_s = _LIKELY_SPEED_MM_S

@@ -13,7 +13,7 @@ from ..drive.servo import Servo
 from ..drive.stop_search import MOVING, StopSearch
 from ..fixed import SmoothRamp, clamp
 from ..settings import HeadSettings
-from .safety import Safety
+from .safety import HeadSafety
 
 _MARGIN_UDEG = 1_000_000
 _UDEG_PER_MS = 60_000
@@ -53,7 +53,7 @@ class Fin:
 class Fins:
     """`motors` are the port fin's and the starboard fin's."""
 
-    def __init__(self, settings: HeadSettings, motors: "list[Motor]", safety: Safety) -> None:
+    def __init__(self, settings: HeadSettings, motors: "list[Motor]", safety: HeadSafety) -> None:
         self.drive = codes.DRIVE_OFF
         self.health = JointHealth(len(motors))
         self.is_homing = False
@@ -71,7 +71,7 @@ class Fins:
             self.health.finish_homing(self.health.all)
 
     def is_bent(self, most_udeg: int) -> bool:
-        """A fin that has a zero is further than that from it."""
+        """True if a fin that has a zero is further than this angle from it."""
         homed = self.health.homed
         return any(homed & fin.bit and abs(fin.motor.angle_udeg) > most_udeg for fin in self.both)
 
@@ -127,7 +127,7 @@ class Fins:
             self._lose(fin, codes.FAULT_HOMING_FAILED)
 
     def _ease(self, at_once: bool) -> None:
-        """Level the fins, and then let go. One that is homing does not know where level is."""
+        """Level the fins, then switch them off. A fin that is still homing goes off at once."""
         self.drive = codes.DRIVE_EASING
         self._ease_left_ms -= 1
         for fin in self.both:

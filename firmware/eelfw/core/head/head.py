@@ -17,12 +17,12 @@ from .conditions import Conditions
 from .fins import Fins
 from .link import Link
 from .operator import Operator
-from .orders import Orders
-from .reports import Reports
+from .orders import OrderSender
+from .reports import HeadReports
 from .roster import Roster
 from .router import Router
-from .safety import Safety
-from .status import Status
+from .safety import HeadSafety
+from .status import HeadStatusReporter
 from .supervisor import Supervisor
 from .telemetry import Telemetry
 
@@ -51,7 +51,7 @@ class Head:
         self.mailbox = mailbox = Mailbox(io, values)
         self.uptime_ms = 0  # the robot's time: a count of ticks
         self.link = link = Link(serial, settings.link_baud)
-        self.safety = safety = Safety()
+        self.safety = safety = HeadSafety()
         self.motors = [Motor(io.motors, settings, one) for one in self.motor_settings]
         self.fins = fins = Fins(settings, self.motors, safety)
         self._probe = probe = Probe(io, 0, [f.guard for f in fins.both], fins.health, FrameQueue(3))
@@ -61,7 +61,7 @@ class Head:
         self._steering = operator.steering
         self._roster = roster = Roster(settings, mailbox.identity)
         self._broadcast = broadcast = Broadcast(io.bus1, link)
-        self._orders = orders = Orders(safety, roster, broadcast, fins)
+        self._orders = orders = OrderSender(safety, roster, broadcast, fins)
         self._autopilot = autopilot = Autopilot(operator, sensors, conditions, roster, settings)
         checklist = Checklist(operator, broadcast, roster, conditions, fins, mailbox.identity)
         self._actions = actions = Actions(safety, operator, checklist, orders)
@@ -71,11 +71,11 @@ class Head:
             io, link, safety, operator, actions, roster, supervisor, broadcast, mailbox, probe, fins
         )
 
-        status = Status(
+        status = HeadStatusReporter(
             io, link, safety, operator, actions, roster, broadcast, conditions, autopilot, fins
         )
         telemetry = Telemetry(sensors, conditions, fins, probe)
-        self._reports = Reports(
+        self._reports = HeadReports(
             io.bus2.tx, link, status, telemetry, orders, mailbox, probe.replies, values
         )
         self.status, self.warnings, self.gait = status.state, status.warnings, broadcast.gait
@@ -127,7 +127,7 @@ class Head:
         self.mailbox.call_service(self._is_quiet())
 
     def begin_service(self) -> bool:
-        """Hold off any start until `end_service`. True if a write to flash would do no harm."""
+        """Block arming until `end_service`. True if it is safe to write to flash."""
         self._actions.is_storing = self._probe.interlock.is_storing = True
         return self._is_quiet()
 
@@ -135,12 +135,12 @@ class Head:
         self._actions.is_storing = self._probe.interlock.is_storing = self.io.wants_updater
 
     def _is_quiet(self) -> bool:
-        """No motor is on anywhere, so no emergency stop could be held up by a write to flash."""
+        """True if no motor is on anywhere, so that a write to flash can delay no stop."""
         is_driving = self._probe.interlock.job != 0 or self._roster.is_driving()
         return self._still_ms == _EASED_MS and not is_driving
 
     def _count_time(self, now_us: int) -> None:
-        """A write to flash holds up the ticks, and the time must not fall behind with them."""
+        """Advance the uptime, also over the ticks that a write to flash has skipped."""
         elapsed_us = (now_us - self._last_us) % TICKS_WRAP_US
         has_stalled = elapsed_us > _STALL_US and self._last_us >= 0
         self._last_us = now_us

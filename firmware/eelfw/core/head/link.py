@@ -59,7 +59,7 @@ class Link:
         self._port.rx_length = 0
 
     def pass_up(self, frame: Frame, is_urgent: bool) -> None:
-        """Called by the tick."""
+        """Called by the tick: queue a frame for the operator."""
         queue = self._urgent if is_urgent else self._routine
         if self._is_open and not queue.push_copy(frame):
             self.dropped = (self.dropped + 1) % 1024

@@ -1,4 +1,4 @@
-"""What the operator wants, and whether the operator is still there."""
+"""Receive the operator's three frames, and detect the operator timeout of 500 ms."""
 
 from ..can import codes
 from ..can.frame import Frame
@@ -11,7 +11,7 @@ _COUNTER_WRAP = 1 << _COUNTER_BITS
 
 
 class Heartbeat:
-    """How fresh one kind of frame is."""
+    """The age and the last counter of one of the operator's frames."""
 
     def __init__(self) -> None:
         self.age_ms = _TIMEOUT_MS
@@ -21,7 +21,7 @@ class Heartbeat:
         return self.age_ms == _TIMEOUT_MS
 
     def is_new(self, counter: int) -> bool:
-        """A repeated frame proves nobody alive. After a silence the count may start anywhere."""
+        """True if the counter has advanced. After a timeout it may start anywhere."""
         if self.is_overdue():
             return counter != self.counter
         return 0 < (counter - self.counter) % _COUNTER_WRAP < _COUNTER_WRAP // 2
@@ -46,7 +46,7 @@ class Operator:
                     self.is_silent, self.has_paused = True, False
 
     def receive(self, frame: Frame) -> bool:
-        """Take the frame if it is a sound, new one of the operator's."""
+        """Unpack the frame and return True, if it is a valid and new one of the operator's."""
         if not codes.OPERATOR_GAIT <= frame.ident <= codes.OPERATOR_ACTION:
             return False
         heartbeat = self._heartbeats[frame.ident - codes.OPERATOR_GAIT]

@@ -1,31 +1,33 @@
-"""The head's orders on bus 2, and the legs of homing."""
+"""Send the Orders frame on bus 2, and lead the nodes through the legs of homing."""
 
 from ..can import codes
-from ..can.messages import Orders as OrdersMessage
+from ..can.messages import Orders
 from ..can.queue import FrameQueue
 from .broadcast import Broadcast
 from .fins import Fins
 from .roster import Roster
-from .safety import Safety
+from .safety import HeadSafety
 
 _ZERO_FRAMES = 5
 _SETTLE_FRAMES = 40  # 1.6 s of holding straight, for the body to come to rest
 
 
-class Orders:
-    def __init__(self, safety: Safety, roster: Roster, broadcast: Broadcast, fins: Fins) -> None:
+class OrderSender:
+    def __init__(
+        self, safety: HeadSafety, roster: Roster, broadcast: Broadcast, fins: Fins
+    ) -> None:
         self._safety = safety
         self._roster = roster
         self._broadcast = broadcast
         self._fins = fins
-        self._message = OrdersMessage()
+        self._message = Orders()
         self._order = codes.ORDER_NONE
         self._vertebra = 0
         self._clears = 0
         self._frames_left = 0
 
     def begin(self, action: int, vertebra: int) -> None:
-        """Follow up an action that was taken."""
+        """Start the orders that follow from an accepted action."""
         self._order, self._vertebra = codes.ORDER_NONE, vertebra
         if action == codes.ACTION_CLEAR:
             self._clears = (self._clears + 1) % 16
@@ -56,8 +58,8 @@ class Orders:
 
     def _roll_call(self, action: int) -> None:
         for member in self._roster.members:
-            is_left_out = action == codes.ACTION_HOME and not member.bit_of(self._vertebra)
-            member.is_excused = is_left_out or action == codes.ACTION_ARM_DEGRADED
+            is_other = action == codes.ACTION_HOME and not member.bit_of(self._vertebra)
+            member.is_left_out = is_other or action == codes.ACTION_ARM_DEGRADED
             if action == codes.ACTION_ARM and not member.is_sound():
                 self._order = codes.ORDER_RETRY
                 self._broadcast.delay_start()  # A node takes that order only at rest.

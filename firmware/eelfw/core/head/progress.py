@@ -1,4 +1,4 @@
-"""Notice a hold that cannot hold: its error is large, and it is not coming nearer."""
+"""Detect a heading or depth hold that fails: its error is large, and is not shrinking."""
 
 from ..fixed import wrap
 from .stroke import TURN_MDEG

@@ -1,4 +1,4 @@
-"""When the head sends its own frames. Each goes up the link, and out on bus 2 for an adapter."""
+"""The schedule of the head's frames. Each goes up the link, and out on bus 2 for an adapter."""
 
 from ..can import codes
 from ..can.messages import HeadRobot
@@ -6,19 +6,19 @@ from ..can.queue import FrameQueue
 from ..mailbox import Mailbox
 from ..timebase import SAMPLE_MASK
 from .link import Link
-from .orders import Orders
-from .status import Status
+from .orders import OrderSender
+from .status import HeadStatusReporter
 from .telemetry import Telemetry
 
 
-class Reports:
+class HeadReports:
     def __init__(
         self,
         bus2: FrameQueue,
         link: Link,
-        status: Status,
+        status: HeadStatusReporter,
         telemetry: Telemetry,
-        orders: Orders,
+        orders: OrderSender,
         mailbox: Mailbox,
         probe_replies: FrameQueue,
         settings: "dict[str, int]",

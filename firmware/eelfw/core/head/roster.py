@@ -1,4 +1,4 @@
-"""What the head knows of each node, and whether it still hears them."""
+"""The head's record of each node's last status, and the detection of a silent node."""
 
 from ..can import codes
 from ..can.frame import FAMILY, Frame
@@ -19,8 +19,8 @@ _WARM_Q20 = 700_000
 _STRAINED_Q20 = 500_000
 
 
-class Member:
-    """One node, by its last status and identity. Each field takes heap up to 48 times."""
+class NodeRecord:
+    """One node's last status and identity. Each field takes heap up to 48 times."""
 
     def __init__(self, settings: Settings, node: int) -> None:
         self.first_vertebra = (node - 1) * settings.vertebrae_per_node + 1
@@ -29,7 +29,7 @@ class Member:
         self.status = NodeStatus()
         self.identity_result = codes.RESULT_NODE_NOT_READY  # until its identity has come
         self.is_present = False
-        self.is_excused = False  # The robot was armed without it.
+        self.is_left_out = False  # The robot was armed without it.
         self.seen_fault = codes.FAULT_NONE
         self.was_wet = False
         # These have a bit for each wrist.
@@ -54,14 +54,14 @@ class Member:
         self.arrived = self.arrived & ~bit | bit * (cranks.leg == leg)
 
     def bit_of(self, vertebra: int) -> int:
-        """The bits of its wrists that an action on that vertebra concerns; 0 means all."""
+        """A bit for each of its wrists that an action on this vertebra concerns; 0 means all."""
         if vertebra == 0:
             return self.all
         place = vertebra - self.first_vertebra
         return 1 << place & self.all if 0 <= place < _MOST_WRISTS else 0
 
-    def objection(self) -> int:
-        """Why this node stands in the way of any motion, or RESULT_DONE."""
+    def refusal(self) -> int:
+        """The reason why this node prevents any motion, or RESULT_DONE."""
         if not self.is_present:
             return codes.RESULT_NODE_MISSING
         if not self.status.locked:
@@ -79,7 +79,7 @@ class Member:
         return self.status.sound == self.all
 
     def is_usable(self) -> bool:
-        """It has a wrist to swim with."""
+        """True if it has a wrist that can swim."""
         return self.status.homed & self.status.sound != 0
 
     def is_strained(self) -> bool:
@@ -91,7 +91,7 @@ class Roster:
 
     def __init__(self, settings: Settings, own: Identity) -> None:
         self.vertebrae = settings.vertebrae
-        self.members = [Member(settings, node) for node in range(1, settings.nodes + 1)]
+        self.members = [NodeRecord(settings, node) for node in range(1, settings.nodes + 1)]
         self.leg = 0  # of homing, modulo 4
         self._cranks = Cranks()
         self._per_node = settings.vertebrae_per_node
@@ -188,7 +188,7 @@ class Roster:
             self._count(self.members[node - 1])
         return node
 
-    def _count(self, member: Member) -> None:
+    def _count(self, member: NodeRecord) -> None:
         self._frames = member.last_seen = (self._frames + 1) % _COUNT_WRAP
         self._unheard_ms = 0
 

@@ -11,7 +11,7 @@ from .fins import Fins
 from .link import Link
 from .operator import Operator
 from .roster import Roster
-from .safety import Safety
+from .safety import HeadSafety
 from .supervisor import Supervisor
 
 _ESTOP_REPEATS = 5  # one a tick, on both buses
@@ -23,7 +23,7 @@ class Router:
         self,
         io: Io,
         link: Link,
-        safety: Safety,
+        safety: HeadSafety,
         operator: Operator,
         actions: Actions,
         roster: Roster,

@@ -1,6 +1,6 @@
-"""The robot's state. The whole policy is the two tables.
+"""The robot's state machine. Its whole policy is the two tables below.
 
-`unhomed` is no state of these: the status says so of an idle robot that lacks a zero.
+`unhomed` is not a state here: the status reports it for an idle robot that lacks a zero.
 """
 
 from ..can.codes import (
@@ -60,7 +60,7 @@ _MODES = {  # what each state tells the motors
 }
 
 
-class Safety:
+class HeadSafety:
     def __init__(self) -> None:
         self.state = STATE_IDLE
         self.mode = MODE_REST  # what the state tells the motors

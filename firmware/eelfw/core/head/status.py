@@ -1,4 +1,4 @@
-"""The contents of the head's frames about the robot's state."""
+"""Fill in the head's frames about its state: HeadStatus, the warnings and HeadBuses."""
 
 from ..can import codes
 from ..can.health import fill_bus_health
@@ -12,15 +12,15 @@ from .fins import Fins
 from .link import Link
 from .operator import Operator
 from .roster import Roster
-from .safety import Safety
+from .safety import HeadSafety
 
 
-class Status:
+class HeadStatusReporter:
     def __init__(
         self,
         io: Io,
         link: Link,
-        safety: Safety,
+        safety: HeadSafety,
         operator: Operator,
         actions: Actions,
         roster: Roster,

@@ -1,4 +1,4 @@
-"""From what the head hears and senses to faults."""
+"""Raise the robot's faults, from the timeouts, the nodes' statuses and the head's alarms."""
 
 from ..can import codes
 from ..can.health import BusOffRecovery
@@ -8,7 +8,7 @@ from .broadcast import Broadcast
 from .conditions import Conditions
 from .operator import Operator
 from .roster import Roster
-from .safety import Safety
+from .safety import HeadSafety
 
 
 class Supervisor:
@@ -17,7 +17,7 @@ class Supervisor:
     def __init__(
         self,
         io: Io,
-        safety: Safety,
+        safety: HeadSafety,
         operator: Operator,
         broadcast: Broadcast,
         roster: Roster,
@@ -40,7 +40,7 @@ class Supervisor:
         for recovery in self._recoveries:
             recovery.step()
         silent = self._roster.step()
-        if silent and not self._is_excused(silent):
+        if silent and not self._is_left_out(silent):
             safety.trip(codes.FAULT_NODE_SILENT, silent, 0)
         is_unwatched = safety.is_moving() and self._roster.is_bus_down()
         self._unwatched_ms = self._unwatched_ms + 1 if is_unwatched else 0
@@ -75,19 +75,19 @@ class Supervisor:
         member.seen_fault = fault
         is_driving = safety.is_moving() and self._is_driving(node)
         if is_driving or (is_new and motor):  # It has joined, however briefly.
-            member.is_excused = False
+            member.is_left_out = False
         if safety.is_moving() and self._broadcast.is_started():
-            if not (is_driving or (member.is_excused and self._roster.has_usable_wrist())):
+            if not (is_driving or (member.is_left_out and self._roster.has_usable_wrist())):
                 safety.trip(fault or codes.FAULT_NODE_STOPPED, node, motor)
-        elif fault and is_new and not self._is_excused(node):
+        elif fault and is_new and not self._is_left_out(node):
             safety.trip(fault, node, motor)
         if member.status.wet and not member.was_wet:  # Its fault may be an earlier one.
             safety.trip(codes.FAULT_LEAK, node, 0)
         member.was_wet = member.status.wet != 0
         return fault != codes.FAULT_NONE
 
-    def _is_excused(self, node: int) -> bool:
-        return self._safety.is_moving() and self._roster.members[node - 1].is_excused
+    def _is_left_out(self, node: int) -> bool:
+        return self._safety.is_moving() and self._roster.members[node - 1].is_left_out
 
     def _is_driving(self, node: int) -> bool:
         member = self._roster.members[node - 1]

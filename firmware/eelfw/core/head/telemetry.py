@@ -1,4 +1,4 @@
-"""The contents of the head's frames about what it measures."""
+"""Fill in the head's frames about what it measures: attitude, water, fins and battery."""
 
 from ..can.messages import HeadAttitude, HeadBattery, HeadFins, HeadWater
 from ..drive.probe import Probe

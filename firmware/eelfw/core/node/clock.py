@@ -69,7 +69,7 @@ class Clock:
         return False
 
     def _steer(self, error_us: int) -> None:
-        """One large error is a late frame. Two on the same side are our clock."""
+        """Correct offset and rate. One large error is a late frame; two alike are our clock."""
         before_us, self.error_us = self.error_us, error_us
         if abs(before_us) <= _TRUSTED_US or before_us * error_us < 0:
             error_us = clamp(error_us, _TRUSTED_US)

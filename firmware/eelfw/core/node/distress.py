@@ -4,13 +4,13 @@ from ..can.codes import GAIT_CYCLE_MS, NODE_DISTRESS, NODE_STATUS
 from ..can.frame import in_steps
 from ..ports import CanPort
 from ..timebase import DISTRESS_MS, SAMPLE_MASK
-from .status import Status
+from .status import NodeStatusReporter
 
 _PER_BROADCAST = 4  # nodes, 2 ms apart, so that none delays the next broadcast
 
 
 class Distress:
-    def __init__(self, node: int, port: CanPort, status: Status) -> None:
+    def __init__(self, node: int, port: CanPort, status: NodeStatusReporter) -> None:
         broadcast, turn = divmod(node - 1, _PER_BROADCAST)
         self._due_us = 1000 * (broadcast * GAIT_CYCLE_MS + 2 * turn)
         self._node = node

@@ -35,7 +35,7 @@ _FADE_IN_MS = 3000
 _FADE_OUT_MS = 1200
 
 
-class Gait:
+class GaitGenerator:
     """No broadcast can make a pose jump. All nodes have the same rates, so they move as one."""
 
     def __init__(self, settings: Settings) -> None:
@@ -73,7 +73,7 @@ class Gait:
         self._head_us = 0  # the shared time at which the head had that phase
 
     def begin(self, broadcast: Broadcast) -> None:
-        """Take up a broadcast at once, and fade it in from straight."""
+        """Adopt a broadcast's values at once, and start to fade the pose in from straight."""
         self._forward.jump_to(ONE)
         self.follow(broadcast)
         for ramp in self._ramps:
@@ -103,7 +103,7 @@ class Gait:
         return self._fade_out == 0
 
     def bend_udeg(self) -> int:
-        """About as far as the body is curled. A wave that is longer than the body curls it too."""
+        """Roughly how far the body is curled, by its bends and by a wave longer than itself."""
         along_mdeg = (self._gaps + 1) * (self._lag_udeg.value // 1000)  # the lag, from end to end
         longer = max(ONE - div(along_mdeg, TURN_UDEG // 1000), 0)
         yaw_udeg = abs(self._yaw_bend_udeg.value) + mul(self._amplitude_udeg.value, longer)

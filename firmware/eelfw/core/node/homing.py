@@ -63,7 +63,7 @@ class Homing:
         self._pitch_before_udeg = 0
 
     def is_done(self) -> bool:
-        """It has its zero, and this leg leaves it straight. It goes on while others need it to."""
+        """True once it has its zero and is straight. It keeps moving while other wrists must."""
         return self._is_proven and self._search.phase == MOVING
 
     def has_failed(self) -> bool:

@@ -3,13 +3,13 @@
 from ..can.codes import BUS_OFF, FAULT_BUS1_OFF, FAULT_LEAK
 from ..can.health import BusOffRecovery
 from ..ports import Io
-from .safety import Safety
+from .safety import NodeSafety
 
 _WET_MS = 64  # in a row, so that noise on the probe is no leak
 
 
 class Housekeeping:
-    def __init__(self, io: Io, safety: Safety) -> None:
+    def __init__(self, io: Io, safety: NodeSafety) -> None:
         self.is_wet = False
         self._io = io
         self._safety = safety
@@ -25,7 +25,7 @@ class Housekeeping:
             self._safety.lose_bus1(FAULT_BUS1_OFF)
 
     def _check_leak(self) -> None:
-        """Only getting wet trips, so that a wet robot can still be brought home."""
+        """Trip only as the probe gets wet, so that a wet robot can still be driven home."""
         self._changed_ms = 0 if self._io.is_wet == self.is_wet else self._changed_ms + 1
         if self._changed_ms == _WET_MS:
             self._changed_ms, self.is_wet = 0, not self.is_wet

@@ -1,13 +1,13 @@
-"""Make the wrists do what the safety table says: swim, ease, home or stop."""
+"""Move a node's wrists as its state machine says: swim, ease, home or stop."""
 
 from ..can import codes
 from ..can.messages import Gait as Broadcast
 from ..can.messages import Orders
 from ..fixed import ONE, div, mul, smooth_step, sqrt
 from ..settings import TUNED_VERTEBRAE, Settings, lengthened
-from .gait import Gait
+from .gait import GaitGenerator
 from .homing import Homing
-from .safety import Safety
+from .safety import NodeSafety
 from .wrist import Wrist
 
 # The setpoints are straight long before these times. Holding them there stills the body, whose
@@ -24,7 +24,7 @@ class Motion:
         self,
         settings: Settings,
         wrists: "list[Wrist]",
-        safety: Safety,
+        safety: NodeSafety,
         broadcast: Broadcast,
         orders: Orders,
     ) -> None:
@@ -32,7 +32,7 @@ class Motion:
         self._safety = safety
         self._broadcast = broadcast
         self._orders = orders
-        self.gait = Gait(settings)
+        self.gait = GaitGenerator(settings)
         self.homings = [Homing(settings, wrist, safety.health) for wrist in wrists]
         self._drive = codes.DRIVE_OFF  # the safety table's, once it has been acted on
         self._return_ms = 0  # to straight, with which a swim begins
@@ -78,7 +78,7 @@ class Motion:
                     self._lose(wrist, fault, q)
 
     def _lose(self, wrist: Wrist, fault: int, q: int = 0) -> None:
-        """A wrist is one mechanism: a motor left driving would fight the others."""
+        """Switch a whole wrist off after a fault. One motor left on would fight the others."""
         wrist.release()
         self._safety.trip(fault, wrist.first_motor + q)
 

@@ -12,10 +12,10 @@ from .clock import Clock
 from .distress import Distress
 from .housekeeping import Housekeeping
 from .motion import Motion
-from .orders import Orders
-from .reports import Reports
-from .safety import MODE_UNKNOWN, Safety
-from .status import Status
+from .orders import OrderReceiver
+from .reports import NodeReports
+from .safety import MODE_UNKNOWN, NodeSafety
+from .status import NodeStatusReporter
 from .wrist import Wrist
 
 
@@ -32,17 +32,19 @@ class Node:
         wrists = [Wrist(settings, w, motors[3 * w : 3 * w + 3]) for w in range(len(motors) // 3)]
         guards = [guard for wrist in wrists for guard in wrist.guards]
         self.servos = [guard.servo for guard in guards]
-        self.safety = safety = Safety(len(wrists))
+        self.safety = safety = NodeSafety(len(wrists))
         self._broadcast = Gait()  # the last that was in time
         self._received = Gait()
-        self._orders = Orders(wrists, safety)
+        self._orders = OrderReceiver(wrists, safety)
         self._motion = motion = Motion(settings, wrists, safety, self._broadcast, self._orders.last)
         self.gait_extras = motion.gait.extras
         self._housekeeping = housekeeping = Housekeeping(io, safety)
         self._probe = probe = Probe(io, settings.node, guards, safety.health, io.bus2.tx)
-        self._status = Status(io, self.clock, safety, motion, housekeeping, guards, probe)
+        self._status = NodeStatusReporter(
+            io, self.clock, safety, motion, housekeeping, guards, probe
+        )
         self.status = self._status.message  # as last reported
-        self._reports = Reports(values, io.bus2.tx, motion.homings, self._status, self.mailbox)
+        self._reports = NodeReports(values, io.bus2.tx, motion.homings, self._status, self.mailbox)
         self._distress = Distress(settings.node, io.bus1, self._status)
 
     def start(self, fault: int) -> None:
@@ -87,7 +89,7 @@ class Node:
         self.mailbox.call_service(safety.is_quiet())
 
     def begin_service(self) -> bool:
-        """Hold off any start until `end_service`. True if a write to flash would do no harm."""
+        """Block starting until `end_service`. True if it is safe to write to flash."""
         self.safety.is_storing = self._probe.interlock.is_storing = True
         return self.safety.is_quiet() and not self._probe.interlock.job
 

@@ -2,15 +2,15 @@
 
 from ..can import codes
 from ..can.frame import Frame
-from ..can.messages import Orders as OrdersMessage
+from ..can.messages import Orders
 from ..timebase import BUS2_DOWN_MS
-from .safety import Safety
+from .safety import NodeSafety
 from .wrist import Wrist
 
 
-class Orders:
-    def __init__(self, wrists: "list[Wrist]", safety: Safety) -> None:
-        self.last = OrdersMessage()
+class OrderReceiver:
+    def __init__(self, wrists: "list[Wrist]", safety: NodeSafety) -> None:
+        self.last = Orders()
         self._wrists = wrists
         self._safety = safety
         self._clears = -1  # the head's count of them; unknown until its first orders

@@ -1,4 +1,4 @@
-"""The node's frames on bus 2, each in its own millisecond of the shared time."""
+"""The schedule of a node's frames on bus 2: each has its own millisecond of the shared time."""
 
 from ..can.codes import CRANKS, EFFORT, NODE_STATUS, TRACKING
 from ..can.frame import in_steps
@@ -7,7 +7,7 @@ from ..can.queue import FrameQueue
 from ..mailbox import Mailbox
 from ..timebase import SAMPLE_MASK, round_ms, status_period_ms
 from .homing import Homing
-from .status import Status
+from .status import NodeStatusReporter
 from .wrist import Wrist
 
 _LATEST_US = 3000  # A slot that is missed by more, as when the clock steps, waits for a cycle.
@@ -34,13 +34,13 @@ def _schedule(settings: "dict[str, int]", wrists: int) -> "list[Slot]":
     return slots
 
 
-class Reports:
+class NodeReports:
     def __init__(
         self,
         settings: "dict[str, int]",
         tx: FrameQueue,
         homings: "list[Homing]",
-        status: Status,
+        status: NodeStatusReporter,
         mailbox: Mailbox,
     ) -> None:
         self._node = settings["node"]

@@ -1,4 +1,4 @@
-"""When a node's motors may run. The whole policy is the table."""
+"""A node's state machine, which says when its motors may run. The table is the whole policy."""
 
 from ..can.codes import (
     DRIVE_EASING,
@@ -37,7 +37,7 @@ _FRAMES_TO_START = 3  # in a row, so that no stray frame can do it
 MODE_UNKNOWN = -1  # a mode from which any other is a change
 
 
-class Safety:
+class NodeSafety:
     def __init__(self, wrists: int) -> None:
         self.drive = DRIVE_OFF
         self.health = JointHealth(wrists)
@@ -55,7 +55,7 @@ class Safety:
         self._stale_ms = max(self._stale_ms - 1, 0)
 
     def follow_mode(self, mode: int) -> None:
-        """The mode of a broadcast that is in time with the node's clock."""
+        """Act on the mode of a broadcast that is in time with the node's clock."""
         if mode != self.mode:
             may_start = self.mode == MODE_REST and self._is_rest_fresh and mode != MODE_STOP
             self._starts_in = _FRAMES_TO_START if may_start else 0
@@ -72,7 +72,7 @@ class Safety:
         self.follow_mode(MODE_STOP)
 
     def trip(self, fault: int, motor: int) -> None:
-        """Stop alone. Only the first cause is kept. `motor` counts from 1, or is 0."""
+        """Stop this node. Only the first cause is kept. `motor` counts from 1, or is 0."""
         if self.fault == FAULT_NONE:
             self.fault = fault
             self.fault_motor = motor
@@ -86,7 +86,7 @@ class Safety:
         self._apply(_REST)
 
     def lose_bus1(self, fault: int) -> None:
-        """That is a fault only if it stops something."""
+        """Stop for the loss of bus 1. It counts as a fault only if motors were running."""
         if self.drive in (DRIVE_RUNNING, DRIVE_HOMING):
             self.trip(fault, 0)
         self.mode = MODE_UNKNOWN

@@ -1,4 +1,4 @@
-"""The node's status frame."""
+"""Fill in and send NodeStatus."""
 
 from ..can.codes import LIMIT_NONE
 from ..can.health import fill_bus_health
@@ -11,17 +11,17 @@ from ..ports import Io
 from .clock import Clock
 from .housekeeping import Housekeeping
 from .motion import Motion
-from .safety import Safety
+from .safety import NodeSafety
 
 _STRAIN_FILTER_MS = 256
 
 
-class Status:
+class NodeStatusReporter:
     def __init__(
         self,
         io: Io,
         clock: Clock,
-        safety: Safety,
+        safety: NodeSafety,
         motion: Motion,
         housekeeping: Housekeeping,
         guards: "list[Guard]",

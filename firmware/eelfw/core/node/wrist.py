@@ -36,7 +36,7 @@ class Wrist:
             servo.target_udeg = self._kinematics.cranks_udeg[q]
 
     def aim_toward_straight(self, share: int) -> None:
-        """At that share of where `engage_in_box` found it. That line stays inside the box."""
+        """Aim at this share of the pose that `engage_in_box` found. It is inside the box."""
         for q, servo in enumerate(self.servos):
             servo.target_udeg = mul(self._engaged_udeg[q], share)
 
@@ -73,6 +73,6 @@ class Wrist:
             servo.release()
 
     def zero(self) -> None:
-        """Call the present pose straight."""
+        """Take the present pose as the zero."""
         for motor in self.motors:
             motor.set_angle(0)

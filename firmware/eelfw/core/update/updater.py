@@ -101,7 +101,7 @@ class Updater:
             self._reply_when_ready()
 
     def _obey(self, ask: int, value: int) -> None:
-        """Each works in one phase only, so a repeat does nothing. The reply tells the phase."""
+        """Carry out a request. Each acts in one phase only, so that a repeat does nothing."""
         phase = self.phase
         if self.job != NO_JOB:
             return

@@ -1,4 +1,4 @@
-"""Writing that loses nothing: one writer at a time, and the old stays until the new is whole."""
+"""Write output safely: one writer at a time, and old files stay until the new ones are whole."""
 
 from .claim import Claim, is_claimed
 from .file import OutputFile, replace_whole, whole_file, whole_files, writing

@@ -1,4 +1,4 @@
-"""One writer at a time. The system frees a lock when its process ends, however that ends."""
+"""A lock on an output path. The system frees it when its process ends, however that ends."""
 
 import itertools
 import os
@@ -16,7 +16,7 @@ class BusyError(InputError):
 
 
 class Claim:
-    """Makes the folders that it needs, and in the end removes those that are still empty."""
+    """Holds the lock. It creates missing folders, and on release removes those still empty."""
 
     def __init__(self, lock: Path, place: Path, wait_s: float = 0) -> None:
         from filelock import FileLock, Timeout
@@ -60,7 +60,7 @@ class Claim:
 
 
 def is_claimed(lock: Path) -> bool:
-    """A kill leaves the file behind, but not the lock."""
+    """Whether another command holds this lock. A killed one leaves the file, but no lock."""
     if not os.path.lexists(lock):
         return False
     try:
@@ -71,6 +71,6 @@ def is_claimed(lock: Path) -> bool:
 
 
 def hidden_beside(file: Path, suffix: str) -> Path:
-    """Short enough for any name, and the same wherever letter case does not count."""
+    """A hidden name next to a file. It is short, and the same for any letter case."""
     digest = zlib.crc32(os.fsencode(file.name.casefold()))
     return file.with_name(f".{file.name[:40]}.{digest:08x}{suffix}")

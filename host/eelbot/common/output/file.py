@@ -1,4 +1,4 @@
-"""A file that appears whole or not at all."""
+"""Write a single file atomically, and refuse to overwrite a user's own work."""
 
 import logging
 import os
@@ -16,7 +16,7 @@ _log = logging.getLogger(__name__)
 
 
 class OutputFile:
-    """The right to write one file. It is refused at once if that would lose anything."""
+    """A locked output path. The constructor raises if writing there would lose anything."""
 
     def __init__(self, path: Path, force: bool, inputs: Iterable[Path] = ()) -> None:
         self.path, self._force = path, force
@@ -40,7 +40,7 @@ class OutputFile:
         self._claim.release()
 
     def begin_log(self) -> Path:
-        """Where to write a file of which any part is worth keeping. End with `replace_by`."""
+        """The path for a log, of which any part is worth keeping. Finish with `replace_by`."""
         if os.path.lexists(self._target):
             return marked(self._target if self.path.is_symlink() else self.path, "unfinished")
         ledger.forget([self._target])
@@ -51,7 +51,7 @@ class OutputFile:
             raise InputError(f"{self.path}: already exists; use --force to replace it")
 
     def replace_by(self, new: Path) -> None:
-        """It raises `OSError`."""
+        """Move a finished file into place, keeping an unknown old one. May raise `OSError`."""
         target, digest = self._target, ledger.digest_of(new)
         is_other = target.exists() and not (target.samefile(new) or ledger.is_disposable(target))
         if is_other and ledger.digest_of(target) != digest:
@@ -78,7 +78,7 @@ class OutputFile:
 def whole_files(
     paths: Sequence[Path], force: bool, inputs: Iterable[Path] = ()
 ) -> Iterator[list[BinaryIO]]:
-    """None replaces an earlier one until all are on the disk."""
+    """Open several files for writing. None replaces an old one until all are complete."""
     inputs = tuple(inputs)
     with ExitStack() as claims:
         outputs = [claims.enter_context(OutputFile(path, force, inputs)) for path in paths]
@@ -105,7 +105,7 @@ def whole_file(path: Path, force: bool, inputs: Iterable[Path] = ()) -> Iterator
 
 
 def replace_whole(path: Path, parts: Iterable[bytes]) -> None:
-    """For a file in a folder that is claimed. It raises `OSError`."""
+    """Write a file atomically, in a folder that is already locked. May raise `OSError`."""
     partial = path.with_name(f"{path.name}.partial")
     try:
         with partial.open("wb") as file:
@@ -127,6 +127,6 @@ def writing(place: Path) -> Iterator[None]:
 
 
 def _sync(file: BinaryIO) -> None:
-    """Some disks say only now that they are full."""
+    """Flush to the disk. Some disks report only now that they are full."""
     file.flush()
     os.fsync(file.fileno())

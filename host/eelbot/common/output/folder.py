@@ -1,4 +1,4 @@
-"""A folder of results, in which an earlier set stays until the new one is whole."""
+"""Write a folder of results, such as a run. Its old files stay until the new ones are whole."""
 
 import hashlib
 import logging
@@ -18,7 +18,7 @@ _log = logging.getLogger(__name__)
 
 
 class OutputFolder:
-    """The right to write some names in a folder. Other files there are left alone."""
+    """A locked folder in which some file names are ours. Other files are left alone."""
 
     def __init__(self, home: Path, names: Iterable[str], inputs: Iterable[Path] = ()) -> None:
         self.home = home
@@ -40,7 +40,7 @@ class OutputFolder:
 
     @contextmanager
     def checking(self) -> Iterator[None]:
-        """A refusal lets go of the folder."""
+        """Release the folder if the checks in this block raise."""
         try:
             yield
         except BaseException as error:
@@ -53,7 +53,7 @@ class OutputFolder:
         return [name for name in self._names if os.path.lexists(self.home / name)]
 
     def earlier(self) -> list[str]:
-        """What the new files will replace. An input stays, with its comments."""
+        """The old files that the new ones will replace. An input file is never replaced."""
         return [name for name in self.taken() if not self.is_input(name)]
 
     def refuse_edited(self) -> None:
@@ -62,7 +62,7 @@ class OutputFolder:
                 raise ledger.edited(path)
 
     def begin(self, within: Path | None = None) -> None:
-        """Beside an earlier set, if there is one: `within` that folder, or else a new one."""
+        """Choose where to write: in place, or in a subfolder if there are old files to keep."""
         if not self.earlier():
             ledger.forget(self.home / name for name in self._names if name not in self.taken())
             return
@@ -71,7 +71,7 @@ class OutputFolder:
             self.path.mkdir(exist_ok=True)
 
     def file(self, name: str) -> Path:
-        """For the caller to write, until the end."""
+        """The path of a file that the caller writes itself, such as a growing log."""
         if name not in self._ours:
             ledger.forget([self.path / name])
         self._ours[name] = None
@@ -90,7 +90,7 @@ class OutputFolder:
                 replace_whole(self.path / name, [content])
 
     def finish(self, is_whole: bool = True) -> None:
-        """A whole set takes the place of the earlier one."""
+        """Replace the old files by the new ones if those are whole, and release the folder."""
         try:
             if is_whole and self.path != self.home:
                 with writing(self.home):
@@ -99,7 +99,7 @@ class OutputFolder:
             self.close()
 
     def close(self) -> None:
-        """Without `finish`, both sets stay."""
+        """Release the folder. Without `finish`, both the old and the new files stay."""
         if not self._claim.is_held:
             return
         with suppress(OSError):

@@ -1,6 +1,6 @@
-"""A digest of each file that was written, kept in the cache, to tell whether it has been edited.
+"""A database of the digest of each file that `eel` wrote, to tell whether a user has edited it.
 
-A file that the ledger does not know counts as precious, so a lost ledger loses nothing.
+It lives in the cache. A file that it does not know is never deleted, so losing it loses nothing.
 """
 
 import hashlib
@@ -20,7 +20,7 @@ def digest_of(path: Path) -> bytes:
 
 
 def remember(digests: Mapping[Path, bytes]) -> None:
-    """Earlier digests stay, so a kill just before a file is replaced does not make it edited."""
+    """Add digests. Old ones stay, so that a kill before a replacement marks nothing edited."""
     with suppress(OSError, sqlite3.Error), _ledger() as ledger:
         rows = [(_key(path), digest) for path, digest in digests.items()]
         ledger.executemany("INSERT OR IGNORE INTO written VALUES (?, ?)", rows)

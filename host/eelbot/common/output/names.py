@@ -1,4 +1,4 @@
-"""Names that nothing has yet."""
+"""Unused file names with the date and time in them."""
 
 import itertools
 import os
@@ -16,5 +16,5 @@ def dated(folder: Path, before: str = "", after: str = "", suffix: str = "") -> 
 
 
 def marked(file: Path, word: str) -> Path:
-    """Such as dive.earlier_2026-12-25_101403.csv."""
+    """An unused name beside a file, such as dive.earlier_2026-12-25_101403.csv."""
     return next(dated(file.parent, f"{file.stem[:50]}.{word}_", suffix=file.suffix))

@@ -20,7 +20,7 @@ _SWAP_S = 5  # for which a reader waits
 
 
 def swap(folder: Path, old: Iterable[str], new: Path, keep: bool) -> Path | None:
-    """`new` is a folder in the claimed `folder`. Returns where the old files are kept."""
+    """Replace `old` by the files of the subfolder `new`. Return where the old ones are kept."""
     for path in new.rglob("*"):
         if path.is_file():
             with path.open("ab") as file:
@@ -38,7 +38,7 @@ def swap(folder: Path, old: Iterable[str], new: Path, keep: bool) -> Path | None
 
 
 def settle(folder: Path) -> None:
-    """Finish or undo a swap in a claimed folder."""
+    """Finish or undo an interrupted swap, in a folder that is locked."""
     outgoing, incoming, discarded = (folder / one for one in (_OUTGOING, _INCOMING, _DISCARDED))
     if _is_folder(incoming):
         if _is_folder(outgoing):

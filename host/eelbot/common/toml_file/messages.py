@@ -1,4 +1,4 @@
-"""Word an error in a TOML file: the file, the line, the key and the cause."""
+"""Error messages for a TOML file, which name the file, the line, the key and the cause."""
 
 import difflib
 import re

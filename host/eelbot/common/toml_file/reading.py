@@ -1,4 +1,4 @@
-"""From a file or a mapping to a validated table, or to one line that says why not."""
+"""Read a TOML file or a mapping into a validated pydantic model, or raise one clear line."""
 
 import os
 import re
@@ -51,7 +51,7 @@ class Table(BaseModel):
 
     @classmethod
     def _refuse_a_later_format(cls, given: object) -> None:
-        """First, or its new keys would be blamed."""
+        """Check this first, or the message would blame the later format's new keys."""
         ours = cls.model_fields.get("format")
         if ours and isinstance(given, int) and given > ours.default:
             cause = f"must be {ours.default}, not {given}; a later release of eelbot may read it"
@@ -86,7 +86,7 @@ def _tidy_word(word: str) -> str | int:
 
 
 def as_source(given: Table | Source | None) -> Source | None:
-    """An object is to be checked again: a copy with changes has skipped validation."""
+    """Turn a model back into a mapping, since a copy with changes has skipped validation."""
     return (
         given.model_dump(exclude_none=True, warnings=False) if isinstance(given, Table) else given
     )
@@ -122,7 +122,7 @@ def to_toml(table: Table) -> str:
 
 
 def path_from(folder: Path, typed: str) -> Path:
-    """A path that a file in `folder` gives. It means the same on every system."""
+    """Resolve a path that is written in a file in `folder`, with either kind of slash."""
     return folder / os.path.expanduser(typed.replace("\\", "/"))
 
 

@@ -1,4 +1,4 @@
-"""What the robot is: its description, and the kinematics of its wrists."""
+"""The robot file: its tables, the firmware settings that follow from it, and wrist kinematics."""
 
 from .description import Robot, load_robot
 

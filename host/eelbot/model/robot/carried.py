@@ -1,4 +1,4 @@
-"""The robot file as the boards carry it. It is the first file of each image."""
+"""Pack and unpack the copy of the robot file that each firmware image carries."""
 
 import atexit
 import contextlib
@@ -23,20 +23,20 @@ _MOST_UNPACKED_BYTES = 1 << 21
 
 
 def carried_file(robot: Robot, pin_text: str | None) -> bytes:
-    """`pin_text` is that of a pin file of the user's own."""
+    """The content of robot.json. `pin_text` is the user's own pin file, if there is one."""
     content = {"robot": own_keys(robot)} | ({"pins": pin_text} if pin_text else {})
     return json.dumps(content, separators=(",", ":")).encode()
 
 
 def image_start(robot: Robot) -> bytes:
-    """A head's image up to the end of that file, for a simulated board, which needs no more."""
+    """The start of a head's image, up to the end of robot.json, for a simulated board."""
     packed = zlib.compress(carried_file(robot, own_pin_text(robot)))
     body = struct.pack(slots.FILE, len(CARRIED), len(packed)) + CARRIED.encode() + packed
     return struct.pack(slots.HEADER, slots.MAGIC, slots.FORMAT, slots.HEAD, 0, len(body)) + body
 
 
 def unpacked(stream: bytes) -> bytes:
-    """Any file of an image, as a board gave it."""
+    """Decompress one file of an image that was read from a board."""
     unpacker = zlib.decompressobj()
     with contextlib.suppress(zlib.error):
         content = unpacker.decompress(stream, _MOST_UNPACKED_BYTES)
@@ -47,7 +47,7 @@ def unpacked(stream: bytes) -> bytes:
 
 @functools.lru_cache(maxsize=8)
 def carried_robot(content: bytes) -> Robot:
-    """A pin file of its own is put in a folder that lasts as long as this program."""
+    """Load robot.json. Its pin file goes into a folder that lasts until the program ends."""
     try:
         parts = json.loads(content)
         keys = with_baseline(parts["robot"])
@@ -66,14 +66,14 @@ def carried_robot(content: bytes) -> Robot:
 
 
 def own_pin_text(robot: Robot) -> str | None:
-    """None for a known board, and for a file that cannot be read: only a build needs that."""
+    """The user's own pin file. None for a known board, or if it cannot be read."""
     with contextlib.suppress(InputError):
         return read_text(path) if (path := own_pin_file(robot)) else None
     return None
 
 
 def all_differences(robot: Robot, file: Robot) -> list[Difference]:
-    """Those of their keys, and of their pin files' text."""
+    """How two robots differ, in their keys and in the text of their pin files."""
     texts = {own_pin_text(robot), own_pin_text(file)}
     pins = [Difference("boards.pins", "one pin file", "another")]
     return differences(robot, file) + (pins if len(texts - {None}) == 2 else [])

@@ -1,4 +1,4 @@
-"""The robot file."""
+"""`Robot`, the whole robot file, with the checks that span several of its tables."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -41,7 +41,7 @@ class Robot(Table):
     @model_validator(mode="before")
     @classmethod
     def _out_of_a_scenario(cls, raw: Any) -> Any:
-        """A scenario that carries its robot serves as that robot's file."""
+        """Accept a scenario file that has a `[robot]` table as a robot file."""
         keys = {str(key).lower(): raw[key] for key in raw} if isinstance(raw, Mapping) else {}
         return keys["robot"] if {"robot", "duration_s"} <= keys.keys() else raw
 

@@ -1,4 +1,4 @@
-"""A robot as a set of keys: those that make it itself, and those in which two differ."""
+"""Compare robots key by key, and reduce a robot to the keys that differ from a fixed baseline."""
 
 import functools
 import tomllib
@@ -30,7 +30,7 @@ def motor_name(vertebra: int, motor: int) -> str:
 
 
 def own_keys(robot: Robot) -> dict[str, Any]:
-    """Its file, less all that `baseline.toml` says. Files that mean the same give the same.
+    """The keys that differ from `baseline.toml`. Files that mean the same give the same keys.
 
     USB ports are left out: they belong to the computer.
     """
@@ -38,7 +38,7 @@ def own_keys(robot: Robot) -> dict[str, Any]:
 
 
 def with_baseline(keys: Mapping[str, Any]) -> dict[str, Any]:
-    """The whole file again, from `own_keys`."""
+    """The inverse of `own_keys`: a whole robot file."""
     tables = {name: table for name, table in baseline().items() if isinstance(table, dict)}
     return baseline() | dict(keys) | {name: t | keys.get(name, {}) for name, t in tables.items()}
 
@@ -49,7 +49,7 @@ def baseline() -> dict[str, Any]:
 
 
 def by_name(keys: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
-    """Such as "limits.depth_m", "v03.q2.encoder_sign", "node2.leak_probe", "ballast1.mass_kg"."""
+    """Flatten to names such as "limits.depth_m", "v03.q2.encoder_sign" or "node2.leak_probe"."""
     for name, value in keys.items():
         if isinstance(value, dict):
             yield from ((f"{name}.{key}", one) for key, one in value.items())
@@ -64,7 +64,7 @@ def by_name(keys: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
 
 
 def differences(robot: Robot, file: Robot) -> list[Difference]:
-    """A change of `[motors]` is told once, and not for each motor that takes it."""
+    """The keys that differ. A change of `[motors]` is listed once, not for each motor."""
     said = [dict(by_name(_tidied(one))) for one in (robot, file)]
     its, files = (_inherited(one) | own for one, own in zip((robot, file), said, strict=True))
     found = (Difference(name, its.get(name), files.get(name)) for name in said[0] | said[1])

@@ -1,4 +1,4 @@
-"""A robot's own pin file, which must be found wherever the robot goes."""
+"""Find a user's own pin file, and copy it along whenever the robot file is copied."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -15,19 +15,19 @@ ROBOT_FILE, PIN_FILE = "robot.toml", "robot_pins.py"
 
 
 def own_pin_file(robot: "Robot", folder: Path = Path()) -> Path | None:
-    """`folder` is that of the file which names it."""
+    """Its path, or None for a known board. `folder` holds the robot file."""
     pins = robot.boards.pins
     return path_from(folder, pins) if pins.lower().endswith(".py") else None
 
 
 def with_pins_found(robot: "Robot", folder: Path) -> "Robot":
-    """Its pin file's path is absolute from here on."""
+    """The same robot, with an absolute path to its pin file."""
     path = own_pin_file(robot, folder)
     return _with_pins(robot, str(path.absolute())) if path else robot
 
 
 def without_pins(robot: "Robot") -> "Robot":
-    """For where only its swimming counts."""
+    """The same robot on the default board, for simulations on other computers."""
     return _with_pins(robot, Boards().pins)
 
 

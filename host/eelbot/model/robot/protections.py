@@ -1,4 +1,4 @@
-"""The protections that a robot file leaves off."""
+"""List the protections that cannot work because the robot file fits no sensor for them."""
 
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""From the robot file to the integers that each board's firmware starts with."""
+"""Convert the robot file to the integer settings with which each board's firmware starts."""
 
 import binascii
 import functools
@@ -21,7 +21,7 @@ class BoardSettings(NamedTuple):
 
 
 class FileDigest(NamedTuple):
-    """As the head tells it in HeadRobot."""
+    """The digest of a robot file, in the two parts that the head sends in HeadRobot."""
 
     fixed: int
     adjustable: int
@@ -77,7 +77,7 @@ def firmware_digest() -> int:
 
 
 def file_digest(robot: Robot) -> FileDigest:
-    """Logs hold it, so it must never change: see `baseline.toml`."""
+    """Logs hold this digest, so the way it is computed must never change."""
     lines: tuple[list[str], list[str]] = [], []
     for name, value in sorted(by_name(own_keys(robot))):
         *owner, key = name.split(".")

@@ -1,4 +1,4 @@
-"""A robot file with every key and its meaning, written from the tables themselves."""
+"""Write the commented robot file of `eel init`, with every key, its range and its meaning."""
 
 import tomli_w
 from pydantic.fields import FieldInfo

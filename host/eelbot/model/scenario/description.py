@@ -1,4 +1,4 @@
-"""The scenario file."""
+"""`Scenario`, the whole scenario file, and the choice of the robot that goes with it."""
 
 import logging
 import os

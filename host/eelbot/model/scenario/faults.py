@@ -1,4 +1,4 @@
-"""A scenario's `[[fault]]` tables."""
+"""A scenario's `[[fault]]` tables: the hardware faults that the simulator injects."""
 
 from typing import Annotated, Literal, Self
 
