@@ -1,4 +1,4 @@
-"""Run the suite of `eel hil` once, and make a test of each of its findings."""
+"""Run the suite of `eel hil` once, and make a test of each of its results."""
 
 import os
 from pathlib import Path
@@ -28,8 +28,7 @@ def pytest_generate_tests(metafunc):
 
 @pytest.fixture(scope="session")
 def run(request, tmp_path_factory):
-    from eelbot.common.interrupts import stop_signals
-    from eelbot.hil.bench import Interrupted
+    from eelbot.common.interrupts import Interrupted, stop_signals
     from eelbot.hil.run import destination_for, run_rig
     from eelbot.sim.micropython import choose_interpreter
 

@@ -10,10 +10,10 @@ import sys
 import tempfile
 from pathlib import Path
 
+import eelfw
 from eelbot import EelError, InputError, load_robot
 from eelbot.model.robot.settings import board_settings, firmware_digest
 from eelbot.sim.micropython import choose_interpreter
-from eelbot.sim.micropython.interpreter import copy_firmware
 
 BOARD_FILES = ("board.py", "can_socket.py", "motors.py")
 
@@ -70,7 +70,7 @@ def run(plan: dict[str, object]) -> int:
     assert interpreter
     with tempfile.TemporaryDirectory(prefix="eel-node-") as name:
         folder = Path(name)
-        copy_firmware(folder)
+        shutil.copytree(Path(eelfw.__file__).parent, folder / "eelfw")
         for file in BOARD_FILES:
             shutil.copy(Path(__file__).with_name(file), folder)
         (folder / "plan.json").write_text(json.dumps(plan))

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from .model.robot import Robot, load_robot
     from .model.robot.kinematics import wrist_fk, wrist_ik
     from .model.scenario import Scenario, load_scenario
-    from .sim.run.api import Run, simulate
+    from .sim.runner.api import Run, simulate
 
 __all__ = [
     "EelError",
@@ -55,7 +55,7 @@ _MODULES = {
     "logs.api": ("LogSignal", "read_log"),
     "model.robot": ("Robot", "load_robot"),
     "model.robot.kinematics": ("wrist_fk", "wrist_ik"),
-    "sim.run.api": ("Run", "simulate"),
+    "sim.runner.api": ("Run", "simulate"),
     "model.scenario": ("Scenario", "load_scenario"),
 }
 

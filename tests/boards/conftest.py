@@ -6,9 +6,9 @@ import pytest
 
 from eelbot.deploy.bundle import build_bundle
 from eelbot.deploy.modules import firmware_sources
-from eelbot.sim.virtual import VirtualBoard, attach
 from support.flashed import fill_idle_slot, flashed, virtual_bundle
 from support.pool import Pool
+from support.virtual import InstrumentedBoard, attach
 
 
 class Rig(Pool):
@@ -36,12 +36,14 @@ class Rig(Pool):
             bundle = build_bundle(self.robot, None)
         self.boards = {
             node: stack.enter_context(
-                VirtualBoard(flashed(folder / str(node), bundle, node), is_lenient=is_interpreted)
+                InstrumentedBoard(
+                    flashed(folder / str(node), bundle, node), is_lenient=is_interpreted
+                )
             )
             for node in nodes
         }
         stack.enter_context(self.simulation)
-        self.harnesses = attach(self.simulation, self.robot, self.boards, wiring, bundle.version)
+        self.backends = attach(self.simulation, self.boards, wiring, bundle.version)
         for node in nodes if on_trial else ():
             self.run_to(0.9).boards[node].power_off()
             assert fill_idle_slot(folder / str(node), bundle, node).begin_trial()
@@ -65,7 +67,7 @@ class Rig(Pool):
     def is_off(self, node):
         """By its pins: the enable and every PWM are low, or left to their pull-downs."""
         pins = ("B10", "B14", "B15", "A6", "A7", "B2", "C8")
-        return not any(self.harnesses[node].drive(pin) for pin in pins)
+        return not any(self.backends[node].drive(pin) for pin in pins)
 
 
 @pytest.fixture

@@ -56,7 +56,7 @@ def test_compiled_code_that_runs_too_long_shows(rig):
     pool = rig(1, edits=EDITS).run_to(1)
     request = {"number": 0, "request": 0, "key": 0, "motor": 1, "value": 65 << 6}
     pool.simulation.send([with_crc(SETTING_REQUEST, request, 1)])
-    longest_us = pool.watch(1.05, lambda: pool.harnesses[1].tick_us).max()
+    longest_us = pool.watch(1.05, lambda: pool.backends[1].tick_us).max()
     assert 30_000 * 6 / 170 < longest_us < 30_000 * 30 / 170
     assert "the callback of timer 7 took longer than its period" in pool.boards[1].violations
     pool.boards[1].violations.clear()

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from eelbot.protocol.choices import FAULT
-from eelbot.sim.virtual import Wiring
 from support.paths import ROOT
 from support.pool import Pool, decoded
+from support.virtual import Wiring
 
 pytestmark = pytest.mark.slow
 
@@ -45,8 +45,8 @@ def test_a_current_sensor_that_is_off_mid_scale_reads_zero_at_rest(rig, wiring):
 def test_a_byte_that_a_sensor_refuses_gives_no_wild_reading(rig, sensor):
     pool = rig(0).run_to(1.6)
     for turn in range(12):
-        pool.harnesses[0].head.refusing = sensor
-        pool.wait(0.01).harnesses[0].head.refusing = None
+        pool.backends[0].refusing = sensor
+        pool.wait(0.01).backends[0].refusing = None
         pool.wait(0.07 + 0.01 * (turn % 3))
     depth_m = pool.world.swimmer.position_m[2]
     for message, signal, true, error in (

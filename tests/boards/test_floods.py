@@ -25,7 +25,7 @@ LINES = {
 
 def stop_in_a_flood(pool, flood, stop):
     """`flood` is called in every millisecond."""
-    boards, start_s = pool.harnesses.values(), pool.now_s
+    boards, start_s = pool.backends.values(), pool.now_s
     ticks = [board.ticks for board in boards]
 
     def probe():

@@ -15,13 +15,13 @@ IRON = 320  # as strong as the earth's level field, so it turns the compass by 4
 
 
 def with_iron(pool):
-    pool.harnesses[0].head.iron = IRON
+    pool.backends[0].iron = IRON
     return pool, SettingsClient(SimulatedConnection(pool.simulation))
 
 
 def tumble(pool):
-    pool.harnesses[0].head.is_tumbled = True
-    pool.wait(0.05).harnesses[0].head.is_tumbled = False
+    pool.backends[0].is_tumbled = True
+    pool.wait(0.05).backends[0].is_tumbled = False
     return pool
 
 
@@ -50,8 +50,8 @@ def test_it_is_stored_once_and_outlasts_a_fault_a_power_cut_and_an_update(rig, t
     assert error_deg(pool.wait(1.5)) < 3
     assert decoded(pool.frames, "Identity00")["stored_fault"][-1] == codes.FAULT_LEAK
 
-    pool.harnesses[0].head.unplugged.add("imu")
-    pool.wait(0.1).harnesses[0].head.unplugged.clear()
+    pool.backends[0].unplugged.add("imu")
+    pool.wait(0.1).backends[0].unplugged.clear()
     assert error_deg(pool.wait(1.6)) < 3
 
     board.power_off()
@@ -62,7 +62,7 @@ def test_it_is_stored_once_and_outlasts_a_fault_a_power_cut_and_an_update(rig, t
 
 def test_a_forgotten_one_is_replaced_by_the_next(rig):
     pool, client = with_iron(rig(0))
-    tumble(pool.run_to(1)).wait(0.8).harnesses[0].head.iron = -IRON
+    tumble(pool.run_to(1)).wait(0.8).backends[0].iron = -IRON
     client.forget_imu_calibration()
     assert error_deg(pool.wait(2)) == pytest.approx(45, abs=3)  # With the old one it would be 63.
     assert not client.has_imu_calibration()

@@ -57,7 +57,7 @@ EDITS = [
 def troubled(rig, place, statement):
     pool = rig(1, edits=EDITS)
     assert not pool.arm().is_off(1)
-    pool.harnesses[1].hold("C4", (TROUBLES.index((place, statement)) + 1.5) / 256)
+    pool.backends[1].hold("C4", (TROUBLES.index((place, statement)) + 1.5) / 256)
     return pool
 
 
@@ -78,7 +78,7 @@ def test_nothing_is_driven_from_power_on_until_the_robot_is_armed(rig):
 def test_a_crash_cuts_the_motors_and_is_remembered_with_its_line(rig, place, statement, cause):
     pool = troubled(rig, place, statement)
     assert ms_until_off(pool, 1, 0.04) <= (12 if place == IN_RECEIVE else 2)
-    pool.harnesses[1].hold("C4", 0)
+    pool.backends[1].hold("C4", 0)
     pool.wait(2)
     assert pool.boards[1].boots[-2:] == ["power", "watchdog"]
     assert decoded(pool.frames, "NodeStatus01")["fault"][-1] == codes.FAULT_EXCEPTION
@@ -104,7 +104,7 @@ def test_the_watchdog_ends_a_hang(rig, place, statement, within_ms):
 def test_ctrl_c_cuts_the_motors_and_leads_to_maintenance_without_a_watchdog(rig, lands):
     if lands == "typed":
         pool = rig(1).arm()
-        pool.boards[1].type(b"\x03")
+        pool.boards[1].write(b"\x03")
     else:
         place = IN_FIRMWARE if lands == "in the tick" else IN_RECEIVE
         pool = troubled(rig, place, CTRL_C)
@@ -129,8 +129,8 @@ def test_on_trial_nothing_is_driven_and_the_board_falls_back_by_itself(rig):
 def test_a_drivers_fault_latches(rig, node):
     pool = rig(node).arm()
     pool.steer(fin_pitch_deg=10)
-    pool.wait(0.05).harnesses[node].has_driver_fault = True
-    pool.wait(0.005).harnesses[node].has_driver_fault = False
+    pool.wait(0.05).backends[node].has_driver_fault = True
+    pool.wait(0.005).backends[node].has_driver_fault = False
     assert ms_until_off(pool, node, 0.4) == 1
     motors = slice(2, None) if node else slice(2)
     assert pool.last_drive_s(pool.now_s + 0.6, motors) is None

@@ -57,7 +57,7 @@ def test_head_and_node_swim_as_simulated_boards_do_and_the_sensors_follow_the_ph
 
 def test_an_unplugged_sensor_is_stuck_until_it_is_plugged_in_again(rig):
     pool = rig(0)
-    unplugged, warnings = pool.harnesses[0].head.unplugged, {"depth_stuck", "heading_stuck"}
+    unplugged, warnings = pool.backends[0].unplugged, {"depth_stuck", "heading_stuck"}
 
     def stuck():
         told = decoded(pool.frames, "HeadWarnings")

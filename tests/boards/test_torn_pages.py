@@ -13,10 +13,10 @@ from unicorn import arm_const
 
 import eelfw
 from eelbot.deploy.repl import Repl
-from eelbot.sim.virtual import VirtualBoard
 from support.flashed import fill_idle_slot, flashed, stub_bundle, virtual_bundle
 from support.live import until
 from support.paths import ROOT
+from support.virtual import InstrumentedBoard
 
 RETURNS = "def start(boot): print('eel: running')"
 OPEN = """
@@ -50,11 +50,11 @@ def ask(board, code):
     ],
 )
 def test_a_board_boots_with_a_torn_page_and_can_write_it_again(tmp_path, write, read, found):
-    with VirtualBoard(flashed(tmp_path, stub_bundle(RETURNS), 2), speed=20) as board:
+    with InstrumentedBoard(flashed(tmp_path, stub_bundle(RETURNS), 2), speed=20) as board:
         board.wait_for(">>> ")
         ask(board, "settings.save([5])")
         board.cut_power_at_write(1)
-        board.type(b"\x01" + (OPEN + write).encode() + b"\x04")
+        board.write(b"\x01" + (OPEN + write).encode() + b"\x04")
         until(lambda: not board.is_powered)
         runs = board.printed.count("eel: running")
         board.power_cycle()
@@ -69,12 +69,12 @@ def test_behind_the_loader_of_release_0_1_the_bundle_survives_a_torn_page_itself
     with tarfile.open(ROOT / "tests/specimens/0.1/virtual_boards.tar.xz") as archive:
         (tmp_path / "flash.bin").write_bytes(archive.extractfile("node/flash.bin").read())
     assert fill_idle_slot(tmp_path, virtual_bundle(), 1).switch()
-    with VirtualBoard(tmp_path, speed=20) as board:
+    with InstrumentedBoard(tmp_path, speed=20) as board:
         board.wait_for("eel: running")
         Repl(board.port, threading.Event()).wake(20)
         board.cut_power_at_write(1)
         tear_settings = "f = pyb.Flash(start=0); f.writeblocks(76, bytes(2048)); f.ioctl(3, 0)"
-        board.type(b"\x01import pyb; " + tear_settings.encode() + b"\x04")
+        board.write(b"\x01import pyb; " + tear_settings.encode() + b"\x04")
         until(lambda: not board.is_powered)
         runs = board.printed.count("eel: running")
         board.power_cycle()

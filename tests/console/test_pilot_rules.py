@@ -17,7 +17,7 @@ from eelbot.logs import OPERATOR_BUS
 from eelbot.logs.readers.log import Log
 from eelbot.protocol.frames import OPERATOR_ACTION
 from eelbot.protocol.slcan import frames_in
-from eelbot.sim.run.terminal import PseudoTerminal
+from eelbot.sim.terminal import PseudoTerminal
 from eelfw.core.can.codes import ACTION_DISARM
 from support.console import CRUISE, Console, SocketClient, open_socket
 from support.live import SMALL, Tank, until

@@ -12,11 +12,10 @@ import time
 
 import pytest
 
-from eelbot.deploy import board_survey
+from eelbot.deploy import survey as board_survey
 from eelbot.deploy.bundle_folder import write_bundle
 from eelbot.deploy.flashing import flash_board
 from eelbot.deploy.repl import Repl
-from eelbot.sim.virtual import VirtualBoard
 from eelfw.service.slots import ROBOT
 from eelfw.service.store import Store
 from support.flashed import (
@@ -29,6 +28,7 @@ from support.flashed import (
     virtual_bundle,
 )
 from support.shell import EEL, eel_here, one_line
+from support.virtual import InstrumentedBoard
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("micropython")]
 
@@ -58,14 +58,14 @@ def new_loader():
 def board(tmp_path, old):
     """Node 2, calibrated, and running the old version."""
     Store(FileFlash(flashed(tmp_path, old, 2)), 0).save(CALIBRATION)
-    with VirtualBoard(tmp_path, speed=10) as board:
+    with InstrumentedBoard(tmp_path, speed=10) as board:
         board.wait_for("eel: running")
         yield board
 
 
 @pytest.fixture
 def blank(tmp_path):
-    with VirtualBoard(tmp_path, speed=10) as board:
+    with InstrumentedBoard(tmp_path, speed=10) as board:
         board.wait_for(">>> ")
         yield board
 
@@ -109,7 +109,7 @@ def volume(folder):
 def test_a_bare_board_then_boots_the_real_firmware(tmp_path, option):
     bundle, node = virtual_bundle(), 0 if option == "--head" else 3
     write_bundle(bundle, tmp_path / "bundle")
-    with VirtualBoard(tmp_path) as board:
+    with InstrumentedBoard(tmp_path) as board:
         words = "flash", option, "--port", board.port, "--bundle", tmp_path / "bundle"
         if not node:
             assert "carries no robot file; build it with --robot" in one_line(eel_here(*words), 2)
@@ -123,7 +123,7 @@ def test_a_bare_board_then_boots_the_real_firmware(tmp_path, option):
 def test_three_boards_with_the_middle_one_silent(tmp_path, new):
     write_bundle(new, tmp_path / "bundle")
     with contextlib.ExitStack() as stack:
-        boards = [stack.enter_context(VirtualBoard(tmp_path / str(n), 10)) for n in range(3)]
+        boards = [stack.enter_context(InstrumentedBoard(tmp_path / str(n), 10)) for n in range(3)]
         boards[1].is_silent = True
         rows = (f"[[board]]\nnode = {n}\nport = '{one.port}'\n" for n, one in enumerate(boards))
         (tmp_path / "robot.toml").write_text("".join(rows))

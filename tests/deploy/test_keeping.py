@@ -18,12 +18,12 @@ from eelbot.live.settings.flash import FlashReader
 from eelbot.live.settings.names import parse
 from eelbot.live.transport.address import Address
 from eelbot.model.robot.carried import own_pin_text
-from eelbot.sim.virtual import VirtualBoard
 from eelfw.service.store import Store
 from support.flashed import FileFlash, flashed, slots_of, virtual_bundle
 from support.paths import ROOT
 from support.shell import eel_here, one_line
 from support.updating import Workbench
+from support.virtual import InstrumentedBoard
 
 pytestmark = pytest.mark.slow
 
@@ -77,7 +77,7 @@ def release(tmp_path):
 
 @pytest.fixture
 def for_virtual_boards(micropython, monkeypatch):
-    monkeypatch.setattr(bundles, "BOARD_ARCH", VirtualBoard.arch)
+    monkeypatch.setattr(bundles, "BOARD_ARCH", InstrumentedBoard.arch)
 
 
 def update(*options):
@@ -194,7 +194,7 @@ def test_a_robot_of_release_0_1_is_compared_with_its_old_image(
     reach, file_of, release, monkeypatch, is_cut
 ):
     bench = reach({"vertebrae": 2})
-    for slot, name in zip(bench.world.slots, ("head", "node"), strict=True):
+    for slot, name in zip(bench.world.mcus, ("head", "node"), strict=True):
         slot.flash.pages = [FileFlash(release / name).read(page) for page in range(62)]
     bench.power_cycle()
     assert "give it with --robot" in one_line(eel_here("update", "--port", "unused"), 2)
@@ -256,7 +256,7 @@ def test_a_board_is_flashed_with_its_own_file_and_then_with_a_changed_one(tmp_pa
     Store(FileFlash(flashed(folder, bundle, 2)), 0).save(
         [0, 1, 4000, 0, 1, 2500, 8, 1, 0, 8, 1, 99]
     )
-    with VirtualBoard(folder, speed=10) as board:
+    with InstrumentedBoard(folder, speed=10) as board:
         options = "flash", "--node=2", "--port", board.port
         kept = eel_here(*options).stdout
         assert f"runs {bundle.version:08x}, had {bundle.version:08x}" in kept
@@ -271,12 +271,12 @@ def test_a_board_is_flashed_with_its_own_file_and_then_with_a_changed_one(tmp_pa
 @pytest.mark.usefixtures("for_virtual_boards")
 def test_a_blank_board_and_one_of_release_0_1_need_the_file(tmp_path, file_of, release):
     for folder in (tmp_path / "blank", release / "head"):
-        with VirtualBoard(folder, speed=10, is_lenient=True) as board:
+        with InstrumentedBoard(folder, speed=10, is_lenient=True) as board:
             result = eel_here("flash", "--head", "--port", board.port)
             assert "carries no robot file" in one_line(result, 2)
     slots = slots_of(folder, 0)
     assert slots.version(slots.active) == read_bundle(release / "bytecode_bundle").version
-    with VirtualBoard(folder, speed=10, is_lenient=True) as board:
+    with InstrumentedBoard(folder, speed=10, is_lenient=True) as board:
         options = "--head", "--port", board.port, "--robot", file_of(CHANGED), "--json"
         summary = json.loads(eel_here("flash", *options).stdout)
     assert outcomes(summary) == {"limits.depth_m": "replaced", "sensors.depth_zero_m": "kept"}

@@ -17,11 +17,11 @@ from eelbot.live import requests
 from eelbot.live.settings.client import SettingsClient
 from eelbot.live.settings.names import parse
 from eelbot.live.transport.address import Address
-from eelbot.sim.virtual import VirtualBoard, attach
 from support.flashed import flashed, slots_of, virtual_bundle
 from support.paths import ROOT
 from support.shell import eel_here
 from support.updating import Workbench
+from support.virtual import InstrumentedBoard, attach
 
 RELEASES = sorted(path.parent for path in (ROOT / "tests/specimens").glob("*/bundle.tar.xz"))
 CALIBRATION = {
@@ -60,14 +60,14 @@ def update(bundle_folder):
 
 def test_its_bundle_is_sent_byte_for_byte(release, bench):
     assert update(release / "bundle") == ["updated", "updated"]
-    for node, slot in enumerate(bench.world.slots):
+    for node, slot in enumerate(bench.world.mcus):
         assert (release / f"bundle/{role_of(node)}.img").read_bytes() in b"".join(slot.flash.pages)
 
 
 @pytest.mark.slow
 def test_its_bundle_is_flashed_over_todays_firmware(micropython, release):
     old = read_bundle(release / "bytecode_bundle")
-    with VirtualBoard(flashed(release / "new", virtual_bundle(), 1), is_lenient=True) as board:
+    with InstrumentedBoard(flashed(release / "new", virtual_bundle(), 1), is_lenient=True) as board:
         board.wait_for("eel: running")
         options = "--node=1", "--port", board.port, "--bundle", release / "bytecode_bundle"
         result = eel_here("flash", *options)
@@ -85,8 +85,8 @@ def test_its_boards_take_todays_firmware_with_their_old_loader_and_keep_their_ca
     volumes = [(folder / "flash.bin").read_bytes()[:VOLUME_BYTES] for folder in folders]
     with contextlib.ExitStack() as stack:
         # That release's head needs more time than its processor has.
-        boards = [stack.enter_context(VirtualBoard(one, is_lenient=True)) for one in folders]
-        attach(stack.enter_context(bench.simulation), bench.robot, dict(enumerate(boards)))
+        boards = [stack.enter_context(InstrumentedBoard(one, is_lenient=True)) for one in folders]
+        attach(stack.enter_context(bench.simulation), dict(enumerate(boards)))
         assert update(release / "new") == ["updated", "updated"]
         settings = parse(bench.robot, list(CALIBRATION))[0]
         assert SettingsClient(bench).read(settings) == CALIBRATION

@@ -5,7 +5,7 @@ import tarfile
 import pytest
 
 from eelbot import load_robot
-from eelbot.deploy.first_release import built_values
+from eelbot.deploy.legacy_settings import built_values
 from eelbot.live.settings.stored import review
 from eelbot.model.robot.settings import board_settings
 from eelfw.core.can import codes

@@ -13,7 +13,7 @@ from eelbot.deploy.bundle_folder import write_bundle
 from eelbot.live.settings.client import SettingsClient
 from eelbot.live.settings.names import select, settings_of
 from eelbot.model.robot.settings import board_settings
-from eelbot.sim.updating import PAGE_WRITE_MS, UpdatableSimulation
+from eelbot.sim.electronics.board import PAGE_WRITE_NS
 from eelfw.core.can import codes
 from eelfw.core.settings import HeadSettings, MotorSettings, NodeSettings
 from eelfw.service.flash import Flash
@@ -25,6 +25,7 @@ from support.shell import eel_here, one_line
 from support.updating import OLD, Workbench, real_bundle, small_bundle
 
 pytestmark = pytest.mark.slow
+PAGE_WRITE_MS = round(PAGE_WRITE_NS / 1e6)
 SMALL = {"vertebrae": 4}
 
 
@@ -54,7 +55,7 @@ def when(bench, step, condition, action):
 
 def is_half_written(bench):
     """Node 2, of an old robot."""
-    return any(bench.world.slots[2].flash.pages[6 : 6 + SLOT_PAGES])
+    return any(bench.world.mcus[2].flash.pages[6 : 6 + SLOT_PAGES])
 
 
 def kill():
@@ -77,7 +78,7 @@ def test_thirteen_boards_take_under_a_minute_of_robot_time_with_frames_lost():
     bench, bundle = Workbench({"vertebrae": 24}, loss=0.05), real_bundle(24)
     assert results(bench.update(bundle)) == ["updated"] * 13
     assert bench.world.now_ms < 60_000
-    for node, slot in enumerate(bench.world.slots):
+    for node, slot in enumerate(bench.world.mcus):
         assert bundle.image(role_of(node)) in b"".join(slot.flash.pages)
     assert bench.running_digests() == [bundle.digest] * 13
 
@@ -92,8 +93,8 @@ def filmed():
     known = settings_of(bench.robot)
     offsets = [*select(known, "v*.q1.zero_offset_deg"), *select(known, "fin.port.zero_offset_deg")]
     SettingsClient(bench).write({setting: 100 + setting.node for setting in offsets})
-    before, writes = [list(slot.flash.pages) for slot in bench.world.slots], []
-    for node, slot in enumerate(bench.world.slots):
+    before, writes = [list(slot.flash.pages) for slot in bench.world.mcus], []
+    for node, slot in enumerate(bench.world.mcus):
 
         def write(page, data, node=node, write=slot.flash.write):
             writes.append((bench.world.now_ms, node, page, data))
@@ -155,7 +156,7 @@ def test_a_rerun_finishes_what_a_power_cut_left(filmed, versions):
         s for s in seeds if len(set(booted_versions(flashes_after_cut(filmed, s)))) == versions
     )
     bench, bundle = Workbench({}), real_bundle(12)
-    for slot, flash in zip(bench.world.slots, flashes_after_cut(filmed, seed), strict=True):
+    for slot, flash in zip(bench.world.mcus, flashes_after_cut(filmed, seed), strict=True):
         slot.flash.pages = flash.pages
     bench.power_cycle()
     expected = ["updated" if d == OLD & 0xFFFF else "unchanged" for d in bench.running_digests()]
@@ -171,9 +172,9 @@ def test_mixed_versions_refuse_to_arm_and_only_the_odd_board_is_written():
     for firmware in (bench.world.head, *bench.world.nodes):
         firmware.zero()
     assert arm(bench) == ["firmware_differs"] * 2
-    slots_before = [slot.flash.pages[6:] for slot in bench.world.slots[:2]]
+    slots_before = [slot.flash.pages[6:] for slot in bench.world.mcus[:2]]
     assert results(bench.update(bundle)) == ["unchanged", "unchanged", "updated"]
-    assert [slot.flash.pages[6:] for slot in bench.world.slots[:2]] == slots_before
+    assert [slot.flash.pages[6:] for slot in bench.world.mcus[:2]] == slots_before
     assert arm(bench) == [] and bench.simulation.timeline.state == "armed"
 
 
@@ -192,7 +193,7 @@ def test_a_refusal_restarts_nothing_and_writes_nothing(at, options, cause):
     with pytest.raises(EelError, match=cause):
         bench.update(small_bundle())
     bench.exchange([], 0.5)
-    assert not any(page for slot in bench.world.slots for page in slot.flash.pages[4:6])
+    assert not any(page for slot in bench.world.mcus for page in slot.flash.pages[4:6])
     assert bench.world.head.uptime_ms > bench.world.now_ms
 
 
@@ -212,7 +213,7 @@ def test_a_bundle_for_another_robot_or_processor_is_refused():
     with pytest.raises(InputError, match=r"built for x64 \(.mpy 6.3\), but head runs armv7emsp"):
         bench.update(alien)
     bench.exchange([], 3)
-    assert bench.lasting_versions() == [OLD] * 3 and not bench.world.boards[0].is_remote
+    assert bench.lasting_versions() == [OLD] * 3 and not bench.simulation.backends[0]._updater
 
 
 @pytest.mark.parametrize(
@@ -267,8 +268,7 @@ def test_a_node_that_dies_in_the_transfer_is_named_and_none_is_switched():
     assert bench.lasting_versions() == [OLD] * 3
 
 
-def test_the_command_updates_a_robot_behind_a_port(tmp_path, monkeypatch):
-    monkeypatch.setattr(live, "Simulation", UpdatableSimulation)
+def test_the_command_updates_a_robot_behind_a_port(tmp_path):
     write_bundle(bundle := small_bundle(), tmp_path / "bundle", False)
     with live.Tank(speed=3) as tank:
         result = eel_here("update", *tank.options, "--bundle", tmp_path / "bundle", "--json")
@@ -276,7 +276,7 @@ def test_the_command_updates_a_robot_behind_a_port(tmp_path, monkeypatch):
     summary = json.loads(result.stdout)
     assert (summary["version"], summary["ok"]) == ("0e300e30", True)
     assert [board["result"] for board in summary["boards"]] == ["updated"] * 3
-    assert [slot.io.firmware_digest for slot in tank.world.slots] == [bundle.digest] * 3
+    assert [slot.io.firmware_digest for slot in tank.world.mcus] == [bundle.digest] * 3
 
 
 def test_the_command_never_guesses_a_port():

@@ -10,10 +10,10 @@ from eelbot.deploy.bundle_folder import write_bundle
 from eelbot.deploy.modules import bytecode, firmware_sources
 from eelbot.live import requests
 from eelbot.live.transport.address import Address
-from eelbot.sim.virtual import VirtualBoard, attach
 from support.flashed import flashed, slots_of, virtual_bundle
 from support.shell import eel_here
 from support.updating import Workbench
+from support.virtual import InstrumentedBoard, attach
 
 pytestmark = pytest.mark.slow
 
@@ -24,10 +24,10 @@ def virtual_robot(folder):
     old = virtual_bundle(bench.robot)
     with contextlib.ExitStack() as stack:
         boards = {
-            node: stack.enter_context(VirtualBoard(flashed(folder / str(node), old, node)))
+            node: stack.enter_context(InstrumentedBoard(flashed(folder / str(node), old, node)))
             for node in (0, 1)
         }
-        attach(stack.enter_context(bench.simulation), bench.robot, boards)
+        attach(stack.enter_context(bench.simulation), boards)
         yield bench, old, boards
         assert [board.violations for board in boards.values()] == [[], []]
 

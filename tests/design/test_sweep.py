@@ -47,7 +47,7 @@ def test_each_row_is_what_a_single_simulation_gives(tmp_path):
         summary = swum(*point)
         for key in ("speed_m_s", "electrical_power_w", "tracking_rms_deg"):
             assert float(row[key]) == summary[key]
-        weight_n = 9.80665 * (4.5 + 4 * 2.7 + 0.54)
+        weight_n = 9.81 * (4.5 + 4 * 2.7 + 0.54)
         cost = summary["steady_electrical_power_w"] / (weight_n * abs(summary["speed_m_s"]))
         assert float(row["cost_of_transport"]) == pytest.approx(cost, abs=1e-5)
 

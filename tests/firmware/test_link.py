@@ -8,16 +8,16 @@ from eelbot import load_robot
 from eelbot.model.robot.settings import board_settings
 from eelbot.protocol.frames import OPERATOR_ACTION
 from eelbot.protocol.pilot import UNTIMED, Pilot, with_crc
-from eelbot.sim.firmware import Slot
+from eelbot.sim.mcu import Mcu
 from eelfw.core.can import codes
 from support.pool import Pool, dbc, decoded
 
 
 class Terminal:
     def __init__(self):
-        slot = Slot(*board_settings(load_robot(), 0))
-        slot.boot(True, False)
-        self.head = slot.firmware
+        mcu = Mcu(*board_settings(load_robot(), 0))
+        mcu.boot(True, False)
+        self.head = mcu.firmware
         self.head.io.motors.supply_adc, self.head.sensors.hull_pa = 50_000, 5000
 
     def type(self, data):

@@ -1,6 +1,8 @@
 """One firmware: the same swim as machine code, on MicroPython, and on CPython."""
 
 from eelbot import simulate
+from eelbot.sim.backends.base import Backend
+from eelbot.sim.backends.compiled import CompiledBackend
 from support.pool import CRUISE, Pool
 
 EVENTFUL = {
@@ -29,6 +31,8 @@ def test_both_runtimes_write_the_same_files(micropython, tmp_path):
 
 
 def test_uncompiled_python_agrees():
-    compiled, plain = (Pool(EVENTFUL["at"], EVENTFUL["fault"], {"vertebrae": 3}) for _ in "12")
-    plain.world.is_remote = True
+    compiled, plain = (
+        Pool(EVENTFUL["at"], EVENTFUL["fault"], {"vertebrae": 3}, backend=backend)
+        for backend in (CompiledBackend, Backend)
+    )
     assert plain.run_to(3).frames.tobytes() == compiled.run_to(3).frames.tobytes()

@@ -13,9 +13,11 @@ from eelbot.hil import bridge, serial_board, suite
 from eelbot.hil.assembly import real_bench
 from eelbot.live.transport.adapter import Adapter
 from eelbot.model.robot.settings import firmware_digest
-from eelbot.sim.virtual import VirtualBoard, attach
+from eelbot.sim import realtime
+from eelbot.sim.simulation import Simulation
 from support.flashed import flashed, virtual_bundle
-from support.rigs import diagnoses, rig_of, simulation_of, with_status
+from support.rigs import diagnoses, rig_of, with_status
+from support.virtual import InstrumentedBoard, attach
 
 pytestmark = pytest.mark.slow
 
@@ -35,21 +37,18 @@ class Hardware:
     """One board alone in a robot of its own, behind adapters."""
 
     def __init__(self, rig, node, wire):
-        self.simulation = simulation_of(rig.robot)
+        self.simulation = Simulation(rig.robot)
         self.world, self.simulation.is_piloted = self.simulation.world, False
         self.simulation.power_cycle()
         for number, board in enumerate(self.world.boards):
             board.is_held = number != node
-        self._bridge = bridge.Bridge(wire, False)
+        self._bridge = realtime.CanBridge(wire)
 
     def run(self, span_ms=1):
         for _ in range(span_ms):
-            self._bridge.let_in(self.simulation)
+            self._bridge.receive(self.simulation)
             self.simulation.advance(self.world.now_ms + 1)
-            for _, bus, ident, length, data in self.world.tap.take().tolist():
-                self._bridge.let_out(bus, ident, bytes(data[:length]))
-            if self.world.now_ms % 500 == 0:
-                self.world.recorder.take()
+            self._bridge.transmit(self.world.sniffer.take())
 
     @property
     def volts(self):
@@ -85,7 +84,8 @@ def on_the_bench(wires, monkeypatch):
         hardware = Hardware(rig, plugged_in, wires[1])
         hardware.run(500)
         hardware.world.boards[plugged_in].io.longest_tick_us = 400
-        monkeypatch.setattr(bridge, "time", Clock(hardware))
+        for module in (bridge, realtime):
+            monkeypatch.setattr(module, "time", Clock(hardware))
         with real_bench(rig, firmware_digest(), wires[0], threading.Event()) as bench:
             yield bench, hardware
 
@@ -93,7 +93,7 @@ def on_the_bench(wires, monkeypatch):
 
 
 def test_a_node_with_real_motors_passes(on_the_bench, monkeypatch):
-    def zero(bench, findings):  # Homing would double the time, and sends nothing new.
+    def zero(bench, results):  # Homing would double the time, and sends nothing new.
         bench.act("zero")
         bench.wait(300)
 
@@ -134,10 +134,10 @@ def test_a_serial_node_on_its_own_clock_until_it_falls_silent(
     """Nothing but the lines on its pty and the frames tie this board to the suite."""
     monkeypatch.setattr(suite, "CHECKS", suite.CHECKS[:3])
     bundle, done = virtual_bundle(rig_of({}).robot), threading.Event()
-    with VirtualBoard(flashed(tmp_path, bundle, 2), is_lenient=True) as board:
+    with InstrumentedBoard(flashed(tmp_path, bundle, 2), is_lenient=True) as board:
         rig = rig_of({2: "serial"}, is_virtual=False, port=board.port)
         hardware = Hardware(rig, 2, wires[1])
-        harness = attach(hardware.simulation, rig.robot, {2: board})[2]
+        backend = attach(hardware.simulation, {2: board})[2]
         hardware.run(1000)
 
         def run_freely():
@@ -149,7 +149,7 @@ def test_a_serial_node_on_its_own_clock_until_it_falls_silent(
         try:
             with real_bench(rig, bundle.version, wires[0], threading.Event()) as bench:
                 outcome = suite.run_suite(bench)
-                assert not harness.drive("B10")  # The real drivers stay disabled.
+                assert not backend.drive("B10")  # The real drivers stay disabled.
                 board.is_silent = True
                 monkeypatch.setattr(serial_board.serial.Serial, "read", lambda *_: b"")
                 with pytest.raises(EelError, match=r"node 2 on .*: no answer"):

@@ -7,7 +7,7 @@ import pytest
 
 from eelbot.hil.suite import run_suite
 from eelbot.protocol.frames import ESTOP
-from support.rigs import StandIn, Truth, diagnoses, finding, with_status
+from support.rigs import StandIn, Truth, diagnoses, result_of, with_status
 
 pytestmark = pytest.mark.slow
 
@@ -20,15 +20,15 @@ def test_a_sound_rig_passes_and_its_figures_are_true():
     rig = StandIn(nodes=(0, 1, 2))
     truth = Truth(rig.simulation)
     outcome = run_suite(rig.bench)
-    assert outcome.has_passed and len(outcome.findings) == 9 + 2 * 11
+    assert outcome.has_passed and len(outcome.results) == 9 + 2 * 11
     assert not truth.volts.any()
 
     t_s, joints_deg = truth["t_s"], truth["joints_deg"][:, 1]
-    spans = finding(outcome, "homing").figures
+    spans = result_of(outcome, "homing").figures
     assert spans["v02.roll_span_deg"] == pytest.approx(np.ptp(joints_deg[:, 2]), abs=0.2)
     assert spans["v02.yaw_span_deg"] == pytest.approx(np.ptp(joints_deg[:, 0]), abs=0.5)
 
-    tracking = finding(outcome, "tracking")
+    tracking = result_of(outcome, "tracking")
     times_s, _ = tracking.plots[0].lines["v02.q1"]
     during = (times_s[0] <= t_s) & (t_s <= times_s[-1])
     swing_deg = np.ptp(joints_deg[during, 0]) / 2
@@ -38,7 +38,7 @@ def test_a_sound_rig_passes_and_its_figures_are_true():
     stops_s = frames["t_s"][frames["id"] == ESTOP.ident]
     stop_s = stops_s[np.diff(stops_s, prepend=-1) > 0.5][2]  # The third is node 2's.
     driven_s = t_s[(truth["drive_v"][:, 1] > 0) & (t_s < stop_s + 0.5)]
-    claimed_s = finding(outcome, "stop").figures["off_within_ms"] / 1000
+    claimed_s = result_of(outcome, "stop").figures["off_within_ms"] / 1000
     assert stop_s - 0.011 < driven_s[-1] < stop_s + claimed_s
 
 
@@ -59,7 +59,7 @@ def test_a_rig_that_is_not_built_as_its_file_says(as_built, check, name):
 def test_one_wrong_gearbox_of_a_pair():
     outcome = StandIn(as_built=one_motor(1, gear_ratio=340)).run_only("homing")
     assert diagnoses(outcome) == [(2, "homing", "gear_ratio")]
-    text = finding(outcome, "homing").explanation
+    text = result_of(outcome, "homing").explanation
     assert "for v02.q1 and v02.q2" in text
     assert int(re.search(r"one of them differs, about (\d+)", text)[1]) == pytest.approx(340, 0.04)
 
@@ -70,7 +70,7 @@ def test_a_dead_encoder_spares_the_other_board_until_they_must_move_together():
     outcome = run_suite(rig.bench)
     assert diagnoses(outcome) == [(2, "direction", "encoder_dead")]
     assert with_status(outcome, "passed", 1)[-1] == "step response"
-    assert finding(outcome, "homing", 1).why_not_run == "direction failed on node 2"
+    assert result_of(outcome, "homing", 1).why_not_run == "direction failed on node 2"
 
 
 def test_a_current_amplifier_the_wrong_way_round():
@@ -123,7 +123,7 @@ def test_a_board_that_gets_the_stop_late():
     rig.simulation.external_frames.offer = lose_the_first_stop
     outcome = rig.run_only("stop", "tracking")
     assert diagnoses(outcome) == [(2, "stop", "stop_slow")]
-    assert finding(outcome, "tracking").status == "not run"
+    assert result_of(outcome, "tracking").status == "not run"
 
 
 def test_a_current_that_outlasts_the_stop():

@@ -127,7 +127,7 @@ def test_status_asks_the_boards_that_crashed_for_the_place(way):
     with Tank(way) as tank:
         until(lambda: tank.state)
         for node, text in texts.items():
-            tank.world.slots[node]._service.record_crash(text)
+            tank.world.mcus[node]._service.record_crash(text)
             tank.world.boards[node].reset(RESET.names.index("watchdog"), tank.world.now_ms * 1e6)
         until(lambda: "exception" in tank.faults)
         status = json.loads(eel_here("status", "--json", *tank.options).stdout)

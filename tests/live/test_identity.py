@@ -187,7 +187,7 @@ def test_a_script_files_the_robots_own_with_its_stored_settings(tmp_path):
 
 def test_a_robot_that_cannot_tell_is_not_taken_for_the_default_in_silence(tmp_path):
     with Tank(robot=OWN) as tank:
-        tank.world.slots[0].flash.pages[6] = b""
+        tank.world.mcus[0].flash.pages[6] = b""
         with pytest.warns(UserWarning, match="does not tell its robot file.*default robot's is"):
             robot = eelbot.connect(**tank.keywords, out=tmp_path)
         with robot:

@@ -13,7 +13,7 @@ import pytest
 import eelbot
 from eelbot.logs.writers import recorder
 from eelbot.protocol.wire import message
-from eelbot.sim.run.terminal import PseudoTerminal
+from eelbot.sim.terminal import PseudoTerminal
 from support.live import Tank, until
 from support.shell import EEL, eel_here, one_line
 
@@ -114,7 +114,7 @@ def test_a_recording_of_another_robot_is_kept_and_says_why_it_has_no_report(tmp_
     (tmp_path / "six.toml").write_text("vertebrae = 6")
     words = ["--duration", 1, "--robot", tmp_path / "six.toml", "--out", tmp_path / "run"]
     with Tank(1) as tank:
-        tank.world.slots[0].flash.pages[6] = b""  # It cannot tell its own file.
+        tank.world.mcus[0].flash.pages[6] = b""  # It cannot tell its own file.
         result = eel_here("record", *words, *tank.options)
     assert result.returncode == 0 and "no report" in result.stderr and "vertebrae" in result.stderr
     assert json.loads((tmp_path / "run/summary.json").read_text())["interrupted"] is False

@@ -71,4 +71,4 @@ def test_requests_with_a_good_crc_and_any_content_crash_no_board():
         )
         pool.run_to((step + 1) * 0.012)
     assert not any(board.is_down or board.io.reset_cause for board in pool.world.boards)
-    assert any(slot.flash.writes for slot in pool.world.slots)
+    assert any(slot.flash.writes for slot in pool.world.mcus)

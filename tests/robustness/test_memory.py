@@ -47,7 +47,7 @@ def test_a_reset_replaces_the_first_cause_only_once_that_is_cleared(clears, caus
 
 
 def writes(pool):
-    return [slot.flash.writes for slot in pool.world.slots]
+    return [slot.flash.writes for slot in pool.world.mcus]
 
 
 def test_a_flat_battery_is_shown_at_once_but_stored_only_once_it_is_cleared():
@@ -80,7 +80,7 @@ def test_a_fault_that_never_reached_flash_outlasts_a_reset_but_not_the_power():
 def test_a_record_of_release_0_1_is_read_and_not_written_again(ending):
     pool = Pool([], robot={"vertebrae": 2})
     record = [FAULT.names.index("motor_jam"), 1, 5, RESET.names.index("hard"), *ending]
-    Store(pool.world.slots[1].flash, 2).save(record)
+    Store(pool.world.mcus[1].flash, 2).save(record)
     pool.simulation.power_cycle()
     assert remembered(pool.run_to(3), 1) == ("motor_jam", 1, 5, "hard", "power_on")
     assert writes(pool) == [0, 1]
@@ -94,7 +94,7 @@ def test_nodes_that_have_lost_bus_1_for_good_remember_why():
 def test_a_write_to_flash_loses_neither_the_time_nor_an_arm():
     at = [CRUISE, {"t_s": 4, "action": "clear"}]
     pool = Pool(at, [{"t_s": 2, "for_s": 0.2, "kind": "leak"}]).run_to(6)
-    while not pool.world.slots[0].flash.writes:
+    while not pool.world.mcus[0].flash.writes:
         pool.run_to(pool.world.now_ms / 1000 + 0.005)
     assert (pool.act("arm").run_to(8).state, pool.refusals) == ("armed", [])
     assert pool.world.recorder.sync_error_ms < 0.2
@@ -122,7 +122,7 @@ def spoiled_flash(slot):
 )
 def test_a_node_that_is_not_as_it_should_be_is_named(spoil, refusal):
     pool = Pool([])
-    spoil(pool.world.slots[4])
+    spoil(pool.world.mcus[4])
     pool.simulation.power_cycle()
     pool.run_to(2).act("home")
     assert [(r["name"], r["source"]) for r in pool.timeline.refusals] == [(refusal, "node 4")]

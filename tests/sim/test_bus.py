@@ -8,11 +8,11 @@ from crccheck.crc import Crc15Can
 
 from eelbot.analysis.load import wire_bits
 from eelbot.logs import FRAME_DTYPE
-from eelbot.sim.electronics.bus import Bus
-from eelbot.sim.electronics.controller import Controller
+from eelbot.protocol.frame_bits import GAP_BITS, frame_bits
+from eelbot.sim.electronics.bus import CanBus
+from eelbot.sim.electronics.controller import CanController
 from eelbot.sim.electronics.crystal import Crystal
-from eelbot.sim.electronics.tap import Tap
-from eelbot.sim.electronics.wire import GAP_BITS, frame_bits
+from eelbot.sim.electronics.sniffer import Sniffer
 from eelfw.core.can import codes
 from eelfw.core.ports import CanPort
 
@@ -47,9 +47,9 @@ class Wires:
         self.ports = [CanPort() for _ in range(count)]
         self.ports[0].accept(codes.ESTOP)
         self.ports[0].accept(0, mask=0)
-        self.controllers = tuple(Controller(port, Crystal(seeds, 0, 0)) for port in self.ports)
-        self.tap = Tap()
-        self.bus = Bus(2, self.controllers, self.tap, seeds)
+        self.controllers = tuple(CanController(port, Crystal(seeds, 0, 0)) for port in self.ports)
+        self.sniffer = Sniffer()
+        self.bus = CanBus(2, self.controllers, self.sniffer, seeds)
 
     def send(self, sender, at_us, *idents):
         self.bus.advance(1000 * at_us)
@@ -61,7 +61,7 @@ class Wires:
 
     def log(self):
         self.bus.advance(5e6)
-        return self.tap.take()
+        return self.sniffer.take()
 
 
 def test_the_lowest_waiting_identifier_wins_but_interrupts_nothing():

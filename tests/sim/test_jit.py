@@ -1,14 +1,17 @@
 """The simulator's compiled loop, and how it meets the compiled firmware."""
 
-import shutil
+import runpy
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from eelbot import EelError
 from eelbot.compiler import State
-from eelbot.sim.jit import entry, share
+from eelbot.sim import cache
+from eelbot.sim.faults import FaultInjector
+from eelbot.sim.jit import entry, jitable, share
 from eelfw.core.can.queue import FrameQueue
 from support.paths import ROOT
 from support.pool import Pool
@@ -46,18 +49,40 @@ def test_an_overflow_ends_the_simulation_and_names_its_line():
         pool.run_to(2)
 
 
-def test_an_edit_to_the_firmware_recompiles_the_firmware_alone(tmp_path):
-    shutil.copytree(ROOT / "firmware/eelfw", tmp_path / "eelfw")
-    script = "from eelbot.sim.sources import *; print(compiled_dir()); print(firmware_code_dir())"
-
+@pytest.mark.parametrize(
+    "path, recompiles",
+    [
+        ("eelfw/core/drive/servo.py", [False, True]),
+        ("eelfw/core/can/queue.py", [True, True]),
+        ("eelbot/sim/physics/fin.py", [True, False]),
+        ("eelbot/sim/simulation.py", [False, False]),
+    ],
+)
+def test_an_edit_recompiles_only_the_loop_or_the_firmware_that_it_is_in(
+    path, recompiles, monkeypatch
+):
     def cache_folders():
-        return subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path).splitlines()
+        fresh = runpy.run_path(cache.__file__)
+        return fresh["compiled_dir"](), fresh["firmware_code_dir"]()
 
-    before = cache_folders()
-    with (tmp_path / "eelfw/core/drive/servo.py").open("a") as file:
-        file.write("EDITED = True\n")
-    after = cache_folders()
-    assert before[0] == after[0] and before[1] != after[1]
+    def read_edited(file, *options):
+        return read_text(file, *options) + "EDITED = True" * file.as_posix().endswith(path)
+
+    before, read_text = cache_folders(), Path.read_text
+    monkeypatch.setattr(Path, "read_text", read_edited)
+    assert [old != new for old, new in zip(before, cache_folders(), strict=True)] == recompiles
+
+
+def test_code_that_the_cache_does_not_watch_is_never_compiled_into_the_loop():
+    with pytest.raises(TypeError, match=r"faults\.py would leave the cache stale"):
+        jitable(FaultInjector.change)
+
+
+def test_samples_and_frames_that_nobody_takes_overrun_no_buffer():
+    pool = Pool(fault=[{"kind": "babble", "bus": bus} for bus in (1, 2)], robot={"vertebrae": 2})
+    pool.simulation.advance(14_000)
+    assert pool.world.recorder.take().t_s[-1] == 4
+    assert len(pool.world.sniffer.take()) == 200_000
 
 
 def test_the_firmware_imports_nothing_of_the_host():

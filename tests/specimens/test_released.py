@@ -121,7 +121,7 @@ def test_boards_boot_with_the_settings_that_they_stored(release):
     simulation = Simulation(robot, eelbot.load_scenario({"duration_s": 60}))
     for board, name in enumerate(("head", "node")):
         pages = (release / f"settings_{name}.bin").read_bytes()
-        simulation.world.slots[board].flash.pages[:2] = pages[:2048], pages[2048:]
-        simulation.firmware.boot(board, False)
+        simulation.world.mcus[board].flash.pages[:2] = pages[:2048], pages[2048:]
+        simulation.backends[board].boot()
     client = SettingsClient(SimulatedConnection(simulation))
     assert client.read(parse(robot, list(CALIBRATION))[0]) == CALIBRATION

@@ -1,5 +1,6 @@
 """Record what one board of a simulated robot senses and receives, for `arm_chip.py` to play."""
 
+import functools
 import struct
 
 import numpy as np
@@ -12,8 +13,10 @@ from eelbot.live.settings.names import select, settings_of
 from eelbot.model.scenario.faults import Fault
 from eelbot.protocol.frames import PROBE_REQUEST
 from eelbot.protocol.pilot import with_crc
+from eelbot.sim.backends.base import Backend
+from eelbot.sim.backends.compiled import CompiledBackend
 from eelbot.sim.connection import SimulatedConnection
-from eelbot.sim.faults import Saboteur
+from eelbot.sim.faults import FaultInjector
 from eelbot.sim.simulation import Simulation
 from eelfw.boards.pins import nucleo_g474re as pins
 from eelfw.core.can import codes
@@ -88,17 +91,20 @@ class Session:
 
     def __init__(self, robot, nodes):
         self.tapes = {node: Tape(node) for node in nodes}
-        straight = np.zeros((robot.vertebrae, 3))
-        self.simulation = simulation = _Unstarted(robot, _UNHOMED, None, straight)
-        self._robot, self._world = robot, simulation.world
-        self._connection = SimulatedConnection(simulation)
-        self._doing, self._is_deaf = "booting", False
+        self._robot, self._doing, self._is_deaf = robot, "booting", False
         self._flood_length, self._has_flooded = None, False  # of the frames that fill bus 2
-        self._saboteur = Saboteur(self._world)
-        self._tick, simulation.firmware.tick = simulation.firmware.tick, self._record
-        for node in nodes:
-            self._world.boards[node].is_remote = True
-        simulation.is_started = True
+
+        def backend(world, node):
+            self._world = world
+            if node not in nodes:
+                return CompiledBackend(world, node)
+            plain = Backend(world, node)
+            plain.tick = functools.partial(self._record, node, plain.tick)
+            return plain
+
+        self.simulation = Simulation(robot, _UNHOMED, backend, np.zeros((robot.vertebrae, 3)))
+        self._connection = SimulatedConnection(self.simulation)
+        self._fault_injector = FaultInjector(self._world)
         self._wait("booting", 1000)
         self._act("zero", 400)
 
@@ -155,7 +161,7 @@ class Session:
             probes.read_timing(node)
             probes.read_motor(node, 1)
         SettingsClient(self._connection).read(self._one_setting_each())
-        self.simulation.type(b"V\rO\rt12\rtxyz0\r" + bytes(range(128, 200)) + b"\r")
+        self.simulation.send_text(b"V\rO\rt12\rtxyz0\r" + bytes(range(128, 200)) + b"\r")
         self._wait("hearing junk on the link", 100)
 
     def stop(self):
@@ -249,14 +255,14 @@ class Session:
     def _suffer(self, name, **keys):
         self._restart("arm_degraded", 300)
         faults = {0: Fault(**keys)}
-        self._saboteur.change(faults, {})
+        self._fault_injector.change(faults, {})
         self._steer(fin_pitch_deg=10 * (name == "motor_jam"))  # A jam shows only in a move.
         deadline_ms = self._world.now_ms + 3000
         while self._world.head.status.fault != getattr(codes, f"FAULT_{name.upper()}"):
             assert self._world.now_ms < deadline_ms, name
             self._wait("failing", 100)
         self._wait("failing", 200)
-        self._saboteur.change({}, faults)
+        self._fault_injector.change({}, faults)
         self._wait("failing", 500)
 
     def _restart(self, action, for_ms):
@@ -294,7 +300,7 @@ class Session:
         for _ in range(for_ms // 100):
             self._connection.exchange([], 0.1)
 
-    def _record(self, node):
+    def _record(self, node, tick):
         world, tape = self._world, self.tapes[node]
         io, now_us, head = world.boards[node].io, world.boards[node].now_us, world.head
         levels = [*io.motors.counts[: tape.channels], *io.motors.current_adc[: tape.channels]]
@@ -307,7 +313,7 @@ class Session:
         frames += _waiting(2, io.bus2.rx)  # After a flood's, when there is the least room for them.
         link_bytes = b"" if node else bytes(head.serial.rx[: head.serial.rx_length])
         tape.add(self._doing, now_us, levels, frames, link_bytes)
-        self._tick(node)
+        tick()
         if not self._has_flooded:
             duties = np.array(io.motors.duty_q12)
             tape.pulses.append(np.sign(duties) * (np.abs(duties) * _PERIOD >> 12))
@@ -333,13 +339,3 @@ def _waiting(bus, queue):
 
 def _hull_adc(sensors):
     return 0x8000 + sensors.hull_pa * 0x10000 // 100_000
-
-
-class _Unstarted(Simulation):
-    """It has not yet played its boards' first ticks."""
-
-    is_started = False
-
-    def advance(self, until_ms):
-        if self.is_started:
-            super().advance(until_ms)

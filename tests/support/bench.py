@@ -29,13 +29,13 @@ class Bench:
         self.board = board
         self.inputs = memoryview(array("i", [0] * at.IN_WORDS))
         self.outputs = memoryview(array("i", [0] * at.OUT_WORDS))
-        board.set_bench(True)
+        board.set_lock_step(True)
         board.violations.clear()
 
     def start(self, program, cause="power"):
         self.board.reset(cause)
         source = PRELUDE + "def cue(): Pin('C14', Pin.OUT, value=1)\n" + textwrap.dedent(program)
-        self.board.type(b"\x01" + source.encode() + b"\x04")
+        self.board.write(b"\x01" + source.encode() + b"\x04")
 
     def steps_until(self, condition, most):
         """Whether it came true in time."""

@@ -65,7 +65,7 @@ def heard_on_link(pool, duration_s):
     for t_ms in range(_ADAPTER_MS, round(1000 * duration_s), _ADAPTER_MS):
         simulation.advance(t_ms)
         pool.world.recorder.take()
-        tapped = pool.world.tap.take()
+        tapped = pool.world.sniffer.take()
         rows += tapped[tapped["bus"] == 3].tolist()
         lines, _, rest = bytes(simulation.uplink).rpartition(b"\r")
         for ident, data in frames_in(lines + b"\r"):

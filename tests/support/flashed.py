@@ -20,14 +20,15 @@ from eelbot.deploy.bundle import (
     loader_files,
     role_of,
 )
-from eelbot.deploy.joining import join_modules
+from eelbot.deploy.concatenate import join_modules
 from eelbot.deploy.modules import bytecode, firmware_sources
 from eelbot.deploy.repl import Repl
 from eelbot.model.robot import load_robot
-from eelbot.sim.virtual import VirtualBoard
+from eelbot.sim.virtual import native_arch
 from eelfw.service.flash import PAGE_BYTES, Flash
 from eelfw.service.slots import Slots
 from eelfw.service.store import Store
+from support.virtual import InstrumentedBoard
 
 LOADER = "eelfw.boards.loader"
 LABEL_BLOCK, FIRST_BLOCK = 64, 72
@@ -83,7 +84,7 @@ def edited_firmware(changes):
 def virtual_bundle(robot=None, changes=None):
     """`changes` replaces the source of modules, by dotted name."""
     with edited_firmware(changes) if changes else contextlib.nullcontext():
-        return build_bundle(robot or load_robot(), _arch())
+        return build_bundle(robot or load_robot(), native_arch())
 
 
 def stub_bundle(start=RUNS, loader_tail=""):
@@ -92,11 +93,11 @@ def stub_bundle(start=RUNS, loader_tail=""):
     files = {"head": code | {SETTINGS: b"{}\n"}, "node": code | {SETTINGS: b"{}\n" * 6}}
     text = join_modules(firmware_sources(), [LOADER])[LOADER].text + loader_tail
     loader = loader_files() | {"eelboot.mpy": bytecode("eelboot", text, False)}
-    return Bundle(zlib.crc32((start + loader_tail).encode()), _arch(), files, loader)
+    return Bundle(zlib.crc32((start + loader_tail).encode()), native_arch(), files, loader)
 
 
 def flashed(folder, bundle, node):
-    """Fill a folder for `VirtualBoard(folder)`, which then boots the bundle as that node."""
+    """Fill a folder for `InstrumentedBoard(folder)`, which then boots the bundle as that node."""
     Path(folder).mkdir(parents=True, exist_ok=True)
     Path(folder, "flash.bin").write_bytes(_volume(tuple(bundle.loader.items())))
     Store(FileFlash(folder, LABEL_BLOCK), 0).save([node])
@@ -116,18 +117,13 @@ def fill_idle_slot(folder, bundle, node):
 
 
 @functools.cache
-def _arch():
-    return VirtualBoard.arch
-
-
-@functools.cache
 def _volume(loader):
     """The loader and an empty container, put there by the real installer."""
     steps = [installer_source(), "it = Installer(); it.reserve()"]
     for name, content in loader:
         fields = name, base64.b64encode(content).decode(), hashlib.sha256(content).hexdigest(), None
         steps.append(f"it.write_file{fields}")
-    with tempfile.TemporaryDirectory() as folder, VirtualBoard(folder, speed=100) as board:
+    with tempfile.TemporaryDirectory() as folder, InstrumentedBoard(folder, speed=100) as board:
         board.wait_for(">>> ")
         Repl(board.port, threading.Event()).run(steps, 60)
         return Path(folder, "flash.bin").read_bytes()

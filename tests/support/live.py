@@ -10,9 +10,9 @@ import numpy as np
 from eelbot import load_robot, load_scenario
 from eelbot.live.transport.address import Address
 from eelbot.protocol.frames import OPERATOR_ACTION
-from eelbot.sim.run.realtime import RealTime
-from eelbot.sim.run.terminal import PseudoTerminal
+from eelbot.sim.realtime import RealTime
 from eelbot.sim.simulation import Simulation
+from eelbot.sim.terminal import PseudoTerminal
 
 SMALL = {"vertebrae": 4}
 
@@ -86,7 +86,7 @@ class Tank(contextlib.ExitStack):
         patience = 0
         while not self._is_over.is_set():
             self._parts.append(self._real_time.advance(self.world.now_ms + 100)[0])
-            self.simulation.hear(self._parts[-1])
+            self.simulation.observe(self._parts[-1])
             self._recent_v = self.world.recorder.take().drive_v.max()
             self.peak_v = max(self.peak_v, self._recent_v)
             # An operator that a busy computer holds up gets time to come back before it times out.

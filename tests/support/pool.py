@@ -7,6 +7,7 @@ import cantools
 import numpy as np
 
 from eelbot import load_robot, load_scenario
+from eelbot.sim.backends.bootloader import BootloaderBackend
 from eelbot.sim.simulation import Simulation
 from support.paths import ROOT
 
@@ -29,12 +30,20 @@ def decoded(frames, name):
 
 
 class Pool:
-    def __init__(self, at=(CRUISE,), fault=(), robot=None, pose_deg=None, **scenario):
+    def __init__(
+        self,
+        at=(CRUISE,),
+        fault=(),
+        robot=None,
+        pose_deg=None,
+        backend=BootloaderBackend,
+        **scenario,
+    ):
         self.robot = load_robot(robot)
         scenario = {"duration_s": 1, "at": at, "fault": fault, **scenario}
         pose_rad = None if pose_deg is None else np.radians(pose_deg)
         self.simulation = Simulation(
-            self.robot, load_scenario(scenario, self.robot), None, pose_rad
+            self.robot, load_scenario(scenario, self.robot), backend, pose_rad
         )
         self.world = self.simulation.world
         self._frames, self._samples = [], []
@@ -123,4 +132,4 @@ class Pool:
     def _take(self):
         if len((samples := self.world.recorder.take()).t_s):
             self._samples.append(samples)
-        self._frames.append(self.world.tap.take())
+        self._frames.append(self.world.sniffer.take())

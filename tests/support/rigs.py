@@ -7,7 +7,7 @@ from unittest import mock
 
 import numpy as np
 
-from eelbot import load_robot, load_scenario
+from eelbot import load_robot
 from eelbot.hil import suite
 from eelbot.hil.bench import Bench
 from eelbot.hil.rig import Can, Rig, RigBoard, Tolerances
@@ -22,10 +22,6 @@ def rig_of(kinds, robot=SMALL, is_virtual=True, port=None, **tolerances):
     boards = {n: RigBoard(node=n, kind=k, virtual=is_virtual, port=port) for n, k in kinds.items()}
     can = None if is_virtual else Can(interface="virtual", bus1="one", bus2="two")
     return Rig(Path("rig.toml"), load_robot(robot), None, boards, can, Tolerances(**tolerances))
-
-
-def simulation_of(robot):
-    return Simulation(robot, load_scenario({"duration_s": 1}, robot))
 
 
 class Truth:
@@ -59,10 +55,10 @@ class StandIn:
 
     def __init__(self, nodes=(2,), robot=SMALL, as_built=None, version=None, **tolerances):
         self.rig = rig_of(dict.fromkeys(nodes, "motors"), robot, **tolerances)
-        self.simulation = simulation_of(load_robot(robot | (as_built or {})))
+        self.simulation = Simulation(load_robot(robot | (as_built or {})))
         self.world, self.stop = self.simulation.world, threading.Event()
         for node in nodes:
-            self.world.slots[node]._motors = board_settings(self.rig.robot, node).motors
+            self.world.mcus[node]._motors = board_settings(self.rig.robot, node).motors
         self.simulation.power_cycle()
         self.bench = Bench(self.rig, version or firmware_digest(), self.simulation, self.stop)
         self.heard = []
@@ -93,12 +89,12 @@ class StandIn:
 
 
 def diagnoses(outcome):
-    return [(one.node, one.check, d.name) for one in outcome.findings for d in one.diagnoses]
+    return [(one.node, one.check, d.name) for one in outcome.results for d in one.diagnoses]
 
 
-def finding(outcome, check, node=2):
-    return next(one for one in outcome.findings if (one.check, one.node) == (check, node))
+def result_of(outcome, check, node=2):
+    return next(one for one in outcome.results if (one.check, one.node) == (check, node))
 
 
 def with_status(outcome, status, node=2):
-    return [one.check for one in outcome.findings if (one.status, one.node) == (status, node)]
+    return [one.check for one in outcome.results if (one.status, one.node) == (status, node)]

@@ -8,7 +8,7 @@ from eelbot import load_robot, load_scenario
 from eelbot.deploy.bundle import ROLES, build_bundle, role_of
 from eelbot.deploy.update.procedure import update_robot
 from eelbot.protocol.slcan import frames_in, to_line
-from eelbot.sim.updating import UpdatableSimulation, install
+from eelbot.sim.simulation import Simulation
 from eelfw.service.slots import Slots
 
 OLD = 0x01D0_01D0
@@ -34,7 +34,7 @@ class Workbench:
     def __init__(self, robot, loss=0.0, through="link", seed=1, **scenario):
         self.robot = load_robot(robot)
         scenario = load_scenario({"duration_s": 1, "seed": seed, **scenario}, self.robot)
-        self.simulation = UpdatableSimulation(self.robot, scenario)
+        self.simulation = Simulation(self.robot, scenario)
         self.simulation.is_piloted = bool(scenario.at)
         self.world = self.simulation.world
         self.world.bus2.loss = self._loss = loss
@@ -45,7 +45,7 @@ class Workbench:
 
     def install(self, bundle, nodes=None):
         for node in nodes or range(self.robot.nodes + 1):
-            install(self.world.slots[node].flash, node, bundle)
+            self.simulation.backends[node].install(bundle.image(role_of(node)))
 
     def power_cycle(self):
         self.simulation.power_cycle()
@@ -59,11 +59,11 @@ class Workbench:
 
     def lasting_versions(self):
         """What each board's record makes active."""
-        boards = [Slots(s.flash, ROLES[role_of(n)]) for n, s in enumerate(self.world.slots)]
+        boards = [Slots(s.flash, ROLES[role_of(n)]) for n, s in enumerate(self.world.mcus)]
         return [slots.version(slots.active) for slots in boards]
 
     def running_digests(self):
-        return [slot.io.firmware_digest for slot in self.world.slots]
+        return [slot.io.firmware_digest for slot in self.world.mcus]
 
     def exchange(self, frames, wait_s):
         simulation, world = self.simulation, self.world
@@ -71,15 +71,14 @@ class Workbench:
         simulation.uplink = heard = bytearray()
         for frame in frames:
             if self._through == "link":
-                simulation.type(self._spoil(to_line(*frame)))
+                simulation.send_text(self._spoil(to_line(*frame)))
             else:
                 simulation.external_frames.offer(2, frame)
         end_ms, tapped = world.now_ms + round(1000 * wait_s), []
         while world.now_ms < end_ms:
             simulation.advance(min(end_ms, (world.now_ms // 500 + 1) * 500))
             if self._through != "link" or world.now_ms % 500 == 0:
-                tapped += world.tap.take().tolist()
-                world.recorder.take()
+                tapped += world.sniffer.take().tolist()
         if self._through != "link":
             return [(i, bytes(data[:length])) for _, bus, i, length, data in tapped if bus == 2]
         return list(frames_in(b"".join(map(self._spoil, bytes(heard).splitlines(True)))))

@@ -30,9 +30,9 @@ def build(
     check_destination(out, force)
     arch: str | None = BOARD_ARCH
     if is_virtual:
-        from eelbot.sim.virtual import VirtualBoard
+        from eelbot.sim.virtual import native_arch
 
-        arch = VirtualBoard.arch
+        arch = native_arch()
     bundle = build_bundle(robot, arch, robot_file.parent if robot_file else Path())
     write_bundle(bundle, out, force)
     version, room = f"{bundle.version:08x}", SLOT_PAGES * PAGE_BYTES

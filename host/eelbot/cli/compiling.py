@@ -3,7 +3,7 @@
 import os
 import signal
 
-from eelbot.sim.sources import COMPILING, is_compiled
+from eelbot.sim.cache import COMPILING, is_compiled
 
 from .messages import tell
 from .options import INTERRUPTED
@@ -11,7 +11,7 @@ from .options import INTERRUPTED
 
 def compile_once() -> None:
     """Compile the simulator or load it, before anything is written that Ctrl-C could spoil."""
-    from eelbot.sim.run.loading import load_simulator
+    from eelbot.sim.simulation import load_simulator
 
     if not is_compiled():
         tell(COMPILING)

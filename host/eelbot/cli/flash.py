@@ -27,9 +27,9 @@ from .messages import say
 from .options import INTERRUPTED, Json, check_range
 
 if TYPE_CHECKING:
-    from eelbot.deploy.board_survey import Limits
     from eelbot.deploy.bundle import Bundle
     from eelbot.deploy.flashing import Result
+    from eelbot.deploy.survey import Limits
     from eelbot.model.robot import Robot
 
 
@@ -56,8 +56,8 @@ def flash(
 
     On one board, or on all that the robot file lists.
     """
-    from eelbot.deploy.board_survey import Limits
     from eelbot.deploy.flashing import Result, board_name, flash_board
+    from eelbot.deploy.survey import Limits
     from eelbot.model.robot import load_robot
 
     if node is not None and node < 1:
@@ -104,7 +104,7 @@ def flash(
 
 
 def _keeping_bundle(port: str, node: int, limits: "Limits", default: "Bundle | None") -> "Bundle":
-    from eelbot.deploy.board_survey import robot_on
+    from eelbot.deploy.survey import robot_on
 
     try:
         with robot_on(port, limits) as carried:

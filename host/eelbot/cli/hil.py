@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from eelbot.common.interrupts import stop_signals
+from eelbot.common.interrupts import Interrupted, stop_signals
 
 from .messages import say
 from .options import INTERRUPTED, Install, Json, OpenReport, ReplaceRun, RobotFile, RunFolder
@@ -14,7 +14,7 @@ from .outcome import open_in_browser
 from .progress import progress
 
 if TYPE_CHECKING:
-    from eelbot.hil.run import Run
+    from eelbot.hil.run import RigRun
 
 
 def hil(
@@ -36,7 +36,6 @@ def hil(
 
     rig = load_rig(rig_file, robot_file)
 
-    from eelbot.hil.bench import Interrupted
     from eelbot.hil.run import destination_for, run_rig
     from eelbot.hil.suite import CHECKS
     from eelbot.hil.writing import ending
@@ -62,16 +61,16 @@ def hil(
     raise typer.Exit(INTERRUPTED if run.outcome.is_interrupted else int(not run.outcome.has_passed))
 
 
-def _describe(run: "Run") -> str:
+def _describe(run: "RigRun") -> str:
     from eelbot.hil.writing import figures_of
 
-    lines, findings = [], run.outcome.findings
-    for one in findings:
+    lines, results = [], run.outcome.results
+    for one in results:
         details = one.why_not_run if one.status == "not run" else figures_of(one)
         lines.append(f"{one.status:9}{one.board:9}{one.check:18}{details}".rstrip())
-    lines += ["", *(f"{one.board}: {text}" for one in findings for text in one.diagnoses)]
+    lines += ["", *(f"{one.board}: {text}" for one in results for text in one.diagnoses)]
     lines += run.outcome.remarks
-    passed = sum(one.status == "passed" for one in findings)
+    passed = sum(one.status == "passed" for one in results)
     where = " on virtual boards" if run.summary["virtual"] else ""
-    lines.append(f"{passed} of {len(findings)} passed{where}; see {run.folder / 'report.html'}")
+    lines.append(f"{passed} of {len(results)} passed{where}; see {run.folder / 'report.html'}")
     return "\n".join(lines)

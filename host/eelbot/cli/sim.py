@@ -28,7 +28,7 @@ from .outcome import conclude, open_in_browser
 from .progress import progress
 
 if TYPE_CHECKING:
-    from eelbot.sim.run.realtime import RealTime
+    from eelbot.sim.realtime import RealTime
 
 _OPEN_ENDED = {"duration_s": 3600}  # the longest that a scenario may be
 
@@ -98,7 +98,7 @@ def sim(
             real_time = _go_live(stack, buses, link, speed or 1, not scenario_file, as_json)
 
         from eelbot.sim.micropython import choose_interpreter
-        from eelbot.sim.run.play import play
+        from eelbot.sim.runner.play import play
 
         from .compiling import compile_once
 
@@ -114,7 +114,7 @@ def sim(
         )
     assert folder
     if real_time:
-        for warning in real_time.shortcomings():
+        for warning in real_time.warnings():
             warn(warning)
     if show:
         open_in_browser((folder / "report.html").resolve().as_uri())
@@ -130,7 +130,7 @@ def _go_live(
     is_open_ended: bool,
     as_json: bool,
 ) -> "RealTime":
-    from eelbot.sim.run.terminal import PseudoTerminal
+    from eelbot.sim.terminal import PseudoTerminal
 
     wire = stack.enter_context(buses.open()) if buses else None
     terminal = stack.enter_context(closing(PseudoTerminal())) if link else None
@@ -143,6 +143,6 @@ def _go_live(
             print(terminal.port, file=stdout, flush=True)
         tell(f"The robot is up on {' and '.join(places)}{until}")
 
-    from eelbot.sim.run.realtime import RealTime
+    from eelbot.sim.realtime import RealTime
 
     return RealTime(wire, terminal, speed, is_open_ended, announce)

@@ -6,6 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 
+class Interrupted(Exception):
+    """The work was asked to stop, as by Ctrl-C."""
+
+
 @contextmanager
 def stop_signals() -> Iterator[threading.Event]:
     """Turn SIGINT, SIGTERM and SIGHUP into a flag, so that none can cut a file in half."""

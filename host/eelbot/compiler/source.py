@@ -2,8 +2,11 @@
 
 import ast
 import functools
+import hashlib
 import linecache
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 from types import FunctionType
 
 from eelbot.common.errors import InputError
@@ -66,6 +69,18 @@ class Source:
     def refusal(self, node: ast.AST, what: str, instead: str) -> TranslationError:
         line = getattr(node, "lineno", self.tree.lineno)
         return TranslationError(f"{self.path}, line {line}: cannot compile {what}; {instead}")
+
+
+def source_digest(paths: Iterable[Path], *more: str) -> str:
+    """Hash some source files and folders, to name a cache. It is the same on every computer."""
+    files = [file for path in paths for file in sorted([path, *path.rglob("*")], key=Path.as_posix)]
+    texts = [file.read_text("utf-8") for file in files if file.suffix in (".py", ".ll")]
+    return hashlib.sha256("".join([*texts, *more]).encode()).hexdigest()[:16]
+
+
+@functools.cache
+def compiler_digest() -> str:
+    return source_digest([Path(__file__).parent])
 
 
 @functools.lru_cache(maxsize=128)

@@ -5,7 +5,6 @@ import hashlib
 import importlib
 import json
 import os
-import struct
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -15,14 +14,14 @@ from typing import Any
 from eelbot.common.errors import EelError, InputError
 from eelbot.common.toml_file import path_from, unknown
 from eelbot.compiler.micropython import ARCHES, places_table
+from eelbot.compiler.source import compiler_digest
 from eelbot.model.robot import Robot
-from eelbot.model.robot.carried import CARRIED, MOST_BYTES, carried_file, carried_robot
+from eelbot.model.robot.carried import CARRIED, MOST_BYTES, carried_file, carried_robot, slot_image
 from eelbot.model.robot.settings import board_settings
-from eelbot.sim.sources import compiler_digest
 from eelfw.service import slots
 from eelfw.service.flash import PAGE_BYTES
 
-from .joining import join_modules
+from .concatenate import join_modules
 from .modules import bare, bytecode, file_name, firmware_sources, mentioned_names, needed_modules
 from .pin_file import read_pin_file, with_const
 from .programs import Program, compile_program
@@ -72,15 +71,12 @@ class Bundle:
 
     def image(self, role: str) -> bytes:
         """As `eelfw.service.slots` reads it."""
-        body = b""
-        for path, content in self.files[role].items():
-            packed = _packed(content, self._window_bits(path))
-            if len(packed) > 0xFFFF:
-                raise EelError(f"{path} alone takes {len(packed):,} bytes, more than a slot has")
-            body += struct.pack(slots.FILE, len(path), len(packed)) + path.encode() + packed
-        fields = (slots.MAGIC, slots.FORMAT, ROLES[role], self.version, len(body))
-        image = struct.pack(slots.HEADER, *fields) + body
-        image += hashlib.sha256(image).digest()
+        files = self.files[role].items()
+        packed = {path: _packed(content, self._window_bits(path)) for path, content in files}
+        for path, stream in packed.items():
+            if len(stream) > 0xFFFF:
+                raise EelError(f"{path} alone takes {len(stream):,} bytes, more than a slot has")
+        image = slot_image(ROLES[role], self.version, packed)
         if len(image) > (room := slots.SLOT_PAGES * PAGE_BYTES):
             raise EelError(f"the {role}'s image takes {len(image):,} bytes; a slot has {room:,}")
         return image

@@ -10,15 +10,16 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from eelbot.common.errors import EelError
+from eelbot.common.interrupts import Interrupted
 from eelbot.live.settings.stored import Stored, moved, review
 from eelbot.model.robot.carried import all_differences
 from eelbot.model.robot.keys import Difference
 from eelfw.service.flash import PAGE_BYTES
 from eelfw.service.slots import FIRST_SLOT_PAGE, SLOT_PAGES
 
-from .board_survey import BoardSurvey, Limits, expect_answers, let_run, run_installer
 from .bundle import Bundle, role_of
-from .repl import RUNNING, Interrupted, Repl, last_line
+from .repl import RUNNING, Repl, last_line
+from .survey import BoardSurvey, Limits, expect_answers, let_run, run_installer
 
 Calibration = Literal["keep", "erase"]
 

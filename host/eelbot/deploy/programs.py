@@ -13,7 +13,7 @@ from eelbot.compiler import freeze
 from eelbot.compiler.layout import Layout
 from eelbot.compiler.lengths import fixed_lengths
 from eelbot.compiler.micropython import ARCHES, NativeModule, compile_native, unread_fields
-from eelbot.sim.sources import compiler_digest
+from eelbot.compiler.source import compiler_digest
 
 State = tuple[int, list[int]]  # its size; then the index and the value of each word that differs
 

@@ -14,6 +14,7 @@ import serial
 from serial.tools.list_ports import comports
 
 from eelbot.common.errors import EelError, InputError
+from eelbot.common.interrupts import Interrupted
 from eelbot.live.transport.ports import plain_name, why_not_open
 
 RUNNING = "eel: running"  # what the firmware prints once it is up
@@ -23,10 +24,6 @@ _KNOCK_S = 0.2
 _INTERRUPT_S = 1.5  # A second Ctrl-C must not land in the firmware's handling of the first.
 _MOST_TEXT = 4096
 _RESET = "import machine; machine.reset()"
-
-
-class Interrupted(Exception):
-    """The user asked to stop."""
 
 
 class ScriptError(EelError):

@@ -1,4 +1,4 @@
-"""A rig at work, as the checks see it: they are its operator on bus 2, and hear both buses."""
+"""The checks' interface to a rig: it acts as the operator on bus 2, and records both buses."""
 
 import dataclasses
 import threading
@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from eelbot.common.interrupts import Interrupted
 from eelbot.live.bringup.client import ProbeClient
 from eelbot.logs import Frames
 from eelbot.logs.timeline import board_name
@@ -18,20 +19,16 @@ from eelbot.protocol.schema import Frame
 from eelbot.protocol.sticks import Sticks
 from eelbot.sim.simulation import Simulation
 
-from .bridge import Bridge
-from .findings import CheckFailed, told
+from .bridge import RigBridge
+from .results import CheckFailed, firmware_diagnosis
 from .rig import Rig
-from .supply import SupplyWatch
+from .supply import SupplyMonitor
 
-Report = dict[str, float]  # a frame's signals, and `t_ms`: when it was heard
+Report = dict[str, float]  # a frame's signals, and `t_ms`: when it arrived
 
 _PATIENCE_MS = 6000  # for a board that is still easing, or storing a fault
-_PASSING = ("no_answer", "stale_arm", "operator_incomplete", "node_not_ready", "bus1_down")
+_TRANSIENT = ("no_answer", "stale_arm", "operator_incomplete", "node_not_ready", "bus1_down")
 _ADAPTER_DELAY_MS = 5
-
-
-class Interrupted(Exception):
-    """Somebody asked to stop."""
 
 
 class Bench:
@@ -41,23 +38,23 @@ class Bench:
         version: int,
         simulation: Simulation,
         stop: threading.Event,
-        bridge: Bridge | None = None,
+        bridge: RigBridge | None = None,
     ) -> None:
         self.rig, self.robot = rig, rig.robot
         self.version = version  # of the bundle that the boards should run
         self.probes = ProbeClient(self)
         self.is_operator_silent = False
         self.slack_ms = 0 if rig.is_virtual else _ADAPTER_DELAY_MS
-        self.broadcast_ms = 0.0  # when the last one ended
+        self._broadcast_s = 0.0  # when the last one ended
         self.bridge = bridge
         self.on_frames: Callable[[Frames], None] = lambda frames: None
         self._simulation = simulation
         self._stop: threading.Event | None = stop
         self._pilot = Pilot()
-        self._next_sticks_ms = self._drained_ms = 0
+        self._next_sticks_ms = 0
         self._has_stopped = False  # by our own emergency stop
-        self._supply = SupplyWatch(rig)
-        self._fresh: list[RawFrame] = []
+        self._supply = SupplyMonitor(rig)
+        self._new_frames: list[RawFrame] = []
         self._undecoded: dict[tuple[int, int], list[tuple[float, bytes]]] = defaultdict(list)
         self._reports: dict[tuple[int, int], list[Report]] = defaultdict(list)
         simulation.is_piloted = False
@@ -67,7 +64,7 @@ class Bench:
         return self._simulation.world.now_ms
 
     def wait(self, span_ms: float) -> None:
-        end_ms, self._fresh = self.now_ms + round(span_ms), []
+        end_ms, self._new_frames = self.now_ms + round(span_ms), []
         while self.now_ms < end_ms:
             if self._stop and self._stop.is_set():
                 raise Interrupted("interrupted")
@@ -75,47 +72,49 @@ class Bench:
                 self._next_sticks_ms = self.now_ms + OPERATOR_GAIT.cycle_ms
                 self._send(() if self.is_operator_silent else self._pilot.frames(self._now_s))
             if self.bridge:
-                self.bridge.let_in(self._simulation)
+                self.bridge.before_step(self._simulation)
             step_end_ms = self.now_ms + 1 if self.bridge else self._next_sticks_ms
             self._simulation.advance(min(end_ms, step_end_ms))
-            if self.now_ms >= self._drained_ms + 500:  # Nobody reads the simulator's truth.
-                self._drained_ms = self.now_ms
-                self._simulation.world.recorder.take()
-            self.collect()
+            self._collect()
             if self._stop and not self._has_stopped and self._undecoded[2, ESTOP.ident]:
                 raise Interrupted("somebody else sent an emergency stop")
             if self._stop and (node := self._supply.cut_node) is not None:
                 raise Interrupted(f"{board_name(node)} lost its motors' supply")
 
-    def until(self, is_so: Callable[[], Any], limit_ms: float, step_ms: int = 10) -> bool:
+    def wait_until(self, condition: Callable[[], Any], limit_ms: float, step_ms: int = 10) -> bool:
         end_ms = self.now_ms + limit_ms
-        while not is_so() and self.now_ms < end_ms:
+        while not condition() and self.now_ms < end_ms:
             self.wait(step_ms)
-        return bool(is_so())
+        return bool(condition())
 
     def exchange(self, frames: Sequence[RawFrame], wait_s: float) -> list[RawFrame]:
         self._send(frames)
         self.wait(1000 * wait_s)
-        return self._fresh
+        return self._new_frames
 
-    def collect(self) -> None:
-        """Note what has passed on the simulated buses, and put it on the real ones."""
-        if not len(frames := self._simulation.world.tap.take()):
+    def flush_bus1(self) -> float:
+        """Pass on the frames so far, and return when the last broadcast ended, in nanoseconds."""
+        self._collect()
+        return 1e9 * self._broadcast_s
+
+    def _collect(self) -> None:
+        """Record the frames of the simulated buses, and put them on the real ones."""
+        if not len(frames := self._simulation.world.sniffer.take()):
             return
+        if self.bridge:
+            self.bridge.transmit(frames)
         for t_s, bus, ident, length, payload in frames.tolist():
             data = bytes(payload[:length])
-            if self.bridge:
-                self.bridge.let_out(bus, ident, data)
             self._undecoded[bus, ident].append((1000 * t_s, data))
             if bus == 2:
-                self._fresh.append((ident, data))
+                self._new_frames.append((ident, data))
                 self._pilot.hear(ident, data)
-                self._supply.hear(ident, data)
+                self._supply.receive(ident, data)
             elif ident == GAIT.ident:
-                self.broadcast_ms = 1000 * t_s
+                self._broadcast_s = t_s
         self.on_frames(frames)
 
-    def heard(
+    def received(
         self, frame: Frame, number: int = 0, since_ms: float = 0, bus: int = 2
     ) -> list[Report]:
         reports = self._decoded(frame, number, bus)
@@ -127,8 +126,8 @@ class Bench:
         return reports[-1] if reports else {}
 
     def statuses(self, node: int, since_ms: float = 0, bus: int = 2) -> list[Report]:
-        """The frames in which a board tells the `drive` of its motors."""
-        return self.heard(NODE_STATUS if node else HEAD_FINS, node, since_ms, bus)
+        """The frames in which a board reports the `drive` of its motors."""
+        return self.received(NODE_STATUS if node else HEAD_FINS, node, since_ms, bus)
 
     def drive_of(self, node: int) -> str:
         status = self.latest(NODE_STATUS if node else HEAD_FINS, node)
@@ -147,19 +146,23 @@ class Bench:
             status = self.latest(HEAD_STATUS)
             node, motor = int(status["fault_node"]), int(status["fault_motor"])
             what = f"The robot stopped for {board_name(node)}{f', motor {motor}' * bool(motor)}"
-            raise CheckFailed(told(FAULT, FAULT.name_of(int(status["fault"])), what), node)
+            raise CheckFailed(
+                firmware_diagnosis(FAULT, FAULT.name_of(int(status["fault"])), what), node
+            )
 
     def act(self, action: str, vertebra: int = 0) -> None:
         end_ms, answers = self.now_ms + _PATIENCE_MS, self._pilot.answers
         while True:
             answers.clear()
             self._pilot.act(action, self._now_s, vertebra)
-            self.until(lambda: answers, 1000)
+            self.wait_until(lambda: answers, 1000)
             result, node = (answers[0].result, answers[0].node) if answers else ("no_answer", 0)
             if result == "done":
                 return
-            if result not in _PASSING or self.now_ms > end_ms:
-                raise CheckFailed(told(RESULT, result, f"The head refused to {action}"), node)
+            if result not in _TRANSIENT or self.now_ms > end_ms:
+                raise CheckFailed(
+                    firmware_diagnosis(RESULT, result, f"The head refused to {action}"), node
+                )
             self.wait(100)
 
     def clear(self) -> None:
@@ -174,7 +177,7 @@ class Bench:
         self._pilot.sticks = dataclasses.replace(Sticks(), **sticks)
 
     def cut_bus1(self, is_cut: bool) -> None:
-        """Between the simulated head and the nodes."""
+        """Cut or mend bus 1 between the simulated head and the nodes."""
         self._simulation.world.bus1.is_cut = is_cut
 
     def emergency_stop(self) -> None:
@@ -182,11 +185,10 @@ class Bench:
         self._pilot.act("estop", self._now_s)
         self._send([(ESTOP.ident, b"")])
 
-    def leave_off(self) -> list[int]:
-        """Stop every motor, whatever has happened. Return the boards that were heard at some
-        time, but now do not say that they are off."""
+    def stop_all_motors(self) -> list[int]:
+        """Whatever has happened. Return the boards that were seen, but do not confirm the stop."""
         self._stop, self.is_operator_silent = None, False
-        if self.bridge:  # First, and past the simulation, which may be what failed.
+        if self.bridge:  # Directly, since the simulation may be what failed.
             self.bridge.stop_everything()
         self.cut_bus1(False)
         for bus in (1, 2):  # A board with swapped buses hears it too.
@@ -194,12 +196,12 @@ class Bench:
         self.emergency_stop()
         since_ms = self.now_ms
 
-        def doubtful() -> list[int]:
+        def unconfirmed() -> list[int]:
             return [node for node in self.rig.boards if not self._is_off(node, since_ms)]
 
         self.wait(60)
-        self.until(lambda: not doubtful(), 1000)
-        return doubtful()
+        self.wait_until(lambda: not unconfirmed(), 1000)
+        return unconfirmed()
 
     def _is_off(self, node: int, since_ms: int) -> bool:
         statuses = self.statuses(node) or self.statuses(node, bus=1)

@@ -1,4 +1,4 @@
-"""The rig file: which robot, which of its boards are under test, and how each is connected."""
+"""Read a rig file: the robot, the boards under test, their connections and the tolerances."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""One run of the suite on a rig, from the rig file to the folder of results."""
+"""Run the suite on a rig, and write the folder of results."""
 
 import contextlib
 import dataclasses
@@ -14,12 +14,12 @@ from eelbot.protocol.wire import Message, message
 
 from .assembly import assembled, with_carried_robot
 from .rig import Rig
-from .suite import Outcome, run_suite
+from .suite import SuiteResult, run_suite
 from .writing import as_junit, as_page, as_summary, ending
 
 
-class Run(NamedTuple):
-    outcome: Outcome
+class RigRun(NamedTuple):
+    outcome: SuiteResult
     summary: dict[str, Any]
     folder: Path
 
@@ -34,7 +34,7 @@ def run_rig(
     destination: Destination,
     stop: threading.Event,
     on_progress: Callable[[int], None] = lambda done: None,
-) -> Run:
+) -> RigRun:
     rig = with_carried_robot(rig)
     with assembled(rig, stop) as bench:
         folder = destination.create({"robot.toml": rig.robot})
@@ -61,7 +61,7 @@ def run_rig(
         }
     )
     folder.finish(is_whole)
-    return Run(outcome, summary, folder.path)
+    return RigRun(outcome, summary, folder.path)
 
 
 def _as_messages(frames: Frames) -> Iterator[Message]:

@@ -1,8 +1,9 @@
-"""The host's half of `eelfw.boards.node.rig`: a node in lock-step over its serial port."""
+"""The host's end of the serial protocol of `eelfw.boards.node.rig`: one line each way per tick."""
 
 import contextlib
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import Self
 
 import serial
 
@@ -25,7 +26,6 @@ class SerialBoard:
     """Making one stops the board's own firmware, which leaves its drivers disabled."""
 
     def __init__(self, node: int, port: str, stop: threading.Event) -> None:
-        self.broadcast_us = 0  # when the last one reached it, by the time that it is given
         self._name = f"node {node} on {port}"
         self._unread = b""
         try:
@@ -38,14 +38,23 @@ class SerialBoard:
         self.write: Callable[[bytes], object] = self._line.write
         self.read: Callable[[], bytes] = lambda: self._line.read(self._line.in_waiting or 1)
 
-    def start(self) -> None:
-        self._send(_RAW_REPL + _START + _RUN)
-        while not (line := self._read_line()).endswith(READY):
-            if "Error" in line:
-                raise EelError(f"{self._name}: {last_line(line)}; use eel flash")
+    @classmethod
+    @contextlib.contextmanager
+    def started(cls, node: int, port: str, stop: threading.Event) -> Iterator[Self]:
+        """Run the rig program on the board. Afterwards it stays at its prompt until it is reset."""
+        board = cls(node, port, stop)
+        try:
+            board._send(_RAW_REPL + _START + _RUN)
+            while not (line := board._read_line()).endswith(READY):
+                if "Error" in line:
+                    raise EelError(f"{board._name}: {last_line(line)}; use eel flash")
+            yield board
+        finally:
+            with contextlib.suppress(OSError), board._line:
+                board._line.write(_CTRL_C + _FRIENDLY_REPL)
 
-    def begin_tick(self, now_us: int, motors: MotorPort) -> None:
-        values = now_us, self.broadcast_us, motors.supply_adc, *motors.counts, *motors.current_adc
+    def begin_tick(self, now_us: int, broadcast_us: int, motors: MotorPort) -> None:
+        values = now_us, broadcast_us, motors.supply_adc, *motors.counts, *motors.current_adc
         self._send(pack(TO_BOARD, *values).encode() + b"\n")
 
     def finish_tick(self, now_us: int, motors: MotorPort) -> None:
@@ -53,7 +62,7 @@ class SerialBoard:
         try:
             at_us, enabled, *duties = unpack(FROM_BOARD, line)
         except ValueError:
-            raise EelError(f"{self._name}: {self._complaint(line)}") from None
+            raise EelError(f"{self._name}: {self._describe_failure(line)}") from None
         if at_us != now_us:
             raise EelError(f"{self._name}: it answered for another tick")
         motors.enabled = bool(enabled)
@@ -61,12 +70,7 @@ class SerialBoard:
         for channel, duty in enumerate(duties):
             duty_q12[channel] = duty
 
-    def close(self) -> None:
-        """It stays at its prompt until it is reset."""
-        with contextlib.suppress(OSError), self._line:
-            self._line.write(_CTRL_C + _FRIENDLY_REPL)
-
-    def _complaint(self, line: str) -> str:
+    def _describe_failure(self, line: str) -> str:
         if "Traceback" not in line:
             return f"it sent a damaged line: {last_line(line)}"
         while (line := self._read_line()).startswith(" "):
@@ -82,11 +86,11 @@ class SerialBoard:
     def _read_line(self) -> str:
         while b"\n" not in self._unread:
             try:
-                news = self.read()
+                data = self.read()
             except OSError as error:
                 raise EelError(f"{self._name}: lost the port: {error}") from None
-            if not news or len(self._unread) > 4096:
+            if not data or len(self._unread) > 4096:
                 raise EelError(f"{self._name}: no answer in time")
-            self._unread += news
+            self._unread += data
         line, _, self._unread = self._unread.partition(b"\n")
         return line.decode(errors="replace").rstrip()

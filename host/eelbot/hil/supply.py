@@ -1,4 +1,7 @@
-"""Notice the kill switch, so that nothing moves again when it is released."""
+"""Detect from the boards' reports that the kill switch has cut the motors' supply.
+
+The suite then ends, so that nothing moves again when the switch is released.
+"""
 
 from collections import Counter
 
@@ -12,8 +15,8 @@ _STEP_V = 0.4  # of the voltages that a wrist reports
 _REPORTS = 2  # in a row
 
 
-class SupplyWatch:
-    """A supply that is dead from the start is left to the check of direction, which names it."""
+class SupplyMonitor:
+    """A supply that is dead from the start is left to the direction check, which reports it."""
 
     def __init__(self, rig: Rig) -> None:
         self.cut_node: int | None = None
@@ -28,7 +31,7 @@ class SupplyWatch:
                 for frame in (EFFORT, TRACKING):
                     self._sources[frame.ident + vertebra] = frame, node, vertebra
 
-    def hear(self, ident: int, data: bytes) -> None:
+    def receive(self, ident: int, data: bytes) -> None:
         """Call with each frame of bus 2."""
         if ident not in self._sources or len(data) != self._sources[ident][0].length:
             return
@@ -37,7 +40,9 @@ class SupplyWatch:
         if frame is TRACKING:
             limits = [LIMIT.name_of(int(values[f"q{m}_limit"])) for m in (1, 2, 3)]
             self._is_clipped[vertebra] = "supply" in limits
-        elif frame is EFFORT:  # A driving node tells its supply only by what that clips.
+        elif (
+            frame is EFFORT
+        ):  # A driving node shows its supply only by the voltage at which it clips.
             most_v = max(abs(values[f"q{m}_voltage"]) for m in (1, 2, 3))
             is_starved = self._is_clipped.get(vertebra) and abs(most_v - _LEAST_SUPPLY_V) < _STEP_V
             self._starved[vertebra] = self._starved[vertebra] + 1 if is_starved else 0

@@ -8,12 +8,12 @@ from eelbot.logs.timeline import board_name
 from eelbot.web.report import page
 from eelbot.web.report.offline import filled_page
 
-from .findings import Finding
+from .results import CheckResult
 from .rig import Rig
-from .suite import Outcome
+from .suite import SuiteResult
 
 
-def as_summary(rig: Rig, version: int, outcome: Outcome) -> dict[str, Any]:
+def as_summary(rig: Rig, version: int, outcome: SuiteResult) -> dict[str, Any]:
     checks = [
         {
             "check": one.check,
@@ -24,7 +24,7 @@ def as_summary(rig: Rig, version: int, outcome: Outcome) -> dict[str, Any]:
             "figures": one.figures,
             "note": one.note or None,
         }
-        for one in outcome.findings
+        for one in outcome.results
     ]
     return {
         "format": 1,
@@ -40,22 +40,22 @@ def as_summary(rig: Rig, version: int, outcome: Outcome) -> dict[str, Any]:
     }
 
 
-def ending(outcome: Outcome) -> str:
+def ending(outcome: SuiteResult) -> str:
     """What went wrong with the run as a whole, if anything."""
     boards = " and ".join(map(board_name, outcome.not_off))
     doubt = boards and f"{boards} did not confirm the stop: use the kill switch"
     return "; ".join(filter(None, (outcome.error, doubt)))
 
 
-def figures_of(finding: Finding) -> str:
-    return ", ".join(f"{name} {value:g}" for name, value in finding.figures.items())
+def figures_of(result: CheckResult) -> str:
+    return ", ".join(f"{name} {value:g}" for name, value in result.figures.items())
 
 
-def as_junit(rig: Rig, outcome: Outcome) -> bytes:
+def as_junit(rig: Rig, outcome: SuiteResult) -> bytes:
     """A check that did not run is an error, since CI servers take a skip for a pass."""
     root = ElementTree.Element("testsuites")
     suite = ElementTree.SubElement(root, "testsuite", name=_printable(f"eel hil {rig.path.name}"))
-    for one in outcome.findings:
+    for one in outcome.results:
         names = {"classname": one.board, "name": one.check, "time": f"{one.duration_s:.3f}"}
         case = ElementTree.SubElement(suite, "testcase", names)
         if one.diagnoses:
@@ -73,7 +73,7 @@ def as_junit(rig: Rig, outcome: Outcome) -> bytes:
     return xml
 
 
-def as_page(rig: Rig, version: int, outcome: Outcome) -> bytes:
+def as_page(rig: Rig, version: int, outcome: SuiteResult) -> bytes:
     template = Path(__file__).with_name("report.html")
     style = Path(page.__file__).with_name("assets").joinpath("style/base.css").read_text("utf-8")
     return filled_page(

@@ -1,4 +1,4 @@
-"""Put a scenario's faults into the hardware models. The firmware is never told."""
+"""Inject a scenario's faults into the hardware models. The firmware must notice them itself."""
 
 import math
 from collections import OrderedDict, defaultdict
@@ -9,7 +9,6 @@ from typing import NamedTuple
 from eelbot.model.scenario.faults import Fault
 from eelfw.core.can import codes
 
-from .electronics.drivers import STEP_NS
 from .world import World
 
 _JAM_NM = 1e6
@@ -29,13 +28,13 @@ class _Part(NamedTuple):
     motor: int | None
 
 
-class Saboteur:
+class FaultInjector:
     """A change touches only its own part, so its cost does not grow with the other faults."""
 
     def __init__(self, world: World) -> None:
         self._world = world
         self._friction_nm = [motor.friction_nm for motor in world.swimmer.motors]
-        self._sound_charge = 0.0
+        self._healthy_charge = 0.0
         self._active: defaultdict[_Part, OrderedDict[int, Fault]] = defaultdict(OrderedDict)
         # Exact, so that nothing is left over when the last fault ends.
         self._total: defaultdict[_Part, Fraction] = defaultdict(Fraction)
@@ -46,25 +45,25 @@ class Saboteur:
         }
 
     def change(self, begun: Mapping[int, Fault], ended: Mapping[int, Fault]) -> None:
-        """At one instant. Each fault has a number of its own, since two may be alike."""
+        """Begin and end some faults now. They are numbered, since two may be equal."""
         for number, fault in ended.items():
             del self._active[_part(fault)][number]
             self._total[_part(fault)] -= _amount(fault)
         for number, fault in begun.items():
             self._active[_part(fault)][number] = fault
             self._total[_part(fault)] += _amount(fault)
-            self._strike(fault)
+            self._trigger(fault)
         for part in dict.fromkeys(map(_part, (*ended.values(), *begun.values()))):
-            self._impose(part)
+            self._apply(part)
 
-    def _strike(self, fault: Fault) -> None:
+    def _trigger(self, fault: Fault) -> None:
         board = self._world.boards[fault.node or 0]
         if fault.kind in _RESETS:
-            board.reset(codes.RESET_HARD, self._world.now_ms * STEP_NS)
+            board.reset(codes.RESET_HARD, self._world.now_ns)
         elif fault.kind == "node_hang":
             board.is_hung = not board.is_down
 
-    def _impose(self, part: _Part) -> None:
+    def _apply(self, part: _Part) -> None:
         world, active, total = self._world, self._active[part], float(self._total[part])
         board, bus = world.boards[part.node], world.bus1 if part.bus == 1 else world.bus2
         is_on = bool(active)
@@ -80,13 +79,13 @@ class Saboteur:
             case "compass_jump":
                 world.sensors.compass_error_deg = total
             case "low_battery":
-                self._impose_on_battery(is_on)
+                self._apply_to_battery(is_on)
             case "bus_cut":
                 bus.is_cut = is_on
             case "frame_loss":
                 bus.loss = -math.expm1(-total)
             case "babble":
-                bus.set_babbling(is_on, world.now_ms * STEP_NS)
+                bus.set_babbling(is_on, world.now_ns)
             case "clock_drift" if is_on:
                 board.crystal.ppm = next(reversed(active.values())).ppm or 0
             case "clock_drift":
@@ -98,17 +97,17 @@ class Saboteur:
             case kind if kind in _RESETS:
                 board.is_held = total > 0
             case kind if kind in _OF_A_MOTOR:
-                self._impose_on_motor(part)
+                self._apply_to_motor(part)
 
-    def _impose_on_battery(self, is_failing: bool) -> None:
+    def _apply_to_battery(self, is_failing: bool) -> None:
         world, battery = self._world, self._world.swimmer.battery
         if is_failing and not world.is_battery_failing:
-            self._sound_charge = battery.charge
+            self._healthy_charge = battery.charge
         elif world.is_battery_failing and not is_failing:
-            battery.charge = self._sound_charge
+            battery.charge = self._healthy_charge
         world.is_battery_failing = is_failing
 
-    def _impose_on_motor(self, part: _Part) -> None:
+    def _apply_to_motor(self, part: _Part) -> None:
         drivers, m = self._motors[part.vertebra or 0, part.motor or 0]
         is_stuck, is_reversed, is_jammed = (
             bool(self._active[part._replace(kind=kind)]) for kind in _OF_A_MOTOR
@@ -124,7 +123,7 @@ def _part(fault: Fault) -> _Part:
 
 
 def _amount(fault: Fault) -> Fraction:
-    """What overlapping faults add up: an angle, a hold in reset, or the exponent of a loss."""
+    """What overlapping faults sum: an angle, a hold in reset, or the exponent of a loss."""
     if fault.rate is not None:
         return Fraction(_CERTAIN_LOSS if fault.rate == 1 else -math.log1p(-fault.rate))
     return Fraction(bool(fault.for_s) if fault.kind in _RESETS else fault.by_deg or 0)

@@ -1,18 +1,19 @@
-"""Play a scenario: be the robot's operator, through its link, and cause the faults."""
+"""Play a scenario in the world: send the operator's commands, and inject the faults."""
 
 import dataclasses
+import functools
 import re
 from collections import defaultdict, deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
 from typing import Self
 
 import numpy as np
 
-from eelbot.common.errors import EelError
 from eelbot.logs import Frames
-from eelbot.logs.timeline import Observations, Timeline, board_name
-from eelbot.model.robot import Robot
-from eelbot.model.scenario import Scenario
+from eelbot.logs.timeline import Observations, Timeline
+from eelbot.model.robot import Robot, load_robot
+from eelbot.model.scenario import Scenario, load_scenario
 from eelbot.model.scenario.commands import Command
 from eelbot.model.scenario.faults import Fault
 from eelbot.protocol.frames import HEAD_STATUS, OPERATOR_GAIT
@@ -20,15 +21,15 @@ from eelbot.protocol.pilot import Pilot, RawFrame
 from eelbot.protocol.slcan import frames_in, to_line
 from eelfw.core.can import codes
 
-from .electronics.drivers import STEP_NS
-from .electronics.tap import TimedFrame
-from .external_frames import ExternalFrames
-from .faults import Saboteur
+from .backends.base import Backend
+from .backends.bootloader import BootloaderBackend
+from .constants import STEP_NS
+from .electronics.sniffer import TimedFrame
+from .external import LINK, ExternalFrames, ExternalInput
+from .faults import FaultInjector
 from .jit import compiled_for
-from .local import LocalFirmware
-from .micropython import Interpreter, RemoteFirmware
-from .status_feed import IDENTS, status_frames
-from .world import ARRIVED, BOOT_MS, SERVE, TICK, TRAPPED, World, run_compiled
+from .world import ARRIVED, BOOT_MS, SERVE, TICK, World, run_compiled
+from .world.status_feed import IDENTS, status_frames
 
 _STATUS_LINE = re.compile(b"t%03X.*?\r" % HEAD_STATUS.ident)
 _NEVER_MS = 1 << 62
@@ -56,89 +57,116 @@ def _fault_changes(faults: Iterable[Fault]) -> deque[tuple[int, _Change]]:
 
 
 class Simulation:
-    """A booted robot at time 0. With an interpreter, its firmware runs there; else compiled."""
+    """A robot that has booted, at time 0. `backend` makes what runs each board's firmware."""
 
     def __init__(
         self,
         robot: Robot,
-        scenario: Scenario,
-        interpreter: Interpreter | None = None,
+        scenario: Scenario | None = None,
+        backend: Callable[[World, int], Backend] = BootloaderBackend,
         pose_rad: "np.ndarray | None" = None,
     ) -> None:
-        zeroed = scenario.start == "zeroed"
-        self.world = World(robot, scenario.seed, zeroed, pose_rad)
+        """With no scenario, the robot starts zeroed and gets no commands."""
+        scenario = scenario or load_scenario({"duration_s": 1}, robot)
+        self.world = World(robot, scenario.seed, scenario.start == "zeroed", pose_rad)
+        self.backends: dict[int, Backend] = {}  # by node
         self.pilot = Pilot()
         self.observations = Observations()
         self.observations.sees_boards = True
-        self._robot = robot
         self._timeline: tuple[object, Timeline] | None = None
         self.external_frames = ExternalFrames(self.world)
-        self.is_piloted = True  # Else the pilot is silent, and the link is somebody else's.
-        self.uplink: bytearray | None = None  # Make it one, to collect all that the head writes.
+        self.is_piloted = True  # If false, the link is left to another operator.
+        self.uplink: bytearray | None = (
+            None  # Set it to a bytearray, to collect all that the head writes.
+        )
         self.waited_ms = 0  # for homing. The scenario's clock is behind by this much.
-        self._patience_ms = _LONGEST_WAIT_MS
+        self._wait_left_ms = _LONGEST_WAIT_MS
         self._commands = deque(sorted(scenario.at, key=lambda command: command.t_s))
         self._run_compiled = compiled_for(run_compiled, self.world, 0)
-        self._saboteur = Saboteur(self.world)
+        self._fault_injector = FaultInjector(self.world)
         self._fault_changes = _fault_changes(scenario.fault)
         self._next_send_ms = BOOT_MS
-        self.firmware: LocalFirmware | RemoteFirmware = LocalFirmware(self.world)
-        if interpreter:
-            self.firmware = RemoteFirmware(interpreter, robot, self.world, zeroed)
-            self.world.is_remote = True
+        self._closers = ExitStack()
         try:
+            for node in range(robot.nodes + 1):
+                self.set_backend(backend(self.world, node))
             self.advance(0)
         except BaseException:
             self.close()
             raise
 
+    def set_backend(self, backend: Backend) -> None:
+        """Hand one board's next tick to another backend, which is closed with the simulation."""
+        self._closers.callback(backend.close)
+        self.backends[backend.node] = backend
+        self.world.ticks[backend.node].address = backend.tick_address
+
+    def swap_in(self, backends: Iterable[Backend], version: int | None = None) -> None:
+        """Power-cycle the robot, with these backends for their boards.
+
+        The other boards then report the bundle's `version`, since mixed versions do not arm.
+        """
+        for backend in backends:
+            self.set_backend(backend)
+        if version is not None:
+            for mcu in self.world.mcus:
+                mcu.io.firmware_digest = version & 0xFFFF
+        self.power_cycle()
+
     @property
     def timeline(self) -> Timeline:
-        """So far. It has the commands and the silences only of frames that `hear` was given."""
+        """The events so far. Commands and silences come only from frames given to `observe`."""
         seen = self.observations
         heard_s = float(seen.heard_s.max(initial=0))
         if not self._timeline or self._timeline[0] != (seen.count, heard_s):
-            now_s = self.world.now_ms / 1000
-            self._timeline = (seen.count, heard_s), Timeline(seen, self._robot, heard_s and now_s)
+            robot, now_s = self.world.robot, self.world.now_ms / 1000
+            self._timeline = (seen.count, heard_s), Timeline(seen, robot, heard_s and now_s)
         return self._timeline[1]
 
-    def hear(self, frames: Frames) -> None:
-        """Those that were taken from the tap."""
+    def observe(self, frames: Frames) -> None:
+        """Add frames from the sniffer to the timeline."""
         self.observations.note_senders(frames)
         self.observations.note_changes(frames[~np.isin(frames["id"], IDENTS)])
 
     def advance(self, until_ms: int) -> None:
-        """Take the recorder's samples and the tap's frames every `LONGEST_PART_MS` or sooner."""
+        """Run until that time. The recorder and the sniffer hold `LONGEST_PART_MS` of it."""
         world = self.world
         while (now_ms := world.now_ms) < until_ms:
             if self._fault_changes and self._fault_changes[0][0] <= now_ms - self.waited_ms:
-                self._saboteur.change(*self._fault_changes.popleft()[1])
+                self._fault_injector.change(*self._fault_changes.popleft()[1])
             while self._commands and _to_ms(self._commands[0].t_s) <= now_ms - self.waited_ms:
-                if self._commands[0].after and self._patience_ms and self._may_be_homing():
+                if self._commands[0].after and self._wait_left_ms and self._may_be_homing():
                     self.waited_ms += _WAIT_MS
-                    self._patience_ms -= _WAIT_MS
+                    self._wait_left_ms -= _WAIT_MS
                 else:
-                    self._patience_ms = _LONGEST_WAIT_MS
-                    self._obey(self._commands.popleft(), now_ms)
+                    self._wait_left_ms = _LONGEST_WAIT_MS
+                    self._execute(self._commands.popleft(), now_ms)
             self.external_frames.admit()
             end_ms = min(until_ms, self._next_event_ms())
             self._run(self._send_pilots_frames(end_ms))
-            self._listen(world.now_ms)
+            self._read_link(world.now_ms)
 
     def send(self, raw_frames: Iterable[RawFrame]) -> None:
-        """From the operator, down the link."""
-        self._send_at([(self.world.now_ms * STEP_NS, *frame) for frame in raw_frames])
+        """Send frames from the operator to the head, over the link."""
+        self._send_at([(self.world.now_ns, *frame) for frame in raw_frames])
 
-    def type(self, text: bytes) -> None:
-        """Down the link, and not into the log: for lines that are no frames."""
-        self.world.line.write(text, self.world.now_ms * STEP_NS)
+    def send_text(self, text: bytes) -> None:
+        """Send bytes over the link without logging them: for lines that are not frames."""
+        self.world.line.write(text, self.world.now_ns)
+
+    def apply(self, given: ExternalInput) -> None:
+        if given.bus == LINK:
+            self.send_text(given.line)
+        else:
+            for frame in frames_in(given.line):
+                self.external_frames.offer(given.bus, frame)
 
     def power_cycle(self) -> None:
         for board in self.world.boards:
-            board.reset(codes.RESET_POWER_ON, self.world.now_ms * STEP_NS)
+            board.reset(codes.RESET_POWER_ON, self.world.now_ns)
 
     def close(self) -> None:
-        self.firmware.close()
+        self._closers.close()
 
     def __enter__(self) -> Self:
         return self
@@ -157,7 +185,7 @@ class Simulation:
         return not self.pilot.is_steady or self.world.head.status.state == codes.STATE_HOMING
 
     def _send_pilots_frames(self, end_ms: int) -> int:
-        """Send ahead of time all that no answer can change. Return how far that reaches."""
+        """Queue in advance the frames that no reply can change. Return how far they reach."""
         if not self.pilot.is_steady:
             is_due = self._next_send_ms <= self.world.now_ms
             end_ms = min(end_ms, self._next_send_ms + is_due * OPERATOR_GAIT.cycle_ms)
@@ -170,36 +198,32 @@ class Simulation:
 
     def _send_at(self, frames: Sequence[TimedFrame]) -> None:
         if frames and not self.world.line.is_cut:
-            self.world.tap.add_from_operator(frames)
+            self.world.sniffer.add_from_operator(frames)
             lines = [to_line(ident, data) for _, ident, data in frames]
             written_ns = np.repeat([at_ns for at_ns, _, _ in frames], list(map(len, lines)))
             self.world.line.write(b"".join(lines), written_ns)
 
-    def _obey(self, command: Command, now_ms: int) -> None:
+    def _execute(self, command: Command, now_ms: int) -> None:
         self.pilot.sticks = dataclasses.replace(self.pilot.sticks, **command.sticks())
         if command.action:
             self.pilot.act(command.action, now_ms / 1000, command.vertebra or 0)
             self._next_send_ms = now_ms
 
     def _run(self, until_ms: int) -> None:
-        world, firmware = self.world, self.firmware
+        world = self.world
         while (need := self._run_compiled(world, until_ms)) != ARRIVED:
-            number = world.due
+            backend = self.backends[world.due]
             if need == TICK:
-                firmware.tick(number)
+                backend.tick()
             elif need == SERVE:
-                world.boards[number].write_flash(firmware.serve(number), world.due_ns)
-            elif need == TRAPPED:
-                entry = world.ticks[number] if world.ticks[number].trap else world.transmit
-                when = f"{board_name(number)} crashed at {world.now_ms / 1000} s"
-                raise EelError(f"the firmware of {when}: eelfw/{entry.describe_trap()}")
+                backend.serve()
             else:
-                firmware.boot(number, world.boards[number].is_torn)
-                world.boards[number].come_up()
-                if number == 0:
+                backend.boot()
+                backend.board.finish_boot()
+                if backend.node == 0:
                     world.line.lose_input(world.due_ns)
 
-    def _listen(self, now_ms: int) -> None:
+    def _read_link(self, now_ms: int) -> None:
         world, t_s = self.world, now_ms / 1000
         text = world.line.read()
         if self.uplink is not None:
@@ -213,3 +237,9 @@ class Simulation:
         if world.status_feed.has_news:
             world.status_feed.has_news = False
             self.observations.note_changes(status_frames(t_s, world.head, world.nodes))
+
+
+@functools.cache
+def load_simulator() -> None:
+    """Compile the loop and the firmware now, or load them from the cache."""
+    Simulation(load_robot({"vertebrae": 2}))

@@ -13,8 +13,8 @@ import eelbot
 from analysis.verify.asking import ARM, divergence_in, verdict_on
 from eelbot.live.transport.address import Address
 from eelbot.logs.writers.run_folder import Destination
-from eelbot.sim.run.play import play
-from eelbot.sim.run.realtime import RealTime
+from eelbot.sim.realtime import RealTime
+from eelbot.sim.runner.play import play
 from support.live import SMALL
 from support.pool import dbc
 from support.shell import eel_here, one_line

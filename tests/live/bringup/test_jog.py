@@ -154,14 +154,14 @@ def test_status_shows_it_and_neither_its_board_nor_the_head_writes_flash(name):
         keep()
         with pytest.raises(EelError, match="armed"):
             SettingsClient(bay).write(parse(bay.robot, [word])[1])
-    assert [slot.flash.writes for slot in bay.world.slots] == [0, 0, 0]
+    assert [slot.flash.writes for slot in bay.world.mcus] == [0, 0, 0]
 
 
 @BOTH
 def test_a_drivers_fault_ends_a_jog_and_a_swim(name):
     bay = Bay()
     keep, motor = bay.start(name), bay.motor(name)
-    bay.world.slots[motor.node].io.motors.faults = 1 << motor.channel
+    bay.world.mcus[motor.node].io.motors.faults = 1 << motor.channel
     assert bay.driven_ms(0.01) <= 3 and verdict_of(keep) == "driver_fault"
     bay.act("arm").run_to(1)
     assert bay.faults == ["driver_fault"] and bay.volts[bay.index(name)] == 0
@@ -169,7 +169,7 @@ def test_a_drivers_fault_ends_a_jog_and_a_swim(name):
 
 def test_timing_is_read_and_reset():
     bay = Bay(fault=[{"t_s": 0.2, "kind": "clock_drift", "node": 2, "ppm": -4000}])
-    bay.world.slots[2].io.longest_tick_us = 43_210
+    bay.world.mcus[2].io.longest_tick_us = 43_210
     assert bay.client.read_timing(2) == (43_210, pytest.approx(0, abs=20))
     bay.client.reset_timing(2)
     assert bay.run_to(0.24).client.read_timing(2) == (0, pytest.approx(100, abs=60))

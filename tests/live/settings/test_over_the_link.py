@@ -82,7 +82,7 @@ def test_while_armed_or_easing_they_can_be_read_but_not_changed(name):
         with pytest.raises(EelError, match="armed"):
             desk.write({name: 10})
     assert desk.read(name) == before
-    assert not any(slot.flash.writes for slot in pool.world.slots)
+    assert not any(slot.flash.writes for slot in pool.world.mcus)
 
 
 @pytest.mark.parametrize(
@@ -104,7 +104,7 @@ def test_a_power_cut_during_a_save_leaves_the_old_set():
     exchange = desk.connection.exchange
 
     def cut_when_writing(frames, wait_s):
-        if pool.world.slots[1].flash.writes == 2:
+        if pool.world.mcus[1].flash.writes == 2:
             pool.simulation.power_cycle()
             raise TimeoutError
         return exchange(frames, wait_s)

@@ -7,8 +7,8 @@ import pytest
 
 from eelbot.model.robot import load_robot
 from eelbot.model.robot.kinematics import wrist_ik
+from eelbot.sim.constants import GRAVITY_M_S2
 from eelbot.sim.physics import STEP_S, Swimmer
-from eelbot.sim.physics.constants import GRAVITY_M_S2
 
 FREQUENCY_HZ, WAVELENGTH_M = 0.5, 1.8
 POSE_RAD = np.random.default_rng(0).uniform(-1, 1, (12, 3)) * np.radians([29, 14, 3])

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from eelbot.model.robot import load_robot
+from eelbot.sim.constants import GRAVITY_M_S2
 from eelbot.sim.physics import Swimmer
-from eelbot.sim.physics.constants import GRAVITY_M_S2
 
 A_M, B_M = 0.065, 0.09  # the default section's half width and half height
 MASS_KG = 4.5 + 12 * 2.7 + 0.54

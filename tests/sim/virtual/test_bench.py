@@ -5,14 +5,13 @@ from contextlib import contextmanager
 
 import pytest
 
-from eelbot.common.errors import InputError
 from eelbot.model.robot import load_robot
 from eelbot.model.scenario import load_scenario
 from eelbot.protocol.choices import STATE
 from eelbot.protocol.frames import HEAD_STATUS
 from eelbot.protocol.slcan import to_line
 from eelbot.sim.simulation import Simulation
-from eelbot.sim.virtual import Wiring, attach
+from support.virtual import Wiring, attach
 
 pytestmark = pytest.mark.slow
 BOOTED_MS = 500
@@ -42,10 +41,10 @@ def rig(board, tmp_path):
         (tmp_path / "scenario.toml").write_text("duration_s = 9\n" + faults)
         robot = load_robot(tmp_path / "robot.toml")
         with Simulation(robot, load_scenario(tmp_path / "scenario.toml", robot)) as simulation:
-            harness = attach(simulation, robot, {node: board}, {node: wiring or Wiring()})[node]
+            backend = attach(simulation, {node: board}, {node: wiring or Wiring()})[node]
             simulation.advance(BOOTED_MS)
-            board.type(b"\x01" + (PRELUDE + textwrap.dedent(program)).encode() + b"\x04")
-            yield simulation, harness
+            board.write(b"\x01" + (PRELUDE + textwrap.dedent(program)).encode() + b"\x04")
+            yield simulation, backend
 
     return rig
 
@@ -92,15 +91,15 @@ def test_can_1_hears_the_heads_stream_on_a_sound_bus_1(rig, board, wiring, fault
 
 
 def test_ctrl_c_and_the_watchdog_work_and_a_reset_frees_the_enable_pin(rig, board):
-    with rig(1, "Pin('B10', Pin.OUT, value=1); WDT(timeout=100); time.sleep(9)") as (run, harness):
+    with rig(1, "Pin('B10', Pin.OUT, value=1); WDT(timeout=100); time.sleep(9)") as (run, backend):
         run.advance(BOOTED_MS + 20)
-        board.type(b"\x03")
+        board.write(b"\x03")
         run.advance(BOOTED_MS + 90)
         assert answer(board).endswith("KeyboardInterrupt:")
         assert run.world.boards[1].io.motors.enabled
         run.advance(BOOTED_MS + 110)
         assert board.boots[-1] == "watchdog"
-        assert harness.drive("B10") is None
+        assert backend.drive("B10") is None
         assert not run.world.boards[1].io.motors.enabled
 
 
@@ -116,7 +115,7 @@ def test_the_heads_uart_is_the_operators_line(rig, board):
     with rig(0, program) as (simulation, _):
         simulation.is_piloted, simulation.uplink = False, bytearray()
         simulation.advance(BOOTED_MS + 10)
-        simulation.type(b"ping\r")
+        simulation.send_text(b"ping\r")
         simulation.advance(BOOTED_MS + 30)
         assert simulation.uplink == b"PING\r"
 
@@ -148,8 +147,3 @@ def test_the_imu_is_mounted_as_the_robot_file_says(rig, board):
         numbers = list(map(int, answer(board).split()))
     assert numbers[:3] == pytest.approx([0, 0, 981], abs=30)
     assert numbers[3:] == pytest.approx([16384, 0, 0, 0], abs=400)
-
-
-def test_a_node_that_the_robot_lacks_is_refused(rig):
-    with pytest.raises(InputError, match="node 5"), rig(5, ""):
-        pass

@@ -5,10 +5,10 @@ Expected values come from MicroPython's stm32 port, ST's header and the I2C spec
 
 import pytest
 
-from eelbot.sim.virtual import VirtualBoard
 from eelbot.sim.virtual.chip import layout as at
 from eelbot.sim.virtual.chip.layout import pin_number
 from support.bench import Bench
+from support.virtual import InstrumentedBoard
 
 pytestmark = pytest.mark.slow
 HALF = 0x8008  # of the scale: 12 bits, widened to 16
@@ -90,7 +90,7 @@ def test_the_backup_registers_outlast_a_reset_but_not_the_power(bench):
 
 @pytest.fixture
 def torn(tmp_path):
-    with VirtualBoard(tmp_path) as board:
+    with InstrumentedBoard(tmp_path) as board:
         board.wait_for(">>> ")
         bench = Bench(board)
         board.cut_power_at_write(1)

@@ -13,7 +13,8 @@ from pathlib import Path
 import pytest
 
 from eelbot.common.errors import InputError
-from eelbot.sim.virtual import VirtualBoard
+from support.paths import ROOT
+from support.virtual import InstrumentedBoard
 
 pytestmark = pytest.mark.slow
 PAGE = 2048
@@ -49,9 +50,9 @@ def test_it_looks_like_the_stock_firmware(board):
 def test_a_copied_file_is_kept_in_the_folder(tmp_path):
     data = random.Random(1).randbytes(5000)
     (tmp_path / "data").write_bytes(data)
-    with VirtualBoard(tmp_path) as board:
+    with InstrumentedBoard(tmp_path) as board:
         assert mpremote(board, "fs", "cp", tmp_path / "data", ":data").returncode == 0
-    with VirtualBoard(tmp_path) as board:
+    with InstrumentedBoard(tmp_path) as board:
         assert hashlib.sha256(data).hexdigest() in mpremote(board, "sha256sum", "data").stdout
 
 
@@ -68,13 +69,13 @@ def test_main_runs_after_each_hard_reset_but_not_after_the_raw_repls_soft_one(bo
 
 
 def test_the_watchdog_outlasts_a_soft_reset(board):
-    board.type(b"\x01w = machine.WDT(timeout=30000)\x04\x02\x04")
+    board.write(b"\x01w = machine.WDT(timeout=30000)\x04\x02\x04")
     board.wait_for("MicroPython v", count=4)
     assert board.boots == ["power", "soft", "watchdog"]
 
 
 def test_the_watchdog_ends_a_loop_that_never_waits(board):
-    board.type(b"\x01machine.WDT(timeout=100)\nwhile True: pass\x04")
+    board.write(b"\x01machine.WDT(timeout=100)\nwhile True: pass\x04")
     board.wait_for("MicroPython v", count=2)
     assert board.boots == ["power", "watchdog"]
 
@@ -101,7 +102,7 @@ def test_a_power_cut_tears_the_page_being_written(board, tmp_path):
 def test_a_page_that_is_not_synced_is_first_erased_and_only_later_written(
     board, tmp_path, wait_ms, left
 ):
-    board.type(
+    board.write(
         b"\x01f = pyb.Flash(start=0); f.writeblocks(200, b'a' * 512); f.ioctl(3, 0)\n"
         b"f.writeblocks(200, b'b' * 512); pyb.delay(%d); machine.reset()\x04" % wait_ms
     )
@@ -112,7 +113,7 @@ def test_a_page_that_is_not_synced_is_first_erased_and_only_later_written(
 def test_a_flash_file_of_another_size_is_refused(tmp_path):
     (tmp_path / "flash.bin").write_bytes(b"mine")
     with pytest.raises(InputError, match=r"flash\.bin"):
-        VirtualBoard(tmp_path)
+        InstrumentedBoard(tmp_path)
     assert (tmp_path / "flash.bin").read_bytes() == b"mine"
 
 
@@ -120,17 +121,19 @@ def test_boards_end_with_a_program_that_is_killed(tmp_path):
     """One waits for its bench and one spins, so neither looks at its input."""
     program = """
 import os, sys
-from eelbot.virtual import VirtualBoard
-waits, spins = (VirtualBoard(f"{sys.argv[1]}/{n}") for n in range(2))
-waits.set_bench(True), waits.power_cycle()
-spins.wait_for(">>> "), spins.type(b"\\x01print(6 * 7)\\nwhile True: pass\\x04")
+from support.virtual import InstrumentedBoard
+waits, spins = (InstrumentedBoard(f"{sys.argv[1]}/{n}") for n in range(2))
+waits.set_lock_step(True), waits.power_cycle()
+spins.wait_for(">>> "), spins.write(b"\\x01print(6 * 7)\\nwhile True: pass\\x04")
 spins.wait_for("42")
 for board in (waits, spins):
     print(board._process.pid, flush=True)
 os.kill(os.getpid(), 9)
 """
     command = [sys.executable, "-c", program, tmp_path]
-    pids = subprocess.run(command, stdout=subprocess.PIPE, text=True, timeout=60).stdout.split()
+    pids = subprocess.run(
+        command, cwd=ROOT / "tests", stdout=subprocess.PIPE, text=True, timeout=60
+    ).stdout.split()
 
     def is_alive(pid):
         """A zombie has no command line."""

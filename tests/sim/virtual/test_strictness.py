@@ -131,7 +131,7 @@ def test_a_soft_reset_stops_pwm_but_only_a_hard_one_frees_an_output(bench):
         Pin("B10", Pin.OUT, value=1)
     """)
     for keys, cause, enable in ((b"\x04", "soft", 1), (b"machine.reset()\x04", "hard", None)):
-        bench.board.type(keys)
+        bench.board.write(keys)
         for _ in range(20):
             bench.board.step(bench.inputs, bench.outputs)
         assert (bench.board.boots[-1], bench.drive("B14"), bench.drive("B10")) == (

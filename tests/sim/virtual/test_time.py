@@ -8,9 +8,9 @@ import textwrap
 
 import pytest
 
-from eelbot.sim.virtual import VirtualBoard
 from eelbot.sim.virtual.chip import layout as at
 from support.bench import Bench
+from support.virtual import InstrumentedBoard
 
 pytestmark = pytest.mark.slow
 INSTRUCTIONS_PER_US = 99  # from MicroPython's benchmarks on a real NUCLEO-G474RE
@@ -146,7 +146,7 @@ def test_masking_interrupts_for_two_periods_loses_a_tick(bench):
 
 
 def test_on_a_lenient_board_code_is_free_and_may_allocate(tmp_path, importing):
-    with VirtualBoard(tmp_path, is_lenient=True) as board:
+    with InstrumentedBoard(tmp_path, is_lenient=True) as board:
         program = "tick(lambda timer: [bundled.work()]); time.sleep_ms(5); print('done')"
         assert Bench(board).run(busy(importing, 600) + program) == "done"
         assert board.violations == []

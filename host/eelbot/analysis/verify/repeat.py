@@ -11,9 +11,8 @@ from eelbot.model.robot import Robot
 from eelbot.model.scenario import Scenario
 from eelbot.protocol.frames import OPERATOR_FRAMES, OPERATOR_GAIT
 from eelbot.protocol.pilot import RawFrame, has_valid_crc
-from eelbot.sim.run import outside
+from eelbot.sim.external import read_inputs
 from eelbot.sim.simulation import Simulation
-from eelbot.sim.updating import UpdatableSimulation
 
 from .naming import place_of
 from .verdict import Divergence
@@ -25,12 +24,11 @@ _COUNTS = 1 << OPERATOR_GAIT.signal("counter").bits
 class Repeat:
     def __init__(self, folder: Path, robot: Robot, scenario: Scenario) -> None:
         self._is_own_pilot = not (folder / OUTSIDE_FILE).exists()
-        kind = Simulation if self._is_own_pilot else UpdatableSimulation  # as `eel sim` chose
-        self.simulation = kind(robot, scenario.model_copy(update={"at": ()}))
+        self.simulation = Simulation(robot, scenario.model_copy(update={"at": ()}))
         self.simulation.is_piloted = False  # It has run through the boot, as it did then.
         self.bad_command: Divergence | None = None  # the first
         self._robot = robot
-        self._outside = deque(outside.read_outside(folder))
+        self._outside = deque(read_inputs(folder))
         cuts = [fault for fault in scenario.fault if fault.kind == "operator_lost"]
         self._mends_ms = {round(1000 * f.t_s) + round(1000 * f.for_s) for f in cuts if f.for_s}
         self._last_ms = 0  # of the pilot's last frame
@@ -45,7 +43,7 @@ class Repeat:
         for t_ms in sorted({*commands, *inputs}):
             simulation.advance(t_ms)
             for one in inputs[t_ms]:
-                one.apply(simulation)
+                simulation.apply(one)
             if self._is_own_pilot:
                 self._audit(t_ms, commands[t_ms])
             if t_ms in self._mends_ms:  # The pilot spoke after the faults of its millisecond.
@@ -53,7 +51,7 @@ class Repeat:
             simulation.send(commands[t_ms])
         simulation.advance(until_ms)
         simulation.world.recorder.take()
-        return simulation.world.tap.take()
+        return simulation.world.sniffer.take()
 
     def _audit(self, t_ms: int, commands: list[RawFrame]) -> None:
         """Commands are the input, so they always match. But our pilot's are sound and in turn."""

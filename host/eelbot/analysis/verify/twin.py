@@ -104,9 +104,9 @@ class Twin:
                 command = next(told, None)
             if step % 50 == 49:
                 world.recorder.take()
-                yield world.tap.take()
+                yield world.sniffer.take()
                 show_time(t_s[step])
-        yield world.tap.take()
+        yield world.sniffer.take()
 
     def _swap_broadcast(self, world: World, step: int, wave: int) -> None:
         queue = world.head.io.bus1.tx

@@ -19,9 +19,16 @@ from ..source import CAUSES
 from ..values import POINTER
 from .linking import ARCHES, ir_text, machine_code
 from .members import MOST_ARGUMENTS, Members
-from .mpy import native_mpy
+from .mpy import MPY_ARCHES, native_mpy
 
-__all__ = ["ARCHES", "NativeModule", "compile_native", "places_table", "unread_fields"]
+__all__ = [
+    "ARCHES",
+    "MPY_ARCHES",
+    "NativeModule",
+    "compile_native",
+    "places_table",
+    "unread_fields",
+]
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,8 @@
 """The `.mpy` file of a native module, as MicroPython's `py/persistentcode.c` reads it."""
 
+# By their numbers in the file's header. Each Arm one also runs the code of those before it.
+MPY_ARCHES = ["bytecode", "x86", "x64", "armv6", "armv6m", "armv7m", "armv7em"]
+MPY_ARCHES += ["armv7emsp", "armv7emdp"]
 _VERSION, _SUB_VERSION = 6, 3
 _SMALL_INT_BITS = 31
 _VIPER = 2  # the kind of function that is plain machine code

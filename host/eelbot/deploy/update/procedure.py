@@ -18,7 +18,7 @@ from eelfw.core.update.updater import PROTOCOL
 from ..bundle import Bundle, role_of
 from .client import ArmedError, BoardError, Reply, UpdateClient
 from .rollcall import call_roll
-from .settling import settle
+from .stored_settings import settle
 
 _BOOT_S = 15.0  # for an updater's silence, and then a boot
 _TRIAL_S = 45.0  # for a trial to run out, and then a boot

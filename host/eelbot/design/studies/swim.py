@@ -14,9 +14,9 @@ from eelbot.model.robot import Robot, load_robot
 from eelbot.model.robot.pins import without_pins
 from eelbot.model.scenario import Scenario, load_scenario
 from eelbot.protocol.frames import EFFORT
-from eelbot.sim.sources import simulator_digest
+from eelbot.sim.cache import simulator_digest
+from eelbot.sim.constants import GRAVITY_M_S2
 
-_GRAVITY_M_S2 = 9.80665
 _LEAST_SPEED_M_S = 0.001  # Below it, a cost of transport would be noise.
 _OF_THE_SUMMARY = (
     "speed_m_s",
@@ -63,8 +63,8 @@ class Swim:
 
 def measure(swim: Swim) -> Row:
     """Runs on a worker. A simulation that fails is a row too."""
-    from eelbot.sim.run.loading import load_simulator
-    from eelbot.sim.run.play import play
+    from eelbot.sim.runner.play import play
+    from eelbot.sim.simulation import load_simulator
 
     digest, robot_table, scenario_table = json.loads(swim.text)
     if digest != simulator_digest():
@@ -100,7 +100,7 @@ def measure(swim: Swim) -> Row:
 def _cost_of_transport(robot: Robot, summary: dict[str, Any]) -> float | None:
     """The motors' electrical energy for each newton of weight and each metre."""
     parts_kg = robot.head.mass_kg + robot.vertebrae * robot.vertebra.mass_kg + robot.tail.mass_kg
-    weight_n = _GRAVITY_M_S2 * (parts_kg + sum(ballast.mass_kg for ballast in robot.ballast))
+    weight_n = GRAVITY_M_S2 * (parts_kg + sum(ballast.mass_kg for ballast in robot.ballast))
     speed_m_s = abs(summary["speed_m_s"])
     if speed_m_s < _LEAST_SPEED_M_S:
         return None

@@ -17,7 +17,7 @@ from urllib.parse import urlsplit
 import psutil
 
 from eelbot.common.errors import EelError, InputError
-from eelbot.sim.sources import COMPILING, is_compiled
+from eelbot.sim.cache import COMPILING, is_compiled
 
 from ..checks import checked_count
 
@@ -82,7 +82,7 @@ def _cores(count: int | None) -> Iterator[Executor]:
 
 
 def _compile() -> None:
-    from eelbot.sim.run.loading import load_simulator
+    from eelbot.sim.simulation import load_simulator
 
     load_simulator()
 

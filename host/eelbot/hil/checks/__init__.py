@@ -1,1 +1,1 @@
-"""The checks. Each sees only what a real rig could show: frames, and answers to probes."""
+"""The acceptance checks. Each uses only what a real rig shows: frames, and replies to probes."""

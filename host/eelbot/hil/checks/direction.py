@@ -1,4 +1,4 @@
-"""Jog each motor a little either way, in open loop, and see which encoder counts, and how."""
+"""The direction check: jog each motor both ways in open loop, and see which encoder counts."""
 
 import math
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from eelbot.model.robot.drive import Motor
 from eelbot.protocol.frames import HEAD_BATTERY, IDENTITY
 
 from ..bench import Bench
-from ..findings import Diagnosis, Finding
+from ..results import CheckResult, Diagnosis
 
 _TRAVEL_RAD = math.radians(1.5)  # of a free motor; the 16-bit counters tell 2.9 degrees at least
 _LEAST_PUSH_S = 0.03
@@ -21,21 +21,21 @@ _MOST_OFFSET = 100  # of 2048
 _NO_CURRENT, _STALL_CURRENT = 0.04, 0.7  # shares of what the jog's voltage drives at rest
 
 
-class _Answer(NamedTuple):
-    """To a push forward and one back."""
+class _JogResponse(NamedTuple):
+    """Of one motor, to a jog forward and one back."""
 
     moved_deg: list[float]  # by channel, signed as this motor's encoder should count
     current_share: float
 
 
-def direction(bench: Bench, finding: Finding) -> None:
-    robot, node = bench.robot, finding.node
-    finding.figures["supply_v"] = volts = supply_v(bench, node)
+def direction(bench: Bench, result: CheckResult) -> None:
+    robot, node = bench.robot, result.node
+    result.figures["supply_v"] = volts = supply_v(bench, node)
     low_v, high_v = robot.battery.resting_v[0], 1.05 * robot.battery.resting_v[-1]
     if not low_v <= volts <= high_v:
         text = f"It reads {volts:g} V on the motors' supply, not {low_v:.0f} to {high_v:.0f}."
         remedy = "Release the kill switch; check the supply, its divider and supply_range_v."
-        finding.fail("supply_wrong", text, remedy)
+        result.fail("supply_wrong", text, remedy)
         return
     bench.clear()
     resting = bench.probes.read_channels(node)
@@ -44,12 +44,12 @@ def direction(bench: Bench, finding: Finding) -> None:
             amps = offset / 2048 * robot.boards.current_range_a
             text = f"{wired.name} reads {amps:.2f} A while it is off."
             remedy = f"Channel {wired.channel}'s amplifier must give half of 3.3 V at no current."
-            finding.fail("current_offset", text, remedy)
+            result.fail("current_offset", text, remedy)
             continue
-        answer = _push_and_pull(bench, wired, motor)
-        finding.figures[f"{wired.name}_deg"] = round(answer.moved_deg[wired.channel], 2)
-        if diagnosis := _diagnose(wired, motor, answer):
-            finding.diagnoses.append(diagnosis)
+        response = _jog_both_ways(bench, wired, motor)
+        result.figures[f"{wired.name}_deg"] = round(response.moved_deg[wired.channel], 2)
+        if diagnosis := _diagnose(wired, motor, response):
+            result.diagnoses.append(diagnosis)
 
 
 def motors_on(bench: Bench, node: int) -> list[tuple[WiredMotor, Motor]]:
@@ -62,7 +62,7 @@ def supply_v(bench: Bench, node: int) -> float:
     return bench.latest(IDENTITY, node)["supply"] if node else bench.latest(HEAD_BATTERY)["voltage"]
 
 
-def _push_and_pull(bench: Bench, wired: WiredMotor, motor: Motor) -> _Answer:
+def _jog_both_ways(bench: Bench, wired: WiredMotor, motor: Motor) -> _JogResponse:
     probes, node = bench.probes, wired.node
     amp_seconds = _TRAVEL_RAD * motor.back_emf_v_s_per_rad / motor.resistance_ohm
     amps = min(motor.homing_current_a, motor.current_limit_a, amp_seconds / _LEAST_PUSH_S)
@@ -78,13 +78,13 @@ def _push_and_pull(bench: Bench, wired: WiredMotor, motor: Motor) -> _Answer:
         before, counts = counts, np.array([one.counts for one in probes.read_channels(node)])
         moved += sign * ((counts - before + 0x8000) % 0x10000 - 0x8000) / 2
     moved_deg = np.degrees(moved * motor.encoder_sign / motor.counts_per_rad)
-    return _Answer(moved_deg.tolist(), current_a / amps)
+    return _JogResponse(moved_deg.tolist(), current_a / amps)
 
 
-def _diagnose(wired: WiredMotor, motor: Motor, answer: _Answer) -> Diagnosis | None:
+def _diagnose(wired: WiredMotor, motor: Motor, response: _JogResponse) -> Diagnosis | None:
     name, channel = wired.name, wired.channel
-    own_deg, most = answer.moved_deg[channel], int(np.argmax(np.abs(answer.moved_deg)))
-    if abs(answer.moved_deg[most]) > max(_MOVED_DEG, 2 * abs(own_deg)):
+    own_deg, most = response.moved_deg[channel], int(np.argmax(np.abs(response.moved_deg)))
+    if abs(response.moved_deg[most]) > max(_MOVED_DEG, 2 * abs(own_deg)):
         return Diagnosis(
             "encoders_crossed",
             f"Driving {name} on channel {channel} turns the encoder on channel {most}.",
@@ -99,11 +99,11 @@ def _diagnose(wired: WiredMotor, motor: Motor, answer: _Answer) -> Diagnosis | N
             f"Swap its A and B, or set encoder_sign = {-motor.encoder_sign}. If eel jog shows the "
             f"crank itself turning the wrong way, set drive_sign = {-motor.drive_sign} instead.",
         )
-    if answer.current_share < _NO_CURRENT:
+    if response.current_share < _NO_CURRENT:
         text = f"{name} draws no current and does not move."
         remedy = f"Check the motor's leads, the driver of channel {channel} and the enable line."
         return Diagnosis("motor_open", text, remedy)
-    if answer.current_share > _STALL_CURRENT:
+    if response.current_share > _STALL_CURRENT:
         text = f"{name} draws its stall current both ways, and does not move."
         return Diagnosis("motor_jam", text, "Free its linkage, and start with the joint straight.")
     text = f"{name} draws the current of a turning motor, but its encoder hardly counts."

@@ -1,4 +1,4 @@
-"""Home the boards, and measure the travel from stop to stop: only that shows a gear ratio."""
+"""The homing check: measure each joint's travel between its stops, which shows its gear ratio."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from eelbot.model.robot.keys import motor_name
 from eelbot.protocol.frames import CRANKS, HEAD_FINS
 
 from ..bench import Bench
-from ..findings import CheckFailed, Diagnosis, Finding, Findings, Plot
+from ..results import CheckFailed, CheckPlot, CheckResult, Diagnosis, ResultsByNode
 
 _LIMIT_MS = 180_000
 _ROUGH_LEGS = 4  # Homing begins with these, which do not go from stop to stop.
@@ -42,22 +42,22 @@ class _Axis(NamedTuple):
         return int(np.count_nonzero(np.diff(share[abs(share - 0.5) > 0.47] > 0.5)))
 
 
-def homing(bench: Bench, findings: Findings) -> None:
+def homing(bench: Bench, results: ResultsByNode) -> None:
     robot = bench.robot
-    tested = {v: node for node in findings for v in robot.vertebrae_of(node)}
+    tested = {v: node for node in results for v in robot.vertebrae_of(node)}
     bench.clear()
     if 0 in tested or len(tested) > 2:
-        _home(bench, findings, 0, tested)
+        _home(bench, results, 0, tested)
         return
     for vertebra in range(1, robot.vertebrae + 1):
         if vertebra not in tested:  # A simulated one, which stands straight.
             bench.act("zero", vertebra)
             bench.wait(300)
     for vertebra, node in tested.items():
-        _home(bench, findings, vertebra, {vertebra: node})
+        _home(bench, results, vertebra, {vertebra: node})
 
 
-def _home(bench: Bench, findings: Findings, which: int, nodes: dict[int, int]) -> None:
+def _home(bench: Bench, results: ResultsByNode, which: int, nodes: dict[int, int]) -> None:
     """`which` is a vertebra, or 0 for the whole robot. `nodes` has the vertebrae to watch."""
     bench.act("home", which)
     since_ms = bench.now_ms
@@ -69,35 +69,35 @@ def _home(bench: Bench, findings: Findings, which: int, nodes: dict[int, int]) -
         """Two sweeps have met the same wrong ends, so another would only wear the stops."""
         return [axis for axis in axes() if axis.is_wrong and axis.crossings >= 3]
 
-    bench.until(lambda: bench.state != "homing" or proven_wrong(), _LIMIT_MS, step_ms=500)
+    bench.wait_until(lambda: bench.state != "homing" or proven_wrong(), _LIMIT_MS, step_ms=500)
     for vertebra, node in nodes.items():
-        findings[node].plots.append(_plot(bench, vertebra, since_ms))
+        results[node].plots.append(_plot(bench, vertebra, since_ms))
     for axis in axes():
-        findings[nodes[axis.vertebra]].figures[f"{axis.name}_span_deg"] = round(axis.span_deg, 2)
+        results[nodes[axis.vertebra]].figures[f"{axis.name}_span_deg"] = round(axis.span_deg, 2)
     wrong = proven_wrong()
     try:
         bench.raise_any_fault()
     except CheckFailed as failure:
-        wrong = [a for a in axes() if nodes[a.vertebra] == failure.node and _explains(a)]
+        wrong = [a for a in axes() if nodes[a.vertebra] == failure.node and _explains_failure(a)]
         if failure.diagnosis.name != "homing_failed" or not wrong:
             raise
     if wrong:
-        _blame(bench, findings[nodes[wrong[0].vertebra]], wrong, nodes)
+        _fail(bench, results[nodes[wrong[0].vertebra]], wrong, nodes)
     if bench.state == "homing":
         text = f"Homing had not ended after {_LIMIT_MS // 1000} s."
         raise CheckFailed(Diagnosis("homing_endless", text, "Check bus 2 and the board's status."))
 
 
-def _explains(axis: _Axis) -> bool:
+def _explains_failure(axis: _Axis) -> bool:
     """A wrist that has failed may not have swept every axis."""
     is_endless = axis.span_deg > _ENDLESS_SHARE * axis.expected_deg
     return axis.is_wrong and (is_endless or axis.crossings >= (2 if axis.vertebra else 1))
 
 
-def _blame(bench: Bench, finding: Finding, wrong: list[_Axis], nodes: dict[int, int]) -> None:
-    *others, last = (_diagnose(bench, a) for a in wrong if nodes[a.vertebra] == finding.node)
-    finding.diagnoses += others
-    raise CheckFailed(last, finding.node)
+def _fail(bench: Bench, result: CheckResult, wrong: list[_Axis], nodes: dict[int, int]) -> None:
+    *others, last = (_diagnose(bench, a) for a in wrong if nodes[a.vertebra] == result.node)
+    result.diagnoses += others
+    raise CheckFailed(last, result.node)
 
 
 def _diagnose(bench: Bench, axis: _Axis) -> Diagnosis:
@@ -123,7 +123,7 @@ def _diagnose(bench: Bench, axis: _Axis) -> Diagnosis:
 def _axes(bench: Bench, node: int, vertebra: int, since_ms: int) -> list[_Axis]:
     robot = bench.robot
     if not node:
-        fins = bench.heard(HEAD_FINS, 0, since_ms + 200)
+        fins = bench.received(HEAD_FINS, 0, since_ms + 200)
         return [
             _Axis(0, f"fin.{side}", (m,), 2 * robot.fins.stop_deg, np.array(angles))
             for m, side in enumerate(("port", "starboard"), 1)
@@ -134,7 +134,7 @@ def _axes(bench: Bench, node: int, vertebra: int, since_ms: int) -> list[_Axis]:
     statuses = bench.statuses(node, since_ms + 500)
     swept_ms = next((one["t_ms"] for one in statuses if int(one["swept"]) & bit), np.inf)
     cranks = [
-        one for one in bench.heard(CRANKS, vertebra, since_ms) if one["t_ms"] < swept_ms - 300
+        one for one in bench.received(CRANKS, vertebra, since_ms) if one["t_ms"] < swept_ms - 300
     ]
     legs = np.cumsum(np.diff([one["leg"] for one in cranks], prepend=0) % 4 == 1)
     q1, q2, q3 = (
@@ -147,9 +147,9 @@ def _axes(bench: Bench, node: int, vertebra: int, since_ms: int) -> list[_Axis]:
     ]
 
 
-def _plot(bench: Bench, vertebra: int, since_ms: int) -> Plot:
-    reports = bench.heard(CRANKS if vertebra else HEAD_FINS, vertebra, since_ms)
+def _plot(bench: Bench, vertebra: int, since_ms: int) -> CheckPlot:
+    reports = bench.received(CRANKS if vertebra else HEAD_FINS, vertebra, since_ms)
     times_s = [report["t_ms"] / 1000 for report in reports]
     keys = ("q1", "q2", "q3") if vertebra else ("port", "starboard")
     lines = {key: (times_s, [report[key] for report in reports]) for key in keys}
-    return Plot(f"Vertebra {vertebra}" if vertebra else "Fins", "deg", lines)
+    return CheckPlot(f"Vertebra {vertebra}" if vertebra else "Fins", "deg", lines)

@@ -1,4 +1,4 @@
-"""Step each motor by a degree: its loop's answer, and whether its current is read rightly."""
+"""The step-response check: step each motor by a degree, and judge its loop and current sensor."""
 
 import math
 
@@ -9,7 +9,7 @@ from eelbot.model.robot.drive import Motor
 from eelbot.protocol.choices import VERDICT
 
 from ..bench import Bench
-from ..findings import Finding, Plot, told
+from ..results import CheckPlot, CheckResult, firmware_diagnosis
 from .direction import motors_on, supply_v
 
 _STEP_DEG = 1.0  # There is room: the last jog went further the other way.
@@ -19,19 +19,19 @@ _CURRENT_SHARES = (0.6, 1.4)
 _TUNE = "Tune its gains with eel scope, and look for friction or play."
 
 
-def step_response(bench: Bench, finding: Finding) -> None:
-    angles, currents = Plot("Angle", "deg", {}), Plot("Current", "A", {})
-    finding.plots += angles, currents
+def step_response(bench: Bench, result: CheckResult) -> None:
+    angles, currents = CheckPlot("Angle", "deg", {}), CheckPlot("Current", "A", {})
+    result.plots += angles, currents
     bench.clear()
-    for wired, motor in motors_on(bench, finding.node):
+    for wired, motor in motors_on(bench, result.node):
         capture = bench.probes.capture(wired, _STEP_DEG, _CAPTURE_S)
         angles.lines[wired.name] = capture.t_s.tolist(), capture.position_deg.tolist()
         currents.lines[wired.name] = capture.t_s.tolist(), capture.current_a.tolist()
-        if _is_current_true(finding, capture, motor, supply_v(bench, finding.node)):
-            _judge_loop(bench, finding, capture)
+        if _check_current(result, capture, motor, supply_v(bench, result.node)):
+            _judge_loop(bench, result, capture)
 
 
-def _is_current_true(finding: Finding, capture: StepResponse, motor: Motor, volts: float) -> bool:
+def _check_current(result: CheckResult, capture: StepResponse, motor: Motor, volts: float) -> bool:
     first_a = capture.current_a[(capture.t_s >= 0) & (capture.t_s <= _AT_REST_S)]
     if not len(first_a):
         return True
@@ -40,22 +40,24 @@ def _is_current_true(finding: Finding, capture: StepResponse, motor: Motor, volt
     least_a = min(most_a, motor.kp_v_per_rad * math.radians(_STEP_DEG) / motor.resistance_ohm)
     if _CURRENT_SHARES[0] * least_a <= read_a <= _CURRENT_SHARES[1] * most_a:
         return True
-    text = f"{capture.motor} reads {read_a:.3f} A as it sets off, where {least_a:.3f} A is due."
+    text = f"{capture.motor} reads {read_a:.3f} A as it starts, but should read {least_a:.3f} A."
     if read_a < -_CURRENT_SHARES[0] * least_a / 2:
-        finding.fail("current_reversed", text, "Swap the two inputs of its current amplifier.")
+        result.fail("current_reversed", text, "Swap the two inputs of its current amplifier.")
     else:
         remedy = "Check its shunt and amplifier against current_range_a, and resistance_ohm."
-        finding.fail("current_scale", text, remedy)
+        result.fail("current_scale", text, remedy)
     return False
 
 
-def _judge_loop(bench: Bench, finding: Finding, capture: StepResponse) -> None:
+def _judge_loop(bench: Bench, result: CheckResult, capture: StepResponse) -> None:
     if capture.ending != "finished":
-        finding.diagnoses.append(told(VERDICT, capture.ending, f"{capture.motor}'s step ended"))
+        result.diagnoses.append(
+            firmware_diagnosis(VERDICT, capture.ending, f"{capture.motor}'s step ended")
+        )
         return
     figures, limits = capture.figures(), bench.rig.tolerances
     if figures["rise_time_s"] is None:
-        finding.fail("step_slow", f"{capture.motor} never gets to 90 % of the step.", _TUNE)
+        result.fail("step_slow", f"{capture.motor} never gets to 90 % of the step.", _TUNE)
         return
     error_deg = abs(figures["final_error_deg"] or 0)
     for name, key, value, words in (
@@ -64,8 +66,8 @@ def _judge_loop(bench: Bench, finding: Finding, capture: StepResponse) -> None:
         ("step_unsettled", "step_error_deg", error_deg, "ends {:g} degrees off"),
     ):
         value, limit = round(value or 0, 3), getattr(limits, key)
-        finding.figures[key] = max(finding.figures.get(key, 0), value)
+        result.figures[key] = max(result.figures.get(key, 0), value)
         if value > limit:
             text = f"{capture.motor} {words.format(value)}; the limit is {limit:g}."
-            finding.fail(name, text, _TUNE)
-    finding.note = "Each figure is the worst motor's."
+            result.fail(name, text, _TUNE)
+    result.note = "Each figure is the worst motor's."

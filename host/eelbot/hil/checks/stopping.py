@@ -1,4 +1,4 @@
-"""The emergency stop and the two timeouts, against the promises of docs/safety.md."""
+"""Check the emergency stop and the two timeouts against the limits in docs/safety.md."""
 
 import math
 from collections.abc import Callable
@@ -7,13 +7,13 @@ from eelbot.protocol.choices import DRIVE, FAULT
 from eelbot.protocol.frames import CRANKS, EFFORT, HEAD_FINS, HEAD_STATUS, NODE_STATUS
 
 from ..bench import Bench, Report
-from ..findings import Finding, Findings, Plot
+from ..results import CheckPlot, CheckResult, ResultsByNode
 from .direction import motors_on
 from .swimming import swim
 
 _SWIM_MS = 1200
 _COAST_MS = 200
-_STAY_MS = 400  # A node starts within 150 ms of being told to.
+_STAY_MS = 400  # A node starts within 150 ms of being firmware_diagnosis to.
 _OPERATOR_MS, _BUS1_MS = 500, 100
 _NOTICE_MS = 30  # either way: a frame's period, and a margin
 _EASE_MS = 4000
@@ -21,11 +21,11 @@ _STRAIGHT_DEG = 1.5
 _REMEDY = "Do not swim with this board. Flash it again, and keep this run's log if it recurs."
 
 
-def stop(bench: Bench, findings: Findings) -> None:
+def stop(bench: Bench, results: ResultsByNode) -> None:
     """One stop for each board, timed so that it reports just as its time is up."""
     limit_ms = bench.rig.tolerances.stop_ms
-    for node, finding in findings.items():
-        swim(bench, list(findings), _SWIM_MS)
+    for node, result in results.items():
+        swim(bench, list(results), _SWIM_MS)
         period_ms = bench.period_ms(node)
         report_ms = bench.statuses(node)[-1]["t_ms"] + 2 * period_ms
         # As the clocks drift, a report may come one tick later than the last did.
@@ -34,85 +34,87 @@ def stop(bench: Bench, findings: Findings) -> None:
         bench.emergency_stop()
         bench.wait(_COAST_MS + 2 * period_ms)
         took_ms = _first_ms(bench.statuses(node, stop_ms), "off") - stop_ms
-        finding.plots.append(_currents(bench, node, stop_ms))
+        result.plots.append(_currents(bench, node, stop_ms))
         if math.isfinite(took_ms):
-            finding.figures["off_within_ms"] = round(took_ms, 1)
-            finding.note = "An upper bound: the stop is timed for a report just inside the limit."
+            result.figures["off_within_ms"] = round(took_ms, 1)
+            result.note = "An upper bound: the stop is timed for a report just inside the limit."
         if took_ms > limit_ms + bench.slack_ms:
-            finding.fail("stop_slow", f"It still drove {limit_ms:g} ms after the stop.", _REMEDY)
+            result.fail("stop_slow", f"It still drove {limit_ms:g} ms after the stop.", _REMEDY)
             continue
         for (wired, motor), line in zip(
-            motors_on(bench, node), finding.plots[-1].lines.values(), strict=True
+            motors_on(bench, node), result.plots[-1].lines.values(), strict=True
         ):
             if abs(amps := line[1][-1]) > motor.current_limit_a / 4:
                 text = f"{wired.name} still carries {amps:.2f} A, {_COAST_MS} ms after the stop."
-                finding.fail("still_driven", text, "Cut the power, and check its driver's inputs.")
-        _check_stays_off(bench, {node: finding})
+                result.fail("still_driven", text, "Cut the power, and check its driver's inputs.")
+        _check_stays_off(bench, {node: result})
 
 
-def operator_silence(bench: Bench, findings: Findings) -> None:
+def operator_silence(bench: Bench, results: ResultsByNode) -> None:
     def silence(is_silent: bool) -> None:
         bench.is_operator_silent = is_silent
 
-    _time_out(bench, findings, silence, _OPERATOR_MS, lambda _: bench.latest(HEAD_STATUS))
+    _check_timeout(bench, results, silence, _OPERATOR_MS, lambda _: bench.latest(HEAD_STATUS))
 
 
-def bus1_silence(bench: Bench, findings: Findings) -> None:
-    _time_out(bench, findings, bench.cut_bus1, _BUS1_MS, lambda n: bench.latest(NODE_STATUS, n))
+def bus1_silence(bench: Bench, results: ResultsByNode) -> None:
+    _check_timeout(bench, results, bench.cut_bus1, _BUS1_MS, lambda n: bench.latest(NODE_STATUS, n))
 
 
-def _time_out(
+def _check_timeout(
     bench: Bench,
-    findings: Findings,
+    results: ResultsByNode,
     silence: Callable[[bool], None],
     timeout_ms: int,
-    witness: Callable[[int], Report],
+    status_of: Callable[[int], Report],
 ) -> None:
-    swim(bench, list(findings), _SWIM_MS)
+    swim(bench, list(results), _SWIM_MS)
     since_ms = bench.now_ms
     silence(True)
-    bench.until(lambda: all(bench.drive_of(n) == "off" for n in findings), timeout_ms + _EASE_MS)
+    bench.wait_until(
+        lambda: all(bench.drive_of(n) == "off" for n in results), timeout_ms + _EASE_MS
+    )
     cause = "operator_lost" if timeout_ms == _OPERATOR_MS else "bus1_lost"
-    for node, finding in findings.items():
-        _judge_ease(bench, finding, since_ms, timeout_ms)
-        if (fault := FAULT.name_of(int(witness(node)["fault"]))) != cause:
-            finding.fail("wrong_fault", f"It tells of the fault {fault}, not {cause}.", _REMEDY)
+    for node, result in results.items():
+        _judge_ease(bench, result, since_ms, timeout_ms)
+        if (fault := FAULT.name_of(int(status_of(node)["fault"]))) != cause:
+            result.fail("wrong_fault", f"It reports the fault {fault}, not {cause}.", _REMEDY)
     silence(False)
     bench.wait(_STAY_MS)
-    _check_stays_off(bench, {n: one for n, one in findings.items() if not one.diagnoses})
+    _check_stays_off(bench, {n: one for n, one in results.items() if not one.diagnoses})
 
 
-def _judge_ease(bench: Bench, finding: Finding, since_ms: int, timeout_ms: int) -> None:
-    node = finding.node
+def _judge_ease(bench: Bench, result: CheckResult, since_ms: int, timeout_ms: int) -> None:
+    node = result.node
     statuses = bench.statuses(node, since_ms)
     easing_ms, off_ms = (_first_ms(statuses, drive) - since_ms for drive in ("easing", "off"))
     angles = _angles(bench, node, since_ms)
-    finding.plots.append(angles)
+    result.plots.append(angles)
     late_ms = timeout_ms + _NOTICE_MS + bench.period_ms(node) + bench.slack_ms
     if math.isinf(off_ms):
-        finding.fail("timeout_missed", "It did not turn its motors off.", _REMEDY)
+        result.fail("timeout_missed", "It did not turn its motors off.", _REMEDY)
         return
     if not timeout_ms - _NOTICE_MS <= easing_ms <= late_ms:
         when = "never" if math.isinf(easing_ms) else f"after {easing_ms:.0f} ms"
-        finding.fail("timeout_wrong", f"It eased {when}; {timeout_ms} ms is due.", _REMEDY)
+        result.fail("timeout_wrong", f"It eased {when}; the timeout is {timeout_ms} ms.", _REMEDY)
         return
     bent_deg = max(abs(values[-1]) for _, values in angles.lines.values())
-    finding.figures |= {
+    result.figures |= {
         "easing_within_ms": round(easing_ms),
         "off_within_ms": round(off_ms),
         "left_bent_deg": round(bent_deg, 2),
     }
     if bent_deg > _STRAIGHT_DEG:
         text = f"It let go with a crank {bent_deg:.1f} degrees from straight."
-        finding.fail("ease_incomplete", text, "Look for friction, or a load on that joint.")
+        result.fail("ease_incomplete", text, "Look for friction, or a load on that joint.")
 
 
-def _check_stays_off(bench: Bench, findings: Findings) -> None:
+def _check_stays_off(bench: Bench, results: ResultsByNode) -> None:
     bench.clear()
     bench.wait(_STAY_MS)
-    for node, finding in findings.items():
+    for node, result in results.items():
         if bench.drive_of(node) != "off":
-            finding.fail("restarted", "It started again without being armed.", _REMEDY)
+            result.fail("restarted", "It started again without being armed.", _REMEDY)
 
 
 def _first_ms(statuses: list[Report], drive: str) -> float:
@@ -120,14 +122,14 @@ def _first_ms(statuses: list[Report], drive: str) -> float:
     return next((status["t_ms"] for status in statuses if status["drive"] == number), math.inf)
 
 
-def _currents(bench: Bench, node: int, stop_ms: int) -> Plot:
+def _currents(bench: Bench, node: int, stop_ms: int) -> CheckPlot:
     lines = _lines(bench, node, stop_ms - _SWIM_MS, "_current")
-    return Plot("Current", "A", lines, ("stop", stop_ms / 1000))
+    return CheckPlot("Current", "A", lines, ("stop", stop_ms / 1000))
 
 
-def _angles(bench: Bench, node: int, silence_ms: int) -> Plot:
+def _angles(bench: Bench, node: int, silence_ms: int) -> CheckPlot:
     lines = _lines(bench, node, silence_ms - _SWIM_MS, "")
-    return Plot("Angle", "deg", lines, ("silence", silence_ms / 1000))
+    return CheckPlot("Angle", "deg", lines, ("silence", silence_ms / 1000))
 
 
 def _lines(
@@ -137,6 +139,6 @@ def _lines(
     lines, frame = {}, (EFFORT if suffix else CRANKS) if node else HEAD_FINS
     places = bench.robot.motors_of(node)
     for (wired, _), (vertebra, _) in zip(motors_on(bench, node), places, strict=True):
-        reports, key = bench.heard(frame, vertebra, since_ms), wired.name.split(".")[1] + suffix
+        reports, key = bench.received(frame, vertebra, since_ms), wired.name.split(".")[1] + suffix
         lines[wired.name] = [r["t_ms"] / 1000 for r in reports], [r[key] for r in reports]
     return lines

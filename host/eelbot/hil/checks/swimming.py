@@ -1,4 +1,4 @@
-"""Swim gently, with every motor at work, and see how well the boards follow."""
+"""The tracking check: swim gently on every motor, and measure the error from the setpoints."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from eelbot.model.robot.kinematics import possible_poses
 from eelbot.protocol.frames import CRANKS, HEAD_FINS, TRACKING
 
 from ..bench import Bench, Report
-from ..findings import CheckFailed, Diagnosis, Finding, Findings, Plot
+from ..results import CheckFailed, CheckPlot, CheckResult, Diagnosis, ResultsByNode
 
 _FREQUENCY_HZ = 0.5
 _FADE_IN_MS = 3500
@@ -26,30 +26,30 @@ def swim(bench: Bench, nodes: list[int], for_ms: int) -> None:
     def idlers() -> list[int]:
         return [node for node in nodes if bench.drive_of(node) != "running"]
 
-    bench.until(lambda: not idlers() or bench.state == "fault", _START_MS)
-    bench.until(lambda: bench.state == "fault", for_ms)
+    bench.wait_until(lambda: not idlers() or bench.state == "fault", _START_MS)
+    bench.wait_until(lambda: bench.state == "fault", for_ms)
     bench.raise_any_fault()
     if idlers():
         text = "The robot was armed, but the board did not start."
         raise CheckFailed(Diagnosis("not_started", text, "Check its bus 1."), idlers()[0])
 
 
-def tracking(bench: Bench, findings: Findings) -> None:
-    swim(bench, list(findings), _FADE_IN_MS)
+def tracking(bench: Bench, results: ResultsByNode) -> None:
+    swim(bench, list(results), _FADE_IN_MS)
     since_ms = bench.now_ms
     bench.wait(_WATCH_MS)
     bench.raise_any_fault()
-    for node, finding in findings.items():
-        errors = Plot("Setpoint less angle", "deg", {})
-        finding.plots.append(errors)
+    for node, result in results.items():
+        errors = CheckPlot("Setpoint less angle", "deg", {})
+        result.plots.append(errors)
         if node:
-            _follow_wrists(bench, finding, errors, since_ms)
+            _follow_wrists(bench, result, errors, since_ms)
         else:
-            fins = bench.heard(HEAD_FINS, 0, since_ms)
+            fins = bench.received(HEAD_FINS, 0, since_ms)
             for side in ("port", "starboard"):
                 errors.lines[f"fin.{side}"] = _times_s(fins), [_FIN_DEG - f[side] for f in fins]
         for name, (_, errors_deg) in errors.lines.items():
-            _judge(bench, finding, name, errors_deg)
+            _judge(bench, result, name, errors_deg)
     bench.act("disarm")
 
 
@@ -62,36 +62,36 @@ def _shape(robot: Robot) -> dict[str, float]:
     }
 
 
-def _follow_wrists(bench: Bench, finding: Finding, errors: Plot, since_ms: int) -> None:
-    yaws = Plot("Yaw", "deg", {})
-    finding.plots.append(yaws)
+def _follow_wrists(bench: Bench, result: CheckResult, errors: CheckPlot, since_ms: int) -> None:
+    yaws = CheckPlot("Yaw", "deg", {})
+    result.plots.append(yaws)
     wanted_deg = _shape(bench.robot)["amplitude_deg"]
-    for vertebra in bench.robot.vertebrae_of(finding.node):
-        reports = bench.heard(TRACKING, vertebra, since_ms)
+    for vertebra in bench.robot.vertebrae_of(result.node):
+        reports = bench.received(TRACKING, vertebra, since_ms)
         for m in (1, 2, 3):
             line = _times_s(reports), [report[f"q{m}_error"] for report in reports]
             errors.lines[motor_name(vertebra, m)] = line
         # A board's own errors would be small too if it followed the wrong gait, or none.
-        cranks = bench.heard(CRANKS, vertebra, since_ms)
+        cranks = bench.received(CRANKS, vertebra, since_ms)
         angles_deg = np.reshape([[one["q1"], one["q2"], one["q3"]] for one in cranks], (-1, 3))
         yaw_deg = np.nan_to_num(possible_poses(angles_deg, bench.robot)[:, 0])
         yaws.lines[f"v{vertebra:02d}"] = _times_s(cranks), yaw_deg.round(3).tolist()
         swing_deg = float(np.ptp(yaw_deg)) / 2 if cranks else 0.0
-        finding.figures[f"v{vertebra:02d}.amplitude_deg"] = round(swing_deg, 2)
+        result.figures[f"v{vertebra:02d}.amplitude_deg"] = round(swing_deg, 2)
         if abs(swing_deg - wanted_deg) > 2 * bench.rig.tolerances.tracking_rms_deg + 0.1:
             text = f"Vertebra {vertebra} swings {swing_deg:.1f} degrees, not {wanted_deg:g}."
-            finding.fail("amplitude_wrong", text, _REMEDY)
+            result.fail("amplitude_wrong", text, _REMEDY)
 
 
-def _judge(bench: Bench, finding: Finding, name: str, errors_deg: list[float]) -> None:
+def _judge(bench: Bench, result: CheckResult, name: str, errors_deg: list[float]) -> None:
     if not errors_deg:
-        finding.fail("bus2_silent", f"No report of {name} came.", "Check bus 2.")
+        result.fail("bus2_silent", f"No report of {name} came.", "Check bus 2.")
         return
     rms_deg = round(float(np.sqrt(np.mean(np.square(errors_deg)))), 3)
-    finding.figures["worst_rms_deg"] = max(finding.figures.get("worst_rms_deg", 0), rms_deg)
+    result.figures["worst_rms_deg"] = max(result.figures.get("worst_rms_deg", 0), rms_deg)
     if rms_deg > (most_deg := bench.rig.tolerances.tracking_rms_deg):
         text = f"{name} is {rms_deg:g} degrees rms from its setpoint; the limit is {most_deg:g}."
-        finding.fail("tracking_poor", text, _REMEDY)
+        result.fail("tracking_poor", text, _REMEDY)
 
 
 def _times_s(reports: list[Report]) -> list[float]:

@@ -7,7 +7,7 @@ import threading
 from eelbot.model.robot import Robot
 from eelbot.model.scenario import Scenario
 from eelbot.protocol.wire import POLL_S, Wire
-from eelbot.sim.run.realtime import RealTime
+from eelbot.sim.realtime import RealTime
 from eelbot.sim.simulation import Simulation
 
 from .serial_link import SerialLink

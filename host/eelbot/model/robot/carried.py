@@ -3,6 +3,7 @@
 import atexit
 import contextlib
 import functools
+import hashlib
 import json
 import struct
 import tempfile
@@ -28,11 +29,20 @@ def carried_file(robot: Robot, pin_text: str | None) -> bytes:
     return json.dumps(content, separators=(",", ":")).encode()
 
 
-def image_start(robot: Robot) -> bytes:
-    """The start of a head's image, up to the end of robot.json, for a simulated board."""
+def minimal_image(robot: Robot, node: int, version: int = 0) -> bytes:
+    """An image with only the robot file, for a simulated board, which needs no code from it."""
     packed = zlib.compress(carried_file(robot, own_pin_text(robot)))
-    body = struct.pack(slots.FILE, len(CARRIED), len(packed)) + CARRIED.encode() + packed
-    return struct.pack(slots.HEADER, slots.MAGIC, slots.FORMAT, slots.HEAD, 0, len(body)) + body
+    return slot_image(slots.NODE if node else slots.HEAD, version, {CARRIED: packed})
+
+
+def slot_image(role: int, version: int, packed_files: dict[str, bytes]) -> bytes:
+    """Lay out zlib streams, by file name, in the format that `eelfw.service.slots` reads."""
+    body = b"".join(
+        struct.pack(slots.FILE, len(name), len(packed)) + name.encode() + packed
+        for name, packed in packed_files.items()
+    )
+    image = struct.pack(slots.HEADER, slots.MAGIC, slots.FORMAT, role, version, len(body)) + body
+    return image + hashlib.sha256(image).digest()
 
 
 def unpacked(stream: bytes) -> bytes:

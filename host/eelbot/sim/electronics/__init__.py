@@ -1,4 +1,5 @@
-"""Models of the electronics around the firmware. All of it is compiled: see `eelbot.sim.jit`.
+"""Models of the electronics around the firmware: boards, CAN buses, the serial link and sensors.
 
-Times are true times in nanoseconds, 0 at the start of the scenario.
+All of it is compiled: see `eelbot.sim.jit`. Times are true times in nanoseconds, 0 at the start
+of the scenario.
 """

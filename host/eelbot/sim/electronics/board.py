@@ -1,4 +1,4 @@
-"""One simulated board: it serves the firmware's `Io` as `eelfw.core.ports` asks."""
+"""One board's hardware: its peripherals, watchdog and resets, behind the firmware's `Io`."""
 
 import math
 
@@ -9,17 +9,17 @@ from eelfw.core.can import codes
 from eelfw.core.ports import WATCHDOG_MS, Io
 
 from ..physics import Swimmer
-from .controller import Controller
+from .controller import CanController
 from .crystal import Crystal
-from .drivers import Drivers
+from .drivers import MotorDrivers
 from .noise import Noise
 
 _SEND_NS = (20_000.0, 40_000.0)  # assumed: from the timer's interrupt to a frame's hand-over
 _BOOT_NS = 400e6  # assumed
-_PAGE_WRITE_NS = 43e6  # assumed; no interrupt runs meanwhile
+PAGE_WRITE_NS = 43e6  # assumed; no interrupt runs meanwhile
 
 
-class Board:
+class BoardModel:
     def __init__(
         self,
         io: Io,
@@ -32,19 +32,19 @@ class Board:
         self._noise = Noise(seeds)
         self.io = io
         self.crystal = Crystal(seeds, robot.boards.clock_ppm, boot_ns)
-        self.can1 = Controller(io.bus1, self.crystal)
-        self.can2 = Controller(io.bus2, self.crystal)
-        self.drivers = Drivers(io.motors, swimmer, robot, node, self._noise)
+        self.can1 = CanController(io.bus1, self.crystal)
+        self.can2 = CanController(io.bus2, self.crystal)
+        self.drivers = MotorDrivers(io.motors, swimmer, robot, node, self._noise)
         self.has_leak_probe = robot.has_leak_probe(node)
         self.now_us = 0  # `ticks_us` at the last tick
-        self.is_remote = False  # The simulation's caller runs its ticks.
+        self.timer_ns = math.inf  # when its backend wants `serve` called; a reset cancels that
         self.is_hung = False  # No tick runs, and the outputs stay as they are.
         self.is_down = False  # in reset, or booting
         self.is_held = False  # in reset, until this is false
         self.is_torn = False  # The reset came during a write to flash.
         self._busy_until_ns = -math.inf  # booting, or writing
         self._fed_ns = math.inf
-        self._watchdog_ns = WATCHDOG_MS * 1e6
+        self.watchdog_ns = WATCHDOG_MS * 1e6
 
     def is_running(self, now_ns: float) -> bool:
         return not (self.is_down or self.is_hung or now_ns < self._busy_until_ns)
@@ -60,11 +60,11 @@ class Board:
         self._fed_ns = now_ns
 
     def check_watchdog(self, now_ns: float) -> None:
-        if now_ns - self._fed_ns > self._watchdog_ns:
+        if now_ns - self._fed_ns > self.watchdog_ns:
             self.reset(codes.RESET_WATCHDOG, now_ns)
 
     def write_flash(self, pages: int, now_ns: float) -> None:
-        self._busy_until_ns = now_ns + pages * _PAGE_WRITE_NS
+        self._busy_until_ns = now_ns + pages * PAGE_WRITE_NS
         self.can1.masked_until_ns = self.can2.masked_until_ns = self._busy_until_ns
 
     def reset(self, cause: int, now_ns: float) -> None:
@@ -72,6 +72,7 @@ class Board:
             self.is_torn = now_ns < self._busy_until_ns
         self.is_down, self.is_hung = True, False
         self._busy_until_ns, self._fed_ns = now_ns + _BOOT_NS, math.inf
+        self.timer_ns = math.inf
         self.io.reset_cause = cause
         self.io.wants_service = self.io.wants_updater = False
         self.drivers.disable()
@@ -83,7 +84,7 @@ class Board:
             self._busy_until_ns = now_ns + _BOOT_NS
         return self.is_down and now_ns >= self._busy_until_ns
 
-    def come_up(self) -> None:
+    def finish_boot(self) -> None:
         """Call once the firmware has been started afresh."""
         self.is_down = self.is_torn = False
         self.drivers.restart_counters()

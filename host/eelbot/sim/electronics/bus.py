@@ -1,30 +1,39 @@
-"""One CAN bus at 1 Mbit/s: arbitration, frame time, loss, a cut and a flood."""
+"""One CAN bus at 1 Mbit/s: arbitration, frame timing, and the faults of loss, cut and babble."""
 
 import math
 
 import numpy as np
 
-from .controller import EMPTY, MAILBOXES, Controller
+from eelbot.protocol.frame_bits import BIT_NS, GAP_BITS, add_to_crc, frame_bits, send_byte
+
+from ..jit import jitable
+from .controller import EMPTY, MAILBOXES, CanController
 from .external_device import BABBLE_IDENT, ExternalDevice
 from .noise import Noise
-from .tap import Tap
-from .wire import BIT_NS, GAP_BITS, frame_bits
+from .sniffer import Sniffer
+
+for _function in (add_to_crc, frame_bits, send_byte):
+    jitable(_function)
 
 _NOBODY = -1
 _STAMP_NS = (5000.0, 25000.0)  # assumed: from a frame's end to the stamp in its interrupt
 
 
-class Bus:
+class CanBus:
     def __init__(
-        self, number: int, controllers: tuple[Controller, ...], tap: Tap, seeds: np.random.Generator
+        self,
+        number: int,
+        controllers: tuple[CanController, ...],
+        sniffer: Sniffer,
+        seeds: np.random.Generator,
     ) -> None:
-        self.is_cut = False  # nobody hears anybody
+        self.is_cut = False  # No frame reaches any receiver.
         self.loss = 0.0  # the chance that a receiver misses a frame
-        self.busy_ns = 0.0  # in all
+        self.busy_ns = 0.0  # total time with a frame on the wire
         self._number = number
         self._external = ExternalDevice(seeds)
         self._controllers = (*controllers, self._external.controller)
-        self._tap = tap
+        self._sniffer = sniffer
         self._noise = Noise(seeds)
         self._sender = _NOBODY
         self._end_ns = -math.inf  # of the frame on the wire, or of the last one
@@ -82,7 +91,7 @@ class Bus:
         if self.is_cut:
             # Cut off, every sender is alone on its stub, and tries again and again.
             for i in range(len(self._controllers)):
-                self._controllers[i].count_unheard(min(self._controllers[i].waiting, 1))
+                self._controllers[i].count_unacknowledged(min(self._controllers[i].waiting, 1))
         else:
             self._deliver(sender, box)
             sender.count_success()
@@ -92,10 +101,10 @@ class Bus:
         if self._external.is_babbling:
             self._external.babble(self._end_ns)
 
-    def _deliver(self, sender: Controller, box: int) -> None:
+    def _deliver(self, sender: CanController, box: int) -> None:
         ident, length, data = sender.ident[box], sender.length[box], sender.data[box]
         self.busy_ns += (self._bits + GAP_BITS) * BIT_NS
-        self._tap.add(self._end_ns, self._number, ident, length, data)
+        self._sniffer.add(self._end_ns, self._number, ident, length, data)
         for i in range(len(self._controllers)):
             receiver = self._controllers[i]
             is_wanted = i != self._sender and receiver.fifo_for(ident) != EMPTY

@@ -20,7 +20,7 @@ _PASSIVE_ERRORS = 128
 _OFF_ERRORS = 255
 
 
-class Controller:
+class CanController:
     def __init__(self, port: CanPort, crystal: Crystal) -> None:
         self.ident = np.full(MAILBOXES, EMPTY)
         self.length = np.zeros(MAILBOXES, np.int64)
@@ -39,7 +39,7 @@ class Controller:
         self._in_fifo = np.zeros(2, np.int64)
 
     def serve(self, ready_ns: float) -> None:
-        """The board's work on this port as a tick begins. Its frames may leave at `ready_ns`."""
+        """Exchange data with the port as a tick begins. Its frames may leave at `ready_ns`."""
         port, queue = self._port, self._port.tx
         port.pending = self.waiting
         if port.restart:
@@ -62,7 +62,7 @@ class Controller:
             self._cancel()
 
     def reset(self) -> None:
-        """Deaf and mute, until a firmware sets filters again."""
+        """Drop all frames. Nothing is received until the firmware sets its filters again."""
         port = self._port
         self._cancel()
         self.is_off, self._errors = self._is_broken, 0
@@ -82,7 +82,7 @@ class Controller:
     def count_success(self) -> None:
         self._errors = max(self._errors - 1, 0)
 
-    def count_unheard(self, attempts: int) -> None:
+    def count_unacknowledged(self, attempts: int) -> None:
         """A sender that nobody acknowledges goes error passive, but never bus-off."""
         self._errors = min(self._errors + 8 * attempts, _PASSIVE_ERRORS)
 

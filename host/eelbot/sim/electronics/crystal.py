@@ -1,4 +1,4 @@
-"""A board's own time."""
+"""A board's crystal oscillator, whose error makes its clock drift from true time."""
 
 import numpy as np
 

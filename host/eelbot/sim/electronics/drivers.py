@@ -7,11 +7,11 @@ import numpy as np
 from eelbot.model.robot import Robot
 from eelfw.core.ports import MotorPort
 
+from ..constants import STEP_NS
 from ..jit import jitable
-from ..physics import STEP_S, Swimmer
+from ..physics import Swimmer
 from .noise import Noise
 
-STEP_NS = round(STEP_S * 1e9)
 _ADC_NOISE = 1.5 / 4096  # assumed, of full scale
 _COMPUTE_NS = 300_000  # assumed: from a tick's start to its new duty cycles
 
@@ -22,7 +22,7 @@ def adc(share: float, noise: Noise) -> int:
     return min(max(int((share + noise.bell(_ADC_NOISE)) * 4096 + 0.5), 0), 4095) << 4
 
 
-class Drivers:
+class MotorDrivers:
     def __init__(
         self, port: MotorPort, swimmer: Swimmer, robot: Robot, node: int, noise: Noise
     ) -> None:

@@ -1,11 +1,11 @@
-"""Another device on a bus: an operator's adapter, or something that has gone wrong and babbles."""
+"""A device on a CAN bus that is no board: an operator's adapter, or a babbling idiot."""
 
 import numpy as np
 
 from eelbot.compiler import State
 from eelfw.core.ports import CanPort
 
-from .controller import Controller
+from .controller import CanController
 from .crystal import Crystal
 from .noise import Noise
 
@@ -18,7 +18,7 @@ class ExternalDevice:
         self._port = CanPort()
         State(self._port)  # A controller needs its port in firmware memory.
         self._noise = Noise(seeds)
-        self.controller = Controller(self._port, Crystal(seeds, 0, 0))
+        self.controller = CanController(self._port, Crystal(seeds, 0, 0))
 
     def send(self, ident: int, data: bytes, now_ns: float) -> None:
         queue = self._port.tx

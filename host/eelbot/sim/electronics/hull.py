@@ -1,16 +1,16 @@
-"""The gas inside the skin. The body swells and shrinks with the pressure across it."""
+"""The gas pressure inside the skin, its regulator, and its effect on the body's volume."""
 
 import numpy as np
 
 from eelbot.model.robot import Robot
 
+from ..constants import GRAVITY_M_S2
 from ..physics import STEP_S, Swimmer
-from ..physics.constants import GRAVITY_M_S2
 
 _VENTING_S = 1.0  # assumed: how fast a failed regulator lets the excess out
 
 
-class Hull:
+class HullModel:
     def __init__(self, swimmer: Swimmer, robot: Robot) -> None:
         self.pressure_kpa = robot.hull.pressure_kpa  # inside less outside
         self.is_regulated = True

@@ -1,4 +1,4 @@
-"""Random numbers for compiled code."""
+"""A seeded random number generator that compiled code can use."""
 
 import numpy as np
 

@@ -11,7 +11,7 @@ from eelfw.core.ports import Sensors
 from ..jit import jitable
 from ..physics import Swimmer
 from .drivers import adc
-from .hull import Hull
+from .hull import HullModel
 from .noise import Noise
 
 _PERIOD_TICKS = 10
@@ -35,7 +35,7 @@ def attitude_deg(rotation: NDArray[np.float64]) -> tuple[float, float, float]:
 
 class HeadSensors:
     def __init__(
-        self, readings: Sensors, swimmer: Swimmer, hull: Hull, robot: Robot, noise: Noise
+        self, readings: Sensors, swimmer: Swimmer, hull: HullModel, robot: Robot, noise: Noise
     ) -> None:
         self.is_depth_stuck = False
         self.is_heading_stuck = False

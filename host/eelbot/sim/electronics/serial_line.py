@@ -1,4 +1,4 @@
-"""The operator's serial line, and the head's UART."""
+"""The serial link between the operator and the head's UART, timed byte by byte."""
 
 import math
 

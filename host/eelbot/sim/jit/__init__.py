@@ -5,7 +5,7 @@ numba's own `jitclass` cannot be cached.
     @jitable                  # a function that compiled code may call; still plain Python
     def helper(x): ...
 
-    @entry                    # the door from Python into compiled code
+    @entry                    # a compiled function that Python may call
     def run(body, steps):
         for _ in range(steps):
             body.step()       # methods compile as they are called
@@ -15,17 +15,8 @@ numba's own `jitclass` cannot be cached.
 Compiled code cannot allocate: classes make their arrays in `__init__`, which is never compiled.
 """
 
-from .functions import clear_cache, compiled_for, entry, jitable
+from .functions import compiled_for, entry, jitable
 from .lowering import call_entry
 from .objects import buffer_of, rebind, share
 
-__all__ = [
-    "buffer_of",
-    "call_entry",
-    "clear_cache",
-    "compiled_for",
-    "entry",
-    "jitable",
-    "rebind",
-    "share",
-]
+__all__ = ["buffer_of", "call_entry", "compiled_for", "entry", "jitable", "rebind", "share"]

@@ -1,6 +1,7 @@
 """Hand functions to numba, and cache the result under a digest of its source files."""
 
 import functools
+import pickle
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -13,7 +14,7 @@ from numba.extending import register_jitable
 from eelbot.common.cache import cache_dir
 from eelbot.common.errors import EelError
 
-from ..sources import compiled_dir
+from ..cache import compiled_dir, is_loop_source
 from .pipeline import CalleeCompiler, EntryCompiler
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -24,6 +25,9 @@ _OPTIONS = {"_nrt": False, "no_cfunc_wrapper": True, "boundscheck": False, "erro
 
 @functools.cache
 def _register(function: Callable[..., Any]) -> None:
+    path = Path(function.__code__.co_filename)
+    if function.__module__.startswith(("eelbot.", "eelfw.")) and not is_loop_source(path):
+        raise TypeError(f"an edit to {path} would leave the cache stale: list it in sim/cache.py")
     # Plain functions are small and pass tuples, which stay in registers only if they are inlined.
     is_inlined = "." not in function.__qualname__
     register_jitable(pipeline_class=CalleeCompiler, forceinline=is_inlined, **_OPTIONS)(function)
@@ -37,7 +41,7 @@ def jitable(function: _Function) -> _Function:
 
 @functools.cache
 def _code_dir() -> Path:
-    folder = compiled_dir()  # numba checks only the entry's file: an edited helper would run stale.
+    folder = compiled_dir()  # numba itself would notice an edit only to the entry's own file.
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
@@ -47,13 +51,8 @@ def _code_dir() -> Path:
     return folder
 
 
-def clear_cache() -> None:
-    for path in _code_dir().rglob("*.nb?"):
-        path.unlink(missing_ok=True)
-
-
 class _Locator(UserProvidedCacheLocator):
-    """numba's own adds the source's path, so every clone and install would compile afresh."""
+    """numba's own locator adds the source's path, so each install would compile afresh."""
 
     def get_cache_path(self) -> str:
         return str(_code_dir() / numba.__version__)
@@ -64,9 +63,15 @@ class _Locator(UserProvidedCacheLocator):
 
 
 def compiled_for(function: _Function, *arguments: object) -> _Function:
-    """An entry for arguments of just these types. numba would work the types out at every call."""
+    """Specialise an entry to these arguments' types, to skip numba's dispatch at each call."""
     dispatcher: Any = function
-    return cast(_Function, dispatcher.compile(tuple(map(numba.typeof, arguments))))
+    signature = tuple(map(numba.typeof, arguments))
+    try:
+        return cast(_Function, dispatcher.compile(signature))
+    except (pickle.UnpicklingError, EOFError):  # a cache file that was cut short
+        for path in _code_dir().rglob("*.nb?"):
+            path.unlink(missing_ok=True)
+        return cast(_Function, dispatcher.compile(signature))
 
 
 def entry(function: _Function) -> _Function:

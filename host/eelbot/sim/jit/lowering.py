@@ -1,4 +1,4 @@
-"""Teach numba to read and write the slot tables that `objects.share` lays out."""
+"""Extend numba's type system, so that compiled code can use the objects of `objects.share`."""
 
 import functools
 import inspect

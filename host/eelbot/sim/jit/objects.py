@@ -95,9 +95,9 @@ def _describe(value: Any) -> tuple[Any, list[int]] | None:
         if not view.flags.c_contiguous:
             raise TypeError("a shared array must be contiguous")
         return _array_type(view.dtype, view.ndim), [view.ctypes.data, *view.shape]
-    if _is_ours(value):
+    if _is_shareable(value):
         return share(value)._numba_type_, [value._address]
-    if isinstance(value, tuple) and value and all(map(_is_ours, value)):
+    if isinstance(value, tuple) and value and all(map(_is_shareable, value)):
         (kind,) = {share(item)._numba_type_ for item in value}
         return SequenceType(kind), [len(value), *(item._address for item in value)]
     return None
@@ -108,10 +108,8 @@ def _array_type(dtype: np.dtype[Any], dimensions: int) -> Any:
     return numba.types.Array(numba.from_dtype(dtype), dimensions, "C")
 
 
-def _is_ours(value: object) -> bool:
-    module = type(value).__module__
-    is_model = module.startswith("eelbot.") and not module.startswith("eelbot.compiler.")
-    return is_model or isinstance(value, View)
+def _is_shareable(value: object) -> bool:
+    return type(value).__module__.startswith("eelbot.sim.") or isinstance(value, View)
 
 
 @functools.cache

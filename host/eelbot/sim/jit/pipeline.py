@@ -1,6 +1,6 @@
-"""Optimise a whole program once, at its entry.
+"""A numba pipeline that optimises the whole program once, at its entry, to compile faster.
 
-Left alone, numba optimises each function together with all that it calls and makes machine code
+By default numba optimises each function together with all that it calls and makes machine code
 of that, so a helper ten calls deep is compiled ten times. Only the entry's machine code ever runs.
 """
 

@@ -1,6 +1,10 @@
-"""The robot's body in water: its links, motors, fins and battery. See docs/physics.md."""
+"""Rigid-body dynamics and hydrodynamics of the robot. docs/physics.md has the equations.
 
-from .constants import STEP_S
+`Swimmer` is the whole robot. `anatomy` builds it from the robot file: a `tree` of links, which
+`recursion` solves, loaded by each `segment`, `fin`, `spring` and `wrist`.
+"""
+
+from ..constants import STEP_S
 from .swimmer import Swimmer
 
 __all__ = ["STEP_S", "Swimmer"]

@@ -1,4 +1,4 @@
-"""From the robot's description to the joints, segments and springs of its tree.
+"""Build the rigid-body tree's joints, segments and springs from the robot file.
 
 The base is the head, with its origin at its middle. Every other link has its origin at its front
 face. A wrist is three joints with two massless links between them; the tail's plates come last.

@@ -4,7 +4,7 @@ import math
 
 from eelbot.model.robot import Robot
 
-from .constants import STEP_S
+from ..constants import STEP_S
 from .motor import Gearmotor
 from .shape import least_mass_kg
 from .spatial import add6, force_at, read6, velocity_at, write6
@@ -18,7 +18,7 @@ _PRESSURE_BEHIND_HINGE = 0.1  # in chords, so that a free fin trails in the flow
 _STILL_M_S = 1e-9
 
 
-class Fin:
+class FinModel:
     """`side` is -1 for port and 1 for starboard. A positive angle raises the leading edge."""
 
     def __init__(

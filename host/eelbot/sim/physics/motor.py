@@ -2,7 +2,7 @@
 
 from eelbot.model.robot.drive import Motor
 
-from .constants import STEP_S
+from ..constants import STEP_S
 
 # Below this speed dry friction turns viscous, so that it has a slope to be implicit in.
 _STICKING_RAD_S = 0.02

@@ -41,11 +41,11 @@ class Recursion:
         self._response = np.zeros((count, 6))  # how a freedom yields to its parent's acceleration
 
     def solve(self) -> None:
-        self._unpair()
-        self._gather()
-        self._spread()
+        self._diagonalise()
+        self._inward_pass()
+        self._outward_pass()
 
-    def _unpair(self) -> None:
+    def _diagonalise(self) -> None:
         """Shear the axes of paired freedoms until their pivots are diagonal (an LDL step)."""
         axis, effort, pivot = self.axis, self.effort, self.pivot
         for i in range(len(effort) - 1, -1, -1):
@@ -61,7 +61,7 @@ class Recursion:
                     pivot[i - 1, WITH_PARENT] -= shear * with_parent
                 pivot[i, back] = shear
 
-    def _gather(self) -> None:
+    def _inward_pass(self) -> None:
         """From the tips inward, fold each body into its parent as seen through its freedom."""
         parents, axes, effort, pivot = self.parent, self.axis, self.effort, self.pivot
         inertias, biases, responses = self.inertia, self.bias, self._response
@@ -86,7 +86,7 @@ class Recursion:
                     rigid = add6(read6(target, row), read6(inertia, row), 1.0)
                     write6(target, row, add6(rigid, momentum, -response[row]))
 
-    def _spread(self) -> None:
+    def _outward_pass(self) -> None:
         """From the ground outward, correct each freedom for its parent's acceleration."""
         parents, axes, shears = self.parent, self.axis, self.pivot
         motions, responses, acceleration = self._motion, self._response, self.acceleration

@@ -1,10 +1,10 @@
-"""One link in still water: its weight, buoyancy, added mass, drag and wake."""
+"""The water's forces on one link: weight, buoyancy, added mass, drag and the shed wake."""
 
 import math
 
 from eelbot.model.robot.body import Water
 
-from .constants import GRAVITY_M_S2, STEP_S
+from ..constants import GRAVITY_M_S2, STEP_S
 from .shape import Shape, Solid, Strip
 from .spatial import (
     ZERO3,

@@ -47,7 +47,7 @@ def gauss_strips(
 
 @dataclass(frozen=True)
 class Shape:
-    """The outside of one link."""
+    """The outer surface of one link, which the water acts on."""
 
     strips: tuple[Strip, ...]
     displaced_kg: float
@@ -76,7 +76,7 @@ class Shape:
 
 @dataclass(frozen=True)
 class Solid:
-    """The inside of one link."""
+    """The mass and the inertia of one link."""
 
     mass_kg: float
     centre_m: Array
@@ -117,7 +117,7 @@ class Solid:
 
 
 def least_mass_kg(inertia: Array, point_m: ArrayLike) -> float:
-    """The mass that a push at `point_m` meets, in the direction that gives way most."""
+    """The smallest effective mass at `point_m`, over all directions of a push."""
     velocity = _motion_at(point_m)[3:]
     return float(1 / np.linalg.eigvalsh(velocity @ np.linalg.solve(inertia, velocity.T))[-1])
 

@@ -2,7 +2,7 @@
 
 import math
 
-from .constants import STEP_S
+from ..constants import STEP_S
 
 _STOP_NM_PER_RAD = 2000.0
 _STOP_DAMPING_S = 0.01
@@ -11,7 +11,7 @@ _STOP_RATING_NM = 8.0
 
 
 class Spring:
-    """The stops only push. `stall_nm` is the most that a motor can press into them."""
+    """A stop pushes and never pulls. `stall_nm` is the most that a motor can press into them."""
 
     def __init__(
         self,

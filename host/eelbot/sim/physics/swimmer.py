@@ -1,4 +1,4 @@
-"""The whole robot in water: volts in, motion out."""
+"""The physics of the whole robot in water: takes the motors' voltages, and steps the motion."""
 
 import math
 
@@ -7,10 +7,10 @@ from numpy.typing import ArrayLike
 
 from eelbot.model.robot import Robot
 
+from ..constants import GRAVITY_M_S2, STEP_S
 from .anatomy import build_joints, build_segments, build_springs, build_tree
 from .battery import Pack
-from .constants import GRAVITY_M_S2, STEP_S
-from .fin import Fin
+from .fin import FinModel
 from .motor import Gearmotor
 from .spatial import (
     ZERO3,
@@ -27,7 +27,7 @@ from .spatial import (
     write3,
 )
 from .tree import BASE
-from .wrist import Wrist
+from .wrist import WristModel
 
 START_DEPTH_M = 2.0
 _FIN_SIDES = (-1.0, 1.0)  # port, starboard
@@ -67,7 +67,7 @@ class Swimmer:
         tree.place()
         for wrist in self.wrists:
             wrist.follow(tree)
-        self._report()
+        self._update_outputs()
 
     def right_itself(self) -> None:
         """Tilt the body about its head until its keels hang down, as they would in time."""
@@ -90,11 +90,11 @@ class Swimmer:
         self.tree = build_tree(build_joints(robot), self.segments)
         self.springs = build_springs(robot, stall_nm)
         self.wrists = tuple(
-            Wrist(first, robot.wrist.ratio, cranks[first : first + 3])
+            WristModel(first, robot.wrist.ratio, cranks[first : first + 3])
             for first in range(0, len(cranks), 3)
         )
         self.fins = tuple(
-            Fin(robot, self.tree, side, motor, stall_nm)
+            FinModel(robot, self.tree, side, motor, stall_nm)
             for side, motor in zip(_FIN_SIDES, fin_motors, strict=True)
         )
 
@@ -126,10 +126,10 @@ class Swimmer:
         for i in range(len(wrists)):
             self.mechanical_power_w += wrists[i].finish(tree)
             wrists[i].follow(tree)
-        self._report()
+        self._update_outputs()
         self.battery.supply(self.electrical_power_w, STEP_S)
 
-    def _report(self) -> None:
+    def _update_outputs(self) -> None:
         """Fill the outputs that are not views of the tree's own state."""
         tree = self.tree
         self.electrical_power_w = 0.0

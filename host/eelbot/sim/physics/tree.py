@@ -1,4 +1,4 @@
-"""Any tree of one-axis revolute joints on a floating base. It knows nothing of eels or water."""
+"""Forward dynamics of any tree of revolute joints on a floating base."""
 
 import math
 from collections.abc import Sequence
@@ -148,7 +148,7 @@ class Tree:
 
     def accelerate(self) -> None:
         """Find `acceleration` under the loads."""
-        self._express_links()
+        self._load_recursion()
         self._recursion.solve()
 
     def advance(self, step_s: float) -> None:
@@ -169,7 +169,7 @@ class Tree:
         for k in range(3):
             self.position_m[k] += step_s * dot3(rotation[k], velocity)
 
-    def _express_links(self) -> None:
+    def _load_recursion(self) -> None:
         """Give the recursion each link's inertia and bias force, in the common frame."""
         inertias, biases = self._recursion.inertia, self._recursion.bias
         for link in range(len(self._has_mass)):

@@ -29,7 +29,7 @@ def _sin_cos_of_double(rise: float, run: float) -> tuple[float, float]:
     return 2.0 * rise * run * scale, (run * run - rise * rise) * scale
 
 
-class Wrist:
+class WristModel:
     """`first_joint` is the yaw joint; pitch and roll follow it."""
 
     def __init__(self, first_joint: int, ratio: float, motors: tuple[Gearmotor, ...]) -> None:

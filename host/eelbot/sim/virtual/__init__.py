@@ -1,4 +1,8 @@
-"""A NUCLEO_G474RE made of unix MicroPython and a strict model of the chip."""
+"""The virtual board: a NUCLEO-G474RE made of unix MicroPython and a strict model of the chip.
+
+`chip/` is that model, and `board.py` runs it in a process. `backends/virtual.py` puts such a board
+in a simulated robot, with the help of the two wiring modules here.
+"""
 
 import sys
 
@@ -7,8 +11,7 @@ from eelbot.common.errors import InputError
 if sys.platform == "win32":
     raise InputError("virtual boards need ptys, which Windows lacks")
 
-from .bench import attach
 from .board import VirtualBoard
-from .harness import Harness, Wiring
+from .launcher import native_arch
 
-__all__ = ["Harness", "VirtualBoard", "Wiring", "attach"]
+__all__ = ["VirtualBoard", "native_arch"]

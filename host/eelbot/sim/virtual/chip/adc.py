@@ -3,12 +3,11 @@
 from . import costs, host, pinout, registers
 from .core import TIMER, core
 from .host import inputs
-from .layout import DRIVEN, LEVEL, REFERENCE_MV, SUPPLY_MV, WIRE
+from .layout import DRIVEN, FULL_LEVEL, LEVEL, REFERENCE_MV, SUPPLY_MV, WIRE
 from .pin import Pin, find, pins
 from .registers import ADC12_CCR, ADC12EN, ADC345_CCR, ADC345EN, RCC_AHB2ENR, words
 
 _OPEN_LEVEL = 0x5A50  # An open input reads whatever charge it holds.
-_FULL_SCALE = 0xFFFF
 _FASTEST_HZ = 60_000_000
 _CLOCKS = 2 * 25  # The port converts twice, for an erratum: 12.5 clocks to sample, 12.5 to convert.
 _MODE_AT, _PRESCALER_AT = 16, 18
@@ -54,7 +53,7 @@ class ADC:
             host.violation("an interrupt switched ADC{} in the middle of a reading", self._unit)
         level = inputs[LEVEL + pin.number] if inputs[WIRE + pin.number] == DRIVEN else _OPEN_LEVEL
         if inputs[REFERENCE_MV]:
-            level = min(level * SUPPLY_MV // inputs[REFERENCE_MV], _FULL_SCALE)
+            level = min(level * SUPPLY_MV // inputs[REFERENCE_MV], FULL_LEVEL)
         if self._is_overclocked:
             level = 3 * level // 4  # assumed: its capacitor has no time to charge
         return level & 0xFFF0 | level >> 12

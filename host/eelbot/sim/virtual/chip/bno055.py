@@ -21,13 +21,13 @@ _EARTH = 320  # the level part of its field, in the unit of IRON
 _GYRO_CALIBRATED, _ALL_CALIBRATED = 0x30, 0xFF  # The gyro needs only to lie still.
 
 
-class Bno055:
+class Bno055Model:
     stretch_us = 500  # before every read it holds the clock low, here for as long as it ever does
 
     def __init__(self) -> None:
         self._registers = bytearray(128)
         self._offsets = bytearray(_OFFSETS_BYTES)
-        self.power_up(0 if host.plan["cause"] == "power" else -_BOOT_US)
+        self.power_up(0 if host.config["cause"] == "power" else -_BOOT_US)
 
     def power_up(self, now_us: int) -> None:
         for i in range(len(self._registers)):

@@ -1,4 +1,4 @@
-"""From a reset to the next, as the stm32 port's `main` goes."""
+"""The virtual board's entry: mount the flash, run main.py and serve the REPL, as the port does."""
 
 import os
 import struct
@@ -6,8 +6,8 @@ import struct
 from . import host, modules, pin, registers
 from .console import console
 from .core import core
-from .flash import BLOCK_BYTES, FIRST_BLOCK, Flash, storage
-from .repl import Repl
+from .flash import BLOCK_BYTES, FIRST_BLOCK, FlashDevice, page_cache
+from .repl import ReplServer
 from .wdt import watchdog
 
 _START_US = 50_000  # assumed
@@ -20,12 +20,12 @@ _FRESH_FILES = {
 
 def _format() -> None:
     """The port formats the partition in place. Only one field tells that from a bare volume."""
-    volume, sector = Flash(start=0), bytearray(BLOCK_BYTES)
+    volume, sector = FlashDevice(start=0), bytearray(BLOCK_BYTES)
     host.vfs.VfsFat.mkfs(volume)
     volume.readblocks(0, sector)
     struct.pack_into("<I", sector, _HIDDEN_SECTORS_AT, FIRST_BLOCK)
     volume.writeblocks(0, bytes(sector))
-    host.vfs.mount(host.vfs.VfsFat(Flash()), "/flash")
+    host.vfs.mount(host.vfs.VfsFat(FlashDevice()), "/flash")
     for name, text in _FRESH_FILES.items():
         with open("/flash/" + name, "w") as file:
             file.write(text)
@@ -34,16 +34,16 @@ def _format() -> None:
 def _mount() -> None:
     host.vfs.umount("/")
     try:
-        host.vfs.mount(host.vfs.VfsFat(Flash()), "/flash")
+        host.vfs.mount(host.vfs.VfsFat(FlashDevice()), "/flash")
     except OSError:
         _format()
     os.chdir("/flash")
     host.sys.path[:] = ["", ".frozen", "/flash", "/flash/lib"]
 
 
-def _reset_softly(repl: Repl) -> None:
+def _reset_softly(repl: ReplServer) -> None:
     print("MPY: sync filesystems")
-    storage.sync()
+    page_cache.sync()
     print("MPY: soft reboot")
     kept = {
         "now_us": core.now_us,
@@ -58,13 +58,13 @@ def _reset_softly(repl: Repl) -> None:
 
 
 def main() -> None:
-    if host.is_attached:
+    if host.is_in_lock_step:
         host.await_step()
-    if host.plan["cause"] != "soft":
+    if host.config["cause"] != "soft":
         core.spend(_START_US)
     _mount()
     modules.install()
-    repl = Repl(host.plan["kept"].get("is_raw", False))
+    repl = ReplServer(host.config["kept"].get("is_raw", False))
     try:
         if repl.run_file("boot.py") and not repl.is_raw:
             repl.run_file("main.py")

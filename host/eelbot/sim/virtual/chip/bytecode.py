@@ -5,10 +5,7 @@ of MicroPython's `py/persistentcode.c`, `py/bc.h` and `py/bc0.h`.
 """
 
 from . import costs, host
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from .hints import Any
 
 HOOK = "<work>"  # a builtin's name that no source can spell
 _LOAD_GLOBAL, _LOAD_INT, _CALL, _POP = 0x12, 0x22, 0x34, 0x59
@@ -218,13 +215,13 @@ def _moved_lines(reader: _Reader, moved: "dict[int, int]") -> bytes:
 class MeteredFiles:
     """A mounted file system whose modules are metered as they are opened."""
 
-    def __init__(self, files: "Any") -> None:
+    def __init__(self, files: Any) -> None:
         self._files = files
 
-    def __getattr__(self, name: str) -> "Any":
+    def __getattr__(self, name: str) -> Any:
         return getattr(self._files, name)
 
-    def open(self, path: str, mode: str) -> "Any":
+    def open(self, path: str, mode: str) -> Any:
         file = self._files.open(path, mode)
         if not path.endswith(".mpy"):
             return file

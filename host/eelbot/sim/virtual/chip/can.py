@@ -3,13 +3,10 @@
 from . import core as levels
 from . import costs, host
 from . import layout as at
-from .core import NEVER, Interrupt, Part, core
+from .core import NEVER, Interrupt, Peripheral, core
+from .hints import Any
 from .host import inputs, outputs
 from .pin import Pin, pins
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 _PINS = {1: ("A12", "A11"), 2: ("B13", "B12")}
 _FIFO_FRAMES = 3
@@ -32,7 +29,7 @@ class Fifo:
         self.has_lost = False  # Losses in that time count as one.
 
 
-class Receiving(Interrupt):
+class RxInterrupt(Interrupt):
     fifos: "tuple[Fifo, Fifo]"
 
     def run(self) -> None:
@@ -42,7 +39,7 @@ class Receiving(Interrupt):
                 Interrupt.run(self)
 
 
-class CAN(Part):
+class CAN(Peripheral):
     STATE_STOPPED, STATE_ACTIVE, STATE_WARNING, STATE_PASSIVE, STATE_BUS_OFF = range(5)
     MODE_NORMAL = 0
     IRQ_RX = 2
@@ -69,7 +66,7 @@ class CAN(Part):
         self._box_data = [host.bytes_of(outputs, box + at.DATA, 8) for box in self._boxes]
         self._frames = [self._in + at.FRAMES + i * at.FRAME_WORDS for i in range(at.MOST_FRAMES)]
         self._frame_data = [host.bytes_of(inputs, frame + at.DATA, 8) for frame in self._frames]
-        self._interrupt = Receiving(self, levels.CAN)
+        self._interrupt = RxInterrupt(self, levels.CAN)
         self._is_on = self._is_off_bus = False
         self._busy = 0  # a bit for each mailbox whose frame has not left
         self._done = 0  # and for each that the driver has yet to free
@@ -80,7 +77,7 @@ class CAN(Part):
         self._view_length = bytearray(_WORD)
         self._known_views: set[int] = set()
         self._state = CAN.STATE_ACTIVE
-        core.parts.append(self)
+        core.peripherals.append(self)
         core.step_hooks.append(self._begin_step)
 
     def init(self, bitrate: int) -> None:
@@ -100,7 +97,7 @@ class CAN(Part):
         self._is_on, self._interrupt.handler = False, None
         outputs[self._out + at.BITRATE] = 0
 
-    def set_filters(self, filters: "Any") -> None:
+    def set_filters(self, filters: Any) -> None:
         self._check()
         self._filters: list[tuple[int, int, Fifo]] = []
         for item in ((0, 0, 0),) if filters is None else filters:
@@ -113,7 +110,7 @@ class CAN(Part):
             if len(self._filters) == _MOST_FILTERS:
                 raise ValueError("too many filters for this ID type")
             self._filters.append((item[0], item[1], self._fifos[len(self._filters) % 2]))
-        # The bench sifts too, which only spares us frames that no filter wants.
+        # The host filters too, which only spares us frames that no filter wants.
         coarse = [entry[:2] for entry in self._filters]
         coarse = coarse if len(coarse) <= at.COARSE_FILTERS else [(0, 0)]
         outputs[self._out + at.FILTER_COUNT] = len(coarse)
@@ -173,7 +170,7 @@ class CAN(Part):
             core.work(1000 * _LONGEST_FRAME_US)
         return True
 
-    def recv(self, result: "Any" = None) -> "Any":
+    def recv(self, result: Any = None) -> Any:
         self._check()
         if result is not None and (len(result) < 4 or not isinstance(result[1], memoryview)):
             raise TypeError
@@ -183,7 +180,7 @@ class CAN(Part):
         if result is None:
             result = [0, memoryview(bytearray(64)), 0, 0]
         slot, view = fifo.first, result[1]
-        if view is self._view or self._is_sound(view):
+        if view is self._view or self._check_view(view):
             # Like the port, set the length in the memoryview itself, which Python cannot.
             self._view_length[0] = 8
             view[:] = fifo.data[slot]
@@ -199,7 +196,7 @@ class CAN(Part):
         core.work(costs.DRIVER_NS)
         return self._state if self._is_on else CAN.STATE_STOPPED
 
-    def get_counters(self, result: "Any" = None) -> "Any":
+    def get_counters(self, result: Any = None) -> Any:
         self._check()
         result = [0] * 8 if result is None else result
         if not isinstance(result, list) or len(result) < 8:
@@ -221,7 +218,7 @@ class CAN(Part):
         for state in range(5):
             self._entries[state] = 0
 
-    def happen(self) -> None:
+    def on_due(self) -> None:
         """A frame has ended on the wire."""
         frame, data = self._frames[self._arrived], self._frame_data[self._arrived]
         self._arrived += 1
@@ -261,7 +258,7 @@ class CAN(Part):
                 core.owe(costs.INTERRUPT_NS)
 
     def _free_one(self) -> None:
-        """So two frames that leave while interrupts are masked cost a mailbox, until a restart."""
+        """One mailbox per interrupt: two frames that leave while it is masked cost a mailbox."""
         self._done &= self._done - 1
 
     def _unmask(self, fifo: Fifo) -> None:
@@ -269,7 +266,7 @@ class CAN(Part):
         if fifo.has_news:
             self._interrupt.request()
 
-    def _is_sound(self, view: memoryview) -> bool:
+    def _check_view(self, view: memoryview) -> bool:
         """A memoryview's second word has its offset above a type code, and its third its length."""
         with host.free_heap:
             if any(host.uctypes.bytearray_at(id(view) + _WORD + 1, _WORD - 1)):
@@ -297,7 +294,7 @@ class CAN(Part):
     def _begin_step(self) -> None:
         out, errors = self._out, self._errors
         outputs[out + at.LOADED] = outputs[out + at.CANCELLED] = outputs[out + at.RESTARTED] = 0
-        if not host.is_attached:  # Nobody acknowledges, so its frames are repeated for ever.
+        if not host.is_in_lock_step:  # Nobody acknowledges, so its frames are repeated for ever.
             errors = _PASSIVE_ERRORS if self._busy else errors
         elif not self._is_off_bus:
             errors = inputs[self._in + at.ERRORS]

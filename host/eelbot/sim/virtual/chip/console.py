@@ -1,10 +1,7 @@
-"""The UART to the ST-LINK, which carries the REPL."""
+"""The UART to the ST-LINK's USB port, which carries the REPL."""
 
 from . import host
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from .hints import Any
 
 _CTRL_C = 3
 
@@ -13,7 +10,7 @@ class Console:
     def __init__(self) -> None:
         self.interrupt_char = -1
         self.is_interrupted = False
-        self.unread = bytearray(bytes.fromhex(host.plan["kept"].get("unread", "")))
+        self.unread = bytearray(bytes.fromhex(host.config["kept"].get("unread", "")))
         self._bytes = bytearray(256)
         self._read = __import__("ffi").open(None).func("i", "read", "ipi")  # as much as there is
         self._poll = host.select.poll()
@@ -29,18 +26,18 @@ class Console:
             with host.free_heap:
                 count = self._read(0, self._bytes, len(self._bytes))
                 if not count:
-                    host.leave()
-                typed = bytes(self._bytes[: max(count, 0)])
-                if self.interrupt_char >= 0 and (key := bytes([self.interrupt_char])) in typed:
-                    self.is_interrupted, typed = True, typed.replace(key, b"")
-                self.unread.extend(typed)
+                    host.exit_process()
+                received = bytes(self._bytes[: max(count, 0)])
+                if self.interrupt_char >= 0 and (key := bytes([self.interrupt_char])) in received:
+                    self.is_interrupted, received = True, received.replace(key, b"")
+                self.unread.extend(received)
 
     def write_raw(self, data: bytes) -> None:
         """Printed text gains a carriage return before each line feed; this does not."""
         with host.free_heap:
-            host.tell("raw", bytes(data).hex())
+            host.notify("raw", bytes(data).hex())
 
-    def print_exception(self, error: BaseException, file: "Any" = None) -> None:
+    def print_exception(self, error: BaseException, file: Any = None) -> None:
         """Without the model's own frames."""
         with host.free_heap:
             whole = host.io.StringIO()

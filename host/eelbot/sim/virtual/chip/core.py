@@ -1,20 +1,16 @@
-"""Virtual time and interrupts.
+"""The processor's virtual time, and its interrupt controller.
 
 Code and drivers report their work to the core, which lets that time pass in small amounts, and
-interrupts come meanwhile. A timer's callback is the exception. The bench gives its inputs for the
+interrupts come meanwhile. A timer's callback is the exception. The host gives its inputs for the
 instant of the tick and wants the outputs at once, so the callback runs whole, and then holds the
 processor for as long as its work takes.
 """
 
 from . import costs, host
 from .console import console
+from .hints import Any, Callable
 from .host import outputs
-from .layout import IDLE_US, STEP_US, TICK_US
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
+from .layout import STEP_US, TICK_US
 
 NEVER = 1 << 60
 MAIN, PIN, TIMER, CAN, FLASH, NMI = range(6)  # Each masks those before it.
@@ -23,12 +19,12 @@ _QUEUE_DEPTH = 8
 _GRAIN_NS = 4000  # Less work than this waits for more, which keeps the model fast.
 
 
-class Part:
+class Peripheral:
     """Hardware that does something at a time of its own."""
 
     due_us = NEVER
 
-    def happen(self) -> None:
+    def on_due(self) -> None:
         raise NotImplementedError
 
 
@@ -72,11 +68,10 @@ class Interrupt:
 
 class Core:
     def __init__(self) -> None:
-        self.now_us: int = host.plan["kept"].get("now_us", 0)
-        self.parts: list[Part] = []
+        self.now_us: int = host.config["kept"].get("now_us", 0)
+        self.peripherals: list[Peripheral] = []
         self.interrupts: list[Interrupt] = []
         self.step_hooks: list[Callable[[], None]] = []  # called when new inputs have come
-        self.output_hooks: list[Callable[[], None]] = []  # and before the outputs go
         self.step_end_us = self.now_us + STEP_US - self.now_us % STEP_US
         self.level = MAIN
         self.is_masked = False
@@ -86,10 +81,10 @@ class Core:
         self.scheduled: list[Any] = []
         self._is_in_scheduled = False
         self._owed_ns = 0  # work that has been done, but whose time has not passed
-        self._compiled = host.map_counter(host.plan["counter"])  # what compiled code has added up
+        self._compiled = host.map_counter(host.config["counter"])  # what compiled code has added up
         self._woke_us = -1
         self._napped_us = self.now_us
-        self._nap_after_us = int(1000 * _NAP_MS * host.plan["speed"])
+        self._nap_after_us = int(1000 * _NAP_MS * host.config["speed"])
 
     def work(self, span_ns: int) -> None:
         """The processor is busy for this long, and for what compiled code has counted."""
@@ -100,7 +95,7 @@ class Core:
             self.settle()
 
     def owe(self, span_ns: int) -> None:
-        """Work of one of the port's own interrupts, whose time passes with the next."""
+        """Add the work of one of the port's own interrupts. Its time passes with the next work."""
         self._owed_ns += span_ns
 
     def interpret(self, span_ns: int) -> None:
@@ -108,7 +103,7 @@ class Core:
         self._owed_ns += span_ns
         if self._owed_ns >= _GRAIN_NS:
             self.work(0)
-            self._attend()
+            self._between_lines()
 
     def settle(self) -> None:
         """Let the time of the work so far pass. Interrupts put off its end."""
@@ -128,7 +123,7 @@ class Core:
 
     def wait(self, span_us: int, wakes: bool = False) -> None:
         self.spend(span_us, wakes)
-        self._attend()
+        self._between_lines()
 
     def idle(self) -> None:
         """The system's tick ends it within a millisecond."""
@@ -163,7 +158,7 @@ class Core:
         self.is_masked = not state
         self.dispatch()
 
-    def schedule(self, function: "Any", argument: object) -> None:
+    def schedule(self, function: Any, argument: object) -> None:
         if len(self.scheduled) == _QUEUE_DEPTH:
             raise RuntimeError("schedule queue full")
         with host.free_heap:
@@ -173,19 +168,18 @@ class Core:
         end_us = self.now_us + span_us
         while span_us:
             first, due_us = None, self.step_end_us
-            for part in self.parts:
-                if part.due_us <= due_us:
-                    first, due_us = part, part.due_us
+            for peripheral in self.peripherals:
+                if peripheral.due_us <= due_us:
+                    first, due_us = peripheral, peripheral.due_us
             if due_us > end_us:
                 break
             if due_us > self.now_us:
-                outputs[IDLE_US] += wakes * (due_us - self.now_us)
                 self.now_us = due_us
             paused_us = self.now_us
             if first is None:
                 self._next_step()
             else:
-                first.happen()
+                first.on_due()
             if self.has_pending:
                 self.dispatch()
             if is_work:
@@ -196,12 +190,12 @@ class Core:
         if end_us > self.now_us:
             self.now_us = end_us
 
-    def _attend(self) -> None:
+    def _between_lines(self) -> None:
         """Keep in step with the wall's clock, then do what the interpreter does between two
         lines: run scheduled functions, and raise for Ctrl-C."""
-        if not host.is_attached and self.now_us - self._napped_us >= self._nap_after_us:
+        if not host.is_in_lock_step and self.now_us - self._napped_us >= self._nap_after_us:
             self._napped_us = self.now_us
-            host.show_life()
+            host.send_heartbeat()
             console.listen(_NAP_MS)
         if self.level == MAIN:
             if self.scheduled and not self._is_in_scheduled:
@@ -221,13 +215,11 @@ class Core:
         self._is_in_scheduled = False
 
     def _next_step(self) -> None:
-        for hook in self.output_hooks:
-            hook()
-        if host.is_attached:
+        if host.is_in_lock_step:
             host.finish_step()
             host.await_step()
         self.step_end_us += STEP_US
-        outputs[IDLE_US] = outputs[TICK_US] = 0
+        outputs[TICK_US] = 0
         for hook in self.step_hooks:
             hook()
         console.listen(0)

@@ -3,12 +3,8 @@
 import struct
 
 from . import host
-from .core import FLASH, NEVER, Part, core
-from .nmi import raise_ecc_error
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from .core import FLASH, NEVER, Peripheral, core
+from .hints import Any
 
 BLOCK_BYTES = 512
 FIRST_BLOCK = 256
@@ -18,21 +14,19 @@ _ERASE_US, _PROGRAM_US = 22_000, 21_000  # typical, from the data sheet
 _CHECK_US = 512_000
 _LINGER_US = 5_000_000
 _EIO = 5
-# In the file, this stands for a double word whose programming was cut short, and whose ECC fails.
-_TORN = b"\xa5\x00TORN\x00\x5a"
 _INIT, _DEINIT, _SYNC, _BLOCK_COUNT, _BLOCK_SIZE, _BLOCK_ERASE = range(1, 7)
 
 
-class Storage(Part):
+class PageCache(Peripheral):
     """Left dirty, the cached page is erased within half a second, and written only after five."""
 
     def __init__(self) -> None:
-        self._file = open(host.plan["flash"], "r+b")  # noqa: SIM115
+        self._file = open(host.config["flash"], "r+b")  # noqa: SIM115
         self._cache = bytearray(_PAGE_BYTES)
         self._page = -1
         self._is_dirty = self._is_erased = False
         self._written_us = 0
-        core.parts.append(self)
+        core.peripherals.append(self)
 
     def read(self, block: int, into: memoryview) -> None:
         page, start = divmod(block * BLOCK_BYTES, _PAGE_BYTES)
@@ -54,19 +48,17 @@ class Storage(Part):
     def sync(self) -> None:
         core.spend(0)
         if self._is_dirty:
-            self._work(True)
+            self._flush(True)
 
-    def happen(self) -> None:
-        self._work(self._is_erased and core.now_us - self._written_us >= _LINGER_US)
+    def on_due(self) -> None:
+        self._flush(self._is_erased and core.now_us - self._written_us >= _LINGER_US)
 
     def _fetch(self, start: int, count: int) -> bytes:
         self._file.seek(start)
         data: bytes = self._file.read(count)
-        if _TORN in data:
-            raise_ecc_error()
-        return data.replace(_TORN, bytes(len(_TORN)))
+        return data
 
-    def _work(self, programs: bool) -> None:
+    def _flush(self, programs: bool) -> None:
         level, core.level, self.due_us = core.level, FLASH, NEVER
         if not self._is_erased:
             self._put(b"\xff" * _PAGE_BYTES)
@@ -80,14 +72,7 @@ class Storage(Part):
         core.dispatch()
 
     def _program(self) -> None:
-        host.lasting.seek(0)
-        writes, cut_at, tears = struct.unpack("<3i", host.lasting.read(12))
-        host.lasting.seek(0)
-        host.lasting.write(struct.pack("<i", writes + 1))
-        is_cut = writes + 1 == cut_at
-        self._put(self._cache[: _PAGE_BYTES // 2] + _TORN * (is_cut and tears))
-        if is_cut:
-            host.stop("cut")
+        self._put(self._cache[: _PAGE_BYTES // 2])  # A reset may come halfway.
         core.spend(_PROGRAM_US)
         self._put(self._cache)
         self._is_dirty = self._is_erased = False
@@ -97,7 +82,7 @@ class Storage(Part):
         self._file.write(data)
 
 
-storage = Storage()
+page_cache = PageCache()
 
 
 def _partition_table() -> bytes:
@@ -105,7 +90,7 @@ def _partition_table() -> bytes:
     return bytes(446) + entry + bytes(48) + b"\x55\xaa"
 
 
-def _blocks_of(buffer: "Any") -> "list[memoryview]":
+def _blocks_of(buffer: Any) -> "list[memoryview]":
     size = host.size_of(buffer)
     if size % BLOCK_BYTES:
         host.violation("pyb.Flash ignores the end of a buffer of {} bytes", size)
@@ -113,7 +98,7 @@ def _blocks_of(buffer: "Any") -> "list[memoryview]":
     return [view[i * BLOCK_BYTES : (i + 1) * BLOCK_BYTES] for i in range(size // BLOCK_BYTES)]
 
 
-class Flash:
+class FlashDevice:
     """Errors are returned, not raised. The stock build has no extended block protocol."""
 
     def __init__(self, *, start: int = -1, len: int = -1) -> None:
@@ -133,7 +118,7 @@ class Flash:
             if offset is not None or not 0 <= number < FIRST_BLOCK + _BLOCKS:
                 return self._fail(block)
             if number >= FIRST_BLOCK:
-                storage.read(number - FIRST_BLOCK, view)
+                page_cache.read(number - FIRST_BLOCK, view)
             else:
                 view[:] = bytes(BLOCK_BYTES) if number else _partition_table()
         return 0
@@ -145,14 +130,14 @@ class Flash:
             if not 0 <= number - self._first < self._count:
                 host.violation("pyb.Flash wrote outside its window, from block {}", block)
             if number >= FIRST_BLOCK:
-                storage.write(number - FIRST_BLOCK, view)
+                page_cache.write(number - FIRST_BLOCK, view)
             else:
                 host.violation("pyb.Flash() drops a write to block {}", number)
         return 0
 
     def ioctl(self, command: int, argument: int) -> "int | None":
         if command in (_DEINIT, _SYNC):
-            storage.sync()
+            page_cache.sync()
         if command in (_INIT, _DEINIT, _SYNC, _BLOCK_ERASE):
             return 0
         return {_BLOCK_COUNT: self._count, _BLOCK_SIZE: BLOCK_BYTES}.get(command)

@@ -1,30 +1,27 @@
-"""The process's ends towards `VirtualBoard`, and the unix port's own modules."""
+"""The chip's connections to `VirtualBoard` in the host process, and the unix port's modules."""
 
 import json
 from array import array
 
 from . import layout
+from .hints import Any
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+sys: Any = __import__("sys")
+gc: Any = __import__("gc")
+io: Any = __import__("io")
+micropython: Any = __import__("micropython")
+select: Any = __import__("select")
+time: Any = __import__("time")
+uctypes: Any = __import__("uctypes")
+vfs: Any = __import__("vfs")
 
-sys: "Any" = __import__("sys")
-gc: "Any" = __import__("gc")
-io: "Any" = __import__("io")
-micropython: "Any" = __import__("micropython")
-select: "Any" = __import__("select")
-time: "Any" = __import__("time")
-uctypes: "Any" = __import__("uctypes")
-vfs: "Any" = __import__("vfs")
-
-plan: "dict[str, Any]" = json.loads(__import__("os").getenv("EEL_VIRTUAL_PLAN"))
+config: "dict[str, Any]" = json.loads(__import__("os").getenv("EEL_VIRTUAL_BOARD"))
 inputs = array("i", [0] * layout.IN_WORDS)
 outputs = array("i", [0] * layout.OUT_WORDS)
-_bench: "Any" = None if plan["bench"] is None else open(plan["bench"], "r+b")  # noqa: SIM115
-is_attached = _bench is not None
-is_strict = not plan["is_lenient"]
-lasting: "Any" = open(plan["lasting"], "r+b")  # noqa: SIM115
+_socket: Any = None if config["socket"] is None else open(config["socket"], "r+b")  # noqa: SIM115
+is_in_lock_step = _socket is not None
+is_strict = not config["is_lenient"]
+backup: Any = open(config["backup"], "r+b")  # noqa: SIM115
 scratch = io.BytesIO(4096)
 _reported: "set[str]" = set()
 
@@ -35,7 +32,7 @@ def bytes_of(words: "array[int]", first_word: int, count: int) -> bytearray:
     return window
 
 
-def map_counter(address: int) -> "Any":
+def map_counter(address: int) -> Any:
     """Memory at a fixed address, as an object with the one word `ns`."""
     read_write, private_anonymous = 3, 0x1002 if sys.platform == "darwin" else 0x22
     mmap = __import__("ffi").open(None).func("p", "mmap", "pLiiil")
@@ -78,47 +75,47 @@ def size_of(buffer: object) -> int:
     return size
 
 
-def tell(kind: str, value: object) -> None:
-    """Messages travel among the printed text, after a byte that UTF-8 never has."""
+def notify(kind: str, value: object) -> None:
+    """Send the host a message, among the printed text and after a byte that UTF-8 never has."""
     sys.stdout.write(b"\xff" + json.dumps([kind, value]).encode() + b"\n")
 
 
-def show_life() -> None:
+def send_heartbeat() -> None:
     sys.stdout.write(b"\xff\n")
 
 
 def violation(text: str, detail: object = "") -> None:
-    """Record, once, what a real board would get wrong without a word."""
+    """Record, once, what a real board would get wrong silently."""
     with free_heap:
         text = text.format(detail)
         if text not in _reported:
             _reported.add(text)
-            tell("violation", text)
+            notify("violation", text)
 
 
 def await_step() -> None:
-    if not _bench.readinto(inputs):
-        leave()
+    if not _socket.readinto(inputs):
+        exit_process()
 
 
 def finish_step() -> None:
-    _bench.write(outputs)
+    _socket.write(outputs)
 
 
-def stop(why: str, kept: "Any" = None) -> None:
-    """Run no further line, not even a `finally`. The host ends the process."""
+def stop(why: str, kept: Any = None) -> None:
+    """Reset: run no further line, not even a `finally`. The host ends the process."""
     unlock_heap()
-    if is_attached:
+    if is_in_lock_step:
         for i in range(layout.OUT_WORDS):
             if kept is None or i not in kept["outputs"]:
                 outputs[i] = 0
         finish_step()
-    tell("stop", [why, kept])
+    notify("stop", [why, kept])
     time.sleep(60)
-    leave()
+    exit_process()
 
 
-def leave() -> None:
-    """The host has gone."""
+def exit_process() -> None:
+    """For when the host has gone."""
     unlock_heap()
     __import__("ffi").open(None).func("v", "_exit", "i")(0)

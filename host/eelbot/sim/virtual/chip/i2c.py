@@ -1,22 +1,19 @@
 """`machine.SoftI2C`. The processor makes every edge itself, so interrupts lengthen a transfer."""
 
 from . import costs, host
-from .bno055 import Bno055
+from .bno055 import Bno055Model
 from .core import core
+from .hints import Any
 from .host import inputs
 from .layout import I2C_REFUSING, LEVEL, MATE, WIRE
-from .ms5837 import Ms5837
+from .ms5837 import Ms5837Model
 from .pin import Pin, find
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 _ENODEV, _ETIMEDOUT = 19, 110
 _START_STEPS, _BYTE_STEPS, _STOP_STEPS = 3, 20, 4  # the port's delays in each
 _STANDARD_HZ = 100_000
 _STANDARD_RISE_NS, _FAST_RISE_NS = 1000, 300  # the most that the I2C specification allows
-_DEVICES: "dict[int, Any]" = {0x28: Bno055(), 0x76: Ms5837()}
+_DEVICES: "dict[int, Any]" = {0x28: Bno055Model(), 0x76: Ms5837Model()}
 
 
 class SoftI2C:
@@ -100,7 +97,7 @@ class SoftI2C:
             _DEVICES[address].power_up(core.now_us)
         self._address = address
 
-    def _select(self, address: int) -> "Any":
+    def _select(self, address: int) -> Any:
         is_wired = self._clock.check_user(self) and self._data.check_user(self)
         self._clock_out(_START_STEPS + _BYTE_STEPS)
         if not (is_wired and address and address == self._address and _DEVICES[address].answers()):

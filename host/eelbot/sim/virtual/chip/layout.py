@@ -1,4 +1,4 @@
-"""The two arrays of 32-bit words that a board and its bench swap once a millisecond.
+"""The layout of the input and output words that a board and its host swap every millisecond.
 
 Both MicroPython and the host import this file. All zeros is a board with nothing connected.
 """
@@ -11,15 +11,13 @@ COARSE_FILTERS = 5
 UART_BYTES = 320
 FULL_DRIVE = 1 << 16
 SUPPLY_MV = 3300
-
-# The file that outlasts a reset. It starts with three words: the pages written so far, the write
-# that the power fails in, and whether that one tears a double word.
-BACKUP_AT, BACKUP_WORDS = 12, 32
+FULL_LEVEL = 0xFFFF
+BACKUP_WORDS = 32
 
 # To the board.
 # Two wires that belong together are an encoder's A and B, or an I2C device's clock and data.
 # The first of them has the count or the address as its level, and I2C's data its rise time in ns.
-LEVEL = 0  # per pin: 0 to 65535 of the supply
+LEVEL = 0  # per pin: 0 to FULL_LEVEL, of the supply
 WIRE = LEVEL + PINS  # per pin: 0 if open, DRIVEN, or on the first of two, MATE plus the second
 DRIVEN, MATE = 1, 2
 CAN_IN = WIRE + PINS  # per controller:
@@ -44,8 +42,8 @@ BOXES = FILTERS + 2 * COARSE_FILTERS
 CAN_OUT_WORDS = BOXES + MAILBOXES * FRAME_WORDS
 UART_BAUD = CAN_OUT + 2 * CAN_OUT_WORDS
 UART_OUT = UART_BAUD + 1
-IDLE_US = UART_OUT + 1 + UART_BYTES // 4  # of this step
-TICKS, TICK_US = IDLE_US + 1, IDLE_US + 2  # timer callbacks so far; this step's longest
+TICKS = UART_OUT + 1 + UART_BYTES // 4  # timer callbacks so far
+TICK_US = TICKS + 1  # the longest that ended in this step
 OUT_WORDS = TICK_US + 1
 
 

@@ -1,15 +1,15 @@
-"""Put the board's modules in the place of the unix port's. What is not listed is not modelled."""
+"""Replace the unix port's modules with the board's. What is not listed here is not modelled."""
 
 import os
 
-from . import clock, host, stdio, timer, timer_registers, wdt
+from . import clock, host, stdio, timer, wdt
 from .adc import ADC
 from .bytecode import HOOK, MeteredFiles
 from .can import CAN
 from .console import console
 from .core import core
 from .costs import CORE_HZ
-from .flash import Flash, storage
+from .flash import FlashDevice, page_cache
 from .i2c import SoftI2C
 from .pin import Pin
 from .registers import Backup, mem32
@@ -19,7 +19,7 @@ from .uart import UART
 _CAUSES = {"soft": 0, "power": 1, "hard": 2, "watchdog": 3}
 
 
-class Module:
+class Namespace:
     def __init__(self, base: object = None, names: str = "", **members: object) -> None:
         for name in names.split():
             setattr(self, name, getattr(base, name))
@@ -36,14 +36,14 @@ def _set_interrupt_char(char: int) -> None:
 
 
 def _mount(files: object, path: str) -> None:
-    """What is not the FAT volume is a slot, whose code takes time."""
+    """Any file system but the FAT volume is a bundle's slot, whose code is metered."""
     if host.is_strict and not isinstance(files, host.vfs.VfsFat):
         files, core.is_metered = MeteredFiles(files), True
     host.vfs.mount(files, path)
 
 
-def _machine() -> Module:
-    return Module(
+def _machine() -> Namespace:
+    return Namespace(
         core,
         "idle disable_irq enable_irq",
         ADC=ADC,
@@ -56,22 +56,22 @@ def _machine() -> Module:
         mem_backup=Backup,
         reset=_reset,
         soft_reset=host.sys.exit,
-        reset_cause=lambda: _CAUSES[host.plan["cause"]],
+        reset_cause=lambda: _CAUSES[host.config["cause"]],
         SOFT_RESET=0,
         PWRON_RESET=1,
         HARD_RESET=2,
         WDT_RESET=3,
         DEEPSLEEP_RESET=4,
-        unique_id=lambda: bytes.fromhex(host.plan["unique_id"]),
+        unique_id=lambda: bytes.fromhex(host.config["unique_id"]),
         freq=lambda: (CORE_HZ, CORE_HZ, CORE_HZ // 4, CORE_HZ // 2),
     )
 
 
-def _pyb() -> Module:
-    return Module(
+def _pyb() -> Namespace:
+    return Namespace(
         core,
         "disable_irq enable_irq",
-        Flash=Flash,
+        Flash=FlashDevice,
         Pin=Pin,
         Switch=lambda: Pin("SW", Pin.IN, Pin.PULL_DOWN),
         Timer=timer.Timer,
@@ -79,22 +79,17 @@ def _pyb() -> Module:
         delay=clock.sleep_ms,
         udelay=clock.sleep_us,
         hard_reset=_reset,
-        sync=storage.sync,
+        sync=page_cache.sync,
     )
 
 
-def _stm() -> Module:
-    bases = {f"TIM{number}": address for number, address in timer_registers.ADDRESSES.items()}
-    return Module(None, "", TIM_CNT=timer_registers.CNT, TIM_CCR1=timer_registers.CCR1, **bases)
-
-
-def _sys() -> Module:
+def _sys() -> Namespace:
     stream = stdio.TextStream()
-    return Module(
+    return Namespace(
         host.sys,
         "path modules exit version version_info byteorder maxsize",
         platform="pyboard",
-        implementation=Module(
+        implementation=Namespace(
             host.sys.implementation, "name version _mpy", _machine=MACHINE, _build="NUCLEO_G474RE"
         ),
         stdin=stream,
@@ -104,14 +99,14 @@ def _sys() -> Module:
     )
 
 
-def _os() -> Module:
+def _os() -> Namespace:
     release = "{}.{}.{}".format(*host.sys.implementation.version)
-    return Module(
+    return Namespace(
         os,
         "chdir getcwd ilistdir listdir mkdir remove rename rmdir stat statvfs unlink sep urandom "
         "mount umount VfsFat",
-        sync=storage.sync,
-        uname=lambda: Module(sysname="pyboard", release=release, machine=MACHINE),
+        sync=page_cache.sync,
+        uname=lambda: Namespace(sysname="pyboard", release=release, machine=MACHINE),
     )
 
 
@@ -119,13 +114,11 @@ def install() -> None:
     modules = {
         "machine": _machine(),
         "pyb": _pyb(),
-        "stm": _stm(),
-        "uctypes": Module(bytearray_at=timer_registers.bytearray_at),
         "sys": _sys(),
         "os": _os(),
-        "vfs": Module(host.vfs, "umount VfsFat", mount=_mount),
-        "time": Module(clock, "ticks_us ticks_ms ticks_diff ticks_add sleep sleep_ms sleep_us"),
-        "micropython": Module(
+        "vfs": Namespace(host.vfs, "umount VfsFat", mount=_mount),
+        "time": Namespace(clock, "ticks_us ticks_ms ticks_diff ticks_add sleep sleep_ms sleep_us"),
+        "micropython": Namespace(
             host.micropython,
             "const heap_lock heap_unlock mem_info opt_level stack_use RingIO",
             schedule=core.schedule,

@@ -35,7 +35,7 @@ def _raw_pressure(pressure_pa: int) -> int:
     return (((pressure_pa << 13) // 10 + offset) << 21) // sensitivity
 
 
-class Ms5837:
+class Ms5837Model:
     stretch_us = 0
 
     def __init__(self) -> None:

@@ -2,14 +2,10 @@
 
 from . import costs, host, pinout
 from .core import PIN, Interrupt, core
+from .hints import Any, Callable
 from .host import inputs, outputs
 from .layout import DRIVE, DRIVEN, FULL_DRIVE, LEVEL, WIRE, pin_number
 from .registers import PWR_CR3, UCPD1_DBDIS, words
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
 
 _IN, _OUT, _ALT, _ANALOG, _OPEN_DRAIN, _ALT_OPEN_DRAIN = 0, 1, 2, 3, 17, 18
 _RISING, _FALLING = 0x10110000, 0x10210000
@@ -30,7 +26,7 @@ class Pin:
     IRQ_RISING, IRQ_FALLING = _RISING, _FALLING
     board, cpu = Names(), Names()
 
-    def __new__(cls, id: "Pin | str", *arguments: "Any", **options: "Any") -> "Pin":
+    def __new__(cls, id: "Pin | str", *arguments: Any, **options: Any) -> "Pin":
         pin = find(id)
         if arguments or options:
             pin.init(*arguments, **options)
@@ -164,8 +160,8 @@ def _create_pins() -> "dict[str, Pin]":
         made[name] = pin = object.__new__(Pin)
         pin.create(name, timers)
         setattr(Pin.cpu, name, pin)
-        if DRIVE + pin.number in host.plan["kept"].get("outputs", ()):
-            pin.init(_OUT, value=DRIVE + pin.number in host.plan["kept"]["high"])
+        if DRIVE + pin.number in host.config["kept"].get("outputs", ()):
+            pin.init(_OUT, value=DRIVE + pin.number in host.config["kept"]["high"])
     for name, cpu_name in pinout.BOARD_NAMES.items():
         setattr(Pin.board, name, made[cpu_name])
     return made

@@ -3,28 +3,25 @@
 import struct
 
 from . import host
-from .layout import BACKUP_AT, BACKUP_WORDS
+from .layout import BACKUP_WORDS
 
 PWR_CR3, UCPD1_DBDIS = 0x40007008, 1 << 14
 RCC_AHB2ENR, ADC12EN, ADC345EN = 0x4002104C, 1 << 13, 1 << 14
 RCC_APB1ENR1, RTCAPBEN = 0x40021058, 1 << 10
 ADC12_CCR, ADC345_CCR = 0x50000308, 0x50000708
-FLASH_ECCR, ECCD = 0x40022018, 1 << 31
 VTOR = 0xE000ED08
 VECTORS = 0x20000000  # The NUCLEO's build copies the vector table to the start of RAM.
-NMI_VECTOR = VECTORS + 8
 STOCK_HANDLER = 0x08000201  # somewhere in the firmware; for the NMI it only returns
 _SYSTEM_VECTORS = 16
 _RESERVED_VECTORS = (7, 8, 9, 10, 13)
-_ECC_FLAGS, _ECCIE = 0xF0000000, 1 << 24
 _CLOCK_ENABLES = {ADC12_CCR: ADC12EN, ADC345_CCR: ADC345EN}
 _WORD_MASK = 0xFFFFFFFF
 
-words = {PWR_CR3: 0x8000, RCC_AHB2ENR: 0, RCC_APB1ENR1: RTCAPBEN, FLASH_ECCR: 0, VTOR: VECTORS}
+words = {PWR_CR3: 0x8000, RCC_AHB2ENR: 0, RCC_APB1ENR1: RTCAPBEN, VTOR: VECTORS}
 words |= {ADC12_CCR: 0, ADC345_CCR: 0}
 for _i in range(_SYSTEM_VECTORS):
     words[VECTORS + 4 * _i] = 0 if _i in _RESERVED_VECTORS else STOCK_HANDLER
-words.update(host.plan["kept"].get("registers", ()))
+words.update(host.config["kept"].get("registers", ()))
 locked: "set[int]" = set()  # the clock registers of converters that are enabled
 
 
@@ -35,12 +32,10 @@ class Memory:
         return words[address]
 
     def __setitem__(self, address: int, value: int) -> None:
-        old = self[address]
+        self[address]  # Raises for a register that is not modelled.
         clock = _CLOCK_ENABLES.get(address, 0)
         if words[RCC_AHB2ENR] & clock != clock or address in locked:
             host.violation("a write to {:#x} is lost: its ADC has no clock, or is enabled", address)
-        elif address == FLASH_ECCR:  # Writing a one clears a flag.
-            words[address] = old & _ECC_FLAGS & ~value | value & _ECCIE
         elif address == VTOR:
             raise NotImplementedError("the virtual board's vector table cannot move")
         else:
@@ -55,18 +50,18 @@ class Backup:
 
     def __getitem__(self, index: int) -> int:
         self._seek(index)
-        word: int = struct.unpack("<I", host.lasting.read(4))[0]
+        word: int = struct.unpack("<I", host.backup.read(4))[0]
         return word if words[RCC_APB1ENR1] & RTCAPBEN else 0
 
     def __setitem__(self, index: int, word: int) -> None:
         self._seek(index)
         if words[RCC_APB1ENR1] & RTCAPBEN:
-            host.lasting.write(struct.pack("<I", word & _WORD_MASK))
+            host.backup.write(struct.pack("<I", word & _WORD_MASK))
 
     def _seek(self, index: int) -> None:
         if not 0 <= index < BACKUP_WORDS:
             raise IndexError("memoryview index out of range")
-        host.lasting.seek(BACKUP_AT + 4 * index)
+        host.backup.seek(4 * index)
 
 
 mem32 = Memory()

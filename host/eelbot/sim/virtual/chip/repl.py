@@ -1,4 +1,4 @@
-"""The friendly REPL, the raw one, and raw paste. SystemExit from any of them is a soft reset."""
+"""MicroPython's REPL in its friendly, raw and raw-paste modes. SystemExit is a soft reset."""
 
 from . import host
 from .console import console
@@ -10,11 +10,11 @@ _RETURN = 13
 _WINDOW_BYTES = 128
 
 
-def _say(text: str) -> None:
+def _write(text: str) -> None:
     print(text, end="")
 
 
-class Repl:
+class ReplServer:
     def __init__(self, is_raw: bool) -> None:
         self.is_raw = is_raw
         self._globals = {"__name__": "__main__"}
@@ -46,47 +46,47 @@ class Repl:
             failure = error
         host.unlock_heap()
         console.allow_ctrl_c(False)
-        _say(end)
+        _write(end)
         if isinstance(failure, SystemExit):
-            _say(end)
+            _write(end)
             raise failure
         if failure is not None:
             console.print_exception(failure)
-        _say(end)
+        _write(end)
         return failure is None
 
     def _serve_raw(self) -> None:
         line = bytearray()
-        _say("raw REPL; CTRL-B to exit\n>")
+        _write("raw REPL; CTRL-B to exit\n>")
         while (byte := read_byte()) != _CTRL_B:
             if byte == _CTRL_A and len(line) == 2 and line[0] == _CTRL_E:
                 self._paste(line[1])
-                _say(">")
+                _write(">")
             elif byte == _CTRL_A:
-                _say("raw REPL; CTRL-B to exit\n>")
+                _write("raw REPL; CTRL-B to exit\n>")
             elif byte == _CTRL_D:
-                _say("OK" if line else "OK\n")
+                _write("OK" if line else "OK\n")
                 if not line:
                     raise SystemExit
                 self._execute(line, "<stdin>", "exec", "\x04")
-                _say(">")
+                _write(">")
             elif byte != _CTRL_C:
                 line.append(byte)
                 continue
             line = bytearray()
-        _say("\n")
+        _write("\n")
 
     def _paste(self, command: int) -> None:
         if command != ord("A"):
-            _say("R\x00")
+            _write("R\x00")
             return
         console.write_raw(b"R\x01" + bytes((_WINDOW_BYTES, 0, 1)))
         source = bytearray()
         while (byte := read_byte()) not in (_CTRL_C, _CTRL_D):
             source.append(byte)
             if len(source) % _WINDOW_BYTES == 0:
-                _say("\x01")
-        _say("\x04")
+                _write("\x01")
+        _write("\x04")
         is_whole = byte == _CTRL_D
         self._execute(source if is_whole else b"raise KeyboardInterrupt", "<stdin>", "exec", "\x04")
 
@@ -95,17 +95,17 @@ class Repl:
         version = "{}.{}.{}".format(*host.sys.implementation.version)
         banner = f'MicroPython v{version}; {MACHINE}\nType "help()" for more information.\n'
         line = bytearray()
-        _say(banner + ">>> ")
+        _write(banner + ">>> ")
         while (byte := read_byte()) != _CTRL_A or line:
             if byte in (_RETURN, _CTRL_C) or (byte in (_CTRL_B, _CTRL_D) and not line):
-                _say("\n" + (banner if byte == _CTRL_B else ""))
+                _write("\n" + (banner if byte == _CTRL_B else ""))
                 if byte == _CTRL_D:
                     raise SystemExit
                 if byte == _RETURN and line:
                     self._execute(line, "<stdin>", "single", "")
                 line = bytearray()
-                _say(">>> ")
+                _write(">>> ")
             elif 32 <= byte < 127:
                 line.append(byte)
-                _say(chr(byte))
-        _say("\n")
+                _write(chr(byte))
+        _write("\n")

@@ -3,10 +3,7 @@
 from . import host
 from .console import console
 from .core import core
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from .hints import Any
 
 _POLL, _READABLE, _WRITABLE, _EINVAL = 3, 1, 4, 22
 _BYTE_US = 87  # at 115200 baud
@@ -19,7 +16,7 @@ def timed_print(
     *more: object,
     sep: str = " ",
     end: str = "\n",
-    file: "Any" = None,
+    file: Any = None,
 ) -> None:
     """Up to two values need no heap, so that a hard interrupt can print them."""
     with host.free_heap:
@@ -74,9 +71,9 @@ class TextStream(RawStream):
         while not line.endswith("\n"):
             while not console.unread:
                 core.idle()
-            typed = bytes(console.unread).replace(b"\r", b"\n")
-            count = typed.find(b"\n") + 1 or len(typed)
-            line += typed[:count].decode()
+            received = bytes(console.unread).replace(b"\r", b"\n")
+            count = received.find(b"\n") + 1 or len(received)
+            line += received[:count].decode()
             console.unread[:count] = b""
         return line
 

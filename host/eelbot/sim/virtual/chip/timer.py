@@ -1,15 +1,11 @@
 """`pyb.Timer`: its interrupt, PWM and the encoder mode."""
 
 from . import costs, host
-from .core import FLASH, NEVER, TIMER, Interrupt, Part, core
+from .core import FLASH, NEVER, TIMER, Interrupt, Peripheral, core
+from .hints import Any
 from .host import inputs, outputs
 from .layout import DRIVE, FULL_DRIVE, LEVEL, MATE, STEP_US, TICK_US, TICKS, WIRE
 from .pin import Pin, pins, watchers
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
 
 _CHANNELS = {1: 4, 2: 4, 3: 4, 4: 4, 5: 4, 6: 0, 7: 0, 8: 4, 15: 2, 16: 1, 17: 1, 20: 4}
 _ON_FAST_BUS = (1, 8, 15, 16, 17, 20)
@@ -18,10 +14,9 @@ _FAST_HZ, _SLOW_HZ = 170_000_000, 85_000_000
 _WIDE = (2, 5)
 _DECODERS = (1, 2, 3, 4, 5, 8)
 timers: "dict[int, Timer]" = {}
-width_watchers: "list[Callable[[Channel], None]]" = []
 
 
-class Tick(Interrupt):
+class TickInterrupt(Interrupt):
     source: "Timer"
     period_us = 0
     _is_excused = False  # by a write to flash, which stops the processor
@@ -44,7 +39,7 @@ class Tick(Interrupt):
             host.violation("the callback of timer {} took longer than its period", self.source.id)
 
 
-class Channel:
+class TimerChannel:
     def __init__(self, timer: "Timer", number: int, mode: int) -> None:
         self.timer, self.number, self.mode = timer, number, mode
         self.width = 0
@@ -65,8 +60,6 @@ class Channel:
             host.violation("a pulse width of {} wraps round", width)
         if width and not self.pins:
             host.violation("the PWM of timer {} reaches no pin", self.timer.id)
-        for watcher in width_watchers:
-            watcher(self)
         self.drive_pins()
 
     def drive_pins(self) -> None:
@@ -76,10 +69,10 @@ class Channel:
             outputs[DRIVE + pin.number] = 1 + (FULL_DRIVE - share if is_inverted else share)
 
 
-class Timer(Part):
+class Timer(Peripheral):
     PWM, PWM_INVERTED, ENC_AB = 0, 1, 11
 
-    def __new__(cls, id: int, **options: "Any") -> "Timer":
+    def __new__(cls, id: int, **options: Any) -> "Timer":
         if id not in _CHANNELS:
             raise ValueError(f"Timer({id}) doesn't exist")
         if id not in timers:
@@ -92,8 +85,8 @@ class Timer(Part):
     def create(self, id: int) -> None:
         self.id, self.mask = id, 0xFFFFFFFF if id in _WIDE else 0xFFFF
         self.top = self._divider = self._span_ns = self._due_ns = self._start_us = 0
-        self.channels: dict[int, Channel] = {}
-        self._interrupt: Tick | None = None
+        self.channels: dict[int, TimerChannel] = {}
+        self._interrupt: TickInterrupt | None = None
         self._is_hard = True
         self.is_decoding = self._has_pins = False
         self._count = self._seen = self._sign = self._wire = 0
@@ -154,16 +147,16 @@ class Timer(Part):
             host.violation("timer {} has a callback but was never started", self.id)
             return
         if not self._interrupt:
-            self._interrupt = Tick(self, TIMER)
-            core.parts.append(self)
+            self._interrupt = TickInterrupt(self, TIMER)
+            core.peripherals.append(self)
         self._interrupt.handler, self._interrupt.is_hard = handler, self._is_hard
         self._interrupt.period_us = self._span_ns // 1000
-        # A tick of whole milliseconds falls at the instants for which the bench gives its inputs.
+        # A tick of whole milliseconds falls at the instants for which the host gives its inputs.
         late_us = 0 if self._span_ns % (1000 * STEP_US) else core.now_us % STEP_US
         self._due_ns = 1000 * (core.now_us - late_us) + self._span_ns
         self.due_us = self._due_ns // 1000
 
-    def happen(self) -> None:
+    def on_due(self) -> None:
         self._due_ns += self._span_ns
         self.due_us = self._due_ns // 1000
         if self._interrupt:
@@ -176,7 +169,7 @@ class Timer(Part):
         *,
         pin: "Pin | None" = None,
         pulse_width: int = 0,
-    ) -> "Channel | None":
+    ) -> "TimerChannel | None":
         if not 1 <= number <= 4:
             raise ValueError(f"invalid channel ({number})")
         if mode is None:
@@ -189,7 +182,7 @@ class Timer(Part):
             raise NotImplementedError(f"the virtual board has no channel mode {mode}")
         if number > _CHANNELS[self.id] or not self._span_ns:
             host.violation("timer {} is stopped, or lacks that channel", self.id)
-        self.channels[number] = channel = Channel(self, number, mode)
+        self.channels[number] = channel = TimerChannel(self, number, mode)
         if mode == Timer.ENC_AB:
             if self._divider != 1:
                 host.violation("the prescaler of timer {} drops encoder counts", self.id)

@@ -2,13 +2,10 @@
 
 from . import costs, host
 from .core import core
+from .hints import Any
 from .host import inputs, outputs
 from .layout import UART_BAUD, UART_BYTES, UART_IN, UART_OUT
 from .pin import Pin, pins
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 _FIFO_BYTES = 8
 _FASTEST_BAUD = 1000 * 10 * (UART_BYTES - 2 * _FIFO_BYTES)
@@ -57,7 +54,7 @@ class UART:
         count = self.readinto(buffer)
         return None if count is None else bytes(buffer[:count])
 
-    def write(self, data: "Any", most: "int | None" = None) -> int:
+    def write(self, data: Any, most: "int | None" = None) -> int:
         """It returns when the last bit is out. The line falls idle during a long interrupt."""
         data = data.encode() if isinstance(data, str) else data
         count = len(data) if most is None else min(most, len(data))

@@ -1,22 +1,22 @@
 """`machine.WDT`: the independent watchdog. Only a hard reset stops it."""
 
 from . import costs, host
-from .core import NEVER, Part, core
+from .core import NEVER, Peripheral, core
 
 _LONGEST_MS = 32767
 _US_PER_MS = 941  # Its 32 kHz oscillator may run at 34.
 
 
-class Watchdog(Part):
+class Iwdg(Peripheral):
     def __init__(self) -> None:
-        self.timeout_us, self.due_us = host.plan["kept"].get("watchdog", (0, NEVER))
-        core.parts.append(self)
+        self.timeout_us, self.due_us = host.config["kept"].get("watchdog", (0, NEVER))
+        core.peripherals.append(self)
 
-    def happen(self) -> None:
+    def on_due(self) -> None:
         host.stop("watchdog")
 
 
-watchdog = Watchdog()
+watchdog = Iwdg()
 
 
 class WDT:
@@ -27,7 +27,7 @@ class WDT:
             raise ValueError("WDT timeout too " + ("long" if timeout > 0 else "short"))
         watchdog.timeout_us = timeout * _US_PER_MS
         with host.free_heap:
-            host.tell("watchdog", timeout)
+            host.notify("watchdog", timeout)
         if watchdog.due_us == NEVER:  # Once it runs, a new timeout counts from the next feed.
             self.feed()
 

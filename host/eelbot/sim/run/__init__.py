@@ -1,1 +1,0 @@
-"""A simulated run from start to end, and what it leaves: arrays, a summary and a folder."""
