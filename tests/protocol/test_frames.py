@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from eelbot.protocol.frames import FRAMES, OPERATOR_GAIT_EXTRAS
-from eelbot.protocol.pilot import seal
+from eelbot.protocol.pilot import with_crc
 from eelbot.protocol.slcan import to_line
 from eelfw.core.can import codes, messages
 from eelfw.core.can.queue import FrameQueue
@@ -85,7 +85,7 @@ def test_each_frame_of_the_head_has_a_millisecond_of_its_own():
 def test_the_head_passes_extra_gait_parameters_on_to_every_node():
     pool = Pool([CRUISE]).run_to(0.505)
     blank = {signal.name: 0 for signal in OPERATOR_GAIT_EXTRAS.signals[1:]}
-    pool.type_on_link(to_line(*seal(OPERATOR_GAIT_EXTRAS, blank | {"counter": 37})))
+    pool.type_on_link(to_line(*with_crc(OPERATOR_GAIT_EXTRAS, blank | {"counter": 37})))
     pool.run_to(0.51)
     assert {node.gait_extras.counter for node in pool.world.nodes} == {37}
 
