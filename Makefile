@@ -8,7 +8,7 @@ SIDE_BY_SIDE := --no-print-directory --jobs=2
 APT := $(if $(filter 0,$(shell id -u)),,sudo) apt-get -qq -o DPkg::Lock::Timeout=300
 
 .PHONY: demo tour test test-all test-system test-piloted test-vcan safety-coverage mutate lint \
-    generate bench trials warm simulator system-tools
+    generate pictures bench trials warm simulator system-tools
 
 demo: $(READY)
 	@$(MAKE) $(SIDE_BY_SIDE) tour $(BYTECODE)
@@ -57,6 +57,9 @@ lint: $(READY)
 
 generate: $(READY)
 	$(BIN)/python -m tools.generate
+
+pictures: warm system-tools
+	PYTHONPATH=tests $(BIN)/python tools/pictures.py
 
 bench: warm system-tools
 	PYTHONPATH=tests $(BIN)/python benchmarks/run.py

@@ -5,15 +5,15 @@ import pytest
 
 from eelbot import load_robot, simulate
 from eelbot.common.errors import InputError
-from eelbot.console.messages import Axes, GaitSliders
+from eelbot.console.messages import Axes
 from eelbot.console.piloting.mixer import mix
-from eelbot.console.piloting.presets import gait_controls, read_preset
+from eelbot.console.piloting.presets import checked_gait, gait_controls, read_preset
 from eelbot.protocol.pilot import Pilot
 from support.paths import ROOT
 
 
 def presets(robot):
-    return [GaitSliders(**one["gait"]) for one in gait_controls(robot, {})["presets"]]
+    return [one["gait"] for one in gait_controls(robot, {})["presets"]]
 
 
 def flown(gait=None, **axes):
@@ -50,14 +50,14 @@ def test_every_preset_swims_untroubled_and_the_last_is_the_fastest():
 @pytest.mark.parametrize("way", [-1, 1])
 def test_the_ends_of_every_slider_and_stick_fit_the_frames(vertebrae, end, way):
     robot, pilot = load_robot({"vertebrae": vertebrae, "fins": {"stop_deg": 45}}), Pilot()
-    gait = GaitSliders(**{key: one[end] for key, one in gait_controls(robot, {})["ranges"].items()})
+    gait = checked_gait({key: one[end] for key, one in gait_controls(robot, {})["ranges"].items()})
     pilot.sticks = mix(Axes(**dict.fromkeys(Axes.model_fields, way)), gait, robot)
     assert len(pilot.frames(0)) == 3  # cantools refuses a value out of range.
 
 
 def test_a_preset_is_the_last_gait_that_swims(tmp_path):
     gait = read_preset(ROOT / "examples/manoeuvres.toml")
-    assert tuple(vars(gait).values()) == (0.4, 14, 0.57, 10)
+    assert tuple(gait.values())[:4] == (0.4, 14, 0.57, 10)
     (tmp_path / "still.toml").write_text("duration_s = 5")
     with pytest.raises(InputError, match=r"still\.toml: has no gait"):
         read_preset(tmp_path / "still.toml")

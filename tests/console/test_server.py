@@ -1,4 +1,4 @@
-"""Who may call the console, and with what."""
+"""The server's authentication, its limits on messages, and the command's options."""
 
 import http.client
 import socket
@@ -56,8 +56,8 @@ def test_another_page_cannot_open_the_socket(url, origin):
 
 
 @pytest.mark.parametrize("path", ["/assets/../server.py", "/assets/index.html", "/assets/"])
-def test_only_scripts_and_styles_are_served(url, path):
-    assert get(url, "/body/view.js", "").headers["Content-Type"] == "text/javascript"
+def test_only_scripts_are_served(url, path):
+    assert get(url, "/assets/body/view.js", "").headers["Content-Type"] == "text/javascript"
     assert get(url, path).status == 404
 
 
@@ -76,6 +76,9 @@ def test_only_scripts_and_styles_are_served(url, path):
         ('{"type": "note", "text": "\\ud800"}', 1008),
         ('{"type": "act", "seen_s": 1, "action": "zero"}', 1008),
         ('{"type": "sticks", "seen_s": 1, "axes": {"throttle": 1.01}, "gait": {}}', 1008),
+        ('{"type": "sticks", "seen_s": 1, "axes": {}, "gait": {"frequency_hz": -0.1}}', 1008),
+        ('{"type": "sticks", "seen_s": 1, "axes": {}, "gait": {"taper": NaN}}', 1008),
+        ('{"type": "sticks", "seen_s": 1, "axes": {}, "gait": {"yaw_bend_deg": 1}}', 1008),
     ],
     ids=lambda value: repr(value)[:40],
 )

@@ -28,6 +28,7 @@ MISPLACED = """(plot) => {
       || others.some((other) => other !== one && meet(box(one), box(other))))
     .map((one) => one.textContent);
 }"""
+LINES = "(plot) => plot._fullData.map((line) => [line.name, line.y.length, line.y.at(-1)])"
 
 
 @pytest.fixture(scope="module")
@@ -92,7 +93,7 @@ def test_a_design_page_fits_a_phone(browser, tmp_path, command):
 def test_the_scopes_page_plots_the_capture(browser, tmp_path):
     assert eel_here("scope", "fin.port", "--out", tmp_path / "a.html").returncode == 0
     page = opened(browser, tmp_path / "a.html")
-    assert page.evaluate("plot.data.map((line) => [line.name, line.y.length, line.y.at(-1)])") == [
+    assert page.locator(".plot").evaluate(LINES) == [
         [name, 500, pytest.approx(last, abs=0.03)]
         for name, last in (("Setpoint", 1), ("Position", 1), ("Current", 0))
     ]

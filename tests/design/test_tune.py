@@ -99,7 +99,7 @@ def test_the_scenario_swims_as_promised_and_loads_as_a_preset(tmp_path):
     summary = eelbot.simulate(scenario, scenario.with_name("robot.toml")).summary
     assert summary["passed"] and summary["speed_m_s"] == best["speed_m_s"] >= 0.08
     assert summary["steady_electrical_power_w"] == best["steady_electrical_power_w"]
-    assert read_preset(scenario).model_dump() == {key: best[key] for key in GAIT}
+    assert read_preset(scenario).items() >= {key: best[key] for key in GAIT}.items()
 
     journal = scenario.with_name("finished.jsonl")
     lines = journal.read_text().splitlines(keepends=True)

@@ -11,6 +11,7 @@ import numpy as np
 
 from eelbot import load_robot, simulate
 from eelbot.analysis import analyse
+from eelbot.console.messages import ViewRequest
 from eelbot.console.session.replay import ReplaySession
 from eelbot.logs.readers.log import Log
 from eelbot.logs.writers.candump import to_candump
@@ -252,10 +253,11 @@ def _disagreements(injected, summary, report):
 
 def _of_the_replay(analysis, replay):
     events = [(one.t_s, one.kind) for one in analysis.trace.events if one.kind != "command"]
-    listed = [one for one in replay._events()["events"] if one["kind"] != "command"]
+    shown = replay._data(ViewRequest(type="events"))["events"]
+    listed = [one for one in shown if one["kind"] != "command"]
     if events != [(one["t_s"], one["kind"]) for one in listed]:
         yield "the replay lists other events"
     for root in (one for one in analysis.summary["problems"] if one["level"] == "fault"):
-        alerts = replay._view(root["t_s"])["robot"]["alerts"]
+        alerts = replay._view_at(root["t_s"])["robot"]["alerts"]
         if root["remedy"] not in [alert["remedy"] for alert in alerts]:
             yield f"the replay does not show {root['name']} at its time"

@@ -18,10 +18,10 @@ CRUISE = {"frequency_hz": 0.5, "amplitude_deg": 14, "taper": 0.3, "wavelength_ve
 
 
 class Console(contextlib.AbstractContextManager):
-    def __init__(self, *options, cwd):
+    def __init__(self, *options, cwd, env=None):
         command = [*EEL, "console", "--no-browser", *map(str, options)]
         self.process = subprocess.Popen(
-            command, cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+            command, cwd=cwd, env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
         )
         self.url = self.process.stdout.readline().strip()
         assert self.url, self.process.stderr.read()

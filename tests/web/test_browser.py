@@ -38,7 +38,7 @@ def opened(browser, tmp_path):
         page.on("pageerror", lambda error: complaints.append(error.stack))
         page.on("request", lambda request: requests.append(request.url))
         page.goto(path.as_uri())
-        page.evaluate("import('page/main.js').then((main) => Object.assign(window, main) && 0)")
+        page.evaluate("import('report/main.js').then((main) => Object.assign(window, main) && 0)")
         settle(page)
         return page
 
@@ -50,15 +50,17 @@ def opened(browser, tmp_path):
 
 
 def settle(page):
-    page.wait_for_selector("body[aria-busy=false]")
+    """A canvas learns its size, and is drawn, in the next frame."""
+    for _ in range(2):
+        page.evaluate("new Promise(requestAnimationFrame)")
 
 
 def seek(page, t_s):
-    page.evaluate("(t_s) => timeline.seek(t_s)", t_s)
+    page.evaluate("(t_s) => playback.seek(t_s)", t_s)
 
 
 def now_s(page):
-    return page.evaluate("timeline.t_s")
+    return page.evaluate("playback.t_s")
 
 
 def picture(page):
@@ -67,6 +69,21 @@ def picture(page):
 
 def strip(page, title):
     return page.locator(".strip", has=page.get_by_role("heading", name=title))
+
+
+PAINTED = """(canvas, name) => {
+  const hex = getComputedStyle(canvas).getPropertyValue(`--${name}`).trim();
+  const rgb = [1, 3, 5].map((i) => parseInt(hex.slice(i, i + 2), 16));
+  const {data, width} = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+  const isIt = (i) =>
+    data[4 * i + 3] > 99 && rgb.every((c, k) => Math.abs(data[4 * i + k] - c) < 25);
+  return [...Array(data.length / 4).keys()].filter(isIt).map((i) => [i % width, ~~(i / width)]);
+}"""
+
+
+def painted(page, canvas, colour):
+    """The x and y of each pixel that has this colour of the theme."""
+    return np.array(page.locator(canvas).first.evaluate(PAINTED, colour))
 
 
 def drawn_joints_m(page):
@@ -125,7 +142,7 @@ def test_the_body_is_painted_where_its_joints_are(opened, view):
     middles_m = (joints_m[:12] + joints_m[1:13]) / 2  # not the chosen vertebra, which is blue
     pixels = page.evaluate(
         """(points) => points.map((point) =>
-            [...view.context.getImageData(...view.camera.project(point), 1, 1).data])""",
+            [...view.surface.context.getImageData(...view.camera.project(point), 1, 1).data])""",
         np.concatenate([middles_m, middles_m[6:7] + np.array([0.2, -0.2, -0.25])]).tolist(),
     )
     is_water = [blue > max(red + 20, 200) for red, _, blue, _ in pixels]
@@ -170,7 +187,7 @@ def test_the_view_from_above_shows_the_stripe_on_the_back(opened):
     page.get_by_role("button", name="Top").click()
     back_m = drawn_joints_m(page)[5:7].mean(axis=0)
     red, _, blue, _ = page.evaluate(
-        "(point) => [...view.context.getImageData(...view.camera.project(point), 1, 1).data]",
+        "(at) => [...view.surface.context.getImageData(...view.camera.project(at), 1, 1).data]",
         back_m.tolist(),
     )
     assert red - blue > 100
@@ -204,7 +221,7 @@ def test_keys_scrubber_and_events_move_the_cursor(opened):
         page.keyboard.press(key)
         assert now_s(page) == pytest.approx(t_s)
     page.keyboard.press("]")
-    assert page.evaluate("timeline.rate") == 2
+    assert page.evaluate("playback.rate") == 2
     page.click("#scrub")
     assert now_s(page) == pytest.approx(5, abs=0.1)
     page.get_by_role("button", name="node 2: jam").click()
@@ -216,14 +233,13 @@ def test_keys_scrubber_and_events_move_the_cursor(opened):
 
 def test_a_plot_seeks_on_a_click_and_zooms_every_plot_on_a_drag(opened):
     page = opened()
-    box = strip(page, "Speed").locator(".nsewdrag").bounding_box()
+    box = strip(page, "Speed").locator("canvas").bounding_box()
 
     def at(t_s):
-        return box["x"] + box["width"] * t_s / 10, box["y"] + box["height"] / 2
+        return box["x"] + 50 + (box["width"] - 72) * t_s / 10, box["y"] + box["height"] / 2
 
     def spans_s():
-        settle(page)
-        return page.locator(".plot").evaluate_all("(all) => all.map((p) => p.layout.xaxis.range)")
+        return page.evaluate("[...strips, ...motors.strips].map(({chart}) => chart.window_s)")
 
     page.mouse.click(*at(7))
     assert now_s(page) == pytest.approx(7, abs=0.05)
@@ -244,30 +260,42 @@ def test_a_plot_seeks_on_a_click_and_zooms_every_plot_on_a_drag(opened):
     np.testing.assert_allclose(spans_s(), [[0, 10]] * 13)
 
 
-def test_the_track_marks_the_nose_and_seeks_on_a_click(opened):
+def test_the_track_marks_the_nose_and_the_fault_seeks_on_a_click_and_zooms_on_a_drag(opened):
     trace = swim(ROBOT)
     page = opened(trace)
     seek(page, 8)
-    fault, nose = (
-        page.locator(selector).bounding_box()
-        for selector in ("#track .trace:nth-child(3) .point", "#track-robot circle")
-    )
+    box = page.locator("#track").bounding_box()
     # The fault's mark is at the middle of the head, 0.15 m from the nose.
-    assert np.hypot(fault["x"] - nose["x"], fault["y"] - nose["y"]) < 8
+    nose = painted(page, "#track", "orange")
     seek(page, 0)
-    page.mouse.move(fault["x"] + 4, fault["y"] + 4)
-    expect(page.locator("#track .hovertext")).to_contain_text("depth 2.16 m")
-    page.mouse.click(fault["x"] + 4, fault["y"] + 4)
+    fault = painted(page, "#track", "bad").mean(axis=0)
+    assert np.linalg.norm(nose - fault, axis=1).min() < 2
+    x, y = fault + np.array([box["x"], box["y"]])
+    page.mouse.move(x, y)
+    expect(page.locator("#track-point")).to_contain_text("depth 2.16 m")
+    page.mouse.click(x, y)
     assert now_s(page) == pytest.approx(8, abs=0.2)
+
+    def metre_px():
+        return page.evaluate("track.map.at([0, 1])[0] - track.map.at([0, 0])[0]")
+
+    whole_px = metre_px()
+    page.mouse.down()
+    page.mouse.move(x - 30, y + 30, steps=3)
+    page.mouse.up()
+    assert metre_px() > 4 * whole_px
+    page.mouse.dblclick(x, y)
+    assert metre_px() == whole_px
 
 
 def test_a_spike_of_one_sample_shows_in_a_long_run(opened):
     trace = swim(ROBOT, 15_000)
     trace.speed_m_s[7777] = 3
-    plot = strip(opened(trace), "Speed").locator(".plot")
-    shown_m_s = plot.evaluate("(plot) => plot.data[0].y")
-    assert max(shown_m_s) == 3
-    assert len(shown_m_s) < 2000
+    page = opened(trace)
+    pixels = painted(page, "#motion canvas", "blue")
+    x, y = pixels[pixels[:, 1].argmin()]
+    assert page.evaluate(f"strips[0].chart.timeAt({x})") == pytest.approx(trace.t_s[7777], abs=2)
+    assert y < 12 < 55 < np.median(pixels[:, 1])
 
 
 def test_the_worst_motor_is_shown_first_and_another_can_be_chosen(opened):
@@ -278,7 +306,11 @@ def test_the_worst_motor_is_shown_first_and_another_can_be_chosen(opened):
     expect(page.locator("#vertebra")).to_have_value("3")
     page.select_option("#vertebra", "5")
     settle(page)
-    shown = strip(page, "Crank q2").locator(".plot").evaluate("(p) => p.data.map((d) => d.y)")
+    shown = page.evaluate("motors.strips[2].signal.lines.map(({values}) => [...values])")
+    seek(page, 4)
+    legend = [f"{one[100, 4, 1]:.2f}" for one in (trace.setpoints_deg, trace.cranks_deg)]
+    legend = [text.replace("-", "\N{MINUS SIGN}") for text in legend]
+    expect(strip(page, "Crank q2").locator("b")).to_have_text(legend)
     wanted = trace.setpoints_deg[:, 4, 1], trace.cranks_deg[:, 4, 1]
     np.testing.assert_allclose(shown, wanted, atol=1e-3)
 

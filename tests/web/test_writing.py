@@ -10,9 +10,13 @@ from html.parser import HTMLParser
 import numpy as np
 import pytest
 
+from analysis.swims import SMALL, rebuilt
+from eelbot import simulate
 from eelbot.logs.trace import Event
 from eelbot.model.robot import load_robot
 from eelbot.web.report import page, sample_period_ms, write_report
+from eelbot.web.report.sensors import SENSORS
+from support.pool import CRUISE
 from web.made_up import HOSTILE, SUMMARY, swim
 
 ROBOT = load_robot()
@@ -129,7 +133,8 @@ def test_an_hour_fits_in_15_mb_with_every_sample_kept(path, vertebrae):
     assert period_ms % 10 == 0
     trace = swim(robot, 3_600_000 // period_ms + 2, period_ms / 1000)
     events = tuple(Event(i / 10, "command", "yaw_bend_deg = 5, " * 8) for i in range(36_000))
-    write_report(path, "An hour", robot, replace(trace, events=events), SUMMARY)
+    sensors = dict.fromkeys(SENSORS, trace.battery_v)
+    write_report(path, "An hour", robot, replace(trace, events=events, sensors=sensors), SUMMARY)
     assert path.stat().st_size < 15e6
     assert len(Page(path).series["t_s"]) == len(trace.t_s)
 
@@ -166,18 +171,25 @@ def test_ten_minutes_take_under_60_mb_to_write(path):
 
 
 def test_an_interrupted_write_leaves_no_half_page(path, monkeypatch):
-    def interrupt():
+    def interrupt(_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(page, "plotly_js", interrupt)
+    monkeypatch.setattr(page, "_packed_series", interrupt)
     with pytest.raises(KeyboardInterrupt):
         write_report(path, "Tour", ROBOT, swim(ROBOT), SUMMARY)
     assert not list(path.parent.iterdir())
 
 
-def test_finding_plotly_js_imports_nothing_slow():
-    code = (
-        "import sys; from eelbot.web.report import page; page.plotly_js(); "
-        "assert not {'plotly', 'numba'} & set(sys.modules)"
-    )
+def test_the_report_imports_nothing_slow():
+    code = "import sys, eelbot.web.report; assert not {'plotly', 'numba'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_simulation_and_its_log_give_the_same_series_for_the_other_sensors(tmp_path):
+    cut = {"t_s": 5, "kind": "bus_cut", "bus": 2}
+    run = simulate({"duration_s": 6, "at": [CRUISE], "fault": [cut]}, SMALL, out=tmp_path / "run")
+    simulated = Page(run.folder / "report.html").series["HeadWater.speed"][:, 0]
+    from_log = rebuilt(tmp_path, run.frames).trace.sensors["HeadWater.speed"]
+    assert simulated[100] > 0.05
+    np.testing.assert_allclose(simulated[1:125], from_log[1:125], atol=0.02)
+    assert np.isnan(simulated[135:]).all()

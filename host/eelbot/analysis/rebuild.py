@@ -13,6 +13,7 @@ from eelbot.logs.timeline import Timeline
 from eelbot.logs.trace import Event, Series, Trace
 from eelbot.model.robot import Robot
 from eelbot.web.report import sample_period_ms
+from eelbot.web.report.sensors import sample_sensors
 
 from . import buses
 from .body import Body
@@ -142,4 +143,5 @@ def _trace(
         battery_v=head.battery_v[::stride],
         bus_load=np.column_stack([averaged(load) for load in traffic.load.T]),
         events=events,
+        sensors=sample_sensors(capture.history.read, t_s),
     )

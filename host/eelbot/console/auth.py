@@ -1,4 +1,8 @@
-"""Who may come in. A page from elsewhere can make a browser call us, so the token is not enough."""
+"""Authentication: the listening socket, and the checks on each request to it.
+
+A request needs the token in the console's address. Its Host and Origin headers are checked too,
+against DNS rebinding and cross-site requests.
+"""
 
 import ipaddress
 import secrets
@@ -11,8 +15,6 @@ from eelbot.common.errors import EelError, InputError
 
 
 class Listener:
-    """A listening socket, and the checks on each request to it."""
-
     def __init__(self, listen: str) -> None:
         host, port = _host_and_port(listen)
         try:
@@ -47,7 +49,7 @@ class Listener:
             )
 
     def _is_ours(self, host: str) -> bool:
-        """Anyone can point a name of theirs at us, but an address in numbers cannot be rebound."""
+        """Any site can point its own DNS name at this computer, but a numeric address is safe."""
         try:
             name = urlsplit(f"//{host}").hostname or ""
             return (

@@ -1,7 +1,7 @@
-"""CameraRelay a camera's stream to a page.
+"""Relay a camera's HTTP stream to the page.
 
-A browser that fetched it itself would ask for a password in a dialog, which takes the keyboard and
-the mouse from the stop. Nor could it tell that the stream had stalled.
+If the browser fetched it directly, a password dialog could take the keyboard and the mouse away
+from the stop button. The page could also not tell that the stream had stalled.
 """
 
 import asyncio
@@ -18,7 +18,7 @@ _STALLED_S = 2.0  # of silence, after which the page is told
 _DEAD_S = 8.0  # and after which the connection is given up
 _KINDS = {"multipart/x-mixed-replace": "mjpeg", "image/": "still", "video/": "video"}
 _UNTYPED = ("application/octet-stream", "application/ogg")  # as some servers send video
-_PASSED_ON = ("Content-Type", "Content-Range", "Accept-Ranges")
+_FORWARDED = ("Content-Type", "Content-Range", "Accept-Ranges")
 _PASSWORD = "The camera asks for a password. Give it as http://user:password@camera/stream."
 _UNKNOWN = "Give that address to eel console as --camera, or open it on the console's computer."
 
@@ -55,12 +55,12 @@ def _without_login(address: str) -> str:
 
 
 class CameraRelay:
-    """`tell` gets a state and a text. The page tries again after "lost", but not "refused"."""
+    """`report` gets a state and a text. The page tries again after "lost", but not "refused"."""
 
     def __init__(
-        self, request: web.Request, headers: Mapping[str, str], tell: Callable[[str, str], None]
+        self, request: web.Request, headers: Mapping[str, str], report: Callable[[str, str], None]
     ) -> None:
-        self._request, self._tell = request, tell
+        self._request, self._report = request, report
         # Nothing that a camera sends may run as the console's own page.
         self._response = web.StreamResponse(
             headers={**headers, "Content-Security-Policy": "sandbox"}
@@ -71,19 +71,21 @@ class CameraRelay:
             request = self._request
             url = cameras.url_of(request.query.get("address", ""), request.remote or "")
             async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout()) as client:
-                await self._pass_on(await self._patiently(self._open(client, url)))
+                await self._forward(await self._with_timeout(self._open(client, url)))
         except _CameraError as error:
-            self._tell(*error.args)
+            self._report(*error.args)
         except TimeoutError:
-            self._tell("lost", f"The camera has sent nothing for {_DEAD_S:g} s.")
+            self._report("lost", f"The camera has sent nothing for {_DEAD_S:g} s.")
         except aiohttp.ClientSSLError:
-            self._tell("refused", "The camera's certificate is not trusted. Try its http address.")
+            self._report(
+                "refused", "The camera's certificate is not trusted. Try its http address."
+            )
         except (ValueError, aiohttp.NonHttpUrlClientError):
-            self._tell("refused", "That is no http or https address.")
+            self._report("refused", "That is no http or https address.")
         except aiohttp.ClientConnectorError:
-            self._tell("lost", "The camera cannot be reached. Check its address and its power.")
+            self._report("lost", "The camera cannot be reached. Check its address and its power.")
         except (aiohttp.ClientError, ConnectionError):
-            self._tell("lost", "The camera's stream broke off.")
+            self._report("lost", "The camera's stream broke off.")
         return self._response if self._response.prepared else web.Response(status=204)
 
     async def _open(self, client: aiohttp.ClientSession, url: URL) -> aiohttp.ClientResponse:
@@ -103,30 +105,30 @@ class CameraRelay:
             raise _CameraError("lost", f"The camera answered {answer.status} {answer.reason}.")
         return answer
 
-    async def _pass_on(self, answer: aiohttp.ClientResponse) -> None:
+    async def _forward(self, answer: aiohttp.ClientResponse) -> None:
         media, response = answer.content_type, self._response
         kinds = (kind for start, kind in _KINDS.items() if media.startswith(start))
         if not (kind := "video" if media in _UNTYPED else next(kinds, None)):
             cause = f"That address gives {media}, and no MJPEG, picture or video."
             raise _CameraError("refused", f"{cause} Give the address of the stream itself.")
-        self._tell(kind, "")
+        self._report(kind, "")
         response.set_status(answer.status)
-        response.headers.update({n: answer.headers[n] for n in _PASSED_ON if n in answer.headers})
+        response.headers.update({n: answer.headers[n] for n in _FORWARDED if n in answer.headers})
         if kind == "video":
             response.content_length = answer.content_length
         await response.prepare(self._request)
-        while chunk := await self._patiently(answer.content.readany()):
+        while chunk := await self._with_timeout(answer.content.readany()):
             await response.write(chunk)
         if kind == "mjpeg":
             raise _CameraError("lost", "The camera's stream has ended.")
 
-    async def _patiently(self, work: Awaitable[_T]) -> _T:
+    async def _with_timeout(self, work: Awaitable[_T]) -> _T:
         loop = asyncio.get_running_loop()
-        warning = loop.call_later(_STALLED_S, self._tell, "stalled", "The camera is silent.")
+        warning = loop.call_later(_STALLED_S, self._report, "stalled", "The camera is silent.")
         try:
             result = await asyncio.wait_for(work, _DEAD_S)
         finally:
             warning.cancel()
         if loop.time() >= warning.when():
-            self._tell("resumed", "")
+            self._report("resumed", "")
         return result

@@ -1,4 +1,7 @@
-"""One browser's socket. Nothing waits for it, and nothing piles up for it."""
+"""One browser's WebSocket connection.
+
+A slow browser delays nobody else: a newer message replaces an older one that has not been sent yet.
+"""
 
 import asyncio
 import json
@@ -13,13 +16,13 @@ from .messages import MESSAGE, Message
 
 _MOST_PER_S = 300  # messages, on average
 _MOST_BURST = 1500  # what a page that keeps to its pace can pile up in a stalled network
-_MOST_QUESTIONS = 32
+_MOST_REQUESTS = 32
 _ROUND_S = 1 / 30
 
-_Answer = Callable[[], dict[str, Any]]
+Reply = Callable[[], dict[str, Any]]  # computes the reply to a request
 
 
-def to_text(message: dict[str, Any]) -> str:
+def to_json(message: dict[str, Any]) -> str:
     return json.dumps(message, allow_nan=False, separators=(",", ":"))
 
 
@@ -28,33 +31,33 @@ class Client:
         self,
         number: int,
         socket: web.WebSocketResponse,
-        work_out: Callable[[_Answer], Awaitable[str]],
+        compute: Callable[[Reply], Awaitable[str]],
     ) -> None:
         self.number = number
         self.wants_view = False
-        self._socket, self._work_out = socket, work_out
+        self._socket, self._compute = socket, compute
         self._outbox: dict[Hashable, str] = {}
-        self._questions: dict[Hashable, _Answer] = {}
-        self._has_mail, self._has_questions = asyncio.Event(), asyncio.Event()
+        self._requests: dict[Hashable, Reply] = {}
+        self._has_output, self._has_requests = asyncio.Event(), asyncio.Event()
 
     def send(self, key: Hashable, text: str) -> None:
-        """It replaces an earlier text with that key, if that has not left yet."""
+        """Queue a message. It replaces an unsent one with the same key."""
         self._outbox[key] = text
-        self._has_mail.set()
+        self._has_output.set()
 
-    def tell(self, level: str, text: str) -> None:
-        self.send("notice", to_text({"type": "notice", "level": level, "text": text}))
+    def notify(self, level: str, text: str) -> None:
+        self.send("notice", to_json({"type": "notice", "level": level, "text": text}))
 
-    def ask(self, key: Hashable, answer: _Answer) -> None:
-        """Likewise, a later question replaces an earlier one."""
-        if len(self._questions) + len(self._outbox) >= _MOST_QUESTIONS:
-            self.tell("refused", "The console is too busy for that. Try again.")
+    def ask(self, key: Hashable, answer: Reply) -> None:
+        """Queue a request. It replaces an unanswered one with the same key."""
+        if len(self._requests) + len(self._outbox) >= _MOST_REQUESTS:
+            self.notify("refused", "The console is too busy for that. Try again.")
             return
-        self._questions[key] = answer
-        self._has_questions.set()
+        self._requests[key] = answer
+        self._has_requests.set()
 
-    async def attend(self, obey: Callable[[Message], None]) -> tuple[int, str]:
-        """Until the socket closes, or should. Returns the code and the reason to close it with."""
+    async def serve(self, handle: Callable[[Message], None]) -> tuple[int, str]:
+        """Handle messages until the socket closes or breaks a rule. Returns why to close it."""
         tasks = [asyncio.create_task(work()) for work in (self._write, self._answer)]
         allowance, before_s = float(_MOST_BURST), time.monotonic()
         try:
@@ -68,7 +71,7 @@ class Client:
                     message = MESSAGE.validate_json(raw.data)
                 except ValidationError as error:
                     return WSCloseCode.POLICY_VIOLATION, f"malformed: {error.errors()[0]['type']}"
-                obey(message)
+                handle(message)
                 await asyncio.sleep(0)  # One page's backlog must not keep the others waiting.
             return WSCloseCode.OK, ""
         finally:
@@ -76,8 +79,8 @@ class Client:
                 task.cancel()
 
     async def _write(self) -> None:
-        while await self._has_mail.wait():
-            self._has_mail.clear()
+        while await self._has_output.wait():
+            self._has_output.clear()
             while self._outbox:
                 try:
                     await self._socket.send_str(self._outbox.pop(next(iter(self._outbox))))
@@ -85,9 +88,9 @@ class Client:
                     return
 
     async def _answer(self) -> None:
-        while await self._has_questions.wait():
-            self._has_questions.clear()
-            questions, self._questions = self._questions, {}
-            for key, answer in questions.items():
-                self.send(key, await self._work_out(answer))
+        while await self._has_requests.wait():
+            self._has_requests.clear()
+            requests, self._requests = self._requests, {}
+            for key, answer in requests.items():
+                self.send(key, await self._compute(answer))
             await asyncio.sleep(_ROUND_S)

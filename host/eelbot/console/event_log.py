@@ -1,4 +1,4 @@
-"""A live dive's timeline: the robot's frames, the console's own events, and the pilot's notes."""
+"""Keep a live dive's timeline up to date, with the console's own events and the pilot's notes."""
 
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -17,7 +17,7 @@ from eelbot.protocol.frames import HEAD_STATUS
 
 from .reconnect import RobotConnection
 
-_REST_FACTOR = 4  # A long and troubled dive takes a quarter of the time at the most.
+_REST_FACTOR = 4  # It then waits so many times as long as a rebuild took.
 _MOST_NOTES = 1000  # so that the file stays under the size that is read back
 
 
@@ -32,16 +32,16 @@ class EventLog:
         self._was_up = True
         self._events_followed = 0  # These are older than any frame that has not been taken yet.
         self._notes = self._marks = 0
-        self._pen = ThreadPoolExecutor(1)  # A stalled disk must hold up nobody.
+        self._writer = ThreadPoolExecutor(1)  # A stalled disk must not delay the pilot.
 
     def add(self, kind: str, text: str) -> None:
-        """An event of the console's own. The run folder keeps it too."""
+        """Record an event of the console itself, here and in the run folder."""
         self._seen.events.append(Event(round(self._connection.t_s() or 0, 3), kind, text))
         if self._connection.folder:
             self._connection.folder.add_event(kind, text)
 
     def follow(self, t_s: float) -> Timeline:
-        """Call many times a second."""
+        """Take in the new frames, and rebuild the timeline if it changed. Call it often."""
         connection, seen = self._connection, self._seen
         assert connection.robot
         arrivals = [connection.arrivals.popleft() for _ in range(len(connection.arrivals))]
@@ -50,7 +50,7 @@ class EventLog:
             for at_s, one in arrivals
         ]
         seen.hear(np.array(rows, FRAME_DTYPE))
-        # No time passed for a robot that stalled. Its frames may then come in one batch.
+        # A stalled robot's clock stood still, so date the events of the stall by its next status.
         beats_s = (at_s for at_s, one in arrivals if one.arbitration_id == HEAD_STATUS.ident)
         back_s = next(beats_s, round(connection.t_s() or t_s, 3))
         for row in range(self._events_followed - 1, -1, -1):
@@ -69,9 +69,9 @@ class EventLog:
         return self._timeline
 
     def write(self, t_s: float, text: str | None) -> "Future[dict[str, Any]]":
-        """A note, or with no text the next mark. The result is what the writer's page is told."""
+        """A note, or with no text the next mark. The result is the reply to the page."""
         assert self._connection.folder
-        return self._pen.submit(self._write, t_s, self._connection.folder.log_s(), text)
+        return self._writer.submit(self._write, t_s, self._connection.folder.log_s(), text)
 
     def _write(self, t_s: float, log_s: float, text: str | None) -> dict[str, Any]:
         folder, start_utc_s = self._connection.folder, self._connection.start_utc_s

@@ -1,17 +1,14 @@
-"""All that a page may send. Anything else closes its socket."""
+"""The messages that a page may send over its WebSocket. Anything else closes the socket."""
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter
 
-from eelbot.protocol.frames import OPERATOR_GAIT
+from .piloting.presets import GaitValues, checked_gait
 
 MOST_BYTES = 4096
 LONGEST_PLOT_S = 120
 
-_FREQUENCY, _AMPLITUDE, _TAPER, _LAG = map(
-    OPERATOR_GAIT.signal, ("frequency", "amplitude", "taper", "lag")
-)
 _Axis = Annotated[float, Field(ge=-1, le=1)]
 _Time = Annotated[float, Field(ge=0, le=1e9)]
 
@@ -29,16 +26,7 @@ class Axes(_Message):
     roll: _Axis = 0
 
 
-class GaitSliders(_Message):
-    """At full throttle."""
-
-    frequency_hz: float = Field(ge=0, le=_FREQUENCY.maximum)
-    amplitude_deg: float = Field(ge=0, le=_AMPLITUDE.maximum)
-    taper: float = Field(ge=0, le=_TAPER.maximum)
-    wavelength_vertebrae: float = Field(ge=360 / _LAG.maximum, le=360 / _LAG.step)
-
-
-class Look(_Message):
+class ViewRequest(_Message):
     type: Literal["look", "track", "events"]
     t_s: _Time | None = None  # in a replay
 
@@ -50,11 +38,11 @@ class PlotRequest(_Message):
     t_s: _Time | None = None
 
 
-class Press(_Message):
+class ButtonPress(_Message):
     type: Literal["stop", "take", "mark"]
 
 
-class Write(_Message):
+class NoteRequest(_Message):
     type: Literal["note"]
     text: str = Field(min_length=1, max_length=400, pattern=r"^[^\x00-\x1f\x7f]*$")
 
@@ -64,29 +52,38 @@ class Release(_Message):
     why: Literal["asked", "hidden", "unfocused", "gamepad"]
 
 
-class Piloting(_Message):
+class PilotMessage(_Message):
     seen_s: float  # the `clock_s` of the page's latest view
 
 
-class Steer(Piloting):
+class Heartbeat(PilotMessage):
     """The pilot's heartbeat."""
 
     type: Literal["sticks"]
     axes: Axes
-    gait: GaitSliders
+    gait: Annotated[GaitValues, AfterValidator(checked_gait)]  # at full throttle
     cruise: _Axis = 0  # the latched throttle, for watchers to see; `axes` includes it
 
 
-class Act(Piloting):
+class ActionRequest(PilotMessage):
     type: Literal["act"]
     action: Literal["home", "arm", "arm_degraded", "disarm", "clear"]
 
 
-class Hold(Piloting):
+class HoldRequest(PilotMessage):
     type: Literal["hold"]
     which: Literal["heading", "depth"]
     target: float | Literal["here", "off"]
 
 
-Message = Look | PlotRequest | Press | Write | Release | Steer | Act | Hold
+Message = (
+    ViewRequest
+    | PlotRequest
+    | ButtonPress
+    | NoteRequest
+    | Release
+    | Heartbeat
+    | ActionRequest
+    | HoldRequest
+)
 MESSAGE: TypeAdapter[Message] = TypeAdapter(Annotated[Message, Field(discriminator="type")])

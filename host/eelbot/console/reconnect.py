@@ -1,4 +1,4 @@
-"""Keep in touch with one robot, through lost links, and record all of it in one run folder."""
+"""Stay connected to one robot, reconnect when the link is lost, and record it all in one folder."""
 
 import math
 import threading
@@ -26,7 +26,7 @@ _POLL_S = 0.05
 
 
 class RobotConnection:
-    """A thread connects and reconnects. The first `open_wire` is at once, and may raise."""
+    """A thread connects and reconnects. The constructor opens the wire once, and may raise."""
 
     def __init__(
         self,
@@ -37,8 +37,8 @@ class RobotConnection:
     ) -> None:
         self.history = FrameHistory(LONGEST_PLOT_S)
         self.clock = LiveClock()
-        self.arrivals: deque[tuple[float, Message]] = deque()  # for the event_log to take
-        self._keeping = threading.Lock()
+        self.arrivals: deque[tuple[float, Message]] = deque()  # for the event log to take
+        self._recording = threading.Lock()
         self.session: Session | None = None  # whenever a wire is open
         self.robot: Robot | None = None  # Like the next two, known from the first contact on.
         self.folder: LiveRecording | None = None
@@ -46,13 +46,13 @@ class RobotConnection:
         self.failure: EelError | None = None  # The dive could not begin.
         self.lost_frames = 0
         self.was_heard_last = False  # as the console closed
-        self.doubts: list[str] = []  # about its robot file
-        self._digests: tuple[object, ...] = ()  # that its head tells
+        self.doubts: list[str] = []  # how the robot differs from the given robot file
+        self._digests: tuple[object, ...] = ()  # of its robot file, to recognise it again
         self._open_wire, self._given = open_wire, given
         self._built: Robot | None = None  # without its stored settings
         self._destination, self._facts = destination, facts
         self._cause: str | None = None
-        self._is_known = False  # Our robot is at the end of this wire.
+        self._is_identified = False  # Our robot is at the end of this wire.
         self._is_closing = threading.Event()
         wire = open_wire()
         self.name = wire.name
@@ -62,7 +62,7 @@ class RobotConnection:
     @property
     def is_up(self) -> bool:
         session = self.session
-        if not (session and self._is_known) or session.failure:
+        if not (session and self._is_identified) or session.failure:
             return False
         return (session.monitor.age_s(HEAD_STATUS) or 0) < LOST_S
 
@@ -88,38 +88,38 @@ class RobotConnection:
         wire: Wire | None = first
         while True:
             try:
-                self._attend(Session(wire or self._open_wire()))
+                self._follow(Session(wire or self._open_wire()))
             except EelError as error:
                 self._cause = str(error)
             wire = None
             if self.failure or self._is_closing.wait(_RETRY_S):
                 return
 
-    def _attend(self, session: Session) -> None:
+    def _follow(self, session: Session) -> None:
         session.lease_s, self.session = -math.inf, session
-        early: list[Message] = []  # until it is known whose they are
+        early: list[Message] = []  # kept back until the robot is identified
         session.on_messages = early.extend
         try:
             session.wait_for(lambda: session.monitor.state or self._is_closing.is_set())
             if self._is_closing.is_set():
                 return
-            dive = self._meet(session)
+            dive = self._identify(session)
             with session.changed:
-                session.on_messages = self._keep
-                self._keep(early)
+                session.on_messages = self._record
+                self._record(early)
                 early.clear()
-            self._is_known, self._cause = True, None
+            self._is_identified, self._cause = True, None
             while not self._is_closing.wait(_POLL_S):
                 session.check()
             session.lease_s = math.inf  # for our own disarm
             dive.come_to_rest()
             self.was_heard_last = self.is_up
         finally:
-            self._is_known, self.session = False, None
+            self._is_identified, self.session = False, None
             session.close()
             self.lost_frames += session.lost_frames
 
-    def _meet(self, session: Session) -> ConnectedRobot:
+    def _identify(self, session: Session) -> ConnectedRobot:
         dive = ConnectedRobot(session, self._built or self._given)
         digests = session.monitor.values(IDENTITY).get("robot"), reported_digest(session.monitor)
         if not self.folder:
@@ -129,18 +129,18 @@ class RobotConnection:
                 self.failure = error
                 raise
             self._digests, self._built = digests, dive.robot
-            self._begin_record(dive)
+            self._start_recording(dive)
         elif any(
             None not in two and two[0] != two[1] for two in zip(digests, self._digests, strict=True)
         ):
             raise EelError(f"{self.name}: another robot is there now; restart the console")
         return dive
 
-    def _begin_record(self, dive: ConnectedRobot) -> None:
+    def _start_recording(self, dive: ConnectedRobot) -> None:
         facts = self._facts | {"boards": dive.versions()}
         try:
             facts["settings"] = dive.read_settings()
-        except EelError as error:  # A sick robot is the one that most needs a pilot.
+        except EelError as error:  # A faulty robot is the one that most needs a pilot.
             facts |= {"settings": None, "settings_error": str(error)}
         try:
             dive.check_record(self._destination)
@@ -152,9 +152,9 @@ class RobotConnection:
             raise
         self.robot = dive.robot
 
-    def _keep(self, messages: list[Message]) -> None:
+    def _record(self, messages: list[Message]) -> None:
         assert self.folder
-        with self._keeping:  # What is sent comes from any thread.
+        with self._recording:  # What is sent comes from any thread.
             self.folder.recorder.add(messages)
             for one in filter(is_robot_frame, messages):
                 t_s = self.clock.stamp(one)

@@ -1,4 +1,4 @@
-"""A dive as a scenario, from the operator's frames in its log."""
+"""Export a piloted dive as a scenario file, from the operator's frames in its log."""
 
 import itertools
 import tomllib
@@ -37,16 +37,16 @@ _Entry = dict[str, Any]
 
 
 def save_scenario(folder: OutputFolder, robot: Robot) -> None:
-    """Into the dive's run folder."""
+    """Write the scenario into the dive's run folder."""
     if folder.is_input(_FILE) or (folder.path / _FILE).exists():
         raise InputError(f"{folder.home / _FILE}: is an input, and stays as it is")
     folder.write({_FILE: scenario_of(folder.path, robot, is_filed=True).encode()})
 
 
 def scenario_of(path: Path, robot: Robot, is_filed: bool = False) -> str:
-    """It does what the robot did: refused actions are left out, and a fault becomes a disarm.
+    """The text of a scenario that repeats the dive. Refused actions are left out.
 
-    It carries its robot, unless it is filed in a run folder, beside that robot's file.
+    A fault becomes a disarm. The file carries its robot, unless it `is_filed` beside a robot.toml.
     """
     log = Log(path)
     (status, sent, *sticks), seen = _read(log)
@@ -89,7 +89,7 @@ def scenario_of(path: Path, robot: Robot, is_filed: bool = False) -> str:
 
 
 def _read(log: Log) -> tuple[list[Columns], Observations]:
-    """The head's status and the operator's frames, on the run's clock. It may be of any length."""
+    """The head's status and the operator's frames of a log of any length, on the run's clock."""
     kinds = (HEAD_STATUS, OPERATOR_ACTION, *STICK_FRAMES)
     clock, seen = RunClock(Timestamps().repaired(log.robot_frames())), Observations()
     parts = [np.empty(0, FRAME_DTYPE)]
@@ -105,7 +105,7 @@ def _read(log: Log) -> tuple[list[Columns], Observations]:
 
 
 def _left_out(timeline: Timeline, start_s: float, end_s: float) -> str:
-    """Frames tell what a fault did, but not enough of its cause to simulate it."""
+    """Comments that list the faults. Frames do not show enough of a cause to simulate it."""
     faults = [
         one
         for one in timeline.problems
@@ -117,7 +117,7 @@ def _left_out(timeline: Timeline, start_s: float, end_s: float) -> str:
 
 
 def _actions(sent: Columns, status: Columns) -> Iterator[_Entry]:
-    """Those that the head took."""
+    """The actions that the head accepted."""
     for row in changes(status["action_number"])[1:]:
         t_s = status["t_s"][row]
         near = slice(*np.searchsorted(sent["t_s"], [t_s - _ANSWER_S, t_s + _ANSWER_S]))

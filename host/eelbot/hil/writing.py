@@ -1,12 +1,12 @@
 """An outcome as JSON, as JUnit XML and as a page."""
 
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Any
 from xml.etree import ElementTree
 
 from eelbot.logs.timeline import board_name
-from eelbot.web.report import page
-from eelbot.web.report.offline import filled_page
+from eelbot.web.pages import render
+from eelbot.web.plots import Figure, curve, figure
 
 from .results import CheckResult
 from .rig import Rig
@@ -74,11 +74,17 @@ def as_junit(rig: Rig, outcome: SuiteResult) -> bytes:
 
 
 def as_page(rig: Rig, version: int, outcome: SuiteResult) -> bytes:
-    template = Path(__file__).with_name("report.html")
-    style = Path(page.__file__).with_name("assets").joinpath("style/base.css").read_text("utf-8")
-    return filled_page(
-        template, rig=rig, version=version, outcome=outcome, ending=ending(outcome), style=style
-    )
+    values = {"rig": rig, "version": version, "outcome": outcome, "ending": ending(outcome)}
+    return render("hil/report.html", **values, plots_of=_plots_of)
+
+
+def _plots_of(result: CheckResult) -> Iterator[Figure]:
+    for title, unit, lines, event in result.plots:
+        plot = figure((curve(xy, name) for name, xy in lines.items()), "s", unit, title=title)
+        if event:
+            text, t_s = event
+            plot.add_vline(t_s, line_dash="dash", line_width=1, annotation_text=text)
+        yield plot
 
 
 def _add_trouble(case: ElementTree.Element, tag: str, kind: str, text: str) -> None:

@@ -1,7 +1,7 @@
 """A run's events and time series, whatever they came from."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,3 +42,4 @@ class Trace:
     battery_v: Series  # (T,)
     bus_load: Series  # (T, 2) bus 1 and bus 2 since the sample before, 0 to 1
     events: tuple[Event, ...]
+    sensors: Mapping[str, Series] = field(default_factory=dict)  # (T,) as the head reported

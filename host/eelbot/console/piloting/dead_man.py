@@ -1,7 +1,8 @@
-"""Who flies the robot, and for how long their word holds. The event loop calls all of this.
+"""The dead man's switch: tracks which browser is piloting, and stops the robot if it goes missing.
 
-The robot's own rule is that it eases when its operator falls silent. So the console is safe as
-long as it speaks only for a pilot who is there, and can see.
+The robot eases to rest when its operator falls silent. So the console is safe as long as it sends
+sticks only while the pilot's heartbeats are recent, and answer a recent view. Only the event loop
+calls this module.
 """
 
 import dataclasses
@@ -13,36 +14,37 @@ from eelbot.live.session import MOVING, Session
 from eelbot.protocol.choices import RESULT
 from eelbot.protocol.pilot import Answer
 from eelbot.protocol.sticks import Sticks
+from eelbot.web.pages import plain
 
-from ..messages import Act, Axes, GaitSliders, Hold, Piloting, Steer
+from ..messages import ActionRequest, Axes, Heartbeat, HoldRequest, PilotMessage
 from ..reconnect import RobotConnection
-from ..telemetry.health import plain
 from .mixer import mix
+from .presets import GaitValues
 
 LEASE_S = 0.2  # for which the sticks are repeated after a heartbeat
 _LOCK_TIMEOUT_S = 1.0  # without a heartbeat. The robot has stopped by then.
-_SIGHT_S = 1.0  # A command that was given on an older view than this is void.
+_VIEW_AGE_S = 1.0  # A command that was given on an older view than this is void.
 _STOP_S = 2.0  # for which an emergency stop is repeated until the robot confirms it
 _TURN_DEG_S, _CLIMB_M_S = 20.0, 0.25  # at which a full stick moves a hold's target
 _HOLD_DEAD_ZONE = 0.1  # A thumb that pushes along one axis strays along the other.
 _DEPTH_MARGIN = 0.9  # of the robot's limit, since a hold overshoots
 
 
-class Person(Protocol):
+class User(Protocol):
     number: int
 
-    def tell(self, level: str, text: str) -> None: ...
+    def notify(self, level: str, text: str) -> None: ...
 
 
 class RefusedError(Exception):
-    """Its text is for the person who asked."""
+    """A command was refused. The message is for the user who gave it."""
 
 
 class DeadMansSwitch:
     def __init__(self, connection: RobotConnection, on_event: Callable[[str, str], None]) -> None:
         self._connection, self._on_event = connection, on_event
         self._lock: _PilotLock | None = None
-        self._stopper: Person | None = None
+        self._stopper: User | None = None  # whose emergency stop is not confirmed yet
         self._stop_until_s = 0.0
 
     def shown(self) -> dict[str, Any]:
@@ -52,28 +54,28 @@ class DeadMansSwitch:
             "obstacle": None if lock else self._obstacle(),
             "axes": (lock.axes if lock else Axes()).model_dump(),
             "cruise": lock.cruise if lock else 0,
-            "gait": lock.gait.model_dump() if lock and lock.gait else None,
+            "gait": lock.gait if lock else None,
         }
 
-    def stop(self, person: Person) -> None:
-        self._stopper, self._stop_until_s = person, time.monotonic() + _STOP_S
+    def stop(self, user: User) -> None:
+        self._stopper, self._stop_until_s = user, time.monotonic() + _STOP_S
         if session := self._connection.session:
             session.post({}, "estop")
 
-    def take(self, person: Person) -> None:
+    def take(self, user: User) -> None:
         if self._lock:
-            if self._lock.pilot is not person:
+            if self._lock.pilot is not user:
                 raise RefusedError("Somebody else is the pilot. They must hand over first.")
             return
         if obstacle := self._obstacle():
             raise RefusedError(obstacle)
         assert self._connection.session
-        self._lock = _PilotLock(person, self._connection.session, self._connection)
+        self._lock = _PilotLock(user, self._connection.session, self._connection)
 
-    def release(self, person: Person, why: str) -> None:
+    def release(self, user: User, why: str) -> None:
         """Disarm, and then fall silent, which stops the robot even if the disarm is lost."""
         lock = self._lock
-        if not lock or lock.pilot is not person:
+        if not lock or lock.pilot is not user:
             return
         self._lock = None
         if lock.session.monitor.state in MOVING:
@@ -81,40 +83,41 @@ class DeadMansSwitch:
         lock.session.post(dataclasses.asdict(Sticks()), "disarm")
         lock.session.lease_s = time.monotonic() + LEASE_S
 
-    def obey(self, person: Person, order: Piloting, readings: dict[str, Any]) -> None:
-        lock = self._lock if self._lock and self._lock.pilot is person else None
-        is_current = 0 <= time.monotonic() - order.seen_s <= _SIGHT_S
-        if isinstance(order, Steer):
+    def handle(self, user: User, order: PilotMessage, readings: dict[str, Any]) -> None:
+        lock = self._lock if self._lock and self._lock.pilot is user else None
+        is_current = 0 <= time.monotonic() - order.seen_s <= _VIEW_AGE_S
+        if isinstance(order, Heartbeat):
             if lock and is_current:
                 lock.steer(order.axes, order.gait)
                 lock.cruise = order.cruise
         elif not lock:
             raise RefusedError("Only the pilot can do that. Anyone can stop the robot.")
-        elif not is_current and not (isinstance(order, Act) and order.action == "disarm"):
+        elif not is_current and not (isinstance(order, ActionRequest) and order.action == "disarm"):
             raise RefusedError("That came too late to be trusted. Give it again.")
-        elif isinstance(order, Act):
+        elif isinstance(order, ActionRequest):
             if self._stopper and order.action != "disarm":  # It could clear a stop unseen.
                 raise RefusedError("Somebody has just stopped the robot.")
             lock.act(order.action)
-        elif isinstance(order, Hold):
+        elif isinstance(order, HoldRequest):
             lock.hold(order.which, order.target, readings)
 
     def step(self) -> None:
-        """Call many times a second."""
-        self._see_stop_through()
+        """Pass on refusals, and release the lock if the pilot is gone. Call many times a second."""
+        self._repeat_stop()
         if not (lock := self._lock):
             return
         while lock.session.pilot.answers:
             if (answer := lock.session.pilot.answers.popleft()).result != "done":
                 text = _explain(answer)
-                lock.pilot.tell("refused", text)
+                lock.pilot.notify("refused", text)
                 if answer.result == "no_answer":  # It may yet arrive; a disarm must follow it.
                     return self.release(lock.pilot, "A command went unanswered")
         if why := self._reason_to_release(lock):
             self.release(lock.pilot, why)
-            lock.pilot.tell("info", f"{why}, so you no longer have control.")
+            lock.pilot.notify("info", f"{why}, so you no longer have control.")
 
     def _obstacle(self) -> str | None:
+        """Why nobody can take control now, if that is so."""
         session = self._connection.session
         if not session or not self._connection.is_up:
             return "There is no link to the robot."
@@ -131,14 +134,14 @@ class DeadMansSwitch:
             return "The pilot's page fell silent"
         return None
 
-    def _see_stop_through(self) -> None:
+    def _repeat_stop(self) -> None:
         if not self._stopper:
             return
         session = self._connection.session
         if session and self._connection.is_up and session.monitor.state == "estop":
             self._stopper = None
         elif time.monotonic() > self._stop_until_s:
-            self._stopper.tell("refused", "The robot has not confirmed the stop. Check the link.")
+            self._stopper.notify("refused", "The robot has not confirmed the stop. Check the link.")
             self._on_event("refusal", "An emergency stop was not confirmed")
             self._stopper = None
         elif session:
@@ -146,13 +149,13 @@ class DeadMansSwitch:
 
 
 class _PilotLock:
-    """One pilot's turn at the controls. Nothing of it outlives that turn."""
+    """Held by the one page that is piloting. Its sticks and holds end when it is released."""
 
-    def __init__(self, pilot: Person, session: Session, connection: RobotConnection) -> None:
+    def __init__(self, pilot: User, session: Session, connection: RobotConnection) -> None:
         assert connection.robot
         self.pilot, self.session = pilot, session
         self.axes, self.cruise = Axes(), 0.0
-        self.gait: GaitSliders | None = None  # until the first heartbeat
+        self.gait: GaitValues | None = None  # until the first heartbeat
         self.heard_s = time.monotonic()
         self._robot = connection.robot
         self._deepest_m = _DEPTH_MARGIN * self._robot.limits.depth_m
@@ -161,7 +164,7 @@ class _PilotLock:
         session.pilot.answers.clear()
         session.is_piloting, session.was_ousted = True, False
 
-    def steer(self, axes: Axes, gait: GaitSliders) -> None:
+    def steer(self, axes: Axes, gait: GaitValues) -> None:
         held_s, self.heard_s = min(time.monotonic() - self.heard_s, LEASE_S), time.monotonic()
         if self.session.monitor.state != "armed":
             self._heading_deg = self._depth_m = None

@@ -1,6 +1,8 @@
-"""The gaits on the console's buttons, and the reach of its sliders."""
+"""The gait at full throttle: the console's sliders, and the presets on its buttons.
 
-import dataclasses
+Each stick of the protocol gets a slider, unless an axis or a hold sets it.
+"""
+
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -8,10 +10,19 @@ from typing import Any
 from eelbot.common.errors import InputError
 from eelbot.model.robot import Robot
 from eelbot.model.scenario import load_scenario
-from eelbot.protocol.frames import OPERATOR_GAIT
-from eelbot.protocol.sticks import Sticks
+from eelbot.protocol.sticks import STICKS
+from eelbot.web.signals import display
 
-from ..messages import GaitSliders
+GaitValues = dict[str, float]  # by the stick's key
+
+_WAVELENGTH = "wavelength_vertebrae"
+_NOT_SLIDERS = ("yaw_bend_deg", "pitch_bend_deg", "twist_deg", "fin_pitch_deg", "fin_roll_deg")
+_SLIDERS = {key: one for key, one in STICKS.items() if not (one.switch or key in _NOT_SLIDERS)}
+_DEFAULTS = {key: one.default or 0.0 for key, one in _SLIDERS.items()}
+_SPANS = {key: one.span for key, one in _SLIDERS.items()}
+_SPANS["frequency_hz"] = 0, _SPANS["frequency_hz"][1]  # The throttle gives it its sign.
+SLIDER_LABELS = {key: display(one.signal) for key, one in _SLIDERS.items()}
+SLIDER_LABELS[_WAVELENGTH] = {"label": "Wavelength", "unit": "vert.", "decimals": 1}
 
 _SHORTEST_WAVE = 4  # vertebrae
 _LONGEST_BODY = 12  # A longer robot swims more waves: one of its length would stall the motors.
@@ -24,33 +35,39 @@ _BUILT_IN = {
 }
 
 
-def read_preset(path: Path) -> GaitSliders:
+def checked_gait(gait: GaitValues) -> GaitValues:
+    """With defaults for what it lacks. Raises ValueError unless the frames can carry it."""
+    if not all(key in _SPANS and _SPANS[key][0] <= gait[key] <= _SPANS[key][1] for key in gait):
+        raise ValueError("not a gait")
+    return _DEFAULTS | gait
+
+
+def read_preset(path: Path) -> GaitValues:
     """The last gait with which a scenario swims."""
-    sticks, gait = Sticks(), None
+    sticks: dict[str, Any] = dict(_DEFAULTS)
+    gait = None
     for command in sorted(load_scenario(path).at, key=lambda command: command.t_s):
-        sticks = dataclasses.replace(sticks, **command.sticks())
-        if sticks.frequency_hz and sticks.amplitude_deg:
-            values = {key: getattr(sticks, key) for key in GaitSliders.model_fields}
-            top_hz = OPERATOR_GAIT.signal("frequency").maximum
-            gait = GaitSliders(**values | {"frequency_hz": min(abs(sticks.frequency_hz), top_hz)})
+        sticks |= command.sticks()
+        if sticks["frequency_hz"] and sticks["amplitude_deg"]:
+            frequency_hz = min(abs(sticks["frequency_hz"]), _SPANS["frequency_hz"][1])
+            gait = {key: sticks[key] for key in _SLIDERS} | {"frequency_hz": frequency_hz}
     if not gait:
         raise InputError(f"{path}: has no gait: no [[at]] sets both frequency_hz and amplitude_deg")
     return gait
 
 
-def gait_controls(robot: Robot, own: Mapping[str, GaitSliders]) -> dict[str, Any]:
-    """The user's own presets come first, so the console starts with one of those."""
+def gait_controls(robot: Robot, own: Mapping[str, GaitValues]) -> dict[str, Any]:
+    """The presets, and each slider's range. The user's own come first, so the page starts there."""
     gaits = dict(own)
     for name, (frequency_hz, amplitude_deg, taper, share) in _BUILT_IN.items():
         wavelength = max(share * min(robot.vertebrae, _LONGEST_BODY), _SHORTEST_WAVE)
-        values = (frequency_hz, amplitude_deg, taper, wavelength)
-        gaits.setdefault(
-            name, GaitSliders(**dict(zip(GaitSliders.model_fields, values, strict=True)))
-        )
-    longest = max(3 * robot.vertebrae, *(gait.wavelength_vertebrae for gait in gaits.values()))
-    ranges = {"wavelength_vertebrae": {"min": _SHORTEST_WAVE, "max": longest, "step": 0.5}}
-    for key in ("frequency_hz", "amplitude_deg", "taper"):
-        signal = OPERATOR_GAIT.signal(key.split("_")[0])
-        ranges[key] = {"min": 0, "max": signal.maximum, "step": signal.step}
-    presets = [{"name": name, "gait": gait.model_dump()} for name, gait in gaits.items()]
+        gait = {"frequency_hz": frequency_hz, "amplitude_deg": amplitude_deg, "taper": taper}
+        gaits.setdefault(name, _DEFAULTS | gait | {_WAVELENGTH: wavelength})
+    ranges = {
+        key: {"min": low, "max": high, "step": _SLIDERS[key].signal.step}
+        for key, (low, high) in _SPANS.items()
+    }
+    longest = max(3 * robot.vertebrae, *(gait[_WAVELENGTH] for gait in gaits.values()))
+    ranges[_WAVELENGTH] = {"min": _SHORTEST_WAVE, "max": longest, "step": 0.5}
+    presets = [{"name": name, "gait": gait} for name, gait in gaits.items()]
     return {"presets": presets, "ranges": ranges}

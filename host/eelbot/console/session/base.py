@@ -1,4 +1,4 @@
-"""What a live console and a replay share: the pages, and the answers to their questions."""
+"""What live and replay sessions share: their clients, and the replies to requests for data."""
 
 import asyncio
 import itertools
@@ -12,10 +12,11 @@ from typing import Any
 from aiohttp import web
 
 from eelbot.logs.trace import most_needed
+from eelbot.web.report.page import BODY_KEYS
 
-from ..client import Client, to_text
-from ..messages import GaitSliders, Look, Message, PlotRequest
-from ..piloting.presets import gait_controls
+from ..client import Client, to_json
+from ..messages import Message, PlotRequest, ViewRequest
+from ..piloting.presets import GaitValues, gait_controls
 from ..telemetry.health import in_plain_words
 from ..telemetry.view import Telemetry
 
@@ -23,95 +24,89 @@ _MOST_EVENTS = 1000
 
 
 class ConsoleSession(ABC):
-    _rest_share = 0  # after each answer, of the time that it took
+    _rest_share = 0  # After each reply it rests for this many times as long as that took.
 
-    def __init__(self, hello: dict[str, Any], presets: Mapping[str, GaitSliders]) -> None:
+    def __init__(self, hello: dict[str, Any], presets: Mapping[str, GaitValues]) -> None:
         self.pages: list[Client] = []
         self.is_closing = False
         self.telemetry: Telemetry | None = None
         self._hello, self._presets = hello, presets
         self._numbers = itertools.count(1)
-        self._desk = ThreadPoolExecutor(1)
-        self._dive = ""
+        self._worker = ThreadPoolExecutor(1)
+        self._dive = ""  # the message with what never changes during the dive
 
-    @abstractmethod
-    async def step(self) -> None:
-        """Call 25 times a second. An `EelError` ends the console."""
+    async def step(self) -> None:  # noqa: B027
+        """Called 25 times a second. An `EelError` ends the console."""
 
     @abstractmethod
     def log_path(self) -> Path | None: ...
 
     @abstractmethod
-    def _obey(self, page: Client, message: Message) -> None:
-        """Any message but the questions that `_hear` answers."""
+    def _handle(self, page: Client, message: Message) -> None:
+        """Handle any message but the requests for a plot, the track or the events."""
 
     @abstractmethod
-    def _time_s(self, asked_s: float | None) -> float: ...
+    def _time_s(self, asked_s: float | None) -> float:
+        """The time to display, when a page asks for this one."""
 
     def _on_leaving(self, page: Client) -> None:  # noqa: B027
-        pass
+        """Called when a page has gone."""
 
-    async def attend(self, socket: web.WebSocketResponse) -> None:
-        page = Client(next(self._numbers), socket, self._work_out)
+    async def serve(self, socket: web.WebSocketResponse) -> None:
+        page = Client(next(self._numbers), socket, self._compute)
         self.pages.append(page)
-        page.send("hello", to_text({"type": "hello", "you": page.number, **self._hello}))
+        page.send("hello", to_json({"type": "hello", "you": page.number, **self._hello}))
         if self._dive:
             page.send("dive", self._dive)
         try:
-            code, reason = await page.attend(lambda message: self._hear(page, message))
+            code, reason = await page.serve(lambda message: self._dispatch(page, message))
         finally:
             self.pages.remove(page)
             self._on_leaving(page)
         await socket.close(code=code, message=reason.encode())
 
-    async def _work_out(self, answer: Callable[[], dict[str, Any]]) -> str:
-        """On one thread for all pages, away from the pilot's messages."""
+    async def _compute(self, answer: Callable[[], dict[str, Any]]) -> str:
+        """Compute a reply on the worker thread, so that it does not delay the pilot's messages."""
 
         def work() -> str:
             start_s = time.monotonic()
-            text = to_text(answer())
+            text = to_json(answer())
             time.sleep(self._rest_share * (time.monotonic() - start_s))
             return text
 
-        return await asyncio.get_running_loop().run_in_executor(self._desk, work)
+        return await asyncio.get_running_loop().run_in_executor(self._worker, work)
 
     def _begin(self, telemetry: Telemetry, facts: dict[str, Any]) -> None:
-        controls = gait_controls(telemetry.robot, self._presets)
-        self.telemetry = telemetry
-        self._dive = to_text({"type": "dive", **telemetry.fixtures(), **controls, **facts})
+        self.telemetry, robot = telemetry, telemetry.robot
+        dive = {"type": "dive", "signals": telemetry.plots.catalogue(), **facts}
+        dive |= {"robot": robot.model_dump(include=BODY_KEYS), "limits": robot.limits.model_dump()}
+        self._dive = to_json(dive | gait_controls(robot, self._presets))
         for page in self.pages:
             page.send("dive", self._dive)
 
-    def _hear(self, page: Client, message: Message) -> None:
+    def _view(self, t_s: float | None, robot: object, **more: object) -> dict[str, Any]:
+        return {"type": "view", "t_s": t_s, "pages": len(self.pages), "robot": robot, **more}
+
+    def _dispatch(self, page: Client, message: Message) -> None:
+        """Until the dive begins there is no data, and requests for it get no reply."""
         if isinstance(message, PlotRequest):
-            if self.telemetry and message.signal not in self.telemetry.plots:
-                page.tell("refused", f"This robot has no signal {message.signal}.")
-            else:
-                page.ask(("plot", message.signal), lambda: self._plot(message))
-        elif isinstance(message, Look) and message.type == "track":
-            page.ask("track", lambda: self._track(message))
-        elif message.type == "events":
-            page.ask("events", self._events)
-        else:
-            self._obey(page, message)
+            if self.telemetry and message.signal in self.telemetry.plots:
+                page.ask(("plot", message.signal), lambda: self._data(message))
+            elif self.telemetry:
+                page.notify("refused", f"This robot has no signal {message.signal}.")
+        elif not isinstance(message, ViewRequest) or message.type == "look":
+            self._handle(page, message)
+        elif self.telemetry:
+            page.ask(message.type, lambda: self._data(message))
 
-    def _events(self) -> dict[str, Any]:
-        """The sticks have their own display, and would bury the rest."""
-        events = most_needed(self.telemetry.timeline.events, _MOST_EVENTS) if self.telemetry else []
-        return {"type": "events", "events": [vars(in_plain_words(event)) for event in events]}
-
-    def _plot(self, asked: PlotRequest) -> dict[str, Any]:
-        shown = {
-            "signal": asked.signal,
-            "end_s": 0,
-            "span_s": asked.span_s,
-            "t_s": [],
-            "values": [],
-        }
-        if self.telemetry and asked.signal in self.telemetry.plots:
-            shown = self.telemetry.plots.shown(asked.signal, asked.span_s, self._time_s(asked.t_s))
-        return {"type": "plot", **shown}
-
-    def _track(self, asked: Look) -> dict[str, Any]:
-        shown = self.telemetry.track.shown(self._time_s(asked.t_s)) if self.telemetry else {}
-        return {"type": "track", "points": [], "wake": [], **shown}
+    def _data(self, request: ViewRequest | PlotRequest) -> dict[str, Any]:
+        assert self.telemetry
+        t_s = self._time_s(request.t_s)
+        if isinstance(request, PlotRequest):
+            data = self.telemetry.plots.shown(request.signal, request.span_s, t_s)
+        elif request.type == "track":
+            data = self.telemetry.track.shown(t_s)
+        else:  # without the moves of the sticks, which would bury the rest
+            events = most_needed(self.telemetry.timeline.events, _MOST_EVENTS)
+            data = {"events": [vars(in_plain_words(event)) for event in events]}
+        return {"type": request.type, **data}

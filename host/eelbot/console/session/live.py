@@ -1,4 +1,4 @@
-"""The console of a robot that is swimming now, simulated or real."""
+"""The console session of a robot that is running now, simulated or real."""
 
 import asyncio
 import time
@@ -9,10 +9,11 @@ from typing import Any
 from eelbot.model.robot.protections import protections_off
 from eelbot.protocol.schema import Reason
 
-from ..client import Client, to_text
+from ..client import Client, to_json
 from ..event_log import EventLog
-from ..messages import GaitSliders, Message, Piloting, Release, Write
+from ..messages import Message, NoteRequest, PilotMessage, Release
 from ..piloting.dead_man import DeadMansSwitch, RefusedError
+from ..piloting.presets import GaitValues
 from ..reconnect import RobotConnection
 from ..telemetry.health import alert
 from ..telemetry.view import Telemetry
@@ -28,10 +29,10 @@ _RELEASES = {
 
 
 class LiveSession(ConsoleSession):
-    _rest_share = 3  # However much the watchers ask, it takes a quarter of the time at the most.
+    _rest_share = 3  # So replies take at most a quarter of the time, however many are asked.
 
     def __init__(
-        self, connection: RobotConnection, hello: dict[str, Any], presets: Mapping[str, GaitSliders]
+        self, connection: RobotConnection, hello: dict[str, Any], presets: Mapping[str, GaitValues]
     ) -> None:
         super().__init__(hello | {"source": connection.name}, presets)
         self._connection = connection
@@ -44,26 +45,16 @@ class LiveSession(ConsoleSession):
         if connection.failure:
             raise connection.failure
         if not self.telemetry and connection.robot and connection.folder and connection.start_utc_s:
-            facts = {"folder": str(connection.folder.path), "start_utc_s": connection.start_utc_s}
-            self._begin(
-                Telemetry(connection.history, connection.robot), facts | {"duration_s": None}
-            )
+            facts = {"folder": str(connection.folder.path)}
+            self._begin(Telemetry(connection.history, connection.robot), facts)
         self._dead_man.step()
         clock_s, t_s = time.monotonic(), connection.t_s()
-        robot = await asyncio.to_thread(self._look, t_s) if t_s and self.telemetry else None
+        robot = await asyncio.to_thread(self._update, t_s) if t_s and self.telemetry else None
         self._readings = robot["readings"] if robot else {}
-        view = {
-            "type": "view",
-            "clock_s": clock_s,
-            "t_s": t_s,
-            "pages": len(self.pages),
-            "events": self._event_log.count,
-            "link": connection.shown(),
-            "control": self._dead_man.shown(),
-            "recording": bool(connection.folder and not connection.folder.recorder.failure),
-            "robot": robot,
-        }
-        text = to_text(view)
+        view = self._view(t_s, robot, clock_s=clock_s, events=self._event_log.count)
+        view |= {"link": connection.shown(), "control": self._dead_man.shown()}
+        view["recording"] = bool(connection.folder and not connection.folder.recorder.failure)
+        text = to_json(view)
         for page in (page for page in self.pages if page.wants_view):
             page.wants_view = False
             page.send("view", text)
@@ -71,7 +62,7 @@ class LiveSession(ConsoleSession):
     def log_path(self) -> Path | None:
         return self._connection.folder.recorder.path if self._connection.folder else None
 
-    def _look(self, t_s: float) -> dict[str, Any]:
+    def _update(self, t_s: float) -> dict[str, Any]:
         assert self.telemetry and self._connection.folder
         self.telemetry.timeline = self._event_log.follow(t_s)
         self.telemetry.track.extend(self._connection.clock.heard_s - _SETTLED_S)
@@ -88,10 +79,10 @@ class LiveSession(ConsoleSession):
             robot["alerts"].append(alert("warning", Reason("robot_file", cause, remedy)))
         return robot
 
-    def _obey(self, page: Client, message: Message) -> None:
+    def _handle(self, page: Client, message: Message) -> None:
         try:
-            if isinstance(message, Piloting):
-                self._dead_man.obey(page, message, self._readings)
+            if isinstance(message, PilotMessage):
+                self._dead_man.handle(page, message, self._readings)
             elif isinstance(message, Release):
                 self._dead_man.release(page, _RELEASES[message.why])
             elif message.type == "stop":
@@ -101,15 +92,15 @@ class LiveSession(ConsoleSession):
             elif message.type == "look":
                 page.wants_view = True
             else:
-                self._note(page, message.text if isinstance(message, Write) else None)
+                self._note(page, message.text if isinstance(message, NoteRequest) else None)
         except RefusedError as refusal:
-            page.tell("refused", str(refusal))
+            page.notify("refused", str(refusal))
 
     def _note(self, page: Client, text: str | None) -> None:
         if (t_s := self._connection.t_s()) is None:
             raise RefusedError("The dive has not begun: the robot has not been heard yet.")
         written = asyncio.wrap_future(self._event_log.write(t_s, text))
-        written.add_done_callback(lambda _: page.send("noted", to_text(written.result())))
+        written.add_done_callback(lambda _: page.send("noted", to_json(written.result())))
 
     def _on_leaving(self, page: Client) -> None:
         gone = "The pilot's page was closed or cut off"

@@ -1,6 +1,5 @@
-"""The console of a log. Each page has its own place in it, and nothing is sent anywhere."""
+"""The console session of a recorded log. Each page has its own time in it, and commands nothing."""
 
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -12,13 +11,11 @@ from eelbot.model.robot import Robot
 from eelbot.protocol.schema import Reason
 
 from ..client import Client
-from ..messages import Look, Message
+from ..messages import Message, ViewRequest
 from ..reconnect import LOST_S
 from ..telemetry.health import alert
 from ..telemetry.view import Telemetry
 from .base import ConsoleSession
-
-_YEAR_2000_S = 946_684_800  # An earlier timestamp is no date.
 
 Span = tuple[float | None, float | None]
 
@@ -43,40 +40,26 @@ class ReplaySession(ConsoleSession):
         telemetry.track.begin_at(self._start_s)
         telemetry.track.extend(self._end_s)
         span = {"start_s": self._start_s, "duration_s": round(self._end_s - self._start_s, 3)}
-        first_s = capture.clock.first_log_s
-        start_utc_s = first_s if first_s > _YEAR_2000_S else None
-        self._begin(telemetry, {"folder": None, "start_utc_s": start_utc_s, **span})
-
-    async def step(self) -> None:
-        pass
+        self._begin(telemetry, span)
 
     def log_path(self) -> Path:
         return self._path
 
-    def _obey(self, page: Client, message: Message) -> None:
-        if isinstance(message, Look):
-            page.ask("view", lambda: self._view(self._time_s(message.t_s)))
+    def _handle(self, page: Client, message: Message) -> None:
+        if isinstance(message, ViewRequest):
+            page.ask("view", lambda: self._view_at(self._time_s(message.t_s)))
         else:
-            page.tell("refused", "This is a replay: there is no robot to command.")
+            page.notify("refused", "This is a replay: there is no robot to command.")
 
-    def _view(self, t_s: float) -> dict[str, Any]:
+    def _view_at(self, t_s: float) -> dict[str, Any]:
         assert self.telemetry
         robot = self.telemetry.at(t_s)
         if self.doubt:
             robot["alerts"].append(alert("warning", Reason("robot_file", self.doubt, "")))
         is_lost = (t_s - self._start_s if robot["age_s"] is None else robot["age_s"]) > LOST_S
         cause = "The log holds nothing from the head here." if is_lost else None
-        return {
-            "type": "view",
-            "clock_s": time.monotonic(),
-            "t_s": t_s,
-            "pages": len(self.pages),
-            "events": 1,
-            "link": {"state": "lost" if is_lost else "up", "cause": cause},
-            "control": None,
-            "recording": False,
-            "robot": robot,
-        }
+        link = {"state": "lost" if is_lost else "up", "cause": cause}
+        return self._view(t_s, robot, link=link, events=1, control=None)
 
     def _time_s(self, asked_s: float | None) -> float:
         return min(max(asked_s or 0.0, self._start_s), self._end_s)

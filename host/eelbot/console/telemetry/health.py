@@ -1,17 +1,17 @@
-"""What is wrong with the robot, in plain words."""
+"""Describe the robot's faults and warnings as alerts, and give each vertebra a health rating."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from eelbot.live.status import STALE_S
-from eelbot.logs.history import FrameHistory
 from eelbot.logs.timeline import Problem, Timeline
 from eelbot.logs.trace import Event
-from eelbot.model.robot import Robot
-from eelbot.protocol.choices import DRIVE, FAULT, STATE
-from eelbot.protocol.frames import EFFORT, HEAD_STATUS, NODE_STATUS, TRACKING
+from eelbot.protocol.choices import DRIVE, FAULT
+from eelbot.protocol.frames import EFFORT, TRACKING
 from eelbot.protocol.schema import Reason
+from eelbot.web.pages import plain
+
+from .snapshot import Signals, Snapshot, is_fresh
 
 _ESTOP = Reason(
     "emergency_stop", "Somebody stopped the robot, and its motors are off.", "When safe, clear."
@@ -23,66 +23,62 @@ _DOING = {
     "homing": "Homing",
     "probing": "One motor on, for bring-up",
 }
-_HOT, _STRAINED = 0.7, 0.5  # as the head reckons them
-
-
-def plain(name: str) -> str:
-    words = name.replace("_", " ").replace("bus1", "bus 1").replace("bus2", "bus 2")
-    return words[:1].upper() + words[1:]
+_HOT, _STRAINED = 0.7, 0.5  # the head's own thresholds
 
 
 def in_plain_words(event: Event) -> Event:
-    """From a timeline, which uses the protocol's names."""
+    """A timeline's event, with the protocol's names turned into words."""
     text = _ESTOP.name if event.text == "estop" else event.text
     return event if event.kind == "note" else replace(event, text=plain(text))
 
 
-def alert(level: str, reason: Reason, where: str | None = None) -> dict[str, Any]:
-    words = {"title": plain(reason.name), "cause": reason.cause, "remedy": reason.remedy}
-    more: dict[str, Any] = {"t_s": None, "consequences": [], "is_lasting": False}
-    return {"level": level, "name": reason.name, "where": where, **words, **more}
+def alert(
+    level: str, reason: Reason, where: str | None = None, consequences: Sequence[str] = ()
+) -> dict[str, Any]:
+    text = {"title": plain(reason.name), "cause": reason.cause, "remedy": reason.remedy}
+    return {
+        "level": level,
+        "name": reason.name,
+        "where": where,
+        "consequences": consequences,
+    } | text
 
 
-def alerts(history: FrameHistory, timeline: Timeline, t_s: float) -> list[dict[str, Any]]:
+def alerts(now: Snapshot, timeline: Timeline) -> list[dict[str, Any]]:
     """The most urgent first."""
-    found = [
-        alert(one.level, replace(one.reason, name=one.name), _place(one))
-        | {
-            "t_s": one.t_s,
-            "is_lasting": t_s < one.sensed_until_s,
-            "consequences": [
-                plain(effect.text)
-                for effect in timeline.consequences(one)
-                if effect.t_s <= t_s and effect.level == "fault"
-            ],
-        }
-        for one in timeline.present(t_s)
-    ]
-    if (head := history.latest(HEAD_STATUS, 0, t_s)) and STATE.name_of(head["state"]) == "estop":
+    found = []
+    for one in timeline.present(now.t_s):
+        effects = (effect for effect in timeline.consequences(one) if effect.t_s <= now.t_s)
+        faults = [plain(effect.text) for effect in effects if effect.level == "fault"]
+        found.append(alert(one.level, replace(one.reason, name=one.name), _place(one), faults))
+    if now.state == "estop":
         found.insert(sum(one["level"] == "fault" for one in found), alert("fault", _ESTOP))
     return found
 
 
-def vertebrae(history: FrameHistory, robot: Robot, t_s: float) -> Iterator[dict[str, Any]]:
-    for node in range(1, robot.nodes + 1):
-        status = history.latest(NODE_STATUS, node, t_s)
-        for place, vertebra in enumerate(robot.vertebrae_of(node)):
-            health, text = _verdict(status, place)
-            is_driving = bool(status.get("drive")) and status["age_s"] <= STALE_S
+def vertebrae(now: Snapshot) -> Iterator[dict[str, Any]]:
+    for node, status in enumerate(now.nodes, start=1):
+        for place, vertebra in enumerate(now.robot.vertebrae_of(node)):
+            health, text = _rating(status, place)
+            is_driving = is_fresh(status) and status["drive"]
             yield {
                 "health": health,
                 "text": text,
                 "node": node,
                 "age_s": round(status["age_s"], 2) if status else None,
                 "heat": round(status["heat"], 2) if status else None,
-                "error_deg": _worst(history.latest(TRACKING, vertebra, t_s), "error", is_driving),
-                "current_a": _worst(history.latest(EFFORT, vertebra, t_s), "current", is_driving),
+                "error_deg": _worst(now.latest(TRACKING, vertebra), "error")
+                if is_driving
+                else None,
+                "current_a": _worst(now.latest(EFFORT, vertebra), "current")
+                if is_driving
+                else None,
             }
 
 
-def _verdict(status: dict[str, Any], place: int) -> tuple[str, str]:
+def _rating(status: Signals, place: int) -> tuple[str, str]:
     """`place` is 0 for a node's front wrist, and 1 for its rear one."""
-    if not status or status["age_s"] > STALE_S:
+    if not is_fresh(status):
         return "silent", "Not heard" if status else "Never heard"
     fault, motor = FAULT.name_of(status["fault"]), status["fault_motor"]
     if status["wet"]:
@@ -103,9 +99,9 @@ def _verdict(status: dict[str, Any], place: int) -> tuple[str, str]:
     return "good", doing
 
 
-def _worst(signals: dict[str, Any], kind: str, is_driving: bool) -> float | None:
-    is_fresh = is_driving and signals and signals["age_s"] <= STALE_S
-    return round(max(abs(signals[f"q{m}_{kind}"]) for m in (1, 2, 3)), 3) if is_fresh else None
+def _worst(signals: Signals, kind: str) -> float | None:
+    values = (abs(signals[f"q{motor}_{kind}"]) for motor in (1, 2, 3))
+    return round(max(values), 3) if is_fresh(signals) else None
 
 
 def _place(problem: Problem) -> str | None:

@@ -1,4 +1,4 @@
-"""Any signal of the protocol, or a motor's angle with its setpoint, thinned for a strip chart."""
+"""Serve any periodic signal, or a motor's angle with its setpoint, thinned for a strip chart."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,11 +7,13 @@ import numpy as np
 
 from eelbot.analysis.series import GAP_S, interpolated
 from eelbot.logs.history import FrameHistory
+from eelbot.logs.signals import MEMBERS
 from eelbot.logs.trace import Series
 from eelbot.model.robot import Robot
 from eelbot.model.robot.keys import motor_name
-from eelbot.protocol.frames import CRANKS, FRAMES, TRACKING, numbers_of
+from eelbot.protocol.frames import CRANKS, TRACKING
 from eelbot.protocol.schema import Frame, Signal
+from eelbot.web.signals import display
 
 _BUCKETS = 250  # Each gives its lowest and its highest sample, so that no spike is lost.
 _BOOKKEEPING = ("crc", "counter", "sample")
@@ -35,7 +37,7 @@ class Plots:
         return [
             {
                 "name": name,
-                "unit": signal.unit,
+                **display(signal),
                 "comment": signal.comment,
                 "place": f"{frame.each.replace('board', 'node')} {number}" if frame.each else "",
                 "has_setpoint": name in self._motors,
@@ -74,10 +76,9 @@ def _listed(values: Series) -> Any:
 
 
 def _signals(robot: Robot) -> Iterator[tuple[str, tuple[Frame, int, Signal]]]:
-    for frame in (frame for frame in FRAMES if frame.cycle_ms):
+    for member in MEMBERS.values():
+        frame, number = member
         most = robot.vertebrae if frame.each == "vertebra" else robot.nodes
-        for number in (number for number in numbers_of(frame) if number <= most):
-            message = f"{frame.name}{number:02d}" if frame.each else frame.name
-            for signal in frame.signals:
-                if signal.name not in _BOOKKEEPING:
-                    yield f"{message}.{signal.name}", (frame, number, signal)
+        for signal in frame.signals if frame.cycle_ms and number <= most else ():
+            if signal.name not in _BOOKKEEPING:
+                yield f"{member.name}.{signal.name}", (frame, number, signal)

@@ -1,4 +1,4 @@
-"""The report's dead reckoning, done a piece at a time."""
+"""Keep the robot's track up to date, by running the report's dead reckoning on each new piece."""
 
 import math
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""A fractal as a robot of uniform rods, placed and moved by the eel's own dynamics."""
+"""A fractal robot of uniform rods: its geometry, its URDF, and its forward dynamics."""
 
 import math
 from dataclasses import replace

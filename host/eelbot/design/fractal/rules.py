@@ -1,4 +1,4 @@
-"""The rule of each fractal: where every rod sits on its parent."""
+"""The recursive rules that place each rod of the Tetra, Ball and Dill fractals on its parent."""
 
 import math
 from collections.abc import Callable

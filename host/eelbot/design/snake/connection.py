@@ -14,11 +14,16 @@ from numpy.typing import ArrayLike, NDArray
 
 from eelbot.common.errors import InputError
 
-from .checks import FEWEST_LINKS, MOST_LINKS, checked_length_mm
+from ..checks import checked_number
 
 Array = NDArray[np.float64]
 
+FEWEST_LINKS, MOST_LINKS = 3, 100
 _ROUNDING = 1e-12
+
+
+def checked_length_mm(length_mm: object) -> float:
+    return checked_number("a link's length", length_mm, 0.001, 100_000, "mm")
 
 
 def snake_connection(joints_deg: ArrayLike, length_mm: float = 40.0) -> Array:

@@ -1,7 +1,8 @@
-"""A sine wave on each driven joint, and whether it gets past the singular shapes."""
+"""The snake's gait: a sine wave on each driven joint, checked against the singular shapes."""
 
 import cmath
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,6 @@ from numpy.typing import ArrayLike
 
 from eelbot.common.errors import InputError
 
-from .checks import checked_pair_rad
 from .connection import body_twist
 
 _ROUNDING = 1e-12
@@ -49,9 +49,9 @@ class SnakeGait:
     """Raises `InputError` unless the snake can follow it at a finite speed."""
 
     def __init__(self, amplitude_deg: ArrayLike, offset_deg: ArrayLike, phase_deg: ArrayLike):
-        amplitudes = checked_pair_rad("amplitudes", amplitude_deg)
-        phasors = map(cmath.rect, amplitudes, checked_pair_rad("phases", phase_deg))
-        first, second = map(Wave, checked_pair_rad("offsets", offset_deg), phasors)
+        amplitudes = _checked_pair_rad("amplitudes", amplitude_deg)
+        phasors = map(cmath.rect, amplitudes, _checked_pair_rad("phases", phase_deg))
+        first, second = map(Wave, _checked_pair_rad("offsets", offset_deg), phasors)
         self.joints = (first, second)
         self._mean = Wave((first.offset + second.offset) / 2, (first.phasor + second.phasor) / 2)
         self._gap = Wave((first.offset - second.offset) / 2, (first.phasor - second.phasor) / 2)
@@ -59,10 +59,10 @@ class SnakeGait:
         crossing_t = self._gap.first_t(0)
         self.crosses = crossing_t is not None
         self._slope = None if crossing_t is None else self._removing_slope(crossing_t)
-        self._refuse_racing()
+        self._refuse_near_singularity()
 
     def twist(self, t: float) -> complex:
-        """Link 2's."""
+        """The twist of link 2, as connection.py defines it."""
         gap = self._gap.at(t)
         if self._slope is None:
             drive = self._mean.rate(t) / math.sin(gap)
@@ -102,7 +102,7 @@ class SnakeGait:
                     "neighbour; keep its offset and amplitude together under 180 degrees"
                 )
 
-    def _refuse_racing(self) -> None:
+    def _refuse_near_singularity(self) -> None:
         # A near miss is sharpest around a wave's crest or trough, between any even samples.
         near = np.geomspace(1e-7, math.pi / 2, 60)
         crests = [wave.peak_t + half for wave in (self._gap, *self.joints) for half in (0, math.pi)]
@@ -118,3 +118,11 @@ class SnakeGait:
     def _moment(self, t: float) -> str:
         first, second = (math.degrees(joint.at(t)) for joint in self.joints)
         return f"t = {math.degrees(t):.1f} degrees (joints at {first:z.1f} and {second:z.1f})"
+
+
+def _checked_pair_rad(name: str, pair_deg: ArrayLike) -> list[float]:
+    with suppress(TypeError, ValueError):
+        pair = np.asarray(pair_deg, dtype=np.float64)
+        if pair.shape == (2,) and (np.abs(pair) <= 360).all():
+            return [float(angle) for angle in np.radians(pair)]
+    raise InputError(f"the {name} must be two angles from -360 to 360 degrees, one per joint")

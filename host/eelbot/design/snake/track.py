@@ -1,4 +1,4 @@
-"""Where a gait takes the snake."""
+"""Integrate the wheeled snake's motion under a gait, to get its track and its figures."""
 
 import cmath
 import math
@@ -13,12 +13,13 @@ from scipy.integrate import solve_ivp
 from eelbot.common.errors import EelError, InputError
 
 from ..checks import checked_count
-from .checks import FEWEST_LINKS, MOST_LINKS, MOST_PERIODS, checked_length_mm
-from .connection import Array, joint_rates, train
+from .connection import FEWEST_LINKS, MOST_LINKS, Array, checked_length_mm, joint_rates, train
 from .gait import SnakeGait
 
 SAMPLES = 120  # per period
 _MOST_TRAVEL = 1000  # link lengths; the integrator's work grows with the distance
+_MOST_PERIODS = 100
+_JACKKNIFE_DEG = 150
 _TOLERANCE = 1e-11
 
 
@@ -54,7 +55,7 @@ def snake_track(
     a true singularity raises `InputError`. `progress` is told the share that is done.
     """
     links = checked_count("links", links, FEWEST_LINKS, MOST_LINKS)
-    periods = checked_count("periods", periods, 1, MOST_PERIODS)
+    periods = checked_count("periods", periods, 1, _MOST_PERIODS)
     length_mm = checked_length_mm(length_mm)
     gait = SnakeGait(amplitude_deg, offset_deg, phase_deg)
     _refuse_long_travel(gait, periods)
@@ -130,10 +131,8 @@ def _integrate(rates: Callable[[float, Any], list[float]], start: Array, t: Arra
     return np.asarray(solution.y, dtype=np.float64)
 
 
-_JACKKNIFE_DEG = 150
-
-
 def summary_rows(summary: Mapping[str, Any]) -> dict[str, str]:
+    """The figures as text, for the terminal and the page."""
     lines = {
         "snake": "{links} links of {length_mm:g} mm".format(**summary),
         "path": "{path_mm:,.2f} mm per period".format(**summary),

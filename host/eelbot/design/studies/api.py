@@ -1,4 +1,4 @@
-"""`sweep` and `tune`, for scripts."""
+"""The public functions `sweep` and `tune`."""
 
 import os
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,4 @@
-"""A study's folder. Each run is noted as it ends, so that a study can go on after a kill."""
+"""A study's output folder. Each finished run goes into a journal, so a killed study can resume."""
 
 import csv
 import hashlib
@@ -23,12 +23,12 @@ _FORMAT = 1
 
 
 def study_key(*parts: object) -> str:
-    """The same for the same study, and only for that."""
+    """A short digest that identifies a study by its inputs."""
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:8]
 
 
 class StudyFolder:
-    """Making one claims the folder, and fails at once if the study would lose anything there."""
+    """The constructor claims the folder, and fails at once if it would overwrite anything."""
 
     def __init__(self, path: Path, study: str, force: bool, inputs: Iterable[Path] = ()) -> None:
         self.path = path
@@ -64,7 +64,7 @@ class StudyFolder:
             journal.write(json.dumps([key, row]).encode() + b"\n")
 
     def write(self, name: str, content: bytes) -> None:
-        """What an earlier go has written stays, since it may have been edited."""
+        """A file that the user has edited since an earlier attempt is left as it is."""
         path = self._folder.path / name
         with writing(self.path):
             if not path.exists() or ledger.is_disposable(path):

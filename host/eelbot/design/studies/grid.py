@@ -1,4 +1,4 @@
-"""A sweep's grid: every combination of some keys' values, each as a robot and a scenario."""
+"""Parse `--vary`, and expand it into a sweep's grid: a robot and a scenario for each point."""
 
 import itertools
 import math
@@ -11,15 +11,12 @@ from eelbot.common.errors import InputError
 from eelbot.common.toml_file import Table, unknown
 from eelbot.model.robot import Robot, load_robot
 from eelbot.model.scenario import Scenario, load_scenario
-from eelbot.model.scenario.commands import Command
+from eelbot.protocol.sticks import STICKS
 
 from .quantise import as_sent, as_swum
 from .swim import Swim
 
 MOST_RUNS = 10_000
-_STICKS = tuple(
-    key for key in Command.model_fields if key not in ("t_s", "after", "action", "vertebra")
-)
 _OF_THE_SCENARIO = ("seed", "duration_s")
 _ROBOT = "robot."
 _FORMS = "write KEY=LOW:HIGH:COUNT or KEY=A,B,C"
@@ -67,7 +64,7 @@ def _spaced(parts: list[str]) -> list[float]:
 
 
 class Grid:
-    """Making one checks every point of it."""
+    """Every combination of the values. The constructor checks that each is a valid run."""
 
     def __init__(
         self, robot: Robot, scenario: Scenario, axes: Mapping[str, Sequence[float]]
@@ -78,7 +75,7 @@ class Grid:
         self.axes = {key: _checked(str(key), values) for key, values in axes.items()}
         if (runs := math.prod(map(len, self.axes.values()))) > MOST_RUNS:
             raise InputError(f"vary: the grid has {runs:,} runs; the limit is {MOST_RUNS:,}")
-        for end in (min, max):  # Most slips show in a corner, and so at once.
+        for end in (min, max):  # Most mistakes show in a corner, so try those first.
             self._swim({key: end(values) for key, values in self.axes.items()})
         combinations = itertools.product(*self.axes.values())
         self.points = [dict(zip(self.axes, values, strict=True)) for values in combinations]
@@ -89,13 +86,13 @@ class Grid:
         for point in self.points:
             varied, swim = self._swim({key: alike[key][value] for key, value in point.items()})
             self.swims.append(swim)
-            sticks = [key for key in point if key in _STICKS]
+            sticks = [key for key in point if key in STICKS]
             self.swum.append({f"swum_{key}": as_swum(varied, key, point[key]) for key in sticks})
 
     def _swim(self, point: Mapping[str, float]) -> tuple[Robot, Swim]:
         robot, scenario = _table(self.robot), _table(self.scenario)
         for key, value in point.items():
-            if key in _STICKS:
+            if key in STICKS:
                 _set_stick(scenario, key, value)
             elif key in _OF_THE_SCENARIO:
                 scenario[key] = value
@@ -111,14 +108,14 @@ class Grid:
 
 def _first_alike(key: str, values: list[float]) -> dict[float, float]:
     first: dict[float, float] = {}
-    return {v: first.setdefault(as_sent(key, v) if key in _STICKS else v, v) for v in values}
+    return {v: first.setdefault(as_sent(key, v) if key in STICKS else v, v) for v in values}
 
 
 def _checked(key: str, values: Sequence[float]) -> list[float]:
-    known = (*_STICKS, *_OF_THE_SCENARIO, *_numbers_of(Robot, _ROBOT))
+    known = (*STICKS, *_OF_THE_SCENARIO, *_numbers_of(Robot, _ROBOT))
     if key not in known:
         near = [name for name in known if name.endswith(f".{key}")]
-        others = known if key.startswith(_ROBOT) else (*_STICKS, *_OF_THE_SCENARIO, "robot.KEY")
+        others = known if key.startswith(_ROBOT) else (*STICKS, *_OF_THE_SCENARIO, "robot.KEY")
         raise InputError(f"vary {key}: {unknown('key', near[0] if near else key, near or others)}")
     try:
         first = itertools.islice(() if isinstance(values, str) else values, MOST_RUNS + 1)
@@ -146,7 +143,7 @@ def _table(table: Table) -> dict[str, Any]:
 
 
 def _set_stick(scenario: dict[str, Any], key: str, value: float) -> None:
-    """Wherever the scenario gives it a number, else from the start."""
+    """Set it in each command that gives it a number, or else in the first command."""
     setters = [command for command in scenario["at"] if command.get(key, False) is not False]
     for command in setters:
         command[key] = value

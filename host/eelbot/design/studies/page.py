@@ -1,12 +1,10 @@
-"""The pages of a sweep and of a search."""
+"""The pages of `eel sweep` and `eel tune`: plots and tables of the runs."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import plotly.graph_objects as go
-from plotly.colors import sample_colorscale
-
-from eelbot.web.plot_page import Listing, Section, plot_page
+from eelbot.web import plots
+from eelbot.web.plots import BLUE, GREY, ORANGE, Curve, Figure, Listing, Section, curve, plot_page
 
 from .results import best_of, distinct, swum, trouble_of
 from .search import MOST_LOAD, MOST_TRACKING_DEG, Goal, is_within_limits
@@ -21,7 +19,6 @@ _FIGURES = {
 _LISTED = _FIGURES | {"peak_motor_load": "Motor load"}
 _MOST_LINES = 12
 _PANEL_REM = 17
-_GREY, _BLUE, _ORANGE = "#b8bfc7", "#0b6bcb", "#c2590a"
 _STEADY = "Speed, power and cost of transport are over the last quarter of each run."
 _LIMITS = (
     f"no fault or warning, tracking within {MOST_TRACKING_DEG}° rms, and every motor within "
@@ -51,14 +48,13 @@ def sweep_page(title: str, axes: Mapping[str, Sequence[float]], asked: list[Row]
         f"Sweep of {title}",
         facts | ({} if best else {"Best": "no sound run got anywhere"}),
         sections,
-        [_STEADY, _SOUND, _SWUM],
-        Listing("The best sound runs", ["", *best], side_by_side[:-1]) if best else None,
-        Listing("All runs", headings, [_cells(row, keys) for row in rows]),
+        *(_STEADY, _SOUND, _SWUM),
+        best=Listing("The best sound runs", ["", *best], side_by_side[:-1]) if best else None,
+        all_rows=Listing("All runs", headings, [_cells(row, keys) for row in rows]),
     )
 
 
 def search_page(goal: Goal, keys: Sequence[str], tried: list[Row], best: Row | None) -> bytes:
-    title = f"The least power for {goal.speed_m_s:g} m/s" if goal.speed_m_s else "The fastest gait"
     groups = {
         "Past the limits": [row for row in tried if not is_within_limits(row)],
         "Within the limits": [row for row in tried if is_within_limits(row)],
@@ -67,65 +63,57 @@ def search_page(goal: Goal, keys: Sequence[str], tried: list[Row], best: Row | N
     scatter = _power_against_speed(keys, groups)
     scatter.update_traces(marker={"size": 16, "symbol": "star"}, selector={"name": "Chosen"})
     if goal.speed_m_s:
-        scatter.add_vline(goal.speed_m_s, line={"dash": "dot", "color": "#566270"})
-    dots = {"x0": 1, "mode": "markers", "marker": {"size": 4, "color": _BLUE}}
-    course = [_plot([{"y": [row[key] for row in tried], **dots}], "Run", key) for key in keys]
+        scatter.add_vline(goal.speed_m_s, line={"dash": "dot", "color": GREY})
+    runs = list(range(1, len(tried) + 1))
+    dots = {
+        key: curve((runs, [row[key] for row in tried]), "", BLUE, mode="markers") for key in keys
+    }
+    course = [plots.figure([dots[key] | {"marker_size": 4}], "Run", key) for key in keys]
     facts = {key: f"{best[key]:g}" for key in keys} if best else {"Result": "no gait found"}
     facts |= {name: f"{best[key] or 0:.3g}" for key, name in _FIGURES.items()} if best else {}
-    sections = Section("Power against speed", [scatter]), Section("The search", course, _PANEL_REM)
-    return plot_page(title, facts, sections, [_STEADY, f"The limits: {_LIMITS}."])
+    sections = [
+        Section("Power against speed", [scatter]),
+        Section("The search", course, _PANEL_REM),
+    ]
+    return plot_page(goal.title, facts, sections, _STEADY, f"The limits: {_LIMITS}.")
 
 
 def _against(key: str, others: list[str], rows: list[Row]) -> Section:
-    """Each figure against one key, with a line for each setting of the others if they are few."""
+    """Each figure against one key, with a line for each options of the others if they are few."""
     lines: dict[str, list[Row]] = {}
     for row in sorted(rows, key=lambda row: swum(row, key)):
         lines.setdefault(_label(row, others), []).append(row)
-    is_crowded = len(lines) > _MOST_LINES
-    lines = {"": rows} if is_crowded else lines
-    shades = sample_colorscale("viridis", [0.85 * n / len(lines) for n in range(len(lines))])
-    plots = []
-    for figure, title in _FIGURES.items():
-        traces = []
-        for shade, line in zip(shades, lines.values(), strict=True):
-            trace = _scatter(line, key, figure, [key, *others], shade)
-            if is_crowded:
-                trace["marker"] |= _colour_scale(rows, others[0])
-            traces.append(trace if is_crowded else trace | {"mode": "lines+markers"})
-        plots.append(_plot(traces, key, title).update_yaxes(rangemode="tozero"))
-    legend = {name: shade for name, shade in zip(lines, shades, strict=True) if name}
-    return Section(f"Against {key}", plots, _PANEL_REM, legend)
+    style: dict[str, Any] = {"mode": "lines+markers"}
+    if len(lines) > _MOST_LINES:  # Then they are dots, coloured by the first of the other keys.
+        lines = {"": rows}
+        style = {
+            "marker_color": [swum(row, others[0]) for row in rows],
+            "marker_colorscale": "viridis",
+        }
+        style["marker_colorbar"] = {"title": {"text": others[0], "side": "right"}, "thickness": 10}
+    colours, figures = dict(zip(lines, plots.shades(len(lines)), strict=True)), []
+    for y, title in _FIGURES.items():
+        curves = (_scatter(lines[name], key, y, [key, *others], colours[name]) for name in lines)
+        styled = (one | style for one in curves)
+        figures.append(plots.figure(styled, key, title, yaxis_rangemode="tozero"))
+    return Section(f"Against {key}", figures, _PANEL_REM, colours if any(lines) else {})
 
 
-def _colour_scale(rows: list[Row], key: str) -> dict[str, Any]:
-    bar = {"title": {"text": key, "side": "right"}, "thickness": 10}
-    return {"color": [swum(row, key) for row in rows], "colorscale": "viridis", "colorbar": bar}
-
-
-def _power_against_speed(keys: Sequence[str], groups: Mapping[str, list[Row]]) -> Any:
+def _power_against_speed(keys: Sequence[str], groups: Mapping[str, list[Row]]) -> Figure:
     speed, power = list(_FIGURES)[:2]
-    traces = [
-        _scatter(rows, speed, power, keys, colour) | {"name": name}
-        for colour, (name, rows) in zip((_GREY, _BLUE, _ORANGE), groups.items(), strict=False)
+    curves = [
+        _scatter(rows, speed, power, keys, colour) | {"name": name, "showlegend": True}
+        for colour, (name, rows) in zip((GREY, BLUE, ORANGE), groups.items(), strict=False)
     ]
-    return _plot(traces, _FIGURES[speed], _FIGURES[power]).update_layout(showlegend=True)
+    return plots.figure(curves, _FIGURES[speed], _FIGURES[power])
 
 
-def _plot(traces: list[dict[str, Any]], x: str, y: str) -> Any:
-    return go.Figure(traces, {"xaxis_title": x, "yaxis_title": y, "showlegend": False})
-
-
-def _scatter(rows: list[Row], x: str, y: str, keys: Sequence[str], colour: str) -> dict[str, Any]:
-    troubles = [trouble_of(row) for row in rows]
-    symbols = ["x" if trouble else "circle" for trouble in troubles]
-    texts = (f"{_label(row, keys)}; {why}" for row, why in zip(rows, troubles, strict=True))
-    return {
-        "x": [swum(row, x) if x in keys else row[x] for row in rows],
-        "y": [row[y] for row in rows],
-        "name": "",
+def _scatter(rows: list[Row], x: str, y: str, keys: Sequence[str], colour: str) -> Curve:
+    points = [swum(row, x) if x in keys else row[x] for row in rows], [row[y] for row in rows]
+    texts = (f"{_label(row, keys)}; {trouble_of(row)}" for row in rows)
+    return curve(points, "", colour, mode="markers", marker_size=8) | {
+        "marker_symbol": ["x" if trouble_of(row) else "circle" for row in rows],
         "cliponaxis": False,  # A cross at zero would lose its lower half.
-        "mode": "markers",
-        "marker": {"size": 8, "symbol": symbols, "color": colour},
         "hovertext": [text.replace("; ", "<br>") for text in texts],
     }
 

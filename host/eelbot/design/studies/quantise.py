@@ -1,19 +1,16 @@
-"""What the robot makes of a value of `[[at]]`. Its frames have steps, and its joints stops."""
+"""Round a stick's value as the robot does: to the steps of its frames, and within its stops."""
 
 from eelbot.model.robot import Robot
-from eelbot.protocol.frames import OPERATOR_GAIT, OPERATOR_STEERING
+from eelbot.protocol.sticks import STICKS
 
-_STEPS = {
-    signal.name: signal.step for signal in (*OPERATOR_GAIT.signals, *OPERATOR_STEERING.signals)
-}
 _STOP_MARGIN_DEG = 1  # as the firmware keeps them
 _DEPTH_MARGIN_M = 0.3
 
 
 def as_sent(key: str, value: float) -> float:
-    if key == "wavelength_vertebrae":
-        return 360 / as_sent("lag_deg", 360 / value)
-    step = _STEPS[key.rpartition("_")[0] or key]
+    step = STICKS[key].signal.step
+    if key == "wavelength_vertebrae":  # The frames carry 360 over it.
+        return 360 / (step * round(360 / value / step))
     return step * round(value / step)
 
 

@@ -1,4 +1,4 @@
-"""What a sweep's rows amount to: which runs are sound, and which of those are best."""
+"""Judge a sweep's results: which runs were free of trouble, and which of those are the best."""
 
 from collections.abc import Iterable
 

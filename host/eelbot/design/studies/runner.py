@@ -1,4 +1,4 @@
-"""Run each simulation of a study once, whether it is asked for again now or after a restart."""
+"""Run a study's simulations on the workers, reusing each result that is already known."""
 
 from collections.abc import Callable, Sequence
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from eelbot.common.errors import EelError, InputError
 from eelbot.model.robot import Robot
 from eelbot.model.scenario import Scenario, load_scenario
-from eelbot.protocol.frames import OPERATOR_GAIT
+from eelbot.protocol.sticks import STICKS
 
 from ..checks import checked_count
 from .quantise import as_sent
@@ -33,7 +33,7 @@ _EXCESS_WEIGHT = 10  # Nor does passing a limit to make up a shortfall.
 _TROUBLE_COST, _WORST_COST = 1, 1e6
 _ASTERN_WAVELENGTH = 0.75  # of the cruise's; under a longer wave the tail still drives it ahead
 
-Gait = dict[str, float]
+GaitPoint = dict[str, float]
 
 
 @dataclass
@@ -52,12 +52,18 @@ class Goal:
     def direction(self) -> int:
         return -1 if (self.speed_m_s or 0) < 0 else 1
 
+    @property
+    def title(self) -> str:
+        return (
+            f"The least power for {self.speed_m_s:g} m/s" if self.speed_m_s else "The fastest gait"
+        )
+
     def is_met_by(self, row: Row) -> bool:
         is_fast_enough = self.direction * (row["speed_m_s"] or 0) >= abs(self.speed_m_s or 0)
         return is_within_limits(row) and is_fast_enough
 
     def cost(self, row: Row) -> float:
-        """In logarithms, so that it is as steep for any robot."""
+        """What the search minimises. In logarithms, it is equally steep for any robot."""
         if row["error"]:
             return _WORST_COST
         speed_m_s = max(self.direction * row["speed_m_s"], 0.001)
@@ -75,7 +81,7 @@ def is_within_limits(row: Row) -> bool:
     return not _is_troubled(row) and _excess(row) == 1
 
 
-def scenario_for(gait: Gait, duration_s: float = _SWIM_S) -> Scenario:
+def scenario_for(gait: GaitPoint, duration_s: float = _SWIM_S) -> Scenario:
     return load_scenario({"duration_s": duration_s, "at": [{"action": "arm"} | gait]})
 
 
@@ -153,27 +159,27 @@ def _excess(row: Row) -> float:
 
 
 class _Space:
-    """The taper, and the logarithms of the other three: a step is then alike in all four."""
+    """The search space: the taper, and the logarithms of the other three, for even steps."""
 
     def __init__(self, robot: Robot, goal: Goal) -> None:
         self._direction = goal.direction
-        top_hz = OPERATOR_GAIT.signal("frequency").maximum
-        most_deg = min(robot.wrist.yaw_stop_deg - 1, OPERATOR_GAIT.signal("amplitude").maximum)
-        lag = OPERATOR_GAIT.signal("lag")
-        low, high = (0.05, 1, 0, 360 / lag.maximum), (top_hz, most_deg, 1, 360 / (2 * lag.step))
+        top_hz, most_deg = (STICKS[key].span[1] for key in ("frequency_hz", "amplitude_deg"))
+        shortest, longest = STICKS["wavelength_vertebrae"].span
+        most_deg = min(robot.wrist.yaw_stop_deg - 1, most_deg)
+        low, high = (0.05, 1, 0, shortest), (top_hz, most_deg, 1, longest / 2)
         self.bounds = np.column_stack([_point(*low), _point(*high)])
         share = _ASTERN_WAVELENGTH if goal.direction < 0 else 1
         cruise = _point(0.5, 14, 0.4, share * min(max(robot.vertebrae, 6), 12))
         self.first_guess = np.clip(cruise, *self.bounds.T)
 
-    def gait(self, point: NDArray[np.float64]) -> Gait:
-        """As the broadcast can carry it."""
+    def gait(self, point: NDArray[np.float64]) -> GaitPoint:
+        """The gait at a point, rounded to the steps that the broadcast can carry."""
         frequency_hz, amplitude_deg, _, wavelength = np.exp(point).tolist()
         values = (
             self._direction * as_sent("frequency_hz", frequency_hz),
             as_sent("amplitude_deg", amplitude_deg),
             as_sent("taper", float(point[2])),
-            math.ceil(360e4 / as_sent("lag_deg", 360 / wavelength)) / 1e4,
+            math.ceil(1e4 * as_sent("wavelength_vertebrae", wavelength)) / 1e4,
         )
         return {key: round(value, 4) for key, value in zip(GAIT, values, strict=True)}
 

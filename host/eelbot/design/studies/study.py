@@ -1,4 +1,4 @@
-"""A sweep or a search from its start to its files."""
+"""Run a whole sweep or gait search, and write its table, its page and its tuned scenario."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -10,6 +10,7 @@ import tomli_w
 from eelbot.common.toml_file import Table
 from eelbot.model.robot import Robot
 
+from . import page
 from .folder import PAGE, ROBOT, SCENARIO, TUNED, StudyFolder, study_key
 from .grid import Grid
 from .results import trouble_of
@@ -21,7 +22,7 @@ from .workers import workers
 
 @dataclass(frozen=True)
 class StudyOptions:
-    """Where a study runs, and where it is kept."""
+    """Where a study runs, and where its results are kept. `show` is told how many runs are done."""
 
     folder: StudyFolder | None = None
     workers: int | None = None
@@ -37,35 +38,31 @@ def search_key(robot: Robot, goal: Goal) -> str:
     return study_key(Swim.of(robot, scenario_for({})).key, astuple(goal))
 
 
-def run_sweep(grid: Grid, title: str, setting: StudyOptions) -> list[Row]:
-    with _runner(setting, {ROBOT: grid.robot, SCENARIO: grid.scenario}) as runner:
+def run_sweep(grid: Grid, title: str, options: StudyOptions) -> list[Row]:
+    with _runner(options, {ROBOT: grid.robot, SCENARIO: grid.scenario}) as runner:
         results = runner.rows(grid.swims)
     rows = [
         point | result | {"trouble": trouble_of(result)} | swum
         for point, result, swum in zip(grid.points, results, grid.swum, strict=True)
     ]
-    if setting.folder:
-        from .page import sweep_page
-
-        setting.folder.write_table(rows)
-        setting.folder.write(PAGE, sweep_page(title, grid.axes, rows))
-        setting.folder.finish()
+    if options.folder:
+        options.folder.write_table(rows)
+        options.folder.write(PAGE, page.sweep_page(title, grid.axes, rows))
+        options.folder.finish()
     return rows
 
 
-def run_search(robot: Robot, goal: Goal, setting: StudyOptions) -> Row:
+def run_search(robot: Robot, goal: Goal, options: StudyOptions) -> Row:
     """The best run, with its gait. If there is none, the folder still shows what was tried."""
-    best, folder = None, setting.folder
-    with _runner(setting, {ROBOT: robot}) as runner:
+    best, folder = None, options.folder
+    with _runner(options, {ROBOT: robot}) as runner:
         tried = search(robot, goal, runner)
         try:
             best = proven_best(robot, goal, tried, runner)
         finally:
             if folder:
-                from .page import search_page
-
                 folder.write_table(tried)
-                folder.write(PAGE, search_page(goal, GAIT, tried, best))
+                folder.write(PAGE, page.search_page(goal, GAIT, tried, best))
     if folder:
         folder.write(TUNED, _tuned_scenario(goal, best))
         folder.finish()
@@ -73,22 +70,21 @@ def run_search(robot: Robot, goal: Goal, setting: StudyOptions) -> Row:
 
 
 @contextmanager
-def _runner(setting: StudyOptions, inputs: Mapping[str, Table]) -> Iterator[Runner]:
-    with workers(setting.workers, setting.scheduler) as pool:
-        if setting.folder:
-            setting.folder.begin(inputs)
-        yield Runner(pool, setting.folder, setting.show)
+def _runner(options: StudyOptions, inputs: Mapping[str, Table]) -> Iterator[Runner]:
+    with workers(options.workers, options.scheduler) as pool:
+        if options.folder:
+            options.folder.begin(inputs)
+        yield Runner(pool, options.folder, options.show)
 
 
 def _tuned_scenario(goal: Goal, best: Row) -> bytes:
     scenario = scenario_for({key: best[key] for key in GAIT})
     speeds_m_s = sorted(round(share * best["speed_m_s"], 3) for share in (0.9, 1.1))
     expect = {"speed_m_s": speeds_m_s, "tracking_rms_deg": [0, MOST_TRACKING_DEG], "warnings": []}
-    wanted = f"The least power for {goal.speed_m_s:g} m/s" if goal.speed_m_s else "The fastest gait"
     found = f"{best['speed_m_s']:.3f} m/s on {best['steady_electrical_power_w']:.1f} W"
     command: dict[str, Any] = scenario.at[0].model_dump(exclude_none=True)
     parts = [
-        f"# {wanted}: {found} in simulation, with the robot.toml beside this file.\n"
+        f"# {goal.title}: {found} in simulation, with the robot.toml beside this file.\n"
         + tomli_w.dumps({"format": scenario.format, "duration_s": scenario.duration_s}),
         "[[at]]\n" + tomli_w.dumps(command),
         tomli_w.dumps({"expect": expect | {"final_state": "armed"}}),

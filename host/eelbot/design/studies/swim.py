@@ -1,4 +1,4 @@
-"""One simulation of a study, and the figures that are kept of it."""
+"""Run one simulation of a study on a worker, and reduce it to a row of figures."""
 
 import hashlib
 import json
@@ -18,21 +18,17 @@ from eelbot.sim.cache import simulator_digest
 from eelbot.sim.constants import GRAVITY_M_S2
 
 _LEAST_SPEED_M_S = 0.001  # Below it, a cost of transport would be noise.
-_OF_THE_SUMMARY = (
+COLUMNS = (
     "speed_m_s",
     "electrical_power_w",
     "steady_electrical_power_w",
     "mechanical_power_w",
+    "cost_of_transport",
+    "motor_load",
     "tracking_rms_deg",
     "endurance_min",
     "final_state",
     "passed",
-)
-COLUMNS = (
-    *_OF_THE_SUMMARY[:4],
-    "cost_of_transport",
-    "motor_load",
-    *_OF_THE_SUMMARY[4:],
     "faults",
     "warnings",
     "refusals",
@@ -84,7 +80,7 @@ def measure(swim: Swim) -> Row:
         return dict.fromkeys(COLUMNS) | {"passed": False, "error": str(error)}
     if summary["interrupted"]:
         raise KeyboardInterrupt
-    row = {key: summary[key] for key in _OF_THE_SUMMARY}
+    row = dict(summary)
     for key in ("faults", "warnings", "refusals"):
         row[key] = " ".join(dict.fromkeys(item["name"] for item in summary[key]))
     row["cost_of_transport"] = _cost_of_transport(robot, summary)

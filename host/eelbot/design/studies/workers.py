@@ -1,4 +1,4 @@
-"""Where the simulations run: on this computer's cores, or on a Dask cluster."""
+"""The pool of workers that run simulations: this computer's cores, or a Dask cluster."""
 
 import functools
 import gc

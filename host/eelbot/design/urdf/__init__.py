@@ -1,1 +1,1 @@
-"""Robots as URDF: a model, its text, and the eel as such a model. See docs/fractal.md."""
+"""Export robots as URDF: the model's classes, the eel as such a model, and the file's writer."""

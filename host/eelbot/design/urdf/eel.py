@@ -1,4 +1,4 @@
-"""The eel as a URDF model, from the joints, masses and springs that the simulator is built of."""
+"""Build the eel's URDF model from the same joints, masses and springs as the simulator."""
 
 import math
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""What a URDF file says about a robot, as plain values."""
+"""The links, joints and shapes of a URDF model, as plain dataclasses."""
 
 from dataclasses import dataclass, field
 

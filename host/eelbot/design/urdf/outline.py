@@ -1,4 +1,4 @@
-"""The eel's outside as boxes and cylinders, since URDF has no ellipse."""
+"""Approximate the eel's outer shape with boxes and cylinders, since URDF has no ellipse."""
 
 import math
 

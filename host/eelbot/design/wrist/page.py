@@ -1,15 +1,15 @@
-"""The page of `eel wrist workspace`."""
+"""The pages of `eel wrist`: the plots of the workspace, and the linkage in one pose in 3D."""
 
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import plotly.graph_objects as go
 from scipy.spatial.transform import Rotation
 
 from eelbot.model.robot import Robot
 from eelbot.model.robot.kinematics import wrist_ik
-from eelbot.web.plot_page import Section, plot_page
+from eelbot.web import plots
+from eelbot.web.plots import BLUE, GREY, INK, ORANGE, Figure, Section, curve, plot_page
 
 from .pose import JOINTS, pose_rows, stops_deg
 from .reach import SINGULARITIES, WIDEST_DEG, Array, condition, edge, jacobian
@@ -17,7 +17,6 @@ from .workspace import bend, workspace_rows
 
 ASSUMED_LINKAGE = "The linkage's layout and the default rod, crank and stops are assumed."
 
-_COLOURS = ("#0072b2", "#1c2530", "#d55e00")
 _SHADES = (1, 1.5, 2, 3, 5, 10)  # of the condition number
 _REMARKS = (
     "At a serial singularity a crank can turn without moving the platform; at a parallel one the "
@@ -37,21 +36,21 @@ def workspace_page(facts: Mapping[str, Any], robot: Robot) -> bytes:
     ]
     rows = workspace_rows(facts)
     details = [f"{name.capitalize()}: {text}." for name, text in rows.items()]
-    return plot_page("The wrist's workspace", _headline(facts), sections, [*details, *_REMARKS])
+    return plot_page("The wrist's workspace", _headline(facts), sections, *details, *_REMARKS)
 
 
 def _headline(facts: Mapping[str, Any]) -> dict[str, str]:
     margins = [one["margin_deg"] for one in facts["singularities"].values() if one]
     return {
         "rod and crank": "{rod_mm:.4g} and {crank_mm:.4g} mm".format(**facts),
-        "q1 and q2": "{:.1f}° to {:.1f}°".format(*facts["cranks"]["q1_deg"]),
+        "cranks q1 and q2": "{:.1f}° to {:.1f}°".format(*facts["cranks"]["q1_deg"]),
         "worst condition": f"{facts['worst']['condition']:.2f}",
         "stops to singularity": f"{min(margins):.2f}°",
         "least radius": f"{facts['skin']['radius_m'][-1]:.3f} m",
     }
 
 
-def _reach(facts: Mapping[str, Any], robot: Robot) -> Any:
+def _reach(facts: Mapping[str, Any], robot: Robot) -> Figure:
     ratio = robot.wrist.ratio
     azimuths = np.linspace(-180, 180, 721)
     rim, kinds = edge(ratio, azimuths, 0.0)
@@ -62,78 +61,56 @@ def _reach(facts: Mapping[str, Any], robot: Robot) -> Any:
     is_inside = (np.hypot(yaw, pitch) < rim_deg) & np.isfinite(jacobian(ratio, poses)).all((2, 3))
     conditions = np.full(yaw.shape, np.nan, dtype=np.float32)
     conditions[is_inside] = condition(ratio, poses[is_inside])
-    shading = go.Heatmap(
-        x=angles,
-        y=angles,
-        z=np.log(conditions),
-        zmin=0,
-        zmax=np.log(_SHADES[-1]),
-        customdata=conditions,
-        hovertemplate="yaw %{x}°, pitch %{y}°: %{customdata:.2f}<extra></extra>",
-        hoverongaps=False,
-        colorscale=[[0, "#f3f8fc"], [1, "#3f8fc5"]],
-        colorbar={
-            "title": {"text": "condition", "side": "right"},
-            "thickness": 10,
-            "tickvals": np.log(_SHADES),
-            "ticktext": _SHADES,
-        },
-    )
-    figure = go.Figure(shading)
-    for (kind, name), colour in zip(SINGULARITIES.items(), ("#d55e00", "#8e2a86"), strict=True):
-        x, y, _ = np.where(kinds == kind, rim.T, np.nan)
-        figure.add_scatter(x=x, y=y, name=f"{name} singularity", mode="lines", line_color=colour)
-    x, y, _ = _outline(robot, 0).T
-    figure.add_scatter(x=x, y=y, name="stops", mode="lines", line_color="#1c2530")
+    shading = {
+        "type": "heatmap",
+        "x": angles,
+        "y": angles,
+        "z": np.log(conditions),
+        "zmin": 0,
+        "zmax": np.log(_SHADES[-1]),
+        "customdata": conditions,
+        "hovertemplate": "yaw %{x}°, pitch %{y}°: %{customdata:.2f}<extra></extra>",
+        "hoverongaps": False,
+        "colorscale": [[0, "#f3f8fc"], [1, "#3f8fc5"]],
+        "colorbar": {"thickness": 10, "tickvals": np.log(_SHADES), "ticktext": _SHADES},
+        "colorbar_title": {"text": "condition", "side": "right"},
+    }
+    curves = [shading, curve(_outline(robot, 0).T[:2], "stops", INK)]
+    for (kind, name), colour in zip(SINGULARITIES.items(), (ORANGE, "purple"), strict=True):
+        curves.append(
+            curve(np.where(kinds == kind, rim.T[:2], np.nan), f"{name} singularity", colour)
+        )
     if nearest := facts["singularities"]["serial"]:
-        figure.add_scatter(
-            x=[nearest["yaw_deg"]] * 2,
-            y=[nearest["pitch_deg"], -nearest["pitch_deg"]],
-            name=f"nearest singularity, at {abs(nearest['roll_deg']):.1f}° of roll",
-            mode="markers",
-            marker={"symbol": "x", "size": 9, "color": "#d55e00"},
-        )
-    top = 1.1 * np.abs(rim[:, 1]).max()
-    figure.update_xaxes(title="yaw, degrees", constrain="domain", dtick=30)
-    figure.update_yaxes(title="pitch, degrees", scaleanchor="x", constrain="domain", dtick=30)
-    return figure.update_yaxes(range=[-top, top])
+        points = [nearest["yaw_deg"]] * 2, [nearest["pitch_deg"], -nearest["pitch_deg"]]
+        name = f"nearest singularity, at {abs(nearest['roll_deg']):.1f}° of roll"
+        curves.append(curve(points, name, ORANGE, mode="markers", marker_symbol="x", marker_size=9))
+    top, axis = 1.1 * np.abs(rim[:, 1]).max(), {"constrain": "domain", "dtick": 30}
+    figure = plots.scale_figure(curves, "yaw, degrees", "pitch, degrees", yaxis_range=[-top, top])
+    return figure.update_layout(xaxis=axis, yaxis=axis)
 
 
-def _cranks(robot: Robot) -> Any:
-    figure = go.Figure()
-    stop_deg = robot.wrist.roll_stop_deg
-    for roll_deg, colour in zip((-stop_deg, 0, stop_deg), _COLOURS, strict=True):
+def _cranks(robot: Robot) -> Figure:
+    stop_deg, curves = robot.wrist.roll_stop_deg, []
+    hover = "yaw %{customdata[0]:.1f}°, pitch %{customdata[1]:.1f}°: q1 %{x:.1f}°, q2 %{y:.1f}°"
+    for roll_deg, colour in ((-stop_deg, BLUE), (0, INK), (stop_deg, ORANGE)):
         poses = _outline(robot, roll_deg)
-        q1, q2, _ = wrist_ik(poses, robot).T
-        figure.add_scatter(
-            x=q1,
-            y=q2,
-            name=f"roll {roll_deg:g}°",
-            mode="lines",
-            line_color=colour,
-            customdata=poses,
-            hovertemplate="yaw %{customdata[0]:.1f}°, pitch %{customdata[1]:.1f}°: "
-            "q1 %{x:.1f}°, q2 %{y:.1f}°",
-        )
-    figure.update_xaxes(title="q1, degrees", constrain="domain")
-    figure.update_yaxes(title="q2, degrees", scaleanchor="x", constrain="domain")
-    return figure
+        cranks, name = wrist_ik(poses, robot).T[:2], f"roll {roll_deg:g}°"
+        curves.append(curve(cranks, name, colour, customdata=poses, hovertemplate=hover))
+    figure = plots.scale_figure(curves, "q1, degrees", "q2, degrees")
+    return figure.update_layout(xaxis_constrain="domain", yaxis_constrain="domain")
 
 
-def _skin(robot: Robot, skin_mm: float) -> list[Any]:
+def _skin(robot: Robot, skin_mm: float) -> list[Figure]:
     yaw_deg = robot.wrist.yaw_stop_deg * np.arange(1, 61) / 60
     skin = bend(yaw_deg, robot.vertebra.length_m, skin_mm / 1000)
-    strain, radius = (go.Figure(layout={"title": t}) for t in ("Strain", "Radius of curvature"))
-    for figure, key, name, colour in (
-        (strain, "outer_strain", "outside the bend", _COLOURS[2]),
-        (strain, "inner_strain", "inside", _COLOURS[0]),
-        (radius, "radius_m", "the body's axis", _COLOURS[1]),
-    ):
-        figure.add_scatter(x=yaw_deg, y=skin[key], name=name, line_color=colour, showlegend=True)
-        figure.update_xaxes(title="yaw, degrees", rangemode="tozero")
-    strain.update_yaxes(title="change of length", tickformat="+.0%", hoverformat="+.1%")
-    radius.update_yaxes(title="m", range=[0, 10 * skin["radius_m"][-1]])
-    return [strain, radius]
+    outer = curve((yaw_deg, skin["outer_strain"]), "outside the bend", ORANGE)
+    inner = curve((yaw_deg, skin["inner_strain"]), "inside", BLUE)
+    axis = curve((yaw_deg, skin["radius_m"]), "the body's axis", INK)
+    strain = plots.figure([outer, inner], "yaw, degrees", "change of length", title="Strain")
+    strain.update_yaxes(tickformat="+.0%", hoverformat="+.1%")
+    radius = plots.figure([axis], "yaw, degrees", "m", title="Radius of curvature")
+    radius.update_yaxes(range=[0, 10 * skin["radius_m"][-1]])
+    return [figure.update_xaxes(rangemode="tozero") for figure in (strain, radius)]
 
 
 def _outline(robot: Robot, roll_deg: float) -> Array:
@@ -145,15 +122,13 @@ def _outline(robot: Robot, roll_deg: float) -> Array:
     return np.stack([yaw, pitch, np.full_like(yaw, roll_deg)], axis=-1)
 
 
-_POSE_REMARKS = ("Drag to turn the picture. The rings are the body's section.", ASSUMED_LINKAGE)
-
-
 def pose_page(facts: Mapping[str, Any], robot: Robot) -> bytes:
     section = Section("The linkage", [linkage(facts, robot)], height_rem=40)
-    return plot_page("A pose of the wrist", pose_rows(facts), [section], _POSE_REMARKS)
+    hint = "Drag to turn the picture. The rings are the body's section."
+    return plot_page("A pose of the wrist", pose_rows(facts), [section], hint, ASSUMED_LINKAGE)
 
 
-def linkage(facts: Mapping[str, Any], robot: Robot) -> Any:
+def linkage(facts: Mapping[str, Any], robot: Robot) -> Figure:
     rod, crank = robot.wrist.rod_mm, robot.wrist.crank_mm
     yaw, pitch, roll = (facts[f"{name}_deg"] for name in JOINTS)
     turn = Rotation.from_euler("XYZ", [roll, pitch, yaw], degrees=True)
@@ -166,30 +141,16 @@ def linkage(facts: Mapping[str, Any], robot: Robot) -> Any:
     anchors = turn.apply([[0, crank, -crank], [0, crank, crank]])
     joint, behind, ahead = np.zeros(3), np.array([-rod, 0, 0]), turn.apply([rod, 0, 0])
     parts = [
-        _part("rear vertebra", "#8a97a5", [*motors, behind, joint]),
-        _part("front vertebra", "#1c2530", [joint, *anchors, joint, ahead]),
-        _part("dorsal crank (q1) and rod", "#0072b2", [motors[0], pins[0], anchors[0]]),
-        _part("ventral crank (q2) and rod", "#d55e00", [motors[1], pins[1], anchors[1]]),
-        _ring("#8a97a5", ring + behind),
-        _ring("#1c2530", turn.apply(ring)),
+        ("rear vertebra", GREY, [*motors, behind, joint]),
+        ("front vertebra", INK, [joint, *anchors, joint, ahead]),
+        ("dorsal crank (q1) and rod", BLUE, [motors[0], pins[0], anchors[0]]),
+        ("ventral crank (q2) and rod", ORANGE, [motors[1], pins[1], anchors[1]]),
     ]
-    scene = {
-        "aspectmode": "data",
-        "xaxis_title": "forward, mm",
-        "yaxis": {"title": "starboard, mm", "autorange": "reversed"},
-        "zaxis": {"title": "down, mm", "autorange": "reversed"},
-        "camera_eye": {"x": 1.7, "y": -1.6, "z": 0.8},
-    }
-    return go.Figure(parts).update_layout(scene=scene)
-
-
-def _part(name: str, colour: str, points: list[Array]) -> Any:
-    x, y, z = np.transpose(points).tolist()
-    line = {"color": colour, "width": 8}
-    return go.Scatter3d(x=x, y=y, z=z, name=name, line=line, marker={"size": 4, "color": colour})
-
-
-def _ring(colour: str, points: Array) -> Any:
-    x, y, z = points.T
-    line = {"color": colour, "width": 2}
-    return go.Scatter3d(x=x, y=y, z=z, mode="lines", line=line, showlegend=False, hoverinfo="skip")
+    thick = {"mode": "lines+markers", "line_width": 8, "marker_size": 4}
+    curves = [curve(np.transpose(points), name, colour, **thick) for name, colour, points in parts]
+    for colour, points in ((GREY, ring + behind), (INK, turn.apply(ring))):
+        curves.append(curve(points.T, "", colour, line_width=2, hoverinfo="skip"))
+    figure = plots.scene(curves, ["forward, mm", "starboard, mm", "down, mm"], (1.9, -1.8, 0.9), 5)
+    for axis in (figure.layout.scene.yaxis, figure.layout.scene.zaxis):
+        axis.range = axis.range[::-1]
+    return figure

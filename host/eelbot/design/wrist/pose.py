@@ -1,4 +1,4 @@
-"""One pose of the wrist, from its joint angles or from its cranks."""
+"""Solve one pose of the wrist, from its joint angles or its crank angles, and describe it."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -19,15 +19,15 @@ _ROUNDING_DEG = 1e-3  # cranks that are typed back as printed still mean a pose 
 
 def from_joints(pose_deg: Sequence[float], robot: Robot) -> dict[str, Any]:
     pose = _within(JOINTS, pose_deg, WIDEST_DEG)
-    _require_reach(pose, robot.wrist, f"the wrist cannot reach {spell(JOINTS, pose)}")
+    _require_reach(pose, robot.wrist, f"the wrist cannot reach {angles_text(JOINTS, pose)}")
     return _facts(pose, wrist_ik(pose, robot), robot.wrist)
 
 
 def from_cranks(cranks_deg: Sequence[float], robot: Robot) -> dict[str, Any]:
     cranks = _within(CRANKS, cranks_deg, 180)
     pose = wrist_fk(cranks, robot)
-    refusal = f"{spell(CRANKS, cranks)} mean {spell(JOINTS, pose)}, which the wrist cannot reach"
-    _require_reach(pose, robot.wrist, refusal)
+    meaning = f"{angles_text(CRANKS, cranks)} mean {angles_text(JOINTS, pose)}"
+    _require_reach(pose, robot.wrist, f"{meaning}, which the wrist cannot reach")
     return _facts(pose, cranks, robot.wrist)
 
 
@@ -41,7 +41,7 @@ def keyed(names: Sequence[str], angles_deg: Array) -> dict[str, Any]:
     return {f"{name}_deg": a.tolist() for name, a in zip(names, without_minus_zero, strict=True)}
 
 
-def spell(names: Sequence[str], angles_deg: Array, places: int = 2) -> str:
+def angles_text(names: Sequence[str], angles_deg: Array, places: int = 2) -> str:
     angles = (f"{name} {round(a, places):zg}" for name, a in zip(names, angles_deg, strict=True))
     return ", ".join(angles) + " degrees"
 
@@ -58,7 +58,7 @@ def _require_reach(pose_deg: Array, wrist: Wrist, refusal: str) -> None:
     lock_deg, kind = first_lock(wrist.ratio, pose_deg)
     if kind != CLEAR:
         cause = f"on the way from straight it meets a {SINGULARITIES[int(kind)]} singularity"
-        raise InputError(f"{refusal}: {cause} at {spell(JOINTS, lock_deg)}")
+        raise InputError(f"{refusal}: {cause} at {angles_text(JOINTS, lock_deg)}")
 
 
 def _facts(pose_deg: Array, cranks_deg: Array, wrist: Wrist) -> dict[str, Any]:
@@ -73,15 +73,15 @@ def _facts(pose_deg: Array, cranks_deg: Array, wrist: Wrist) -> dict[str, Any]:
 
 
 def pose_rows(facts: Mapping[str, Any]) -> dict[str, str]:
+    """The pose as text, for the terminal and the page."""
+    beyond = " and ".join(facts["beyond_stops"])
     return {
-        "pose": spell_keys(JOINTS, facts, 4),
-        "cranks": spell_keys(CRANKS, facts, 4),
+        "pose": keys_text(JOINTS, facts, 4),
+        "cranks": keys_text(CRANKS, facts, 4),
         "condition": f"{facts['condition']:.2f}",
-        "stops": "beyond them in " + " and ".join(facts["beyond_stops"])
-        if facts["beyond_stops"]
-        else "within them",
+        "stops": f"beyond them in {beyond}" if beyond else "within them",
     }
 
 
-def spell_keys(names: Sequence[str], facts: Mapping[str, float], places: int) -> str:
-    return spell(names, np.array([facts[f"{name}_deg"] for name in names]), places)
+def keys_text(names: Sequence[str], facts: Mapping[str, float], places: int) -> str:
+    return angles_text(names, np.array([facts[f"{name}_deg"] for name in names]), places)

@@ -1,4 +1,4 @@
-"""How far a wrist can turn from straight before its linkage locks, whatever the stops allow.
+"""Find the wrist's singularities: how far it can turn before its linkage locks, ignoring the stops.
 
 Poses are yaw, pitch and roll in degrees, along the last axis. `ratio` is rod over crank.
 """

@@ -1,18 +1,17 @@
-"""A wrist's reach, singularities, conditioning and crank ranges, and the strain of its skin."""
+"""Analyse a wrist's workspace: reach, singularities, conditioning, crank ranges, skin strain."""
 
 from collections.abc import Mapping, Sequence
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from eelbot.common.errors import InputError
 from eelbot.common.toml_file import Source
 from eelbot.model.robot import Robot, load_robot
 from eelbot.model.robot.drive import Wrist
 from eelbot.model.robot.kinematics import wrist_ik
 
-from .pose import CRANKS, JOINTS, keyed, spell_keys, stops_deg
+from ..checks import checked_number
+from .pose import CRANKS, JOINTS, keyed, keys_text, stops_deg
 from .reach import SINGULARITIES, WIDEST_DEG, Array, condition, edge, first_lock
 
 _BOX_POINTS = (61, 31, 9)  # odd, so that the centres of the faces are among them
@@ -72,8 +71,8 @@ def _outside_deg(wrist: Wrist, poses_deg: Array) -> Array:
 def _skin(robot: Robot, skin_mm: float | None) -> dict[str, Any]:
     if skin_mm is None:
         skin_mm = 500 * robot.vertebra.width_m
-    elif not (isinstance(skin_mm, Real) and 1 <= skin_mm <= 500):
-        raise InputError(f"the skin must be from 1 to 500 mm from the axis, not {skin_mm}")
+    else:
+        skin_mm = checked_number("the skin", skin_mm, 1, 500, "mm from the axis")
     yaws_deg = robot.wrist.yaw_stop_deg * np.arange(1, 7) / 6
     columns = bend(yaws_deg, robot.vertebra.length_m, skin_mm / 1000)
     return {"skin_mm": float(skin_mm), **{key: column.tolist() for key, column in columns.items()}}
@@ -85,12 +84,12 @@ def workspace_rows(facts: Mapping[str, Any]) -> dict[str, str]:
         "reach": _ranges(JOINTS, facts["reach"]) + ", each alone",
         "cranks": _ranges(CRANKS, facts["cranks"]),
         "condition": f"up to {facts['worst']['condition']:.2f}, at "
-        + spell_keys(JOINTS, facts["worst"], 1),
+        + keys_text(JOINTS, facts["worst"], 1),
     }
     for name, nearest in facts["singularities"].items():
         rows[name] = "no singularity within reach"
         if nearest:
-            margin, pose = nearest["margin_deg"], spell_keys(JOINTS, nearest, 1)
+            margin, pose = nearest["margin_deg"], keys_text(JOINTS, nearest, 1)
             rows[name] = f"singular {margin:.2f} degrees beyond the stops, at {pose}"
     skin = facts["skin"]
     outer, inner = skin["outer_strain"][-1], skin["inner_strain"][-1]
@@ -108,7 +107,10 @@ def _ranges(names: Sequence[str], spans: Mapping[str, list[float]]) -> str:
 
 
 def bend(yaw_deg: Array, vertebra_m: float, skin_m: float) -> dict[str, Array]:
-    """The axis's radius, and the strain `skin_m` from it on either side. Yaw must be positive."""
+    """The radius of the body's axis, and the strain `skin_m` from it. Yaw must be positive.
+
+    The skin is taken to follow an arc from the middle of one vertebra to that of the next.
+    """
     yaw = np.radians(yaw_deg)
     radius_m = vertebra_m / 2 / np.tan(yaw / 2)
     return {

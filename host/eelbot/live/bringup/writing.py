@@ -1,8 +1,6 @@
 """A capture as text, as CSV and as a page."""
 
-from pathlib import Path
-
-from eelbot.web.report.offline import filled_page
+from eelbot.web.plots import BLUE, GREY, ORANGE, Section, curve, figure, plot_page
 
 from .client import explain
 from .step_response import StepResponse
@@ -28,11 +26,20 @@ def as_csv(capture: StepResponse) -> bytes:
 
 
 def as_page(capture: StepResponse, is_simulated: bool) -> bytes:
-    return filled_page(
-        Path(__file__).with_name("scope.html"),
-        capture=capture,
-        is_simulated=is_simulated,
-        trouble="" if capture.ending == "finished" else explain(capture.ending),
-        figures=headline(capture),
-        series={column: getattr(capture, column).round(3).tolist() for column in _COLUMNS},
+    t_ms = (1000 * capture.t_s).round()
+    curves = [
+        curve((t_ms, capture.setpoint_deg), "Setpoint", GREY, line_shape="hv"),
+        curve((t_ms, capture.position_deg), "Position", BLUE),
+        curve((t_ms, capture.current_a), "Current", ORANGE, yaxis="y2"),
+    ]
+    plot = figure(curves, "Time (ms)", "Angle (°)", hovermode="x unified", xaxis_anchor="y2")
+    plot.update_layout(yaxis_domain=[0.38, 1], yaxis2={"title": "Current (A)", "domain": [0, 0.32]})
+    for share in (0.1, 0.9):
+        plot.add_hline(share * capture.step_deg, line={"dash": "dot", "width": 1, "color": GREY})
+    return plot_page(
+        f"{capture.motor}: a step of {capture.step_deg:g}°{', simulated' * is_simulated}",
+        headline(capture),
+        [Section("Step response", [plot], 34)],
+        "Rise time is from 10 to 90 % of the step, which the dotted lines mark.",
+        alert=capture.ending != "finished" and f"Cut short: {explain(capture.ending)}",
     )

@@ -9,16 +9,18 @@ import numpy as np
 
 from eelbot.common.output import writing
 from eelbot.logs import Frames
+from eelbot.logs.signals import columns
 from eelbot.logs.trace import Event, Trace
 from eelbot.logs.writers.run_folder import Destination
 from eelbot.model.robot import Robot
 from eelbot.model.scenario import Scenario
 from eelbot.web.report import sample_period_ms, write_report
+from eelbot.web.report.sensors import sample_sensors, sensor_frames
 
 from ..world.recorder import SAMPLE_MS, Samples, Series
 from .truth import to_csv, truth_columns, truth_rows
 
-_PLOTTED = [field.name for field in dataclasses.fields(Trace) if field.name != "events"]
+_PLOTTED = [f.name for f in dataclasses.fields(Trace) if f.name not in ("events", "sensors")]
 _AVERAGED = ("mechanical_power_w", "electrical_power_w", "bus_load")
 
 
@@ -33,6 +35,7 @@ class SimulationOutput:
         self._robot = robot
         self._period_ms = sample_period_ms(likely_s, robot.vertebrae)
         self._plotted: dict[str, list[Series]] = {name: [] for name in _PLOTTED}
+        self._sensor_frames: list[Frames] = []
         self.folder.append("truth.csv", ",".join(truth_columns(robot.vertebrae)) + "\n")
 
     @property
@@ -42,6 +45,7 @@ class SimulationOutput:
     def add(self, samples: Samples, frames: Frames) -> None:
         self.folder.append_frames(frames)
         self.folder.append("truth.csv", to_csv(truth_rows(samples)))
+        self._sensor_frames.append(sensor_frames(frames, self._period_ms))
         kept = np.rint(samples.t_s * 1000) % self._period_ms == 0
         for name, parts in self._plotted.items():
             series = getattr(samples, name)
@@ -52,7 +56,9 @@ class SimulationOutput:
         series = {name: np.concatenate(self._plotted.pop(name)) for name in _PLOTTED}
         for name in _AVERAGED:
             series[name] = _means(series[name], len(series["t_s"]), self._period_ms // SAMPLE_MS)
-        trace = Trace(**series, events=tuple(events))
+        sent = np.concatenate(self._sensor_frames)
+        sensors = sample_sensors(lambda frame: columns(sent, frame), series["t_s"])
+        trace = Trace(**series, events=tuple(events), sensors=sensors)
         with writing(self.path):
             write_report(self.folder.file("report.html"), self._title, self._robot, trace, summary)
         self.folder.finish(is_whole=not summary["interrupted"])

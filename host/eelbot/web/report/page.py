@@ -1,87 +1,96 @@
-"""Puts the template, the scripts, plotly.js and the data into one file."""
+"""Write a run's report: the template, its scripts and the samples, all in one HTML file."""
 
 import base64
-import functools
+import math
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-import jinja2
+import numpy as np
 
 from eelbot.common.output import replace_whole
-from eelbot.logs.trace import Trace, most_needed
+from eelbot.logs.trace import Series, Trace, most_needed
 from eelbot.model.robot import Robot
 
-from . import figures
-from .offline import plotly_js
-from .packing import packed_series
-from .problems import describe_problems
+from ..pages import render, script_files
+from . import figures, problems
 from .sampling import thinned
+from .sensors import sensor_charts
 
-_ASSETS = Path(__file__).with_name("assets")
-_MOST_EVENTS = 1000  # a piloted dive can hold a command for every frame
+BODY_KEYS = {"vertebrae", "vertebra", "head", "tail", "fins"}  # what the 3D view needs of a robot
+_MOST_EVENTS = 1000  # A piloted dive can hold a command for every frame.
+_FLOATS = ("position_m", "attitude_deg", "speed_m_s", "battery_v")
+_POWERS = ("mechanical_power_w", "electrical_power_w")
+_ANGLES = ("joints_deg", "tail_deg", "fins_deg", "cranks_deg")
+_LARGEST_STEP, _MISSING_STEP = 32767, -32768
 
 
 def write_report(
     path: Path, title: str, robot: Robot, trace: Trace, summary: Mapping[str, Any]
 ) -> None:
-    """Write the page. It appears whole or not at all, even if the writing is interrupted."""
+    """The page appears whole or not at all, even if the writing is interrupted."""
     replace_whole(path, report_parts(title, robot, trace, summary))
 
 
 def report_parts(
     title: str, robot: Robot, trace: Trace, summary: Mapping[str, Any]
 ) -> Iterator[bytes]:
-    """The page in pieces. The megabytes bypass the template, which would hold several copies."""
+    """The page in pieces. The samples bypass the template, which would hold several copies."""
     trace = thinned(trace)
-    before, body_end, after = _render(title, robot, trace, summary).rpartition(b"</body>")
-    yield before
-    yield from packed_series(trace)
-    yield from (b"<script>", plotly_js(), b"</script>\n", body_end, after)
-
-
-@functools.cache
-def _template() -> jinja2.Template:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_ASSETS),
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["fixed"] = figures.fixed
-    return environment.get_template("report.html")
-
-
-def _render(title: str, robot: Robot, trace: Trace, summary: Mapping[str, Any]) -> bytes:
-    headline = figures.rebuilt_figures if figures.is_rebuilt(summary) else figures.headline_figures
-    page = _template().render(
+    page = render(
+        "web/report/assets/report.html",
         title=title,
         robot=robot,
-        length_m=robot.head.length_m
-        + robot.vertebrae * robot.vertebra.length_m
-        + robot.tail.length_m,
-        dimensions=robot.model_dump(include={"vertebrae", "vertebra", "head", "tail", "fins"}),
+        dimensions=robot.model_dump(include=BODY_KEYS),
         summary=summary,
-        is_rebuilt=figures.is_rebuilt(summary),
+        is_rebuilt=summary.get("source") == "frames",
         gait=figures.gait_settings(summary),
-        problems=list(describe_problems(summary)),
-        verdicts=figures.verdicts(summary),
-        figures=headline(summary),
-        expectations=figures.expectations(summary),
+        value_text=figures.value_text,
+        measured_span=problems.measured_span,
+        problems=list(problems.describe_problems(summary)),
         events=most_needed(trace.events, _MOST_EVENTS),
         event_count=len(trace.events),
+        sensors=sensor_charts(trace.sensors),
         period_s=float(trace.t_s[1] - trace.t_s[0]) if len(trace.t_s) > 1 else None,
-        styles="\n".join(css.read_text("utf-8") for css in sorted(_ASSETS.glob("style/*.css"))),
-        import_map={"imports": _modules()},
+        modules={name: _data_url(path) for name, path in script_files("web/report/assets").items()},
     )
-    return page.encode(errors="replace")  # a title may be a file name that is not valid Unicode
+    before, body_end, after = page.rpartition(b"</body>")
+    yield before
+    yield from _packed_series(trace)
+    yield body_end + after
 
 
-def _modules() -> dict[str, str]:
-    """Each script as a data URL, so that ordinary ES modules import each other inside one file."""
-    modules = {}
-    for script in sorted(_ASSETS.glob("*/*.js")):
-        name = script.relative_to(_ASSETS).as_posix()
-        source = script.read_bytes() + f"//# sourceURL={name}\n".encode()
-        modules[name] = f"data:text/javascript;base64,{base64.b64encode(source).decode()}"
-    return modules
+def _data_url(script: Path) -> str:
+    """With these in the import map, ordinary ES modules can import each other inside one file."""
+    source = script.read_bytes() + f"//# sourceURL={script.name}\n".encode()
+    return f"data:text/javascript;base64,{base64.b64encode(source).decode()}"
+
+
+def _packed_series(trace: Trace) -> Iterator[bytes]:
+    """An inert script element with a base64 typed array for each series. run.js unpacks them."""
+    yield _element("t_s", trace.t_s, "<f8")
+    yield _element("bus_load_percent", 100 * trace.bus_load, "<f4")
+    yield from (_element(name, getattr(trace, name), "<f4") for name in _FLOATS + _POWERS)
+    yield from (_element(name, values, "<f4") for name, values in trace.sensors.items())
+    yield from (_in_steps(name, getattr(trace, name)) for name in _ANGLES)
+    # Errors rather than setpoints: being small, they get much finer steps.
+    yield _in_steps("errors_deg", trace.setpoints_deg - trace.cranks_deg)
+
+
+def _in_steps(name: str, values: Series) -> bytes:
+    """16 bits over the series' own span: under 0.002 degrees a step for a crank."""
+    is_known = np.isfinite(values)
+    step = float(np.abs(values).max(where=is_known, initial=1e-6)) / _LARGEST_STEP
+    steps = values / step
+    steps[~is_known] = _MISSING_STEP
+    return _element(name, np.rint(steps, out=steps), "<i2", step)
+
+
+def _element(name: str, values: Series, dtype: str, step: float = 1.0) -> bytes:
+    columns = math.prod(values.shape[1:])
+    by_column = values.astype(dtype).reshape(len(values), columns).T
+    start = (
+        f'<script type="application/octet-stream" data-series="{name}" data-type="{dtype[1:]}" '
+        f'data-columns="{columns}" data-step="{step!r}">'
+    )
+    return start.encode() + base64.b64encode(by_column.tobytes()) + b"</script>\n"

@@ -1,4 +1,4 @@
-"""A summary's problems and refusals in words, for the page and the terminal alike."""
+"""Describe a summary's faults, warnings and refusals in words, for the report and the terminal."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
@@ -6,23 +6,23 @@ from typing import Any, NamedTuple
 _LABELS = {"fault": "fault", "warning": "warning", "gap": "unheard"}
 
 
-class Told(NamedTuple):
+class ProblemText(NamedTuple):
     label: str  # fault, warning, unheard or refused
     t_s: float
     title: str
     when: str
     cause: str
     remedy: str
-    related: list["Told"]
+    related: list["ProblemText"]
 
 
-def describe_problems(summary: Mapping[str, Any]) -> Iterator[Told]:
+def describe_problems(summary: Mapping[str, Any]) -> Iterator[ProblemText]:
     """The most urgent first, and then the refusals."""
-    yield from map(_told, summary.get("problems") or ())
+    yield from map(_describe, summary.get("problems") or ())
     for one in summary.get("refusals") or ():
         title = "{action}: {name} ({source})".format(**one)
         when = f"at {one['t_s']:.2f} s"
-        yield Told("refused", one["t_s"], title, when, one["cause"], one["remedy"], [])
+        yield ProblemText("refused", one["t_s"], title, when, one["cause"], one["remedy"], [])
 
 
 def measured_span(summary: Mapping[str, Any]) -> str:
@@ -33,7 +33,7 @@ def measured_span(summary: Mapping[str, Any]) -> str:
     return f"in {duration_s:g} s"
 
 
-def _told(one: Mapping[str, Any]) -> Told:
+def _describe(one: Mapping[str, Any]) -> ProblemText:
     place = " ".join(f"{key} {one[key]}" for key in ("vertebra", "motor") if key in one)
     title = f"{one['name']} ({one['source']}{place and ', '}{place})"
     if one["level"] == "gap":
@@ -47,6 +47,6 @@ def _told(one: Mapping[str, Any]) -> Told:
         when += f", until {one['t_s'] + one['for_s']:.2f} s"
     if one.get("began_unheard"):
         when += "; it began earlier, unheard"
-    related = [_told(effect) for effect in one.get("consequences", ())]
+    related = [_describe(effect) for effect in one.get("consequences", ())]
     label = _LABELS[one["level"]]
-    return Told(label, one["t_s"], title, when, one["cause"], one["remedy"], related)
+    return ProblemText(label, one["t_s"], title, when, one["cause"], one["remedy"], related)

@@ -1,4 +1,4 @@
-"""How many samples fit in a page of under 15 MB."""
+"""Choose how far apart a report's samples are, so that its page stays under 15 MB."""
 
 import math
 from dataclasses import fields, replace
@@ -7,11 +7,12 @@ import numpy as np
 
 from eelbot.logs.trace import Trace
 
+from .sensors import SENSORS
+
 _SMOOTH_PERIOD_MS = 40
-# 15 MB less plotly.js (5 MB) and the page with its events, then less base64's quarter.
-_BUDGET_BYTES = 6_900_000
-# What packing.py spends on one sample, with the longest tail.
-_COMMON_BYTES = 76
+_BUDGET_BYTES = 7_800_000  # Base64 adds a third to this, and the page has its scripts and events.
+# What one sample takes in the page, with the longest tail.
+_COMMON_BYTES = 76 + 4 * len(SENSORS)
 _VERTEBRA_BYTES = 18
 
 
@@ -27,8 +28,9 @@ def thinned(trace: Trace) -> Trace:
     stride = math.ceil(samples / _most_samples(vertebrae))
     if stride <= 1:
         return trace
-    names = (field.name for field in fields(trace) if field.name != "events")
+    names = (field.name for field in fields(trace) if field.name not in ("events", "sensors"))
     kept = {name: getattr(trace, name)[::stride] for name in names}
+    kept["sensors"] = {name: values[::stride] for name, values in trace.sensors.items()}
     # A load covers the time since the sample before, so the dropped samples count too.
     spans = trace.bus_load[1 : 1 + (samples - 1) // stride * stride].reshape(-1, stride, 2)
     kept["bus_load"] = np.concatenate([trace.bus_load[:1], spans.mean(axis=1)])
