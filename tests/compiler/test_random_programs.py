@@ -8,8 +8,7 @@ import pytest
 
 from compiler.programs import EDGES, Writer, load, random_number
 from eelbot.compiler import freeze
-from eelbot.compiler.host import Trap
-from support.targets import Host, Thumb
+from support.targets import Host, Thumb, Trap
 
 METHODS = [f"m{number}" for number in range(40)]
 ERRORS = {

@@ -5,8 +5,9 @@ import pytest
 from compiler.programs import PREAMBLE, load
 from eelbot import InputError
 from eelbot.compiler import State, freeze
-from eelbot.compiler.host import Program, Trap, compile_for_host
+from eelbot.compiler.host import Program, compile_for_host
 from eelbot.compiler.module import Module
+from support.targets import Trap, call
 
 FIRST_LINE = PREAMBLE.count("\n") + 2  # of the body
 
@@ -108,7 +109,7 @@ def test_an_attribute_that_compiled_code_cannot_hold_is_refused(construction, bo
 
 def _run_compiled(subject):
     state = State(subject)
-    return Program(compile_for_host(state.struct, "run")).call("run", state.address)
+    return call(Program(compile_for_host(state.struct, "run")), "run", state.address)
 
 
 def test_a_static_method_and_a_bare_none_mean_what_they_do_in_python():

@@ -4,7 +4,7 @@ import pytest
 
 from eelbot.common.errors import EelError
 from eelbot.deploy.concatenate import join_modules
-from eelbot.deploy.modules import bare
+from eelbot.deploy.modules import without_comments
 
 SOURCES = {
     "p.codes": "FIRST, SECOND = range(2)\nLOW = -3\n\n\nclass Unused:\n    pass\n",
@@ -63,4 +63,4 @@ def test_what_would_change_its_meaning_is_refused(main, message):
 
 def test_bare_source_keeps_its_lines_and_its_strings():
     text = 'def f():\n    """Two\n    lines."""\n    return "# kept"  # gone\n'
-    assert bare(text) == 'def f():\n    0\n\n    return "# kept"'
+    assert without_comments(text) == 'def f():\n    0\n\n    return "# kept"'

@@ -12,10 +12,13 @@ import time
 
 import pytest
 
-from eelbot.deploy import survey as board_survey
+from eelbot import load_robot
+from eelbot.deploy import survey
 from eelbot.deploy.bundle_folder import write_bundle
 from eelbot.deploy.flashing import flash_board
+from eelbot.deploy.pin_file import load_pin_file
 from eelbot.deploy.repl import Repl
+from eelbot.model.robot.carried import CARRIED, carried_file
 from eelfw.service.slots import ROBOT
 from eelfw.service.store import Store
 from support.flashed import (
@@ -225,10 +228,21 @@ def test_another_nodes_calibration_is_never_applied_unasked(tmp_path, board, old
     ],
 )
 def test_the_wrong_board_is_left_alone(blank, new, monkeypatch, lie, message):
-    monkeypatch.setattr(board_survey, "_IDENTIFY", board_survey._IDENTIFY.replace(*lie))
+    monkeypatch.setattr(survey, "_IDENTIFY", survey._IDENTIFY.replace(*lie))
     writes = blank.page_writes
     assert message in flash_board(dataclasses.replace(new, arch="armv7emsp"), 1, blank.port).error
     assert blank.page_writes == writes
+
+
+def test_the_pin_file_names_the_chip_and_its_pages(blank, new, monkeypatch):
+    pins = load_pin_file().text.replace('"STM32G4"', '"STM32H7"').replace("2048", "131_072")
+    carried = {CARRIED: carried_file(load_robot({"boards": {"pins": "h7.py"}}), pins)}
+    bundle = dataclasses.replace(new, files={role: carried | new.files[role] for role in new.files})
+    assert "the chip must be an STM32H7" in flash_board(bundle, 1, blank.port).error
+    other_chip = survey._IDENTIFY.replace("os.uname().machine", "'NUCLEO_H743ZI with STM32H743'")
+    monkeypatch.setattr(survey, "_IDENTIFY", other_chip)
+    result = flash_board(bundle, 1, blank.port)
+    assert result.ok and "its flash has large pages" in result.notes[0]
 
 
 def test_eel_flash_keeps_the_old_version_if_the_new_one_crashes(board, old):

@@ -65,7 +65,7 @@ def test_the_robot_files_ports_are_checked_first(tmp_path):
     assert "robot.toml: [[board]] of node 2: port 'auto'" in one_line(result, 2)
     (tmp_path / "y").symlink_to("x")
     result = eel_here("flash", "--robot", robot_file(tmp_path, (0, "./x"), (2, "./y")))
-    assert "leads to that of the head" in one_line(result, 2)
+    assert "leads to that of head" in one_line(result, 2)
 
 
 @pytest.mark.usefixtures("no_build")
@@ -79,7 +79,7 @@ def test_each_board_gets_its_own_cause(tmp_path, silent_port):
         "cannot open the port: it is not a serial port",
         "was silent for 0.1 s",
     ]
-    assert result.stderr == "eel: not flashed: the head, node 1, node 2, node 3\n"
+    assert result.stderr == "eel: not flashed: head, node 1, node 2, node 3\n"
     assert (result.returncode, (tmp_path / "text").read_text()) == (1, "mine")
 
 

@@ -18,6 +18,7 @@ from eelbot.live.settings.flash import FlashReader
 from eelbot.live.settings.names import parse
 from eelbot.live.transport.address import Address
 from eelbot.model.robot.carried import own_pin_text
+from eelbot.sim.virtual import native_arch
 from eelfw.service.store import Store
 from support.flashed import FileFlash, flashed, slots_of, virtual_bundle
 from support.paths import ROOT
@@ -77,7 +78,7 @@ def release(tmp_path):
 
 @pytest.fixture
 def for_virtual_boards(micropython, monkeypatch):
-    monkeypatch.setattr(bundles, "BOARD_ARCH", InstrumentedBoard.arch)
+    monkeypatch.setattr(bundles, "BOARD_ARCH", native_arch())
 
 
 def update(*options):
@@ -171,7 +172,7 @@ def test_a_cut_after_the_confirmations_leaves_the_new_value(reach, file_of, monk
     bench = reach(OWN)
     store(bench, "limits.depth_m=30")
     with monkeypatch.context() as patch, pytest.raises(Killed):
-        patch.setattr(procedure, "settle", kill)
+        patch.setattr(procedure, "reconcile_settings", kill)
         update("--robot", file_of(SHALLOW))
     bench.power_cycle()
     assert read(bench, "depth_m") == [4]
@@ -201,7 +202,7 @@ def test_a_robot_of_release_0_1_is_compared_with_its_old_image(
     assert bench.lasting_versions() == [read_bundle(release / "bytecode_bundle").version] * 2
     if is_cut:
         with monkeypatch.context() as patch, pytest.raises(Killed):
-            patch.setattr(procedure, "settle", kill)
+            patch.setattr(procedure, "reconcile_settings", kill)
             update("--robot", file_of(CHANGED))
     assert outcomes(update("--json", "--robot", file_of(CHANGED))) == {
         "limits.depth_m": "replaced",

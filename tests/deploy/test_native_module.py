@@ -5,7 +5,6 @@ import subprocess
 
 import pytest
 
-from eelbot.deploy.bundle import BOARD_ARCH
 from eelbot.deploy.modules import bytecode, firmware_sources, mentioned_names
 from eelbot.deploy.programs import compile_program
 from support.paths import ROOT
@@ -56,14 +55,14 @@ class Toy:
         return int(answer) if answer else 1000
 
 
-@pytest.fixture
-def run(tmp_path):
+@pytest.fixture(params=["armv7emsp", "armv7emdp"])
+def run(tmp_path, request):
     def run(script):
         """On the second of two boards, whose state differs from the first's."""
         script = inspect.cleandoc(script)
         names = mentioned_names(script)
         source = inspect.getsource(inspect.getmodule(Toy))
-        program = compile_program([Toy(1), Toy(-70_000)], names, BOARD_ARCH, source)
+        program = compile_program([Toy(1), Toy(-70_000)], names, request.param, source)
         files = program.files("toy")
         (tmp_path / "eelfw/boards").mkdir(parents=True)
         for name in ("crash_place", "loading"):
@@ -141,7 +140,7 @@ def test_an_attribute_that_nothing_reads_is_left_out_but_its_overflow_still_trap
     assert printed[0].startswith("[5, -6, 2147483647] b'eel' ")
     assert printed[0].endswith(f":{line_of(Toy.note, '=')}: overflow")
     without, with_it = (
-        compile_program([Toy(1)], names, BOARD_ARCH, inspect.getsource(Toy)).first_state
+        compile_program([Toy(1)], names, "armv7emsp", inspect.getsource(Toy)).first_state
         for names in (["note", "pick"], ["note", "pick", "unmentioned"])
     )
     assert len(with_it) > len(without)

@@ -7,12 +7,24 @@ import unicorn
 from unicorn import arm_const as arm
 
 from eelbot.compiler import freeze
-from eelbot.compiler.host import Program, Trap, compile_for_host
-from eelbot.compiler.layout import Layout
-from eelbot.compiler.lengths import fixed_lengths
+from eelbot.compiler.host import Program, compile_for_host
+from eelbot.compiler.layout import Layout, fixed_lengths
 from eelbot.compiler.micropython.linking import machine_code
 from eelbot.compiler.module import Module
 from eelbot.compiler.views import address_of
+
+
+class Trap(Exception):
+    """Compiled code has met an overflow or the like. The message says where."""
+
+
+def call(program, method, object_address, *arguments):
+    numbers = [ctypes.c_int32] * len(arguments)
+    entry = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p, *numbers)(program.address(method))
+    result = entry(object_address, *arguments)
+    if code := result >> 32:
+        raise Trap(program.places.describe(code))
+    return ctypes.c_int32(result).value
 
 
 class Host:
@@ -21,7 +33,7 @@ class Host:
 
     def call(self, state, method, *arguments):
         """`state` is a writable buffer with the frozen object."""
-        return self._program.call(method, address_of(memoryview(state)), *arguments)
+        return call(self._program, method, address_of(memoryview(state)), *arguments)
 
 
 class Thumb:

@@ -26,8 +26,6 @@ if TYPE_CHECKING:
 
 _TRIAL_MS = 30_000
 _CAN_BITS_PER_S = 1_000_000
-_RCC_AHB2ENR, _ADC345_CLOCK_ON = 0x4002104C, 1 << 14
-_ADC345_CCR, _DIVIDE_BY_16 = 0x50000708, 7 << 18
 _LINK_BUFFER_BYTES = 512  # Each tick empties it.
 _STRETCH_US = 1000  # A sensor that holds the I2C clock for longer has failed.
 
@@ -106,10 +104,6 @@ def _wire_board(board: "Board", pins: "Any", has_leak_probe: bool) -> None:
     board.drivers.enable_pin = Pin(pin(pins.ENABLE), Pin.OUT, value=0)
     for address, bits in pins.SET_BITS:
         mem32[address] |= bits
-    # MicroPython reads some pins, such as B0 and B1, with ADC3. It slows only ADC1 and ADC2, and
-    # would leave that one at 170 MHz against a limit of 60.
-    mem32[_RCC_AHB2ENR] |= _ADC345_CLOCK_ON
-    mem32[_ADC345_CCR] = _DIVIDE_BY_16
     _wire_drivers(board.drivers, pins)
     board.ticks_us, board.idle, board.sleep_ms = ticks_us, idle, sleep_ms
     board.watchdog.wdt_class, board.watchdog.sleep_ms = WDT, sleep_ms

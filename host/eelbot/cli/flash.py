@@ -28,8 +28,8 @@ from .options import INTERRUPTED, Json, check_range
 
 if TYPE_CHECKING:
     from eelbot.deploy.bundle import Bundle
-    from eelbot.deploy.flashing import Result
-    from eelbot.deploy.survey import Limits
+    from eelbot.deploy.flashing import FlashResult
+    from eelbot.deploy.survey import Timeouts
     from eelbot.model.robot import Robot
 
 
@@ -56,8 +56,9 @@ def flash(
 
     On one board, or on all that the robot file lists.
     """
-    from eelbot.deploy.flashing import Result, board_name, flash_board
-    from eelbot.deploy.survey import Limits
+    from eelbot.deploy.flashing import FlashResult, flash_board
+    from eelbot.deploy.survey import Timeouts
+    from eelbot.logs.timeline import board_name
     from eelbot.model.robot import load_robot
 
     if node is not None and node < 1:
@@ -67,7 +68,7 @@ def flash(
     check_range("--timeout", timeout_s, 0.1, 600, "seconds")
     robot = load_robot(robot_file)
     ports = _ports(robot, robot_file, port, 0 if head else node)
-    limits, results = Limits(timeout_s, 6 * timeout_s), []
+    limits, results = Timeouts(timeout_s, 6 * timeout_s), []
     bundle = given_bundle(bundle_folder, robot, robot_file, max(ports))
     if not bundle or (not robot_file and is_default(bundle)):
         # With no robot file, the only port is that of --port.
@@ -78,7 +79,7 @@ def flash(
         for number, its_port in ports.items():
             if its_port is None or stop.is_set():
                 cause = "not tried: interrupted" if its_port else "has no port in the robot file"
-                results.append(Result(number, its_port, error=cause))
+                results.append(FlashResult(number, its_port, error=cause))
             else:
                 results.append(flash_board(bundle, number, its_port, calibration, limits, stop))
             if not as_json:
@@ -103,7 +104,7 @@ def flash(
         raise typer.Exit(INTERRUPTED if stop.is_set() else 1)
 
 
-def _keeping_bundle(port: str, node: int, limits: "Limits", default: "Bundle | None") -> "Bundle":
+def _keeping_bundle(port: str, node: int, limits: "Timeouts", default: "Bundle | None") -> "Bundle":
     from eelbot.deploy.survey import robot_on
 
     try:
@@ -120,8 +121,8 @@ def _ports(
     robot: "Robot", robot_file: Path | None, port: str | None, only: int | None
 ) -> dict[int, str | None]:
     """By node. With no board named, that is every board which the robot file lists."""
-    from eelbot.deploy.flashing import board_name
     from eelbot.deploy.repl import check_port
+    from eelbot.logs.timeline import board_name
 
     if port is not None:
         if only is None:
@@ -145,7 +146,7 @@ def _ports(
     return ports
 
 
-def _row(result: "Result", version: str, port_width: int) -> str:
+def _row(result: "FlashResult", version: str, port_width: int) -> str:
     name = f"node {result.node}" if result.node else "head"
     outcome = f"FAILED  {result.error}"
     if result.ok:

@@ -1,17 +1,13 @@
 """Translate the firmware's typed Python to machine code, for the boards and for the simulator.
 
-Constructors are never compiled. They run here, on the host, and `freeze` copies the objects that
-they made into one block of bytes. `Module` then translates methods to work on such a block.
-
-    image = freeze(Node(io, settings, motors))
-    module = Module()
-    module.export(image.struct, "tick")
-
-docs/firmware.md has the subset of Python that is accepted.
+Constructors are never compiled. They run on the host, and `layout.freeze` copies the objects that
+they made into one block of bytes. `module.Module` then translates methods, through `statements`
+and `expressions`, to LLVM IR that works on such a block. `host` makes machine code of that for
+this computer, and `micropython` for a board. docs/firmware.md has the accepted subset of Python.
 """
 
-from .layout import Image, Struct, freeze
-from .source import Places, TranslationError
+from .layout import Struct, freeze
+from .source import TranslationError
 from .views import State
 
-__all__ = ["Image", "Places", "State", "Struct", "TranslationError", "freeze"]
+__all__ = ["State", "Struct", "TranslationError", "freeze"]

@@ -1,4 +1,4 @@
-"""Tell LLVM which accesses to the state can overlap, and which an interrupt can disturb."""
+"""Alias information for LLVM: which loads and stores can overlap, and which must be volatile."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -21,20 +21,18 @@ class Accesses:
 
     def note(self, access: Any, place: Place) -> Any:
         """Two places never overlap, so a store to one leaves what was read from the other valid."""
-        number, node = (
-            self._numbers.setdefault(place, len(self._numbers)),
-            self._module.add_metadata,
-        )
+        number = self._numbers.setdefault(place, len(self._numbers))
+        node = self._module.add_metadata
         own_type = node([f"place {number}", node(["state"]), WIDE(0)])
         access.set_metadata("tbaa", node([own_type, own_type, WIDE(0)]))
         return self.note_one_of(access, [place])
 
     def note_one_of(self, access: Any, places: Iterable[Place]) -> Any:
-        """LLVM takes it that this can overlap any other."""
+        """For an access whose place is chosen at run time. LLVM assumes that it can overlap any."""
         self._by_function[access.function] += [(place, access) for place in places]
         return access
 
-    def keep_shared_in_order(self, entries: Iterable[ir.Function]) -> None:
+    def mark_shared_volatile(self, entries: Iterable[ir.Function]) -> None:
         """On a board one entry can interrupt another, and they rely on the order of the source.
 
         So a place is volatile if several entries use it and one writes it. Interpreted code needs

@@ -1,4 +1,4 @@
-"""The IR of one function: its variables, its access to the state, and its two ways out.
+"""Emit the IR of one function: its variables, its loads and stores, its returns and its traps.
 
 Every function returns a trap code, after its value if it has one. A caller that gets a code other
 than 0 returns it at once, so a trap needs no support from the target.
@@ -9,17 +9,19 @@ always 0, and LLVM removes the callers' checks, which is a tenth of the machine 
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from llvmlite import ir
 
-from .accesses import Accesses, Place
+from .accesses import Place
 from .arithmetic import INT, Arithmetic, Int
 from .layout import WORD_BYTES, Field, Foreign, Kind, Number, Numbers, Objects, Struct
-from .lengths import Lengths
 from .sites import TRAP, call_site
-from .source import BAD_INDEX, OVERFLOW, Places, Source
-from .values import NUMBER, POINTER, Runtime
+from .source import BAD_INDEX, OVERFLOW, Source
+from .values import NUMBER, POINTER, Dynamic
+
+if TYPE_CHECKING:
+    from .module import Module
 
 _BYTE = ir.IntType(8)
 _ITEMS = {"i": INT, "h": ir.IntType(16), "B": _BYTE}
@@ -31,26 +33,16 @@ def ir_type(kind: Kind) -> Any:
 
 
 class Emitter:
-    def __init__(
-        self,
-        function: ir.Function,
-        source: Source,
-        places: Places,
-        accesses: Accesses,
-        lengths: Lengths,
-        on_board: bool,
-    ):
+    def __init__(self, function: ir.Function, source: Source, module: "Module") -> None:
+        self.source, self.on_board = source, module.on_board
         self.line = source.tree.lineno  # to blame for a trap
-        self._function = function
-        self._source = source
-        self._places = places
-        self._accesses = accesses
-        self._lengths = lengths
-        self.on_board = on_board
+        self._function, self._module, self._accesses = function, module, module.accesses
         self._entry = ir.IRBuilder(function.append_basic_block("variables"))
         self.builder = ir.IRBuilder(function.append_basic_block("start"))
         self._entry.position_before(self._entry.branch(self.builder.block))
-        self.math = Arithmetic(self.builder, self.trap_if, self.call_site if on_board else None)
+        self.math = Arithmetic(
+            self.builder, self.trap_if, self.call_site if self.on_board else None
+        )
         exit_builder = ir.IRBuilder(function.append_basic_block("trap"))
         self._trap_code = exit_builder.phi(INT)
         self._return(exit_builder, None, self._trap_code)
@@ -62,7 +54,7 @@ class Emitter:
         return self._function.append_basic_block()
 
     def jump(self, target: ir.Block) -> None:
-        """Unless the code has left this block already."""
+        """Branch there, unless the current block already ends in a branch or a return."""
         if not self.builder.block.is_terminated:
             self.builder.branch(target)
 
@@ -105,30 +97,30 @@ class Emitter:
             ir.Function(module, ir.FunctionType(returns, [one.type for one in arguments]), name)
         return self.builder.call(module.get_global(name), arguments)
 
-    def leave(self, value: Any = None) -> None:
+    def ret(self, value: Any = None) -> None:
         self._return(self.builder, value, INT(0))
 
     def finish(self) -> None:
         if not self._trap_code.incomings:
             self._function.blocks.remove(self._trap_code.parent)
 
-    def read_field(self, owner: Runtime, field: Field) -> Runtime:
+    def read_field(self, owner: Dynamic, field: Field) -> Dynamic:
         assert isinstance(owner.kind, Struct)
         address, place = self._offset(owner.ir, INT(field.offset)), (owner.kind, field.name)
         self._accesses.fields_read.add(place)
         if isinstance(field.kind, Number):
-            return Runtime(NUMBER, self._load(address, INT, place))
+            return Dynamic(NUMBER, self._load(address, INT, place))
         if isinstance(field.kind, Foreign):
-            return Runtime(field.kind, self._load(address, POINTER, place))
-        return Runtime(field.kind, self._follow(owner.ir, address), self._lengths.get(place))
+            return Dynamic(field.kind, self._load(address, POINTER, place))
+        return Dynamic(field.kind, self._follow(owner.ir, address), self._module.lengths.get(place))
 
-    def write_field(self, owner: Runtime, field: Field, value: Int) -> None:
+    def write_field(self, owner: Dynamic, field: Field, value: Int) -> None:
         assert isinstance(owner.kind, Struct)
         address = self._offset(owner.ir, INT(field.offset))
         self._store(self.math.narrow(value), address, (owner.kind, field.name))
 
     def look_up(self, numbers: Sequence[int], index: Int) -> Int:
-        """The numbers become a table beside the code."""
+        """Index a constant table of these numbers, which is stored beside the code."""
         module, of_type = self._function.module, ir.ArrayType(INT, len(numbers))
         table = ir.GlobalVariable(module, of_type, module.get_unique_name("table"))
         table.initializer = of_type([int(number) for number in numbers])
@@ -136,7 +128,7 @@ class Emitter:
         return self.builder.load(self.builder.gep(table, [INT(0), index], inbounds=True))
 
     def access_one_of(
-        self, owner: Runtime, fields: Sequence[Field], index: Int, value: Int | None
+        self, owner: Dynamic, fields: Sequence[Field], index: Int, value: Int | None
     ) -> Int:
         """Write the field at that index, or read it if there is no value."""
         assert isinstance(owner.kind, Struct)
@@ -149,7 +141,7 @@ class Emitter:
         self._accesses.fields_read.update(places)  # Even for a write, each must have its place.
         return self._accesses.note_one_of(access, places)
 
-    def length(self, array: Runtime) -> Int:
+    def length(self, array: Dynamic) -> Int:
         return self._load_fixed(array.ir) if array.length is None else INT(array.length)
 
     def checked_index(self, length: Int, index: Int) -> Int:
@@ -157,16 +149,16 @@ class Emitter:
         self.trap_if(self.builder.icmp_unsigned(">=", index, length), BAD_INDEX)
         return index
 
-    def read_item(self, array: Runtime, index: Int) -> Runtime:
+    def read_item(self, array: Dynamic, index: Int) -> Dynamic:
         if isinstance(array.kind, Objects):
             address = self._item_address(array, index, INT)
-            return Runtime(array.kind.item, self._follow(array.ir, address))
+            return Dynamic(array.kind.item, self._follow(array.ir, address))
         assert isinstance(array.kind, Numbers)
         item = _ITEMS[array.kind.typecode]
         address = self._item_address(array, index, item)
-        return Runtime(NUMBER, self._widen(self._load(address, item, array.kind.typecode)))
+        return Dynamic(NUMBER, self._widen(self._load(address, item, array.kind.typecode)))
 
-    def write_item(self, array: Runtime, index: Int, value: Int) -> None:
+    def write_item(self, array: Dynamic, index: Int, value: Int) -> None:
         assert isinstance(array.kind, Numbers)
         item, value = _ITEMS[array.kind.typecode], self.math.narrow(value)
         stored = self.builder.trunc(value, item)
@@ -175,12 +167,12 @@ class Emitter:
         self._store(stored, self._item_address(array, index, item), array.kind.typecode)
 
     def _trap_code_of(self, cause: int) -> int:
-        return self._places.code(self._source, self.line, cause)
+        return self._module.places.code(self.source, self.line, cause)
 
     def _widen(self, item: Int) -> Int:
         return (self.builder.zext if item.type == _BYTE else self.builder.sext)(item, INT)
 
-    def _item_address(self, array: Runtime, index: Int, item: Any) -> Any:
+    def _item_address(self, array: Dynamic, index: Int, item: Any) -> Any:
         first = self._offset(array.ir, INT(WORD_BYTES))
         return self.builder.gep(first, [index], inbounds=True, source_etype=item)
 

@@ -10,12 +10,11 @@ from typing import Any
 from .arithmetic import BOOL, COMPARISONS, INT, OPERATORS, Int, constant
 from .emitter import Emitter
 from .layout import Foreign, Kind, Number, Numbers, Objects, Struct
-from .source import Source
-from .values import NUMBER, POINTER, Choice, Method, Runtime, Static, Value, describe
+from .values import NUMBER, POINTER, Choice, Dynamic, Method, Static, Value, describe
 
 _NO_ALLOCATION = "make it in __init__, and keep it in an attribute"
 _ATTRIBUTES = "an integer, a list of integers, an object or a list of like objects"
-_ADVICE: dict[type, tuple[str, str]] = {
+_UNSUPPORTED: dict[type, tuple[str, str]] = {
     ast.List: ("a list", _NO_ALLOCATION),
     ast.ListComp: ("a list", _NO_ALLOCATION),
     ast.Tuple: ("a tuple", "use one name for each value"),
@@ -30,13 +29,13 @@ _ADVICE: dict[type, tuple[str, str]] = {
 
 
 class Expressions:
-    def __init__(self, function: FunctionType, source: Source, emitter: Emitter) -> None:
-        self.source = source
+    def __init__(self, emitter: Emitter) -> None:
+        self.source, function = emitter.source, emitter.source.function
         self.emit = emitter
         self.builder = emitter.builder
         self.math = emitter.math
-        self.variables: dict[str, Runtime] = {}  # each one's kind, and its address
-        self.assigned: set[str] = set()  # on every path to the code in hand
+        self.variables: dict[str, Dynamic] = {}  # each one's kind, and its address
+        self.assigned: set[str] = set()  # on every path that leads to the current code
         self._local_names = set(function.__code__.co_varnames + function.__code__.co_cellvars)
         self._globals = function.__globals__
 
@@ -48,53 +47,53 @@ class Expressions:
             result: Value = translate(node)
         return result
 
-    def runtime(self, node: ast.expr) -> Runtime:
-        return self.as_runtime(self.value(node), node)
+    def dynamic(self, node: ast.expr) -> Dynamic:
+        return self.as_dynamic(self.value(node), node)
 
     def number(self, node: ast.expr) -> Int:
         return self.as_number(self.value(node), node)
 
-    def storable(self, node: ast.expr) -> Runtime:
+    def storable(self, node: ast.expr) -> Dynamic:
         return self.as_storable(self.value(node), node)
 
     def truth(self, node: ast.expr) -> Int:
         if isinstance(node, ast.BoolOp):
             return self.short_circuit(node.values, self.truth, isinstance(node.op, ast.Or))
         value = self.value(node)
-        if isinstance(value, Runtime) and isinstance(value.kind, Foreign):
+        if isinstance(value, Dynamic) and isinstance(value.kind, Foreign):
             return self.math.is_true(self.emit.call_runtime("mp_is_true", INT, value.ir))
         return self.math.is_true(self.as_number(value, node))
 
-    def as_runtime(self, value: Value, node: ast.AST) -> Runtime:
-        if isinstance(value, Runtime):
+    def as_dynamic(self, value: Value, node: ast.AST) -> Dynamic:
+        if isinstance(value, Dynamic):
             return value
         if isinstance(value, Choice) and all(map(_is_word, value.options)):
-            return Runtime(NUMBER, self.emit.look_up(value.options, value.index))
+            return Dynamic(NUMBER, self.emit.look_up(value.options, value.index))
         if isinstance(value, Static) and isinstance(value.value, int):
             if not -(1 << 63) <= value.value < 1 << 63:
-                raise self.source.refusal(node, "a number of over 64 bits", "use a coarser unit")
+                raise self.source.error(node, "a number of over 64 bits", "use a coarser unit")
             is_bool = isinstance(value.value, bool)
-            return Runtime(NUMBER, BOOL(int(value.value)) if is_bool else constant(value.value))
+            return Dynamic(NUMBER, BOOL(int(value.value)) if is_bool else constant(value.value))
         instead = "use an integer, or an array or object that __init__ keeps in an attribute"
         if isinstance(value, Static) and isinstance(value.value, float):
             instead = "use an integer in a finer unit, such as microdegrees"
-        raise self.source.refusal(node, f"{ast.unparse(node)} as a value", instead)
+        raise self.source.error(node, f"{ast.unparse(node)} as a value", instead)
 
-    def as_storable(self, value: Value, node: ast.AST) -> Runtime:
+    def as_storable(self, value: Value, node: ast.AST) -> Dynamic:
         """With a number narrowed to 32 bits, as in a variable or an argument."""
-        value = self.as_runtime(value, node)
-        return Runtime(NUMBER, self.math.narrow(value.ir)) if value.kind == NUMBER else value
+        value = self.as_dynamic(value, node)
+        return Dynamic(NUMBER, self.math.narrow(value.ir)) if value.kind == NUMBER else value
 
     def as_number(self, value: Value, node: ast.expr) -> Int:
-        value = self.as_runtime(value, node)
+        value = self.as_dynamic(value, node)
         if not isinstance(value.kind, Number):
             instead = "use int() on it" if isinstance(value.kind, Foreign) else "use a number in it"
-            raise self.source.refusal(node, f"{describe(value.kind)} as a number", instead)
+            raise self.source.error(node, f"{describe(value.kind)} as a number", instead)
         return value.ir
 
     def unsupported(self, construct: ast.AST, node: ast.AST) -> Exception:
         fallback = f"`{ast.unparse(node).splitlines()[0]}`", "use integers, if, while and for"
-        return self.source.refusal(node, *_ADVICE.get(type(construct), fallback))
+        return self.source.error(node, *_UNSUPPORTED.get(type(construct), fallback))
 
     def short_circuit(
         self, parts: Sequence[Any], step: Callable[[Any], Int], stops_at: bool
@@ -118,7 +117,7 @@ class Expressions:
         if not isinstance(operator, OPERATORS):
             raise self.unsupported(operator, node)
         numbers = self.as_number(left, node), self.as_number(right, node)
-        return Runtime(NUMBER, self.math.apply(operator, *numbers))
+        return Dynamic(NUMBER, self.math.apply(operator, *numbers))
 
     def visit_Constant(self, node: ast.Constant) -> Value:
         return Static(node.value)
@@ -126,14 +125,14 @@ class Expressions:
     def visit_Name(self, node: ast.Name) -> Value:
         if node.id in self.assigned:
             variable = self.variables[node.id]
-            return Runtime(variable.kind, self.builder.load(variable.ir))
+            return Dynamic(variable.kind, self.builder.load(variable.ir))
         if node.id in self._local_names:
             instead = "give it a value on every path that leads here"
-            raise self.source.refusal(node, f"{node.id}, which may be unset", instead)
+            raise self.source.error(node, f"{node.id}, which may be unset", instead)
         for names in (self._globals, vars(builtins)):
             if node.id in names:
                 return Static(names[node.id])
-        raise self.source.refusal(node, f"the unknown name {node.id}", "define or import it")
+        raise self.source.error(node, f"the unknown name {node.id}", "define or import it")
 
     def visit_Attribute(self, node: ast.Attribute) -> Value:
         return self.attribute(self.value(node.value), node)
@@ -144,16 +143,16 @@ class Expressions:
             if hasattr(owner.value, node.attr):
                 return Static(getattr(owner.value, node.attr))
             instead = "check its spelling"
-        elif isinstance(owner, Runtime) and isinstance(owner.kind, Struct):
+        elif isinstance(owner, Dynamic) and isinstance(owner.kind, Struct):
             if node.attr.startswith("__"):
                 instead = "start its name with one underscore"
             elif what := owner.kind.left_out.get(node.attr):
                 what = f"{ast.unparse(node)}, which is {what}"
-                raise self.source.refusal(node, what, f"make it {_ATTRIBUTES}")
+                raise self.source.error(node, what, f"make it {_ATTRIBUTES}")
             elif field := owner.kind.field(node.attr):
                 if isinstance(field.kind, Foreign) and not self.emit.on_board:
                     what = f"{ast.unparse(node)}, which is None"
-                    raise self.source.refusal(node, what, "start it as a number, such as -1")
+                    raise self.source.error(node, what, "start it as a number, such as -1")
                 return self.emit.read_field(owner, field)
             member = inspect.getattr_static(owner.kind.cls, node.attr, None)
             if isinstance(member, staticmethod):
@@ -164,11 +163,11 @@ class Expressions:
                 return Static(member)
             if isinstance(member, property | classmethod):
                 instead = "make it a plain method"
-        elif isinstance(owner, Runtime) and isinstance(owner.kind, Foreign):
+        elif isinstance(owner, Dynamic) and isinstance(owner.kind, Foreign):
             instead = "bind that method to an attribute of its own at boot"
-        elif isinstance(owner, Runtime):
+        elif isinstance(owner, Dynamic):
             instead = "arrays have a fixed length: use indices and len()"
-        raise self.source.refusal(node, ast.unparse(node), instead)
+        raise self.source.error(node, ast.unparse(node), instead)
 
     def visit_Subscript(self, node: ast.Subscript) -> Value:
         whole = self.value(node.value)
@@ -177,13 +176,13 @@ class Expressions:
         if isinstance(whole, Static) and isinstance(whole.value, tuple):
             count, row = INT(len(whole.value)), self._index_number(node)
             return Choice(whole.value, self.emit.checked_index(count, row))
-        array = self.as_runtime(whole, node.value)
+        array = self.as_dynamic(whole, node.value)
         if isinstance(array.kind, Foreign):
             index = self.math.narrow(self.number(node.slice))
-            return Runtime(array.kind, self.emit.call_runtime("mp_item", POINTER, array.ir, index))
+            return Dynamic(array.kind, self.emit.call_runtime("mp_item", POINTER, array.ir, index))
         return self.emit.read_item(array, self.index(array, node))
 
-    def index(self, array: Runtime, node: ast.Subscript) -> Int:
+    def index(self, array: Dynamic, node: ast.Subscript) -> Int:
         self.require_array(array.kind, node)
         number = self._index_number(node)
         return self.emit.checked_index(self.emit.length(array), number)
@@ -191,7 +190,7 @@ class Expressions:
     def _column(self, rows: Choice, node: ast.Subscript) -> Choice:
         column = self.value(node.slice)
         if not isinstance(column, Static):
-            raise self.source.refusal(node, "a variable column of a table", "use a constant")
+            raise self.source.error(node, "a variable column of a table", "use a constant")
         pick = ast.parse("tuple(row[column] for row in rows)", mode="eval").body
         options = self._fold(pick, node, rows=rows.options, column=column.value).value
         return Choice(options, rows.index)
@@ -199,19 +198,19 @@ class Expressions:
     def _index_number(self, node: ast.Subscript) -> Int:
         index = self.value(node.slice)
         if isinstance(index, Static) and isinstance(index.value, int) and index.value < 0:
-            raise self.source.refusal(node, "a negative index", "count back from len()")
+            raise self.source.error(node, "a negative index", "count back from len()")
         return self.as_number(index, node.slice)
 
     def require_array(self, kind: Kind, node: ast.expr) -> None:
         if not isinstance(kind, Numbers | Objects):
-            raise self.source.refusal(node, f"{describe(kind)} as an array", "use a list or array")
+            raise self.source.error(node, f"{describe(kind)} as an array", "use a list or array")
 
     def visit_BinOp(self, node: ast.BinOp) -> Value:
         return self.operate(node.op, self.value(node.left), self.value(node.right), node)
 
     def visit_UnaryOp(self, node: ast.UnaryOp) -> Value:
         if isinstance(node.op, ast.Not):
-            return Runtime(NUMBER, self.builder.not_(self.truth(node.operand)))
+            return Dynamic(NUMBER, self.builder.not_(self.truth(node.operand)))
         operand = self.value(node.operand)
         if isinstance(operand, Static):
             return self._fold(
@@ -221,14 +220,14 @@ class Expressions:
         if isinstance(node.op, ast.UAdd):
             return operand
         operate = self.math.negate if isinstance(node.op, ast.USub) else self.math.invert
-        return Runtime(NUMBER, operate(number))
+        return Dynamic(NUMBER, operate(number))
 
     def visit_BoolOp(self, node: ast.BoolOp) -> Value:
         def operand(part: ast.expr) -> Int:
             return self.math.narrow(self.number(part))
 
         is_or = isinstance(node.op, ast.Or)
-        return Runtime(NUMBER, self.short_circuit(node.values, operand, stops_at=is_or))
+        return Dynamic(NUMBER, self.short_circuit(node.values, operand, stops_at=is_or))
 
     def visit_IfExp(self, node: ast.IfExp) -> Value:
         builder, otherwise, end = self.builder, self.emit.block(), self.emit.block()
@@ -240,16 +239,16 @@ class Expressions:
         builder.branch(end)
         if first.kind != second.kind:
             what = f"a choice between {describe(first.kind)} and {describe(second.kind)}"
-            raise self.source.refusal(node, what, "write an if statement with a branch for each")
+            raise self.source.error(node, what, "write an if statement with a branch for each")
         merged = self._merge(end, [(first.ir, first_end), (second.ir, second_end)])
-        return Runtime(first.kind, merged)
+        return Dynamic(first.kind, merged)
 
     def visit_Compare(self, node: ast.Compare) -> Value:
         if isinstance(node.ops[0], ast.In | ast.NotIn | ast.Is | ast.IsNot) and len(node.ops) == 1:
             is_membership = isinstance(node.ops[0], ast.In | ast.NotIn)
             result = self._is_member(node) if is_membership else self._is_none(node)
             is_negated = isinstance(node.ops[0], ast.NotIn | ast.IsNot)
-            return Runtime(NUMBER, self.builder.not_(result) if is_negated else result)
+            return Dynamic(NUMBER, self.builder.not_(result) if is_negated else result)
         operands = [self.number(node.left)]
 
         def compare(link: tuple[ast.cmpop, ast.expr]) -> Int:
@@ -260,22 +259,22 @@ class Expressions:
             return self.math.compare(COMPARISONS[type(operator)], *operands[-2:])
 
         links = list(zip(node.ops, node.comparators, strict=True))
-        return Runtime(NUMBER, self.short_circuit(links, compare, stops_at=False))
+        return Dynamic(NUMBER, self.short_circuit(links, compare, stops_at=False))
 
     def _is_member(self, node: ast.Compare) -> Int:
         number, choices = self.number(node.left), node.comparators[0]
         if not isinstance(choices, ast.Tuple):
-            raise self.source.refusal(node, "this `in`", "list the choices, as in `x in (A, B)`")
+            raise self.source.error(node, "this `in`", "list the choices, as in `x in (A, B)`")
         found = BOOL(0)
         for choice in choices.elts:
             found = self.builder.or_(found, self.math.compare("==", number, self.number(choice)))
         return found
 
     def _is_none(self, node: ast.Compare) -> Int:
-        value = self.runtime(node.left)
+        value = self.dynamic(node.left)
         if not isinstance(value.kind, Foreign) or self.value(node.comparators[0]) != Static(None):
             instead = "use == on numbers; only a MicroPython object can be None"
-            raise self.source.refusal(node, "this `is`", instead)
+            raise self.source.error(node, "this `is`", instead)
         return self.math.is_true(self.emit.call_runtime("mp_is_none", INT, value.ir))
 
     def _merge(self, end: Any, results: list[tuple[Any, Any]]) -> Any:
@@ -291,7 +290,7 @@ class Expressions:
         try:
             return Static(eval(code, operands))
         except (ArithmeticError, TypeError, ValueError) as error:
-            raise self.source.refusal(node, ast.unparse(node), f"it fails: {error}") from None
+            raise self.source.error(node, ast.unparse(node), f"it fails: {error}") from None
 
 
 def _is_word(value: object) -> bool:

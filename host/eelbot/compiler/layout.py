@@ -9,7 +9,8 @@ A field's kind is that of the value which the constructor gave it.
 import functools
 import struct
 from array import array
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -61,11 +62,12 @@ class Struct:
 
 
 Kind = Number | Foreign | Numbers | Objects | Struct
+Lengths = Mapping[tuple[Struct, str], int]  # of arrays, by field
 _INTEGER, _BOOLEAN = Number(), Number(is_bool=True)
 
 
 @dataclass(frozen=True)
-class Image:
+class FrozenState:
     """A frozen object. It lies at the start of `data`, and all that it refers to follows."""
 
     data: bytes
@@ -73,7 +75,7 @@ class Image:
     references: dict[int, int]  # by the offset of each: that of its target
 
     def chained(self) -> bytes:
-        """For a board, which must find the references. They form a chain from one more last word.
+        """The block for a board, with the references as a linked list from one more last word.
 
         Each has, in its low half, the words back to the one before. Its high half is the step from
         the target of the one after to its own. Those repeat, so they pack well.
@@ -88,7 +90,7 @@ class Image:
         return bytes(data)
 
 
-def freeze(root: object) -> Image:
+def freeze(root: object) -> FrozenState:
     return Layout(root).image
 
 
@@ -122,7 +124,7 @@ class Layout:
         kind = self._kind_of(root)
         assert isinstance(kind, Struct)
         self._place(root, kind)
-        self.image = Image(bytes(self._data), kind, self._references)
+        self.image = FrozenState(bytes(self._data), kind, self._references)
 
     def _kind_of(self, value: object) -> Kind | None:
         if value is None:
@@ -133,7 +135,7 @@ class Layout:
             if any(value is outer for outer in self._enclosing):
                 cause = f"refers back to its {type(value).__name__}; pass that as an argument"
                 owner = next(one for one in reversed(self._enclosing) if hasattr(one, "__dict__"))
-                raise _refusal(owner, cause)
+                raise _error(owner, cause)
             self._enclosing.append(value)
             self._kinds[id(value)] = self._kind_of_container(value)
             self._enclosing.pop()
@@ -195,7 +197,7 @@ class Layout:
                 self._refer(start, field.offset, self._place(value, field.kind))
         except struct.error:
             cause = f"starts {field.name} with a value of over 32 bits; use a coarser unit"
-            raise _refusal(owner, cause) from None
+            raise _error(owner, cause) from None
 
     def _refer(self, holder: int, offset: int, target: int) -> None:
         struct.pack_into("<i", self._data, holder + offset, target - holder)
@@ -205,6 +207,22 @@ class Layout:
         start = _aligned(len(self._data), alignment)
         self._data += bytes(_aligned(start + size, WORD_BYTES) - len(self._data))
         return start
+
+
+def fixed_lengths(layouts: Iterable[Layout]) -> Lengths:
+    """The arrays that are as long in every object of their class, so that index checks fold.
+
+    Lists of objects are left out, so that robots of any length share their code.
+    """
+    seen: dict[tuple[Struct, str], set[int]] = defaultdict(set)
+    for layout in layouts:
+        for owner, kind, _ in layout.placed.values():
+            if not isinstance(kind, Struct):
+                continue
+            for field in kind.fields:
+                if isinstance(field.kind, Numbers):
+                    seen[kind, field.name].add(len(vars(owner)[field.name]))
+    return {field: min(lengths) for field, lengths in seen.items() if len(lengths) == 1}
 
 
 @functools.cache
@@ -229,7 +247,7 @@ def _what_is(value: object) -> str:
     return "a function" if callable(value) else f"of type {type(value).__name__}"
 
 
-def _refusal(owner: Any, cause: str) -> TranslationError:
+def _error(owner: Any, cause: str) -> TranslationError:
     code = getattr(type(owner).__init__, "__code__", None)
     place = f"{code.co_filename}, line {code.co_firstlineno}: " if code else ""
     return TranslationError(f"{place}{type(owner).__name__} {cause}")

@@ -1,6 +1,6 @@
-"""Make compiled code count its own time, for the virtual board, which runs it on this computer.
+"""Instrument compiled code to count the time that it would take on the chip, for a virtual board.
 
-Each run of instructions adds to a counter the time that it would take on the chip.
+Each straight run of instructions adds its time to a counter.
 """
 
 import re

@@ -12,11 +12,10 @@ from llvmlite import ir
 from .accesses import Accesses
 from .arithmetic import INT, WIDE
 from .emitter import Emitter, ir_type
-from .layout import Kind, Struct
-from .lengths import Lengths
-from .source import Places, Source
-from .statements import Body
-from .values import NUMBER, POINTER, Runtime
+from .layout import Kind, Lengths, Struct
+from .source import Source, TrapTable
+from .statements import FunctionBody
+from .values import NUMBER, POINTER, Dynamic
 
 _LONG = 150  # instructions. Inlining longer functions makes branches and stack frames larger.
 # Outlining would save a few bytes, and add a tenth to a node's instructions. A board has no C
@@ -29,9 +28,9 @@ class Module:
 
     def __init__(self, on_board: bool = False, lengths: Lengths | None = None) -> None:
         self.ir = ir.Module()
-        self.places = Places()
-        self._on_board = on_board
-        self._lengths = lengths or {}
+        self.places = TrapTable()
+        self.on_board = on_board
+        self.lengths = lengths or {}
         self.accesses = Accesses(self.ir)
         self._entries: list[ir.Function] = []
         self._functions: dict[object, tuple[Any, Kind | None] | None] = {}
@@ -48,7 +47,7 @@ class Module:
         callee, returned = translated
         if returned not in (None, NUMBER):
             source = Source(function)
-            raise source.refusal(source.tree, f"{method} as an entry", "return a number or None")
+            raise source.error(source.tree, f"{method} as an entry", "return a number or None")
         name = self.ir.get_unique_name(f"{struct.cls.__name__}_{method}")
         entry = self._function(ir.FunctionType(WIDE, callee.ftype.args), name)
         builder = ir.IRBuilder(entry.append_basic_block())
@@ -63,9 +62,10 @@ class Module:
 
     def parsed(self, machine: llvm.TargetMachine) -> llvm.ModuleRef:
         """The module for that target, ready to be linked with more IR, or optimised."""
-        if self._on_board:
-            self.accesses.keep_shared_in_order(self._entries)
-        module = _parse(str(self.ir), machine)
+        if self.on_board:
+            self.accesses.mark_shared_volatile(self._entries)
+        module = llvm.parse_assembly(str(self.ir))
+        module.triple, module.data_layout = machine.triple, str(machine.target_data)
         module.verify()
         return module
 
@@ -82,15 +82,12 @@ class Module:
             signature = ir.FunctionType(result, [ir_type(kind) for kind in kinds])
             translated = self._function(signature, self.ir.get_unique_name(function.__qualname__))
             translated.linkage = "internal"
-            emitter = Emitter(
-                translated, source, self.places, self.accesses, self._lengths, self._on_board
-            )
-            body = Body(function, source, emitter, self._translate, returns)
-            body.translate([Runtime(*pair) for pair in zip(kinds, translated.args, strict=True)])
+            body = FunctionBody(Emitter(translated, source, self), self._translate, returns)
+            body.translate([Dynamic(*pair) for pair in zip(kinds, translated.args, strict=True)])
             size = sum(len(block.instructions) for block in translated.blocks)
             if _is_formula(source):  # To call it would take longer than to work it out.
                 translated.attributes.add("alwaysinline")
-            elif self._on_board and size > _LONG:
+            elif self.on_board and size > _LONG:
                 translated.attributes.add("noinline")
             self._functions[key] = translated, body.returned
         return self._functions[key]
@@ -98,7 +95,7 @@ class Module:
     def _function(self, signature: ir.FunctionType, name: str) -> ir.Function:
         function = ir.Function(self.ir, signature, name)
         # llvmlite's own `add` knows no attribute in quotes.
-        set.update(function.attributes, _ON_BOARD if self._on_board else ["nounwind"])
+        set.update(function.attributes, _ON_BOARD if self.on_board else ["nounwind"])
         return function
 
 
@@ -117,14 +114,8 @@ def target(triple: str) -> llvm.Target:
     return llvm.Target.from_triple(triple)
 
 
-def _parse(text: str, machine: llvm.TargetMachine) -> llvm.ModuleRef:
-    module = llvm.parse_assembly(text)
-    module.triple, module.data_layout = machine.triple, str(machine.target_data)
-    return module
-
-
 def _is_formula(source: Source) -> bool:
-    """It only returns the result of a few operators on its arguments and constants."""
+    """Whether it only returns the result of a few operators on its arguments and constants."""
     body = source.tree.body[bool(ast.get_docstring(source.tree)) :]
     has_more = any(
         isinstance(node, ast.Call | ast.Attribute) for node in ast.walk(source.tree.body[-1])
@@ -135,6 +126,6 @@ def _is_formula(source: Source) -> bool:
 def _return_type(source: Source) -> Any:
     if source.tree.returns is None:
         what = f"{source.tree.name} without a return type"
-        raise source.refusal(source.tree, what, "annotate it, with `-> None` if it has no value")
+        raise source.error(source.tree, what, "annotate it, with `-> None` if it has no value")
     annotation = ast.unparse(source.tree.returns).strip("'")
     return None if annotation == "None" else INT if annotation in ("int", "bool") else POINTER

@@ -1,12 +1,11 @@
-"""On a board, a call that can fail is known by its return address, so it passes no trap code.
+"""Identify a trap on a board by the return address of its call, so that no trap code is passed.
 
-Such a site calls a symbol of its own, such as `mp_call#881`. Linking sends that to `mp_call`, and
-lists the return address with the code 881. The list stays in flash until a crash needs it.
+Each such call site calls a symbol of its own, such as `mp_call#881`. Linking sends that to
+`mp_call`, and lists the return address with the code 881. The list stays in flash until a crash.
 """
 
 import itertools
 import re
-from collections.abc import Iterable
 from typing import Any
 
 from llvmlite import ir
@@ -28,7 +27,7 @@ def call_site(builder: ir.IRBuilder, name: str, code: int, returns: Any, *argume
 
 
 def with_own_symbols(optimised_ir: str) -> str:
-    """Inlining copies a site. LLVM might call the copies' one symbol through a register."""
+    """Give each inlined copy of a site its own symbol, or LLVM may call them via a register."""
     declarations = {
         found[1]: found[0] for found in re.finditer(rf"^declare .*{_SYMBOL}.*", optimised_ir, re.M)
     }
@@ -40,8 +39,3 @@ def with_own_symbols(optimised_ir: str) -> str:
         return call[0].replace(call[1], symbol)
 
     return "\n".join([re.sub(rf"^  .*{_SYMBOL}", renamed, optimised_ir, flags=re.M), *added])
-
-
-def codes_by_return(calls: Iterable[tuple[int, str]]) -> dict[int, int]:
-    """From each call's return address and symbol."""
-    return {address: int(symbol.split(MARK)[1]) for address, symbol in sorted(calls)}

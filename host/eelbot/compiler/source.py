@@ -1,4 +1,4 @@
-"""Find a function's syntax tree, and name places in the source: for refusals and for traps."""
+"""Find a function's syntax tree, and name its lines in compile errors and in traps."""
 
 import ast
 import functools
@@ -27,7 +27,7 @@ class TranslationError(InputError):
 
 
 @dataclass
-class Places:
+class TrapTable:
     """Numbers all lines of the translated files in a row, so that a trap's code is small.
 
     A code is `len(CAUSES)` times that number, plus the cause. It is never 0.
@@ -53,21 +53,20 @@ class Places:
 
 class Source:
     def __init__(self, function: FunctionType) -> None:
-        code = function.__code__
+        self.function, code = function, function.__code__
         self.path = code.co_filename
         self.name = function.__module__.removeprefix("eelfw.").replace(".", "/") + ".py"
         lines = linecache.getlines(self.path, function.__globals__)
         self.file_lines = len(lines)
         tree = _functions_by_line("".join(lines)).get(code.co_firstlineno)
         if tree is None or code.co_freevars:
-            cause = "a lambda, a nested function or super(); write a plain function or method"
-            raise TranslationError(
-                f"{self.path}, line {code.co_firstlineno}: cannot compile {cause}"
-            )
+            place = ast.Pass(lineno=code.co_firstlineno, col_offset=0)
+            what = "a lambda, a nested function or super()"
+            raise self.error(place, what, "write a plain function or method")
         self.tree = tree
 
-    def refusal(self, node: ast.AST, what: str, instead: str) -> TranslationError:
-        line = getattr(node, "lineno", self.tree.lineno)
+    def error(self, node: ast.AST, what: str, instead: str) -> TranslationError:
+        line = getattr(node, "lineno", None) or self.tree.lineno
         return TranslationError(f"{self.path}, line {line}: cannot compile {what}; {instead}")
 
 

@@ -1,4 +1,4 @@
-"""What an expression can stand for while it is being translated."""
+"""The kinds of value that an expression can have during translation: constant or dynamic."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +12,7 @@ NUMBER = Number()
 
 
 @dataclass(frozen=True)
-class Runtime:
+class Dynamic:
     """Known only when the code runs: an integer, or a pointer for any other kind."""
 
     kind: Kind
@@ -30,7 +30,7 @@ class Static:
 @dataclass(frozen=True)
 class Method:
     function: Any
-    owner: Runtime
+    owner: Dynamic
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Choice:
     index: Any  # checked already
 
 
-Value = Runtime | Static | Method | Choice
+Value = Dynamic | Static | Method | Choice
 
 
 def describe(kind: Kind) -> str:

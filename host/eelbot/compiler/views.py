@@ -1,4 +1,4 @@
-"""Let Python on the host read and write the block that compiled code works on."""
+"""Views: Python objects whose attributes lie in the memory block that compiled code works on."""
 
 import ctypes
 import functools

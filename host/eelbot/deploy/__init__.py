@@ -1,1 +1,5 @@
-"""Get the firmware onto real boards: by USB, or through the head and bus 2."""
+"""Build the firmware into a bundle, and install that on real boards.
+
+`bundle` builds it, from `modules`, `programs` and the `pin_file`, and `bundle_folder` stores it.
+`flashing` installs it by USB, and `update/` through the head and bus 2.
+"""

@@ -1,10 +1,9 @@
-"""A bundle: one image for the head and one for all nodes, and the loader that boots them."""
+"""Build a bundle: one image for the head and one for all nodes, and the loader that boots them."""
 
 import functools
 import hashlib
 import importlib
 import json
-import os
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 from eelbot.common.errors import EelError, InputError
-from eelbot.common.toml_file import path_from, unknown
 from eelbot.compiler.micropython import ARCHES, places_table
 from eelbot.compiler.source import compiler_digest
 from eelbot.model.robot import Robot
@@ -22,17 +20,22 @@ from eelfw.service import slots
 from eelfw.service.flash import PAGE_BYTES
 
 from .concatenate import join_modules
-from .modules import bare, bytecode, file_name, firmware_sources, mentioned_names, needed_modules
-from .pin_file import read_pin_file, with_const
-from .programs import Program, compile_program
+from .modules import (
+    bytecode,
+    file_name,
+    firmware_sources,
+    mentioned_names,
+    needed_modules,
+    without_comments,
+)
+from .pin_file import OWN, PACKAGE, PinFile, load_pin_file
+from .programs import BoardProgram, compile_program
 
 MICROPYTHON = "1.29"
-BOARD_ARCH = "armv7emsp"
+BOARD_ARCH = "board"  # stands for the architecture that the robot's pin file names
 SETTINGS = "settings.jsonl"
 ROLES = {"head": slots.HEAD, "node": slots.NODE}
 _BOARDS = "eelfw.boards"
-_PINS = f"{_BOARDS}.pins"
-_OWN = "own"  # the module that a pin file of the user's own becomes
 _START, _RIG = f"{_BOARDS}.start", f"{_BOARDS}.node.rig"  # what the loader and `eel hil` import
 _ENTRIES = {"head": [_START], "node": [_START, _RIG]}
 _UNUSED_BY = {"robot": ["eelfw.service.update"], "updater": ["eelfw.service.service", _RIG]}
@@ -56,7 +59,7 @@ class Bundle:
 
     @property
     def digest(self) -> int:
-        """What its boards tell in Identity."""
+        """The part of the version that its boards report in their Identity frames."""
         return self.version & 0xFFFF
 
     @property
@@ -65,12 +68,16 @@ class Bundle:
 
     @property
     def robot(self) -> Robot | None:
-        """The one that it was built for. A bundle of release 0.1 does not say."""
+        """The robot that it was built for. A bundle of release 0.1 does not say."""
         content = self.files.get("head", {}).get(CARRIED)
         return carried_robot(content) if content else None
 
+    @property
+    def pins(self) -> PinFile:
+        return load_pin_file(robot.boards.pins) if (robot := self.robot) else load_pin_file()
+
     def image(self, role: str) -> bytes:
-        """As `eelfw.service.slots` reads it."""
+        """The contents of a slot, for the head or for a node."""
         files = self.files[role].items()
         packed = {path: _packed(content, self._window_bits(path)) for path, content in files}
         for path, stream in packed.items():
@@ -82,14 +89,14 @@ class Bundle:
         return image
 
     def _window_bits(self, path: str) -> int:
-        if path.endswith("_code.mpy") and self.arch != BOARD_ARCH:
+        if path.endswith("_code.mpy") and self.arch == "x64":
             return zlib.MAX_WBITS  # A virtual board has larger code, and plenty of heap.
         return _WINDOW_BITS.get(path, _USUAL_WINDOW_BITS)
 
 
 @functools.lru_cache(maxsize=256)
 def _packed(content: bytes, window_bits: int) -> bytes:
-    """zlib's memory level also sets where it starts a new block, so each gives another size."""
+    """Compress as small as zlib can. Its memory level moves its blocks, so try several."""
     packers = (zlib.compressobj(9, zlib.DEFLATED, window_bits, level) for level in range(4, 10))
     return min((packer.compress(content) + packer.flush() for packer in packers), key=len)
 
@@ -102,15 +109,15 @@ def build_bundle(robot: Robot, arch: str | None = BOARD_ARCH, folder: Path = Pat
     """`folder` is the robot file's, from which a pin file of the user's own is found."""
     sources = firmware_sources()
     firmware_digest = hashlib.sha256(json.dumps(sources).encode()).hexdigest()
-    pins, pins_text = _pin_file(sources, robot.boards.pins, folder)
-    carried = _carried(robot, pins_text if pins == _OWN else None)
+    pins = load_pin_file(robot.boards.pins, folder)
+    carried = _carried(robot, pins.text if pins.name == OWN else None)
     boards = [
-        (*board_settings(robot, n), _hardware(robot, n, pins)) for n in range(robot.nodes + 1)
+        (*board_settings(robot, n), _hardware(robot, n, pins.name)) for n in range(robot.nodes + 1)
     ]
-    inputs = json.dumps([firmware_digest, compiler_digest(), pins_text, boards, carried.decode()])
+    inputs = json.dumps([firmware_digest, compiler_digest(), pins.text, boards, carried.decode()])
     version = int.from_bytes(hashlib.sha256(inputs.encode()).digest()[:4])
-    arch = arch if arch in ARCHES else None
-    files, pin_file = {}, {f"{_PINS}.{pins}": with_const(pins_text)}
+    arch = pins.arch if arch and arch not in ARCHES else arch
+    files, pin_file = {}, {f"{PACKAGE}.{pins.name}": pins.board_source()}
     for role, its_boards in (("head", boards[:1]), ("node", boards[1:])):
         files[role] = {CARRIED: carried}  # First, where a host looks for it.
         if arch:
@@ -132,7 +139,7 @@ def loader_files() -> dict[str, bytes]:
 
 def installer_source() -> str:
     """`eelfw.boards.install`, to be sent through a REPL."""
-    return join_modules(firmware_sources(), [_INSTALL])[_INSTALL].without_docstrings()
+    return without_comments(join_modules(firmware_sources(), [_INSTALL])[_INSTALL].text)
 
 
 def _carried(robot: Robot, pin_text: str | None) -> bytes:
@@ -155,7 +162,7 @@ def _compiled_files(
     files["places.txt"] = places.encode()
     make_program = importlib.import_module(f"{_BOARDS}.programs").make_program
 
-    def compiled(name: str, last_functions: Sequence[str] = ()) -> Program:
+    def compiled(name: str, last_functions: Sequence[str] = ()) -> BoardProgram:
         used = (file.text for module, file in joined.items() if module not in _UNUSED_BY[name])
         roots = [make_program(name, *board) for board in boards]
         return compile_program(roots, mentioned_names("".join(used)), arch, digest, last_functions)
@@ -178,7 +185,10 @@ def _interpreted_files(
     sources = {**sources, f"{_BOARDS}.loading": sources[f"{_BOARDS}.interpreted"]}
     needed = needed_modules(sources, _ENTRIES[role], "node" if role == "head" else "head")
     modules = {name: sources[name] for name in needed}
-    texts = {f"/{file_name(name)}": bare(text) for name, text in {**modules, **pin_file}.items()}
+    texts = {
+        f"/{file_name(name)}": without_comments(text)
+        for name, text in {**modules, **pin_file}.items()
+    }
     lines = [dict(zip(("board", "motors", "hardware"), board, strict=True)) for board in boards]
     return {
         "eelfw/__init__.mpy": bytecode(f"{_BOARDS}.archive", sources[f"{_BOARDS}.archive"]),
@@ -197,25 +207,8 @@ def _settings_file(lines: Iterable[object]) -> dict[str, bytes]:
     return {SETTINGS: text.encode()}
 
 
-def _pin_file(sources: Mapping[str, str], pins: str, folder: Path) -> tuple[str, str]:
-    """The name of the chosen pin module, and its text."""
-    known = {
-        name.removeprefix(f"{_PINS}."): text
-        for name, text in sources.items()
-        if name.startswith(f"{_PINS}.") and not name.endswith(".__init__")
-    }
-    if pins.lower().endswith(".py"):
-        if not os.path.lexists(path := path_from(folder, pins)):
-            advice = "boards.pins names it, so copy it along with the robot file"
-            raise InputError(f"{path}: No such file; {advice}")
-        return _OWN, read_pin_file(path, next(iter(known.values())))
-    if pins.lower() not in known:
-        raise InputError(f"boards.pins: {pins}: {unknown('board', pins.lower(), known)}")
-    return pins.lower(), known[pins.lower()]
-
-
 def _hardware(robot: Robot, node: int, pins: str) -> dict[str, Any]:
-    """What only the board layer needs."""
+    """The settings that only the board layer needs."""
     hardware = {"pins": pins, "leak_probe": robot.has_leak_probe(node)}
     if node:
         return hardware

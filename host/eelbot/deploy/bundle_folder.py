@@ -1,4 +1,4 @@
-"""A bundle on disk, as `eel build` writes it. docs/flashing.md has the format."""
+"""Write and read a bundle's folder, as `eel build` makes it. docs/flashing.md has the format."""
 
 import hashlib
 import json
@@ -65,16 +65,14 @@ def check_destination(folder: Path, force: bool) -> None:
             raise InputError(f"{folder}: already holds a bundle; use --force to replace it")
         known = _read_manifest(folder).files
         for path in folder.rglob("*"):
-            inner, is_plain_folder = (
-                path.relative_to(folder),
-                path.is_dir() and not path.is_symlink(),
-            )
+            inner = path.relative_to(folder)
+            is_plain_folder = path.is_dir() and not path.is_symlink()
             if is_plain_folder or inner.parts[0] not in names or inner == Path(MANIFEST):
                 continue
             if not (entry := known.get(inner.as_posix())):
                 raise InputError(f"{path}: is no part of the bundle; move it away first")
             content = _read(path)  # Line ends that git has changed are no edit.
-            if entry.sha256 not in map(_sha256, (content, content.replace(b"\r\n", b"\n"))):
+            if entry.sha256 not in map(sha256_hex, (content, content.replace(b"\r\n", b"\n"))):
                 raise ledger.edited(path)
     except OSError as error:
         raise InputError(f"{folder}: {error.strerror}") from None
@@ -92,7 +90,7 @@ def write_bundle(bundle: Bundle, folder: Path, force: bool = False) -> None:
         micropython=MICROPYTHON,
         arch=bundle.arch,
         files={
-            path: _File(sha256=_sha256(content), size=len(content))
+            path: _File(sha256=sha256_hex(content), size=len(content))
             for path, content in files.items()
         },
     )
@@ -126,8 +124,8 @@ def read_bundle(folder: Path) -> Bundle:
     files = {}
     for path, entry in manifest.files.items():
         files[path] = content = _read(folder / path)
-        if (len(content), _sha256(content)) != (entry.size, entry.sha256):
-            is_crlf = _sha256(content.replace(b"\r\n", b"\n")) == entry.sha256
+        if (len(content), sha256_hex(content)) != (entry.size, entry.sha256):
+            is_crlf = sha256_hex(content.replace(b"\r\n", b"\n")) == entry.sha256
             how = " in its line ends, which git or an editor has changed" if is_crlf else ""
             raise InputError(f"{folder / path}: differs from the manifest{how}; build it again")
     version, images = int(manifest.version, 16), {role: files[f"{role}.img"] for role in ROLES}
@@ -142,11 +140,11 @@ def read_bundle(folder: Path) -> Bundle:
 
 
 def _names_in(folder: Path) -> list[str]:
-    """Without those that only serve the writing."""
+    """Without the lock and the temporary files of a write."""
     return [path.name for path in folder.iterdir() if not path.name.startswith(".eel.")]
 
 
-def _sha256(content: bytes) -> str:
+def sha256_hex(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 

@@ -1,4 +1,4 @@
-"""Put interpreted modules one after the other in a few files, line for line.
+"""Concatenate the firmware's interpreted modules into a few files, keeping every line in place.
 
 On a board each module, each import and each constant's name takes heap and flash. So the imports
 within a file are left out, and each integer constant is written as its value.
@@ -17,19 +17,11 @@ from .modules import file_name, firmware_imports, origin_of, parse, running_node
 
 @dataclass
 class JoinedFile:
-    """It has the name of its last module."""
+    """Several modules in one file, which takes the name of the last."""
 
     text: str = ""
     lines_before: dict[str, int] = field(default_factory=dict)  # by each module's file name
     definitions: dict[str, tuple[str, str]] = field(default_factory=dict)  # module, and meaning
-
-    def without_docstrings(self) -> str:
-        """A shorter text, with other line numbers."""
-        tree = ast.parse(self.text)
-        for node in ast.walk(tree):
-            if isinstance(node, ast.Module | ast.FunctionDef | ast.ClassDef):
-                node.body = [line for line in node.body if not _is_text(line)] or [ast.Pass()]
-        return ast.unparse(tree) + "\n"
 
 
 def join_modules(sources: Mapping[str, str], roots: Sequence[str]) -> dict[str, JoinedFile]:
@@ -38,10 +30,10 @@ def join_modules(sources: Mapping[str, str], roots: Sequence[str]) -> dict[str, 
     Any other module goes into the file that uses more of it than integer constants. If several
     do, it goes into the first root's, which is always loaded.
     """
-    return _Joiner(sources, list(roots), _Joiner(sources, list(roots), []).shared).files
+    return _Concatenator(sources, list(roots), _Concatenator(sources, list(roots), []).shared).files
 
 
-class _Joiner:
+class _Concatenator:
     def __init__(self, sources: Mapping[str, str], roots: list[str], resident: list[str]) -> None:
         self.files = {roots[0]: JoinedFile()}
         self.shared: list[str] = []  # modules that one file holds and another imports
@@ -77,9 +69,8 @@ class _Joiner:
         if not names:
             return "pass"
         if origin not in self._sources or any(alias.asname for alias in names):
-            raise EelError(
-                f"{file_name(module)}, line {node.lineno}: import plain names from a file"
-            )
+            place = f"{file_name(module)}, line {node.lineno}"
+            raise EelError(f"{place}: import plain names from a file")
         if origin not in self._homes and origin not in self._roots:
             if is_in_function:
                 self._roots.append(origin)
@@ -146,7 +137,7 @@ class _Joiner:
 
 
 def _defined_names(statement: ast.stmt) -> dict[str, str]:
-    """Each with its meaning, so that two modules may well import the same thing."""
+    """The names that it binds, each with its definition, so that equal ones do not clash."""
     match statement:
         case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
             return {name: ast.dump(statement)}
@@ -158,7 +149,3 @@ def _defined_names(statement: ast.stmt) -> dict[str, str]:
             parts = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
             return {one.id: ast.dump(statement) for one in parts if isinstance(one.ctx, ast.Store)}
     return {}
-
-
-def _is_text(statement: ast.stmt) -> bool:
-    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)

@@ -1,8 +1,7 @@
-"""Put a bundle on one board through its USB port. `eelfw.boards.install` is the other half."""
+"""Install a bundle on one board through its USB port. `eelfw.boards.install` runs on the board."""
 
 import base64
 import contextlib
-import hashlib
 import itertools
 import re
 import threading
@@ -11,15 +10,18 @@ from typing import Any, Literal
 
 from eelbot.common.errors import EelError
 from eelbot.common.interrupts import Interrupted
+from eelbot.compiler.micropython import arch_name
 from eelbot.live.settings.stored import Stored, moved, review
+from eelbot.logs.timeline import board_name
 from eelbot.model.robot.carried import all_differences
 from eelbot.model.robot.keys import Difference
 from eelfw.service.flash import PAGE_BYTES
 from eelfw.service.slots import FIRST_SLOT_PAGE, SLOT_PAGES
 
 from .bundle import Bundle, role_of
+from .bundle_folder import sha256_hex
 from .repl import RUNNING, Repl, last_line
-from .survey import BoardSurvey, Limits, expect_answers, let_run, run_installer
+from .survey import Survey, Timeouts, expect_answers, resume, run_installer
 
 Calibration = Literal["keep", "erase"]
 
@@ -27,14 +29,12 @@ _BLOCK_BYTES = 512
 _CONTAINER_BYTES = (2 + FIRST_SLOT_PAGE + 2 * SLOT_PAGES) * PAGE_BYTES  # The label has two pages.
 _CONTAINER = "eelslots.bin"
 _STOCK_MAIN = b"# main.py -- put your code here!\r\n"
-# By the number that `sys.implementation._mpy` gives. Each Arm one also runs those before it.
-_ARCHES = (None, "x86", "x64", "armv6", "armv6m", "armv7m", "armv7em", "armv7emsp", "armv7emdp")
 _STOPPED, _CANNOT_BOOT = "eel: stopped", "(use eel flash)"
 _SETTLE_S = 0.3  # Firmware that fails in its first ticks is reset by the watchdog within this.
 
 
 @dataclass
-class Result:
+class FlashResult:
     node: int
     port: str | None
     ok: bool = False
@@ -45,22 +45,18 @@ class Result:
     stored: list[Stored] = field(default_factory=list)
 
 
-def board_name(node: int) -> str:
-    return f"node {node}" if node else "the head"
-
-
 def flash_board(
     bundle: Bundle,
     node: int,
     port: str,
     calibration: Calibration | None = None,
-    limits: Limits | None = None,
+    timeouts: Timeouts | None = None,
     stop: threading.Event | None = None,
-) -> Result:
-    """A failure is told in the result. `calibration` matters if the board was another node."""
-    result, limits = Result(node, port), limits or Limits()
+) -> FlashResult:
+    """A failure is returned in the result. `calibration` matters if the board was another node."""
+    result, timeouts = FlashResult(node, port), timeouts or Timeouts()
     try:
-        _Flashing(bundle, Repl(port, stop or threading.Event()), result, limits).run(calibration)
+        _Flashing(bundle, Repl(port, stop or threading.Event()), result, timeouts).run(calibration)
     except EelError as error:
         result.error = str(error)
     except Interrupted:
@@ -70,13 +66,13 @@ def flash_board(
 
 
 class _Flashing:
-    def __init__(self, bundle: Bundle, repl: Repl, result: Result, limits: Limits) -> None:
-        self._bundle, self._repl, self._result, self._limits = bundle, repl, result, limits
+    def __init__(self, bundle: Bundle, repl: Repl, result: FlashResult, timeouts: Timeouts) -> None:
+        self._bundle, self._repl, self._result, self._timeouts = bundle, repl, result, timeouts
         self._node, self._note = result.node, result.notes.append
-        self._hashes = {name: _sha256(content) for name, content in bundle.loader.items()}
+        self._hashes = {name: sha256_hex(content) for name, content in bundle.loader.items()}
 
     def run(self, calibration: Calibration | None) -> None:
-        self._repl.wake(self._limits.answer_s)
+        self._repl.wake(self._timeouts.answer_s)
         try:
             found = self._survey()
             facts = found.facts
@@ -84,7 +80,7 @@ class _Flashing:
             noted, kept, stored = self._plan_settings(found, erases)
             steps = self._plan(facts, erases, noted)
         except EelError:
-            let_run(self._repl)
+            resume(self._repl)
             raise
         self._check_written(self._install(*steps, f"it.survey({list(self._hashes)})"))
         try:
@@ -94,17 +90,18 @@ class _Flashing:
             if before and role_of(facts["node"]) == role_of(self._node):
                 raise EelError(f"{error}; it goes back to {before}") from None
             raise
-        self._repl.wake(self._limits.answer_s)
+        self._repl.wake(self._timeouts.answer_s)
         self._install(f"it.confirm({self._bundle.version})", *kept)
         self._result.stored = stored
         self._boot("")
 
-    def _survey(self) -> BoardSurvey:
-        found, arch = BoardSurvey(self._repl, list(self._hashes), self._limits), self._bundle.arch
-        number = found.board["mpy"] >> 10 & 0x3F
-        runs = _ARCHES[4 : number + 1] if 4 <= number < len(_ARCHES) else _ARCHES[number:][:1]
-        if arch not in (None, *runs):
+    def _survey(self) -> Survey:
+        pins, arch = self._bundle.pins, self._bundle.arch
+        found = Survey(self._repl, self._timeouts, self._hashes, pins.chip)
+        if arch not in (None, arch_name(found.board["mpy"])):
             raise EelError(f"cannot run a bundle that is built for {arch}")
+        if pins.flash_page_bytes > PAGE_BYTES:
+            self._note("its flash has large pages, so a power cut in any write can erase it all")
         if found.facts["version"] is not None:
             self._result.version_before = f"{found.facts['version']:08x}"
         with contextlib.suppress(EelError):  # A file that cannot be read must be replaceable.
@@ -113,9 +110,9 @@ class _Flashing:
         return found
 
     def _plan_settings(
-        self, found: BoardSurvey, erases: bool
+        self, found: Survey, erases: bool
     ) -> tuple[list[str], list[str], list[Stored]]:
-        """The steps before the trial and after it, and what they come to.
+        """The steps on its stored settings before the trial and after it, and their outcome.
 
         The first loses nothing. It notes what the robot file had, while an image still shows that.
         """
@@ -124,9 +121,9 @@ class _Flashing:
         noted = found.stored()
         if found.facts["node"] != self._node:
             noted = moved(noted, self._node, robot)
-        _, kept, told = review(noted, self._node, robot)
+        _, kept, reported = review(noted, self._node, robot)
         before = [f"it.store_settings({noted})"] * (noted != found.facts["stored"])
-        return before, [f"it.store_settings({kept})"] * (kept != noted), told
+        return before, [f"it.store_settings({kept})"] * (kept != noted), reported
 
     def _must_erase(self, facts: dict[str, Any], calibration: Calibration | None) -> bool:
         was = facts["node"]
@@ -152,10 +149,10 @@ class _Flashing:
         steps = ["it.reserve()", *first, f"it.begin({self._node})"]
         for page, at in enumerate(range(0, len(image), PAGE_BYTES)):
             steps.append(f"it.write_page({page}, {_encoded(image[at : at + PAGE_BYTES])!r})")
-        steps.append(f"it.check_image({len(image)}, {_sha256(image)!r})")
+        steps.append(f"it.check_image({len(image)}, {sha256_hex(image)!r})")
         for name in sorted(stale, key="main.py".__eq__):  # Without a loader, main.py would fail.
             content, old_name = _encoded(self._bundle.loader[name]), None
-            if name == "main.py" and facts["hashes"][name] not in (None, _sha256(_STOCK_MAIN)):
+            if name == "main.py" and facts["hashes"][name] not in (None, sha256_hex(_STOCK_MAIN)):
                 taken = [found.lower() for found in facts["names"]]
                 spare = (f"main_{number}.py" for number in itertools.count(1))
                 old_name = next(one for one in spare if one not in taken)
@@ -169,11 +166,11 @@ class _Flashing:
             raise EelError("the loader does not read back as it was written")
 
     def _install(self, *steps: str) -> str:
-        return run_installer(self._repl, self._limits, *steps)
+        return run_installer(self._repl, self._timeouts, *steps)
 
     def _boot(self, how: str) -> None:
         endings = (RUNNING, _STOPPED, _CANNOT_BOOT, ">>> ")
-        printed = self._repl.restart(endings, self._limits.answer_s, _SETTLE_S if how else 0)
+        printed = self._repl.restart(endings, self._timeouts.answer_s, _SETTLE_S if how else 0)
         boots = re.findall(r"eel: (node \d+ version \w+[ \w]*)", printed)
         wanted = f"node {self._node} version {self._bundle.version:08x}{how}"
         if boots == [wanted] and [end for end in endings if end in printed] == [RUNNING]:
@@ -205,7 +202,3 @@ def _check_room(facts: dict[str, Any], new_files: list[bytes]) -> None:
 
 def _encoded(data: bytes) -> str:
     return base64.b64encode(data).decode()
-
-
-def _sha256(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()

@@ -1,4 +1,4 @@
-"""The settings that an image of release 0.1 was built with.
+"""Read the settings that an image of release 0.1 was built with.
 
 That release stored a setting without the robot file's value, and its boards carry no robot file.
 Only its image shows whether a new file changes that value.
@@ -9,7 +9,7 @@ import json
 from eelbot.live.settings.stored import Place, values_of
 from eelbot.model.robot.settings import BoardSettings
 
-# Its settings file has a line for each board, with shortened keys. These are they, in order.
+# Its settings file has a line for each board, with shortened keys. These are their names.
 _HEAD = """
     node nodes vertebrae vertebrae_per_node rod_ratio_ppm yaw_stop_mdeg pitch_stop_mdeg
     roll_stop_mdeg current_range_ma supply_range_mv depth_limit_mm cell_warn_mv cell_flat_mv

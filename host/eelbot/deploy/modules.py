@@ -1,4 +1,4 @@
-"""The firmware's interpreted modules: which of them a board needs, and their bytecode."""
+"""Read the firmware's source modules, follow their imports, and compile them with mpy-cross."""
 
 import ast
 import functools
@@ -40,7 +40,7 @@ def needed_modules(sources: Mapping[str, str], roots: Iterable[str], other_role:
 
 
 def firmware_imports(tree: ast.Module, other_role: str = "") -> Iterator[ast.ImportFrom]:
-    """Those that run on this board: a function's import from the other role's folder does not."""
+    """The imports that run on this board: not a function's from the other role's folder."""
     for node in running_nodes(tree):
         if isinstance(node, ast.ImportFrom) and node.level:
             folders = (node.module or "").split(".")[:-1]
@@ -63,7 +63,7 @@ def mentioned_names(text: str) -> set[str]:
     return names
 
 
-def bare(text: str) -> str:
+def without_comments(text: str) -> str:
     """The same code on the same lines, without comments and docstrings."""
     lines = text.splitlines()
     for token in tokenize.generate_tokens(io.StringIO(text).readline):
@@ -77,7 +77,7 @@ def bare(text: str) -> str:
 
 
 def running_nodes(node: ast.AST) -> Iterator[ast.AST]:
-    """All but the code that only a type checker reads."""
+    """Walk a syntax tree, but skip the code that only a type checker reads."""
     yield node
     match node:
         case ast.If(test=ast.Name("TYPE_CHECKING") | ast.Constant(False)):

@@ -1,4 +1,4 @@
-"""The compiled part of an image: a program's machine code, and each board's first state."""
+"""Compile a board's program for an image: its machine code, and each board's initial state."""
 
 import struct
 from collections.abc import Collection, Sequence
@@ -10,8 +10,7 @@ import llvmlite
 from eelbot.common.cache import cache_dir, cached
 from eelbot.common.errors import EelError
 from eelbot.compiler import freeze
-from eelbot.compiler.layout import Layout
-from eelbot.compiler.lengths import fixed_lengths
+from eelbot.compiler.layout import Layout, fixed_lengths
 from eelbot.compiler.micropython import ARCHES, NativeModule, compile_native, unread_fields
 from eelbot.compiler.source import compiler_digest
 
@@ -19,13 +18,13 @@ State = tuple[int, list[int]]  # its size; then the index and the value of each 
 
 
 @dataclass(frozen=True)
-class Program:
+class BoardProgram:
     module: NativeModule
     first_state: bytes
     states: list[State]  # how each board's differs from that
 
     def files(self, name: str) -> dict[str, bytes]:
-        """Those that `eelfw.boards.loading` loads."""
+        """The files that `eelfw.boards.loading` loads."""
         return {
             f"{name}_code.mpy": self.module.mpy,
             f"{name}_state.bin": self.first_state,
@@ -39,7 +38,7 @@ def compile_program(
     arch: str,
     firmware_digest: str,
     last_functions: Sequence[str] = (),
-) -> Program:
+) -> BoardProgram:
     """`boards` has its root object for each board. `names` are all that interpreted code mentions.
 
     Compiling takes seconds, and its result hardly depends on the robot, so it is cached.
@@ -51,9 +50,8 @@ def compile_program(
     layouts = [Layout(board, unread, ARCHES[arch].word_bytes) for board in boards]
     root, blocks = layouts[0].image.struct, [layout.image.chained() for layout in layouts]
     if any(layout.image.struct is not root for layout in layouts):
-        raise EelError(
-            f"the objects of {root.cls.__name__} must have the same classes on every node"
-        )
+        name = root.cls.__name__
+        raise EelError(f"the objects of {name} must have the same classes on every node")
     lengths = fixed_lengths(layouts)
     named_lengths = [(owner.cls, field, length) for (owner, field), length in lengths.items()]
     module = cached(
@@ -61,7 +59,7 @@ def compile_program(
         (inputs, named_lengths, arch, last_functions),
         lambda: compile_native(root, lengths, names, arch, last_functions),
     )
-    return Program(module, blocks[0], [(len(one), _changes(blocks[0], one)) for one in blocks])
+    return BoardProgram(module, blocks[0], [(len(one), _changes(blocks[0], one)) for one in blocks])
 
 
 def _changes(first: bytes, own: bytes) -> list[int]:

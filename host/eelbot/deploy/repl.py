@@ -1,4 +1,4 @@
-"""A board's REPL on a serial port: mpremote runs code there, and nothing waits without a limit."""
+"""Drive a board's MicroPython REPL on a serial port, through mpremote, with a timeout on all."""
 
 import contextlib
 import math
@@ -20,7 +20,7 @@ from eelbot.live.transport.ports import plain_name, why_not_open
 RUNNING = "eel: running"  # what the firmware prints once it is up
 _BAUD = 115200
 _POLL_S = 0.02
-_KNOCK_S = 0.2
+_PROMPT_RETRY_S = 0.2
 _INTERRUPT_S = 1.5  # A second Ctrl-C must not land in the firmware's handling of the first.
 _MOST_TEXT = 4096
 _RESET = "import machine; machine.reset()"
@@ -67,21 +67,21 @@ class Repl:
         """Get to a prompt. mpremote alone cannot: at Ctrl-C the firmware turns the motors off and
         resets into maintenance, and what mpremote sends meanwhile is lost."""
         with self._open() as line:
-            heard, next_knock_s, next_interrupt_s = b"", 0.0, 0.0
+            received, next_prompt_s, next_interrupt_s = b"", 0.0, 0.0
             for t_s in self._until(limit_s):
                 if t_s >= next_interrupt_s:
                     line.write(b"\x03")
                     next_interrupt_s = t_s + _INTERRUPT_S
-                if t_s >= next_knock_s:
+                if t_s >= next_prompt_s:
                     line.write(b"\r\x02")  # Ctrl-B also leaves the raw REPL.
-                    next_knock_s = t_s + _KNOCK_S
-                news = line.read(_MOST_TEXT)
-                heard = (heard + news)[-_MOST_TEXT:]
-                if not news and heard.endswith(b">>> "):
+                    next_prompt_s = t_s + _PROMPT_RETRY_S
+                data = line.read(_MOST_TEXT)
+                received = (received + data)[-_MOST_TEXT:]
+                if not data and received.endswith(b">>> "):
                     return
-                if not news and heard.endswith(f"{RUNNING}\r\n".encode()):  # It has booted anew.
-                    heard, next_interrupt_s = heard.rstrip(), t_s
-        what = "gave no MicroPython prompt" if heard else "was silent"
+                if not data and received.endswith(f"{RUNNING}\r\n".encode()):  # It has booted anew.
+                    received, next_interrupt_s = received.rstrip(), t_s
+        what = "gave no MicroPython prompt" if received else "was silent"
         raise EelError(f"{what} for {limit_s:g} s")
 
     def run(self, scripts: Sequence[str], limit_s: float) -> str:
@@ -118,15 +118,15 @@ class Repl:
         """Reset from a prompt. Gives what the board prints until `linger_s` after an ending."""
         with self._open() as line:
             line.write(f"\r\x02{_RESET}\r".encode())
-            heard, ended_s = "", math.inf
+            received, ended_s = "", math.inf
             for t_s in self._until(limit_s):
-                heard += line.read(_MOST_TEXT).decode(errors="replace")
-                _, echo, printed = heard.partition(_RESET)
+                received += line.read(_MOST_TEXT).decode(errors="replace")
+                _, echo, printed = received.partition(_RESET)
                 if echo and any(ending in printed for ending in endings):
                     ended_s = min(ended_s, t_s)
                 if t_s >= ended_s + linger_s:
                     break
-        return heard.partition(_RESET)[2]
+        return received.partition(_RESET)[2]
 
     def _until(self, limit_s: float) -> Iterator[float]:
         start_s = time.monotonic()

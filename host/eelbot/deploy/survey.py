@@ -1,11 +1,11 @@
-"""What is on a board, as its USB port tells. Nothing here writes to it."""
+"""Read what is installed on a board, through its USB port. Nothing here writes to it."""
 
 import base64
 import contextlib
 import json
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,7 +18,6 @@ from .bundle import MICROPYTHON, SETTINGS, installer_source
 from .legacy_settings import built_values
 from .repl import Repl, ScriptError, last_line
 
-_CHIP = "STM32G4"  # Its pages are of 2 kB. On a chip with larger ones, a write tears other data.
 _IDENTIFY = """
 import json, os, sys
 it = sys.implementation
@@ -28,39 +27,41 @@ print(json.dumps({"version": it.version[:3], "mpy": getattr(it, "_mpy", 0), "mac
 
 
 @dataclass(frozen=True)
-class Limits:
+class Timeouts:
     answer_s: float = 10  # for a prompt, and for a boot
     step_s: float = 60  # for one run of mpremote; an image takes about 7 s at 115200 baud
 
 
 @contextlib.contextmanager
-def robot_on(port: str, limits: Limits) -> Iterator[Robot | None]:
-    """The one that this board was built for, or None if it cannot tell.
+def robot_on(port: str, timeouts: Timeouts) -> Iterator[Robot | None]:
+    """The robot that this board was built for, or None if it carries no robot file.
 
     It then waits at its prompt to be flashed, unless an error comes first.
     """
     repl = Repl(port, threading.Event())
-    repl.wake(limits.answer_s)
+    repl.wake(timeouts.answer_s)
     try:
-        yield BoardSurvey(repl, [], limits).robot()
+        yield Survey(repl, timeouts).robot()
     except EelError:
-        let_run(repl)
+        resume(repl)
         raise
 
 
-class BoardSurvey:
-    """What is on a board. Making one only reads, and raises if it is not a board for us."""
+class Survey:
+    """Making one reads the board, and raises unless it has our MicroPython and that `chip`."""
 
-    def __init__(self, repl: Repl, loader_names: list[str], limits: Limits) -> None:
-        steps = f"it.survey({loader_names})", f"it.tell_files({CARRIED, SETTINGS})"
+    def __init__(
+        self, repl: Repl, timeouts: Timeouts, files: Iterable[str] = (), chip: str = ""
+    ) -> None:
+        steps = f"it.survey({list(files)})", f"it.tell_files({CARRIED, SETTINGS})"
         try:
-            printed = run_installer(repl, limits, *steps, first=_IDENTIFY)
+            printed = run_installer(repl, timeouts, *steps, first=_IDENTIFY)
         except ScriptError as error:  # The wrong MicroPython may be why the installer failed.
             for board in _answers(error.printed):
-                _check_board(board)
+                _check_board(board, chip)
             raise
         self.board, self.facts = expect_answers(2, printed)
-        _check_board(self.board)
+        _check_board(self.board, chip)
         self._streams: list[dict[str, bytes]] = [{}, {}]  # of the active slot, and the idle one
         lines = re.findall(r"(?m)^file ([01]) (\S+) ((?:[\w+/=]{4})+)\r?$", printed, re.ASCII)
         for age, name, text in lines:
@@ -81,22 +82,23 @@ class BoardSurvey:
         return with_file_values(items, built_values(unpacked(old[0]), self.facts["node"]))
 
 
-def run_installer(repl: Repl, limits: Limits, *steps: str, first: str = "pass") -> str:
-    return repl.run([first, installer_source(), "it = Installer()", *steps], limits.step_s)
+def run_installer(repl: Repl, timeouts: Timeouts, *steps: str, first: str = "pass") -> str:
+    return repl.run([first, installer_source(), "it = Installer()", *steps], timeouts.step_s)
 
 
-def let_run(repl: Repl) -> None:
-    """Nothing was written, so it goes on as it did."""
+def resume(repl: Repl) -> None:
+    """Restart a board to which nothing was written."""
     with contextlib.suppress(EelError):
         repl.restart([""], 1)
 
 
-def _check_board(board: dict[str, Any]) -> None:
+def _check_board(board: dict[str, Any], chip: str) -> None:
     version = ".".join(map(str, board["version"]))
     if not version.startswith(f"{MICROPYTHON}."):
         raise EelError(f"runs MicroPython {version}; install {MICROPYTHON} on it first")
-    if _CHIP not in board["machine"]:
-        raise EelError(f"is a {last_line(board['machine'])}, but the chip must be an {_CHIP}")
+    if chip not in board["machine"]:
+        cause = f"the chip must be an {chip}, as CHIP in the pin file says"
+        raise EelError(f"is a {last_line(board['machine'])}, but {cause}")
 
 
 def _answers(printed: str) -> list[dict[str, Any]]:

@@ -1,16 +1,19 @@
 """The checks' interface to a rig: it acts as the operator on bus 2, and records both buses."""
 
 import dataclasses
+import math
 import threading
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from eelbot.common.interrupts import Interrupted
 from eelbot.live.bringup.client import ProbeClient
 from eelbot.logs import Frames
+from eelbot.logs.history import FrameHistory
+from eelbot.logs.signals import fields_of
 from eelbot.logs.timeline import board_name
 from eelbot.protocol.choices import DRIVE, FAULT, RESULT, STATE
 from eelbot.protocol.frames import ESTOP, GAIT, HEAD_FINS, HEAD_STATUS, NODE_STATUS, OPERATOR_GAIT
@@ -24,7 +27,7 @@ from .results import CheckFailed, firmware_diagnosis
 from .rig import Rig
 from .supply import SupplyMonitor
 
-Report = dict[str, float]  # a frame's signals, and `t_ms`: when it arrived
+Reports = NDArray[np.void]  # a record for each frame: `t_ms`, when it arrived, and its signals
 
 _PATIENCE_MS = 6000  # for a board that is still easing, or storing a fault
 _TRANSIENT = ("no_answer", "stale_arm", "operator_incomplete", "node_not_ready", "bus1_down")
@@ -52,11 +55,10 @@ class Bench:
         self._stop: threading.Event | None = stop
         self._pilot = Pilot()
         self._next_sticks_ms = 0
-        self._has_stopped = False  # by our own emergency stop
+        self._has_stopped = self._has_seen_stop = False  # our own emergency stop, and any
         self._supply = SupplyMonitor(rig)
         self._new_frames: list[RawFrame] = []
-        self._undecoded: dict[tuple[int, int], list[tuple[float, bytes]]] = defaultdict(list)
-        self._reports: dict[tuple[int, int], list[Report]] = defaultdict(list)
+        self._history = {1: FrameHistory(), 2: FrameHistory()}
         simulation.is_piloted = False
 
     @property
@@ -76,7 +78,7 @@ class Bench:
             step_end_ms = self.now_ms + 1 if self.bridge else self._next_sticks_ms
             self._simulation.advance(min(end_ms, step_end_ms))
             self._collect()
-            if self._stop and not self._has_stopped and self._undecoded[2, ESTOP.ident]:
+            if self._stop and not self._has_stopped and self._has_seen_stop:
                 raise Interrupted("somebody else sent an emergency stop")
             if self._stop and (node := self._supply.cut_node) is not None:
                 raise Interrupted(f"{board_name(node)} lost its motors' supply")
@@ -105,8 +107,9 @@ class Bench:
             self.bridge.transmit(frames)
         for t_s, bus, ident, length, payload in frames.tolist():
             data = bytes(payload[:length])
-            self._undecoded[bus, ident].append((1000 * t_s, data))
+            self._history[bus].add(t_s, ident, data)
             if bus == 2:
+                self._has_seen_stop |= ident == ESTOP.ident
                 self._new_frames.append((ident, data))
                 self._pilot.hear(ident, data)
                 self._supply.receive(ident, data)
@@ -114,27 +117,28 @@ class Bench:
                 self._broadcast_s = t_s
         self.on_frames(frames)
 
-    def received(
-        self, frame: Frame, number: int = 0, since_ms: float = 0, bus: int = 2
-    ) -> list[Report]:
-        reports = self._decoded(frame, number, bus)
-        return [report for report in reports if report["t_ms"] >= since_ms]
+    def received(self, frame: Frame, number: int = 0, since_ms: float = 0, bus: int = 2) -> Reports:
+        names = list(fields_of(frame))
+        t_s, values = self._history[bus].between(frame, number, names, since_ms / 1000, math.inf)
+        record = [(name, float) for name in ("t_ms", *names)]
+        return np.rec.fromarrays([1000 * t_s, *values.T], record)
 
-    def latest(self, frame: Frame, number: int = 0) -> Report:
-        """Empty if there has been none."""
-        reports = self._decoded(frame, number, 2)
-        return reports[-1] if reports else {}
+    def latest(self, frame: Frame, number: int = 0, bus: int = 2) -> dict[str, float]:
+        """Its signals and its `age_s`. Empty if there has been none."""
+        return self._history[bus].latest(frame, number, self._now_s)
 
-    def statuses(self, node: int, since_ms: float = 0, bus: int = 2) -> list[Report]:
+    def statuses(self, node: int, since_ms: float = 0) -> Reports:
         """The frames in which a board reports the `drive` of its motors."""
-        return self.received(NODE_STATUS if node else HEAD_FINS, node, since_ms, bus)
+        return self.received(NODE_STATUS if node else HEAD_FINS, node, since_ms)
+
+    def status(self, node: int, bus: int = 2) -> dict[str, float]:
+        return self.latest(NODE_STATUS if node else HEAD_FINS, node, bus)
 
     def drive_of(self, node: int) -> str:
-        status = self.latest(NODE_STATUS if node else HEAD_FINS, node)
-        return DRIVE.name_of(int(status["drive"])) if status else ""
+        return DRIVE.name_of(int(status["drive"])) if (status := self.status(node)) else ""
 
     def period_ms(self, node: int) -> float:
-        return float(np.median(np.diff([status["t_ms"] for status in self.statuses(node)[-9:]])))
+        return float(np.median(np.diff(self.statuses(node)["t_ms"][-9:])))
 
     @property
     def state(self) -> str:
@@ -170,8 +174,7 @@ class Bench:
         if self.state in ("fault", "estop"):
             self.act("clear")
             self.wait(150)  # for the nodes to hear of it
-        self._has_stopped = False
-        self._undecoded[2, ESTOP.ident].clear()
+        self._has_stopped = self._has_seen_stop = False
 
     def steer(self, **sticks: float) -> None:
         self._pilot.sticks = dataclasses.replace(Sticks(), **sticks)
@@ -204,8 +207,9 @@ class Bench:
         return unconfirmed()
 
     def _is_off(self, node: int, since_ms: int) -> bool:
-        statuses = self.statuses(node) or self.statuses(node, bus=1)
-        return not statuses or (statuses[-1]["t_ms"] > since_ms and not statuses[-1]["drive"])
+        status = self.status(node) or self.status(node, bus=1)
+        span_s = (self.now_ms - since_ms) / 1000
+        return not status or (status["age_s"] < span_s and not status["drive"])
 
     @property
     def _now_s(self) -> float:
@@ -214,12 +218,3 @@ class Bench:
     def _send(self, frames: Sequence[RawFrame]) -> None:
         for frame in frames:
             self._simulation.external_frames.offer(2, frame)
-
-    def _decoded(self, frame: Frame, number: int, bus: int) -> list[Report]:
-        key = bus, frame.ident + number
-        self._reports[key] += (
-            frame.decode(data) | {"t_ms": t_ms}
-            for t_ms, data in self._undecoded.pop(key, ())
-            if len(data) == frame.length
-        )
-        return self._reports[key]

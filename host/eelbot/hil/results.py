@@ -1,7 +1,8 @@
 """The result of one check on one board: its diagnoses, figures and plots."""
 
+import math
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from eelbot.common.errors import EelError
 from eelbot.logs.timeline import board_name
@@ -27,11 +28,22 @@ class CheckFailed(EelError):
         self.diagnosis, self.node = diagnosis, node
 
 
+Line = tuple[list[float], list[float]]  # seconds and values
+
+
 class CheckPlot(NamedTuple):
     title: str
     unit: str
-    lines: dict[str, tuple[list[float], list[float]]]  # seconds and values, by name
+    lines: dict[str, Line]  # by name
     event: tuple[str, float] | None = None  # what the check did, and at which second
+
+
+def line_of(reports: Any, values: Any) -> Line:
+    return (reports["t_ms"] / 1000).tolist(), values.tolist()
+
+
+def rms(values: list[float]) -> float:
+    return round(math.hypot(*values) / math.sqrt(len(values)), 3)
 
 
 @dataclass

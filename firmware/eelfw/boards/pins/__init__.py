@@ -1,1 +1,1 @@
-"""One file of pure data for each board. The robot file's `boards.pins` names it."""
+"""One pin file for each kind of board: its chip, timers and pins. `boards.pins` names one."""

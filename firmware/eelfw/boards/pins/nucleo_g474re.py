@@ -1,13 +1,23 @@
 """The NUCLEO-G474RE. Pins have the chip's names, as in `Pin.cpu`, not those of the headers."""
 
+CHIP = "STM32G4"  # `eel flash` refuses a board whose `os.uname().machine` lacks this.
+ARCH = "armv7emsp"  # for a Cortex-M4; a Cortex-M7 is "armv7emdp"
+FLASH_PAGE_BYTES = 2048  # the most that one erase of the file system's flash clears
+
 TIMER_HZ = 170_000_000  # what the PWM timers count
 PWM_HZ = 20_000
 TICK_TIMER = 7
 TICK_TIMER_HZ = 85_000_000  # It is on the slower bus.
 CAN = (1, 2)  # bus 1 on A12 (TX) and A11, bus 2 on B13 (TX) and B12
-# Bits to set first, by address. Until UCPD1_DBDIS is set in PWR_CR3, a high A9 pulls B6 down
-# through 5.1 kilohms, and a high A10 pulls B4. MicroPython leaves it unset.
-SET_BITS = ((0x40007008, 1 << 14),)
+# Register bits that MicroPython leaves unset, by address. They are set in this order.
+SET_BITS = (
+    # UCPD1_DBDIS. Without it a high A9 pulls B6 down through 5.1 kilohms, and a high A10 pulls B4.
+    (0x40007008, 1 << 14),
+    # ADC3, which reads B0 and B1: start its clock, and divide 170 MHz by 16. Its limit is 60.
+    (0x4002104C, 1 << 14),
+    (0x50000708, 7 << 18),
+    (0x40021058, 1 << 10),  # RTCAPBEN: the clock of the backup registers
+)
 
 # By channel; the head's fins use the first two.
 # Encoder: timer, alternate function, A, B. PWM: timer, channel, pin. Then direction and current.

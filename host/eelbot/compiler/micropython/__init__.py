@@ -1,6 +1,6 @@
-"""The back end for MicroPython: translated methods as a native module that stock firmware imports.
+"""The compiler's MicroPython target: translated methods as a native `.mpy` module.
 
-`eelfw.boards.loading` is the board's half.
+Stock MicroPython imports it, through `eelfw.boards.loading`.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -12,23 +12,15 @@ from llvmlite import ir
 from eelbot.common.errors import EelError
 
 from ..arithmetic import INT, WIDE
-from ..layout import Struct, class_name, structs_in
-from ..lengths import Lengths
+from ..layout import Lengths, Struct, class_name, structs_in
 from ..module import Module
 from ..source import CAUSES
 from ..values import POINTER
 from .linking import ARCHES, ir_text, machine_code
 from .members import MOST_ARGUMENTS, Members
-from .mpy import MPY_ARCHES, native_mpy
+from .mpy import arch_name, native_mpy
 
-__all__ = [
-    "ARCHES",
-    "MPY_ARCHES",
-    "NativeModule",
-    "compile_native",
-    "places_table",
-    "unread_fields",
-]
+__all__ = ["ARCHES", "NativeModule", "arch_name", "compile_native", "places_table", "unread_fields"]
 
 
 @dataclass(frozen=True)
@@ -39,20 +31,14 @@ class NativeModule:
 
 
 def unread_fields(root: Struct, names: Collection[str]) -> frozenset[tuple[str, str]]:
-    """Those that neither compiled nor interpreted code reads, each by its class and its name."""
+    """The fields that neither compiled nor interpreted code reads, by class and name."""
     members, module = Members(root, names), Module(on_board=True)
     for method in members.methods:
         module.export(*method)
-    used = {
-        (class_name(owner.cls), name)
-        for owner, name in module.accesses.fields_read | members.fields
-    }
-    return (
-        frozenset(
-            (class_name(one.cls), field.name) for one in structs_in(root) for field in one.fields
-        )
-        - used
-    )
+    read = module.accesses.fields_read | members.fields
+    fields = {(one, field.name) for one in structs_in(root) for field in one.fields}
+    every, used = ({(class_name(one.cls), name) for one, name in some} for some in (fields, read))
+    return frozenset(every - used)
 
 
 def compile_native(
@@ -69,14 +55,16 @@ def compile_native(
     processor, members, module = ARCHES[arch], Members(root, names), Module(True, lengths)
     _add_dispatch(module.ir, [module.export(*method) for method in members.methods])
     _add_members(module.ir, members.rows)
-    parts = [ir_text(name) for name in (processor.start, "entry.ll", "runtime.ll")]
-    flat = machine_code(module, parts, ["start", "entry"], arch, last_functions)
+    parts, entries = [ir_text("entry.ll"), ir_text("runtime.ll")], ["entry"]
+    if processor.start:
+        parts, entries = [ir_text(processor.start), *parts], ["start", *entries]
+    flat = machine_code(module, parts, entries, arch, last_functions)
     entry_at, pointers_at = flat.symbols["entry"], flat.symbols["pointers"]
     code = bytearray(flat.code)
     code[entry_at:pointers_at] = processor.pack_calls(flat.code[entry_at:pointers_at])
     sites = _sites_table({at - entry_at: trap for at, trap in flat.sites.items()})
     return NativeModule(
-        native_mpy(bytes(code), processor.mpy_number, pointers_at // processor.word_bytes, "call"),
+        native_mpy(bytes(code), arch, pointers_at // processor.word_bytes, "call"),
         f"{','.join(CAUSES)}\n{sites}\n{places_table(module.places.files)}",
         sorted(flat.symbols, key=flat.symbols.__getitem__),
     )

@@ -1,10 +1,10 @@
-"""Turns one ELF object into a flat piece of machine code that runs at any address."""
+"""A minimal linker: turn one ELF object into flat machine code that runs at any address."""
 
 import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from ..sites import MARK, codes_by_return
+from ..sites import MARK
 
 _SYMBOL_TABLE, _RELOCATIONS_WITH_ADDEND, _RELOCATIONS = 2, 4, 9  # types of section
 _EXECUTABLE = 4  # a section's flag
@@ -66,7 +66,7 @@ class ObjectFile:
                     raise LookupError(f"the machine code needs {symbol.name}, which is not defined")
                 if symbol.section not in order:
                     order.append(symbol.section)
-        code, starts, sites = bytearray(), {}, []
+        code, starts, sites = bytearray(), {}, {}
         for number in sorted(order, key=lambda number: not self._sections[number].is_code):
             section = self._sections[number]
             code += bytes(-len(code) % section.alignment)
@@ -79,11 +79,11 @@ class ObjectFile:
                 if MARK in symbol.name:
                     if kind != (_THUMB_CALL if self._is_arm else _X86_CALL):
                         raise LookupError(f"the machine code reaches {symbol.name} without a call")
-                    sites.append((start + at + 4, symbol.name))
+                    sites[start + at + 4] = int(symbol.name.split(MARK)[1])
         kept = (symbol for symbol in self._symbols if symbol.section in starts)
         mask = ~1 if self._is_arm else ~0  # A Thumb function's symbol has its lowest bit set.
         offsets = {symbol.name: starts[symbol.section] + symbol.value & mask for symbol in kept}
-        return FlatCode(bytes(code), offsets, codes_by_return(sites))
+        return FlatCode(bytes(code), offsets, dict(sorted(sites.items())))
 
     def _read_symbols(self) -> Iterator[_Symbol]:
         table = next(section for section in self._sections if section.kind == _SYMBOL_TABLE)
@@ -112,6 +112,4 @@ class ObjectFile:
         elif kind == _ARM_RELATIVE if self._is_arm else kind in _X86_RELATIVE:
             struct.pack_into("<i", code, at, struct.unpack_from("<i", code, at)[0] + distance)
         else:
-            raise LookupError(
-                f"the machine code has a relocation of type {kind}, which is absolute"
-            )
+            raise LookupError(f"the machine code has an absolute relocation, of type {kind}")

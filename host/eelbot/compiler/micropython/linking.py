@@ -1,4 +1,4 @@
-"""From a module's IR to flat machine code, for a board's processor or for a virtual board."""
+"""Optimise and link a module's IR into flat machine code, for a board or a virtual board."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -20,26 +20,18 @@ class _Processor:
     cpu: str
     features: str
     word_bytes: int
-    mpy_number: int
-    start: str  # the file that undoes `pack_calls`
-    pack_calls: Callable[[bytes], bytes]
+    start: str = ""  # the file that undoes `pack_calls`
+    pack_calls: Callable[[bytes], bytes] = bytes
     is_virtual: bool = False  # Its code counts its own time, and runs only on a virtual board.
 
 
+_THUMB = "thumbv7em-unknown-none", "cortex-m4", "-fpregs,+soft-float", 4
+_X64 = "x86_64-unknown-linux", "x86-64", "", 8
 # By their names in mpy-cross.
 ARCHES = {
-    "armv7emsp": _Processor(
-        "thumbv7em-unknown-none",
-        "cortex-m4",
-        "-fpregs,+soft-float",
-        4,
-        7,
-        "start_thumb.ll",
-        pack_thumb_calls,
-    ),
-    "x64": _Processor(
-        "x86_64-unknown-linux", "x86-64", "", 8, 2, "start_x64.ll", pack_x64_calls, is_virtual=True
-    ),
+    "armv7emsp": _Processor(*_THUMB, "start_thumb.ll", pack_thumb_calls),
+    "armv7emdp": _Processor(*_THUMB),  # A Cortex-M7's caches would hide the unpacking of its calls.
+    "x64": _Processor(*_X64, "start_x64.ll", pack_x64_calls, is_virtual=True),
 }
 _KEPT = (*TARGETS, "mp_trap_at", "pointers")  # They have users that the optimiser does not see.
 

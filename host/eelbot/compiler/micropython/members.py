@@ -53,16 +53,15 @@ class Members:
         if isinstance(kind, Foreign):
             return _FOREIGN
         if isinstance(kind, Numbers):
-            return _ARRAY + 16 * (
-                _BYTEARRAY_TYPECODE if kind.typecode == "B" else ord(kind.typecode)
-            )
+            typecode = _BYTEARRAY_TYPECODE if kind.typecode == "B" else ord(kind.typecode)
+            return _ARRAY + 16 * typecode
         if isinstance(kind, Objects):
             return _OBJECTS + 16 * self._first_row_of(kind.item)
         return _OBJECT + 16 * self._first_row_of(kind)
 
 
 def name_hash(name: str) -> int:
-    """The names themselves would take several times the heap."""
+    """A board stores these hashes, since the names would take several times the heap."""
     value = 0
     for letter in name.encode():
         value = (33 * value + letter) & 0xFFFF

@@ -1,8 +1,8 @@
-"""The `.mpy` file of a native module, as MicroPython's `py/persistentcode.c` reads it."""
+"""Write a native module's `.mpy` file, as MicroPython's `py/persistentcode.c` reads it."""
 
-# By their numbers in the file's header. Each Arm one also runs the code of those before it.
-MPY_ARCHES = ["bytecode", "x86", "x64", "armv6", "armv6m", "armv7m", "armv7em"]
-MPY_ARCHES += ["armv7emsp", "armv7emdp"]
+# By their numbers in the file's header.
+_ARCHES = ["bytecode", "x86", "x64", "armv6", "armv6m", "armv7m", "armv7em"]
+_ARCHES += ["armv7emsp", "armv7emdp"]
 _VERSION, _SUB_VERSION = 6, 3
 _SMALL_INT_BITS = 31
 _VIPER = 2  # the kind of function that is plain machine code
@@ -12,13 +12,20 @@ _END = b"\xff"
 _BSS_BYTES = 64  # enough for the variables of `entry.ll` with 64-bit words
 
 
-def native_mpy(code: bytes, arch_number: int, pointers_index: int, name: str) -> bytes:
+def arch_name(mpy_format: int) -> str:
+    """From bytes 1 and 2 of a file, or from MicroPython's `sys.implementation._mpy`."""
+    number = mpy_format >> 10 & 0x3F
+    return _ARCHES[number] if number < len(_ARCHES) else f"architecture {number}"
+
+
+def native_mpy(code: bytes, arch: str, pointers_index: int, name: str) -> bytes:
     """Importing the file calls the start of `code`.
 
     The loader first fills three words of it, from word `pointers_index` on: the addresses of
     `mp_fun_table`, of a table whose first entry is the interned `name`, and of some zeroed bytes.
     """
-    header = bytes([ord("M"), _VERSION, arch_number << 2 | _SUB_VERSION, _SMALL_INT_BITS])
+    features = _ARCHES.index(arch) << 2 | _SUB_VERSION
+    header = bytes([ord("M"), _VERSION, features, _SMALL_INT_BITS])
     names = _number(1) + _number(0) + _number(len(name) << 1) + name.encode() + b"\0"
     function = _number(len(code) << 3 | _VIPER) + code
     sizes = _number(_HAS_RELOCATIONS | _HAS_BSS) + _number(_BSS_BYTES)

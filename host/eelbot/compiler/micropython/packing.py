@@ -1,7 +1,7 @@
-"""Give each call its target's place instead of its distance, so that calls repeat and pack well.
+"""Rewrite calls from relative to absolute targets, so that they repeat and compress better.
 
 That saves a sixteenth of the code's room in a slot. Each function takes the code from `entry` to
-`pointers`. The module's `start` comes before that, and undoes it.
+`pointers`. The module's `start` comes before that, and undoes it on import.
 """
 
 import struct

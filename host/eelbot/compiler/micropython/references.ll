@@ -10,7 +10,7 @@ define ptr @follow(ptr %at) alwaysinline {
   ret ptr %target
 }
 
-; Writes every reference, from the chain that `Image.chained` has put in their places.
+; Writes every reference, from the chain that `FrozenState.chained` has put in their places.
 define void @place_references(ptr %block, i32 %size) nounwind minsize optsize {
 start:
   %end = getelementptr i8, ptr %block, i32 %size

@@ -1,4 +1,4 @@
-"""Talk to the boards' updaters. Its only clock is the time that it has waited."""
+"""The host's side of the update protocol: requests with retries, and the stream of image words."""
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -18,7 +18,7 @@ _STEP_S = 0.001  # An updater empties its FIFOs this often.
 _TURN_S = 0.01  # between frames that are sent blindly: slow enough for any link
 _RETRY_S = 0.03
 _STALL_S = 0.15  # A batch takes nearly this long on the slowest link.
-_PATIENCE_S = 3.0  # The head may hear nothing until it has written a whole part.
+_TIMEOUT_S = 3.0  # The head may hear nothing until it has written a whole part.
 _RESTART_S = 10.0
 _LEAVES = 6
 _BATCH_FRAMES = 32
@@ -45,6 +45,8 @@ class Reply:
 
 
 class UpdateClient:
+    """Its only clock is the time that it has waited, so it also works on a simulated robot."""
+
     def __init__(self, connection: Connection) -> None:
         self.now_s = 0.0
         self._connection = connection
@@ -62,33 +64,33 @@ class UpdateClient:
         end_s = self.now_s + _RESTART_S
         while waiting and self.now_s < end_s:
             node = waiting.pop(0)
-            heard = self.exchange([with_crc(SETTING_REQUEST, request, node)], _TURN_S)
-            heard += self.exchange([self._request(node, "status")[1]], _TURN_S)
-            for _, values in _sealed(heard, SETTING_REPLY):
+            received = self.exchange([with_crc(SETTING_REQUEST, request, node)], _TURN_S)
+            received += self.exchange([self._request(node, "status")[1]], _TURN_S)
+            for _, values in _decoded(received, SETTING_REPLY):
                 if REPLY.name_of(int(values["reply"])) == "armed":
                     raise ArmedError
-            replies |= {n: _reply(values) for n, values in _sealed(heard, UPDATE_REPLY)}
+            replies |= {n: _reply(values) for n, values in _decoded(received, UPDATE_REPLY)}
             waiting = [n for n in (*waiting, node) if n not in replies]
         return replies
 
     def leave(self) -> None:
-        """Nobody answers. A board that misses them all leaves after its silence."""
+        """End all updaters. None replies, and one that misses this ends by its timeout."""
         for _ in range(_LEAVES):
             self.exchange([self._request(0, "leave")[1]], _TURN_S)
 
     def ask(self, node: int, ask: str, value: int = 0) -> Reply:
         number, request = self._request(node, ask, value)
-        gaps, due_s, end_s = set[int](), self.now_s, self.now_s + _PATIENCE_S
+        gaps, due_s, end_s = set[int](), self.now_s, self.now_s + _TIMEOUT_S
         while self.now_s < end_s:
             is_due = self.now_s >= due_s
-            heard = self.exchange([request] if is_due else [], _STEP_S)
-            told = [values for n, values in _sealed(heard, UPDATE_GAPS) if n == node]
-            if is_due or told:
+            received = self.exchange([request] if is_due else [], _STEP_S)
+            reported = [values for n, values in _decoded(received, UPDATE_GAPS) if n == node]
+            if is_due or reported:
                 due_s = self.now_s + _RETRY_S
-            for values in told:
+            for values in reported:
                 first, lacks = int(values["word"]), int(values["lacks"])
                 gaps.update(first + bit for bit in range(GROUP_WORDS) if lacks >> bit & 1)
-            for n, values in _sealed(heard, UPDATE_REPLY):
+            for n, values in _decoded(received, UPDATE_REPLY):
                 if (n, values["number"]) == (node, number):
                     return _reply(values, gaps)
         raise BoardError(node, "its updater has stopped answering")
@@ -112,12 +114,12 @@ class UpdateClient:
                 number, request = self._request(0, "status")
                 marks[number], marked, marked_s = sent, sent, self.now_s
                 frames.append(request)
-            for node, values in _sealed(self.exchange(frames, _STEP_S), UPDATE_REPLY):
+            for node, values in _decoded(self.exchange(frames, _STEP_S), UPDATE_REPLY):
                 if node == 0 and (count := marks.pop(int(values["number"]), 0)) > passed:
                     if on_sent:
                         on_sent(count / total)
                     passed, passed_s = count, self.now_s
-            if self.now_s - passed_s > _PATIENCE_S:
+            if self.now_s - passed_s > _TIMEOUT_S:
                 raise BoardError(0, "its updater has stopped answering")
 
     def _request(self, node: int, ask: str, value: int = 0) -> tuple[int, RawFrame]:
@@ -126,14 +128,11 @@ class UpdateClient:
         return number, with_crc(UPDATE_REQUEST, values, node)
 
 
-def _sealed(heard: Iterable[RawFrame], family: Frame) -> Iterator[tuple[int, dict[str, float]]]:
-    """The sound frames of that family, each with its board's number."""
-    for ident, data in heard:
-        if (
-            ident & ~63 == family.ident
-            and len(data) == family.length
-            and has_valid_crc(ident, data)
-        ):
+def _decoded(received: Iterable[RawFrame], family: Frame) -> Iterator[tuple[int, dict[str, float]]]:
+    """The valid frames of that family, each with its board's number."""
+    for ident, data in received:
+        is_member = ident & ~63 == family.ident and len(data) == family.length
+        if is_member and has_valid_crc(ident, data):
             yield ident - family.ident, family.decode(data)
 
 

@@ -1,10 +1,11 @@
-"""The steps of an update, and what became of each board."""
+"""The steps of an update: transfer the images, try them, confirm them, and report each board."""
 
 import struct
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 
 from eelbot.common.errors import EelError, InputError
+from eelbot.compiler.micropython import arch_name
 from eelbot.live.requests import Connection
 from eelbot.live.settings.flash import FlashReader
 from eelbot.live.settings.stored import Stored
@@ -18,19 +19,18 @@ from eelfw.core.update.updater import PROTOCOL
 from ..bundle import Bundle, role_of
 from .client import ArmedError, BoardError, Reply, UpdateClient
 from .rollcall import call_roll
-from .stored_settings import settle
+from .stored_settings import reconcile_settings
 
 _BOOT_S = 15.0  # for an updater's silence, and then a boot
 _TRIAL_S = 45.0  # for a trial to run out, and then a boot
 _POLL_S = 0.1
 _WRITE_S = 10.0
-_VAIN_ROUNDS = 20
-_MUCH, _MUCH_WORDS = 0.35, 200
+_MOST_FRUITLESS_ROUNDS = 20
+_MUCH, _MUCH_WORDS = 0.35, 200  # the share and the count of lost words for a second pass
 _PHASE_CAUSES = {
     "bad_image": "the image arrived damaged, or is for another kind of board",
     "bad_flash": "its flash did not keep what was written",
 }
-_MPY_ARCHS = ("bytecode", "x86", "x64", "armv6", "armv6m", "armv7m", "armv7em", "armv7emsp")
 # Each step's share of the work starts here. Most of it is sending.
 _STARTS = {"listening": 0, "sending": 0.15, "trying": 0.75, "restarting": 0.95}
 
@@ -43,18 +43,18 @@ class BoardResult:
     result: str  # updated, unchanged (it had that version), kept_old, left_out or failed
     cause: str | None  # why it failed
     old_version: int | None  # None if it was left out
-    digest: int | None  # what it tells in Identity at the end; None if that is not heard
+    digest: int | None  # from its Identity frame at the end; None if none came
     stored: tuple[Stored, ...] = ()
     has_restarted: bool = True
 
 
 def await_head(connection: Connection) -> None:
-    """Raises unless it is there, and the robot is at rest."""
+    """Raises unless the head is there, and the robot is at rest."""
     call_roll(UpdateClient(connection), [0], _BOOT_S).check()
 
 
 def lasting_robot(connection: Connection) -> Robot | None:
-    """The one that the head was built for, and not that of a trial which an update left behind."""
+    """The robot of the head's confirmed version, not of a trial that an update left behind."""
     return FlashReader(connection).robot(is_lasting=True)
 
 
@@ -83,12 +83,12 @@ class _Update:
 
     def run(self) -> list[BoardResult]:
         self._begin("listening")
-        heard = self._check_roll()
-        if self._is_up_to_date(heard):  # A restart would only cost the zeros.
+        received = self._check_roll()
+        if self._is_up_to_date(received):  # A restart would only cost the zeros.
             old = dict.fromkeys(self._boards, self._bundle.version)
-            results = self._results(old, heard)
-            return self._settled([replace(board, has_restarted=False) for board in results])
-        old = self._gather(heard)
+            results = self._results(old, received)
+            return self._reconciled([replace(board, has_restarted=False) for board in results])
+        old = self._enter_updaters(received)
         # The head last: the nodes are out of reach while it writes.
         stale = [node for node in reversed(self._boards) if old[node] != self._bundle.version]
         try:
@@ -99,13 +99,13 @@ class _Update:
             self._causes[error.node] = error.cause
         self._begin("restarting")
         self._client.leave()
-        digests = self._await_return(old, stale)
+        digests = self._await_restart(old, stale)
         results = self._results(old, digests)
-        return results if any(board.cause for board in results) else self._settled(results)
+        return results if any(board.cause for board in results) else self._reconciled(results)
 
-    def _is_up_to_date(self, heard: dict[int, int | None]) -> bool:
-        """Identity tells only half of a version, and nothing of a trial."""
-        if set(heard.values()) != {self._bundle.digest}:
+    def _is_up_to_date(self, received: dict[int, int | None]) -> bool:
+        """An Identity frame has only half of a version, and nothing of a trial."""
+        if set(received.values()) != {self._bundle.digest}:
             return False
         try:
             versions = FlashReader(self._client).lasting_versions(self._boards)
@@ -116,21 +116,21 @@ class _Update:
     def _results(self, old: dict[int, int], digests: dict[int, int | None]) -> list[BoardResult]:
         return [self._result(node, old.get(node), digests) for node in range(self._nodes + 1)]
 
-    def _settled(self, results: list[BoardResult]) -> list[BoardResult]:
-        """Only once all have the new version: until then, the old one may be put back."""
+    def _reconciled(self, results: list[BoardResult]) -> list[BoardResult]:
+        """Reconcile the stored settings. That waits until no board can fall back any more."""
         if not (robot := self._bundle.robot):
             return results
         try:
-            told = settle(self._client, robot, self._boards)
+            reported = reconcile_settings(self._client, robot, self._boards)
         except EelError as error:
             cause = f"stored settings are unchecked ({error}); run eel update again"
             return [replace(results[0], result="failed", cause=cause), *results[1:]]
-        return [replace(board, stored=tuple(told.get(board.node, ()))) for board in results]
+        return [replace(board, stored=tuple(reported.get(board.node, ()))) for board in results]
 
-    def _gather(self, heard: Collection[int]) -> dict[int, int]:
+    def _enter_updaters(self, received: Collection[int]) -> dict[int, int]:
         """Bring every board into the updater of its lasting version, and return those versions."""
         for is_again in (False, True):
-            heard = self._check_roll() if is_again else heard
+            received = self._check_roll() if is_again else received
             replies = self._client.enter([0])
             if not replies:
                 raise BoardError(0, "its updater does not start")
@@ -139,7 +139,7 @@ class _Update:
                 for node in self._boards:
                     self._check_fit(node, replies.get(node))
                 # One that is left out but alive restarts too, and so has no zeros to swim with.
-                self._client.enter(set(heard) - set(self._boards))
+                self._client.enter(set(received) - set(self._boards))
             except EelError:
                 self._client.leave()
                 raise
@@ -149,7 +149,7 @@ class _Update:
         raise EelError("a board stays on trial; switch the robot off and on")
 
     def _check_roll(self) -> dict[int, int | None]:
-        """Return the digests of the boards that are heard."""
+        """Return the digests of the boards that are present."""
         roll = call_roll(self._client, self._boards, _BOOT_S)
         roll.check()
         built = f"the bundle is built for {self._nodes} node{'s' * (self._nodes > 1)}"
@@ -182,16 +182,16 @@ class _Update:
         for node, length in lengths.items():
             self._expect(node, "begin", length, "receiving")
         for first in range(0, max(lengths.values()), PART_WORDS):
-            takers = [node for node in stale if lengths[node] > first]
-            self._send(takers, first, max(lengths.values()))
-            if self._nodes_lack_much(takers):
+            receivers = [node for node in stale if lengths[node] > first]
+            self._send(receivers, first, max(lengths.values()))
+            if self._nodes_lack_much(receivers):
                 self._client.stream(self._words["node"][first : first + PART_WORDS])
-            self._repair(takers)
-            self._write({node: lengths[node] <= first + PART_WORDS for node in takers})
+            self._repair(receivers)
+            self._write({node: lengths[node] <= first + PART_WORDS for node in receivers})
 
-    def _send(self, takers: list[int], first: int, longest: int) -> None:
-        """One part of each image that is wanted."""
-        roles = sorted({role_of(node) for node in takers})
+    def _send(self, receivers: list[int], first: int, longest: int) -> None:
+        """Send one part of each image that those boards need."""
+        roles = sorted({role_of(node) for node in receivers})
         streams = [self._words[role][first : first + PART_WORDS] for role in roles]
         start, end = _STARTS["sending"], _STARTS["trying"]
 
@@ -201,14 +201,14 @@ class _Update:
 
         self._client.stream(*streams, on_sent=show)
 
-    def _nodes_lack_much(self, takers: list[int]) -> bool:
-        """Between them, by their first gaps. Then a second pass is quicker than asking for all."""
-        lacking = set[int]().union(*(self._client.ask(n, "gaps").gaps for n in takers if n))
+    def _nodes_lack_much(self, receivers: list[int]) -> bool:
+        """Whether so many words were lost that resending all is quicker than asking which."""
+        lacking = set[int]().union(*(self._client.ask(n, "gaps").gaps for n in receivers if n))
         return len(lacking) > _MUCH_WORDS and len(lacking) > _MUCH * (max(lacking) - min(lacking))
 
-    def _repair(self, takers: list[int]) -> None:
+    def _repair(self, receivers: list[int]) -> None:
         """In rounds: ask each board for its first gaps, and send all those words once more."""
-        firsts, vain_rounds = dict.fromkeys(takers, -1), dict.fromkeys(takers, 0)
+        firsts, fruitless_rounds = dict.fromkeys(receivers, -1), dict.fromkeys(receivers, 0)
         while firsts:
             lacking = {role: set[int]() for role in self._words}
             for node, first in list(firsts.items()):
@@ -218,8 +218,8 @@ class _Update:
                     continue
                 lacking[role_of(node)] |= reply.gaps
                 firsts[node] = max(first, min(reply.gaps, default=-1))
-                vain_rounds[node] = 0 if firsts[node] > first else vain_rounds[node] + 1
-                if vain_rounds[node] > _VAIN_ROUNDS:
+                fruitless_rounds[node] = 0 if firsts[node] > first else fruitless_rounds[node] + 1
+                if fruitless_rounds[node] > _MOST_FRUITLESS_ROUNDS:
                     raise BoardError(node, "too few frames reach it; check bus 2")
             self._client.stream(
                 *(
@@ -248,12 +248,12 @@ class _Update:
         for node in stale:
             self._expect(node, "try", bundle.digest, "to_be_tried")
         client.leave()
-        heard = call_roll(client, self._boards, _BOOT_S).digests
+        received = call_roll(client, self._boards, _BOOT_S).digests
         try:
-            replies = client.enter(heard.keys() & {0})
+            replies = client.enter(received.keys() & {0})
             if not replies:
                 raise BoardError(0, "it did not come up on trial")
-            replies |= client.enter(node for node in self._boards[1:] if node in heard)
+            replies |= client.enter(node for node in self._boards[1:] if node in received)
         except ArmedError:
             raise BoardError(0, "the robot was armed during the trial") from None
         for node in self._boards:
@@ -266,7 +266,7 @@ class _Update:
             except BoardError as error:  # There is no way back for those that are confirmed.
                 self._causes[node] = error.cause
 
-    def _await_return(self, old: dict[int, int], stale: Iterable[int]) -> dict[int, int | None]:
+    def _await_restart(self, old: dict[int, int], stale: Iterable[int]) -> dict[int, int | None]:
         """What the boards run, once any that is out of reach on trial has fallen back."""
         end_s, new = self._client.now_s + _TRIAL_S, self._bundle.digest
         unsure = [n for n in stale if n not in self._confirmed and old[n] & 0xFFFF != new]
@@ -308,5 +308,4 @@ def _word_frames(bundle: Bundle, role: str) -> list[RawFrame]:
 
 
 def _platform(mpy_format: int) -> str:
-    arch = _MPY_ARCHS[n] if (n := mpy_format >> 10) < len(_MPY_ARCHS) else f"architecture {n}"
-    return f"{arch} (.mpy {mpy_format & 0xFF}.{mpy_format >> 8 & 3})"
+    return f"{arch_name(mpy_format)} (.mpy {mpy_format & 0xFF}.{mpy_format >> 8 & 3})"

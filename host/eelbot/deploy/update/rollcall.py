@@ -1,4 +1,4 @@
-"""Listen to a robot that runs its firmware: which boards are there, and what they run."""
+"""Find which boards of a running robot are present, and which firmware version each has."""
 
 import itertools
 import math
@@ -21,10 +21,10 @@ _OPERATOR = (frames.OPERATOR_GAIT, frames.OPERATOR_STEERING, frames.OPERATOR_ACT
 
 @dataclass
 class RollCall:
-    # Of each board that is there, as told in Identity; None if a slow link has dropped that.
+    # Of each board that is there, as reported in Identity; None if a slow link has dropped that.
     digests: dict[int, int | None] = field(default_factory=dict)
     has_operator: bool = False
-    is_moving: bool = False  # Then the nodes do not tell their digests.
+    is_moving: bool = False  # Then the nodes do not report their digests.
 
     def check(self) -> None:
         """Raise unless the robot is there, and free to be updated."""
@@ -36,10 +36,10 @@ class RollCall:
             raise EelError("refused: another operator is piloting this robot")
 
 
-def call_roll(client: UpdateClient, boards: Collection[int], patience_s: float) -> RollCall:
+def call_roll(client: UpdateClient, boards: Collection[int], timeout_s: float) -> RollCall:
     """Wait for those boards.
 
-    No updater takes this for a host, so one left by an earlier run gives up meanwhile.
+    These requests keep no updater alive, so one left by an earlier run times out meanwhile.
     """
     roll, last = RollCall(), dict[int, int]()
 
@@ -48,7 +48,7 @@ def call_roll(client: UpdateClient, boards: Collection[int], patience_s: float) 
         before, last[ident] = last.get(ident), value
         return before == value
 
-    end_s, ask_s = client.now_s + patience_s, math.inf
+    end_s, ask_s = client.now_s + timeout_s, math.inf
     turns = itertools.cycle(range(max(boards) + 2))  # one more, in case the robot has it
     while client.now_s < end_s:
         # A slow link drops reports, but not replies.

@@ -18,10 +18,12 @@ from ..bundle import SETTINGS
 from ..legacy_settings import built_values
 
 
-def settle(connection: Connection, robot: Robot, nodes: Iterable[int]) -> dict[int, list[Stored]]:
-    """Those boards run a version that was built from `robot`."""
+def reconcile_settings(
+    connection: Connection, robot: Robot, nodes: Iterable[int]
+) -> dict[int, list[Stored]]:
+    """Those boards must run a version built from `robot`. Return what became of each setting."""
     reader, old_files = FlashReader(connection), dict[bytes, bytes]()
-    told, kept, stale = {}, dict[Setting, int](), []
+    reported, kept, stale = {}, dict[Setting, int](), []
     for node, store in reader.stores(nodes, FIRST_SETTINGS_PAGE).items():
         items = store.items
         if lacks_file_values(items):
@@ -31,12 +33,12 @@ def settle(connection: Connection, robot: Robot, nodes: Iterable[int]) -> dict[i
                 old_files[image] = _old_settings(reader, node, idle)
             items = with_file_values(items, built_values(old_files[image], node))
         found = review(items, node, robot)
-        told[node] = found.told
+        reported[node] = found.told
         if found.items != store.items:
             kept |= found.kept
             stale.append(node)
     SettingsClient(connection).write(kept, stale)
-    return told
+    return reported
 
 
 def _old_settings(reader: FlashReader, node: int, slot: int) -> bytes:

@@ -9,7 +9,7 @@ from eelbot.model.robot.keys import motor_name
 from eelbot.protocol.frames import CRANKS, HEAD_FINS
 
 from ..bench import Bench
-from ..results import CheckFailed, CheckPlot, CheckResult, Diagnosis, ResultsByNode
+from ..results import CheckFailed, CheckPlot, CheckResult, Diagnosis, ResultsByNode, line_of
 
 _LIMIT_MS = 180_000
 _ROUGH_LEGS = 4  # Homing begins with these, which do not go from stop to stop.
@@ -124,22 +124,17 @@ def _axes(bench: Bench, node: int, vertebra: int, since_ms: int) -> list[_Axis]:
     robot = bench.robot
     if not node:
         fins = bench.received(HEAD_FINS, 0, since_ms + 200)
-        return [
-            _Axis(0, f"fin.{side}", (m,), 2 * robot.fins.stop_deg, np.array(angles))
-            for m, side in enumerate(("port", "starboard"), 1)
-            for angles in [[one[side] for one in fins if not int(one["homed"]) & m]]
-        ]
+        homed, span_deg = fins["homed"].astype(int), 2 * robot.fins.stop_deg
+        sides = enumerate(("port", "starboard"), 1)
+        return [_Axis(0, f"fin.{s}", (m,), span_deg, fins[s][homed & m == 0]) for m, s in sides]
     # Once it is swept, its angles count from the new zero.
     bit = 1 << robot.vertebrae_of(node).index(vertebra)
     statuses = bench.statuses(node, since_ms + 500)
-    swept_ms = next((one["t_ms"] for one in statuses if int(one["swept"]) & bit), np.inf)
-    cranks = [
-        one for one in bench.received(CRANKS, vertebra, since_ms) if one["t_ms"] < swept_ms - 300
-    ]
-    legs = np.cumsum(np.diff([one["leg"] for one in cranks], prepend=0) % 4 == 1)
-    q1, q2, q3 = (
-        np.array([one[key] for one in cranks])[legs >= _ROUGH_LEGS] for key in ("q1", "q2", "q3")
-    )
+    swept_ms = statuses["t_ms"][statuses["swept"].astype(int) & bit > 0].min(initial=np.inf)
+    cranks = bench.received(CRANKS, vertebra, since_ms)
+    cranks = cranks[cranks["t_ms"] < swept_ms - 300]
+    legs = np.cumsum(np.diff(cranks["leg"], prepend=0) % 4 == 1)
+    q1, q2, q3 = (cranks[key][legs >= _ROUGH_LEGS] for key in ("q1", "q2", "q3"))
     name = f"v{vertebra:02d}"
     return [
         _Axis(vertebra, f"{name}.roll", (3,), 2 * robot.wrist.roll_stop_deg, q3),
@@ -149,7 +144,6 @@ def _axes(bench: Bench, node: int, vertebra: int, since_ms: int) -> list[_Axis]:
 
 def _plot(bench: Bench, vertebra: int, since_ms: int) -> CheckPlot:
     reports = bench.received(CRANKS if vertebra else HEAD_FINS, vertebra, since_ms)
-    times_s = [report["t_ms"] / 1000 for report in reports]
     keys = ("q1", "q2", "q3") if vertebra else ("port", "starboard")
-    lines = {key: (times_s, [report[key] for report in reports]) for key in keys}
+    lines = {key: line_of(reports, reports[key]) for key in keys}
     return CheckPlot(f"Vertebra {vertebra}" if vertebra else "Fins", "deg", lines)

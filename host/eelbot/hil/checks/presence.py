@@ -1,17 +1,15 @@
 """The checks that move nothing: a board's identity, its buses, its clock lock and its tick time."""
 
-import numpy as np
-
 from eelbot.common.errors import EelError
 from eelbot.live.settings.flash import FlashReader
 from eelbot.model.robot.carried import all_differences
 from eelbot.model.robot.settings import board_settings
 from eelbot.protocol.choices import BUS, RESULT, STORE
-from eelbot.protocol.frames import GAIT, HEAD_BUSES, IDENTITY, NODE_STATUS
+from eelbot.protocol.frames import GAIT, HEAD_BUSES, IDENTITY
 from eelfw.core.settings import robot_digest
 
-from ..bench import Bench, Report
-from ..results import CheckPlot, CheckResult, firmware_diagnosis
+from ..bench import Bench
+from ..results import CheckPlot, CheckResult, firmware_diagnosis, rms
 
 _BOOT_MS = 5000
 _WATCH_MS = 1000
@@ -23,14 +21,14 @@ _CHECK_THE_WIRE = "Check its transceiver, CANH and CANL, and the 120 ohms at eac
 def identity(bench: Bench, result: CheckResult) -> None:
     node = result.node
 
-    def identities() -> list[Report]:
-        return bench.received(IDENTITY, node) or bench.received(IDENTITY, node, bus=1)
+    def latest() -> dict[str, float]:
+        return bench.latest(IDENTITY, node) or bench.latest(IDENTITY, node, bus=1)
 
-    if not bench.wait_until(identities, _BOOT_MS):
+    if not bench.wait_until(latest, _BOOT_MS):
         remedy = "Check its power and bus 2, and that it was flashed as this board."
         result.fail("board_missing", "It is not heard on either bus.", remedy)
         return
-    reported, wanted = identities()[-1], bench.version & 0xFFFF
+    reported, wanted = latest(), bench.version & 0xFFFF
     digest = int(reported["firmware"])
     result.note = f"It runs version ....{digest:04x}."
     if reported["robot"] != robot_digest(board_settings(bench.robot, node)[0]):
@@ -54,22 +52,22 @@ def _differences(bench: Bench, node: int) -> str:
 
 def buses(bench: Bench, result: CheckResult) -> None:
     node = result.node
-    if not bench.statuses(node):
+    if not bench.status(node):
         bench.wait(200)
-    if bench.statuses(node, bus=1):
-        if bench.statuses(node):
+    if bench.status(node, bus=1):
+        if bench.status(node):
             result.fail("buses_joined", "Its reports are on both buses.", "Separate the buses.")
         else:
             text = "Its reports come out on bus 1: its two buses are swapped."
             result.fail("buses_swapped", text, "Exchange its two CAN plugs.")
         return
     if node:
-        bench.wait_until(lambda: bench.latest(NODE_STATUS, node).get("locked"), _BOOT_MS)
+        bench.wait_until(lambda: bench.status(node).get("locked"), _BOOT_MS)
     since_ms = bench.now_ms
     bench.wait(_WATCH_MS)
     statuses = bench.statuses(node, since_ms)
     health = statuses if node else bench.received(HEAD_BUSES, 0, since_ms)
-    if len(statuses) < 2 or not health:
+    if len(statuses) < 2 or not len(health):
         result.fail("bus2_silent", "It has gone silent on bus 2.", _CHECK_THE_WIRE)
         return
     if node:
@@ -80,7 +78,7 @@ def buses(bench: Bench, result: CheckResult) -> None:
         bus1_lost = 1 - len(bench.received(GAIT, 0, since_ms, bus=1)) * GAIT.cycle_ms / _WATCH_MS
     bus2_lost = 1 - (len(statuses) + 1) * bench.period_ms(node) / _WATCH_MS
     for bus, lost in ((1, bus1_lost), (2, bus2_lost)):
-        result.figures[f"bus{bus}_lost_percent"] = percent = round(100 * max(lost, 0), 1)
+        result.figures[f"bus{bus}_lost_percent"] = percent = round(100 * float(max(lost, 0)), 1)
         state = BUS.name_of(int(health[-1][f"bus{bus}_state"]))
         if lost == 1:
             result.fail("bus1_silent", "No broadcast passes on its bus 1.", _CHECK_THE_WIRE)
@@ -96,15 +94,13 @@ def clock_lock(bench: Bench, result: CheckResult) -> None:
         errors_ms.append(bench.probes.read_timing(result.node).clock_error_us / 1000)
         times_s.append(bench.now_ms / 1000)
         bench.wait(GAIT.cycle_ms)
-    result.figures["error_rms_ms"] = rms_ms = round(
-        float(np.sqrt(np.mean(np.square(errors_ms)))), 3
-    )
+    result.figures["error_rms_ms"] = rms_ms = rms(errors_ms)
     result.plots.append(CheckPlot("Error at each broadcast", "ms", {"error": (times_s, errors_ms)}))
     most_ms = bench.rig.tolerances.clock_error_ms or (1.0 if bench.rig.is_real_time else 0.1)
     remedy = "Check bus 1, and that nothing holds up the board's interrupts."
     if bench.rig.is_real_time and 0 not in bench.rig.boards:
         result.note = "This includes the jitter of this computer and its adapter."
-    if not all(status["locked"] for status in bench.statuses(result.node, since_ms)):
+    if not bench.statuses(result.node, since_ms)["locked"].all():
         result.fail("clock_unlocked", "Its clock lost its lock on the broadcast.", remedy)
     elif rms_ms > most_ms:
         text = f"Its clock is {rms_ms:g} ms rms from the head's; the limit is {most_ms:g}."

@@ -4,10 +4,10 @@ import math
 from collections.abc import Callable
 
 from eelbot.protocol.choices import DRIVE, FAULT
-from eelbot.protocol.frames import CRANKS, EFFORT, HEAD_FINS, HEAD_STATUS, NODE_STATUS
+from eelbot.protocol.frames import CRANKS, EFFORT, HEAD_FINS, HEAD_STATUS
 
-from ..bench import Bench, Report
-from ..results import CheckPlot, CheckResult, ResultsByNode
+from ..bench import Bench, Reports
+from ..results import CheckPlot, CheckResult, ResultsByNode, line_of
 from .direction import motors_on
 from .swimming import swim
 
@@ -18,6 +18,7 @@ _OPERATOR_MS, _BUS1_MS = 500, 100
 _NOTICE_MS = 30  # either way: a frame's period, and a margin
 _EASE_MS = 4000
 _STRAIGHT_DEG = 1.5
+_PLOTS = {"stop": ("Current", "A", "_current", EFFORT), "silence": ("Angle", "deg", "", CRANKS)}
 _REMEDY = "Do not swim with this board. Flash it again, and keep this run's log if it recurs."
 
 
@@ -34,7 +35,7 @@ def stop(bench: Bench, results: ResultsByNode) -> None:
         bench.emergency_stop()
         bench.wait(_COAST_MS + 2 * period_ms)
         took_ms = _first_ms(bench.statuses(node, stop_ms), "off") - stop_ms
-        result.plots.append(_currents(bench, node, stop_ms))
+        result.plots.append(_plot(bench, node, "stop", stop_ms))
         if math.isfinite(took_ms):
             result.figures["off_within_ms"] = round(took_ms, 1)
             result.note = "An upper bound: the stop is timed for a report just inside the limit."
@@ -58,7 +59,7 @@ def operator_silence(bench: Bench, results: ResultsByNode) -> None:
 
 
 def bus1_silence(bench: Bench, results: ResultsByNode) -> None:
-    _check_timeout(bench, results, bench.cut_bus1, _BUS1_MS, lambda n: bench.latest(NODE_STATUS, n))
+    _check_timeout(bench, results, bench.cut_bus1, _BUS1_MS, bench.status)
 
 
 def _check_timeout(
@@ -66,7 +67,7 @@ def _check_timeout(
     results: ResultsByNode,
     silence: Callable[[bool], None],
     timeout_ms: int,
-    status_of: Callable[[int], Report],
+    status_of: Callable[[int], dict[str, float]],
 ) -> None:
     swim(bench, list(results), _SWIM_MS)
     since_ms = bench.now_ms
@@ -88,7 +89,7 @@ def _judge_ease(bench: Bench, result: CheckResult, since_ms: int, timeout_ms: in
     node = result.node
     statuses = bench.statuses(node, since_ms)
     easing_ms, off_ms = (_first_ms(statuses, drive) - since_ms for drive in ("easing", "off"))
-    angles = _angles(bench, node, since_ms)
+    angles = _plot(bench, node, "silence", since_ms)
     result.plots.append(angles)
     late_ms = timeout_ms + _NOTICE_MS + bench.period_ms(node) + bench.slack_ms
     if math.isinf(off_ms):
@@ -117,28 +118,17 @@ def _check_stays_off(bench: Bench, results: ResultsByNode) -> None:
             result.fail("restarted", "It started again without being armed.", _REMEDY)
 
 
-def _first_ms(statuses: list[Report], drive: str) -> float:
-    number = DRIVE.names.index(drive)
-    return next((status["t_ms"] for status in statuses if status["drive"] == number), math.inf)
+def _first_ms(statuses: Reports, drive: str) -> float:
+    chosen = statuses[statuses["drive"] == DRIVE.names.index(drive)]
+    return float(chosen["t_ms"].min(initial=math.inf))
 
 
-def _currents(bench: Bench, node: int, stop_ms: int) -> CheckPlot:
-    lines = _lines(bench, node, stop_ms - _SWIM_MS, "_current")
-    return CheckPlot("Current", "A", lines, ("stop", stop_ms / 1000))
-
-
-def _angles(bench: Bench, node: int, silence_ms: int) -> CheckPlot:
-    lines = _lines(bench, node, silence_ms - _SWIM_MS, "")
-    return CheckPlot("Angle", "deg", lines, ("silence", silence_ms / 1000))
-
-
-def _lines(
-    bench: Bench, node: int, since_ms: int, suffix: str
-) -> dict[str, tuple[list[float], list[float]]]:
-    """One for each motor of the board."""
-    lines, frame = {}, (EFFORT if suffix else CRANKS) if node else HEAD_FINS
+def _plot(bench: Bench, node: int, event: str, event_ms: int) -> CheckPlot:
+    """Of each motor on the board: its current around a stop, or its angle around a silence."""
+    title, unit, suffix, frame = _PLOTS[event]
+    plot = CheckPlot(title, unit, {}, (event, event_ms / 1000))
     places = bench.robot.motors_of(node)
     for (wired, _), (vertebra, _) in zip(motors_on(bench, node), places, strict=True):
-        reports, key = bench.received(frame, vertebra, since_ms), wired.name.split(".")[1] + suffix
-        lines[wired.name] = [r["t_ms"] / 1000 for r in reports], [r[key] for r in reports]
-    return lines
+        reports = bench.received(frame if node else HEAD_FINS, vertebra, event_ms - _SWIM_MS)
+        plot.lines[wired.name] = line_of(reports, reports[wired.name.split(".")[1] + suffix])
+    return plot

@@ -7,8 +7,8 @@ from eelbot.model.robot.keys import motor_name
 from eelbot.model.robot.kinematics import possible_poses
 from eelbot.protocol.frames import CRANKS, HEAD_FINS, TRACKING
 
-from ..bench import Bench, Report
-from ..results import CheckFailed, CheckPlot, CheckResult, Diagnosis, ResultsByNode
+from ..bench import Bench
+from ..results import CheckFailed, CheckPlot, CheckResult, Diagnosis, ResultsByNode, line_of, rms
 
 _FREQUENCY_HZ = 0.5
 _FADE_IN_MS = 3500
@@ -47,7 +47,7 @@ def tracking(bench: Bench, results: ResultsByNode) -> None:
         else:
             fins = bench.received(HEAD_FINS, 0, since_ms)
             for side in ("port", "starboard"):
-                errors.lines[f"fin.{side}"] = _times_s(fins), [_FIN_DEG - f[side] for f in fins]
+                errors.lines[f"fin.{side}"] = line_of(fins, _FIN_DEG - fins[side])
         for name, (_, errors_deg) in errors.lines.items():
             _judge(bench, result, name, errors_deg)
     bench.act("disarm")
@@ -69,14 +69,13 @@ def _follow_wrists(bench: Bench, result: CheckResult, errors: CheckPlot, since_m
     for vertebra in bench.robot.vertebrae_of(result.node):
         reports = bench.received(TRACKING, vertebra, since_ms)
         for m in (1, 2, 3):
-            line = _times_s(reports), [report[f"q{m}_error"] for report in reports]
-            errors.lines[motor_name(vertebra, m)] = line
+            errors.lines[motor_name(vertebra, m)] = line_of(reports, reports[f"q{m}_error"])
         # A board's own errors would be small too if it followed the wrong gait, or none.
         cranks = bench.received(CRANKS, vertebra, since_ms)
-        angles_deg = np.reshape([[one["q1"], one["q2"], one["q3"]] for one in cranks], (-1, 3))
+        angles_deg = np.column_stack([cranks["q1"], cranks["q2"], cranks["q3"]])
         yaw_deg = np.nan_to_num(possible_poses(angles_deg, bench.robot)[:, 0])
-        yaws.lines[f"v{vertebra:02d}"] = _times_s(cranks), yaw_deg.round(3).tolist()
-        swing_deg = float(np.ptp(yaw_deg)) / 2 if cranks else 0.0
+        yaws.lines[f"v{vertebra:02d}"] = line_of(cranks, yaw_deg.round(3))
+        swing_deg = float(np.ptp(yaw_deg)) / 2 if len(cranks) else 0.0
         result.figures[f"v{vertebra:02d}.amplitude_deg"] = round(swing_deg, 2)
         if abs(swing_deg - wanted_deg) > 2 * bench.rig.tolerances.tracking_rms_deg + 0.1:
             text = f"Vertebra {vertebra} swings {swing_deg:.1f} degrees, not {wanted_deg:g}."
@@ -87,12 +86,8 @@ def _judge(bench: Bench, result: CheckResult, name: str, errors_deg: list[float]
     if not errors_deg:
         result.fail("bus2_silent", f"No report of {name} came.", "Check bus 2.")
         return
-    rms_deg = round(float(np.sqrt(np.mean(np.square(errors_deg)))), 3)
+    rms_deg = rms(errors_deg)
     result.figures["worst_rms_deg"] = max(result.figures.get("worst_rms_deg", 0), rms_deg)
     if rms_deg > (most_deg := bench.rig.tolerances.tracking_rms_deg):
         text = f"{name} is {rms_deg:g} degrees rms from its setpoint; the limit is {most_deg:g}."
         result.fail("tracking_poor", text, _REMEDY)
-
-
-def _times_s(reports: list[Report]) -> list[float]:
-    return [report["t_ms"] / 1000 for report in reports]

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from eelbot.compiler.metering import COUNTER_ADDRESS
-from eelbot.compiler.micropython import MPY_ARCHES
+from eelbot.compiler.micropython import arch_name
 
 from ..micropython import choose_interpreter
 
@@ -44,9 +44,8 @@ class Launcher:
 @functools.cache
 def native_arch() -> str | None:
     """The architecture to build a virtual board's bundle for; None if it must be interpreted."""
-    ask = [*_command(), "-c", "import sys; print(sys.implementation._mpy >> 10)"]
-    number = int(subprocess.check_output(ask, timeout=10))
-    return "x64" if number == MPY_ARCHES.index("x64") else None
+    ask = [*_command(), "-c", "import sys; print(sys.implementation._mpy)"]
+    return "x64" if arch_name(int(subprocess.check_output(ask, timeout=10))) == "x64" else None
 
 
 def _command() -> tuple[str, ...]:
