@@ -73,7 +73,7 @@ def leaves(group, prefix=""):
             yield prefix + name, command
 
 
-DECLARED = dict(leaves(typer.main.get_command(cli._app)))
+DECLARED = dict(leaves(typer.main.get_command(cli.app)))
 
 
 def options_of(name):

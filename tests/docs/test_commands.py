@@ -42,7 +42,7 @@ def test_every_command_is_one_that_eel_takes():
     shown = [arguments for page in PAGES for arguments in eel_commands(page)]
     assert len(shown) > 50
     for arguments in shown:
-        command = typer.main.get_command(cli._app)
+        command = typer.main.get_command(cli.app)
         while hasattr(command, "commands"):
             command, arguments = command.commands[arguments[0]], arguments[1:]
         command.make_context("eel", arguments)

@@ -9,7 +9,7 @@ import can
 import pytest
 
 import eelbot
-from eelbot.cli.outcome import describe
+from eelbot.cli.run_summary import describe
 from eelbot.deploy.update.client import UpdateClient
 from eelbot.live.requests import WireConnection
 from eelbot.live.transport.address import Address

@@ -11,7 +11,7 @@ import can
 import pytest
 
 import eelbot
-from eelbot.logs.writers import recorder
+from eelbot.logs.writers import candump as recorder
 from eelbot.protocol.wire import message
 from eelbot.sim.terminal import PseudoTerminal
 from support.live import Tank, until

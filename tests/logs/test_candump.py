@@ -22,9 +22,11 @@ def test_every_kind_of_frame_comes_back(tmp_path, monkeypatch, block):
     assert_same_frames(records, messages)
     assert records["t_s"].tolist() == [m.timestamp for m in messages]
     assert records["is_bitrate_switched"].tolist() == [m.bitrate_switch for m in messages]
-    assert [log.channels[c] for c in records["channel"]] == [f"can{m.channel}" for m in messages]
+    assert [log.stats.channels[c] for c in records["channel"]] == [
+        f"can{m.channel}" for m in messages
+    ]
     assert records["place"].tolist() == list(range(1, 501))
-    assert (log.counts.frames, log.counts.malformed, log.progress) == (500, 0, 1)
+    assert (log.stats.frames, log.stats.malformed) == (500, 0)
 
 
 @pytest.mark.parametrize(
@@ -47,7 +49,7 @@ def test_every_kind_of_frame_comes_back(tmp_path, monkeypatch, block):
 )
 def test_the_forms_of_one_frame(tmp_path, line, t_s, channel):
     log, (record,) = read(write(tmp_path / "a.txt", line))
-    assert (record["t_s"], log.channels, record["id"]) == (t_s, [channel], 0x101)
+    assert (record["t_s"], log.stats.channels, record["id"]) == (t_s, [channel], 0x101)
     assert payload(record) == b"\x27\xab"
 
 
@@ -66,12 +68,12 @@ def test_the_screen_shows_every_kind_of_frame(tmp_path):
     kinds = [[flag for flag in flags if record[flag]] for record in records]
     assert kinds == [flags[:1], flags[1:2], flags[2:4], flags[4:], []]
     assert records["length"].tolist() == [1, 4, 2, 8, 0]
-    assert not log.damage
+    assert not log.stats.damage
 
 
 def test_bus_off_is_an_error_and_not_data(tmp_path):
     log, records = read(write(tmp_path / "a.log", GOOD, "(1.1) can0 20000040#0000000000000000"))
-    assert (log.counts.error_frames, log.error_places) == (1, [2])
+    assert (log.stats.error_frames, log.stats.error_places) == (1, [2])
     assert records[["id", "is_error", "is_extended"]][1].item() == (0x40, True, False)
     assert [frames["id"].tolist() for frames in log.robot_frames()] == [[0x101]]
 
@@ -101,7 +103,7 @@ def test_bus_off_is_an_error_and_not_data(tmp_path):
 def test_a_bad_line_is_located_and_the_rest_is_read(tmp_path, line, cause):
     log, records = read(write(tmp_path / "a.log", GOOD, "", "# a remark", line, GOOD))
     assert records["place"].tolist() == [1, 5]
-    (damage,) = log.damage
+    (damage,) = log.stats.damage
     assert str(damage).startswith(f"line 4: {cause}") and len(str(damage)) < 150
 
 
@@ -109,14 +111,14 @@ def test_joined_files_and_pasted_lines_are_read(tmp_path):
     log, records = read(
         write(tmp_path / "a.log", *["\ufeff" + GOOD] * 2, GOOD.replace(" ", "\xa0"))
     )
-    assert len(records) == 3 and not log.damage
+    assert len(records) == 3 and not log.stats.damage
 
 
 def test_all_bad_lines_are_counted_and_the_first_are_kept(tmp_path):
     log, _ = read(write(tmp_path / "a.log", *[GOOD, "junk"] * 500))
-    assert (log.counts.malformed, places(log)) == (500, list(range(2, 21, 2)))
+    assert (log.stats.malformed, places(log)) == (500, list(range(2, 21, 2)))
     list(log.chunks())
-    assert log.counts.malformed == 500
+    assert log.stats.malformed == 500
 
 
 def test_a_changed_character_spoils_no_other_line(tmp_path):
@@ -130,14 +132,14 @@ def test_a_changed_character_spoils_no_other_line(tmp_path):
     log, after = read(write(tmp_path / "a.log", *lines))
     fields = ["t_s", "place", "id", "length", "data"]
     assert np.array_equal(after[after["place"] % 2 == 1][fields], before[::2][fields])
-    assert log.counts.frames + log.counts.malformed == 600
+    assert log.stats.frames + log.stats.malformed == 600
 
 
 @pytest.mark.parametrize("form", ["({}) can0 101#01", " ({})  can0  101   [1]  01"])
 def test_times_stay_as_they_are(tmp_path, form):
     times = ["0.000", "1.000", "1.002", "1.001", "91.001", "91.003", "91.002", "91.005", "91.004"]
     log, records = read(write(tmp_path / "a.log", *map(form.format, times)))
-    assert records["t_s"].tolist() == list(map(float, times)) and not log.notes
+    assert records["t_s"].tolist() == list(map(float, times)) and not log.stats.notes
 
 
 def test_gaps_are_added_up(tmp_path, monkeypatch):
@@ -146,7 +148,7 @@ def test_gaps_are_added_up(tmp_path, monkeypatch):
     lines = (f" ({gap / 1e6:010.6f})  can0  101   [1]  01" for gap in gaps_us)
     log, records = read(write(tmp_path / "a.txt", *lines))
     assert records["t_s"].tolist() == (np.cumsum(gaps_us) / 1e6).tolist()
-    assert "-td" in log.notes[0]
+    assert "-td" in log.stats.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -164,7 +166,7 @@ def test_gaps_are_told_from_a_clock(tmp_path, written_ms, meant_ms, note):
     lines = (f" ({ms / 1000:010.6f})  can0  101   [1]  01" for ms in written_ms)
     log, records = read(write(tmp_path / "a.txt", *lines))
     assert records["t_s"].tolist() == [ms / 1000 for ms in meant_ms or written_ms]
-    assert [note in one for one in log.notes] == [True] * bool(note)
+    assert [note in one for one in log.stats.notes] == [True] * bool(note)
 
 
 def test_channels_that_are_read_in_turn_are_no_gaps(tmp_path):

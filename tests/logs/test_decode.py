@@ -11,9 +11,8 @@ import pytest
 from mcap.reader import make_reader
 
 from eelbot import InputError
-from eelbot.cli.decode import decode
 from eelbot.logs.readers import stream as source
-from support.logs import GAIT, STATUS, decode_to_rows, write
+from support.logs import GAIT, STATUS, decode, decode_to_rows, write
 from support.pool import dbc
 from support.shell import EEL, eel, one_line
 
@@ -208,8 +207,8 @@ def test_the_robot_file_is_checked(log):
 
 def test_candump_text_needs_no_heavy_library(log):
     script = (
-        "import sys, pathlib; from eelbot.cli.decode import decode;"
-        "decode(pathlib.Path('pool.log'), pathlib.Path('out.csv'));"
+        "import sys, pathlib; from eelbot.cli.commands.decode import decode;"
+        "decode(pathlib.Path('pool.log'), pathlib.Path('out.csv'), None);"
         "sys.exit(' '.join({'can', 'cantools', 'mcap', 'numba'} & set(sys.modules)) or 0)"
     )
     result = subprocess.run([sys.executable, "-c", script], cwd=log.parent, capture_output=True)

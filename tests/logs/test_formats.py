@@ -36,7 +36,7 @@ def test_what_python_can_writes_comes_back(tmp_path, suffix, channels):
     log, records = read(path)
     assert_same_frames(records, messages)
     assert records["t_s"] == pytest.approx([m.timestamp for m in can.LogReader(path)], abs=1e-9)
-    assert sorted(log.channels) == list(channels) and not log.damage
+    assert sorted(log.stats.channels) == list(channels) and not log.stats.damage
 
 
 SAVED = {
@@ -64,7 +64,7 @@ def test_how_a_file_was_saved_changes_nothing(tmp_path, suffix, way):
     other.write_bytes(change(path.read_bytes()))
     log, records = read(other)
     assert_same_frames(records, messages)
-    assert not log.damage
+    assert not log.stats.damage
 
 
 @pytest.mark.parametrize("suffix", TEXT)
@@ -105,7 +105,7 @@ def test_a_file_cut_short_says_so_and_gives_what_it_has(tmp_path, name):
     log, records = read(path)
     assert 1000 < len(records) < 2000
     assert_same_frames(records, messages[: len(records)])
-    (damage,) = log.damage
+    (damage,) = log.stats.damage
     assert "cut short" in damage.cause and damage.place == records["place"][-1] + 1
 
 
@@ -138,8 +138,8 @@ def test_asc_in_decimal_with_gaps_and_other_events(tmp_path):
     log, records = read(write(tmp_path / "a.asc", *lines))
     assert records[["t_s", "id"]].tolist() == [(0.1, 257), (0.300001, 0), (90.300001, 257)]
     assert [payload(record) for record in records] == [b"\x10\xff", b"", b"\x0a"]
-    assert (log.error_places, log.damage) == ([4], [])
-    assert ["were added up" in note for note in log.notes] == [True]
+    assert (log.stats.error_places, log.stats.damage) == ([4], [])
+    assert ["were added up" in note for note in log.stats.notes] == [True]
 
 
 @pytest.mark.parametrize(
@@ -154,7 +154,7 @@ def test_an_asc_event_of_an_fd_channel_is_no_frame(tmp_path, event):
         " 0.2 CANFD 1",
     ]
     log, records = read(write(tmp_path / "a.asc", *lines))
-    assert (records["place"].tolist(), places(log), log.notes) == ([3], [4], [])
+    assert (records["place"].tolist(), places(log), log.stats.notes) == ([3], [4], [])
 
 
 def test_asc_flags_tell_classic_frames_among_its_canfd_lines(tmp_path):
@@ -175,7 +175,7 @@ def test_trc_error_frames_count_and_status_lines_do_not(tmp_path):
     ]
     log, records = read(write(tmp_path / "a.trc", *lines))
     assert records["t_s"].tolist() == [86401.0005, 86401.002]
-    assert (log.error_places, log.damage, log.channels) == ([5], [], [""])
+    assert (log.stats.error_places, log.stats.damage, log.stats.channels) == ([5], [], [""])
 
 
 @pytest.mark.parametrize(
@@ -189,7 +189,12 @@ def test_trc_error_frames_count_and_status_lines_do_not(tmp_path):
 )
 def test_csv_from_a_spreadsheet(tmp_path, lines):
     log, (record,) = read(write(tmp_path / "a.csv", *lines))
-    assert (record["t_s"], record["id"], payload(record), log.damage) == (1.5, 0x101, b"\1\2", [])
+    assert (record["t_s"], record["id"], payload(record), log.stats.damage) == (
+        1.5,
+        0x101,
+        b"\1\2",
+        [],
+    )
 
 
 @pytest.mark.parametrize(
@@ -203,7 +208,7 @@ def test_csv_from_a_spreadsheet(tmp_path, lines):
 def test_savvycans_csv(tmp_path, lines):
     log, (record,) = read(write(tmp_path / "a.csv", *lines))
     assert record[["t_s", "id", "is_extended"]].item() == (1.500001, 0x10A, False)
-    assert (payload(record), log.channels, log.damage) == (b"\1\xb2", ["1"], [])
+    assert (payload(record), log.stats.channels, log.stats.damage) == (b"\1\xb2", ["1"], [])
 
 
 def test_savvycans_rows_that_were_damaged_give_no_frame(tmp_path):
@@ -238,7 +243,7 @@ def test_mf4_with_its_extra(tmp_path):
         log, records = read(path := save(pathlib.Path("a.mf4"), messages))
         assert_same_frames(records, messages)
         assert records["t_s"].tolist() == [message.timestamp for message in messages]
-        assert sorted(log.channels) == ["0", "1"] and not log.damage
+        assert sorted(log.stats.channels) == ["0", "1"] and not log.stats.damage
         pathlib.Path("cut.mf4").write_bytes(path.read_bytes()[:3000])
     """
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=env, check=True)

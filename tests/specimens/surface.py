@@ -10,7 +10,7 @@ from eelbot import cli
 
 
 def surface():
-    commands = _of_command("eel", typer.main.get_command(cli._app))
+    commands = _of_command("eel", typer.main.get_command(cli.app))
     names = (line for name in eelbot.__all__ for line in _of_name(name, getattr(eelbot, name)))
     return [*commands, *names]
 

@@ -7,7 +7,7 @@ import random
 import can
 import numpy as np
 
-from eelbot.cli.decode import decode
+from eelbot.cli.commands import decode as command
 from eelbot.logs.readers.log import Log
 
 STATUS = "101#0102030405060708"  # a whole NodeStatus01
@@ -26,7 +26,7 @@ def read(path, **options):
 
 
 def places(log):
-    return [damage.place for damage in log.damage]
+    return [damage.place for damage in log.stats.damage]
 
 
 def payload(record):
@@ -67,6 +67,11 @@ def assert_same_frames(records, messages):
     assert ours == [
         (m.arbitration_id, m.is_extended_id, m.is_remote_frame, m.is_fd, m.data) for m in messages
     ]
+
+
+def decode(path, out=None, dbc=None, **options):
+    """`eel decode` in this process, raising its errors."""
+    command.decode(path, out, dbc, **options)
 
 
 def decode_to_rows(capsys, path, **options):

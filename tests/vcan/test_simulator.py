@@ -69,7 +69,7 @@ def test_an_operator_in_another_process_pilots_it(tmp_path, monkeypatch):
     # These limits go by the wall clock, which a busy guest cannot keep up with.
     monkeypatch.setattr("eelbot.live.session._SILENCE_S", PATIENCE_S)
     monkeypatch.setattr("eelbot.protocol.pilot._ACTION_LIFE_S", PATIENCE_S)
-    monkeypatch.setattr("eelbot.live.settings.client._TRIES", 1000)
+    monkeypatch.setattr("eelbot.live.settings.client.SETTING_REQUESTS.tries", 1000)
     robot, scenario = tmp_path / "robot.toml", tmp_path / "dash.toml"
     robot.write_text("vertebrae = 2")
     scenario.write_text('duration_s = 1\n[[at]]\nt_s = 0\naction = "arm"\nyaw_bend_deg = 5')

@@ -1,8 +1,8 @@
 """A log, or a part of it, in memory and on the head's clock."""
 
+import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -31,25 +31,27 @@ _BLOCK_FRAMES = 100_000
 _NO_EEL = "holds no frames of an eel robot; eel decode --dbc FILE reads other logs"
 _TOO_MUCH = "one report covers {}; choose a part with --start and --end"
 
+Reader = Callable[[], Iterable[Frames]]  # Each call starts a pass over the log.
+
 
 class Capture:
     """Times are on the run's clock, from the log's first frame. `name` is for messages.
 
-    For a part of a log, `parts` is read twice: the clock and the timeline need all of it.
+    For a part of a log, the log is read twice: the clock and the timeline need all of it.
     """
 
     def __init__(
-        self, name: str, parts: Iterable[Frames], start_s: float | None, end_s: float | None
+        self, name: str, read: Reader, start_s: float | None = None, end_s: float | None = None
     ) -> None:
         self.name = name
         self.timestamps = Timestamps()
         self.events: list[Event] = []  # the host's own, and the pilot's notes
         self._span_s = start_s or 0.0, math.inf if end_s is None else end_s
         if start_s or end_s is not None:
-            self.clock = RunClock(Timestamps().repaired(parts))
-            self.frames = self._gather(self._chosen(self.timestamps.repaired(parts)))
+            self.clock = RunClock(Timestamps().repaired(read()))
+            self.frames = self._gather(self._chosen(self.timestamps.repaired(read())))
         else:
-            self.frames = self._gather(self.timestamps.repaired(parts))
+            self.frames = self._gather(self.timestamps.repaired(read()))
             self.clock = RunClock([self.frames])
             self.log_end_s = float(self.arrival_s(self.frames["t_s"].max()))
         self.idents = self.frames["id"].astype(np.uint16)
@@ -129,25 +131,17 @@ def read_capture(
     on_progress: Callable[[float], None] = lambda _: None,
 ) -> Capture:
     """With the notes and the events that the host wrote beside the log, by its own clock."""
-    parts = _Passes(log, on_progress, 2 if start_s or end_s is not None else 1)
-    capture = Capture(str(log.path), parts, start_s, end_s)
+    count, passes = 2 if start_s or end_s is not None else 1, itertools.count()
+
+    def next_pass() -> Iterator[Frames]:
+        done = next(passes)
+        log.on_progress = lambda share: on_progress((done + share) / count)
+        return log.robot_frames()
+
+    capture = Capture(str(log.path), next_pass, start_s, end_s)
     notes = (Event(note.t_s, "note", note.text) for note in notes_beside(log.path))
     for event in (*notes, *events_beside(log)):
         log_s = capture.timestamps.moved_s(capture.clock.first_log_s + event.t_s)
         t_s = max(round(float(capture.clock.head_s(log_s)), 3), 0.0)
         capture.events.append(Event(t_s, event.kind, event.text))
     return capture
-
-
-@dataclass
-class _Passes:
-    log: Log
-    on_progress: Callable[[float], None]
-    count: int
-    done: int = 0
-
-    def __iter__(self) -> Iterator[Frames]:
-        for frames in self.log.robot_frames():
-            self.on_progress((self.done + self.log.progress) / self.count)
-            yield frames
-        self.done += 1

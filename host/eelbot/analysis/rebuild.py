@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from eelbot.logs.decoding.recognition import count_unknown
 from eelbot.logs.readers.log import Log
+from eelbot.logs.signals import is_decodable
 from eelbot.logs.timeline import Timeline
 from eelbot.logs.trace import Event, Series, Trace
 from eelbot.model.robot import Robot
@@ -71,15 +71,15 @@ def analyse(
         **buses.link(capture),
         "silences": timeline.silences,
         "frames": len(capture.frames),
-        "unknown": count_unknown(capture.frames),
-        "error_frames": log.counts.error_frames,
-        "malformed": log.counts.malformed,
-        "damage": [str(damage) for damage in log.damage],
+        "unknown": int(np.count_nonzero(~is_decodable(capture.frames))),
+        "error_frames": log.stats.error_frames,
+        "malformed": log.stats.malformed,
+        "damage": [str(damage) for damage in log.stats.damage],
     }
     summary["notes"] = [
         *robot_caveats(log, capture, robot, is_given),
         *caveats(capture, body, summary),
-        *log.notes,
+        *log.stats.notes,
     ]
     trace = _trace(capture, robot, head, body, traffic, stride, timeline.all_events())
     return Analysis(robot, summary, trace, whole)

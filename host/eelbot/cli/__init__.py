@@ -1,69 +1,33 @@
-"""The `eel` command. Each subcommand imports its heavy work only when it runs."""
+"""The `eel` command: its entry point, and how errors become a message and an exit status.
+
+`commands/` has the subcommands, and the other modules here are what they share. A subcommand
+imports its heavy work only when it runs, so that `eel --help` is quick.
+"""
 
 import errno
 import gc
+import importlib
 import io
 import logging
 import os
 import re
 import sys
 from importlib.metadata import version
-from typing import Annotated
 
 import typer
 
 from eelbot.common.errors import EelError, InputError
 
-from . import (
-    build,
-    console,
-    decode,
-    flash,
-    fractal,
-    hil,
-    init,
-    jog,
-    record,
-    replay,
-    report,
-    run,
-    scope,
-    settings,
-    sim,
-    snake,
-    status,
-    sweep,
-    tune,
-    update,
-    urdf,
-    wrist,
-)
-from .messages import Relay, say
-from .options import INTERRUPTED
+from .options import INTERRUPTED, app
+from .output import LogHandler, say
 
-_app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-_app.command()(init.init)
-_app.command()(sim.sim)
-_app.command()(run.run)
-_app.command()(console.console)
-_app.command()(status.status)
-_app.command()(record.record)
-_app.command()(replay.replay)
-_app.command()(decode.decode)
-_app.command()(report.report)
-_app.command()(settings.settings)
-_app.command()(build.build)
-_app.command()(flash.flash)
-_app.command()(update.update)
-_app.command()(jog.jog)
-_app.command()(scope.scope)
-_app.command()(hil.hil)
-_app.command()(sweep.sweep)
-_app.command()(tune.tune)
-_app.add_typer(wrist.app, name="wrist")
-_app.command()(snake.snake)
-_app.command()(fractal.fractal)
-_app.command()(urdf.urdf)
+_COMMAND_MODULES = (  # in the order of `eel --help`
+    *("init", "sim", "run", "console", "status", "record", "replay", "decode", "report"),
+    *("settings", "build", "flash", "update", "bringup", "hil", "studies"),
+    *("wrist", "snake", "urdf"),
+)
+for _name in _COMMAND_MODULES:
+    importlib.import_module(f".commands.{_name}", __name__)  # This registers its commands.
 
 
 def _show_version(is_asked: bool) -> None:
@@ -72,11 +36,9 @@ def _show_version(is_asked: bool) -> None:
         raise typer.Exit
 
 
-@_app.callback(context_settings={"help_option_names": ["-h", "--help"]})
+@app.callback(context_settings={"help_option_names": ["-h", "--help"]})
 def _eel(
-    _: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
-    ] = False,
+    _: bool = typer.Option(False, "--version", callback=_show_version, help="Print the version."),
 ) -> None:
     """Simulate, pilot and record an eel robot.
 
@@ -88,18 +50,18 @@ def main() -> None:
     gc.set_threshold(100_000)  # Collecting while numba loads finds nothing, and takes 0.3 s.
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
         sys.stdout.reconfigure(errors="backslashreplace")  # A pipe on Windows lacks most letters.
-    logging.getLogger("eelbot").addHandler(relay := Relay())
+    logging.getLogger("eelbot").addHandler(handler := LogHandler())
     try:
         status = _run(sys.argv[1:] or ["--help"])
     finally:
-        logging.getLogger("eelbot").removeHandler(relay)
-        gc.freeze()  # Likewise on the way out.
+        logging.getLogger("eelbot").removeHandler(handler)
+        gc.freeze()  # It would find nothing on the way out either.
     try:
         print(end="", flush=True)
     except OSError as error:
         # Python flushes once more as it exits, and would complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if not (status or isinstance(error, BrokenPipeError)):  # `head` has simply had enough.
+        if not (status or isinstance(error, BrokenPipeError)):  # as with `eel ... | head`
             say(f"cannot write: {error.strerror}")
         status = status or 1
     sys.exit(status)
@@ -108,7 +70,7 @@ def main() -> None:
 def _run(words: list[str]) -> int:
     try:
         _refuse_empty(words)
-        return _app(words, prog_name="eel", standalone_mode=False) or 0
+        return app(words, prog_name="eel", standalone_mode=False) or 0
     except typer.TyperException as error:
         say(error.format_message())
         return 2
@@ -125,7 +87,7 @@ def _run(words: list[str]) -> int:
 
 
 def _refuse_empty(words: list[str]) -> None:
-    """An unset shell variable gives one, and as a path it would mean the working folder."""
+    """An unset shell variable gives an empty word, which as a path means the working folder."""
     for before, word in zip(["", *words], words, strict=False):
         if re.fullmatch(r"--[\w-]+=", word):
             raise InputError(f"{word[:-1]} cannot be empty")

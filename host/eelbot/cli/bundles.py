@@ -1,87 +1,62 @@
-"""Which bundle `eel flash` and `eel update` install, and what that does to a robot."""
+"""Chooses the bundle that `eel flash` and `eel update` install, and prints what it changes."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
 
-import typer
-
+from eelbot.analysis.robot_match import sized
 from eelbot.common.errors import InputError
-
-from .messages import warn_of_protections_off
-
-if TYPE_CHECKING:
-    from eelbot.deploy.bundle import Bundle
-    from eelbot.live.settings.stored import Stored
-    from eelbot.model.robot import Robot
-    from eelbot.model.robot.keys import Difference
-
-BundleFolder = Annotated[
-    Path | None,
-    typer.Option("--bundle", metavar="DIR", help="From eel build; else one is built now."),
-]
-NewRobotFile = Annotated[
-    Path | None,
-    typer.Option("--robot", metavar="FILE", help="The robot file; else the one that it carries."),
-]
+from eelbot.deploy import bundle as bundles
+from eelbot.deploy.bundle import Bundle
+from eelbot.deploy.bundle_folder import read_bundle
+from eelbot.live.settings.stored import Stored
+from eelbot.model.robot import Robot, load_robot
+from eelbot.model.robot.carried import all_differences
+from eelbot.model.robot.keys import Difference, differences
 
 
-def given_bundle(
-    folder: Path | None, robot: "Robot | None", robot_file: Path | None, node: int
-) -> "Bundle | None":
-    """Read one, or build one; None if neither is named. It must have that node."""
-    from eelbot.deploy.bundle import BOARD_ARCH, build_bundle
-    from eelbot.deploy.bundle_folder import read_bundle
-
+def given_bundle(folder: Path | None, robot_file: Path | None, node: int) -> Bundle | None:
+    """Read `--bundle`, or build one for `--robot`; None without either. It must have that node."""
     if folder:
-        stored = read_bundle(folder)
-        _check_node(folder, stored.nodes, node)
-        if robot and robot_file and (built_for := stored.robot):
-            _check_agreement(folder, built_for, robot, robot_file)
-        return stored
-    if not (robot and robot_file):
+        bundle = read_bundle(folder)
+        _check_node(folder, bundle.nodes, node)
+        if robot_file and (built_for := bundle.robot):
+            _check_built_from(folder, built_for, robot_file)
+        return bundle
+    if not robot_file:
         return None
+    robot = load_robot(robot_file)
     _check_node(robot_file, robot.nodes, node)
-    return build_bundle(robot, BOARD_ARCH, robot_file.parent)
+    return bundles.build_bundle(robot, bundles.BOARD_ARCH, robot_file.parent)
 
 
-def keeping_bundle(carried: "Robot | None", board: str, node: int) -> "Bundle":
-    """Today's firmware, for the robot file that a board carries."""
-    from eelbot.deploy.bundle import BOARD_ARCH, build_bundle
+def needs_carried_robot(bundle: Bundle | None, robot_file: Path | None) -> bool:
+    """Whether no robot was named. A bundle for the default robot may be a forgotten `--robot`."""
+    return not bundle or (not robot_file and _is_default(bundle.robot))
 
+
+def bundle_keeping(carried: Robot | None, bundle: Bundle | None, board: str, node: int) -> Bundle:
+    """A bundle with which the board keeps the robot file that it carries."""
+    if bundle:
+        if not _is_default(carried):
+            raise InputError(
+                f"the bundle is for the default robot, but {board} carries "
+                f"{'another' if carried else 'no'} robot file; build it with --robot, "
+                "or to install the default robot, give its file here with --robot"
+            )
+        return bundle
     if not carried:
         raise InputError(
             f"{board} carries no robot file, being blank or from release 0.1; give it with --robot"
         )
     _check_node(f"the robot file on {board}", carried.nodes, node)
-    return build_bundle(carried, BOARD_ARCH)
+    return bundles.build_bundle(carried, bundles.BOARD_ARCH)
 
 
-def is_default(bundle: "Bundle") -> bool:
-    """As is one from an `eel build` whose `--robot` was forgotten."""
-    return bool((robot := bundle.robot) and _is_default(robot))
+def changed_lines(found: Iterable[Difference]) -> Iterator[str]:
+    return _section("The new robot file differs:", found)
 
 
-def check_default(carried: "Robot | None", board: str) -> None:
-    """Unless it is asked for, the default robot goes only onto the default robot."""
-    if not (carried and _is_default(carried)):
-        raise InputError(
-            f"the bundle is for the default robot, but {board} carries "
-            f"{'another' if carried else 'no'} robot file; build it with --robot, "
-            "or to install the default robot, give its file here with --robot"
-        )
-
-
-def warn_of_protections(bundle: "Bundle") -> None:
-    if robot := bundle.robot:
-        warn_of_protections_off(robot)
-
-
-def changed_lines(differences: "Iterable[Difference]") -> Iterator[str]:
-    return _section("The new robot file differs:", differences)
-
-
-def stored_lines(stored: "Iterable[Stored]") -> Iterator[str]:
+def stored_lines(stored: Iterable[Stored]) -> Iterator[str]:
     return _section("Stored settings:", sorted(stored, key=lambda one: "kept" in one.outcome))
 
 
@@ -90,20 +65,13 @@ def _section(title: str, things: Iterable[object]) -> Iterator[str]:
         yield from (title, *lines)
 
 
-def _is_default(robot: "Robot") -> bool:
-    from eelbot.model.robot import load_robot
-    from eelbot.model.robot.keys import differences
-
-    return not differences(robot, load_robot())
+def _is_default(robot: Robot | None) -> bool:
+    return robot is not None and not differences(robot, load_robot())
 
 
-def _check_agreement(folder: Path, built_for: "Robot", robot: "Robot", file: Path) -> None:
-    """A file that says no more than its ports and its size goes with any bundle."""
-    from eelbot.analysis.robot_match import sized
-    from eelbot.model.robot import load_robot
-    from eelbot.model.robot.carried import all_differences
-
-    default = load_robot()
+def _check_built_from(folder: Path, built_for: Robot, file: Path) -> None:
+    """A robot file that gives only its ports and its size goes with any bundle."""
+    robot, default = load_robot(file), load_robot()
     is_bare = _is_default(sized(robot, default.vertebrae, default.vertebrae_per_node))
     if is_bare and any(board.port for board in robot.board):
         return

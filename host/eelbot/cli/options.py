@@ -1,8 +1,11 @@
-"""Options that mean the same in every command."""
+"""Declares commands and options. An option that several commands have is declared here, once."""
 
+import functools
+import inspect
 import math
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -11,53 +14,76 @@ from eelbot.live.transport.address import Address
 
 INTERRUPTED = 130
 
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+def option(usage: str, text: str, default: Any = None, **settings: Any) -> Any:
+    """A parameter's default that makes it an option. `usage` is such as "--timeout S"."""
+    flag, _, metavar = usage.partition(" ")
+    return typer.Option(default, flag, metavar=metavar or None, help=text, **settings)
+
+
+def switch(flag: str, text: str) -> Any:
+    return option(flag, text, False)
+
+
+def argument(name: str, text: str, default: Any = ...) -> Any:
+    return typer.Argument(default, metavar=name, help=text, show_default=False)
+
+
+def _shared(usage: str, text: str) -> Any:
+    flag, _, metavar = usage.partition(" ")
+    return typer.Option(flag, metavar=metavar or None, help=text)
+
+
+File = Path | None  # None: the option was not given
+Seconds = float | None
 RobotFile = Annotated[
-    Path | None,
-    typer.Option(
-        "--robot", metavar="FILE", help="The robot file; else a live robot's, or the default."
-    ),
+    File, _shared("--robot FILE", "The robot file. Default: the robot's own, or the baseline.")
 ]
 ComparedRobotFile = Annotated[
-    Path | None,
-    typer.Option("--robot", metavar="FILE", help="A robot file, to compare with the robot's own."),
+    File, _shared("--robot FILE", "Compare this robot file with the robot's own.")
 ]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
-RunFolder = Annotated[
-    Path | None,
-    typer.Option("--out", metavar="DIR", help="The run folder; else a new one in runs/."),
+NewRobotFile = Annotated[
+    File, _shared("--robot FILE", "The robot file to install. Default: keep the board's.")
 ]
-OpenReport = Annotated[bool, typer.Option("--open", help="Open the report in a browser.")]
-Install = Annotated[
-    bool, typer.Option("--install", help="If MicroPython is missing, get it from conda-forge.")
+BundleFolder = Annotated[
+    File, _shared("--bundle DIR", "Install this output of eel build. Default: build it now.")
 ]
-ReplaceRun = Annotated[bool, typer.Option("--force", help="Replace an earlier run there.")]
-PlotFile = Annotated[
-    Path | None, typer.Option("--out", metavar="FILE", help="The plots, NAME.html; else in runs/.")
-]
-ReplaceFiles = Annotated[bool, typer.Option("--force", help="Replace files that are there.")]
-Port = Annotated[
-    str | None,
-    typer.Option("--port", metavar="PORT", help="The head's serial link; PORT@BAUD sets its rate."),
-]
+RunFolder = Annotated[File, _shared("--out DIR", "The run folder. Default: a new one in runs/.")]
+PlotFile = Annotated[File, _shared("--out FILE", "The .html page. Default: a new one in runs/.")]
+Json = Annotated[bool, _shared("--json", "Print one JSON object and nothing else.")]
+OpenReport = Annotated[bool, _shared("--open", "Open the report in a browser.")]
+Install = Annotated[bool, _shared("--install", "Get MicroPython from conda-forge if needed.")]
+ReplaceRun = Annotated[bool, _shared("--force", "Replace an earlier run in that folder.")]
+ReplaceFiles = Annotated[bool, _shared("--force", "Replace files that already exist.")]
+Start = Annotated[Seconds, _shared("--start S", "Start this long after the log's first frame.")]
+End = Annotated[Seconds, _shared("--end S", "End this long after the log's first frame.")]
+Port = Annotated[str | None, _shared("--port PORT", "The head's serial port, or PORT@BAUD.")]
 Interface = Annotated[
-    str | None,
-    typer.Option("--interface", metavar="NAME", help="A python-can interface, such as socketcan."),
+    str | None, _shared("--interface NAME", "A python-can interface, such as socketcan.")
 ]
 Channels = Annotated[
     list[str] | None,
-    typer.Option(
-        "--channel", metavar="NAME", help="Its channel. Twice: bus 1, then everything else."
-    ),
+    _shared("--channel NAME", "The interface's channel. With two, the first is bus 1."),
 ]
-MotorName = Annotated[str, typer.Argument(metavar="MOTOR", help="Such as v03.q1 or fin.port.")]
-Start = Annotated[
-    float | None, typer.Option("--start", metavar="S", help="Seconds after the log's first frame.")
-]
-End = Annotated[float | None, typer.Option("--end", metavar="S", help="Likewise.")]
-LogFile = Annotated[
-    Path,
-    typer.Argument(metavar="LOG", help="A run folder; or candump text, ASC, BLF, TRC, MF4 or CSV."),
-]
+LOG = argument("LOG", "A run folder, or a log in candump, ASC, BLF, TRC, MF4 or CSV format.")
+
+
+def command(function: Callable[..., None]) -> Callable[..., None]:
+    """Register a subcommand. A parameter `address` stands for --port, --interface and --channel."""
+
+    def run(
+        port: Port = None, interface: Interface = None, channels: Channels = None, **others: Any
+    ) -> None:
+        function(address=Address(port, interface, tuple(channels or ())), **others)
+
+    own = dict(inspect.signature(function).parameters)
+    if not own.pop("address", None):
+        return app.command()(function)
+    *three, _ = inspect.signature(run).parameters.values()
+    run.__signature__ = inspect.Signature([*three, *own.values()])  # type: ignore[attr-defined]
+    return app.command()(functools.update_wrapper(run, function))
 
 
 def check_range(option: str, value: float | None, low: float, high: float, unit: str = "") -> None:
@@ -79,7 +105,7 @@ def check_span(start_s: float | None, end_s: float | None) -> None:
 
 
 def file_or_new(out: Path | None, name: str, suffix: str) -> Path:
-    """The file that `--out` names, else a new one in runs/."""
+    """The file that `--out` names, or else a new one in runs/."""
     if out is None:
         from eelbot.common.output.claim import hidden_beside
         from eelbot.common.output.names import dated
@@ -90,5 +116,6 @@ def file_or_new(out: Path | None, name: str, suffix: str) -> Path:
     return out
 
 
-def address(port: str | None, interface: str | None, channels: list[str] | None) -> Address:
-    return Address(port, interface, tuple(channels or ()))
+def inputs(*paths: Path | None) -> tuple[Path, ...]:
+    """The files that a command reads, which its output must not replace."""
+    return tuple(filter(None, paths))

@@ -1,4 +1,4 @@
-"""`connect`, for scripts."""
+"""`eelbot.connect` and `LiveRobot`, with which a Python script pilots or watches a live robot."""
 
 import math
 import os
@@ -18,13 +18,11 @@ from eelbot.model.scenario.commands import Command
 from eelbot.protocol.frames import FRAMES
 from eelbot.protocol.sticks import STICKS
 
-from .connected_robot import ConnectedRobot, refusal
+from .connected_robot import ConnectedRobot
 from .script_timeout import ScriptTimeout
 from .session import MOVING
-from .status import named
 from .transport.address import Address
 
-_ANSWER_S = 1.0
 _REPORT_S = 0.5  # for the nodes' reports to show what an action did
 _POLL_S = 0.05
 
@@ -37,10 +35,10 @@ class LiveRobot:
     program is killed, the robot eases by itself.
     """
 
-    def __init__(self, dive: ConnectedRobot, timeout_s: float) -> None:
-        self._dive = dive
-        self._session = dive.session
-        self._timeout = ScriptTimeout(dive.session, timeout_s, dive.add_event)
+    def __init__(self, live: ConnectedRobot, timeout_s: float) -> None:
+        self._live = live
+        self._session = live.session
+        self._timeout = ScriptTimeout(live.session, timeout_s, live.add_event)
         self._is_closed = False
         # Not `atexit`, which would wait for the script's other threads.
         threading.Thread(target=self._watch_the_script, daemon=False).start()
@@ -49,14 +47,14 @@ class LiveRobot:
     def state(self) -> str:
         """`unhomed`, `homing`, `idle`, `armed`, `fault` or `estop`."""
         self._check()
-        with self._timeout.call(tells=False):
+        with self._timeout.call(may_raise=False):
             return self._session.monitor.state
 
     def status(self) -> dict[str, Any]:
         """As `eel status --json`."""
         self._check()
-        with self._timeout.call(tells=False):
-            return self._dive.status()
+        with self._timeout.call(may_raise=False):
+            return self._live.status()
 
     def read(self, message: str) -> dict[str, Any]:
         """The latest signals of a message of the DBC, such as "HeadWater", and their `age_s`."""
@@ -68,7 +66,7 @@ class LiveRobot:
         if frame is None:
             raise InputError(f"{message}: {unknown('message', family, (f.name for f in FRAMES))}")
         monitor = self._session.monitor
-        if number > (63 if frame.each else 0) or not (values := named(monitor, frame, number)):
+        if number > (63 if frame.each else 0) or not (values := monitor.named(frame, number)):
             raise EelError(f"{message}: has not been heard")
         return values | {"age_s": monitor.age_s(frame, number)}
 
@@ -79,7 +77,8 @@ class LiveRobot:
         given = {key: False if value is None else value for key, value in values.items()}
         sticks = load(Command, given, "steer").sticks()
         with self._timeout.call():
-            self._take_control()
+            self._check()
+            self._session.take_control()
             self._session.command(sticks)
 
     def wait(self, duration_s: float) -> None:
@@ -98,7 +97,7 @@ class LiveRobot:
             self._wait_for(lambda: self._session.monitor.state not in MOVING)
         self.wait(_REPORT_S)
         homed = {number for node in self.status()["nodes"] for number in node["homed"]}
-        for number in [vertebra] if vertebra else range(1, self._dive.robot.vertebrae + 1):
+        for number in [vertebra] if vertebra else range(1, self._live.robot.vertebrae + 1):
             if number not in homed:
                 raise EelError(f"home: it ended before vertebra {number} had its zero")
 
@@ -113,7 +112,7 @@ class LiveRobot:
             self._act("arm_degraded" if degraded else "arm")
 
     def disarm(self) -> None:
-        with self._timeout.call(tells=False):
+        with self._timeout.call(may_raise=False):
             self._act("disarm")
 
     def clear(self) -> None:
@@ -122,28 +121,25 @@ class LiveRobot:
 
     def estop(self) -> None:
         """Cut every motor. This works whoever is piloting."""
-        session = self._session
         self._check_open()
-        for _ in range(10):
-            session.command({}, "estop")
-            if session.wait_for(lambda: session.monitor.state == "estop", _ANSWER_S / 10):
-                return
-        raise EelError(f"{session.wire.name}: the robot did not confirm the emergency stop")
+        if not self._session.emergency_stop():
+            name = self._session.wire.name
+            raise EelError(f"{name}: the robot did not confirm the emergency stop")
 
     def close(self) -> None:
         """Disarm, wait for the motors to stop, and finish the run folder if there is one."""
         if self._is_closed:
             return
         self._is_closed = True
-        folder = self._dive.folder
-        with self._timeout.call(tells=False), ExitStack() as stack:
+        folder = self._live.folder
+        with self._timeout.call(may_raise=False), ExitStack() as stack:
             if folder:
                 stack.callback(folder.output.close)
-            self._dive.end()
+            self._live.end()
             if folder and folder.recorder.failure:
                 raise folder.recorder.failure
             if folder:
-                folder.finish(self._dive.robot, {"lost_frames": self._session.lost_frames})
+                folder.finish(self._live.robot, {"lost_frames": self._session.lost_frames})
 
     def __enter__(self) -> Self:
         return self
@@ -152,19 +148,10 @@ class LiveRobot:
         self.close()
 
     def _act(self, action: str, vertebra: int | None = None) -> None:
-        if vertebra is not None and vertebra not in range(1, self._dive.robot.vertebrae + 1):
-            raise InputError(f"{action}: vertebra must be from 1 to {self._dive.robot.vertebrae}")
-        self._take_control()
-        session, answers = self._session, self._session.pilot.answers
-        answers.clear()
-        session.command({}, action, vertebra or 0)
-        session.wait_for(lambda: answers or session.was_ousted, _ANSWER_S)
-        if session.was_ousted:
-            raise session.rivalry()
-        if not answers:
-            raise EelError(f"{action}: the robot did not answer")
-        if answers[-1].result != "done":
-            raise refusal(answers[-1])
+        if vertebra is not None and vertebra not in range(1, self._live.robot.vertebrae + 1):
+            raise InputError(f"{action}: vertebra must be from 1 to {self._live.robot.vertebrae}")
+        self._check()
+        self._session.act(action, vertebra or 0)
 
     def _wait_for(self, condition: Callable[[], bool], timeout_s: float | None = None) -> None:
         session, stops = self._session, self._session.own_stops
@@ -172,7 +159,7 @@ class LiveRobot:
         def trouble() -> EelError | None:
             if session.own_stops != stops:  # by another thread, such as a stop button's
                 return EelError("the robot was stopped by an emergency stop")
-            return self._dive.trouble()
+            return self._live.trouble()
 
         session.wait_for(lambda: trouble() or condition(), timeout_s)
         if error := trouble():
@@ -181,12 +168,8 @@ class LiveRobot:
     def _watch_the_script(self) -> None:
         while threading.main_thread().is_alive() and not self._is_closed:
             threading.main_thread().join(_POLL_S)
-            self._timeout.watch()
+            self._timeout.check()
         self.close()
-
-    def _take_control(self) -> None:
-        self._check()
-        self._session.take_control()
 
     def _check(self) -> None:
         self._check_open()
@@ -222,9 +205,9 @@ def connect(
     with ExitStack() as on_failure:
         if destination:
             on_failure.enter_context(destination)
-        dive = ConnectedRobot.open(address, given, warnings.warn)
-        on_failure.callback(dive.end)
+        live = ConnectedRobot.open(address, given, warnings.warn)
+        on_failure.callback(live.end)
         if destination:
-            dive.record(destination)
+            live.record(destination)
         on_failure.pop_all()
-    return LiveRobot(dive, timeout_s)
+    return LiveRobot(live, timeout_s)

@@ -1,4 +1,4 @@
-"""One spell at a live robot, from the roll call to the motors' stop, with its record."""
+"""A session with a robot that has been identified: its status, its recording, and a safe end."""
 
 import contextlib
 from collections.abc import Callable
@@ -10,37 +10,41 @@ from eelbot.model.robot import Robot, load_robot
 from eelbot.model.robot.keys import differences
 from eelbot.model.robot.settings import file_digest
 from eelbot.model.scenario import Scenario
-from eelbot.protocol.choices import FAULT, RESULT
+from eelbot.protocol.choices import FAULT
 from eelbot.protocol.frames import HEAD_STATUS, NODE_STATUS
-from eelbot.protocol.pilot import Answer
 from eelfw.core.node.motion import LONGEST_EASE_MS
 from eelfw.core.settings import lengthened
 
-from .crashes import Crashes
 from .identity import identify, with_settings
 from .recording import LiveRecording
-from .session import MOVING, Session
+from .session import Session, on_node
 from .settings.client import SettingsClient
 from .settings.names import settings_of
-from .status import STALE_S, named, snapshot
-from .stored import StoredSettings
+from .status import STALE_S, StatusReader
 from .transport.address import Address
 
-_DISARM_S = 1.0
 _EASE_DELAY_S = 0.9
 _VERSIONS = ("node", "firmware", "robot", "store", "reset", "stored_fault")
 
 
 class ConnectedRobot:
+    """Making one waits for the boards to report, and finds out which robot they belong to."""
+
     def __init__(self, session: Session, given: Robot | None) -> None:
         self.folder: LiveRecording | None = None
         self.session = session
         self.settings = SettingsClient(session)
-        self._crashes = Crashes(self.settings)
         session.listen()
         self.identified = identify(session.monitor, session, given)
         self.robot = self.identified.robot
-        self._stored = StoredSettings(session, self.robot)
+        self._status = StatusReader(session, self.identified)
+        self.status = self._status.read
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.end()
 
     @classmethod
     def open(
@@ -50,28 +54,16 @@ class ConnectedRobot:
         warn: Callable[[str], None] | None,
         is_named: bool = True,
     ) -> Self:
-        """With no `warn`, the caller shows how the given robot differs, whatever its shape."""
+        """Without `warn`, no given robot is refused, and the caller shows how it differs."""
         session = Session(address.open(given))
         try:
-            dive = cls(session, given)
+            live = cls(session, given)
             if warn:
-                dive.identified.insist(warn, is_named)
-            return dive
+                live.identified.insist(warn, is_named)
+            return live
         except BaseException:
             session.close()
             raise
-
-    def status(self) -> dict[str, Any]:
-        source, found = self.identified.source, self.identified.differences
-        file = {"robot_source": source, "differences": [one._asdict() for one in found]}
-        status = self._crashes.add_to(self._snapshot()) | file
-        if source != "robot":
-            return status | {"protections_off": None, "stored": None}
-        return self._stored.add_to(status)
-
-    def _snapshot(self) -> dict[str, Any]:
-        with self.session.changed:
-            return snapshot(self.session.monitor, self.robot)
 
     def record(self, destination: Destination, scenario: Scenario | None = None) -> None:
         """Start a run folder, with the versions and the settings that the boards give."""
@@ -86,7 +78,7 @@ class ConnectedRobot:
             self.folder.add_event(kind, text)
 
     def check_record(self, destination: Destination) -> None:
-        """Refuse a folder that would file another robot. Call it after `read_settings`."""
+        """Refuse a folder that has another robot's file. Call it after `read_settings`."""
         if not (path := destination.staying_robot_file()):
             return
         filed = load_robot(path)
@@ -95,21 +87,19 @@ class ConnectedRobot:
             raise InputError(f"{path}: {cause}")
 
     def origin(self) -> dict[str, str]:
-        """Of `robot`, for a run's summary. Call it after `read_settings`."""
-        return {
-            "robot_source": self.identified.source,
-            "robot_digest": str(file_digest(self.robot)),
-        }
+        """Where `robot` came from, for a run's summary. Call it after `read_settings`."""
+        digest = str(file_digest(self.robot))
+        return {"robot_source": self.identified.source, "robot_digest": digest}
 
     def versions(self) -> list[dict[str, Any]]:
-        return [{key: board[key] for key in _VERSIONS} for board in self._boards()]
+        return [{key: board[key] for key in _VERSIONS} for board in self._status.boards()]
 
     def missing(self) -> list[int]:
         """The nodes that have not been heard."""
-        return [board["node"] for board in self._boards() if board["state"] == "missing"]
+        return [one["node"] for one in self._status.boards() if one["state"] == "missing"]
 
     def read_settings(self) -> dict[str, float]:
-        """Of the boards that are heard. From now on `robot` has these values too."""
+        """Read the settings of every board that is present, and put them into `robot` too."""
         missing = self.missing()
         known = [setting for setting in settings_of(self.robot) if setting.node not in missing]
         values = self.settings.read(known)
@@ -120,19 +110,17 @@ class ConnectedRobot:
         """Why a script should not go on: the robot was stopped or taken, or the log is lost."""
         session = self.session
         if session.was_stopped:
-            head = named(session.monitor, HEAD_STATUS)
+            head = session.monitor.named(HEAD_STATUS)
             if head["fault"] == "none":
                 return EelError("the robot was stopped by an emergency stop")
-            remedy = FAULT.remedy_of(head["fault"])
-            return EelError(
-                f"the robot stopped: {head['fault']}{_on(head['fault_node'])}. {remedy}"
-            )
-        if session.was_ousted:
-            return session.rivalry()
+            fault = f"{head['fault']}{on_node(head['fault_node'])}"
+            return EelError(f"the robot stopped: {fault}. {FAULT.remedy_of(head['fault'])}")
+        if session.lost_control:
+            return session.other_operator_error()
         return self.folder.recorder.failure if self.folder else None
 
     def end(self) -> None:
-        """Disarm, see the motors off, and close the log. Failing that, the robot times out."""
+        """Disarm, wait for the motors to stop, and close. If that fails, the robot times out."""
         session = self.session
         try:
             with contextlib.suppress(EelError):
@@ -141,10 +129,6 @@ class ConnectedRobot:
             session.close()
             if self.folder:
                 self.folder.recorder.close()
-
-    def _boards(self) -> list[dict[str, Any]]:
-        status = self._snapshot()
-        return [status["head"], *status["nodes"]]
 
     def come_to_rest(self) -> None:
         session, monitor = self.session, self.session.monitor
@@ -155,19 +139,8 @@ class ConnectedRobot:
             is_heard = (monitor.age_s(NODE_STATUS, node) or STALE_S) < STALE_S
             return not is_heard or not monitor.values(NODE_STATUS, node).get("drive")
 
-        session.pilot.answers.clear()
-        session.command({}, "disarm")
-        session.wait_for(lambda: session.pilot.answers and monitor.state not in MOVING, _DISARM_S)
+        session.disarm()
         session.wait_for(
             lambda: all(map(is_off, range(1, self.robot.nodes + 1))),
             _EASE_DELAY_S + lengthened(LONGEST_EASE_MS, self.robot.vertebrae) / 1000,
         )
-
-
-def refusal(answer: Answer) -> EelError:
-    remedy = RESULT.remedy_of(answer.result) or "Check the link."
-    return EelError(f"{answer.action} refused: {answer.result}{_on(answer.node)}. {remedy}")
-
-
-def _on(node: int) -> str:
-    return f" (node {node})" if node else ""

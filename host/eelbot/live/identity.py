@@ -1,4 +1,4 @@
-"""Which robot is at the other end."""
+"""Finds out which robot is connected, by asking its head for the robot file that it carries."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -26,11 +26,11 @@ class Identified:
     robot: Robot
     source: Literal["robot", "file", "default"]  # the last two only if the robot cannot tell
     differences: Sequence[Difference] = ()  # of the given file
-    why_not: str = ""  # it told
+    why_not: str = ""  # why the robot could not tell
     is_another_shape: bool = False  # than the given file's
 
     def insist(self, warn: Callable[[str], None], is_named: bool = True) -> None:
-        """Tell every doubt, but refuse another shape: that is most likely another robot.
+        """Warn of each difference, but refuse another shape, which is most likely another robot.
 
         A file that the user has not named is refused only if there is no other to go by.
         """
@@ -90,7 +90,7 @@ def _default_robot(monitor: Monitor, shape: float | None) -> Robot:
 
 
 def with_settings(robot: Robot, values: Mapping[Setting, float]) -> Robot:
-    """The robot file that says what the boards said."""
+    """The robot, with the values of these settings in place of its file's."""
     tables: dict[str, Any] = robot.model_dump(exclude_none=True)
     own = {(one["vertebra"], one["motor"]): one for one in tables["motor"]}
     for setting, value in values.items():

@@ -1,7 +1,9 @@
-"""Record whatever passes. All that it ever sends is requests for the robot file."""
+"""Records every frame on a wire, for `eel record`.
+
+It sends nothing but requests for the robot file, and those only to a head that carries one.
+"""
 
 import itertools
-import math
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -11,69 +13,38 @@ from typing import Any
 from eelbot.common.errors import EelError, InputError
 from eelbot.common.interrupts import stop_signals
 from eelbot.common.output import OutputFile, writing
-from eelbot.logs import OPERATOR_BUS
-from eelbot.logs.writers.recorder import LogRecorder
-from eelbot.logs.writers.run_folder import Destination, input_files
+from eelbot.logs.writers.candump import LogRecorder
+from eelbot.logs.writers.run_folder import Destination
 from eelbot.model.robot import Robot
 from eelbot.protocol.frames import IDENTITY
-from eelbot.protocol.pilot import RawFrame
-from eelbot.protocol.wire import POLL_S, Message, Wire, is_robot_frame, message
+from eelbot.protocol.wire import POLL_S, Message, Wire, is_robot_frame
 
-from .identity import Identified, identify, reported_digest
+from .identity import identify, reported_digest
 from .monitor import Monitor
 from .recording import LiveRecording
+from .requests import WireConnection
 
 _LISTEN_S = 0.1  # by the head's clock, which no other machine's frames would move
 
 
-class Introduction:
-    """It sends nothing unless a head that carries its robot file is heard."""
-
-    def __init__(self, wire: Wire, given: Robot | None) -> None:
-        self.identified: Identified | None = None
-        self._wire, self._given = wire, given
-        self._monitor = Monitor()
-        self._passed: list[Message] = []
-
-    def hear(self, messages: Sequence[Message]) -> list[Message]:
-        """If it asks the head, return all that passed meanwhile."""
-        if self.identified:
-            return []
-        monitor = self._monitor
-        for heard in filter(is_robot_frame, messages):
-            monitor.hear(heard)
-        if reported_digest(monitor) and monitor.values(IDENTITY) and monitor.clock_s >= _LISTEN_S:
-            self.identified = identify(monitor, self, self._given)
-        return self._passed
-
-    def exchange(self, frames: Sequence[RawFrame], wait_s: float) -> list[RawFrame]:
-        for frame in frames:
-            self._wire.send(sent := message(OPERATOR_BUS, *frame))
-            self._passed.append(sent)
-        time.sleep(wait_s)
-        self._passed += (heard := self._wire.receive(0))
-        return [(one.arbitration_id, bytes(one.data)) for one in filter(is_robot_frame, heard)]
-
-
-def record(
+def record_log(
     wire: Wire,
     target: Destination | OutputFile | Path,
     robot: Robot | None,
-    duration_s: float = math.inf,
-    on_ready: Callable[[], None] = lambda: None,
-    show_time: Callable[[float], None] = lambda t_s: None,
-    warn: Callable[[str], None] = lambda text: None,
+    duration_s: float,
+    on_ready: Callable[[], None],
+    show_time: Callable[[float], None],
+    warn: Callable[[str], None],
 ) -> dict[str, Any]:
-    """Into a run folder or one file, until the time is up or Ctrl-C. Any loss raises.
+    """Record to a run folder or one file, until the time is up or Ctrl-C. Any loss raises.
 
     A plain path is a pipe or a device. Nothing is written until a frame has come.
     """
-    folder = failure = None
+    folder = failure = found = None
     with stop_signals() as stop:
         on_ready()
         start_s = time.monotonic()
-        introduction = Introduction(wire, robot) if isinstance(target, Destination) else None
-        batches = _batches(wire, duration_s, stop, show_time, introduction)
+        monitor, batches = Monitor(), _batches(wire, duration_s, stop, show_time)
         if not (first := next(filter(None, batches), None)):
             waited = f"no frame came in {time.monotonic() - start_s:.1f} s"
             raise EelError(f"{wire.name}: {waited}, so nothing was written")
@@ -87,8 +58,12 @@ def record(
                 recorder.add(batch)
                 if recorder.failure:
                     break
-                if folder and introduction and (found := introduction.identified):
-                    robot, introduction = _filed(folder, found, warn) or robot, None
+                if folder and not found and _can_identify(monitor, batch) and not wire.is_closing:
+                    found = identify(monitor, WireConnection(wire, recorder.add), robot)
+                    for doubt in found.doubts():
+                        warn(doubt)
+                    if found.source == "robot":  # Its own file replaces a given one.
+                        folder.output.write_inputs({"robot.toml": (robot := found.robot)})
         except EelError as error:
             failure = error
         elapsed_s = time.monotonic() - start_s
@@ -101,7 +76,7 @@ def record(
         try:
             folder.finish(robot, facts | {"interrupted": bool(failure)}, is_whole=not failure)
             report = str(folder.path / "report.html")
-            if introduction:
+            if not found:
                 taken = "the given one" if robot else "the default robot's"
                 warn(f"the robot did not tell its robot file in this time, so {taken} is assumed")
         except InputError as error:  # A log of some other machine is still a log.
@@ -121,28 +96,20 @@ def record(
     return facts | {"duration_s": round(elapsed_s, 3), **files}
 
 
-def _filed(folder: LiveRecording, found: Identified, warn: Callable[[str], None]) -> Robot | None:
-    """The robot's own file, if it told that, goes in the place of a given one."""
-    for doubt in found.doubts():
-        warn(doubt)
-    if found.source != "robot":
-        return None
-    folder.output.write(input_files({"robot.toml": found.robot}))
-    return found.robot
+def _can_identify(monitor: Monitor, batch: Sequence[Message]) -> bool:
+    """Add the batch, and tell whether a head that carries its robot file has reported."""
+    for received in filter(is_robot_frame, batch):
+        monitor.add(received)
+    has_head = reported_digest(monitor) and monitor.values(IDENTITY)
+    return bool(has_head) and monitor.clock_s >= _LISTEN_S
 
 
 def _batches(
-    wire: Wire,
-    duration_s: float,
-    stop: threading.Event,
-    show_time: Callable[[float], None],
-    introduction: Introduction | None,
+    wire: Wire, duration_s: float, stop: threading.Event, show_time: Callable[[float], None]
 ) -> Iterator[Sequence[Message]]:
     start_s = time.monotonic()
     while not stop.is_set() and (elapsed_s := time.monotonic() - start_s) < duration_s:
         show_time(elapsed_s)
-        yield (heard := wire.receive(min(POLL_S, duration_s - elapsed_s)))
-        if introduction:
-            yield introduction.hear(heard)
+        yield wire.receive(min(POLL_S, duration_s - elapsed_s))
     wire.stop_reading()
     yield wire.receive(0)

@@ -1,4 +1,4 @@
-"""The run folder of a live robot."""
+"""Records a live robot into a run folder, and afterwards rebuilds its summary from the log."""
 
 import contextlib
 import dataclasses
@@ -8,9 +8,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from eelbot.common.errors import EelError
 from eelbot.common.output import writing
 from eelbot.common.toml_file import Table
-from eelbot.logs.annotations import EVENTS_FILE, to_line
+from eelbot.logs.annotations import EVENTS_FILE, event_line
 from eelbot.logs.trace import Event
 from eelbot.logs.writers.run_folder import Destination
 from eelbot.model.robot import Robot
@@ -41,13 +42,12 @@ class LiveRecording:
         return round(max(now_s() - (self.recorder.first_s or now_s()), 0), 3)
 
     def add_event(self, kind: str, text: str) -> None:
-        """What the host did or saw, for the timeline."""
-        line = to_line(Event(self.log_s(), kind, text))
+        """Add something that the host did or saw to events.jsonl, for the timeline."""
+        line = event_line(Event(self.log_s(), kind, text))
 
         def append() -> None:
-            # The recorder reports a disk that fails.
-            with contextlib.suppress(OSError), self.output.file(EVENTS_FILE).open("ab") as file:
-                file.write(line)
+            with contextlib.suppress(EelError):  # The recorder reports a disk that fails.
+                self.output.append(EVENTS_FILE, line)
 
         try:
             self._writer.submit(append)
@@ -62,7 +62,7 @@ class LiveRecording:
         end_s: float | None = None,
         is_whole: bool = True,
     ) -> dict[str, Any]:
-        """Once the recorder is closed: the summary and the report, from the log.
+        """Write the summary and the report from the log. Close the recorder first.
 
         The figures, `final_state` and the expectations reach to `end_s`, and the rest further.
         Only a run that is whole, and that can be analysed, replaces an earlier one.

@@ -1,4 +1,4 @@
-"""Play a log onto a wire, with its own timing."""
+"""Plays a log onto a bus or a link with its original timing, for `eel replay`."""
 
 import math
 import time
@@ -10,7 +10,7 @@ import numpy as np
 
 from eelbot.common.errors import InputError
 from eelbot.logs import OPERATOR_BUS
-from eelbot.logs.arrays import Records, is_classic_data
+from eelbot.logs.arrays import FLAGS, Records, is_classic_data
 from eelbot.logs.buses import bus_of
 from eelbot.logs.clock import RunClock
 from eelbot.logs.readers.log import Log
@@ -22,8 +22,6 @@ from eelbot.protocol.wire import Message, Wire, is_robot_frame
 
 _COMMANDS = (frames.GAIT.ident, frames.ORDERS.ident)  # besides all that an operator sends
 _STATUS = frames.HEAD_STATUS
-_FIELDS = ["t_s", "bus", "id", "length", "is_error"]
-_FLAGS = ["is_extended", "is_remote", "is_fd", "is_bitrate_switched", "is_error_passive"]
 _LONGEST_NAP_S = 0.1
 _BATCH_FRAMES = 100  # to turn into objects at a time, so that it never shows in the timing
 
@@ -38,7 +36,7 @@ class Played:
 
 
 class Playback:
-    """The frames from `start_s` to `end_s` on the run's clock. It reads them first, to check."""
+    """The frames from `start_s` to `end_s` on the run's clock. Making one checks them all."""
 
     def __init__(self, log: Log, start_s: float = 0.0, end_s: float = math.inf) -> None:
         self._log = log
@@ -60,11 +58,12 @@ class Playback:
         self.duration_s = last_s - first_s
 
     def play(self, wire: Wire, speed: float, show_time: Callable[[float], None]) -> Played:
-        """In the log's order: a frame whose time has passed goes at once."""
+        """Send in the log's order. A frame whose time has passed goes at once."""
         played, origin_s = Played(), None
-        for t_s, sent in self._messages():
+        for sent in self._messages():
+            t_s = sent.timestamp - self._first_s
             origin_s = origin_s or time.perf_counter()
-            if sent is None or not wire.carries(sent):
+            if sent.is_error_frame or not wire.carries(sent):
                 played.skipped += 1
                 continue
             while (early_s := origin_s + t_s / speed - time.perf_counter()) > 0:
@@ -106,22 +105,20 @@ class Playback:
             if (is_kept := ((t_s >= start_s) | (start_s == 0)) & (t_s <= end_s)).any():
                 yield records[is_kept]
 
-    def _messages(self) -> Iterator[tuple[float, Message | None]]:
+    def _messages(self) -> Iterator[Message]:
         chunks = self._chunks()
         with ThreadPoolExecutor(1) as reader:  # The next chunk is read while this one plays.
             coming = reader.submit(next, chunks, None)
             while (records := coming.result()) is not None:
                 coming = reader.submit(next, chunks, None)
                 for first in range(0, len(records), _BATCH_FRAMES):
-                    yield from self._batch(records[first : first + _BATCH_FRAMES])
+                    yield from _as_messages(records[first : first + _BATCH_FRAMES])
 
-    def _batch(self, records: Records) -> Iterator[tuple[float, Message | None]]:
-        rows = records[_FIELDS].tolist(), records[_FLAGS].tolist(), records["data"]
-        for (t_s, bus, ident, length, is_error), flags, data in zip(*rows, strict=True):
-            is_extended, is_remote, *fd_flags = flags
-            sent = Message(
-                t_s, ident, is_extended, is_remote, dlc=length, data=bytes(data[:length])
-            )
-            sent.bus = bus
-            sent.is_fd, sent.bitrate_switch, sent.error_state_indicator = fd_flags
-            yield t_s - self._first_s, None if is_error else sent
+
+def _as_messages(records: Records) -> Iterator[Message]:
+    rows = records[["t_s", "bus", "id", "length"]].tolist(), records[list(FLAGS)].tolist()
+    for (t_s, bus, ident, length), flags, data in zip(*rows, records["data"], strict=True):
+        named = dict(zip(FLAGS.values(), flags, strict=True))
+        sent = Message(t_s, ident, dlc=length, data=bytes(data[:length]), **named)
+        sent.bus = bus
+        yield sent

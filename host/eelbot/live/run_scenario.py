@@ -1,10 +1,9 @@
-"""Play a scenario's commands on a live robot, by that robot's own clock."""
+"""Plays a scenario's commands on a live robot, timed by the robot's own clock, for `eel run`."""
 
 import threading
 from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,18 +13,12 @@ from eelbot.logs.writers.run_folder import Destination
 from eelbot.model.robot import Robot
 from eelbot.model.scenario import Scenario, load_scenario
 
-from .connected_robot import ConnectedRobot, refusal
+from .connected_robot import ConnectedRobot
+from .session import refusal
 from .transport.address import Address
 
 
-@dataclass(frozen=True)
-class Outcome:
-    summary: dict[str, Any]
-    folder: Path
-    failure: EelError | None  # why it ended early
-
-
-def run(
+def run_scenario(
     address: Address,
     robot: Robot | None,
     scenario_file: Path,
@@ -33,70 +26,65 @@ def run(
     show_time: Callable[[float], None],
     warn: Callable[[str], None],
     is_robot_named: bool,
-) -> Outcome:
-    """It ends disarmed, whatever happens. The figures cover the scenario, not that last ease."""
-    dive, failure = ConnectedRobot.open(address, robot, warn, is_robot_named), None
+) -> tuple[dict[str, Any], Path, EelError | None]:
+    """Return the summary, the folder, and why the run ended early if it did.
+
+    The robot ends disarmed, whatever happens. The figures do not cover that last ease.
+    """
+    live, failure = ConnectedRobot.open(address, robot, warn, is_robot_named), None
     with ExitStack() as to_the_end:
-        try:
-            scenario = load_scenario(scenario_file, dive.robot)
-            dive.session.take_control()
-            dive.record(destination, scenario)
-            assert dive.folder
-            stop, start_s = to_the_end.enter_context(stop_signals()), dive.session.monitor.clock_s
+        with live:
+            scenario = load_scenario(scenario_file, live.robot)
+            live.session.take_control()
+            live.record(destination, scenario)
+            assert live.folder
+            stop, start_s = to_the_end.enter_context(stop_signals()), live.session.monitor.clock_s
             try:
                 # A log that begins with an arm can be neither replayed nor verified from there.
-                dive.session.shake_hands()
-                _play(dive, scenario, stop, show_time)
+                live.session.send_handshake()
+                _play(live, scenario, stop, show_time)
             except EelError as error:
                 failure = error
-            end_s, is_interrupted = dive.session.monitor.clock_s - start_s, stop.is_set()
-            final_state = dive.session.monitor.state  # The disarm may come within a status.
-            why = (
-                "Interrupted"
-                if is_interrupted
-                else f"The scenario {'failed' if failure else 'ended'}"
-            )
-            dive.folder.add_event("command", f"{why}: disarming")
-        finally:
-            dive.end()
-        failure = failure or dive.folder.recorder.failure
-        lost = dive.session.lost_frames
-        facts: dict[str, Any] = {
+            end_s, is_interrupted = live.session.monitor.clock_s - start_s, stop.is_set()
+            final_state = live.session.monitor.state  # The disarm may come within a status.
+            ending = f"The scenario {'failed' if failure else 'ended'}"
+            live.add_event("command", f"{'Interrupted' if is_interrupted else ending}: disarming")
+        failure = failure or live.folder.recorder.failure
+        facts = {
             "interrupted": is_interrupted or bool(failure),
-            "lost_frames": lost,
+            "lost_frames": live.session.lost_frames,
+            "final_state": final_state,
         }
-        facts["final_state"] = final_state
         try:
             is_whole = not is_interrupted  # A run that a fault ended is a record like any other.
-            summary = dive.folder.finish(dive.robot, facts, scenario.expect, end_s, is_whole)
+            summary = live.folder.finish(live.robot, facts, scenario.expect, end_s, is_whole)
         except EelError as error:
             raise failure or error from None
-    return Outcome(summary, dive.folder.path, failure)
+    return summary, live.folder.path, failure
 
 
 def _play(
-    dive: ConnectedRobot,
+    live: ConnectedRobot,
     scenario: Scenario,
     stop: threading.Event,
     show_time: Callable[[float], None],
 ) -> None:
-    """Later commands count on earlier ones, so an unforeseen refusal or stop ends it."""
-    session = dive.session
+    """Later commands depend on earlier ones, so an unexpected refusal or stop ends the run."""
+    session = live.session
     commands = deque(sorted(scenario.at, key=lambda command: command.t_s))
     foreseen = ("done", *scenario.expect.get("refusals", ()))
     origin_s = session.monitor.clock_s
     while (t_s := session.monitor.clock_s - origin_s + 1e-6) < scenario.duration_s:
         if stop.is_set():
             return
-        if trouble := dive.trouble():
+        if trouble := live.trouble():
             raise trouble
         while session.pilot.answers:
             if (answer := session.pilot.answers.popleft()).result not in foreseen:
                 raise refusal(answer)
         while commands and commands[0].t_s <= t_s:
-            if commands[0].after and (
-                not session.pilot.is_steady or session.monitor.state == "homing"
-            ):
+            is_busy = not session.pilot.is_steady or session.monitor.state == "homing"
+            if commands[0].after and is_busy:
                 origin_s += t_s - commands[0].t_s
                 break
             command = commands.popleft()

@@ -1,4 +1,4 @@
-"""A script that hangs, or sits at a breakpoint, is no pilot."""
+"""Disarms the robot when the script that pilots it hangs, or waits at a breakpoint."""
 
 import contextlib
 import logging
@@ -10,7 +10,6 @@ from eelbot.common.errors import EelError
 
 from .session import MOVING, Session
 
-_DISARM_S = 1.0
 _log = logging.getLogger(__name__)
 
 
@@ -25,15 +24,15 @@ class ScriptTimeout:
         self._lock = threading.RLock()  # No call begins halfway through the disarm.
         self._calls = 0
         self._last_s = time.monotonic()
-        self._news: EelError | None = None
+        self._unreported: EelError | None = None
 
     @contextlib.contextmanager
-    def call(self, tells: bool = True) -> Iterator[None]:
-        """With `tells`, the first call after a timeout raises instead."""
+    def call(self, may_raise: bool = True) -> Iterator[None]:
+        """Wrap each call of the script. The first after a timeout raises, if it `may_raise`."""
         with self._lock:
-            if tells and (news := self._news):
-                self._news, self._last_s = None, time.monotonic()
-                raise news
+            if may_raise and (error := self._unreported):
+                self._unreported, self._last_s = None, time.monotonic()
+                raise error
             self._calls += 1
         try:
             yield
@@ -42,7 +41,7 @@ class ScriptTimeout:
                 self._calls -= 1
                 self._last_s = time.monotonic()
 
-    def watch(self) -> None:
+    def check(self) -> None:
         """Call many times a second, from a thread of its own."""
         session = self._session
         with self._lock:
@@ -50,16 +49,12 @@ class ScriptTimeout:
             if not (is_due and session.is_piloting and session.monitor.state in MOVING):
                 return
             cause = f"the script made no call for {self._timeout_s:g} s"
-            self._news = EelError(f"the robot was disarmed: {cause}; pause with wait(), not sleep")
+            advice = "pause with wait(), not sleep"
+            self._unreported = EelError(f"the robot was disarmed: {cause}; {advice}")
             self._on_event("warning", f"{cause.capitalize()}: disarming")
-            self._disarm()
+            is_confirmed = False
+            with contextlib.suppress(EelError):
+                is_confirmed = session.disarm()
+            if not is_confirmed:
+                session.is_piloting = False  # The robot's own operator timeout then stops it.
         _log.warning(f"{cause}, so the robot was disarmed")
-
-    def _disarm(self) -> None:
-        session, answers = self._session, self._session.pilot.answers
-        answers.clear()
-        session.post({}, "disarm")
-        with contextlib.suppress(EelError):
-            if session.wait_for(lambda: answers and session.monitor.state not in MOVING, _DISARM_S):
-                return
-        session.is_piloting = False  # Then the silence stops it.

@@ -1,4 +1,4 @@
-"""A thread that listens to a live robot and, once asked to, is its operator."""
+"""A background thread that listens to a live robot and, once it has control, pilots it."""
 
 import dataclasses
 import math
@@ -10,8 +10,9 @@ from typing import Any
 
 from eelbot.common.errors import EelError
 from eelbot.logs import OPERATOR_BUS
+from eelbot.protocol.choices import RESULT
 from eelbot.protocol.frames import ESTOP, HEAD_STATUS, HEAD_WATER, PROBE_REPLY
-from eelbot.protocol.pilot import CYCLE_S, Pilot, RawFrame
+from eelbot.protocol.pilot import CYCLE_S, Answer, Pilot, RawFrame
 from eelbot.protocol.wire import OPERATOR_IDENTS, Message, Wire, is_robot_frame, message, now_s
 
 from .monitor import Monitor
@@ -22,6 +23,8 @@ _SILENCE_S = 3.0  # of the head, after which the robot counts as lost
 # In the robot's time. An earlier operator has timed out by then, and every node has been heard.
 _LISTEN_S = 0.7
 _HANDSHAKE_S = 0.1
+_ANSWER_S = 1.0
+_STOP_REPEATS = 25  # within `_ANSWER_S`
 _REPEATED_S = 0.5  # A stop that is heard so soon after ours is the head's repeat of it.
 _ECHOES = 60  # Some adapters hand a sender its own frames.
 _INBOX_FRAMES = 4096
@@ -39,14 +42,16 @@ class Session:
         self.lease_s = math.inf  # After this `time.monotonic()`, the sticks are not repeated.
         self.failure: EelError | None = None
         self.is_piloting = False
-        self.lost_frames = 0  # by the system, as known once closed
+        self.lost_frames = 0  # dropped by the system; known only after `close`
         self.was_stopped = False  # by a fault or by somebody else, since the last clear
         self.own_stops = 0  # emergency stops
-        self.was_ousted = False  # by another operator, since it last took control
+        self.lost_control = False  # to another operator, since it last took control
         self._sending = threading.Lock()  # The counters must leave in order.
         self._inbox: deque[RawFrame] = deque(maxlen=_INBOX_FRAMES)
         self._sent: deque[RawFrame] = deque(maxlen=_ECHOES)
-        self._own_stop_s = self._rival_s = -math.inf  # the latest of each, by the robot's clock
+        self._own_stop_s = (
+            self._other_operator_s
+        ) = -math.inf  # the latest of each, by the robot's clock
         self._is_closing = self._is_posted = self._is_stop_posted = self._is_collecting = False
         self._opened_s = now_s()
         self._thread = threading.Thread(target=self._run, daemon=True)
@@ -58,14 +63,14 @@ class Session:
             raise self.failure
         age_s = self.monitor.age_s(HEAD_STATUS)
         if age_s is None and now_s() - self._opened_s > _SILENCE_S:
-            others = "other frames, but " if self.monitor.idents() else ""
+            others = "other frames, but " if self.monitor.has_frames else ""
             hint = "check its power, the cable and the rate"
             raise EelError(f"{self.wire.name}: heard {others}nothing from the head; {hint}")
         if age_s and age_s > _SILENCE_S:
             raise EelError(f"{self.wire.name}: the head has fallen silent")
 
     def wait_for(self, condition: Callable[[], object], timeout_s: float | None = None) -> bool:
-        """Wait until it holds, or for that long in the robot's time."""
+        """Wait for the condition. Return False after `timeout_s` on the robot's clock."""
         with self.changed:
             start_s = self.monitor.clock_s
             while not condition():
@@ -76,12 +81,13 @@ class Session:
         return True
 
     def listen(self) -> None:
+        """Wait until every board, and any other operator, must have been received."""
         self.wait_for(lambda: self.monitor.clock_s >= _LISTEN_S)
 
     def is_free(self) -> bool:
         """Whether the robot is at rest, with no other operator. Listen first."""
         return (
-            self.monitor.clock_s - self._rival_s > _LISTEN_S / 2
+            self.monitor.clock_s - self._other_operator_s > _LISTEN_S / 2
             and self.monitor.state not in MOVING
         )
 
@@ -90,33 +96,62 @@ class Session:
             return
         self.listen()
         if self.is_free():
-            self.is_piloting, self.was_ousted = True, False
-            self.shake_hands()
+            self.is_piloting, self.lost_control = True, False
+            self.send_handshake()
         if not self.is_piloting:
-            raise self.rivalry()
+            raise self.other_operator_error()
 
-    def shake_hands(self) -> None:
-        """The head takes no arm before it has seen a frame without an action."""
+    def send_handshake(self) -> None:
+        """The head refuses to arm until it has received a frame without an action."""
         self._send_sticks()
         self.wait_for(lambda: False, _HANDSHAKE_S)
 
-    def rivalry(self) -> EelError:
+    def other_operator_error(self) -> EelError:
         return EelError(f"{self.wire.name}: another operator is piloting this robot")
 
     def command(self, sticks: dict[str, Any], action: str | None = None, vertebra: int = 0) -> None:
-        """It leaves at once. An action's answer comes in `pilot.answers`."""
+        """Send at once, without waiting. An action's answer comes in `pilot.answers`."""
         self._note_command(sticks, action, vertebra)
         if action == "estop":
             self._send_stop()
         self._send_sticks()
 
     def post(self, sticks: dict[str, Any], action: str | None = None) -> None:
-        """Likewise, but sent by the session's thread, so that a blocked wire holds up nobody."""
+        """Like `command`, but the session's thread sends, so a blocked wire delays no caller."""
         self._note_command(sticks, action, 0)
         if action == "estop":
             self._is_stop_posted = True
         self._is_posted = True
         self.wire.wake()
+
+    def act(self, action: str, vertebra: int = 0) -> None:
+        """Take control, send an action, and raise unless the robot carries it out."""
+        self.take_control()
+        answers = self.pilot.answers
+        answers.clear()
+        self.command({}, action, vertebra)
+        self.wait_for(lambda: answers or self.lost_control, _ANSWER_S)
+        if self.lost_control:
+            raise self.other_operator_error()
+        if not answers:
+            raise EelError(f"{action}: the robot did not answer")
+        if answers[-1].result != "done":
+            raise refusal(answers[-1])
+
+    def disarm(self) -> bool:
+        """Return whether the head has confirmed it."""
+        answers = self.pilot.answers
+        answers.clear()
+        self.post({}, "disarm")
+        return self.wait_for(lambda: answers and self.monitor.state not in MOVING, _ANSWER_S)
+
+    def emergency_stop(self) -> bool:
+        """Return whether the head has confirmed it. This works whoever is piloting."""
+        for _ in range(_STOP_REPEATS):
+            self.command({}, "estop")
+            if self.wait_for(lambda: self.monitor.state == "estop", _ANSWER_S / _STOP_REPEATS):
+                return True
+        return False
 
     def _note_command(self, sticks: dict[str, Any], action: str | None, vertebra: int) -> None:
         with self.changed:
@@ -127,7 +162,7 @@ class Session:
                 self.pilot.act(action, time.monotonic(), vertebra)
 
     def exchange(self, frames: Sequence[RawFrame], wait_s: float) -> list[RawFrame]:
-        """As `settings.client.Connection`, for answers and the depth."""
+        """As a `Connection`. It returns only the boards' replies and the depth readings."""
         self._is_collecting = True
         self._send([message(OPERATOR_BUS, *frame) for frame in frames])
         time.sleep(wait_s)
@@ -138,7 +173,7 @@ class Session:
         return heard
 
     def close(self) -> None:
-        """Fall silent and let go of the wire. `on_messages` gets all that was on its way."""
+        """Stop sending, and close the wire. `on_messages` still gets the frames in transit."""
         self.is_piloting = False
         self.wire.stop_reading()
         self._is_closing = True
@@ -152,7 +187,7 @@ class Session:
             while not self._is_closing:
                 # A post takes the next cycle's turn early, so that no flurry can fill a slow link.
                 early_s = CYCLE_S if self._is_posted else 0
-                self._hear(self.wire.receive(due_s - early_s - time.monotonic()))
+                self._receive(self.wire.receive(due_s - early_s - time.monotonic()))
                 if self._is_stop_posted:
                     self._is_stop_posted = False
                     self._send_stop()
@@ -160,17 +195,17 @@ class Session:
                     self._is_posted = False
                     due_s = max(due_s + CYCLE_S, time.monotonic() + CYCLE_S / 2)
                     self._send_sticks()
-            self._hear(self.wire.receive(0))
+            self._receive(self.wire.receive(0))
         except EelError as error:
             self.failure = error
 
-    def _hear(self, messages: list[Message]) -> None:
+    def _receive(self, messages: list[Message]) -> None:
         with self.changed:
             self.on_messages(messages)
             before, before_s = self.monitor.state, self.monitor.clock_s
             for heard in filter(is_robot_frame, messages):
                 frame = heard.arbitration_id, bytes(heard.data)
-                self.monitor.hear(heard)
+                self.monitor.add(heard)
                 self.pilot.hear(*frame)
                 is_wanted = frame[0] >= PROBE_REPLY.ident or frame[0] == HEAD_WATER.ident
                 if is_wanted and self._is_collecting:
@@ -189,14 +224,14 @@ class Session:
         self.was_stopped |= not is_own
 
     def _yield_control(self) -> None:
-        """The head would obey now one and now the other. If both fall silent, it eases."""
-        self._rival_s = self.monitor.clock_s
+        """With two operators the head would obey each in turn. If both stop, it eases."""
+        self._other_operator_s = self.monitor.clock_s
         if self.is_piloting:
-            self.is_piloting, self.was_ousted = False, True
+            self.is_piloting, self.lost_control = False, True
             self.pilot.forget_actions()
 
     def _send_stop(self) -> None:
-        """Anyone may, and on bus 1 too in case bus 2 is the trouble."""
+        """Send the emergency stop, on bus 1 too in case bus 2 has failed."""
         buses = (OPERATOR_BUS, 1) if self.wire.is_split else (OPERATOR_BUS,)
         self._send([message(bus, ESTOP.ident, b"") for bus in buses])
 
@@ -217,3 +252,12 @@ class Session:
                     self._own_stop_s = self.monitor.clock_s
             self.wire.send(sent)
         self.on_messages(messages)
+
+
+def refusal(answer: Answer) -> EelError:
+    remedy = RESULT.remedy_of(answer.result) or "Check the link."
+    return EelError(f"{answer.action} refused: {answer.result}{on_node(answer.node)}. {remedy}")
+
+
+def on_node(node: int | None) -> str:
+    return f" (node {node})" if node else ""

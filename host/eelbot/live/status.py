@@ -1,65 +1,118 @@
-"""The robot's health at one moment, as `eel status --json` prints it."""
+"""Builds a live robot's status, for `eel status` and `LiveRobot.status`."""
 
+import contextlib
 from typing import Any
 
+from eelbot.common.errors import EelError
+from eelbot.logs.timeline.observations import CONDITIONS
 from eelbot.model.robot import Robot
 from eelbot.model.robot.protections import protections_off
+from eelbot.protocol import frames
 from eelbot.protocol.choices import WARNINGS
-from eelbot.protocol.frames import (
-    HEAD_ATTITUDE,
-    HEAD_BATTERY,
-    HEAD_BUSES,
-    HEAD_STATUS,
-    HEAD_WATER,
-    IDENTITY,
-    NODE_STATUS,
-    WARNING_FRAMES,
-)
+from eelbot.protocol.frames import IDENTITY
 from eelbot.protocol.schema import Frame
+from eelfw.service.settings import FIRST_SETTINGS_PAGE
 
+from .identity import Identified, with_settings
 from .monitor import Monitor
+from .session import Session
+from .settings.client import SettingsClient
+from .settings.flash import FlashReader
+from .settings.stored import Review, review
+
+Status = dict[str, Any]
 
 STALE_S = 0.5  # The longest robot's nodes report every 0.16 s.
-_PRESENT = (*(w.name for w in WARNINGS), "leak", "battery_flat", "hull_pressure", "too_deep")
+_FLAGS = (*(warning.name for warning in WARNINGS), *CONDITIONS)
 _HEALTH = ("bus1_state", "bus2_state", "bus1_errors", "bus2_errors", "overruns")
 _MEMORY = ("store", "reset", "stored_fault", "stored_node", "stored_motor", "stored_reset")
 
 
-def named(monitor: Monitor, frame: Frame, number: int = 0) -> dict[str, Any]:
-    """A frame's latest values, with names from the value tables; empty if it was never heard."""
-    values = monitor.values(frame, number)
-    return {
-        s.name: s.choices.name_of(int(values[s.name])) if s.choices else round(values[s.name], 6)
-        for s in (frame.signals if values else ())
-    }
+class StatusReader:
+    """Most of a status is in the periodic frames. It asks the boards for the rest only once."""
+
+    def __init__(self, session: Session, identified: Identified) -> None:
+        self._session, self._identified = session, identified
+        self._client = SettingsClient(session)
+        self._crashes: dict[int, tuple[object, str | None]] = {}  # with the state that it was in
+        self._stored: dict[int, Review] = {}
+        self._in_force = identified.robot  # with the stored settings
+
+    def boards(self) -> list[Status]:
+        """The head and then each node, from the periodic frames alone."""
+        monitor, robot = self._session.monitor, self._identified.robot
+        with self._session.changed:
+            head = monitor.named(frames.HEAD_BUSES) | monitor.named(frames.HEAD_STATUS)
+            nodes = [_node(monitor, robot, node) for node in range(1, robot.nodes + 1)]
+            return [_board(monitor, 0, frames.HEAD_STATUS, head.get("state"), head), *nodes]
+
+    def read(self) -> Status:
+        with self._session.changed:
+            status, boards = _overview(self._session.monitor), self.boards()
+        for board in boards:
+            board["crash"] = self._crash(board)
+        source, stored, off = self._identified.source, None, None
+        if source == "robot":
+            with contextlib.suppress(EelError):  # The rest of the status is still worth showing.
+                stored = self._stored_settings(boards)
+            off = [one._asdict() for one in protections_off(self._in_force)]
+        return status | {
+            "head": boards[0],
+            "nodes": boards[1:],
+            "robot_source": source,
+            "differences": [one._asdict() for one in self._identified.differences],
+            "protections_off": off,
+            "stored": stored,
+        }
+
+    def _crash(self, board: Status) -> str | None:
+        """Where a board's firmware crashed. It asks again only when the board's state changes."""
+        node, condition = board["node"], (board["state"], board["fault"], board["stored_fault"])
+        if node not in self._crashes or self._crashes[node][0] != condition:
+            self._crashes[node] = condition, None
+            has_crashed = (board["stored_fault"], board["stored_node"]) == ("exception", node)
+            if has_crashed and board["state"] not in ("missing", "silent"):
+                with contextlib.suppress(EelError):
+                    self._crashes[node] = condition, self._client.read_crash(node) or None
+        return self._crashes[node][1]
+
+    def _stored_settings(self, boards: list[Status]) -> list[Status]:
+        """The settings on the boards that count instead of the robot file's."""
+        nodes = {b["node"] for b in boards if b["store"] == "saved" and b["state"] != "silent"}
+        unread = sorted(nodes - self._stored.keys())
+        for node, store in FlashReader(self._session).stores(unread, FIRST_SETTINGS_PAGE).items():
+            self._stored[node] = found = review(store.items, node, self._identified.robot)
+            values = {setting: raw / setting.scale for setting, raw in found.kept.items()}
+            self._in_force = with_settings(self._in_force, values)
+        return [
+            {"name": one.name, "value": one.value, "file": one.file}
+            for _, found in sorted(self._stored.items())
+            for one in found.told
+            if one.outcome.startswith("kept")
+        ]
 
 
-def snapshot(monitor: Monitor, robot: Robot) -> dict[str, Any]:
-    head, water = named(monitor, HEAD_STATUS), monitor.values(HEAD_WATER)
-    flags = {name: on for frame in WARNING_FRAMES for name, on in monitor.values(frame).items()}
-    loads = monitor.loads()
+def _overview(monitor: Monitor) -> Status:
+    head, loads = monitor.named(frames.HEAD_STATUS), monitor.loads()
+    flags = {name: on for one in frames.WARNING_FRAMES for name, on in monitor.values(one).items()}
     return {
         "state": head.get("state"),
         "fault": _fault(head),
         "fault_node": head.get("fault_node") if _fault(head) else None,
-        "warnings": [name for name in _PRESENT if flags.get(name)],
-        "protections_off": [one._asdict() for one in protections_off(robot)],
+        "warnings": [name for name in _FLAGS if flags.get(name)],
         "uptime_s": head["uptime"] / 1000 if head else None,
-        "battery_v": named(monitor, HEAD_BATTERY).get("voltage"),
-        "depth_m": round(water["depth"], 3) if water else None,
-        "heading_deg": named(monitor, HEAD_ATTITUDE).get("heading"),
+        "battery_v": monitor.named(frames.HEAD_BATTERY).get("voltage"),
+        "depth_m": monitor.named(frames.HEAD_WATER).get("depth"),
+        "heading_deg": monitor.named(frames.HEAD_ATTITUDE).get("heading"),
+        "sensors": {frame.name: monitor.named(frame) for frame in frames.SENSOR_FRAMES},
         "bus1_load": round(loads[0], 4),
         "bus2_load": round(loads[1], 4),
-        "head": _board(
-            monitor, 0, HEAD_STATUS, head.get("state"), named(monitor, HEAD_BUSES) | head
-        ),
-        "nodes": [_node(monitor, robot, node) for node in range(1, robot.nodes + 1)],
     }
 
 
-def _node(monitor: Monitor, robot: Robot, node: int) -> dict[str, Any]:
-    status, vertebrae = named(monitor, NODE_STATUS, node), robot.vertebrae_of(node)
-    board = _board(monitor, node, NODE_STATUS, status.get("drive"), status)
+def _node(monitor: Monitor, robot: Robot, node: int) -> Status:
+    status, vertebrae = monitor.named(frames.NODE_STATUS, node), robot.vertebrae_of(node)
+    board = _board(monitor, node, frames.NODE_STATUS, status.get("drive"), status)
     if board["firmware"] is None and board["state"] in ("running", "homing"):
         # It is too busy to say, but the head would not have started it with anything else.
         board |= _versions(monitor, 0)
@@ -70,10 +123,8 @@ def _node(monitor: Monitor, robot: Robot, node: int) -> dict[str, Any]:
     }
 
 
-def _board(
-    monitor: Monitor, node: int, frame: Frame, state: str | None, status: dict[str, Any]
-) -> dict[str, Any]:
-    age_s, identity = monitor.age_s(frame, node), named(monitor, IDENTITY, node)
+def _board(monitor: Monitor, node: int, frame: Frame, state: str | None, status: Status) -> Status:
+    age_s, identity = monitor.age_s(frame, node), monitor.named(IDENTITY, node)
     return {
         "node": node,
         "state": "missing" if age_s is None else "silent" if age_s > STALE_S else state,
@@ -90,5 +141,5 @@ def _versions(monitor: Monitor, node: int) -> dict[str, str | None]:
     return {key: f"{identity[key]:04x}" if identity else None for key in ("firmware", "robot")}
 
 
-def _fault(status: dict[str, Any]) -> str | None:
+def _fault(status: Status) -> str | None:
     return None if status.get("fault") == "none" else status.get("fault")

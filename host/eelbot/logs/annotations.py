@@ -1,4 +1,4 @@
-"""A run folder's notes.toml: what the pilot wrote down or marked, and when."""
+"""Reads and writes the two files beside a run's log: host events, and the pilot's notes."""
 
 import json
 import math
@@ -17,6 +17,8 @@ from eelbot.common.toml_file import Table, load
 from .readers.log import Log
 from .trace import Event
 
+EVENTS_FILE = "events.jsonl"
+_KINDS = ("command", "gap", "refusal", "warning")
 _FILE = "notes.toml"
 
 
@@ -36,7 +38,7 @@ class _Notes(Table):
 
 
 def notes_beside(log: Path) -> tuple[Note, ...]:
-    """Only a run folder's log has any."""
+    """The pilot's notes, if this is a run folder's log."""
     path = log.with_name(_FILE)
     return load(_Notes, path, "notes").note if log.name == "can.log" and path.exists() else ()
 
@@ -49,17 +51,13 @@ def append_note(folder: Path, note: Note) -> None:
     replace_whole(path, [before, added.encode()])
 
 
-EVENTS_FILE = "events.jsonl"
-_KINDS = ("command", "gap", "refusal", "warning")
-
-
-def to_line(event: Event) -> bytes:
-    """Its time is after the log's first frame, by the log's clock."""
-    return json.dumps({"t_s": event.t_s, "kind": event.kind, "text": event.text}).encode() + b"\n"
+def event_line(event: Event) -> str:
+    """A line of events.jsonl. Its time counts from the log's first frame, by the log's clock."""
+    return json.dumps({"t_s": event.t_s, "kind": event.kind, "text": event.text}) + "\n"
 
 
 def events_beside(log: Log) -> Iterator[Event]:
-    """Only a run folder's log has any. A line that a kill cut short must not cost the report."""
+    """The events of a run folder's log. A line that a kill has cut short is only noted."""
     path = log.path.with_name(EVENTS_FILE)
     if log.path.name not in ("can.log", "can.log.gz") or not path.exists():
         return
@@ -79,4 +77,6 @@ def events_beside(log: Log) -> Iterator[Event]:
             damaged += [number] * bool(line.strip())
     if damaged:
         more = f", like {len(damaged) - 1} more" if damaged[1:] else ""
-        log.notes.append(f"{EVENTS_FILE}, line {damaged[0]}: is no event, and was left out{more}.")
+        log.stats.notes.append(
+            f"{EVENTS_FILE}, line {damaged[0]}: is no event, and was left out{more}."
+        )

@@ -1,4 +1,4 @@
-"""`read_log`, for scripts."""
+"""`eelbot.read_log`, which gives a script every signal of a log as arrays."""
 
 import logging
 import os
@@ -43,10 +43,10 @@ def read_log(
             for channel, topic in decoder.topics(message, channels):
                 for series in message.series:
                     if (is_own := channels[series.rows] == channel).any():
-                        key = f"{topic}.{series.name}", series.unit, log.channels[channel]
+                        key = f"{topic}.{series.name}", series.unit, log.stats.channels[channel]
                         parts[key].append((times_s[series.rows[is_own]], series.values[is_own]))
-    for trouble in decoder.troubles():
-        _log.warning(trouble)
+    for warning in decoder.warnings():
+        _log.warning(warning)
     signals = {}
     for name, unit, bus in sorted(parts):
         t_s, values = map(np.concatenate, zip(*parts.pop((name, unit, bus)), strict=True))

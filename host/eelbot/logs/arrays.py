@@ -1,4 +1,11 @@
-"""What reading a log gives: records of frames, and a stats of what was wrong with it."""
+"""The two numpy record types that hold frames, and conversions to them.
+
+`Frames` hold only the standard data frames that the robot uses. `Records` hold any CAN frame.
+"""
+
+from collections.abc import Sequence
+from operator import attrgetter
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,10 +40,33 @@ RECORD_DTYPE = np.dtype(
     ]
 )
 Records = NDArray[np.void]
+FLAGS = {  # of a record, with their names in python-can
+    "is_extended": "is_extended_id",
+    "is_remote": "is_remote_frame",
+    "is_fd": "is_fd",
+    "is_bitrate_switched": "bitrate_switch",
+    "is_error_passive": "error_state_indicator",
+    "is_error": "is_error_frame",
+}
+
+
+def records_of(messages: Sequence[Any]) -> Records:
+    """Convert python-can's messages. `place` and `channel` are left at 0."""
+    records = np.zeros(len(messages), RECORD_DTYPE)
+    records["t_s"] = [m.timestamp for m in messages]
+    records["id"] = [m.arbitration_id & MAX_EXTENDED_ID for m in messages]
+    records["bus"] = [getattr(m, "bus", 0) for m in messages]
+    records["length"] = [min(m.dlc, 8) if m.is_remote_frame else len(m.data) for m in messages]
+    for flag, name in FLAGS.items():
+        records[flag] = list(map(attrgetter(name), messages))
+    records["is_extended"] &= ~records["is_error"]
+    payloads = b"".join(m.data.ljust(MAX_PAYLOAD, b"\0") for m in messages)
+    records["data"] = np.frombuffer(payloads, np.uint8).reshape(-1, MAX_PAYLOAD)
+    return records
 
 
 def is_classic_data(records: Records) -> NDArray[np.bool_]:
-    """Standard, classic data frames: the only kind that the robot speaks."""
+    """Which are standard, classic data frames, the only kind that the robot uses."""
     other = records["is_extended"] | records["is_remote"] | records["is_fd"] | records["is_error"]
     return np.asarray(~other)
 

@@ -1,12 +1,13 @@
-"""Which of the robot's buses each frame was on. Channel names cannot be trusted; content can."""
+"""Works out which bus each frame was on from its content, since channel names can be wrong."""
 
 import numpy as np
 
-from eelbot.protocol.frames import ESTOP, FRAMES, GAIT, NODE_DISTRESS, numbers_of
+from eelbot.protocol.frames import ESTOP, GAIT, NODE_DISTRESS
 from eelbot.protocol.schema import Frame
 
 from .arrays import MAX_STANDARD_ID, OPERATOR_BUS, Records, is_classic_data
 from .readers.stats import MAX_CHANNELS
+from .signals import by_identifier
 
 _ANYWHERE = 0
 _USUAL_NAMES = {"can0": 1, "can1": 2, "can2": OPERATOR_BUS}
@@ -20,17 +21,15 @@ def _home(frame: Frame) -> int:
     return OPERATOR_BUS if frame.sender == "Operator" else 2
 
 
-_HOMES = np.full(MAX_STANDARD_ID + 1, _ANYWHERE, np.uint8)
-for _frame in FRAMES:
-    _HOMES[_frame.ident + np.array(numbers_of(_frame))] = _home(_frame)
+_HOMES = by_identifier(_home, _ANYWHERE, np.uint8)
 
 
 def bus_of(ident: int) -> int:
-    """Of a standard frame on a wire that carries everything: what has no home is on bus 2."""
+    """The bus of a frame from a wire that carries everything. Unknown frames count as bus 2."""
     return int(_HOMES[ident & MAX_STANDARD_ID]) or 2
 
 
-class Buses:
+class BusAssigner:
     """Learns each channel's role from the chunks so far, the one in hand included."""
 
     def __init__(self) -> None:

@@ -1,4 +1,8 @@
-"""The robot's own time for a log, whose timestamps are only as good as the host that made them."""
+"""The run's clock: seconds on the head's own clock since the first frame.
+
+A host's timestamps drift and jitter, so times are taken from the uptime in the head's frames.
+`RunClock` fits a whole log, with hindsight. `LiveClock` follows frames as they arrive.
+"""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
@@ -6,11 +10,11 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from eelbot.protocol.frames import FRAMES, GAIT, HEAD_STATUS, numbers_of
+from eelbot.protocol.frames import GAIT, HEAD_STATUS
 from eelfw.core.timebase import SAMPLE_MASK, WRAP_MS
 
-from .arrays import FRAME_DTYPE, MAX_STANDARD_ID, OPERATOR_BUS, Frames
-from .signals import columns
+from .arrays import FRAME_DTYPE, OPERATOR_BUS, Frames
+from .signals import by_identifier, columns, fields_of
 
 if TYPE_CHECKING:  # It loads python-can, which reading a log does not need.
     from eelbot.protocol.wire import Message
@@ -29,14 +33,11 @@ _BACKLOG_S = 0.05  # A host that was held up has caught up with the frames after
 _JITTER_S = 0.005
 _AGE_S = (-0.1, 0.3)  # of a sample as it is logged, against the head's frames around it
 # Frames that begin with the head's uptime, as it was when they were sampled.
-_HAS_SAMPLE = np.zeros(MAX_STANDARD_ID + 1, bool)
-for _frame in FRAMES:
-    if _frame.signals and _frame.signals[0].name in ("sample", "uptime"):
-        _HAS_SAMPLE[_frame.ident + np.array(numbers_of(_frame))] = True
+_HAS_SAMPLE = by_identifier(lambda frame: bool({"sample", "uptime"} & {*fields_of(frame)}), False)
 
 
 class _Beats(NamedTuple):
-    """Frames that tell the head's time."""
+    """The frames that carry the head's time: its statuses, or else its broadcasts."""
 
     log_s: Times
     uptime_s: Times  # from Gait frames, only up to a multiple of their wrap
@@ -44,7 +45,7 @@ class _Beats(NamedTuple):
 
 
 class RunClock:
-    """Seconds on the head's clock since the log's first frame.
+    """Converts a log's timestamps to the run's clock.
 
     The log's own clock bridges a reset of the head, and stands in where no frame has the head's.
     Its timestamps must have been repaired: see `Timestamps`.
@@ -164,7 +165,7 @@ def _pauses(log_s: Times, lead_s: Times) -> NDArray[np.intp]:
 
 
 def _least_leads(log_s: Times, uptime_s: Times) -> tuple[Times, Times]:
-    """A line under the beats of one boot, since a frame can be logged late but never early."""
+    """Fit a line under the beats of one boot, since a frame is logged late but never early."""
     lead_s = log_s - uptime_s
     knots = []
     for rows in np.split(np.arange(len(log_s)), _pauses(log_s, lead_s)):
@@ -190,7 +191,7 @@ class _LiveBeat(NamedTuple):
 
 
 class LiveClock:
-    """Seconds on the head's clock since the first frame. The host's clock bridges a reset."""
+    """Gives each arriving frame its time on the run's clock. The host's clock bridges a reset."""
 
     def __init__(self) -> None:
         self.heard_s = 0.0  # of the latest frame; it never falls
@@ -199,7 +200,7 @@ class LiveClock:
         self._uptime_s = 0.0
 
     def at_s(self, now_s: float) -> float | None:
-        """Through a silence it runs on, and comes back if the robot turns out to have stalled."""
+        """The run's time now. It runs on in a silence, and falls back if the robot had stalled."""
         if not self._latest:
             return None
         host_s, t_s = self._latest
@@ -222,10 +223,10 @@ class LiveClock:
         """One damaged status must not set the clock, so a leap needs a second status."""
         last = self._trusted or beat
         waited_s, counted_s = beat.host_s - last.host_s, beat.uptime_s - last.uptime_s
-        is_sequel = 0 <= beat.uptime_s - self._uptime_s < _NEXT_S
+        is_next = 0 <= beat.uptime_s - self._uptime_s < _NEXT_S
         self._uptime_s = beat.uptime_s
         is_reset = counted_s < 0 or (counted_s > _NEXT_S and beat.uptime_s < waited_s)
-        if not (is_sequel or 0 <= counted_s < waited_s + _SLACK_S):
+        if not (is_next or 0 <= counted_s < waited_s + _SLACK_S):
             return last.t_s + waited_s
         self._trusted = beat._replace(t_s=last.t_s + (waited_s if is_reset else counted_s))
         return self._trusted.t_s

@@ -66,6 +66,10 @@ class FrameHistory:
             data = bytes(self._payloads[ident][row * _BYTES : row * _BYTES + frame.length])
         return frame.decode(data) | {"age_s": age_s}
 
+    def last_s(self, frame: Frame, number: int = 0) -> float | None:
+        with self._lock:
+            return next(reversed(self._times_s[frame.ident + number]), None)
+
     def between(
         self, frame: Frame, number: int, names: Sequence[str], start_s: float, end_s: float
     ) -> tuple[Series, Series]:

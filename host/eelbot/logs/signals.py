@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eelbot.protocol.frames import FRAMES, numbers_of
-from eelbot.protocol.schema import Frame
+from eelbot.protocol.schema import Frame, Signal
 
 from .arrays import MAX_STANDARD_ID, Frames
 
@@ -105,6 +105,13 @@ def columns(frames: Frames, frame: Frame, number: int = 0) -> Columns:
     own = own.compress(own["length"] >= frame.length)
     values = {name: field.values(own["data"]) for name, field in fields_of(frame).items()}
     return {"t_s": own["t_s"].copy(), **values}
+
+
+def readable(signal: Signal, value: float) -> float | str:
+    """A name from the signal's value table, or a plain number without the noise of scaling."""
+    if signal.choices:
+        return signal.choices.name_of(int(value))
+    return round(float(value), 6) if signal.step % 1 else int(value)
 
 
 def grouped(keys: Values) -> Iterator[tuple[Any, NDArray[np.intp]]]:

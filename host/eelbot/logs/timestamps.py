@@ -1,4 +1,4 @@
-"""Repair a log's timestamps as it is read: steps of the host's clock, and rounded times."""
+"""Repairs a log's timestamps as it is read: steps of the host's clock, and rounded times."""
 
 from collections.abc import Iterable, Iterator
 
@@ -22,7 +22,7 @@ _MOST_HELD = 2_000_000  # frames under one timestamp
 
 
 class Timestamps:
-    """For one pass over a log, in the order of the file."""
+    """Repairs one pass over a log, in the order of the file, and remembers what it did."""
 
     def __init__(self) -> None:
         self.steps: list[tuple[float, float]] = []  # from and to, by the log's own clock
@@ -33,7 +33,7 @@ class Timestamps:
         return self._without_steps(self._spread(parts))
 
     def moved_s(self, log_s: float) -> float:
-        """A time that the host wrote down beside the log. Its own clock never steps back."""
+        """Move a time from the host's notes or events as the log's own times were moved."""
         return log_s - sum(max(min(log_s, to_s) - from_s, 0) for from_s, to_s in self.steps)
 
     def notes(self) -> Iterator[str]:
@@ -109,7 +109,7 @@ class Timestamps:
 
 
 def _replace_outliers(t_s: NDArray[np.float64]) -> int:
-    """In place. One wrong digit must not stretch the log over days."""
+    """Replace them in place. One wrong digit must not stretch the log over days."""
     rows = np.flatnonzero(abs(np.diff(t_s[:-1])) > _PAUSE_S) + 1
     rows = rows[abs(t_s[rows + 1] - t_s[rows - 1]) < _BACK_S]
     rows = rows[np.diff(rows, prepend=-1) > 1]  # The sound one between two outliers is none.

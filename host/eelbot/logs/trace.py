@@ -1,4 +1,4 @@
-"""A run's events and time series, whatever they came from."""
+"""`Trace` and `Event`: a run's time series and events, in the form that a report plots."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

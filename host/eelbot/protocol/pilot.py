@@ -1,4 +1,4 @@
-"""The operator's side of the protocol, without any I/O: what to send, given what was heard."""
+"""The operator's side of the protocol, without any I/O, and the CRC that guards its frames."""
 
 import binascii
 import functools
@@ -59,7 +59,7 @@ class Pilot:
         return not (self._actions or self._is_stopping)
 
     def act(self, action: str, now_s: float, vertebra: int = 0) -> None:
-        """Actions go in turn, but nothing that waits may hold up a stop, or undo it later."""
+        """Queue an action. A stop empties the queue, so that nothing delays or undoes it."""
         if action in ("estop", "disarm"):
             self.forget_actions()
         if action == "estop":
@@ -132,16 +132,15 @@ def _action_frame(counter: int, **values: float) -> RawFrame:
 
 
 def with_crc(frame: Frame, values: Mapping[str, float], number: int = 0) -> RawFrame:
-    """A frame that starts with its CRC; `number` picks the member of a family."""
+    """Encode a frame that starts with a CRC; `number` picks the member of a family."""
     ident, body = frame.ident + number, frame.encode({"crc": 0, **values})[2:]
     return ident, _crc(ident, body) + body
 
 
 def untimed(ident: int, data: bytes) -> bytes:
-    """A logged frame, fit for a head whose clock is not the log's."""
-    if (ident, len(data)) == (OPERATOR_ACTION.ident, OPERATOR_ACTION.length) and has_valid_crc(
-        ident, data
-    ):
+    """Take the time out of a logged action, since another head's clock would refuse it."""
+    is_action = (ident, len(data)) == (OPERATOR_ACTION.ident, OPERATOR_ACTION.length)
+    if is_action and has_valid_crc(ident, data):
         values = OPERATOR_ACTION.decode(data)
         if values["is_timed"]:
             return with_crc(OPERATOR_ACTION, values | UNTIMED)[1]

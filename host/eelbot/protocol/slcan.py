@@ -1,4 +1,4 @@
-"""Frames as the lines of the head's link."""
+"""Converts frames to and from the slcan text lines that the head's serial link carries."""
 
 import functools
 import re
@@ -15,7 +15,7 @@ def to_line(ident: int, data: bytes) -> bytes:
 
 
 def frames_in(text: bytes) -> Iterator[RawFrame]:
-    """Noise and broken lines are passed over: a tether has both."""
+    """Skip noise and broken lines, both of which a long tether produces."""
     for ident, length, digits in _LINE.findall(text):
         if len(digits) == 2 * int(length):
             yield int(ident, 16), bytes.fromhex(digits.decode())

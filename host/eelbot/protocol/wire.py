@@ -1,4 +1,4 @@
-"""What the link and a CAN adapter have in common."""
+"""`Wire`, the base class of the serial link and of a CAN adapter, and its messages."""
 
 import contextlib
 import queue
@@ -27,7 +27,7 @@ def now_s() -> float:
 
 
 class Message(can.Message):
-    """python-can's, with the robot's bus: 1, 2, or 3 for the operator."""
+    """python-can's message, with the robot's bus: 1, 2, or 3 for the operator."""
 
     __slots__ = ("bus",)
     bus: int
@@ -47,7 +47,7 @@ def is_robot_frame(heard: can.Message) -> bool:
 
 
 class Wire(ABC):
-    """Threads do the reading, so that frames are stamped and kept whatever the caller is at."""
+    """Threads do the reading, so that frames are timestamped and kept while the caller is busy."""
 
     is_split = False  # Bus 1 has a channel of its own.
 
@@ -56,7 +56,7 @@ class Wire(ABC):
         self.refusal = ""  # why `try_send` last failed
         self._heard: queue.SimpleQueue[list[Message]] = queue.SimpleQueue()
         self._failure = ""
-        self._is_closing = False
+        self.is_closing = False
         self._threads = [
             threading.Thread(target=self._read, args=(reader,), daemon=True) for reader in readers
         ]
@@ -74,7 +74,7 @@ class Wire(ABC):
         return True
 
     def lost_frames(self) -> int:
-        """Those that the system is known to have dropped before we could read them."""
+        """How many frames the system is known to have dropped before they were read."""
         return 0
 
     def send(self, sent: Message) -> None:
@@ -85,7 +85,7 @@ class Wire(ABC):
             time.sleep(0.001)
 
     def receive(self, timeout_s: float) -> list[Message]:
-        """All that has come, waiting for some if there is none. A failure comes after the rest."""
+        """Return the frames so far, or wait for some. It raises only once none are left."""
         failure, heard = self._failure, []
         with contextlib.suppress(queue.Empty):
             heard += self._heard.get(timeout=max(timeout_s, 0))
@@ -101,7 +101,7 @@ class Wire(ABC):
 
     def stop_reading(self) -> None:
         """Let the readers finish what the system still holds, which `receive` then gives."""
-        self._is_closing = True
+        self.is_closing = True
         for thread in self._threads:
             thread.join(1.0)
 
@@ -119,7 +119,7 @@ class Wire(ABC):
     def _read(self, reader: Callable[[], list[Message]]) -> None:
         try:
             while True:
-                is_last = self._is_closing
+                is_last = self.is_closing
                 if heard := reader():
                     self._heard.put(heard)
                 if is_last:

@@ -5,8 +5,8 @@ import pytest
 
 from eelbot import EelError
 from eelbot.live.bringup.client import ProbeError
-from eelbot.live.bringup.jogger import Jogger
-from eelbot.live.bringup.keys import meanings
+from eelbot.live.bringup.jog import Jogger
+from eelbot.live.bringup.keyboard import meanings
 from eelbot.live.settings.client import SettingsClient
 from eelbot.live.settings.names import parse
 from eelbot.protocol.frames import ESTOP, HEAD_FINS, NODE_STATUS, PROBE_REQUEST
@@ -171,7 +171,7 @@ def test_timing_is_read_and_reset():
     bay = Bay(fault=[{"t_s": 0.2, "kind": "clock_drift", "node": 2, "ppm": -4000}])
     bay.world.mcus[2].io.longest_tick_us = 43_210
     assert bay.client.read_timing(2) == (43_210, pytest.approx(0, abs=20))
-    bay.client.reset_timing(2)
+    bay.client._ask(2, "timing", value=1)
     assert bay.run_to(0.24).client.read_timing(2) == (0, pytest.approx(100, abs=60))
 
 

@@ -7,7 +7,6 @@ import pytest
 
 from eelbot import EelError
 from eelbot.live.bringup.step_response import StepResponse
-from eelbot.live.bringup.stops import check_room
 from eelbot.live.settings.client import SettingsClient
 from eelbot.live.settings.names import parse
 from live.bringup.bay import Bay
@@ -102,11 +101,11 @@ def test_a_step_onto_a_known_stop_is_refused():
         for motor, true_rad in zip(node.motors, bay.world.swimmer.angle_rad[2:8], strict=False):
             motor.set_angle(round(1e6 * np.degrees(true_rad)))
     for name, step_deg in (("v01.q3", 1), ("v02.q1", 1), ("v02.q2", -1)):
-        assert check_room(bay.client, bay.robot, bay.motor(name), -step_deg)
+        assert bay.client.check_room(bay.robot, bay.motor(name), -step_deg)
         with pytest.raises(EelError, match="would press on a stop"):
-            check_room(bay.client, bay.robot, bay.motor(name), step_deg)
+            bay.client.check_room(bay.robot, bay.motor(name), step_deg)
     unhomed = Bay(start="unknown")
-    assert not check_room(unhomed.client, unhomed.robot, unhomed.motor("fin.port"), 5)
+    assert not unhomed.client.check_room(unhomed.robot, unhomed.motor("fin.port"), 5)
 
 
 def test_the_command_writes_a_table_and_a_page_and_overwrites_neither(tmp_path):

@@ -33,11 +33,11 @@ def verify_approximately(
     log: Log, robot: Robot | None, scale: float, show_progress: Callable[[float], None]
 ) -> Verdict:
     timestamps = Timestamps()
-    capture = Capture(str(log.path), _within_limits(log, timestamps), None, None)
+    capture = Capture(str(log.path), lambda: _within_limits(log, timestamps))
     _check_contents(capture)
     notes = [] if robot else ["No robot file: compared with the default robot, at the log's size."]
     robot = fitting_robot(capture, robot)
-    notes += filter(None, [wrong_file(log, capture, robot), *log.notes, *timestamps.notes()])
+    notes += filter(None, [wrong_file(log, capture, robot), *log.stats.notes, *timestamps.notes()])
     commands, tolerances, ranking = Commands(capture), scaled(scale), Ranking()
 
     def show_time(t_s: float) -> None:
@@ -74,8 +74,10 @@ def verify_approximately(
         notes += _left_out(robot, capture.end_s - compared_s, clipped_s, motors, set(worst))
     if other := other_firmware(capture.frames):
         notes.append(f"Mind that {other.cause}.")
-    if log.counts.malformed:
-        notes.append(f"Malformed and passed over: {log.counts.malformed}, from {log.damage[0]}")
+    if log.stats.malformed:
+        notes.append(
+            f"Malformed and passed over: {log.stats.malformed}, from {log.stats.damage[0]}"
+        )
     rows = list(tolerances.values())
     return Verdict(
         "tolerance", divergence, round(float(compared_s), 3), frames, notes, rows, motors, sensors
@@ -86,7 +88,7 @@ def _within_limits(log: Log, timestamps: Timestamps) -> Iterator[Frames]:
     first_s, last_s = np.inf, -np.inf
     for part in timestamps.repaired(log.robot_frames()):
         first_s, last_s = min(first_s, part["t_s"].min()), max(last_s, part["t_s"].max())
-        if last_s - first_s > _MOST_S or log.counts.frames > _MOST_FRAMES:
+        if last_s - first_s > _MOST_S or log.stats.frames > _MOST_FRAMES:
             limits = f"{_MOST_S} s and {_MOST_FRAMES:,} frames"
             raise InputError(f"{log.path}: longer than the limits of {limits}; cut it into parts")
         yield part

@@ -80,8 +80,8 @@ class _Comparison:
         differs = (logged["data"][:count] != simulated["data"][:count]).any(axis=1)
         for name in ("t_s", "bus", "id", "length"):
             differs |= logged[name][:count] != simulated[name][:count]
-        if self._log.damage:
-            differs |= logged["line"][:count] > self._log.damage[0].place
+        if self._log.stats.damage:
+            differs |= logged["line"][:count] > self._log.stats.damage[0].place
         same = int(np.argmax(np.append(differs, True)))
         self._lines.drop(same)
         self.frames += same
@@ -97,13 +97,13 @@ class _Comparison:
     def leftover(self) -> Divergence | None:
         """Call once the simulation has ended."""
         rest = self._lines.peek(1)
-        if self.is_over or not (len(rest) or self._log.damage):
+        if self.is_over or not (len(rest) or self._log.stats.damage):
             return None
         return self._explain(rest[0] if len(rest) else None, None)
 
     def _explain(self, logged: np.void | None, simulated: np.void | None) -> Divergence:
         line = None if logged is None else int(logged["line"])
-        damage = self._log.damage[0] if self._log.damage else None
+        damage = self._log.stats.damage[0] if self._log.stats.damage else None
         if not damage or (line and line < damage.place):
             return dataclasses.replace(explain(self._robot, logged, simulated), line=line)
         # The line either stood for the next frame, or for none.
@@ -161,6 +161,6 @@ class _Lines:
             frames[name] = records[name]
         frames["data"], frames["line"] = records["data"][:, :8], records["place"]
         # By name: the reader goes by content, but an operator may also speak on bus 2.
-        buses = np.array([_BUSES.get(name, 0) for name in self._log.channels])
+        buses = np.array([_BUSES.get(name, 0) for name in self._log.stats.channels])
         frames["bus"] = buses[records["channel"]] * is_classic_data(records)
         return frames

@@ -3,12 +3,12 @@
 import numpy as np
 
 from eelbot.logs import Frames
-from eelbot.logs.signals import columns, fields_of
+from eelbot.logs.signals import columns, fields_of, readable
 from eelbot.model.robot import Robot
 from eelbot.model.robot.settings import FileDigest, file_digest, firmware_digest
 from eelbot.protocol.frames import HEAD_ROBOT, IDENTITY
 
-from .naming import frame_of, place_of, spoken
+from .naming import frame_of, place_of
 from .verdict import Divergence, Place, Value
 
 _HEADER = {"t_s": "timestamp", "bus": "bus", "id": "identifier", "length": "length"}
@@ -57,7 +57,7 @@ def _in_payload(robot: Robot, logged: np.void, simulated: np.void) -> Divergence
         return _changed(robot, simulated, "payload", _digits(logged), _digits(simulated))
     payloads = np.stack([logged["data"], simulated["data"]])
     for signal, field in zip(frame.signals, fields_of(frame).values(), strict=True):
-        was, should_be = (spoken(signal, value) for value in field.values(payloads))
+        was, should_be = (readable(signal, value) for value in field.values(payloads))
         if was != should_be:
             return _changed(robot, simulated, signal.name, was, should_be, signal.unit)
     return _changed(robot, simulated, "spare_bits", _digits(logged), _digits(simulated))

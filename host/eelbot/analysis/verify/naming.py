@@ -2,9 +2,9 @@
 
 from eelbot.model.robot import Robot
 from eelbot.protocol.frames import FRAMES, HEAD_FINS, numbers_of
-from eelbot.protocol.schema import Frame, Signal
+from eelbot.protocol.schema import Frame
 
-from .verdict import Place, Value
+from .verdict import Place
 
 _MEMBERS = {frame.ident + n: (frame, n) for frame in FRAMES for n in numbers_of(frame)}
 _MOTORS = {"q1": 1, "q2": 2, "q3": 3, "port": 1, "starboard": 2}  # by a signal's first word
@@ -25,10 +25,3 @@ def place_of(robot: Robot, ident: int, signal: str = "") -> Place:
     if frame is HEAD_FINS:
         return Place(message, 0, 0, motor)
     return Place(message, number if frame.each or frame.sender == "Head" else None)
-
-
-def spoken(signal: Signal, value: float) -> Value:
-    """A name from its value table, or a plain number without the noise of scaling."""
-    if signal.choices:
-        return signal.choices.name_of(int(value))
-    return round(float(value), 6) if signal.step % 1 else int(value)

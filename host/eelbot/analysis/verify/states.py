@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from eelbot.logs.signals import Columns
+from eelbot.logs.signals import Columns, readable
 from eelbot.protocol.frames import GAIT, HEAD_STATUS, HEAD_WARNINGS, NODE_STATUS, WARNING_FRAMES
 from eelbot.protocol.schema import Frame
 from eelfw.core.can import codes
 
-from .naming import place_of, spoken
+from .naming import place_of
 from .pair import Pair
 from .series import Mask, closest_sample, follows, latest, rows_of
 from .verdict import Divergence
@@ -117,5 +117,5 @@ def _first(
             vertebra, motor = motors.get(int(logged["fault_motor"][row]), (None, None))
             place = dataclasses.replace(place, node=node, vertebra=vertebra, motor=motor)
         was, should_be = logged[name][row], latest(simulated, name, t_s).item()
-        values = spoken(signal, was), spoken(signal, should_be)
+        values = readable(signal, was), readable(signal, should_be)
         yield Divergence(round(float(t_s), 3), place, name, *values, signal.unit)

@@ -66,7 +66,7 @@ class Twin:
         self._sunk_m = np.zeros(len(self._steps_ms))  # in each step, before it is put back
         with Simulation(_unfailing(robot), load_scenario({"duration_s": 1})) as simulation:
             parts = self._run(simulation, capture, commands, stretch, show_time)
-            self._capture = Capture("the simulation", parts, None, None)
+            self._capture = Capture("the simulation", lambda: parts)
         status = self._capture.read(HEAD_STATUS)
         self._shift_s = boot_s + status["uptime"][0] / 1000 - status["t_s"][0]
 

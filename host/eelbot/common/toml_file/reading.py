@@ -11,10 +11,10 @@ import tomli_w
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from ..errors import InputError
+from ..text import NOT_UTF8, as_text, repaired
 from .messages import BACKSLASH, PlacedError, describe_error, describe_syntax_error, hint, unknown
 
 MAX_FILE_BYTES = 1_000_000
-_NOT_UTF8 = "not UTF-8 text; save it as UTF-8"
 
 Source = str | os.PathLike[str] | Mapping[str, Any]
 _Table = TypeVar("_Table", bound="Table")
@@ -98,7 +98,6 @@ def load(model: type[_Table], source: Source, name: str, context: object = None)
         return _validate(model, source, name, "", context)
     path = Path(source)
     text = read_text(path, model.most_bytes)
-    text = re.sub("[\xa0\u202f]", " ", text)  # no-break spaces, as pasted from a page
     try:
         raw = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
@@ -129,16 +128,16 @@ def path_from(folder: Path, typed: str) -> Path:
 def read_text(path: Path, most_bytes: int = MAX_FILE_BYTES) -> str:
     """UTF-8, with or without a byte order mark, and with any line ends."""
     try:
-        with path.open(encoding="utf-8-sig") as file:
+        with as_text(path.open("rb")) as file:
             text = file.read(most_bytes + 1)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}, line {line}: {_NOT_UTF8}") from None
+        raise InputError(f"{path}, line {line}: {NOT_UTF8}") from None
     if "\0" in text:  # PowerShell's >> appends UTF-16, with no mark that would fail above.
         line = text.count("\n", 0, text.index("\0")) + 1
-        raise InputError(f"{path}, line {line}: {_NOT_UTF8}")
+        raise InputError(f"{path}, line {line}: {NOT_UTF8}")
     if len(text) > most_bytes:
         raise InputError(f"{path}: larger than the limit of {most_bytes // 10**6} MB")
-    return text
+    return repaired(text)

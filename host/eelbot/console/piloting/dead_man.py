@@ -128,7 +128,7 @@ class DeadMansSwitch:
     def _reason_to_release(self, lock: "_PilotLock") -> str | None:
         if lock.session is not self._connection.session or not self._connection.is_up:
             return "The link was lost"
-        if lock.session.was_ousted:
+        if lock.session.lost_control:
             return "Another operator is sending to the robot"
         if time.monotonic() - lock.heard_s > _LOCK_TIMEOUT_S:
             return "The pilot's page fell silent"
@@ -162,7 +162,7 @@ class _PilotLock:
         self._heading_deg: float | None = None
         self._depth_m: float | None = None
         session.pilot.answers.clear()
-        session.is_piloting, session.was_ousted = True, False
+        session.is_piloting, session.lost_control = True, False
 
     def steer(self, axes: Axes, gait: GaitValues) -> None:
         held_s, self.heard_s = min(time.monotonic() - self.heard_s, LEASE_S), time.monotonic()

@@ -1,1 +1,1 @@
-"""Run one motor at a time, and read raw inputs: for bringing a robot up."""
+"""Bring a new robot up: jog one motor, record its step response, and read raw inputs."""

@@ -1,21 +1,23 @@
-"""Probe the boards, one request at a time. Time is counted in the connection's waits."""
+"""Sends probe requests, which drive one motor of a board or read its raw inputs."""
 
 import contextlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from eelbot.common.errors import EelError
 from eelbot.logs.timeline import board_name
+from eelbot.model.robot import Robot
+from eelbot.model.robot.kinematics import possible_poses
 from eelbot.protocol.choices import PROBE, VERDICT
 from eelbot.protocol.frames import PROBE_REPLY, PROBE_REQUEST, PROBE_SAMPLE
-from eelbot.protocol.pilot import RawFrame, has_valid_crc, with_crc
+from eelbot.protocol.pilot import RawFrame
 from eelfw.core.drive.motor_test import LEAD_SAMPLES
 from eelfw.core.ports import CHANNELS
 
-from ..requests import Connection
+from ..requests import Connection, Request, RequestProtocol, replies
 from .motors import WiredMotor
 from .step_response import StepResponse
 
@@ -25,6 +27,8 @@ _TRIES = 40
 _TRIES_TO_DRIVE = 4  # If only the answers are lost, each repeat keeps the motor going.
 _BURST = 32  # samples; few enough for a slow link
 _BURSTS_WITHOUT_NEWS = 20
+_REACH = 1.25  # times the step, for its overshoot
+_NOTICED_DEG = 0.05  # A joint that rests on its stop is no reason not to move another.
 _BLANK = {"motor": 0, "ticket": 0, "value": 0, "amount": 0}
 
 
@@ -51,7 +55,7 @@ class MotorReading(NamedTuple):
 
 
 class ChannelReading(NamedTuple):
-    """As wired."""
+    """The raw inputs of a channel, before the robot file's signs are applied."""
 
     counts: int  # 0 to 65535
     current_adc: int  # -2048 to 2047 span the board's current range
@@ -78,18 +82,15 @@ class ProbeClient:
         return ChannelReading(reply["value"], reply["extra"])
 
     def read_channels(self, node: int) -> list[ChannelReading]:
-        """One after the other, about 16 ms apart."""
+        """Read every channel in turn, about 16 ms apart."""
         return [self.read_channel(node, channel) for channel in range(CHANNELS)]
 
     def read_timing(self, node: int) -> Timing:
         reply = self._ask(node, "timing")
         return Timing(reply["value"], reply["extra"])
 
-    def reset_timing(self, node: int) -> None:
-        self._ask(node, "timing", value=1)
-
     def ticket(self, node: int) -> int:
-        """Leave for one run, which must begin within about 100 ms."""
+        """Get permission for one run of a motor, which must begin within about 100 ms."""
         return self._ask(node, "ticket")["value"]
 
     def drive(self, motor: WiredMotor, ticket: int, current_a: float) -> None:
@@ -112,8 +113,26 @@ class ProbeClient:
                 readings.append(self.read_channel(motor.node, channel))
         return readings
 
+    def check_room(self, robot: Robot, motor: WiredMotor, step_deg: float) -> bool:
+        """Raise if that step would press on a stop. False if the motor has no zero to tell by."""
+        place = (motor.number - 1) % 3 if motor.node else 0
+        numbers = range(motor.number - place, motor.number - place + (3 if motor.node else 1))
+        readings = [self.read_motor(motor.node, number) for number in numbers]
+        if not readings[0].is_homed:
+            return False
+        angles_deg = np.array([[reading.angle_deg for reading in readings]] * 2)
+        angles_deg[1, place] += _REACH * step_deg
+        if motor.node:
+            angles_deg = possible_poses(angles_deg, robot)
+        stops_deg = np.degrees(robot.wrist.stops_rad) if motor.node else robot.fins.stop_deg
+        before, after = np.abs(angles_deg)
+        if not ((after <= stops_deg) | (after <= before + _NOTICED_DEG)).all():
+            step = f"a step of {step_deg:g} degrees from {readings[place].angle_deg:.1f}"
+            raise EelError(f"{motor.name}: {step} would press on a stop; step back, or less")
+        return True
+
     def capture(self, motor: WiredMotor, step_deg: float, duration_s: float) -> StepResponse:
-        """Step from where it is, and let go. One that the board cut short is returned too."""
+        """Step the motor from where it is, and release it. The board may cut the step short."""
         values = {"value": round(1000 * step_deg), "amount": round(1000 * duration_s)}
         has_begun = False
         with self._run(motor.node) as ticket:
@@ -142,7 +161,7 @@ class ProbeClient:
         try:
             yield ticket
         finally:
-            with contextlib.suppress(EelError):  # Then it stops by itself.
+            with contextlib.suppress(EelError):  # Without an answer, the board times out.
                 self._ask(node, "stop", _TRIES_TO_DRIVE)
 
     def _read_samples(self, node: int) -> list[dict[str, float]]:
@@ -156,7 +175,7 @@ class ProbeClient:
                 raise EelError(f"node {node}: it restarted, or somebody else took a capture")
             for _ in range(amount + _WAITS_PER_TRY):
                 if wanted[-1] not in samples:
-                    self._exchange(node, [])
+                    self.exchange([], _WAIT_S)
             fruitless = 0 if samples.keys() & wanted else fruitless + 1
             if fruitless == _BURSTS_WITHOUT_NEWS:
                 raise ProbeError(node, "no_answer")
@@ -165,26 +184,20 @@ class ProbeClient:
     def _ask(self, node: int, probe: str, tries: int = _TRIES, **values: int) -> dict[str, int]:
         number = self._numbers[node] = (self._numbers[node] + 1) % 64
         values = _BLANK | values | {"number": number, "probe": PROBE.names.index(probe)}
-        request, verdict = with_crc(PROBE_REQUEST, values, node), "no_answer"
-        for wait in range(tries * _WAITS_PER_TRY):
-            for reply in self._exchange(node, [] if wait % _WAITS_PER_TRY else [request]):
-                if reply["number"] == number:
-                    verdict = VERDICT.name_of(reply["verdict"])
-                    if verdict == "done":
-                        return reply
-                    if verdict != "busy":
-                        raise ProbeError(node, verdict)
-        raise ProbeError(node, verdict)
+        probes = RequestProtocol(
+            PROBE_REQUEST, PROBE_REPLY, ("number",), _WAIT_S, _WAITS_PER_TRY * _WAIT_S, tries
+        )
+        probes.is_final = lambda reply: VERDICT.name_of(reply["verdict"]) != "busy"
+        (request,) = probes.ask(self, [Request(node, values)])
+        verdict = VERDICT.name_of(request.reply["verdict"]) if request.reply else "no_answer"
+        if verdict != "done":
+            raise ProbeError(node, verdict)
+        return request.reply
 
-    def _exchange(self, node: int, frames: list[RawFrame]) -> list[dict[str, int]]:
-        """Keep that board's samples, and return its replies."""
-        self._waited_s += _WAIT_S
-        replies = []
-        for ident, data in self._connection.exchange(frames, _WAIT_S):
-            kind = ident - node, len(data)
-            if kind == (PROBE_REPLY.ident, PROBE_REPLY.length) and has_valid_crc(ident, data):
-                replies.append({key: int(v) for key, v in PROBE_REPLY.decode(data).items()})
-            elif kind == (PROBE_SAMPLE.ident, PROBE_SAMPLE.length) and has_valid_crc(ident, data):
-                sample = PROBE_SAMPLE.decode(data)
-                self._samples[node][int(sample["index"])] = sample
-        return replies
+    def exchange(self, frames: Sequence[RawFrame], wait_s: float) -> list[RawFrame]:
+        """As a `Connection`. It counts the time, and keeps any samples of a step that arrive."""
+        self._waited_s += wait_s
+        received = list(self._connection.exchange(frames, wait_s))
+        for node, sample in replies(received, PROBE_SAMPLE):
+            self._samples[node][sample["index"]] = sample
+        return received

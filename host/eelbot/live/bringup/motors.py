@@ -1,4 +1,4 @@
-"""A robot's motors by name, and where each is wired."""
+"""Lists a robot's motors by name, with the board and channel to which each is wired."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""One motor's answer to a step, and its figures."""
+"""One motor's recorded step response, with its rise time, overshoot and peak current."""
 
 from dataclasses import dataclass
 

@@ -1,1 +1,1 @@
-"""Read and change the settings that are stored on a robot's boards."""
+"""Read and change the settings that a robot's boards store, and read their flash."""

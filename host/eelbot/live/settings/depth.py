@@ -1,4 +1,4 @@
-"""Find what the depth sensor reads at the surface."""
+"""Zeroes the depth sensor, from what it reads at the surface."""
 
 import statistics
 

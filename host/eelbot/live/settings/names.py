@@ -1,4 +1,4 @@
-"""Every setting of a robot, under the name and in the unit that the robot file uses."""
+"""Names each stored setting as the robot file does, and parses words such as NAME=VALUE."""
 
 import fnmatch
 import math
@@ -49,7 +49,7 @@ def settings_of(robot: Robot) -> list[Setting]:
 
 
 def select(settings: list[Setting], pattern: str) -> list[Setting]:
-    """By a name or its first or last parts, with `*` and `?` as in a shell."""
+    """Choose by a whole name or by its first or last parts. `*` and `?` work as in a shell."""
     wanted = pattern.strip().lower()
     forms = (wanted, f"{wanted}.*", f"*.{wanted}")
     chosen = [s for s in settings if any(fnmatch.fnmatchcase(s.name, form) for form in forms)]

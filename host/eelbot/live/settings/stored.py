@@ -1,4 +1,4 @@
-"""Which of a board's stored settings count with a robot file, and which give way to it."""
+"""Decides which stored settings a board keeps when it gets a new robot file, and which it drops."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ _WORDS = {
 
 @dataclass(frozen=True)
 class Stored:
-    """One setting, in the robot file's units."""
+    """One stored setting and its outcome, in the robot file's units."""
 
     name: str
     value: float
@@ -42,7 +42,7 @@ class Review(NamedTuple):
 
 
 def review(items: list[int], node: int, robot: Robot) -> Review:
-    """Of a store's `items`. The firmware already passes over those that are replaced."""
+    """Judge a store's `items`. The firmware already ignores those that the file has replaced."""
     built = board_settings(robot, node)
     in_file, known = values_of(built), {_place(s): s for s in settings_of(robot) if s.node == node}
     values, outcomes = dict[Place, int](), dict[Place, Outcome]()
@@ -83,7 +83,7 @@ def lacks_file_values(items: list[int]) -> bool:
 
 
 def with_file_values(items: list[int], values: Mapping[Place, int]) -> list[int]:
-    """Note what the robot file had, where the store does not say."""
+    """Add the robot file's value to each stored setting that lacks it, as release 0.1's do."""
     return _items(
         (key, motor, values.get((key, motor)) if in_file is None else in_file, value)
         for key, motor, in_file, value in changes_in(items)

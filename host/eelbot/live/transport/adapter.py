@@ -1,4 +1,7 @@
-"""Any python-can interface. With two channels, bus 1 is on the first and the rest on the second."""
+"""Sends and receives frames through any python-can interface, working around its drivers' quirks.
+
+With two channels, bus 1 is on the first and everything else is on the second.
+"""
 
 import contextlib
 import errno
@@ -18,6 +21,7 @@ from can.interfaces.slcan import slcanBus
 from eelbot.common.errors import EelError, InputError
 from eelbot.common.toml_file import unknown
 from eelbot.logs import OPERATOR_BUS
+from eelbot.logs.arrays import FLAGS
 from eelbot.logs.buses import bus_of
 from eelbot.protocol.wire import POLL_S, Message, Wire, is_robot_frame, now_s, one_line
 
@@ -43,7 +47,7 @@ class Adapter(Wire):
         self.is_split = len(channels) == 2
         self._is_socketcan = interface == "socketcan"
         self._send_timeout_s = _SEND_TIMEOUTS_S.get(interface, 0)
-        # This one hands a sender its own frames, and carries `channel` along with them.
+        # This driver hands a sender its own frames, and carries `channel` along with them.
         self._signature = secrets.token_hex(4) if interface == "udp_multicast" else None
         self._buses: list[can.BusABC] = []
         try:
@@ -83,7 +87,7 @@ class Adapter(Wire):
 
     def _read_frames(self, index: int) -> list[Message]:
         bus, heard = (self._slcan or self._buses)[index], list[Message]()
-        most = _BATCH_FRAMES if self._is_closing else 1
+        most = _BATCH_FRAMES if self.is_closing else 1
         while len(heard) < most and (raw := bus.recv(0 if heard else POLL_S)):
             if not self._is_echo(raw):
                 heard.append(self._place(raw, index))
@@ -96,20 +100,11 @@ class Adapter(Wire):
         return not (raw.is_rx or self._is_socketcan)
 
     def _place(self, raw: can.Message, index: int) -> Message:
-        """Put it on the robot's bus, and on our clock: an adapter's own has an unknown zero."""
+        """Give a frame its bus, and the host's time: an adapter's clock has an unknown zero."""
         age_s = time.time() - raw.timestamp if self._is_socketcan else 0
-        heard = Message(
-            now_s() - (age_s if 0 < age_s < 60 else 0),
-            raw.arbitration_id,
-            raw.is_extended_id,
-            raw.is_remote_frame,
-            raw.is_error_frame,
-            dlc=raw.dlc,
-            data=raw.data,
-            is_fd=raw.is_fd,
-            bitrate_switch=raw.bitrate_switch,
-            error_state_indicator=raw.error_state_indicator,
-        )
+        t_s = now_s() - (age_s if 0 < age_s < 60 else 0)
+        flags = {name: getattr(raw, name) for name in FLAGS.values()}
+        heard = Message(t_s, raw.arbitration_id, dlc=raw.dlc, data=raw.data, **flags)
         heard.bus = bus_of(raw.arbitration_id) if is_robot_frame(raw) else 2
         if self.is_split:
             heard.bus = 1 if index == 0 else OPERATOR_BUS if heard.bus == OPERATOR_BUS else 2
@@ -162,6 +157,8 @@ def _socket(bus: can.BusABC) -> socket.socket:
 
 
 class SlcanReader:
+    """Wraps python-can's slcan driver, so that a broken line is skipped and counted."""
+
     def __init__(self, bus: slcanBus) -> None:
         self.broken_lines = 0
         self._bus, self._port = bus, bus.serialPortOrig

@@ -1,4 +1,4 @@
-"""Where a live robot is."""
+"""Where a live robot is: a serial port, or a CAN interface with its channels."""
 
 import re
 from dataclasses import dataclass
@@ -43,22 +43,25 @@ class Address:
         is_vcan = interface == "socketcan" and all(map(_is_vcan, self.channels))
         return is_vcan or interface == "virtual"
 
+    def require(self) -> None:
+        if not self:
+            raise InputError("name the robot: --port PORT, or --interface NAME --channel NAME")
+
     def open(self, robot: "Robot | None" = None) -> "Wire":
         """The robot file gives the link's rate."""
+        self.require()
         if self.port:
             from eelbot.model.robot import load_robot
 
             from .serial_link import open_link
 
             return open_link(self.port, (robot or load_robot()).boards.link_baud)
-        if not self.interface:
-            raise InputError("name the robot: --port PORT, or --interface NAME --channel NAME")
         from .adapter import Adapter
 
-        return Adapter(self.interface.lower(), self.channels)
+        return Adapter(str(self.interface).lower(), self.channels)
 
 
 def _is_vcan(channel: str) -> bool:
-    """By its name, since a serial adapter's interface is a virtual device too."""
+    """Go by the name, since Linux lists a serial adapter's interface as virtual too."""
     is_named_so = bool(re.fullmatch(r"vcan\d*", channel))
     return is_named_so and not Path("/sys/class/net", channel, "device").exists()

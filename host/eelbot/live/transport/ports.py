@@ -1,4 +1,4 @@
-"""Serial ports, as pyserial opens them on each system."""
+"""Explains why pyserial could not open a port, and normalises Windows' port names."""
 
 import errno
 import os

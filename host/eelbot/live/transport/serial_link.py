@@ -1,4 +1,7 @@
-"""The head's serial link. python-can's slcan would do, but one byte of noise stops its reader."""
+"""Sends and receives frames over the head's serial link, and finds the link's baud rate.
+
+The link speaks slcan, but one byte of noise would stop python-can's reader for that.
+"""
 
 import contextlib
 import itertools
@@ -27,28 +30,17 @@ _OPEN = b"\rO\r"  # Another slcan tool may have left the link closed.
 _WINDOWS_BUFFER_BYTES = 1 << 16  # pyserial asks for 4 kB: 44 ms of a full link.
 
 
-_USUAL_BAUDS = (
-    921_600,
-    115_200,
-    460_800,
-    230_400,
-    57_600,
-    1_000_000,
-    2_000_000,
-    1_500_000,
-    3_000_000,
-    500_000,
-    250_000,
-)
+_COMMON_BAUDS = (921_600, 115_200, 460_800, 230_400, 57_600)
+_ROUND_BAUDS = (1_000_000, 2_000_000, 1_500_000, 3_000_000, 500_000, 250_000)
 _NOISE_S, _NOISE_BYTES = 0.1, 100  # A head sends a frame every few milliseconds.
 
 
 class RateSearch:
-    """Only noise comes from a head at another rate: one whose file was not given, or is new."""
+    """Tries other rates while only noise comes, as from a head with another robot file."""
 
     def __init__(self, baud: int, set_baud: Callable[[int], None], *likely: int) -> None:
         self._baud = baud
-        self._bauds = dict.fromkeys((baud, *likely, *_USUAL_BAUDS))
+        self._bauds = dict.fromkeys((baud, *likely, *_COMMON_BAUDS, *_ROUND_BAUDS))
         self._set_baud = set_baud
         self._next_bauds: Iterator[int] | None = None
         self._noise_bytes, self._noise_began_s = 0, 0.0
@@ -65,13 +57,13 @@ class RateSearch:
             self._set_baud(self._baud)
 
     def _candidates(self, last: int) -> Iterator[int]:
-        """Every other one is the last, so that a spell of real noise costs a swim little."""
+        """Go back to the last rate after each try, so that real noise costs a swim little."""
         others = [baud for baud in self._bauds if baud != last]
         return itertools.cycle([one for baud in others for one in (baud, last)])
 
 
 class SerialPort(Protocol):
-    """As pyserial's, with a timeout of POLL_S."""
+    """The part of pyserial's port that is used, with a timeout of POLL_S."""
 
     @property
     def in_waiting(self) -> int: ...
@@ -88,7 +80,7 @@ def open_link(name: str, file_baud: int) -> "SerialLink":
     name, baud = _split_rate(name, file_baud)
     try:
         if os.path.realpath(name).startswith(("/dev/pts/", "/dev/ttys")):
-            _refuse_a_window(name)
+            _refuse_terminal_window(name)
             baud = _PTY_BAUD
         port = serial.serial_for_url(
             name, baud, timeout=POLL_S, write_timeout=_WRITE_S, exclusive=True
@@ -116,7 +108,7 @@ def _split_rate(name: str, file_baud: int) -> tuple[str, int]:
         raise InputError(f"{name}: the rate {str(error).rpartition(': ')[2]}") from None
 
 
-def _refuse_a_window(name: str) -> None:
+def _refuse_terminal_window(name: str) -> None:
     """Once a simulator ends, its pseudo-terminal's number may go to the next terminal window."""
     if sys.platform != "win32":
         with open(os.open(name, os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK), "rb") as terminal:

@@ -1,4 +1,4 @@
-"""A simulated robot in real time, at the far end of a link that is only memory."""
+"""Runs a simulated robot in real time in a thread, behind a serial link that is only memory."""
 
 import contextlib
 import queue
@@ -16,7 +16,7 @@ _PART_MS = 100
 
 
 class SimulatedRobot:
-    """Of the scenario it takes the start, the seed and the faults."""
+    """It uses the scenario's start, seed and faults, but not its commands."""
 
     def __init__(self, robot: Robot, scenario: Scenario) -> None:
         self._simulation = Simulation(robot, scenario.model_copy(update={"at": ()}))

@@ -1,4 +1,4 @@
-"""What to decode with: the robot's own frames, or any database that cantools loads."""
+"""The message definitions that the decoder works from, and the robot's own set of them."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -7,9 +7,8 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from eelbot.protocol.frames import FRAMES, numbers_of
-
-from ..signals import BitField, Payloads, Values, fields_of
+from ..arrays import Records
+from ..signals import MEMBERS, BitField, Payloads, Values, fields_of
 
 EXTENDED = 1 << 31  # added to the identifier, as in a DBC
 
@@ -36,14 +35,16 @@ class Database:
 def robot_database() -> Database:
     """The same as dbc/eel.dbc, but it loads at once and decodes whole arrays."""
     database = Database()
-    for frame in FRAMES:
-        units = {signal.name: signal.unit for signal in frame.signals}
-        decode = partial(_decode, fields_of(frame))
-        for number in numbers_of(frame):
-            name = f"{frame.name}{number:02d}" if frame.each else frame.name
-            definition = Definition(name, frame.length, units, decode)
-            database.definitions[frame.ident + number] = definition
+    for ident, member in MEMBERS.items():
+        units = {signal.name: signal.unit for signal in member.frame.signals}
+        decode = partial(_decode, fields_of(member.frame))
+        database.definitions[ident] = Definition(member.name, member.frame.length, units, decode)
     return database
+
+
+def keys_of(records: Records) -> Values:
+    """Each record's key in `Database.definitions`."""
+    return np.asarray(records["id"] + np.uint32(EXTENDED) * records["is_extended"])
 
 
 def _decode(fields: dict[str, BitField], payloads: Payloads) -> DecodedRows:

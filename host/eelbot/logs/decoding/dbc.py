@@ -1,4 +1,4 @@
-"""Somebody else's database, which cantools loads and decodes."""
+"""Loads another vehicle's database (DBC, ARXML, KCD or SYM), to decode with cantools."""
 
 import io
 import logging
@@ -28,7 +28,7 @@ for _library in ("cantools", "bs4"):
 
 
 def load_database(path: Path) -> Database:
-    """A flaw in one message costs no other."""
+    """A flaw in one message is noted, and does not stop the others from being decoded."""
     definitions, notes = {}, []
     for message in _load(path):
         parts = [message]

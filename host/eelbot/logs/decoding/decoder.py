@@ -1,4 +1,4 @@
-"""A log's frames to physical values, a chunk at a time, with an account of those that give none."""
+"""Decodes a log a chunk at a time, and counts and locates the frames that give no values."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from ..arrays import Records, robot_frames_of
 from ..readers.log import Log
 from ..readers.stats import KEPT, Damage
 from ..signals import Values, grouped
-from .database import EXTENDED, Database, Definition, Rows, robot_database
+from .database import EXTENDED, Database, Definition, Rows, keys_of, robot_database
 from .recognition import looks_foreign, shows_the_heads_clock
 
 _LISTED_IDS = 100
@@ -23,7 +23,7 @@ _SHARED = "most frames are not this robot's; any that has one of its identifiers
 
 
 @dataclass(frozen=True)
-class Series:
+class SignalValues:
     name: str
     unit: str
     rows: Rows  # of the chunk: all of its message's, unless it is multiplexed
@@ -36,7 +36,7 @@ class Decoded:
 
     definition: Definition
     rows: Rows
-    series: list[Series]
+    series: list[SignalValues]
 
 
 class Decoder:
@@ -65,7 +65,7 @@ class Decoder:
             is_remote = records["is_remote"] & ~records["is_error"]
             self._counts["remote"] += int(is_remote.sum())
             rows = np.flatnonzero(~is_remote & ~records["is_error"])
-            keys = (records["id"] + np.uint32(EXTENDED) * records["is_extended"])[rows]
+            keys = keys_of(records)[rows]
             found = (self._decode(records, key, rows[own]) for key, own in grouped(keys))
             yield records, [decoded for decoded in found if decoded]
 
@@ -74,9 +74,9 @@ class Decoder:
         name = message.definition.name
         for channel, _ in grouped(channels[message.rows]):
             is_first = self._first_channels.setdefault(message.definition, channel) == channel
-            yield channel, name if is_first else f"{name}_{self.log.channels[channel]}"
+            yield channel, name if is_first else f"{name}_{self.log.stats.channels[channel]}"
 
-    def troubles(self) -> Iterator[str]:
+    def warnings(self) -> Iterator[str]:
         """What a user should be told once all is decoded."""
         summary, path, place = self.summary(), self.log.path, self.log.place_name
         malformed, unknown = summary["malformed_at"], summary["unknown_at"][:_TOLD_IDS]
@@ -99,26 +99,26 @@ class Decoder:
     def summary(self) -> dict[str, Any]:
         """frames = decoded + unknown + error_frames + remote_frames + short_frames."""
         log, counts = self.log, self._counts
-        damage = sorted(log.damage + self._short)
+        damage = sorted(log.stats.damage + self._short)
         return {
-            "frames": log.counts.frames,
+            "frames": log.stats.frames,
             "decoded": counts["decoded"],
             "unknown": counts["unknown"],
-            "error_frames": log.counts.error_frames,
-            "malformed": log.counts.malformed + counts["short"],
+            "error_frames": log.stats.error_frames,
+            "malformed": log.stats.malformed + counts["short"],
             "remote_frames": counts["remote"],
             "short_frames": counts["short"],
             "values": counts["values"],
             "format": log.format,
-            "channels": sorted(log.channels),
+            "channels": sorted(log.stats.channels),
             "malformed_at": [{log.place_name: d.place, "cause": d.cause} for d in damage],
             "unknown_at": sorted(self._unknown.values(), key=lambda entry: entry[log.place_name]),
-            "error_frames_at": [{log.place_name: place} for place in log.error_places],
+            "error_frames_at": [{log.place_name: place} for place in log.stats.error_places],
             "notes": [*self._notes(), *self._database.notes],
         }
 
     def _notes(self) -> Iterator[str]:
-        yield from self.log.notes
+        yield from self.log.stats.notes
         decoded, unknown = self._counts["decoded"], self._counts["unknown"]
         if not (self._has_dbc or self._database.definitions):
             yield _FOREIGN
@@ -141,7 +141,7 @@ class Decoder:
 
         kept, columns = definition.decode(records["data"][:, : definition.length][rows])
         series = [
-            Series(name, unit, rows[columns[name][0]], columns[name][1])
+            SignalValues(name, unit, rows[columns[name][0]], columns[name][1])
             for name, unit in definition.units.items()
             if name in columns
         ]

@@ -1,33 +1,24 @@
-"""Whether frames are this robot's. Any vehicle's log has identifiers that the robot uses too."""
+"""Tells this robot's logs from other vehicles', which use some of the same identifiers."""
 
 import numpy as np
 
-from eelbot.protocol.frames import ESTOP, FRAMES, GAIT, HEAD_STATUS, numbers_of
+from eelbot.protocol.frames import ESTOP, GAIT, HEAD_STATUS
 from eelbot.protocol.pilot import has_valid_crc
 
-from ..arrays import MAX_STANDARD_ID, Frames, Records, is_classic_data, robot_frames_of
-from ..signals import columns
-from .database import EXTENDED
+from ..arrays import Frames, Records, is_classic_data, robot_frames_of
+from ..signals import MEMBERS, columns, fields_of, has_defined_length
+from .database import keys_of
 
 _LEAST_BEATS = 10
 _LEAST_IDENTS = 3  # as many as the operator alone sends
 _MANY_FRAMES = 100  # Among fewer, a stray frame or two weigh too much.
 _SAMPLE_WRAP_MS = 512
 _LEAST_CYCLE_MS = 20  # of any frame that has the time of its sample
-_MEMBERS = {frame.ident + n: (frame, n) for frame in FRAMES for n in numbers_of(frame)}
-_LENGTHS = np.full(MAX_STANDARD_ID + 1, -1, np.int8)
-_LENGTHS[list(_MEMBERS)] = [frame.length for frame, _ in _MEMBERS.values()]
-
-
-def count_unknown(frames: Frames) -> int:
-    """Frames of an unknown identifier, or shorter than their definition."""
-    lengths = _LENGTHS[frames["id"]]
-    return int(np.count_nonzero((lengths < 0) | (frames["length"] < lengths)))
 
 
 def is_an_eel(frames: Frames) -> bool:
-    """Nearly all fit the protocol, and not by the luck of one identifier; or its clock ticks."""
-    fits = _LENGTHS[frames["id"]] == frames["length"]
+    """Whether nearly all frames, of several identifiers, fit; or the head's clock shows."""
+    fits = has_defined_length(frames)
     if fits.mean() > 0.9 and np.count_nonzero(np.bincount(frames["id"][fits])) >= _LEAST_IDENTS:
         return True
     return shows_the_heads_clock(frames)
@@ -49,22 +40,21 @@ def looks_foreign(records: Records) -> bool:
     """Whether too many identifiers speak against the robot. A few frames may prove neither."""
     frames = robot_frames_of(records)
     others = records[~is_classic_data(records) & ~records["is_error"] & ~records["is_remote"]]
-    keys = others["id"] + np.uint32(EXTENDED) * others["is_extended"]
     by_ident = {ident: frames[frames["id"] == ident] for ident in np.unique(frames["id"]).tolist()}
-    count = len({*by_ident, *keys.tolist()})
+    count = len({*by_ident, *keys_of(others).tolist()})
     own = [ident for ident, some in by_ident.items() if _fits(some, ident)]
     if len(own) == count:
         return False
     if own == [ESTOP.ident]:  # Any payload fits it, so it says nothing for the robot.
         return True
-    fitting = sum(_is_sealed_if_due(by_ident[ident], ident) for ident in own)
+    fitting = sum(_passes_crc_if_any(by_ident[ident], ident) for ident in own)
     # The robot uses two identifiers in five, so that many of any vehicle's fit by chance.
     return count - fitting > fitting * (1 if len(records) < _MANY_FRAMES else 1 / 3)
 
 
-def _is_sealed_if_due(frames: Frames, ident: int) -> bool:
-    frame, _ = _MEMBERS[ident]
-    has_crc = any(signal.name == "crc" for signal in frame.signals)
+def _passes_crc_if_any(frames: Frames, ident: int) -> bool:
+    frame, _ = MEMBERS[ident]
+    has_crc = "crc" in fields_of(frame)
     return not has_crc or any(
         has_valid_crc(ident, bytes(d[: frame.length])) for d in frames["data"]
     )
@@ -72,9 +62,9 @@ def _is_sealed_if_due(frames: Frames, ident: int) -> bool:
 
 def _fits(frames: Frames, ident: int) -> bool:
     """One of its frames has the right length; and if they hold the time, it runs evenly."""
-    if ident not in _MEMBERS:
+    if ident not in MEMBERS:
         return False
-    frame, number = _MEMBERS[ident]
+    frame, number = MEMBERS[ident]
     if frame.length and not (frames["length"] == frame.length).any():
         return False
     samples_ms = columns(frames, frame, number).get("sample")

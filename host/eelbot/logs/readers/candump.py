@@ -1,4 +1,4 @@
-"""candump text to records, all the lines of one shape at a time."""
+"""Reads candump text. It is fast because numpy parses all the lines of one shape at once."""
 
 import itertools
 import re
@@ -29,6 +29,8 @@ _DIGIT = np.zeros(256, np.uint8)
 _DIGIT[list(b"0123456789ABCDEFabcdef")] = [*range(16), *range(10, 16)]
 # -ta has ten digits of seconds, and a file of -l or -L never has gaps.
 _RELATIVE = re.compile(rb"\s*\(0{1,9}\.0{6,9}\)")
+_FEWEST_TIMES = 7  # So many gaps come in rising order once in 5,000 captures.
+_MOST_SETBACKS = 0.2  # of a clock's steps
 
 
 def read_candump(source: LogStream, stats: ReadStats) -> Iterator[Records]:
@@ -41,7 +43,7 @@ def read_candump(source: LogStream, stats: ReadStats) -> Iterator[Records]:
         if has_times is None and len(records):
             has_times = bool(is_timed.mean() >= 0.5)
             if has_times and is_relative:
-                has_gaps, notes = are_gaps(records[is_timed])
+                has_gaps, notes = _are_gaps(records[is_timed])
                 stats.notes += notes
         if has_times and not is_timed.all():
             causes |= dict.fromkeys((records["place"][~is_timed] - first).tolist(), "has no time")
@@ -53,12 +55,12 @@ def read_candump(source: LogStream, stats: ReadStats) -> Iterator[Records]:
             records["t_s"], elapsed_ns = times_ns / 1e9, times_ns[-1]
         lines = block.split("\n") if causes else []
         for row in sorted(causes):
-            stats.malformed(first + row, causes[row], lines[row])
+            stats.add_malformed(first + row, causes[row], lines[row])
         yield records
 
 
 def _parse(text: bytes, first: int, stats: ReadStats) -> tuple[Records, dict[int, str], bool]:
-    """The frames; why each other row is none; and whether any may be of -td or -tz."""
+    """Return the frames, why each other row is no frame, and whether times may be -td or -tz."""
     shapes = shape_of(text).split(b"\n")
     numbers: dict[bytes, int] = defaultdict(itertools.count().__next__)
     kinds = np.fromiter(map(numbers.__getitem__, shapes), np.int32, len(shapes))
@@ -131,7 +133,7 @@ def _fill(
 def _times_s(
     parts: dict[str, Characters], count: int
 ) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
-    """The times, and which of them are none."""
+    """The times, and which of them are invalid."""
     times_s = np.full(count, 0.0 if "date" in parts else np.nan)
     is_wrong = np.zeros(count, bool)
     if (digits := parts.get("seconds", parts.get("fraction"))) is not None:
@@ -178,12 +180,8 @@ def _strings(characters: Characters) -> NDArray[np.bytes_]:
     return np.ascontiguousarray(characters).view(f"S{characters.shape[1]}")[:, 0]
 
 
-_FEWEST_TIMES = 7  # So many gaps come in rising order once in 5,000 captures.
-_MOST_SETBACKS = 0.2  # of a clock's steps
-
-
-def are_gaps(records: Records) -> tuple[bool, list[str]]:
-    """Whether these times are gaps, and what to tell the user.
+def _are_gaps(records: Records) -> tuple[bool, list[str]]:
+    """Whether these times are gaps (-td), which print just like -tz; and notes for the user.
 
     A clock rises, from one frame to the next and over a long stretch. Frames of one burst may
     share a time, or a clock be set back, but either fails only one of the two. Gaps fail both.

@@ -1,7 +1,7 @@
-"""The forms of line that candump writes, to a file or to the screen.
+"""The syntax of the lines that candump writes, to a file or to the screen.
 
 A line's shape is the line with every hexadecimal digit replaced by 0. A log has few shapes, so
-the pattern is matched once for each, and says in which columns all lines of that shape keep what.
+the pattern is matched once for each, and gives the columns of each part in all lines of that shape.
 """
 
 import re

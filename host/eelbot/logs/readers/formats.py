@@ -1,8 +1,10 @@
-"""Which format a log is in. Its content decides, and its suffix must not say otherwise."""
+"""Detects a log's format from its content, and refuses a suffix that contradicts it."""
 
 import io
 import re
 from pathlib import Path
+
+from eelbot.common.text import as_text, repaired
 
 from .candump_syntax import layout_of, shape_of, undecorated
 from .stats import UnreadableError
@@ -54,7 +56,7 @@ def _format_shown(head: bytes) -> str | None:
     for name, magic in BINARY.items():
         if head.startswith(magic):
             return name
-    text = "\n".join(head.decode("utf-8-sig", errors="replace").replace("\xa0", " ").splitlines())
+    text = repaired(as_text(io.BytesIO(head), "replace").read())
     if any(map(layout_of, shape_of(undecorated(text).encode()).split(b"\n"))):
         return CANDUMP
     flags = re.MULTILINE | re.IGNORECASE

@@ -1,8 +1,8 @@
-"""A log in any format, read as a stream of arrays."""
+"""`Log` opens a log file of any format, or a run folder, and reads it as a stream of arrays."""
 
 import os
 import stat
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -12,24 +12,24 @@ from eelbot.common.errors import InputError
 from eelbot.common.output.swap import settle_for_reading
 
 from ..arrays import Frames, Records, robot_frames_of
-from ..buses import Buses
+from ..buses import BusAssigner
 from .candump import read_candump
 from .formats import BINARY, CANDUMP, format_of
-from .stats import Counts, Damage, ReadStats, UnreadableError
+from .stats import ReadStats, UnreadableError
 from .stream import LogStream
 
 _PATIENCE = 1000  # malformed lines before the first frame
 
 
 class Log:
-    """A file, or a run folder's can.log. Each pass over it starts the counts afresh.
+    """A file, or a run folder's can.log. Each pass over it starts `stats` afresh.
 
     A screen capture may have no times. It is refused if `needs_times`; else they are NaN.
     """
 
     def __init__(self, path: str | os.PathLike[str], needs_times: bool = True) -> None:
         self.path = Path(path)
-        self.progress = 0.0  # of the pass under way, from 0 to 1
+        self.on_progress: Callable[[float], None] = lambda share: None  # of each pass, up to 1
         with self._naming_the_file():
             settle_for_reading(self.path if self.path.is_dir() else self.path.parent)
             if self.path.is_dir():
@@ -45,71 +45,41 @@ class Log:
             self.has_times = not np.isnan(self.first_chunk["t_s"][0])
             if needs_times and not self.has_times:
                 raise UnreadableError("has no times; capture with candump -L, -ta, -tz or -tA")
-        self._start()
-
-    @property
-    def counts(self) -> Counts:
-        return self._stats.counts
-
-    @property
-    def damage(self) -> list[Damage]:
-        """The first few of `counts.malformed`. Each prints as its place and its cause."""
-        return self._stats.damage
-
-    @property
-    def error_places(self) -> list[int]:
-        """Where the first few of `counts.error_frames` are."""
-        return self._stats.error_places
-
-    @property
-    def notes(self) -> list[str]:
-        """What the user should know of how the log was read."""
-        return self._stats.notes
-
-    @property
-    def channels(self) -> list[str]:
-        """The names so far, as the log has them; "" for none. A record's `channel` is an index."""
-        return self._stats.channels
+        self.stats = ReadStats(self.place_name)
 
     def robot_file(self) -> Path | None:
-        """A run folder's own."""
+        """The robot.toml beside the log, if this is a run folder."""
         path = self.path.with_name("robot.toml")
         return path if self.path.name in ("can.log", "can.log.gz") and path.exists() else None
 
     def chunks(self) -> Generator[Records, None, None]:
-        """Every frame, in file order, as arrays of `records.RECORD_DTYPE`. None is empty."""
-        stats, buses, has_frames = self._start(), Buses(), False
+        """Every frame, in file order, as arrays of `RECORD_DTYPE`. None is empty."""
+        stats = self.stats = ReadStats(self.place_name)
+        buses = BusAssigner()
         with self._naming_the_file(), LogStream(self.path) as source:
             for records in self._read(source, stats):
-                self.progress = source.progress
+                self.on_progress(source.progress)
                 if len(records):
-                    has_frames = True
-                    stats.counts.frames += len(records)
-                    stats.error_frames(records["place"][records["is_error"]].tolist())
+                    stats.frames += len(records)
+                    stats.add_error_frames(records["place"][records["is_error"]].tolist())
                     buses.assign(records, stats.channels)
                     yield records
-                elif not has_frames and stats.counts.malformed > _PATIENCE:
+                elif not stats.frames and stats.malformed > _PATIENCE:
                     break
-            if not has_frames:
+            if not stats.frames:
                 why = f"; {stats.damage[0]}" if stats.damage else ""
                 raise UnreadableError(f"holds no CAN frames, read as {self.format}{why}")
-        self.progress = 1.0
 
     def robot_frames(self) -> Iterator[Frames]:
         """Only the standard, classic data frames, as arrays of `FRAME_DTYPE`. None is empty."""
         return filter(len, map(robot_frames_of, self.chunks()))
 
-    def _start(self) -> ReadStats:
-        self.progress = 0.0
-        self._stats = ReadStats(self.place_name)
-        return self._stats
-
     def _read(self, source: LogStream, stats: ReadStats) -> Iterator[Records]:
         if self.format == CANDUMP:
             return read_candump(source, stats)
-        from .python_can import read_other  # python-can is slow to import.
+        from .python_can import read_with_python_can  # python-can is slow to import.
 
-        return read_other(self.format, source, stats)
+        return read_with_python_can(self.format, source, stats)
 
     @contextmanager
     def _naming_the_file(self) -> Iterator[None]:

@@ -1,8 +1,9 @@
-"""ASC, TRC, CSV, BLF and MF4 to records, through python-can's readers."""
+"""Reads ASC, TRC, CSV, BLF and MF4 through python-can, and reports what it would silently skip."""
 
 import io
 import itertools
 import logging
+import math
 import struct
 import zlib
 from collections.abc import Iterable, Iterator
@@ -12,19 +13,49 @@ import can
 from can.io.blf import BLFParseError
 from can.util import dlc2len
 
-from ..arrays import MAX_STANDARD_ID, Records
-from .asc_trc import Asc, Dialect, Trc
-from .csv_dialect import Csv
-from .formats import ASC, BLF, CSV, MF4, TRC
-from .messages import MalformedError, Placed, check, to_records
-from .stats import ReadStats, UnreadableError
+from ..arrays import MAX_EXTENDED_ID, MAX_PAYLOAD, MAX_STANDARD_ID, Records, records_of
+from .csv_dialects import Csv
+from .dialects import Asc, Dialect, Trc
+from .formats import ASC, BLF, CSV, TRC
+from .stats import MalformedError, ReadStats, UnreadableError
 from .stream import MAX_LINE_CHARACTERS, LogStream, text_blocks
 
+Placed = tuple[int, can.Message | None]  # a line or frame number; None if that was no frame
+
 _CUT = "the file is cut short or damaged here; the rest is lost"
+_DIALECTS: dict[str, type[Dialect]] = {ASC: Asc, TRC: Trc, CSV: Csv}
+_CHUNK_FRAMES = 20_000
+
+# The readers warn of a bad line without its place; `ReadStats` has both.
+logging.getLogger("can.io").addHandler(logging.NullHandler())
+
+
+def read_with_python_can(name: str, source: LogStream, stats: ReadStats) -> Iterator[Records]:
+    if name in _DIALECTS:
+        placed = _read_text(_DIALECTS[name](stats.notes), source, stats)
+    else:
+        placed = (_read_blf if name == BLF else _read_mf4)(source, stats)
+    while batch := list(itertools.islice(placed, _CHUNK_FRAMES)):
+        messages = [message for _, message in batch if message]
+        records = records_of(messages)
+        records["place"] = [place for place, message in batch if message]
+        names = ("" if one.channel is None else str(one.channel) for one in messages)
+        records["channel"] = list(map(stats.channel, names))
+        yield records
+
+
+def _check(message: can.Message) -> None:
+    is_long = message.is_extended_id or message.is_error_frame
+    if not 0 <= message.arbitration_id <= (MAX_EXTENDED_ID if is_long else MAX_STANDARD_ID):
+        raise MalformedError("identifier out of range")
+    if len(message.data) > (MAX_PAYLOAD if message.is_fd else 8) or message.dlc < 0:
+        raise MalformedError("more bytes than a frame holds")
+    if not math.isfinite(message.timestamp):
+        raise MalformedError("not a time")
 
 
 class _BlfReader(can.BLFReader):
-    """python-can's never gets past an object that damage has given a size of 0."""
+    """python-can's reader never gets past an object that damage has given a size of 0."""
 
     _position, _visits = 0, 0
 
@@ -41,7 +72,7 @@ class _BlfReader(can.BLFReader):
         self._position = position
 
 
-def read_blf(source: LogStream, stats: ReadStats) -> Iterator[Placed]:
+def _read_blf(source: LogStream, stats: ReadStats) -> Iterator[Placed]:
     place = 0
     try:
         reader = _BlfReader(io.BufferedReader(source))
@@ -55,7 +86,7 @@ def read_blf(source: LogStream, stats: ReadStats) -> Iterator[Placed]:
         stats.lost_end(place + 1, _CUT)
 
 
-def read_mf4(source: LogStream, stats: ReadStats) -> Iterator[Placed]:
+def _read_mf4(source: LogStream, stats: ReadStats) -> Iterator[Placed]:
     logging.getLogger("asammdf").disabled = True  # It prints what it then raises.
     place = 0
     try:
@@ -74,32 +105,15 @@ def read_mf4(source: LogStream, stats: ReadStats) -> Iterator[Placed]:
 def _checked(place: int, message: can.Message, stats: ReadStats) -> Placed:
     message.is_extended_id |= message.arbitration_id > MAX_STANDARD_ID  # flagged or not
     try:
-        check(message)
+        _check(message)
     except MalformedError as error:
-        stats.malformed(place, str(error), "")
+        stats.add_malformed(place, str(error), "")
         return place, None
     return place, message
 
 
-_DIALECTS: dict[str, type[Dialect]] = {ASC: Asc, TRC: Trc, CSV: Csv}
-_BINARY_READERS = {BLF: read_blf, MF4: read_mf4}
-_CHUNK_FRAMES = 20_000
-
-# The readers warn of a bad line without its place; the stats has both.
-logging.getLogger("can.io").addHandler(logging.NullHandler())
-
-
-def read_other(format_name: str, source: LogStream, stats: ReadStats) -> Iterator[Records]:
-    if format_name in _BINARY_READERS:
-        placed = _BINARY_READERS[format_name](source, stats)
-    else:
-        placed = _read_text(_DIALECTS[format_name](stats.notes), source, stats)
-    while batch := list(itertools.islice(placed, _CHUNK_FRAMES)):
-        yield to_records([(place, message) for place, message in batch if message], stats)
-
-
 class _OneLine:
-    """A file for a reader, that holds the header and then whatever it was last given."""
+    """A stand-in for a file, which holds the header and then whatever it was last given."""
 
     def __init__(self, header: list[str]) -> None:
         self.lines = header[::-1]
@@ -127,7 +141,7 @@ class _LineReader:
         prepared = self._dialect.prepare(line)
         if not isinstance(prepared, str):
             if prepared is not None:
-                check(prepared)
+                _check(prepared)
             return prepared
         if self._messages is None:
             self._file = _OneLine(self._dialect.header())
@@ -139,7 +153,7 @@ class _LineReader:
         except (ValueError, LookupError):
             self._messages = None
             raise MalformedError("not a frame") from None
-        check(message)
+        _check(message)
         # Some readers give a length code, and some a number of bytes.
         stated = (message.dlc, dlc2len(message.dlc)) if message.is_fd else (min(message.dlc, 8),)
         if not (len(message.data) in stated or message.is_remote_frame or message.is_error_frame):
@@ -156,7 +170,7 @@ def _read_text(dialect: Dialect, source: LogStream, stats: ReadStats) -> Iterato
             if data and not is_ended and dialect.may_be_cut(line.split()[-1], data[-1]):
                 raise MalformedError("cut short inside a byte")
         except MalformedError as error:
-            stats.malformed(place, str(error), line)
+            stats.add_malformed(place, str(error), line)
             message = None
         yield place, message
     dialect.header()  # It raises if none came.

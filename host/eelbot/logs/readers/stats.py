@@ -13,11 +13,8 @@ class UnreadableError(Exception):
     """Why a file cannot be read. `Log` adds the file's name."""
 
 
-@dataclass
-class Counts:
-    frames: int = 0  # of every kind, error frames included
-    error_frames: int = 0
-    malformed: int = 0  # lines that are no frames, and a file's lost end
+class MalformedError(ValueError):
+    """Why a line is no frame."""
 
 
 @dataclass(frozen=True, order=True)
@@ -35,11 +32,13 @@ class ReadStats:
     """What one pass over a log has found so far."""
 
     place_name: str = "line"
-    counts: Counts = field(default_factory=Counts)
-    damage: list[Damage] = field(default_factory=list)
-    error_places: list[int] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    channels: list[str] = field(default_factory=list)
+    frames: int = 0  # of every kind, error frames included
+    error_frames: int = 0
+    malformed: int = 0  # lines that are no frames, and a file's lost end
+    damage: list[Damage] = field(default_factory=list)  # the first few of the malformed
+    error_places: list[int] = field(default_factory=list)  # of the first few error frames
+    notes: list[str] = field(default_factory=list)  # for the user, on how the log was read
+    channels: list[str] = field(default_factory=list)  # as the log names them; "" for no name
 
     def channel(self, name: str) -> int:
         if name not in self.channels:
@@ -48,8 +47,8 @@ class ReadStats:
             self.channels.append(name)
         return self.channels.index(name)
 
-    def malformed(self, place: int, cause: str, line: str) -> None:
-        self.counts.malformed += 1
+    def add_malformed(self, place: int, cause: str, line: str) -> None:
+        self.malformed += 1
         if len(self.damage) < KEPT:
             line = line.strip()
             if _UTF16.match(line):  # as PowerShell's >> appends it
@@ -58,10 +57,10 @@ class ReadStats:
             self.damage.append(Damage(place, cause + f": {quoted}" * bool(line), self.place_name))
 
     def lost_end(self, place: int, cause: str) -> None:
-        """Always located, however much came before it."""
-        self.counts.malformed += 1
+        """The end of the file is lost. That is always listed, whatever came before it."""
+        self.malformed += 1
         self.damage.append(Damage(place, cause, self.place_name))
 
-    def error_frames(self, places: list[int]) -> None:
-        self.counts.error_frames += len(places)
+    def add_error_frames(self, places: list[int]) -> None:
+        self.error_frames += len(places)
         self.error_places = sorted(self.error_places + places)[:KEPT]

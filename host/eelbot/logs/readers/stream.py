@@ -1,4 +1,4 @@
-"""A log's bytes, or its text in blocks of whole lines, whether or not it is compressed."""
+"""Streams a log's bytes, or its text in blocks of whole lines, whether or not it is gzipped."""
 
 import gzip
 import io
@@ -8,6 +8,8 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+
+from eelbot.common.text import as_text, repaired
 
 from .stats import ReadStats, UnreadableError
 
@@ -19,7 +21,7 @@ _PADDING = re.compile(r"^\0+|(?<!\0)\0++$", re.MULTILINE)
 
 
 class LogStream(io.RawIOBase):
-    """Gzip that stops short reads as a shorter file, with `is_cut` set."""
+    """A gzip file that is cut short reads as a shorter file, with `is_cut` set."""
 
     def __init__(self, path: Path) -> None:
         self._file = path.open("rb")
@@ -55,11 +57,9 @@ class LogStream(io.RawIOBase):
 def text_blocks(source: LogStream, stats: ReadStats) -> Iterator[tuple[int, str]]:
     """Each block with the number of its first line. Only the last can lack a final newline."""
     first, rest = 1, ""
-    with io.TextIOWrapper(io.BufferedReader(source), "utf-8-sig", errors="replace") as file:
+    with as_text(io.BufferedReader(source), "replace") as file:
         while text := file.read(BLOCK_CHARACTERS):
-            # Files that were joined keep their marks, and a web page gives no-break spaces.
-            text = text.replace("\ufeff", "").replace("\xa0", " ")
-            lines, newline, rest = (rest + text).rpartition("\n")
+            lines, newline, rest = (rest + repaired(text)).rpartition("\n")
             rest = re.sub(r"\0+", "\0", rest)[: MAX_LINE_CHARACTERS + 1]
             if newline:
                 yield first, _unpadded(lines + newline)

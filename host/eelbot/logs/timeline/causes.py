@@ -1,4 +1,4 @@
-"""Find what the boards could not report, date each reset, and tell causes from consequences."""
+"""Infers problems that the boards could not report, dates each reset, and finds root causes."""
 
 import bisect
 import math
@@ -48,7 +48,7 @@ def unreported(
     boots_s: list[float],
     end_s: float,
 ) -> Iterator[Problem]:
-    """What a head said on a dead bus 2, as far as bus 1 shows it."""
+    """What the head would have reported while bus 2 was dead, as far as bus 1 shows it."""
     distress_s = [one.t_s for one in reports if one.frame is NODE_DISTRESS]
     warnings = [one for one in problems if one.name == "bus2_down"]
     for from_s, to_s in gaps_of(seen, 0, end_s):
@@ -81,7 +81,7 @@ def date_resets(
     size = {"nodes": robot.nodes, "vertebrae_per_node": robot.vertebrae_per_node}
     bus2_down = [(one.t_s, one.end_s) for one in problems if one.name == "bus2_down"]
     for off in (one for one in problems if one.name == "bus2_off" and one.node):
-        # Likewise a node that has lost bus 2, and says so on bus 1 only after a while.
+        # A node that has lost bus 2 is dated back too: it says so on bus 1 only after a while.
         gap = _gap_at(seen, off.node, off.told_s - SHORTEST_GAP_S / 2, end_s)
         if gap and gap[0] and off.told_s - gap[0] < _BOOT_S:
             off.t_s = round(gap[0] + status_period_ms(size) / 1000, 3)

@@ -1,4 +1,4 @@
-"""What the operator asked for, and what the head answered."""
+"""Lists the operator's actions and stick moves as events, and the actions that the head refused."""
 
 import dataclasses
 import itertools

@@ -1,77 +1,71 @@
-"""Reduce a stream of frames to what a timeline needs: each change of a status, and each gap."""
+"""Reduces a stream of frames to what a timeline needs: each change of a status, and each gap."""
 
 import math
 from collections import defaultdict
+from collections.abc import Container
 from typing import NamedTuple
 
 import numpy as np
 
 from eelbot.protocol import frames as protocol
-from eelbot.protocol.choices import WARNINGS
+from eelbot.protocol.choices import FAULT, WARNINGS
 from eelbot.protocol.schema import Frame
 
 from .. import FRAME_DTYPE, Frames
 from ..arrays import MAX_STANDARD_ID
 from ..buses import bus_of
-from ..signals import fields_of
+from ..signals import MEMBERS, by_identifier, fields_of, is_decodable
 from ..trace import Event
-from .batches import earlier
-from .losses import Losses
+from .frame_losses import FrameLosses, previous_values
 
-CONDITIONS = ("leak", "battery_flat", "hull_pressure", "too_deep")  # sensed, latched or not
+_FLAGS = [signal.name for frame in protocol.WARNING_FRAMES for signal in frame.signals]
+# Faults that the head also flags for as long as it senses them, latched or not.
+CONDITIONS = tuple(name for name in _FLAGS if name in FAULT.names)
 # Who can fall silent. A board is its number, and the head is 0.
 _BOARDS = 1 << protocol.HEAD_STATUS.signal("fault_node").bits
 BUS1, BUS2, ROBOT, OPERATOR = range(_BOARDS, _BOARDS + 4)
 SHORTEST_GAP_S = 0.2  # more than any status's period, and less than a board takes to boot
 
 _FAULT, _BUSES = ("fault", "fault_motor"), ("bus1_state", "bus2_state")
-_FLAGS = (*CONDITIONS, *(warning.name for warning in WARNINGS))
-_WATCHED = (
-    (protocol.ESTOP, ()),
-    (protocol.GAIT, ("mode",)),
-    (protocol.OPERATOR_ACTION, ("action", "number", "vertebra")),
-    (protocol.HEAD_STATUS, (*_FAULT, "fault_node", "state", "action_number")),
-    (protocol.HEAD_WARNINGS, _FLAGS),
-    (protocol.HEAD_MORE_WARNINGS, _FLAGS),
-    (protocol.HEAD_BUSES, _BUSES),
-    (protocol.NODE_STATUS, (*_FAULT, *_BUSES, "wet", "sound")),
-    (protocol.NODE_DISTRESS, (*_FAULT, *_BUSES, "wet", "sound")),
-)
-_STICKS = (protocol.GAIT, *protocol.STICK_FRAMES)
-_NOT_STICKS = ("crc", "counter", "time", "phase", "mode")
-
+_WATCHED = {  # by frame, the signals whose changes are reported
+    protocol.ESTOP.name: (),
+    protocol.GAIT.name: ("mode",),
+    protocol.OPERATOR_ACTION.name: ("action", "number", "vertebra"),
+    protocol.HEAD_STATUS.name: (*_FAULT, "fault_node", "state", "action_number"),
+    protocol.HEAD_BUSES.name: _BUSES,
+    protocol.NODE_STATUS.name: (*_FAULT, *_BUSES, "wet", "sound"),
+    protocol.NODE_DISTRESS.name: (*_FAULT, *_BUSES, "wet", "sound"),
+    **{one.name: (*CONDITIONS, *(w.name for w in WARNINGS)) for one in protocol.WARNING_FRAMES},
+}
 _IDENTS = MAX_STANDARD_ID + 1
 _NOBODY = -1
-_FRAMES: dict[int, Frame] = {}
-_LENGTHS = np.full(_IDENTS, 255)
-_MASKS, _STICK_MASKS = np.zeros((2, _IDENTS), np.uint64)
-_IS_WATCHED = np.zeros(_IDENTS, bool)
-_SENDERS = np.full((_IDENTS, 3), _NOBODY)  # the board, its bus, and the robot or the operator
 
 
-def _idents(frame: Frame) -> list[int]:
-    return [frame.ident + number for number in protocol.numbers_of(frame)]
-
-
-def _mask(frame: Frame, names: tuple[str, ...]) -> int:
+def _mask(frame: Frame, names: Container[str]) -> int:
     return sum(field.mask for name, field in fields_of(frame).items() if name in names)
 
 
-for _frame in protocol.FRAMES:
-    _LENGTHS[_idents(_frame)] = _frame.length
-    if _frame.sender != "Operator":
-        _SENDERS[_idents(_frame), 1:] = BUS1 if bus_of(_idents(_frame)[0]) == 1 else BUS2, ROBOT
-for _frame in (protocol.HEAD_STATUS, protocol.NODE_STATUS, protocol.NODE_DISTRESS):
-    _SENDERS[_idents(_frame), 0] = protocol.numbers_of(_frame)
-_SENDERS[_idents(protocol.NODE_DISTRESS), 1] = _NOBODY  # Bus 1 is there for the broadcast.
-_SENDERS[[frame.ident for frame in protocol.OPERATOR_FRAMES], 2] = OPERATOR
-for _frame, _names in _WATCHED:
-    _FRAMES |= dict.fromkeys(_idents(_frame), _frame)
-    _MASKS[_idents(_frame)], _IS_WATCHED[_idents(_frame)] = _mask(_frame, _names), True
-for _frame in _STICKS:
-    _STICK_MASKS[_frame.ident] = _mask(
-        _frame, tuple(one.name for one in _frame.signals if one.name not in _NOT_STICKS)
-    )
+def _stick_mask(frame: Frame) -> int:
+    names = {*fields_of(frame)} - {"crc", "counter", "time", "phase", "mode"}
+    return _mask(frame, names) if frame in (protocol.GAIT, *protocol.STICK_FRAMES) else 0
+
+
+def _senders(ident: int) -> tuple[int, int, int]:
+    """Who a frame shows to be alive: a board, a bus, and the robot or the operator."""
+    frame, number = MEMBERS[ident]
+    if frame.sender == "Operator":
+        return _NOBODY, _NOBODY, OPERATOR if frame in protocol.OPERATOR_FRAMES else _NOBODY
+    if frame is protocol.NODE_DISTRESS:
+        return number, _NOBODY, ROBOT  # Bus 1 counts as alive only with the broadcast.
+    is_status = frame in (protocol.HEAD_STATUS, protocol.NODE_STATUS)
+    return number if is_status else _NOBODY, BUS1 if bus_of(ident) == 1 else BUS2, ROBOT
+
+
+_IS_WATCHED = by_identifier(lambda frame: frame.name in _WATCHED, False)
+_MASKS = by_identifier(lambda frame: _mask(frame, _WATCHED.get(frame.name, ())), 0, np.uint64)
+_STICK_MASKS = by_identifier(_stick_mask, 0, np.uint64)
+_SENDERS = np.full((_IDENTS, 3), _NOBODY)
+_SENDERS[list(MEMBERS)] = list(map(_senders, MEMBERS))
 
 
 class Report(NamedTuple):
@@ -96,9 +90,9 @@ class Observations:
         self.reports: list[Report] = []
         self.sticks: list[Frames] = []  # each move of the operator's, and of the broadcast
         self.gaps: defaultdict[int, list[tuple[float, float]]] = defaultdict(list)  # by sender
-        self.heard_s = np.full(OPERATOR + 1, -math.inf)  # when each sender last was
-        self.frame_s = np.full(_IDENTS, -math.inf)  # likewise each watched identifier
-        self.losses = Losses()
+        self.heard_s = np.full(OPERATOR + 1, -math.inf)  # when each sender was last heard
+        self.frame_s = np.full(_IDENTS, -math.inf)  # when each watched identifier was
+        self.losses = FrameLosses()
         self.events: list[Event] = []  # the host's own, and the pilot's notes
         self.unanswered: list[tuple[float, str]] = []  # actions that the host gave up on
         self.has_distress = False  # The firmware reports on bus 1 while bus 2 is down.
@@ -109,7 +103,7 @@ class Observations:
 
     @property
     def count(self) -> int:
-        """It rises with all that is added, but for the sticks."""
+        """A number that rises with everything that is added, except the sticks' moves."""
         gaps = sum(map(len, list(self.gaps.values())))
         return len(self.reports) + gaps + len(self.events) + len(self.unanswered)
 
@@ -119,30 +113,32 @@ class Observations:
 
     def note_senders(self, frames: Frames) -> None:
         self.losses.note(frames)
-        is_whole = frames["length"] >= _LENGTHS[frames["id"]]
+        is_whole = is_decodable(frames)
         idents, t_s = frames["id"][is_whole], frames["t_s"][is_whole]
-        self.has_distress |= bool((idents == protocol.HEAD_ROBOT.ident).any())  # as new as that
+        self.has_distress |= bool((idents == protocol.HEAD_ROBOT.ident).any())  # Both are new.
         senders = _SENDERS[idents].ravel()
         senders, t_s = senders[senders != _NOBODY], np.repeat(t_s, 3)[senders != _NOBODY]
         order = np.lexsort((t_s, senders))
         senders, t_s = senders[order], t_s[order]
         t_s = np.maximum(t_s, self.heard_s[senders])
-        before_s = earlier(senders, t_s, self.heard_s)
+        before_s = previous_values(senders, t_s, self.heard_s)
         for row in np.flatnonzero(t_s - before_s.clip(0) > SHORTEST_GAP_S):
             self.gaps[int(senders[row])].append((float(max(before_s[row], 0)), float(t_s[row])))
 
     def note_changes(self, frames: Frames) -> None:
-        idents = frames["id"]
-        frames = frames[self._is_kept[idents] & (frames["length"] >= _LENGTHS[idents])]
+        frames = frames[self._is_kept[frames["id"]] & is_decodable(frames)]
         frames = frames[np.lexsort((frames["t_s"], frames["id"]))]
         idents, t_s = frames["id"], frames["t_s"]
         words = np.ascontiguousarray(frames["data"]).view("<u8")[:, 0]
-        before_s, before = earlier(idents, t_s, self.frame_s), earlier(idents, words, self._words)
+        before_s, before = (
+            previous_values(idents, t_s, self.frame_s),
+            previous_values(idents, words, self._words),
+        )
         is_news = ((words ^ before) & _MASKS[idents] > 0) | (t_s - before_s > SHORTEST_GAP_S)
         rows = np.flatnonzero(is_news & _IS_WATCHED[idents])
         found = (part[rows].tolist() for part in (idents, t_s.round(3), words, before_s, before))
         self.reports += [
-            Report(max(at_s, 0.0), _FRAMES[ident], ident - _FRAMES[ident].ident, *rest)
+            Report(max(at_s, 0.0), *MEMBERS[ident], *rest)
             for ident, at_s, *rest in zip(*found, strict=True)
         ]
         has_moved = ((words ^ before) & _STICK_MASKS[idents] > 0) | np.isinf(before_s)

@@ -1,4 +1,4 @@
-"""A fault, a warning or a silence, with its cause, its remedy and its urgency."""
+"""`Problem`: a fault, a warning or a silence, with its cause, its remedy and its urgency."""
 
 import math
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""When the robot, a bus, a board or the operator was not heard."""
+"""Finds the gaps in which no frames came from the robot, a bus, a board or the operator."""
 
 import bisect
 import itertools
@@ -17,14 +17,14 @@ UNKNOWN_S = 1.0  # A head that is silent for so long has left its state unknown.
 
 
 def gaps_of(seen: Observations, sender: int, end_s: float) -> list[Span]:
-    """In order. One that has not ended lasts for ever. A sender that was never heard has none."""
+    """A sender's gaps, in order. An open one lasts for ever. One never heard has no gaps."""
     last_s = float(seen.heard_s[sender])
     is_open = SHORTEST_GAP_S < end_s - last_s < math.inf
     return [*seen.gaps.get(sender, ()), *[(max(last_s, 0), math.inf)] * is_open]
 
 
 def standing(seen: Observations, t_s: float) -> object:
-    """It changes whenever the timeline would, by news or by the mere passing of time."""
+    """A value that changes whenever the timeline would, by new frames or by time passing."""
     limits_s = _GAP_S, _BOARD_GAP_S, UNKNOWN_S
     passed = [bisect.bisect_left(limits_s, t_s - last_s) for last_s in seen.heard_s.tolist()]
     return seen.count, passed, seen.losses.are_on(t_s)
@@ -33,7 +33,7 @@ def standing(seen: Observations, t_s: float) -> object:
 def silences(
     seen: Observations, nodes: int, end_s: float, bus2_down: list[Span]
 ) -> Iterator[Problem]:
-    """Each is put down to the widest source: a board is not listed when its bus was silent."""
+    """Blame each gap on the widest source: a board is not listed when its bus was silent."""
 
     def lasting(sender: int) -> list[Span]:
         least_s = _GAP_S if sender in _NAMES else _BOARD_GAP_S
@@ -55,7 +55,7 @@ def silences(
 
 
 def _unexplained(own: list[Span], wider: list[Span], end_s: float) -> list[Span]:
-    """Those with a real part outside all the wider ones."""
+    """The gaps in `own` of which a sizeable part lies outside all those in `wider`."""
     starts_s = [from_s for from_s, _ in wider]
     so_far_s = [0.0, *itertools.accumulate(min(to_s, end_s) - from_s for from_s, to_s in wider)]
 

@@ -1,4 +1,4 @@
-"""The faults, warnings and states that the boards report."""
+"""Turns the boards' status reports into a list of faults, warnings and changes of state."""
 
 import math
 

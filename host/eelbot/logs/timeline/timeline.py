@@ -1,4 +1,4 @@
-"""The timeline itself: events in order of time, and problems in order of urgency."""
+"""`Timeline`: a run's events in order of time, and its problems in order of urgency."""
 
 import bisect
 import dataclasses
@@ -21,7 +21,7 @@ _KINDS = ("note", "command", "refusal", "fault", "warning", "gap", "state")  # a
 
 
 class Timeline:
-    """Of the part from `start_s` to `end_s`. A problem that stood at its start keeps its own time.
+    """Covers `start_s` to `end_s`. A problem that began earlier keeps its own time.
 
     The observations reach to `heard_s`, which may be later, since a reset is told only afterwards.
     """
@@ -61,7 +61,7 @@ class Timeline:
 
     @property
     def state(self) -> str | None:
-        """At the end; None if the head was not heard then."""
+        """The state at the end; None if the head was not heard then."""
         return self._states[-1][1] if self._states else None
 
     @property
@@ -86,7 +86,7 @@ class Timeline:
         ]
 
     def summary(self) -> dict[str, Any]:
-        """The keys that every summary has. docs/files.md describes them."""
+        """The keys that every summary has. The manual describes them."""
         unheard = (min(b_s, self._last_s) - max(a_s, self._start_s) for a_s, b_s in self._head_gaps)
         return {
             "final_state": self.state,
@@ -114,8 +114,8 @@ class Timeline:
 
     @cached_property
     def events(self) -> list[Event]:
-        """Without the sticks' moves."""
-        events = [*self._seen.events, *self._standing()]
+        """All events but the sticks' moves."""
+        events = [*self._seen.events, *self._state_events()]
         events += commands.commands_of(self._seen, self._reports, self._actions, self._head_gaps)
         events += (
             Event(one["t_s"], "refusal", "{action} refused: {name} ({source})".format(**one))
@@ -161,7 +161,7 @@ class Timeline:
                 changes.append((round(t_s, 3), state))
         return changes
 
-    def _standing(self) -> Iterator[Event]:
+    def _state_events(self) -> Iterator[Event]:
         """The states, from the one that the part begins in."""
         first = max(bisect.bisect(self._states, self._start_s, key=lambda row: row[0]) - 1, 0)
         for t_s, state in self._states[first:]:

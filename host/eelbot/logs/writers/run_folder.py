@@ -18,8 +18,7 @@ from eelbot.model.robot import Robot
 from eelbot.model.robot.pins import PIN_FILE, ROBOT_FILE, robot_files
 
 from ..arrays import Frames
-from .candump import to_candump
-from .recorder import LogRecorder
+from .candump import LogRecorder, to_candump
 
 OUTSIDE_FILE = "outside.csv"
 LOG_FILE = "can.log"
@@ -83,7 +82,7 @@ class Destination:
             self._folder.close()
 
     def staying_robot_file(self) -> Path | None:
-        """The folder's own, if that is an input: the run then writes none."""
+        """The folder's robot.toml, if the run was read from it and so will not replace it."""
         folder = self._folder
         return folder.home / ROBOT_FILE if folder and folder.is_input(ROBOT_FILE) else None
 
@@ -110,7 +109,7 @@ class Destination:
 
 
 def claim_folder(path: Path, names: Iterable[str], inputs: Iterable[Path]) -> RunFolder:
-    """For `input_files` and these names. A robot file that stays keeps its pin file too."""
+    """Claim these file names in a folder. A robot file that stays keeps its pin file too."""
     sources = [source.resolve() for source in inputs]
     stays = Path(os.path.realpath(path / ROBOT_FILE)) in sources
     return RunFolder(path, [*names, PIN_FILE], sources + [path / PIN_FILE] * stays)

@@ -1,7 +1,6 @@
-"""Decoded values as CSV: one row for each, in the order of the log."""
+"""Writes decoded values as CSV, a row for each value, in the log's order."""
 
 import math
-from collections.abc import Iterable
 from functools import lru_cache
 from typing import BinaryIO
 
@@ -15,12 +14,10 @@ HEADER = "t_s,bus,message,signal,value,unit\n"
 _ROWS_AT_ONCE = 50_000
 
 
-def write_csv(
-    file: BinaryIO, decoder: Decoder, chunks: Iterable[tuple[Records, list[Decoded]]]
-) -> None:
+def write_csv(file: BinaryIO, decoder: Decoder) -> None:
     file.write(HEADER.encode())
-    for records, messages in chunks:
-        starts, ends = _rows(records, messages, decoder.log.channels)
+    for records, messages in decoder.chunks():
+        starts, ends = _rows(records, messages, decoder.log.stats.channels)
         for first in range(0, len(ends), _ROWS_AT_ONCE):
             some = slice(first, first + _ROWS_AT_ONCE)
             pieces = [""] * (2 * len(ends[some]))

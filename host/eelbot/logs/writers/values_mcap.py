@@ -1,7 +1,6 @@
-"""Decoded values as MCAP: a topic of JSON objects for each message, with a JSON Schema."""
+"""Writes decoded values as MCAP: for each message, a topic of JSON objects with a JSON Schema."""
 
 import json
-from collections.abc import Iterable
 from typing import BinaryIO
 
 import numpy as np
@@ -11,27 +10,25 @@ from eelbot.common.errors import InputError
 
 from ..arrays import Records
 from ..decoding.database import Definition
-from ..decoding.decoder import Decoded, Decoder
+from ..decoding.decoder import Decoder
 from ..readers.log import Log
 from ..signals import Values
 
 _LATEST_S = 9e9  # in nanoseconds, just within 63 bits
 
 
-def write_mcap(
-    file: BinaryIO, decoder: Decoder, chunks: Iterable[tuple[Records, list[Decoded]]]
-) -> None:
+def write_mcap(file: BinaryIO, decoder: Decoder) -> None:
     writer = Writer(file)
     writer.start()
     log, topics = decoder.log, dict[str, int]()
-    for records, messages in chunks:
+    for records, messages in decoder.chunks():
         topic_ids = np.zeros(len(records), int)  # MCAP counts them from 1.
         members = np.full(len(records), "", object)
         for message in messages:
             channels = records["channel"][message.rows]
             for channel, topic in decoder.topics(message, records["channel"]):
                 if topic not in topics:
-                    bus = log.channels[channel]
+                    bus = log.stats.channels[channel]
                     topics[topic] = _register(writer, message.definition, topic, bus)
                 topic_ids[message.rows[channels == channel]] = topics[topic]
             for series in message.series:

@@ -1,0 +1,165 @@
+"""`eel console` serves the page from which a browser pilots a robot, or scrubs through a log."""
+
+import functools
+import gc
+import json
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+import eelbot
+from eelbot.common.errors import EelError, InputError
+from eelbot.common.interrupts import stop_signals
+from eelbot.live.transport.address import Address
+
+from ..options import (
+    End,
+    File,
+    Json,
+    ReplaceRun,
+    RobotFile,
+    RunFolder,
+    Start,
+    check_span,
+    command,
+    inputs,
+    option,
+    switch,
+)
+from ..output import open_in_browser, print_result, progress, tell, warn
+from ..robots import given_robot, real_time_robot
+
+if TYPE_CHECKING:
+    from eelbot.console.reconnect import RobotConnection
+    from eelbot.console.session.base import ConsoleSession
+
+_SWITCH_S = 0.001  # A key press passes through three threads, and waits this long at each.
+
+
+@command
+def console(
+    address: Address,
+    robot_file: RobotFile = None,
+    scenario_file: File = option("--scenario FILE", "Set the simulated robot's start and faults."),
+    preset_files: list[Path] | None = option(
+        "--preset FILE", "Offer this scenario's gait as a preset. May be repeated."
+    ),
+    camera: str | None = option("--camera URL", "Show this MJPEG or video stream."),
+    log_path: File = option("--replay LOG", "Scrub through this log instead of piloting."),
+    start_s: Start = None,
+    end_s: End = None,
+    listen: str = option("--listen HOST:PORT", "Serve here. Port 0 picks one.", "127.0.0.1:0"),
+    no_browser: bool = switch("--no-browser", "Print the address, and open no browser."),
+    out: RunFolder = None,
+    force: ReplaceRun = False,
+    as_json: Json = False,
+) -> None:
+    """Pilot a robot from a browser.
+
+    With no --port or --interface, the robot is a simulated one. Ctrl-C ends it.
+    """
+    if log_path and (address or scenario_file or preset_files or out or force):
+        raise InputError(
+            "--replay only shows a log; it takes no live robot, scenario, preset or --out"
+        )
+    check_span(start_s, end_s)
+    if not log_path and (start_s, end_s) != (None, None):
+        raise InputError("--start and --end need --replay")
+    if address and scenario_file:
+        raise InputError("--scenario is for the simulated robot; to fly its gait, use --preset")
+    if camera is not None:
+        _check_camera(camera)
+
+    from eelbot.console.auth import Listener
+    from eelbot.console.camera import Cameras
+    from eelbot.console.piloting.presets import read_preset
+    from eelbot.console.reconnect import RobotConnection
+    from eelbot.console.server import serve
+    from eelbot.console.session.live import LiveSession
+    from eelbot.console.session.replay import ReplaySession
+    from eelbot.logs.readers.log import Log
+    from eelbot.logs.writers.run_folder import Destination
+    from eelbot.model.scenario import robot_beside
+
+    def announce() -> None:
+        if not as_json:
+            print(listener.url, flush=True)
+        tell(f"The console is at {listener.url}; Ctrl-C ends it")
+        if not listener.is_loopback:
+            warn("it is open to the network, unencrypted: whoever has the token can pilot")
+        if not no_browser:
+            open_in_browser(listener.url)
+
+    def serve_until_stopped(session: "ConsoleSession") -> None:
+        sys.setswitchinterval(_SWITCH_S)
+        gc.freeze()  # Scanning all that is loaded would delay the pilot by a tenth of a second.
+        gc.set_threshold(700)  # Python's default: small collections, and no garbage left over.
+        serve(session, listener, cameras, stack.enter_context(stop_signals()), announce)
+
+    if not (robot_file or address):
+        robot_file = robot_beside(scenario_file or next(iter(preset_files or ()), None))
+    robot, cameras = given_robot(robot_file), Cameras(camera)
+    presets = {path.stem: read_preset(path) for path in preset_files or ()}
+    files = inputs(robot_file, scenario_file, *(preset_files or ()))
+    destination = Destination(out, "dive" if address else "simulated", force, files)
+    mode = "replay" if log_path else "live" if address else "simulated"
+    hello = {"mode": mode, "camera": cameras.shown}
+    with destination, ExitStack() as stack:
+        listener = Listener(listen)
+        stack.enter_context(listener.socket)
+        if log_path:
+            log = Log(log_path)
+            robot = robot or given_robot(log.robot_file())
+            with progress("Reading") as show_share:
+                session = ReplaySession(log, robot, hello, (start_s, end_s), show_share)
+            if session.doubt:
+                warn(f"{log.path}: {session.doubt}")
+            serve_until_stopped(session)
+            if as_json:
+                print(json.dumps({"log": str(log.path)}))
+            return
+        open_wire: Callable[[], Any] = functools.partial(address.open, robot)
+        if not address:
+            robot = robot or eelbot.load_robot()
+            open_wire = stack.enter_context(
+                closing(real_time_robot(robot, scenario_file))
+            ).open_wire
+        connection = RobotConnection(open_wire, robot, destination, {"simulated": not address})
+        with closing(connection):
+            serve_until_stopped(LiveSession(connection, hello, presets))
+        _finish(connection, as_json)
+
+
+def _check_camera(camera: str) -> None:
+    with suppress(ValueError):
+        parts = urlsplit(camera)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return
+    raise InputError(f"--camera {camera}: a browser shows only http:// and https:// streams")
+
+
+def _finish(connection: "RobotConnection", as_json: bool) -> None:
+    from eelbot.console.scenario_export import save_scenario
+
+    from ..run_summary import describe
+
+    if not ((folder := connection.folder) and connection.robot):
+        raise EelError(f"{connection.name}: the robot was never heard, so nothing was recorded")
+    if not connection.was_heard_last:
+        warn("the link was down at the end, so the robot was not seen at rest")
+    if folder.recorder.failure:
+        raise folder.recorder.failure
+    tell(f"Finishing {folder.path}")
+    try:
+        save_scenario(folder.output, connection.robot)
+    except InputError as error:
+        warn(f"no scenario.toml: {error}")
+    try:
+        summary = folder.finish(connection.robot, {"lost_frames": connection.lost_frames})
+    except InputError as error:  # A dive that is too long or too short for a report is still kept.
+        raise EelError(f"no report; try eel report: {error}") from None
+    with suppress(OSError):  # The terminal may have been closed.
+        print_result(as_json, summary, describe(summary, folder.path / "report.html"))

@@ -1,0 +1,65 @@
+"""`eel record` writes every frame of a live robot to a run folder or to a candump log."""
+
+import math
+import os
+from contextlib import ExitStack
+from pathlib import Path
+
+from eelbot.common.errors import InputError
+from eelbot.live.transport.address import Address
+
+from ..options import (
+    ComparedRobotFile,
+    File,
+    Json,
+    ReplaceRun,
+    Seconds,
+    check_range,
+    command,
+    inputs,
+    option,
+)
+from ..output import print_result, progress, tell, warn
+from ..robots import given_robot
+
+_OTHER_FORMATS = (".asc", ".blf", ".trc", ".csv", ".gz", ".mcap", ".mf4")
+
+
+@command
+def record(
+    address: Address,
+    robot_file: ComparedRobotFile = None,
+    out: File = option("--out PATH", "A run folder, or a .log file. Default: a folder in runs/."),
+    duration_s: Seconds = option("--duration S", "Record this long. Default: until Ctrl-C."),
+    force: ReplaceRun = False,
+    as_json: Json = False,
+) -> None:
+    """Record every frame from a live robot. It commands nothing."""
+    from eelbot.common.output import OutputFile
+    from eelbot.live.record_log import record_log
+    from eelbot.logs.writers.run_folder import Destination
+
+    check_range("--duration", duration_s, 0.01, 1_000_000, "seconds")
+    robot, suffix = given_robot(robot_file), out.suffix.lower() if out else ""
+    if suffix in _OTHER_FORMATS:
+        raise InputError(f"--out {out}: recordings are candump text; name a folder or a .log file")
+    with ExitStack() as stack:
+        target: Destination | OutputFile | Path
+        if not (out and suffix == ".log"):
+            target = stack.enter_context(Destination(out, "record", force, inputs(robot_file)))
+        elif os.path.exists(out) and not (os.path.isfile(out) or os.path.isdir(out)):
+            target = out  # A pipe or a device holds nothing that could be lost.
+        else:
+            target = stack.enter_context(OutputFile(out, force, inputs(robot_file)))
+        wire = stack.enter_context(address.open(robot))
+        ready = f"Recording {wire.name} to {out or 'a new folder in runs/'}; Ctrl-C ends it"
+        with progress("Recording", duration_s) as show_time:
+            result = record_log(
+                wire, target, robot, duration_s or math.inf, lambda: tell(ready), show_time, warn
+            )
+    text = "{frames} frames in {duration_s:.1f} s: {log}"
+    if result["page"]:
+        text += "\nreport: {page}"
+    if result["no_report"]:
+        warn(f"no report: {result['no_report']}")
+    print_result(as_json, result, text.format(**result))

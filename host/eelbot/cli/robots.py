@@ -1,0 +1,84 @@
+"""Gets a command its robot: read from a file, reached at an address, or simulated."""
+
+import os
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import eelbot
+from eelbot.live.transport.address import Address
+
+from .options import INTERRUPTED
+from .output import tell, warn
+
+if TYPE_CHECKING:
+    from eelbot import Robot
+    from eelbot.live.requests import Connection
+    from eelbot.live.transport.simulated import SimulatedRobot
+
+
+def given_robot(robot_file: Path | None) -> "Robot | None":
+    """Read `--robot`. A command that has no use for it still refuses a wrong one."""
+    return eelbot.load_robot(robot_file) if robot_file else None
+
+
+def warn_of_protections_off(robot: "Robot | None") -> list[dict[str, str]]:
+    """Also returns them, as `--json` lists them."""
+    from eelbot.model.robot.protections import protections_off
+
+    for one in (off := protections_off(robot) if robot else []):
+        warn(str(one))
+    return [one._asdict() for one in off]
+
+
+def compile_once() -> None:
+    """Compile the simulator or load it, before anything is written that Ctrl-C could spoil."""
+    from eelbot.sim.cache import COMPILING, is_compiled
+    from eelbot.sim.simulation import load_simulator
+
+    if not is_compiled():
+        tell(COMPILING)
+    # The compiler calls back into Python from C, where a KeyboardInterrupt would be swallowed.
+    before = signal.signal(signal.SIGINT, lambda *_: os._exit(INTERRUPTED))
+    try:
+        load_simulator()
+    finally:
+        signal.signal(signal.SIGINT, before)
+
+
+def real_time_robot(robot: "Robot", scenario_file: Path | None = None) -> "SimulatedRobot":
+    """Start a simulated robot that keeps pace with the wall clock. Close it after use."""
+    from eelbot.live.transport.simulated import SimulatedRobot
+
+    scenario = eelbot.load_scenario(scenario_file or {"duration_s": 1}, robot)
+    compile_once()
+    return SimulatedRobot(robot, scenario)
+
+
+@contextmanager
+def live_or_simulated(
+    address: Address, robot_file: Path | None
+) -> Iterator[tuple["Robot", Callable[[], "Connection"], list[int]]]:
+    """Yield the robot, a function that connects to it, and the nodes that are missing.
+
+    Connecting is a second step, so that bad input need not wait for the simulator. A simulated
+    robot's time passes only while the command waits for it.
+    """
+    from eelbot.live.connected_robot import ConnectedRobot
+
+    def simulate() -> "Connection":
+        from eelbot.sim.connection import SimulatedConnection
+        from eelbot.sim.simulation import Simulation
+
+        compile_once()
+        scenario = eelbot.load_scenario({"duration_s": 1})
+        return SimulatedConnection(stack.enter_context(Simulation(robot, scenario)))
+
+    with ExitStack() as stack:
+        if address:
+            live = stack.enter_context(ConnectedRobot.open(address, given_robot(robot_file), warn))
+            yield live.robot, lambda: live.session, live.missing()
+        else:
+            yield (robot := eelbot.load_robot(robot_file)), simulate, []

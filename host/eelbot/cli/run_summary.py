@@ -1,0 +1,96 @@
+"""Prints a run's summary for people, and turns how the run ended into an exit status."""
+
+import json
+import string
+import textwrap
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from eelbot.common.errors import EelError
+from eelbot.web.report.problems import measured_span
+
+from .options import INTERRUPTED
+from .output import labelled, print_result, say
+
+# A part is left out if one of its figures is unknown.
+_ROWS = {
+    "swam": ["{distance_m:z.1f} m {span}"],
+    "mean": [
+        "{mean_speed_m_s:z.2f} m/s",
+        "{electrical_power_w:.1f} W into the motors",
+        "{mechanical_power_w:z.1f} W at the cranks",
+        "{endurance_min:.0f} min on a charge",
+    ],
+    "late": ["{speed_m_s:z.2f} m/s", "{steady_electrical_power_w:.1f} W into the motors"],
+    "tracking": [
+        "{tracking_rms_deg:.2f} deg rms on the worst motor",
+        "clocks within {sync_error_ms:.3f} ms",
+    ],
+    "buses": ["{bus1_load:.1%} and {bus2_load:.1%} loaded"],
+}
+_SPANS = {"late": ", in the last quarter"}
+ROW_WIDTH = 90  # of a row's text
+
+
+def conclude(
+    summary: dict[str, Any], folder: Path, source: object, as_json: bool, failure: EelError | None
+) -> None:
+    """Print the summary, then raise whatever gives the exit status. `source` is the scenario."""
+    print_result(as_json, summary, describe(summary, folder / "report.html"))
+    kept = f"{folder} holds {summary['duration_s']:g} s"
+    if failure:
+        raise EelError(f"{str(failure).removesuffix('.')}; {kept}")
+    if summary["interrupted"]:
+        say(f"interrupted; {kept}")
+        raise typer.Exit(INTERRUPTED)
+    for miss in (result for result in summary["expect"] if not result["met"]):
+        wanted, got = json.dumps(miss["expected"]), json.dumps(miss["actual"])
+        say(f"{source}: expect.{miss['key']}: wanted {wanted}, got {got}")
+    raise typer.Exit(0 if summary["passed"] else 1)
+
+
+def describe(summary: dict[str, Any], report: Path) -> str:
+    summary = summary | {"span": measured_span(summary)}
+
+    def is_known(part: str) -> bool:
+        keys = (key for _, key, _, _ in string.Formatter().parse(part) if key)
+        return all(summary.get(key) is not None for key in keys)
+
+    lines = [
+        (label, ", ".join(part.format(**summary) for part in parts if is_known(part)))
+        for label, parts in _ROWS.items()
+    ]
+    lines = [(label, text + _SPANS.get(label, "")) for label, text in lines if text]
+    lines += [("state", _state(summary)), *_problems(summary)]
+    if results := summary.get("expect"):
+        lines.append(("expected", f"{sum(r['met'] for r in results)} of {len(results)} met"))
+    lines.append(("report", str(report)))
+    return labelled(line for line in lines if line[1])
+
+
+def _state(summary: dict[str, Any]) -> str:
+    at_end = summary["final_state"]
+    text = (state := summary.get("last_state", at_end)) or "unknown"
+    if at_end and state != at_end:
+        text += f", after the run's own disarm; {at_end} at the scenario's end"
+    if unheard_s := summary["unheard_s"]:
+        text += (
+            f"; the head was not heard for {unheard_s:g} s, so a fault in that time may not show"
+        )
+    return text
+
+
+def _problems(summary: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    from eelbot.web.report.problems import describe_problems
+
+    for one in describe_problems(summary):
+        yield one.label, f"{one.title} {one.when}"
+        yield from (("", line) for line in textwrap.wrap(one.cause, ROW_WIDTH))
+        yield from (("", f"with it: {related.title} {related.when}") for related in one.related)
+        yield "remedy", one.remedy
+    for event in summary["host_events"]:
+        if event["kind"] != "command":
+            yield "host", "{text}, at {t_s:.2f} s".format(**event)
