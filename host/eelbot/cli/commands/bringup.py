@@ -99,7 +99,8 @@ def scope(
     from eelbot.live.bringup.writing import as_csv, as_page, headline
     from eelfw.core.drive.motor_test import MOST_SAMPLES, MOST_STEP_MDEG
 
-    if not _LEAST_STEP_DEG <= abs(step_deg) <= (most_deg := MOST_STEP_MDEG / 1000):
+    most_deg = MOST_STEP_MDEG / 1000
+    if not _LEAST_STEP_DEG <= abs(step_deg) <= most_deg:
         raise InputError(f"--step must be {_LEAST_STEP_DEG} to {most_deg:g} degrees, either way")
     check_range("--duration", duration_s, _SHORTEST_S, MOST_SAMPLES / 1000, "seconds")
     check_suffix(out, ".html")
