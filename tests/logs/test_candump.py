@@ -173,7 +173,7 @@ def test_channels_that_are_read_in_turn_are_no_gaps(tmp_path):
     lines = (
         f" (000.{us:06d})  can{us // 500}  101   [1]  01" for n in range(9) for us in (500 + n, n)
     )
-    assert not read(write(tmp_path / "a.txt", *lines))[0].notes
+    assert not read(write(tmp_path / "a.txt", *lines))[0].stats.notes
 
 
 def test_a_capture_without_times_is_refused_unless_they_are_not_needed(tmp_path):

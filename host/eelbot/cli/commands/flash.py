@@ -48,8 +48,8 @@ def flash(
     It flashes one board, or every board that the robot file lists.
     """
     from eelbot.deploy.flashing import FlashResult, flash_board
-    from eelbot.logs.timeline import board_name
     from eelbot.deploy.survey import Timeouts, robot_on
+    from eelbot.logs.timeline import board_name
 
     from .. import bundles
 
@@ -101,7 +101,6 @@ def flash(
 
 def _ports(robot_file: Path | None, port: str | None, only: int | None) -> dict[int, str | None]:
     """The port of each board to flash: the one named, or all that the robot file lists."""
-    from eelbot.logs.timeline import board_name
     from eelbot.deploy.repl import check_port
     from eelbot.logs.timeline import board_name
 
