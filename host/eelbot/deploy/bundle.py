@@ -4,6 +4,7 @@ import functools
 import hashlib
 import importlib
 import json
+import re
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -121,7 +122,7 @@ def build_bundle(robot: Robot, arch: str | None = BOARD_ARCH, folder: Path = Pat
     for role, its_boards in (("head", boards[:1]), ("node", boards[1:])):
         files[role] = {CARRIED: carried}  # First, where a host looks for it.
         if arch:
-            files[role] |= _compiled_files(role, its_boards, sources, arch, firmware_digest)
+            files[role] |= _compiled_files(role, its_boards, sources, arch)
             files[role] |= _bytecode_files(pin_file)
         else:
             files[role] |= _interpreted_files(role, its_boards, sources, pin_file)
@@ -154,7 +155,7 @@ def _carried(robot: Robot, pin_text: str | None) -> bytes:
 
 
 def _compiled_files(
-    role: str, boards: list[_Board], sources: Mapping[str, str], arch: str, digest: str
+    role: str, boards: list[_Board], sources: Mapping[str, str], arch: str
 ) -> dict[str, bytes]:
     joined = join_modules(sources, _ENTRIES[role])
     files = _bytecode_files({name: file.text for name, file in joined.items()})
@@ -165,6 +166,7 @@ def _compiled_files(
     def compiled(name: str, last_functions: Sequence[str] = ()) -> BoardProgram:
         used = (file.text for module, file in joined.items() if module not in _UNUSED_BY[name])
         roots = [make_program(name, *board) for board in boards]
+        digest = _imports_digest(sources, type(roots[0]).__module__)
         return compile_program(roots, mentioned_names("".join(used)), arch, digest, last_functions)
 
     # Much of the updater's code is the robot's too. Right after that, it packs far smaller.
@@ -176,6 +178,15 @@ def _compiled_files(
         {"hardware": board[2], "robot": [*one, 0], "updater": [*other, len(robot.module.mpy)]}
         for board, one, other in zip(boards, robot.states, updater.states, strict=True)
     )
+
+
+def _imports_digest(sources: Mapping[str, str], module: str) -> str:
+    """Of the source that a program can depend on, so that other edits do not recompile it."""
+    texts = [sources[name] for name in needed_modules(sources, [module])]
+    if re.search(r"(from|import) eelfw", "".join(texts)):  # Only relative imports are followed.
+        texts = list(sources.values())
+    texts += [text for name, text in sources.items() if name.endswith(".__init__")]
+    return hashlib.sha256("".join(texts).encode()).hexdigest()
 
 
 def _interpreted_files(

@@ -28,7 +28,9 @@ def file_name(module: str) -> str:
     return module.removeprefix("eelfw.").replace(".", "/") + ".py"
 
 
-def needed_modules(sources: Mapping[str, str], roots: Iterable[str], other_role: str) -> list[str]:
+def needed_modules(
+    sources: Mapping[str, str], roots: Iterable[str], other_role: str = ""
+) -> list[str]:
     """The roots and all that they import."""
     needed = list(roots)
     for module in needed:  # The list grows as the loop finds more.

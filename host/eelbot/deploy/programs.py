@@ -36,7 +36,7 @@ def compile_program(
     boards: Sequence[object],
     names: Collection[str],
     arch: str,
-    firmware_digest: str,
+    source_digest: str,
     last_functions: Sequence[str] = (),
 ) -> BoardProgram:
     """`boards` has its root object for each board. `names` are all that interpreted code mentions.
@@ -45,7 +45,7 @@ def compile_program(
     """
     folder = cache_dir() / "native" / f"{compiler_digest()}-{llvmlite.__version__}"
     whole = freeze(boards[0]).struct
-    inputs = whole, sorted(names), firmware_digest
+    inputs = whole, sorted(names), source_digest
     unread = cached(folder, inputs, lambda: unread_fields(whole, names))
     layouts = [Layout(board, unread, ARCHES[arch].word_bytes) for board in boards]
     root, blocks = layouts[0].image.struct, [layout.image.chained() for layout in layouts]

@@ -28,26 +28,48 @@ _HEAD_PORTS = ("io", "serial", "sensors")
 _HEAD_WATCHED = ("uptime_ms", "status", "warnings", "more_warnings")
 _NODE_PORTS = ("io",)
 _NODE_WATCHED = ("clock", "status", "servos")
-_TICK, _TICK_AND_TRANSMIT, _SERVE, _BOOT = range(4)  # as in the worker
+_TICK, _TICK_AND_TRANSMIT, _SERVE, _BOOT, _SET_UP = range(5)  # as in the worker
+_HEADER = "<3i"  # the node, the command and its argument
 _WORKER_FILES = ("../mcu.py", "micropython_worker.py")
 
 _Path = tuple[str | int, ...]  # names of attributes, and indices
 
 
-class MicroPythonBackend(Backend):
-    def __init__(self, interpreter: Interpreter, world: World, node: int) -> None:
-        super().__init__(world, node)
-        ports, watched = (_NODE_PORTS, _NODE_WATCHED) if node else (_HEAD_PORTS, _HEAD_WATCHED)
-        self._inputs, self._outputs = _Fields(self.mcu, ports), _Fields(self.mcu, ports + watched)
+class MicroPythonProcess:
+    """Holds the firmware of all boards, which is faster than a process for each."""
+
+    def __init__(self, interpreter: Interpreter) -> None:
         source = "".join((Path(__file__).parent / f).resolve().read_text() for f in _WORKER_FILES)
         self._process: Any = subprocess.Popen(
-            [*interpreter.command, "-X", "heapsize=2M", "-c", source],
+            [*interpreter.command, "-X", "heapsize=16M", "-c", source],
             cwd=Path(eelfw.__file__).parents[1],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             start_new_session=True,  # Ctrl-C is for the host, which then ends the run in order.
         )
+
+    def call(self, world: World, request: bytes, reply_bytes: int) -> bytes:
+        with suppress(BrokenPipeError):  # The missing reply then reports it.
+            self._process.stdin.write(request)
+            self._process.stdin.flush()
+        reply: bytes = self._process.stdout.read(reply_bytes)
+        if len(reply) < reply_bytes:
+            cause = " ".join(self._process.stderr.read().decode(errors="replace").split())
+            raise EelError(f"MicroPython stopped at {world.now_ms / 1000} s: {cause or 'killed'}")
+        return reply
+
+    def close(self) -> None:
+        with suppress(BrokenPipeError), self._process:
+            self._process.kill()
+
+
+class MicroPythonBackend(Backend):
+    def __init__(self, process: MicroPythonProcess, world: World, node: int) -> None:
+        super().__init__(world, node)
+        ports, watched = (_NODE_PORTS, _NODE_WATCHED) if node else (_HEAD_PORTS, _HEAD_WATCHED)
+        self._inputs, self._outputs = _Fields(self.mcu, ports), _Fields(self.mcu, ports + watched)
+        self._process = process
         setup = {
             "settings": board_settings(world.robot, node),
             "digest": self.mcu.io.firmware_digest,
@@ -56,7 +78,8 @@ class MicroPythonBackend(Backend):
             "inputs": self._inputs.paths,
             "outputs": self._outputs.paths,
         }
-        self._send(json.dumps(setup).encode() + b"\n")
+        text = json.dumps(setup).encode()
+        process.call(world, struct.pack(_HEADER, node, _SET_UP, len(text)) + text, 1)
 
     def boot(self) -> None:
         self._call(_BOOT, self.board.is_torn)
@@ -67,22 +90,9 @@ class MicroPythonBackend(Backend):
     def serve(self) -> None:
         self.board.write_flash(self._call(_SERVE, 0), self.world.due_ns)
 
-    def close(self) -> None:
-        with suppress(BrokenPipeError), self._process:
-            self._process.kill()
-
-    def _send(self, data: bytes) -> None:
-        with suppress(BrokenPipeError):  # The missing reply then reports it.
-            self._process.stdin.write(data)
-            self._process.stdin.flush()
-
     def _call(self, command: int, argument: int) -> int:
-        self._send(struct.pack("<2i", command, argument) + self._inputs.pack())
-        reply = self._process.stdout.read(self._outputs.size + 1)
-        if len(reply) <= self._outputs.size:
-            cause = " ".join(self._process.stderr.read().decode(errors="replace").split())
-            now_s = self.world.now_ms / 1000
-            raise EelError(f"MicroPython stopped at {now_s} s: {cause or 'killed'}")
+        request = struct.pack(_HEADER, self.node, command, argument) + self._inputs.pack()
+        reply = self._process.call(self.world, request, self._outputs.size + 1)
         self._outputs.unpack(reply)
         return int(reply[-1])
 

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
     from ..mcu import Mcu
 
-_TICK, _TICK_AND_TRANSMIT, _SERVE, _BOOT = range(4)
+_TICK, _TICK_AND_TRANSMIT, _SERVE, _BOOT, _SET_UP = range(5)
 
 
 class FieldMirror:
@@ -49,32 +49,44 @@ class FieldMirror:
             setattr(owner, name, self._numbers[i])
 
 
-def serve(requests: "Any", replies: "Any") -> None:
-    """A request is a command, its argument and the inputs. A reply is the outputs and one byte."""
-    setup = json.loads(requests.readline())
-    mcu = Mcu(*setup["settings"])
-    mcu.io.firmware_digest = setup["digest"]
-    mcu.flash.pages = [bytes.fromhex(page) for page in setup["flash"]]
+class WorkerBoard:
+    def __init__(self, setup: "Any") -> None:
+        self._setup = setup
+        self._mcu = Mcu(*setup["settings"])
+        self._mcu.io.firmware_digest = setup["digest"]
+        self._mcu.flash.pages = [bytes.fromhex(page) for page in setup["flash"]]
+        self._boot(setup["zeroed"], False)
 
-    def boot(is_zeroed: bool, is_torn: bool) -> "list[FieldMirror]":
-        mcu.boot(is_zeroed, is_torn)
-        return [FieldMirror(mcu.firmware, setup[name]) for name in ("inputs", "outputs")]
-
-    inputs, outputs = boot(setup["zeroed"], False)
-    header = array("i", (0, 0))
-    while requests.readinto(header):
-        inputs.receive(requests)
-        (command, argument), result = header, 0
-        firmware: Any = mcu.firmware
+    def run(self, command: int, argument: int, pipe: "Any") -> bytes:
+        """Read the inputs, do the command, and return the outputs with one byte of result."""
+        self._inputs.receive(pipe)
+        firmware: Any = self._mcu.firmware
+        result = 0
         if command == _SERVE:
-            result = mcu.serve()
+            result = self._mcu.serve()
         elif command == _BOOT:
-            inputs, outputs = boot(False, bool(argument))
+            self._boot(False, bool(argument))
         else:
             firmware.tick(argument)
             if command == _TICK_AND_TRANSMIT:
                 firmware.link.transmit()
-        replies.write(outputs.pack() + bytes((result,)))
+        return self._outputs.pack() + bytes((result,))
+
+    def _boot(self, is_zeroed: bool, is_torn: bool) -> None:
+        self._mcu.boot(is_zeroed, is_torn)
+        self._inputs = FieldMirror(self._mcu.firmware, self._setup["inputs"])
+        self._outputs = FieldMirror(self._mcu.firmware, self._setup["outputs"])
+
+
+def serve(requests: "Any", replies: "Any") -> None:
+    boards, header = {}, array("i", (0, 0, 0))
+    while requests.readinto(header):
+        node, command, argument = header
+        if command == _SET_UP:
+            boards[node] = WorkerBoard(json.loads(requests.read(argument)))
+            replies.write(b"\0")
+        else:
+            replies.write(boards[node].run(command, argument, requests))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Run a scenario to its end, a few seconds at a time, writing the results as it goes."""
 
 from collections.abc import Callable
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,11 +14,13 @@ from eelbot.model.robot import Robot
 from eelbot.model.scenario import Scenario
 
 from .. import external
+from ..backends.base import Backend
 from ..backends.bootloader import BootloaderBackend
-from ..backends.micropython import MicroPythonBackend
+from ..backends.micropython import MicroPythonBackend, MicroPythonProcess
 from ..micropython import Interpreter
 from ..realtime import RealTime
 from ..simulation import Simulation
+from ..world import World
 from ..world.recorder import LONGEST_PART_MS, SAMPLE_MS, Samples
 from .folder import SimulationOutput
 from .summary import SummaryBuilder
@@ -40,8 +43,13 @@ def play(
     likely_s = _LIKELY_OPEN_ENDED_S if is_open_ended else scenario.duration_s
     part_ms = _INTERPRETED_PART_MS if interpreter else LONGEST_PART_MS
     builder = SummaryBuilder()
-    backend = partial(MicroPythonBackend, interpreter) if interpreter else BootloaderBackend
-    with Simulation(robot, scenario, backend) as simulation, stop_signals() as stop:
+    with ExitStack() as stack:
+        backend: Callable[[World, int], Backend] = BootloaderBackend
+        if interpreter:
+            process = stack.enter_context(closing(MicroPythonProcess(interpreter)))
+            backend = partial(MicroPythonBackend, process)
+        simulation = stack.enter_context(Simulation(robot, scenario, backend))
+        stop = stack.enter_context(stop_signals())
         world = simulation.world
         output = destination and SimulationOutput(destination, robot, scenario, likely_s)
         if real_time:
