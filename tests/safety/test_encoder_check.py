@@ -99,7 +99,13 @@ def test_doubt_fades_eight_times_slower_than_it_grows_so_bursts_add_up(gap_ms, m
 @each_way
 @pytest.mark.parametrize(
     "emf, speed, found",
-    [(1501, -1, ("encoder_reversed", 2)), (1500, -1, None), (1501, 0, None), (1501, 1, None)],
+    [
+        (1501, -1, ("encoder_reversed", 2)),
+        (1500, -1, None),
+        (1501, 0, None),
+        (1501, 1, None),
+        (0, 1, None),
+    ],
 )
 def test_while_a_motor_brakes_two_counts_against_its_back_emf_are_enough(sign, emf, speed, found):
     readings = {"current_ma": -sign * emf, "speed_udeg_per_ms": sign * speed}
@@ -107,25 +113,13 @@ def test_while_a_motor_brakes_two_counts_against_its_back_emf_are_enough(sign, e
     assert Rig(resistance_mohm=1000).set(**readings, braking_ms=1).check(9) == found
 
 
-@each_way
-@pytest.mark.parametrize("clipped", [{}, {"limit": 0}, {"is_homing": True}], ids=str)
-def test_each_half_degree_against_a_clipped_drive_brakes_the_motor(sign, clipped):
-    rig = Rig().set(error_udeg=sign, limit=1).set(**clipped)
-    for _ in range(2):  # Ground that it gains earns no credit.
-        rig.set(speed_udeg_per_ms=sign * 10_000).check(3)
-    for _ in range(2):
-        rig.set(speed_udeg_per_ms=-sign * 10_000).check(50)
-        assert rig.servo.braking_ms == 0
-        rig.set(speed_udeg_per_ms=-sign).check()
-        assert rig.servo.braking_ms == (0 if clipped else 4)
-        rig.servo.braking_ms = 0
-
-
-@pytest.mark.parametrize("push, first_ms", [(0, 26), (-1, None)])
-def test_it_is_braked_at_most_every_25_ms_and_never_in_a_pulse_that_backs_it_off(push, first_ms):
-    rig = Rig().set(error_udeg=1, limit=1, speed_udeg_per_ms=-600_000, drive_mv=-emf_mv(600_000))
-    ticks = (ms for ms in range(1, 40) if rig.set(push=push).check() or rig.servo.braking_ms)
-    assert next(ticks, None) == first_ms
+@pytest.mark.parametrize("gap_ms, found", [(66, ("encoder_reversed", 1)), (67, None)])
+def test_two_such_counts_must_be_close_together(gap_ms, found):
+    against = {"current_ma": -1501, "speed_udeg_per_ms": -1, "braking_ms": 1}
+    rig = Rig(resistance_mohm=1000)
+    assert rig.set(**against).check() is None
+    assert rig.set(current_ma=0, speed_udeg_per_ms=0, braking_ms=0).check(gap_ms) is None
+    assert rig.set(**against).check() == found
 
 
 @pytest.mark.parametrize("ohms", [0.7 * OHMS, OHMS, 1.3 * OHMS])

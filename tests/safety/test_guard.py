@@ -6,10 +6,47 @@ import pytest
 
 from eelfw.core.drive.guard import Guard, hottest_q20
 from eelfw.core.fixed import ONE
-from safety.motor_rig import LAST, RATED_MA, Plant, Rig, each_way
+from safety.motor_rig import LAST, RATED_MA, Plant, Rig, each_way, emf_mv
 
 THERMAL_MS = 32_768
 FOLLOW, PUSH_UP, PUSH_DOWN = 0, 1, -1
+
+
+# Braking, to check an encoder's direction
+
+
+@each_way
+@pytest.mark.parametrize("clipped", [{}, {"limit": 0}, {"is_homing": True}], ids=str)
+def test_each_half_degree_against_a_clipped_drive_brakes_the_motor(sign, clipped):
+    rig = Rig().set(error_udeg=sign, limit=1).set(**clipped)
+    for _ in range(2):  # Ground that it gains earns no credit.
+        rig.set(speed_udeg_per_ms=sign * 10_000).check(3)
+    for _ in range(2):
+        rig.set(speed_udeg_per_ms=-sign * 10_000).check(50)
+        assert rig.servo.braking_ms == 0
+        rig.set(speed_udeg_per_ms=-sign).check()
+        assert rig.servo.braking_ms == (0 if clipped else 4)
+        rig.servo.braking_ms = 0
+
+
+@pytest.mark.parametrize("push, first_ms", [(0, 26), (-1, None)])
+def test_it_is_braked_at_most_every_25_ms_and_never_in_a_pulse_that_backs_it_off(push, first_ms):
+    rig = Rig().set(error_udeg=1, limit=1, speed_udeg_per_ms=-600_000, drive_mv=-emf_mv(600_000))
+    ticks = (ms for ms in range(1, 40) if rig.set(push=push).check() or rig.servo.braking_ms)
+    assert next(ticks, None) == first_ms
+
+
+@pytest.mark.parametrize("error_udeg, speed", [(1, -20_000), (0, 20_000), (-1, 20_000)])
+def test_the_count_towards_a_braking_starts_at_zero(error_udeg, speed):
+    rig = Rig().set(error_udeg=error_udeg, limit=1, speed_udeg_per_ms=speed)
+    assert (rig.check(25), rig.servo.braking_ms) == (None, 0)
+    assert (rig.set(speed_udeg_per_ms=speed // 20_000).check(), rig.servo.braking_ms) == (None, 4)
+
+
+def test_the_direction_is_checked_only_while_the_motor_brakes():
+    rig = Rig(resistance_mohm=1000).set(current_ma=-1501, speed_udeg_per_ms=-1)
+    assert rig.check(9) is None
+    assert rig.set(braking_ms=1).check(9) == ("encoder_reversed", 2)
 
 
 # Jams

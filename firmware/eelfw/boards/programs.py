@@ -3,7 +3,7 @@
 The timer's interrupt calls a program's `on_tick`, and the main loop calls its `poll`.
 """
 
-from ..core.ports import CHANNELS, Io, SerialPort
+from ..core.ports import CHANNELS, Io
 from ..core.update.updater import Updater
 from .board import FIN_CHANNELS, RESTART, Board
 from .head.uart import Uart
@@ -22,7 +22,7 @@ class UpdaterProgram:
     def __init__(self, node: int, baud: int) -> None:
         channels = CHANNELS if node else FIN_CHANNELS
         self.board = Board(Io(), channels, FLASH_WATCHDOG_MS, _FRAMES_PER_TICK)
-        self.uart = Uart(SerialPort(), baud)
+        self.uart = Uart(baud)
         self.firmware = Updater(self.board.io, self.uart.port, node)
 
     def on_tick(self) -> None:

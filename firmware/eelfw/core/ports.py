@@ -72,10 +72,10 @@ class SerialPort:
     Writing blocks, so the main loop does that: it calls `Link.transmit`, and writes out `tx`.
     """
 
-    def __init__(self) -> None:
-        self.rx = bytearray(SERIAL_BYTES)
+    def __init__(self, rx_bytes: int = SERIAL_BYTES, tx_bytes: int = SERIAL_BYTES) -> None:
+        self.rx = bytearray(rx_bytes)
         self.rx_length = 0  # in
-        self.tx = bytearray(SERIAL_BYTES)
+        self.tx = bytearray(tx_bytes)
         self.tx_length = 0  # out
 
 

@@ -1,7 +1,7 @@
 """The head's compiled program: its firmware, with the link and the sensors."""
 
 from ...core.head.head import Head
-from ...core.ports import WATCHDOG_MS, Io, Sensors, SerialPort
+from ...core.ports import WATCHDOG_MS, Io, Sensors
 from ..board import FIN_CHANNELS, FRAMES_PER_TICK, Board
 from .analog import Analog
 from .bno055 import Bno055
@@ -22,7 +22,7 @@ class HeadProgram:
         sensors = Sensors()
         sensors.has_hull_sensor = hardware["hull_range_kpa"] > 0
         self.board = Board(Io(), FIN_CHANNELS, WATCHDOG_MS, FRAMES_PER_TICK)
-        self.uart = Uart(SerialPort(), hardware["link_baud"])
+        self.uart = Uart(hardware["link_baud"])
         self.analog = Analog(sensors, hardware["hull_range_kpa"], hardware["hull_zero_share"])
         self.paddle = Paddle(sensors, hardware["speed_m_per_pulse"])
         self.firmware = Head(self.board.io, self.uart.port, sensors, settings, motors)

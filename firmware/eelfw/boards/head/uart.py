@@ -1,6 +1,7 @@
 """The operator's link, serving a `SerialPort`."""
 
-from ...core.ports import SerialPort
+from ...core.head.link import most_tx_bytes
+from ...core.ports import SERIAL_BYTES, SerialPort
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -8,10 +9,10 @@ if TYPE_CHECKING:
 
 
 class Uart:
-    def __init__(self, port: SerialPort, baud: int) -> None:
-        self.port = port
+    def __init__(self, baud: int) -> None:
         # A tenth over the line's rate, so that a backlog is spread over several ticks.
-        self._bytes_per_tick = min(baud // 9000 + 1, len(port.rx))
+        rx_bytes = min(baud // 9000 + 1, SERIAL_BYTES)
+        self.port = SerialPort(rx_bytes, most_tx_bytes(baud))
         self.uart_any: Any = None
         self.uart_readinto: Any = None
         self.uart_write: Any = None
@@ -20,7 +21,7 @@ class Uart:
 
     def receive(self) -> None:
         """For the tick. Asked for more than has come, `readinto` would wait 2 ms for each byte."""
-        count = min(int(self.uart_any()), self._bytes_per_tick)
+        count = min(int(self.uart_any()), len(self.port.rx))
         if count:
             count = int(self.uart_readinto(self.rx_view, count))
         self.port.rx_length = count

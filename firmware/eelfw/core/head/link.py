@@ -25,6 +25,11 @@ _MOST_ANSWERS = 32
 _BURST_MS = 2  # of writing, after which the main loop turns to its sensors
 
 
+def most_tx_bytes(baud: int) -> int:
+    """A burst, and the line that may begin just before its end."""
+    return min(baud * _BURST_MS // 10_000 + _LONGEST_LINE, SERIAL_BYTES)
+
+
 class Link:
     def __init__(self, port: SerialPort, baud: int) -> None:
         self.received = FrameQueue(15)
@@ -40,7 +45,7 @@ class Link:
         self._end_answer = 0
         self._urgent = FrameQueue(7)
         self._routine = FrameQueue(31)
-        self._burst_bytes = min(baud * _BURST_MS // 10_000, SERIAL_BYTES - _LONGEST_LINE)
+        self._burst_bytes = most_tx_bytes(baud) - _LONGEST_LINE
 
     def receive(self) -> None:
         """Called by the tick: turn the port's new bytes into `received` and `has_estop`."""
