@@ -9,9 +9,9 @@ MOVING = 2
 _LEAD_UDEG = 1_000_000  # The goal stays this close to the axis, which is enough for full current.
 # Water stalls an axis too, but seldom for this long; the span tells if it did.
 _DWELL_MS = 600
+CREEP_UDEG = 150_000  # An axis that gains less than this in that time has stopped.
 _BOUNCE_MS = 200  # An axis that strikes a stop sinks into it for less than this.
 _SPEED_UP_MS = 200
-_CREEP_UDEG = 150_000
 _ARRIVED_UDEG = 300_000
 # Stops give a little, and gears have play, so a true span is never short. A short one would put
 # the zero off by half of what is missing.
@@ -22,7 +22,7 @@ _LONG_UDEG = 1_500_000
 class StopSearch:
     """Call `step` every tick, and send the axis to `goal_udeg`. At each stop, call `turn_round`."""
 
-    def __init__(self, udeg_per_ms: int) -> None:
+    def __init__(self, udeg_per_ms: int, creep_udeg: int = CREEP_UDEG) -> None:
         self.phase = MOVING
         self.goal_udeg = 0
         self.middle_udeg = 0
@@ -32,6 +32,7 @@ class StopSearch:
         self.has_arrived = False  # at the end of this leg
         self.matches = False  # The span between the stops was the geometry's.
         self.udeg_per_ms = udeg_per_ms
+        self._creep_udeg = creep_udeg
         self._speed = 0
         self._direction = 1
         self._span_udeg = 0
@@ -59,7 +60,7 @@ class StopSearch:
             self.move(at_udeg, (self._from_udeg + stop_udeg) // 2)
 
     def step(self, at_udeg: int) -> None:
-        if self._direction * (at_udeg - self._mark_udeg) > _CREEP_UDEG:
+        if self._direction * (at_udeg - self._mark_udeg) > self._creep_udeg:
             self._mark_udeg = at_udeg
             self._still_ms = 0
         else:

@@ -13,9 +13,9 @@ the last, so no wrist takes the water's push for a stop.
 from ..can.codes import ORDER_HOME_ALL, ORDER_HOME_ONE
 from ..can.messages import Orders
 from ..drive.joint_health import JointHealth
-from ..drive.stop_search import FIRST_STOP, MOVING, StopSearch
+from ..drive.stop_search import CREEP_UDEG, FIRST_STOP, MOVING, StopSearch
 from ..fixed import clamp
-from ..settings import Settings
+from ..settings import TUNED_VERTEBRAE, Settings
 from .kinematics import Kinematics, Pose, stops_of
 from .wrist import Wrist
 
@@ -53,7 +53,9 @@ class Homing:
         self._health = health
         self._spans_udeg = _spans_udeg(settings)
         self._direction = 1 if wrist.vertebra & 1 else -1
-        self._search = StopSearch(_UDEG_PER_MS)
+        # Water slows a long body's joints to a crawl, which must not pass for a stop.
+        creep_udeg = CREEP_UDEG * TUNED_VERTEBRAE // max(settings.vertebrae, TUNED_VERTEBRAE)
+        self._search = StopSearch(_UDEG_PER_MS, creep_udeg)
         self._goals_udeg = [0, 0, 0]  # by axis
         self._leg = 0  # counted from 1; 0 until it is ordered to begin
         self._sweep = 0
