@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from .design.fractal.robot import Fractal
     from .design.snake.connection import snake_connection
     from .design.snake.track import SnakeTrack, snake_track
-    from .design.studies.api import sweep, tune
+    from .design.studies.study import sweep, tune
     from .design.urdf.eel import robot_urdf
     from .design.wrist.workspace import wrist_workspace
     from .live.api import LiveRobot, connect
@@ -47,7 +47,7 @@ _MODULES = {
     "design.fractal.robot": ("Fractal",),
     "design.snake.connection": ("snake_connection",),
     "design.snake.track": ("SnakeTrack", "snake_track"),
-    "design.studies.api": ("sweep", "tune"),
+    "design.studies.study": ("sweep", "tune"),
     "design.urdf.eel": ("robot_urdf",),
     "design.wrist.workspace": ("wrist_workspace",),
     "common.errors": ("EelError", "InputError"),

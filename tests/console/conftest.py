@@ -17,7 +17,7 @@ def browser():
 
 @pytest.fixture(scope="module")
 def dive(tmp_path_factory):
-    with Tank(speed=2) as tank, Console(*tank.options, cwd=tmp_path_factory.mktemp("d")) as console:
+    with Tank() as tank, Console(*tank.options, cwd=tmp_path_factory.mktemp("d")) as console:
         yield tank, console.url
 
 

@@ -139,7 +139,7 @@ def test_a_window_that_loses_the_focus_disarms(ui, tank):
 
 
 def test_a_killed_server(visit, tmp_path):
-    with Tank(speed=1) as tank, Console(*tank.options, cwd=tmp_path) as console:
+    with Tank() as tank, Console(*tank.options, cwd=tmp_path) as console:
         ui = visit(console.url, may_be_cut_off=True)
         ui.make_ready()
         swim_by_key(ui, tank)

@@ -34,7 +34,7 @@ def shared_folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def shared(shared_folder):
-    with Tank(speed=1) as tank, Console(*tank.options, cwd=shared_folder) as console:
+    with Tank() as tank, Console(*tank.options, cwd=shared_folder) as console:
         yield tank, console
 
 
@@ -222,12 +222,7 @@ def test_a_dive_is_recorded_with_its_notes_and_ends_at_rest(tmp_path):
     assert set(frames["bus"]) == {1, 2, OPERATOR_BUS}
     report = (folder / "report.html").read_text("utf-8")
     assert "=Sum &lt;b&gt;" in report and text not in report
-    assert (
-        eel(
-            "sim", folder / "scenario.toml", "--robot", folder / "robot.toml", cwd=tmp_path
-        ).returncode
-        == 0
-    )
+    assert simulate(folder / "scenario.toml", folder / "robot.toml").summary["distance_m"] > 0
 
     with (
         Console("--replay", folder, cwd=tmp_path) as console,
@@ -300,8 +295,12 @@ def test_it_takes_the_robots_own_file_flags_another_and_finds_the_robot_again(tm
 
 
 def test_it_names_each_protection_that_is_off(tmp_path):
-    (tmp_path / "r.toml").write_text("boards.leak_probe = false\nsensors.hull_range_kpa = 0")
-    with Console("--robot=r.toml", cwd=tmp_path) as console, SocketClient(console.url) as page:
+    robot = SMALL | {"boards": {"leak_probe": False}, "sensors": {"hull_range_kpa": 0}}
+    with (
+        Tank(robot=robot) as tank,
+        Console(*tank.options, cwd=tmp_path) as console,
+        SocketClient(console.url) as page,
+    ):
         titles = [alert["title"] for alert in until(lambda: page.robot.get("alerts"))]
     assert titles == ["Leak protection off", "Hull pressure protection off"]
 

@@ -8,7 +8,7 @@ import pytest
 
 from analysis.swims import SMALL, swim, true
 from eelbot import load_robot
-from eelbot.console.telemetry.view import Telemetry
+from eelbot.console.telemetry.view import TelemetryView
 from eelbot.logs.history import FrameHistory
 from eelbot.logs.timeline import Observations, Timeline
 from eelbot.protocol.frames import HEAD_BATTERY, HEAD_WATER
@@ -16,9 +16,9 @@ from support.pool import decoded
 
 
 def telemetry_of(frames, robot=SMALL):
-    tape = FrameHistory()
-    tape.add_log(frames)
-    return Telemetry(tape, load_robot(robot))
+    history = FrameHistory()
+    history.add_log(frames)
+    return TelemetryView(history, load_robot(robot))
 
 
 @functools.cache
@@ -60,11 +60,11 @@ def test_the_instruments_are_steady_and_true():
 
 
 def test_a_track_that_grows_as_frames_come_ends_where_the_robot_did():
-    run, tape = diving_turn(), FrameHistory(keep_s=5)
-    telemetry = Telemetry(tape, load_robot())
+    run, history = diving_turn(), FrameHistory(keep_s=5)
+    telemetry = TelemetryView(history, load_robot())
     for part in np.array_split(run.frames, 120):
         for t_s, _, ident, length, data in part.tolist():
-            tape.add(t_s, ident, bytes(data[:length]))
+            history.add(t_s, ident, bytes(data[:length]))
         telemetry.track.extend(t_s - 0.2)
     true_m = run.truth["north_m"][-1], run.truth["east_m"][-1]
     shown_m = telemetry.at(24)["pose"]["position_m"][:2]
@@ -98,7 +98,7 @@ def test_old_data_keeps_its_value_and_gives_its_age():
 
 
 def test_nothing_is_made_up_before_the_first_frame():
-    telemetry = Telemetry(FrameHistory(), load_robot(SMALL))
+    telemetry = TelemetryView(FrameHistory(), load_robot(SMALL))
     telemetry.track.extend(3)
     shown = telemetry.at(3)
     assert not any([shown["state"], shown["pose"], shown["alerts"], *shown["readings"].values()])
@@ -177,11 +177,13 @@ def test_every_signal_in_the_catalogue_can_be_plotted():
     assert empty <= {"Identity01", "Identity02", "NodeDistress01", "NodeDistress02"}
 
 
-def test_a_live_tape_forgets_all_but_the_latest():
-    tape = FrameHistory(keep_s=10)
-    tape.add(0, HEAD_BATTERY.ident, HEAD_BATTERY.encode({"sample": 0, "voltage": 40, "current": 1}))
+def test_a_live_history_forgets_all_but_the_latest():
+    history = FrameHistory(keep_s=10)
+    history.add(
+        0, HEAD_BATTERY.ident, HEAD_BATTERY.encode({"sample": 0, "voltage": 40, "current": 1})
+    )
     for t_s in range(100):
-        tape.add(t_s, HEAD_WATER.ident, bytes(HEAD_WATER.length))
-        tape.add(t_s, HEAD_BATTERY.ident, b"\1")  # too short
-    assert 85 - 1 <= tape.between(HEAD_WATER, 0, ["depth"], 0, 100)[0][0] <= 89
-    assert tape.latest(HEAD_BATTERY, 0, 100)["voltage"] == 40
+        history.add(t_s, HEAD_WATER.ident, bytes(HEAD_WATER.length))
+        history.add(t_s, HEAD_BATTERY.ident, b"\1")  # too short
+    assert 85 - 1 <= history.between(HEAD_WATER, 0, ["depth"], 0, 100)[0][0] <= 89
+    assert history.latest(HEAD_BATTERY, 0, 100)["voltage"] == 40

@@ -56,7 +56,7 @@ class PilotMessage(_Message):
     seen_s: float  # the `clock_s` of the page's latest view
 
 
-class Heartbeat(PilotMessage):
+class SticksUpdate(PilotMessage):
     """The pilot's heartbeat."""
 
     type: Literal["sticks"]
@@ -82,7 +82,7 @@ Message = (
     | ButtonPress
     | NoteRequest
     | Release
-    | Heartbeat
+    | SticksUpdate
     | ActionRequest
     | HoldRequest
 )

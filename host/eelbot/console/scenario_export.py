@@ -69,9 +69,10 @@ def scenario_of(path: Path, robot: Robot, is_filed: bool = False) -> str:
             one["after"] = "homing"
     carried = "" if is_filed else "\n" + tomli_w.dumps({"robot": tomllib.loads(to_toml(robot))})
 
+    timeline = Timeline(seen, robot, float(status["t_s"][-1]))
     head = (
         f"format = 1\n# A piloted dive, from {max(start_s, 0):.2f} s to {end_s:.2f} s of its log.\n"
-        f"{_left_out(Timeline(seen, robot, float(status['t_s'][-1])), start_s, end_s)}"
+        f"{_left_out(timeline, start_s, end_s)}"
         f"duration_s = {end_s - start_s:.2f}\n"
         f'start = "{"unknown" if is_unhomed else "zeroed"}"\n'
     )

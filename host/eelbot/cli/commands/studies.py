@@ -14,7 +14,7 @@ from ..output import labelled, on_interrupt, print_result, progress, say, warn
 
 if TYPE_CHECKING:
     from eelbot.design.studies.folder import StudyFolder
-    from eelbot.design.studies.study import StudyOptions
+    from eelbot.design.studies.runner import Runner
 
 _OUT = option("--out DIR", "The study's folder. Default: its own folder in runs/.")
 _FORCE = switch("--force", "Start afresh, and replace an earlier study in that folder.")
@@ -62,8 +62,8 @@ def sweep(
     key = sweep_key(grid)
     path = out or Path("runs", f"sweep_{scenario_file.stem[:50]}_{key}")
     folder = StudyFolder(path, key, force, inputs(scenario_file, robot_file))
-    with _studying(folder, len(grid.swims), workers, scheduler) as options:
-        rows = run_sweep(grid, scenario_file.stem, options)
+    with _studying(folder, len(grid.swims), workers, scheduler) as runner:
+        rows = run_sweep(grid, scenario_file.stem, runner)
     files = {"csv": str(path / TABLE), "page": str(path / PAGE)}
     best, runs = best_of(rows), distinct(rows, axes)
     if len(runs) < len(rows):
@@ -112,8 +112,8 @@ def tune(
     key = search_key(robot, goal)
     path = out or Path("runs", f"tune_{'fastest' if is_fastest else f'{speed_m_s:g}'}_{key}")
     folder = StudyFolder(path, key, force, inputs(robot_file))
-    with _studying(folder, goal.runs, workers, scheduler) as options:
-        best = run_search(robot, goal, options)
+    with _studying(folder, goal.runs, workers, scheduler) as runner:
+        best = run_search(robot, goal, runner)
     files = {"scenario": TUNED, "csv": TABLE, "page": PAGE}
     result = best | {"resumed": len(folder.finished)} | {k: str(path / n) for k, n in files.items()}
     rows = {label: text.format(**result) for label, text in _TUNED_ROWS.items()}
@@ -123,15 +123,15 @@ def tune(
 @contextmanager
 def _studying(
     folder: "StudyFolder", runs: int, workers: int | None, scheduler: str | None
-) -> Iterator["StudyOptions"]:
-    from eelbot.design.studies.study import StudyOptions
+) -> Iterator["Runner"]:
+    from eelbot.design.studies.runner import Runner
 
     if folder.finished:
         say(f"going on from {len(folder.finished)} runs in {folder.path}")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # The workers must end too.
     advice = f"the same command goes on from {folder.path}"
     with on_interrupt(advice), folder, progress("Swimming", runs) as show:
-        yield StudyOptions(folder, workers, scheduler, show)
+        yield Runner(folder, workers, scheduler, show)
 
 
 def _table(rows: list[dict[str, Any]], keys: list[str], remarks: list[str]) -> str:

@@ -16,7 +16,7 @@ from eelbot.protocol.pilot import Answer
 from eelbot.protocol.sticks import Sticks
 from eelbot.web.pages import plain
 
-from ..messages import ActionRequest, Axes, Heartbeat, HoldRequest, PilotMessage
+from ..messages import ActionRequest, Axes, HoldRequest, PilotMessage, SticksUpdate
 from ..reconnect import RobotConnection
 from .mixer import mix
 from .presets import GaitValues
@@ -86,7 +86,7 @@ class DeadMansSwitch:
     def handle(self, user: User, order: PilotMessage, readings: dict[str, Any]) -> None:
         lock = self._lock if self._lock and self._lock.pilot is user else None
         is_current = 0 <= time.monotonic() - order.seen_s <= _VIEW_AGE_S
-        if isinstance(order, Heartbeat):
+        if isinstance(order, SticksUpdate):
             if lock and is_current:
                 lock.steer(order.axes, order.gait)
                 lock.cruise = order.cruise

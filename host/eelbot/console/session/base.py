@@ -18,7 +18,7 @@ from ..client import Client, to_json
 from ..messages import Message, PlotRequest, ViewRequest
 from ..piloting.presets import GaitValues, gait_controls
 from ..telemetry.health import in_plain_words
-from ..telemetry.view import Telemetry
+from ..telemetry.view import TelemetryView
 
 _MOST_EVENTS = 1000
 
@@ -29,7 +29,7 @@ class ConsoleSession(ABC):
     def __init__(self, hello: dict[str, Any], presets: Mapping[str, GaitValues]) -> None:
         self.pages: list[Client] = []
         self.is_closing = False
-        self.telemetry: Telemetry | None = None
+        self.telemetry: TelemetryView | None = None
         self._hello, self._presets = hello, presets
         self._numbers = itertools.count(1)
         self._worker = ThreadPoolExecutor(1)
@@ -76,7 +76,7 @@ class ConsoleSession(ABC):
 
         return await asyncio.get_running_loop().run_in_executor(self._worker, work)
 
-    def _begin(self, telemetry: Telemetry, facts: dict[str, Any]) -> None:
+    def _begin(self, telemetry: TelemetryView, facts: dict[str, Any]) -> None:
         self.telemetry, robot = telemetry, telemetry.robot
         dive = {"type": "dive", "signals": telemetry.plots.catalogue(), **facts}
         dive |= {"robot": robot.model_dump(include=BODY_KEYS), "limits": robot.limits.model_dump()}

@@ -16,7 +16,7 @@ from ..piloting.dead_man import DeadMansSwitch, RefusedError
 from ..piloting.presets import GaitValues
 from ..reconnect import RobotConnection
 from ..telemetry.health import alert
-from ..telemetry.view import Telemetry
+from ..telemetry.view import TelemetryView
 from .base import ConsoleSession
 
 _SETTLED_S = 0.2  # by when every vertebra has reported, and a point of the track can be fixed
@@ -46,7 +46,7 @@ class LiveSession(ConsoleSession):
             raise connection.failure
         if not self.telemetry and connection.robot and connection.folder and connection.start_utc_s:
             facts = {"folder": str(connection.folder.path)}
-            self._begin(Telemetry(connection.history, connection.robot), facts)
+            self._begin(TelemetryView(connection.history, connection.robot), facts)
         self._dead_man.step()
         clock_s, t_s = time.monotonic(), connection.t_s()
         robot = await asyncio.to_thread(self._update, t_s) if t_s and self.telemetry else None

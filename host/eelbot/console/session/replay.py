@@ -14,7 +14,7 @@ from ..client import Client
 from ..messages import Message, ViewRequest
 from ..reconnect import LOST_S
 from ..telemetry.health import alert
-from ..telemetry.view import Telemetry
+from ..telemetry.view import TelemetryView
 from .base import ConsoleSession
 
 Span = tuple[float | None, float | None]
@@ -35,7 +35,7 @@ class ReplaySession(ConsoleSession):
         self.doubt = wrong_file(log, capture, robot)
         self._path = log.path
         self._start_s, self._end_s = capture.start_s, round(capture.end_s, 3)
-        telemetry = Telemetry(capture.history, robot)
+        telemetry = TelemetryView(capture.history, robot)
         telemetry.timeline = capture.timeline(robot)
         telemetry.track.begin_at(self._start_s)
         telemetry.track.extend(self._end_s)

@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from eelbot.logs.timeline.observations import CONDITIONS
 from eelbot.protocol.choices import FAULT, RESULT
 from eelbot.protocol.frames import HEAD_STATUS, ORDERS
 
 from ..messages import LONGEST_PLOT_S
 from .snapshot import Signals, Snapshot, is_fresh
 
-_BARS_TO_ARMING = ("leak", "battery_flat", "hull_pressure", "too_deep", "bus2_down")
+_BARS_TO_ARMING = (*CONDITIONS, "bus2_down")
 # Two legs each for yaw and pitch roughly; then rounds of three legs for each of three axes.
 _ROUGH_LEGS, _ROUND_LEGS = 4, 9
 

@@ -17,7 +17,7 @@ from .snapshot import Snapshot, is_fresh
 from .track import TrackHistory
 
 
-class Telemetry:
+class TelemetryView:
     def __init__(self, history: FrameHistory, robot: Robot) -> None:
         self.history, self.robot = history, robot
         self.timeline = Timeline(Observations(), robot, 0)  # The session keeps it up to date.

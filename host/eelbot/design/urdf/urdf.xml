@@ -7,7 +7,8 @@
       {% else %}
       {# URDF's cylinders lie along z, and the model's along x. #}
       <origin xyz="{{ text(part.centre_m) }}" rpy="0 1.5707963267948966 0" />
-      <geometry><cylinder radius="{{ text(part.radius_m) }}" length="{{ text(part.length_m) }}" /></geometry>
+      <geometry><cylinder radius="{{ text(part.radius_m) }}"
+          length="{{ text(part.length_m) }}" /></geometry>
       {% endif %}
 {% endmacro %}
 <robot name="{{ model.name }}">
@@ -31,7 +32,8 @@
       <origin xyz="{{ text(link.solid.centre_m) }}" rpy="0 0 0" />
       <mass value="{{ text(link.solid.mass_kg) }}" />
       {% set xx, xy, xz, _, yy, yz, _, _, zz = text(link.solid.central_kg_m2).split() %}
-      <inertia ixx="{{ xx }}" ixy="{{ xy }}" ixz="{{ xz }}" iyy="{{ yy }}" iyz="{{ yz }}" izz="{{ zz }}" />
+      <inertia ixx="{{ xx }}" ixy="{{ xy }}" ixz="{{ xz }}" iyy="{{ yy }}" iyz="{{ yz }}"
+          izz="{{ zz }}" />
     </inertial>
     {% endif %}
     {% for part in link.visuals %}
@@ -45,7 +47,8 @@
     {% endfor %}
   </link>
   {% for joint in [link.mount] if joint %}
-  <joint name="{{ joint.name }}" type="{{ 'revolute' if joint.limit else 'continuous' if joint.axis else 'fixed' }}">
+  <joint name="{{ joint.name }}"
+      type="{{ 'revolute' if joint.limit else 'continuous' if joint.axis else 'fixed' }}">
     <parent link="{{ joint.parent }}" />
     <child link="{{ link.name }}" />
     <origin xyz="{{ text(joint.offset_m) }}" rpy="{{ text(rpy(joint.rotation)) }}" />
@@ -53,7 +56,8 @@
     <axis xyz="{{ text(joint.axis) }}" />
     {% endif %}
     {% for limit in [joint.limit] if limit %}
-    <limit lower="{{ text(-limit.stop_rad) }}" upper="{{ text(limit.stop_rad) }}" effort="{{ text(limit.effort_nm) }}" velocity="{{ text(limit.speed_rad_s) }}" />
+    <limit lower="{{ text(-limit.stop_rad) }}" upper="{{ text(limit.stop_rad) }}"
+        effort="{{ text(limit.effort_nm) }}" velocity="{{ text(limit.speed_rad_s) }}" />
     {% endfor %}
     {% if joint.damping_nm_s_per_rad %}
     <dynamics damping="{{ text(joint.damping_nm_s_per_rad) }}" />

@@ -8,7 +8,9 @@ const template = {
     font: { family: style.fontFamily, color: colour("text") },
     colorway: ["blue", "orange", "green", "hold", "muted", "warn"].map(colour),
     margin: { l: 10, r: 10, t: 48, b: 10 },
-    title: { font: { size: 14 }, x: 0, xref: "paper", y: 1, yref: "paper", yanchor: "bottom", pad: { b: 6 } },
+    title: {
+      font: { size: 14 }, x: 0, xref: "paper", y: 1, yref: "paper", yanchor: "bottom", pad: { b: 6 },
+    },
     legend: { orientation: "h", yref: "container", y: 0, yanchor: "bottom" },
     xaxis: { ...axis, title: { standoff: 12 } },
     yaxis: { ...axis, title: { standoff: 12 } },
@@ -31,7 +33,8 @@ for (const heading of document.querySelectorAll(".sortable th")) {
 
 for (const plot of document.querySelectorAll(".plot")) {
   const text = JSON.parse(plot.previousElementSibling.textContent);
-  const { data, layout } = JSON.parse(text.replace(/"var\(--(\w+)\)"/g, (_, name) => `"${colour(name)}"`));
+  const { data, layout } =
+    JSON.parse(text.replace(/"var\(--(\w+)\)"/g, (_, name) => `"${colour(name)}"`));
   // On a touch screen, a drag must scroll the page.
   if (matchMedia("(pointer: coarse)").matches && !layout.scene) layout.dragmode = false;
   // A 3D scene is fitted to its height alone, so on a narrow screen the camera steps back.

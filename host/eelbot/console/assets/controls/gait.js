@@ -17,7 +17,7 @@ export class Gait {
     this.lock = lock;
     session.on("dive", (dive) => this.#offer(dive));
     session.on("view", ({ control }) => {
-      if (!lock.isMine && control.pilot !== null && control.gait && this.values) this.#adopt(control.gait);
+      if (!lock.isMine && control.gait && this.values) this.#adopt(control.gait);
     });
     for (const slider of this.#sliders) {
       slider.oninput = () => {

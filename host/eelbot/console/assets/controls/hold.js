@@ -1,4 +1,4 @@
-// The switch and the target of the heading hold or the depth hold. The robot's firmware does the holding.
+// The switch and target of the heading hold or the depth hold. The firmware does the holding.
 
 import { refuse } from "app/notice.js";
 import { TargetRow, checkArmed } from "controls/target.js";

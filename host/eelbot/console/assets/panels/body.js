@@ -1,7 +1,7 @@
 // The body panel: the robot in 3D, posed by the crank angles that it reports.
 
 import { headFrame } from "body/chain.js";
-import { RAD_PER_DEG, dot, subtract } from "body/vectors.js";
+import { subtract } from "body/vectors.js";
 import { BodyView } from "body/view.js";
 import { byId, setShown, setText } from "kit/dom.js";
 import { ageText } from "panels/age.js";
@@ -11,8 +11,6 @@ const WAKE_GAP_M = 3; // further than this from the head, the wake is from befor
 export class Body {
   #view = null;
   #wake = [];
-  #position_m = null;
-  #advance_m = 0;
   #drawn = "";
 
   constructor(session, vertebrae) {
@@ -39,7 +37,6 @@ export class Body {
     this.#view.show({
       pose: { position_m, frame: headFrame(...attitude_deg), joints_deg, fins_deg, tail_deg: [0] },
       course_deg,
-      advance_m: this.#advance(position_m, course_deg),
       wake: this.#wakeFrom(position_m),
       chosen,
     });
@@ -51,13 +48,6 @@ export class Body {
     const age = ageText(this.session, pose);
     if (age) return `This picture is ${age}`;
     return pose.is_known ? "" : "Shape not known until every wrist is homed";
-  }
-
-  #advance(position_m, course_deg) {
-    const ahead = [Math.cos(course_deg * RAD_PER_DEG), Math.sin(course_deg * RAD_PER_DEG), 0];
-    this.#advance_m += dot(subtract(position_m, this.#position_m ?? position_m), ahead);
-    this.#position_m = position_m;
-    return this.#advance_m;
   }
 
   #wakeFrom(position_m) {

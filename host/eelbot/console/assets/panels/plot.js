@@ -40,9 +40,9 @@ export class Plot {
     const age_s = end_s - t_s[last] + (isReplay ? 0 : (performance.now() - received_ms) / 1000);
     const isFresh = age_s <= OLD_S;
     const latest = isFresh ? withUnit(values[last], signal) : `${duration(age_s)} old`;
-    const setpoint = setpoints.findLast((value) => value !== null);
+    const setpoint = isFresh ? setpoints.findLast((value) => value !== null) : undefined;
     setText(this.value, last < 0 ? "no data" : latest);
-    setText(this.setpoint, isFresh && setpoint !== undefined ? `set ${withUnit(setpoint, signal)}` : "");
+    setText(this.setpoint, setpoint === undefined ? "" : `set ${withUnit(setpoint, signal)}`);
     this.element.classList.toggle("old", !isFresh);
     if (!chart.isStale(this.#data)) return false;
 

@@ -29,7 +29,8 @@ export function linkTrack(session) {
     const now_s = session.view.t_s;
     const past = points.filter(([t_s]) => t_s <= now_s);
     const places = [...past.map(([, ...place]) => place), pose.position_m];
-    const placed = (mark) => ({ ...mark, place: places.at(past.findIndex(([t_s]) => t_s >= mark.t_s)) });
+    const placed = (mark) =>
+      ({ ...mark, place: places.at(past.findIndex(([t_s]) => t_s >= mark.t_s)) });
     map.fit(places, PADDING_M);
     map.draw(places, marks.filter(({ t_s }) => t_s <= now_s).map(placed));
     map.arrow(...map.at(pose.position_m), pose.course_deg * RAD_PER_DEG, colours.orange);

@@ -12,13 +12,19 @@ export function paintFaces(surface, camera, faces) {
     .map((face) => ({ face, beyond_m: camera.beyond_m(mean(face.corners)) }))
     .sort((a, b) => b.beyond_m - a.beyond_m);
 
+  const { context } = surface;
+  context.lineJoin = "round";
   for (const { face } of visible) {
     const lit = 0.5 + 0.54 * Math.max(dot(face.normal, light), face.isPlate ? 0.6 : 0);
     const gleam = 26 * Math.max(dot(face.normal, halfway), 0) ** 24;
     const colour = face.colour.map((channel) => Math.round(channel * lit + gleam));
-    const corners = [...face.corners, face.corners[0]].map((corner) => camera.project(corner));
-    surface.shape(corners, `rgb(${colour})`);
+    context.fillStyle = context.strokeStyle = `rgb(${colour})`;
     // The stroke closes the seams that antialiasing leaves, and shows a plate that is edge on.
-    surface.line(corners, `rgb(${colour})`, face.isPlate ? 2 : 0.8);
+    context.lineWidth = face.isPlate ? 2 : 0.8;
+    context.beginPath();
+    for (const corner of face.corners) context.lineTo(...camera.project(corner));
+    context.closePath();
+    context.fill();
+    context.stroke();
   }
 }

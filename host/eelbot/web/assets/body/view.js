@@ -4,7 +4,7 @@ import { Camera } from "body/camera.js";
 import { bodyLength_m, chain, spine } from "body/chain.js";
 import { mesh } from "body/mesh.js";
 import { paintFaces } from "body/paint.js";
-import { clamp, mean } from "body/vectors.js";
+import { RAD_PER_DEG, clamp, dot, mean, subtract } from "body/vectors.js";
 import { Water } from "body/water.js";
 import { Surface } from "kit/canvas.js";
 import { linkChoice } from "kit/dom.js";
@@ -16,6 +16,7 @@ const DEG_PER_PX = 0.4;
 export class BodyView {
   #scene = null;
   #orbit = { ...HOME };
+  #advance_m = 0; // along its course, which slides the side view's grid
 
   constructor(canvas, robot) {
     Object.assign(this, { canvas, robot, surface: new Surface(canvas, () => this.#paint()) });
@@ -36,11 +37,13 @@ export class BodyView {
    * Draws a scene:
    *   pose        see chain.js
    *   course_deg  a steady heading for the camera to follow
-   *   advance_m   distance made along that course
    *   wake        the head's past positions, newest first
    *   chosen      a vertebra to pick out
    */
   show(scene) {
+    const moved_m = subtract(scene.pose.position_m, (this.#scene ?? scene).pose.position_m);
+    const course_rad = scene.course_deg * RAD_PER_DEG;
+    this.#advance_m += dot(moved_m, [Math.cos(course_rad), Math.sin(course_rad), 0]);
     this.#scene = scene;
     this.links = chain(this.robot, scene.pose);
     this.faces = mesh(this.robot, this.links, scene.pose.fins_deg, scene.chosen);
@@ -50,13 +53,13 @@ export class BodyView {
   #paint() {
     const { surface, robot, mode } = this;
     if (!this.#scene || !surface.clear()) return;
-    const { pose, advance_m, wake } = this.#scene;
+    const { pose, wake } = this.#scene;
     const axis = spine(this.links);
     this.camera = this.#aim(axis);
     const water = new Water(surface, this.camera);
 
     water.background();
-    if (mode === "side") water.uprightGrid(pose.position_m, advance_m);
+    if (mode === "side") water.uprightGrid(pose.position_m, this.#advance_m);
     if (mode === "top") water.levelGrid(this.camera.target[2]);
     if (mode === "orbit") {
       const floor_m = Math.max(...axis.map((point) => point[2])) + 1.4 * robot.vertebra.height_m;

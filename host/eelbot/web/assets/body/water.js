@@ -101,7 +101,8 @@ export class Water {
   wake(points) {
     const RUN = 12; // segments stroked together, at one opacity
     const { surface, camera } = this;
-    const projected = points.map((point) => (camera.clearance_m(point) > 0 ? camera.project(point) : [NaN, NaN]));
+    const isAhead = (point) => camera.clearance_m(point) > 0;
+    const projected = points.map((point) => (isAhead(point) ? camera.project(point) : [NaN, NaN]));
     for (let start = 0; start < points.length - 1; start += RUN) {
       const colour = withAlpha(colours.blue, 0.85 * (1 - start / points.length));
       surface.line(projected.slice(start, start + RUN + 1), colour, 1.75);

@@ -27,7 +27,9 @@ export const playback = new Playback(run.start_s, run.end_s, run.period_s);
 export const view = new BodyView(byId("body"), robot);
 const page = { run, playback, events };
 
-const cards = { motion: motionSignals(run), power: powerSignals(run), sensors: sensorSignals(run, sensors) };
+const cards = {
+  motion: motionSignals(run), power: powerSignals(run), sensors: sensorSignals(run, sensors),
+};
 export const strips = Object.entries(cards).flatMap(([id, signals]) =>
   signals.map((signal) => new Strip(byId(id), page, signal)),
 );

@@ -33,7 +33,8 @@ export class Motors extends EventTarget {
   #column(vertebra) {
     const title = `Vertebra ${vertebra}: q1, q2, q3`;
     const cells = ["q1", "q2", "q3"].map((crank) => make("span", { title: crank }));
-    return make("button", { title, onclick: () => this.choose(vertebra) }, make("b", {}, vertebra), ...cells);
+    const onclick = () => this.choose(vertebra);
+    return make("button", { title, onclick }, make("b", {}, vertebra), ...cells);
   }
 
   #rate() {

@@ -1,7 +1,7 @@
 // The run's samples, unpacked from the page, and the robot's pose at any time between them.
 
 import { headFrame } from "body/chain.js";
-import { RAD_PER_DEG, WORLD, along, clamp, cross, unit } from "body/vectors.js";
+import { WORLD, along, clamp, cross, unit } from "body/vectors.js";
 import { held, indexAt, smoothed, unwrapped } from "kit/series.js";
 
 const TYPES = { f8: Float64Array, f4: Float32Array, i2: Int16Array };
@@ -26,7 +26,6 @@ export class Run {
     this.heading_deg = unwrapped(this.attitude_deg[2]);
     this.#drawn = { position_m: this.position_m.map(held), attitude_deg: this.attitude_deg.map(held) };
     this.course_deg = this.#course();
-    this.advance_m = this.#advance();
   }
 
   nearestIndex(t_s) {
@@ -46,7 +45,7 @@ export class Run {
       fins_deg: this.fins_deg.map(value),
     };
     const wake = [pose.position_m, ...this.#pastPositions(t_s)];
-    return { pose, wake, course_deg: value(this.course_deg), advance_m: value(this.advance_m) };
+    return { pose, wake, course_deg: value(this.course_deg) };
   }
 
   /** What the picture at that time shows without knowing it, in words; "" if nothing. */
@@ -107,17 +106,6 @@ export class Run {
     }
     const reach = Math.round(COURSE_SMOOTHING_S / this.period_s / 2);
     return smoothed(smoothed(middle_deg, reach), reach);
-  }
-
-  #advance() {
-    const [north_m, east_m] = this.position_m;
-    let sum_m = 0;
-    return this.course_deg.map((course_deg, i) => {
-      const course_rad = course_deg * RAD_PER_DEG;
-      sum_m += known((north_m[i] - north_m[i - 1]) * Math.cos(course_rad));
-      sum_m += known((east_m[i] - east_m[i - 1]) * Math.sin(course_rad));
-      return sum_m;
-    });
   }
 }
 

@@ -25,9 +25,10 @@ export class Strip {
 
   show(signal) {
     const title = make("h3", {}, signal.title);
+    const unit = make("span", { className: "muted grow" }, signal.unit);
     this.signal = signal;
     this.legend = signal.lines.map(legendEntry);
-    this.header.replaceChildren(title, make("span", { className: "muted grow" }, signal.unit), ...this.legend);
+    this.header.replaceChildren(title, unit, ...this.legend);
     this.#draw();
   }
 
@@ -39,7 +40,8 @@ export class Strip {
       click: (point) => playback.seek(timeAt(point) ?? playback.t_s),
       drag([from_px], [to_px]) {
         playback.pause(); // or the window would run away from what was picked
-        playback.setWindow(chart.timeAt(Math.min(from_px, to_px)), chart.timeAt(Math.max(from_px, to_px)));
+        const ends_s = [chart.timeAt(from_px), chart.timeAt(to_px)];
+        playback.setWindow(Math.min(...ends_s), Math.max(...ends_s));
         if (!playback.isInWindow(playback.t_s)) playback.seek(playback.window_s[0]);
       },
       reset: () => playback.showWhole(),
@@ -55,7 +57,8 @@ export class Strip {
     }));
     const spans = this.chart.draw(run.t_s, playback.window_s, { ...signal, marks });
     spans.forEach(({ mean }, i) => {
-      if (signal.showsMean) setText(this.legend[i].lastChild, ` (mean ${fixed(mean, signal.decimals)})`);
+      const text = ` (mean ${fixed(mean, signal.decimals)})`;
+      setText(this.legend[i].lastChild, signal.showsMean ? text : "");
     });
     this.#moveCursors();
   }
@@ -72,7 +75,8 @@ export class Strip {
     if (probe_s !== null) this.probe.dataset.time = fixed(run.t_s[sample], 2, " s");
     lines.forEach(({ values }, i) => {
       const value = Number(values[sample]?.toFixed(decimals));
-      setText(this.legend[i].firstElementChild, fixed(isBearing ? wrapped_deg(value) : value, decimals));
+      const text = fixed(isBearing ? wrapped_deg(value) : value, decimals);
+      setText(this.legend[i].firstElementChild, text);
     });
   }
 }

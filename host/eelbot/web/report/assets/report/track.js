@@ -20,7 +20,8 @@ export class Track {
     this.samples = samples.filter((i) => i % stride === 0 || i === north_m.length - 1);
     this.places = this.samples.map(placeOf);
     // After a gap the track goes on as if the robot had not moved in it, so each is marked.
-    const starts = samples.filter((i) => Number.isFinite(north_m[i]) && !Number.isFinite(north_m[i - 1]));
+    const starts = samples.filter((i) =>
+      Number.isFinite(north_m[i]) && !Number.isFinite(north_m[i - 1]));
     this.events = [
       ...events.map((event) => ({ ...event, place: placeOf(run.nearestIndex(event.t_s)) })),
       ...starts.slice(1).map((i) => ({ kind: "resumed", place: placeOf(i) })),
@@ -34,7 +35,8 @@ export class Track {
         const point = pixel ? this.#nearest(pixel) : -1;
         const [north, east, depth] = (this.places[point] ?? []).map((m) => fixed(m, 2, " m"));
         setShown(byId("track-point"), point >= 0);
-        setText(byId("track-point"), `${fixed(timeOf(point), 1)} s: north ${north}, east ${east}, depth ${depth}`);
+        const place = `north ${north}, east ${east}, depth ${depth}`;
+        setText(byId("track-point"), `${fixed(timeOf(point), 1)} s: ${place}`);
       },
       click: (pixel) => playback.seek(timeOf(this.#nearest(pixel)) ?? playback.t_s),
       drag: (...corners) => this.#zoomTo(corners.map((pixel) => this.map.placeAt(pixel)), 0.01),
