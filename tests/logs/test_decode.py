@@ -207,8 +207,8 @@ def test_the_robot_file_is_checked(log):
 
 def test_candump_text_needs_no_heavy_library(log):
     script = (
-        "import sys, pathlib; from eelbot.cli.commands.decode import decode;"
-        "decode(pathlib.Path('pool.log'), pathlib.Path('out.csv'), None);"
+        "import sys; from eelbot.cli import app;"
+        "app(['decode', 'pool.log', '--out', 'out.csv'], standalone_mode=False);"
         "sys.exit(' '.join({'can', 'cantools', 'mcap', 'numba'} & set(sys.modules)) or 0)"
     )
     result = subprocess.run([sys.executable, "-c", script], cwd=log.parent, capture_output=True)

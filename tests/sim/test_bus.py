@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from crccheck.crc import Crc15Can
 
-from eelbot.analysis.load import wire_bits
+from eelbot.analysis.buses import wire_bits
 from eelbot.logs import FRAME_DTYPE
 from eelbot.protocol.frame_bits import GAP_BITS, frame_bits
 from eelbot.sim.electronics.bus import CanBus

@@ -69,9 +69,10 @@ def assert_same_frames(records, messages):
     ]
 
 
-def decode(path, out=None, dbc=None, **options):
+def decode(path, out=None, dbc=None, robot_file=None, as_json=False, force=False):
     """`eel decode` in this process, raising its errors."""
-    command.decode(path, out, dbc, **options)
+    options = {"robot_file": robot_file, "as_json": as_json, "force": force}
+    command.decode(log_path=path, out=out, dbc=dbc, **options)
 
 
 def decode_to_rows(capsys, path, **options):

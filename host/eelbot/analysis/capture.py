@@ -1,4 +1,4 @@
-"""A log, or a part of it, in memory and on the head's clock."""
+"""`Capture`: a log, or a part of it, loaded into memory and put on the run's clock."""
 
 import itertools
 import math
@@ -68,13 +68,13 @@ class Capture:
         return self.clock.head_s(log_s)
 
     def timeline(self, robot: Robot, is_whole: bool = False) -> Timeline:
-        """Of this part, or of the whole log."""
+        """The timeline of this part, or of the whole log."""
         self._observations.events = self.events
         span_s = () if is_whole else self._span_s
         return Timeline(self._observations, robot, self.log_end_s, *span_s)
 
     def read(self, frame: Frame, number: int = 0) -> Columns:
-        """Its signals in order of time, with `t_s` the time of sampling where the frame has it."""
+        """A frame's signals in order of time. `t_s` is when they were sampled, if it says."""
         return self.history.read(frame, number)
 
     @cached_property
@@ -96,7 +96,7 @@ class Capture:
         return seen
 
     def _chosen(self, parts: Iterable[Frames]) -> Iterator[Frames]:
-        """The frames of the part. The rest is only observed."""
+        """Yield the part's frames. The rest of the log goes only to the timeline."""
         (low_s, high_s), is_eel, has_any = self._span_s, False, False
         self._observations, self.log_end_s = Observations(), -math.inf
         for part in parts:
@@ -130,7 +130,7 @@ def read_capture(
     end_s: float | None = None,
     on_progress: Callable[[float], None] = lambda _: None,
 ) -> Capture:
-    """With the notes and the events that the host wrote beside the log, by its own clock."""
+    """Load a log, with the notes and the events that the host wrote beside it."""
     count, passes = 2 if start_s or end_s is not None else 1, itertools.count()
 
     def next_pass() -> Iterator[Frames]:

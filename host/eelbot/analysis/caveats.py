@@ -1,4 +1,4 @@
-"""What the reader must know about a log before trusting its figures."""
+"""Writes a report's notes: what the log lacks, and how that limits the figures."""
 
 import itertools
 from collections.abc import Iterator, Mapping
@@ -7,9 +7,9 @@ from typing import Any
 from eelbot.logs.readers.log import Log
 from eelbot.model.robot import Robot
 
-from .body import Body
 from .capture import Capture
 from .robot_match import is_logged_robot, wrong_file
+from .wrists import BodySeries
 
 _NEGLIGIBLE_S = 0.25
 
@@ -21,7 +21,7 @@ def robot_caveats(log: Log, capture: Capture, robot: Robot, is_given: bool) -> I
         yield doubt
 
 
-def caveats(capture: Capture, body: Body, summary: Mapping[str, Any]) -> Iterator[str]:
+def caveats(capture: Capture, body: BodySeries, summary: Mapping[str, Any]) -> Iterator[str]:
     duration_s, heard_s, track_s = (summary[key] for key in ("duration_s", "heard_s", "track_s"))
     if not heard_s:
         yield "The log holds nothing from the robot, or too little to measure."

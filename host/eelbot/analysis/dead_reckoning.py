@@ -1,7 +1,8 @@
-"""Dead reckoning. The head senses only its speed along its own axis; the body gives the rest.
+"""Estimates the track by dead reckoning, from the head's attitude and speed and the joint angles.
 
-A slender body slips sideways much less than its head wags. So the head's unsensed velocity, to
-starboard and down, is taken to be the one with which the links, all together, do not slip.
+The head senses only its speed along its own axis. But a slender body slips sideways much less than
+its head wags, so the head's velocity to starboard and down is taken to be the one with which the
+links, all together, do not slip.
 """
 
 from collections.abc import Iterable, Iterator

@@ -1,17 +1,28 @@
-"""The head's sensors, on the grid."""
+"""Rebuilds the head's sensor readings from a log, and the gait that it broadcast."""
+
+from typing import Any
 
 import numpy as np
 
 from eelbot.logs.trace import Series
 from eelbot.model.robot import Robot
-from eelbot.protocol.frames import HEAD_ATTITUDE, HEAD_BATTERY, HEAD_FINS, HEAD_WARNINGS, HEAD_WATER
+from eelbot.protocol.choices import MODE
+from eelbot.protocol.frames import (
+    GAIT,
+    HEAD_ATTITUDE,
+    HEAD_BATTERY,
+    HEAD_FINS,
+    HEAD_WARNINGS,
+    HEAD_WATER,
+)
+from eelbot.protocol.sticks import stick_columns
 
 from .capture import Capture
-from .series import interpolated, mean, nearest
+from .series import figure, interpolated, mean, nearest
 
 
-class Head:
-    """A reading is a gap while the head itself warns that it is frozen, or has no zero for it."""
+class HeadSeries:
+    """The head's readings on the grid. One is NaN while it is frozen, or has no zero."""
 
     def __init__(self, capture: Capture, robot: Robot) -> None:
         grid_s, warnings = capture.grid_s, capture.read(HEAD_WARNINGS)
@@ -20,26 +31,55 @@ class Head:
             is_on = nearest(grid_s, warnings["t_s"], warnings[warning]) == 1
             return np.where(is_on, np.nan, values)
 
-        told = capture.read(HEAD_ATTITUDE)
-        angles_deg = np.column_stack([told["roll"], told["pitch"], told["heading"]])
-        angles_deg = interpolated(grid_s, told["t_s"], np.unwrap(angles_deg, period=360, axis=0))
+        reported = capture.read(HEAD_ATTITUDE)
+        angles_deg = np.column_stack([reported["roll"], reported["pitch"], reported["heading"]])
+        angles_deg = interpolated(
+            grid_s, reported["t_s"], np.unwrap(angles_deg, period=360, axis=0)
+        )
         roll_deg, pitch_deg, heading_deg = angles_deg.T
         self.attitude_deg = np.column_stack(
             [(roll_deg + 180) % 360 - 180, pitch_deg, unless("heading_stuck", heading_deg % 360)]
         )
 
-        told = capture.read(HEAD_WATER)
-        self.speed_m_s = interpolated(grid_s, told["t_s"], told["speed"])
-        if not (robot.sensors.speed_m_per_pulse or told["speed"].any()):  # no paddle wheel
+        reported = capture.read(HEAD_WATER)
+        self.speed_m_s = interpolated(grid_s, reported["t_s"], reported["speed"])
+        if not (robot.sensors.speed_m_per_pulse or reported["speed"].any()):  # no paddle wheel
             self.speed_m_s[:] = np.nan
-        self.depth_m = unless("depth_stuck", interpolated(grid_s, told["t_s"], told["depth"]))
+        self.depth_m = unless(
+            "depth_stuck", interpolated(grid_s, reported["t_s"], reported["depth"])
+        )
 
-        told = capture.read(HEAD_FINS)
-        has_zero = told["homed"].astype(int)[:, None] & [1, 2] > 0
-        fins_deg = np.where(has_zero, np.column_stack([told["port"], told["starboard"]]), np.nan)
-        self.fins_deg = interpolated(grid_s, told["t_s"], fins_deg)
+        reported = capture.read(HEAD_FINS)
+        has_zero = reported["homed"].astype(int)[:, None] & [1, 2] > 0
+        fins_deg = np.where(
+            has_zero, np.column_stack([reported["port"], reported["starboard"]]), np.nan
+        )
+        self.fins_deg = interpolated(grid_s, reported["t_s"], fins_deg)
 
-        told = capture.read(HEAD_BATTERY)
-        self.battery_v = interpolated(grid_s, told["t_s"], told["voltage"])
-        self.battery_w = interpolated(grid_s, told["t_s"], told["voltage"] * told["current"])
-        self.mean_battery_w = mean(told["voltage"] * told["current"])
+        reported = capture.read(HEAD_BATTERY)
+        self.battery_v = interpolated(grid_s, reported["t_s"], reported["voltage"])
+        self.battery_w = interpolated(
+            grid_s, reported["t_s"], reported["voltage"] * reported["current"]
+        )
+        self.mean_battery_w = mean(reported["voltage"] * reported["current"])
+
+
+def broadcast_gait(capture: Capture) -> dict[str, Any] | None:
+    """The gait as broadcast while swimming, after the holds and any slowing; else None."""
+    sent = capture.read(GAIT)
+    is_running = sent["mode"] == MODE.names.index("run")
+    if not is_running.any():
+        return None
+    values = {name: np.sort(column[is_running]) for name, column in stick_columns(sent).items()}
+    return {
+        "running_share": figure(is_running.mean()),
+        "varied": [name for name, column in values.items() if column[0] != column[-1]],
+        **{
+            name: {
+                "median": figure(column[len(column) // 2]),
+                "least": figure(column[0]),
+                "most": figure(column[-1]),
+            }
+            for name, column in values.items()
+        },
+    }

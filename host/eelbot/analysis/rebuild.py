@@ -1,4 +1,4 @@
-"""From a log to a summary and a trace."""
+"""Rebuilds a run from its log: the summary's figures, and the time series that a report plots."""
 
 import math
 from collections.abc import Callable
@@ -16,13 +16,12 @@ from eelbot.web.report import sample_period_ms
 from eelbot.web.report.sensors import sample_sensors
 
 from . import buses
-from .body import Body
-from .capture import Capture, read_capture
+from .capture import read_capture
 from .caveats import caveats, robot_caveats
-from .gait import broadcast_gait
-from .head import Head
+from .head import broadcast_gait
 from .robot_match import fitting_robot
 from .series import STEP_S, figure, integral, mean, smoothed
+from .wrists import BodySeries
 
 _FORMAT = 1
 _SPEED_SAMPLES = 9  # for the plot: the compass's noise shakes the whole body
@@ -30,7 +29,7 @@ _SPEED_SAMPLES = 9  # for the plot: the compass's noise shakes the whole body
 
 @dataclass(frozen=True)
 class Analysis:
-    """What `write_report` takes. docs/report.md describes the summary."""
+    """What `write_report` takes. The manual describes the summary."""
 
     robot: Robot
     summary: dict[str, Any]
@@ -50,16 +49,14 @@ def analyse(
     With no robot, it is the default one at the size that the log shows. `InputError` means that
     the log has no frames of this robot there, or too many, or those of another robot.
     """
-
     capture = read_capture(log, start_s, end_s, on_progress)
     is_given, robot = robot is not None, fitting_robot(capture, robot)
     period_ms = sample_period_ms(capture.end_s - capture.start_s, robot.vertebrae)
     stride = math.ceil(period_ms / round(1000 * STEP_S))
-    head, traffic = Head(capture, robot), buses.Traffic(capture)
-    body, timeline = Body(capture, robot, head, stride), capture.timeline(robot)
-    whole = capture.timeline(robot, is_whole=True)
+    body, traffic = BodySeries(capture, robot, stride), buses.Traffic(capture)
+    timeline, whole = capture.timeline(robot), capture.timeline(robot, is_whole=True)
 
-    figures = _figures(capture, robot, head, body, traffic)
+    figures = _figures(body, traffic)
     summary: dict[str, Any] = {
         "format": _FORMAT,
         "source": "frames",
@@ -68,7 +65,7 @@ def analyse(
         "gait": broadcast_gait(capture),
         "motors": body.motors,
         "bus_health": buses.bus_health(capture, robot, whole),
-        **buses.link(capture),
+        **buses.link_health(capture),
         "silences": timeline.silences,
         "frames": len(capture.frames),
         "unknown": int(np.count_nonzero(~is_decodable(capture.frames))),
@@ -81,13 +78,12 @@ def analyse(
         *caveats(capture, body, summary),
         *log.stats.notes,
     ]
-    trace = _trace(capture, robot, head, body, traffic, stride, timeline.all_events())
+    trace = _trace(body, traffic, timeline.all_events())
     return Analysis(robot, summary, trace, whole)
 
 
-def _figures(
-    capture: Capture, robot: Robot, head: Head, body: Body, traffic: buses.Traffic
-) -> dict[str, float]:
+def _figures(body: BodySeries, traffic: buses.Traffic) -> dict[str, float]:
+    capture, robot, head = body.capture, body.robot, body.head
     speed_m_s = body.track.speed_m_s
     # Smoothed first, or the sensors' noise would add up while the robot lies still.
     distance_m = integral(np.abs(smoothed(speed_m_s, _SPEED_SAMPLES)))
@@ -114,15 +110,9 @@ def _figures(
     }
 
 
-def _trace(
-    capture: Capture,
-    robot: Robot,
-    head: Head,
-    body: Body,
-    traffic: buses.Traffic,
-    stride: int,
-    events: tuple[Event, ...],
-) -> Trace:
+def _trace(body: BodySeries, traffic: buses.Traffic, events: tuple[Event, ...]) -> Trace:
+    capture, robot, head, stride = body.capture, body.robot, body.head, body.stride
+
     def averaged(values: Series) -> Series:
         """Picking samples would alias the stroke."""
         return smoothed(values, stride | 1)[::stride]

@@ -1,4 +1,4 @@
-"""Which robot a log or a live head belongs to, and whether a robot file agrees."""
+"""Works out the size of the robot that made a log, and whether a robot file matches the log."""
 
 import contextlib
 import json
@@ -10,15 +10,8 @@ from eelbot.common.errors import InputError
 from eelbot.logs.readers.log import Log
 from eelbot.model.robot import Robot, load_robot
 from eelbot.model.robot.settings import FileDigest, board_settings, file_digest
-from eelbot.protocol.frames import (
-    CRANKS,
-    EFFORT,
-    HEAD_ROBOT,
-    IDENTITY,
-    MAX_VERTEBRAE,
-    NODE_STATUS,
-    TRACKING,
-)
+from eelbot.protocol import frames
+from eelbot.protocol.frames import MAX_VERTEBRAE, NODE_STATUS
 from eelbot.protocol.schema import Frame
 from eelfw.core import settings
 
@@ -28,11 +21,11 @@ _STRAY_SHARE = 0.02  # of the busiest member's frames; a serial line can garble 
 
 
 def robot_digest(robot: Robot) -> int:
-    """What its head would tell in Identity. It covers the size and the wrists' geometry."""
+    """The digest of the size and the wrists' geometry, as a head sends it in Identity."""
     return settings.robot_digest(board_settings(robot, 0).board)
 
 
-def sized_as_told(robot: Robot, digest: float | None) -> Robot | None:
+def sized_by_digest(robot: Robot, digest: float | None) -> Robot | None:
     """That robot at the size which has the head's digest. It counts dead nodes too."""
     sizes = (sized(robot, n, per_node) for n in range(2, MAX_VERTEBRAE + 1) for per_node in (2, 1))
     return None if digest is None else next((r for r in sizes if robot_digest(r) == digest), None)
@@ -44,15 +37,14 @@ def sized(robot: Robot, vertebrae: int, per_node: int) -> Robot:
 
 
 def logged_digest(capture: Capture) -> int | None:
-    told = np.sort(capture.read(IDENTITY)["robot"])
-    return int(told[len(told) // 2]) if len(told) else None
+    reported = np.sort(capture.read(frames.IDENTITY)["robot"])
+    return int(reported[len(reported) // 2]) if len(reported) else None
 
 
 def logged_files(capture: Capture) -> list[FileDigest]:
-    """The digest of each robot file that the head had; it may be updated in a log. Release 0.1
-    tells none."""
-    told = capture.read(HEAD_ROBOT)
-    counts = Counter(map(FileDigest, map(int, told["fixed"]), map(int, told["adjustable"])))
+    """The digest of each robot file that the head had during the log. Release 0.1 sends none."""
+    reported = capture.read(frames.HEAD_ROBOT)
+    counts = Counter(map(FileDigest, map(int, reported["fixed"]), map(int, reported["adjustable"])))
     least = max(_STRAY_SHARE * counts.total(), min(max(counts.values(), default=0), 2))
     return [digest for digest, count in counts.most_common() if count >= least]
 
@@ -63,33 +55,25 @@ def is_logged_robot(capture: Capture, robot: Robot) -> bool:
 
 def wrong_file(log: Log, capture: Capture, robot: Robot) -> str | None:
     """What to tell the reader, if the head was not built from this robot's file."""
-    told, ours, advice = (
-        logged_files(capture),
-        file_digest(robot),
-        "Give its robot file with --robot.",
-    )
+    reported, ours = logged_files(capture), file_digest(robot)
+    advice = "Give its robot file with --robot."
+    # A live run's own robot file has the boards' stored settings in it, and so another digest.
+    is_recorded = str(ours) == _recorded(log, "robot_digest")
     if logged_digest(capture) not in (None, robot_digest(robot)):
-        cause = (
-            "The head was set up with other wrists than these, so the body's shape may be wrong."
-        )
-        return f"{cause} {advice}"
-    if not told and _recorded(log, "robot_source") == "default" and _is_recorded(log, ours):
+        cause = "The head was set up with other wrists than these"
+        return f"{cause}, so the body's shape may be wrong. {advice}"
+    if not reported and _recorded(log, "robot_source") == "default" and is_recorded:
         return f"The robot could not tell its robot file, so this run's is a guess. {advice}"
-    if ours in told or not told:
-        return "The robot was given another robot file during this log." if told[1:] else None
-    if all(one.fixed != ours.fixed for one in told):
+    if ours in reported or not reported:
+        return "The robot was given another robot file during this log." if reported[1:] else None
+    if all(one.fixed != ours.fixed for one in reported):
         return f"The robot was built from another robot file, so figures may be wrong. {advice}"
-    if _is_recorded(log, ours):
+    if is_recorded:
         return None
     return (
         "The robot was built from another robot file, with other gains, currents, limits or zeros. "
         "Only settings stored on its boards could have given it this file's."
     )
-
-
-def _is_recorded(log: Log, digest: FileDigest) -> bool:
-    """As that of a live run's own robot file, which has the boards' stored settings in it."""
-    return str(digest) == _recorded(log, "robot_digest")
 
 
 def _recorded(log: Log, key: str) -> object:
@@ -104,7 +88,7 @@ def fitting_robot(capture: Capture, given: Robot | None) -> Robot:
     robot, digest = given or load_robot(), logged_digest(capture)
     if digest == robot_digest(robot):
         return robot
-    shown = sized_as_told(robot, digest) or _sized_as_heard(robot, capture, bool(given))
+    shown = sized_by_digest(robot, digest) or _sized_as_heard(robot, capture, bool(given))
     if given and (shown.vertebrae, shown.nodes) != (given.vertebrae, given.nodes):
         raise InputError(
             f"{capture.name}: shows {shown.vertebrae} vertebrae on {shown.nodes} nodes, but the "
@@ -121,7 +105,8 @@ def _sized_as_heard(robot: Robot, capture: Capture, is_given: bool) -> Robot:
         heard = sum(counts[frame.ident + 1 :][:MAX_VERTEBRAE] for frame in families)
         return int(np.flatnonzero(heard > _STRAY_SHARE * np.max(heard)).max(initial=-1)) + 1
 
-    vertebrae, nodes = last_heard(CRANKS, EFFORT, TRACKING), last_heard(NODE_STATUS)
+    vertebrae = last_heard(frames.CRANKS, frames.EFFORT, frames.TRACKING)
+    nodes = last_heard(NODE_STATUS)
     # A node has a bit for each of its wrists, and only the last node can have fewer than the rest.
     sound, per_node = capture.read(NODE_STATUS, 1)["sound"], robot.vertebrae_per_node
     if len(sound) and np.median(sound) >= 2:

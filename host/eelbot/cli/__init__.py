@@ -18,8 +18,8 @@ import typer
 
 from eelbot.common.errors import EelError, InputError
 
-from .options import INTERRUPTED, app
-from .output import LogHandler, say
+from .options import app
+from .output import INTERRUPTED, LogHandler, say
 
 _COMMAND_MODULES = (  # in the order of `eel --help`
     *("init", "sim", "run", "console", "status", "record", "replay", "decode", "report"),

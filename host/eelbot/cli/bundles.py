@@ -13,9 +13,12 @@ from eelbot.model.robot import Robot, load_robot
 from eelbot.model.robot.carried import all_differences
 from eelbot.model.robot.keys import Difference, differences
 
+from .options import InstallOptions
 
-def given_bundle(folder: Path | None, robot_file: Path | None, node: int) -> Bundle | None:
+
+def given_bundle(cli: InstallOptions, node: int) -> Bundle | None:
     """Read `--bundle`, or build one for `--robot`; None without either. It must have that node."""
+    folder, robot_file = cli.bundle, cli.robot_file
     if folder:
         bundle = read_bundle(folder)
         _check_node(folder, bundle.nodes, node)

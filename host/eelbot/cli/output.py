@@ -1,6 +1,5 @@
-"""Prints a command's result on stdout, and its progress, warnings and errors on stderr."""
+"""Formats a command's result, and prints its progress, warnings and errors on stderr."""
 
-import json
 import logging
 import subprocess
 import sys
@@ -9,10 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-
-def print_result(as_json: bool, data: object, *lines: str, allow_nan: bool = True) -> None:
-    """Print the data for `--json`, or else the lines."""
-    print(json.dumps(data, allow_nan=allow_nan) if as_json else "\n".join(lines))
+INTERRUPTED = 130  # the exit status after Ctrl-C
 
 
 def labelled(rows: Mapping[str, Any] | Iterable[tuple[str, Any]], width: int = 9) -> str:

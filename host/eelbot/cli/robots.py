@@ -1,4 +1,4 @@
-"""Gets a command its robot: read from a file, reached at an address, or simulated."""
+"""Gets a command its robot: a live one at an address, or a simulated one."""
 
 import os
 import signal
@@ -10,18 +10,13 @@ from typing import TYPE_CHECKING
 import eelbot
 from eelbot.live.transport.address import Address
 
-from .options import INTERRUPTED
-from .output import tell, warn
+from .options import Options
+from .output import INTERRUPTED, tell, warn
 
 if TYPE_CHECKING:
     from eelbot import Robot
     from eelbot.live.requests import Connection
     from eelbot.live.transport.simulated import SimulatedRobot
-
-
-def given_robot(robot_file: Path | None) -> "Robot | None":
-    """Read `--robot`. A command that has no use for it still refuses a wrong one."""
-    return eelbot.load_robot(robot_file) if robot_file else None
 
 
 def warn_of_protections_off(robot: "Robot | None") -> list[dict[str, str]]:
@@ -59,7 +54,7 @@ def real_time_robot(robot: "Robot", scenario_file: Path | None = None) -> "Simul
 
 @contextmanager
 def live_or_simulated(
-    address: Address, robot_file: Path | None
+    address: Address, cli: Options
 ) -> Iterator[tuple["Robot", Callable[[], "Connection"], list[int]]]:
     """Yield the robot, a function that connects to it, and the nodes that are missing.
 
@@ -73,12 +68,11 @@ def live_or_simulated(
         from eelbot.sim.simulation import Simulation
 
         compile_once()
-        scenario = eelbot.load_scenario({"duration_s": 1})
-        return SimulatedConnection(stack.enter_context(Simulation(robot, scenario)))
+        return SimulatedConnection(stack.enter_context(Simulation(robot)))
 
     with ExitStack() as stack:
         if address:
-            live = stack.enter_context(ConnectedRobot.open(address, given_robot(robot_file), warn))
+            live = stack.enter_context(ConnectedRobot.open(address, cli.given_robot(), warn))
             yield live.robot, lambda: live.session, live.missing()
         else:
-            yield (robot := eelbot.load_robot(robot_file)), simulate, []
+            yield (robot := cli.robot()), simulate, []

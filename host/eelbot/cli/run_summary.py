@@ -12,8 +12,8 @@ import typer
 from eelbot.common.errors import EelError
 from eelbot.web.report.problems import measured_span
 
-from .options import INTERRUPTED
-from .output import labelled, print_result, say
+from .options import Options
+from .output import INTERRUPTED, labelled, say
 
 # A part is left out if one of its figures is unknown.
 _ROWS = {
@@ -36,10 +36,10 @@ ROW_WIDTH = 90  # of a row's text
 
 
 def conclude(
-    summary: dict[str, Any], folder: Path, source: object, as_json: bool, failure: EelError | None
+    cli: Options, summary: dict[str, Any], folder: Path, source: object, failure: EelError | None
 ) -> None:
     """Print the summary, then raise whatever gives the exit status. `source` is the scenario."""
-    print_result(as_json, summary, describe(summary, folder / "report.html"))
+    cli.print(summary, describe(summary, folder / "report.html"))
     kept = f"{folder} holds {summary['duration_s']:g} s"
     if failure:
         raise EelError(f"{str(failure).removesuffix('.')}; {kept}")

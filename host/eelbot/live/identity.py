@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from eelbot.analysis.robot_match import robot_digest, sized, sized_as_told
+from eelbot.analysis.robot_match import robot_digest, sized, sized_by_digest
 from eelbot.common.errors import EelError, InputError
 from eelbot.model.robot import Robot, load_robot
 from eelbot.model.robot.carried import all_differences
@@ -86,7 +86,7 @@ def _default_robot(monitor: Monitor, shape: float | None) -> Robot:
     heard = max((n for n in numbers if monitor.values(CRANKS, n)), default=0)
     nodes = max((n for n in numbers if monitor.values(NODE_STATUS, n)), default=0)
     default = load_robot()
-    return sized_as_told(default, shape) or sized(default, heard, 2 if heard > nodes else 1)
+    return sized_by_digest(default, shape) or sized(default, heard, 2 if heard > nodes else 1)
 
 
 def with_settings(robot: Robot, values: Mapping[Setting, float]) -> Robot:

@@ -4,7 +4,7 @@ import math
 from collections import deque
 from typing import Any
 
-from eelbot.analysis.load import BIT_S, wire_bits
+from eelbot.analysis.buses import BIT_S, wire_bits
 from eelbot.logs.arrays import records_of, robot_frames_of
 from eelbot.logs.clock import LiveClock
 from eelbot.logs.history import FrameHistory

@@ -10,7 +10,7 @@ from .readers.stats import MAX_CHANNELS
 from .signals import by_identifier
 
 _ANYWHERE = 0
-_USUAL_NAMES = {"can0": 1, "can1": 2, "can2": OPERATOR_BUS}
+USUAL_CHANNELS = {"can0": 1, "can1": 2, "can2": OPERATOR_BUS}
 
 
 def _home(frame: Frame) -> int:
@@ -54,6 +54,7 @@ class BusAssigner:
         """A channel that shows nothing, such as a flooded bus, gets a role that is still free."""
         shown = [self._role_shown(channel) for channel in range(len(names))]
         return [
-            role or next((bus for bus in (_USUAL_NAMES.get(name, 2), 2, 1) if bus not in shown), 2)
+            role
+            or next((bus for bus in (USUAL_CHANNELS.get(name, 2), 2, 1) if bus not in shown), 2)
             for name, role in zip(names, shown, strict=True)
         ]

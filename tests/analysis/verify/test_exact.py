@@ -166,7 +166,7 @@ def test_a_frame_after_the_end_is_found(run):
 
 
 def test_other_firmware_is_named_as_the_cause(run):
-    with mock.patch("eelbot.analysis.verify.mismatch.firmware_digest", return_value=-1):
+    with mock.patch("eelbot.analysis.verify.exact.mismatch.firmware_digest", return_value=-1):
         assert divergence_in(run, "kind") == ("firmware",)
         assert "copy can.log" in verdict_on(run)["notes"][0]
 

@@ -140,7 +140,7 @@ def test_a_log_that_cannot_be_judged_is_refused(healthy, tmp_path, is_kept, caus
 
 
 def test_a_log_past_the_limit_is_refused(healthy, tmp_path, monkeypatch):
-    monkeypatch.setattr("eelbot.analysis.verify.approximate._MOST_S", 8)
+    monkeypatch.setattr("eelbot.analysis.verify.approximate.compare._MOST_S", 8)
     result = eel_here("replay", capture(tmp_path, healthy, 0), "--verify")
     assert "limits of 8 s" in one_line(result, 2)
 

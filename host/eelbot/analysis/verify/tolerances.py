@@ -1,4 +1,4 @@
-"""How far a log from elsewhere may be from the simulation."""
+"""The table of how far a real robot's log may differ from the simulation and still agree."""
 
 from dataclasses import dataclass, replace
 from typing import TypeVar

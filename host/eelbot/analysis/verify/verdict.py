@@ -1,9 +1,13 @@
-"""What a comparison found, for programs and for people."""
+"""The result of a verification, as JSON and as text: where the log first diverged, and how."""
 
 import dataclasses
 import math
 from dataclasses import dataclass, field
 from typing import Any, Literal
+
+from eelbot.logs.signals import MEMBERS
+from eelbot.model.robot import Robot
+from eelbot.protocol.frames import HEAD_FINS
 
 from .tolerances import Tolerance
 
@@ -12,10 +16,12 @@ _RANKED = 5  # motors, in the text
 Value = float | str | None
 Kind = Literal["value", "rms", "mean", "missing", "added", "damaged", "firmware", "robot"]
 
+_MOTORS = {"q1": 1, "q2": 2, "q3": 3, "port": 1, "starboard": 2}  # by a signal's first word
+
 
 @dataclass(frozen=True)
 class Place:
-    """A message, and the part of the robot that it speaks of. Node and vertebra 0 are the head."""
+    """A message, and the part of the robot that it is about. Node and vertebra 0 are the head."""
 
     message: str | None = None
     node: int | None = None
@@ -68,7 +74,7 @@ class Divergence:
 
 
 @dataclass(frozen=True)
-class Suspect:
+class MotorScore:
     """A motor, by the rms of its reports over the whole comparison."""
 
     place: Place
@@ -90,8 +96,8 @@ class Verdict:
     compared_frames: int
     notes: list[str] = field(default_factory=list)
     tolerances: list[Tolerance] = field(default_factory=list)
-    motors: list[Suspect] = field(default_factory=list)  # the furthest from the simulation first
-    sensors: list[Divergence] = field(default_factory=list)  # likewise: the worst window of each
+    motors: list[MotorScore] = field(default_factory=list)  # the furthest from the simulation first
+    sensors: list[Divergence] = field(default_factory=list)  # the worst window of each, worst first
 
     @property
     def agrees(self) -> bool:
@@ -130,7 +136,7 @@ class Verdict:
             lines += ["", "Tolerances:", *(f"  {row.describe()}" for row in self.tolerances)]
         return "\n".join(lines)
 
-    def _ranked(self, motor: Suspect) -> str:
+    def _ranked(self, motor: MotorScore) -> str:
         units = {tolerance.name: tolerance.unit for tolerance in self.tolerances}
         pairs = (
             f"{name} {logged:.3f} / {motor.simulated[name]:.3f} {units[name]}"
@@ -142,3 +148,15 @@ class Verdict:
 def _spell(value: Value, unit: str = "") -> str:
     text = f"{value:.10g}" if isinstance(value, float) else str(value)
     return f"{text} {unit}".rstrip()
+
+
+def place_of(robot: Robot, ident: int, signal: str = "") -> Place:
+    if ident not in MEMBERS:
+        return Place(f"0x{ident:03X}")
+    (frame, number), message = MEMBERS[ident], MEMBERS[ident].name
+    motor = _MOTORS.get(signal.partition("_")[0])
+    if frame.each == "vertebra":
+        return Place(message, -(-number // robot.vertebrae_per_node), number, motor)
+    if frame is HEAD_FINS:
+        return Place(message, 0, 0, motor)
+    return Place(message, number if frame.each or frame.sender == "Head" else None)

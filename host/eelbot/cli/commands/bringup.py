@@ -7,25 +7,21 @@ from contextlib import ExitStack, closing, redirect_stdout
 
 import typer
 
-import eelbot
 from eelbot.common.errors import EelError, InputError
-from eelbot.live.transport.address import Address
 
 from ..options import (
-    INTERRUPTED,
+    AddressOptions,
     File,
-    Json,
-    ReplaceFiles,
-    RobotFile,
+    FileOptions,
+    Options,
     argument,
     check_range,
     check_suffix,
     command,
     file_or_new,
-    inputs,
     option,
 )
-from ..output import labelled, print_result, warn
+from ..output import INTERRUPTED, labelled, warn
 from ..robots import live_or_simulated, real_time_robot
 
 _MOTOR = argument("MOTOR", "The motor's name, such as v03.q1 or fin.port.")
@@ -36,13 +32,12 @@ _SHORTEST_S = 0.05
 
 @command
 def jog(
-    address: Address,
+    cli: Options,
+    address: AddressOptions,
     name: str = _MOTOR,
     current_a: float | None = option(
         "--current A", "Drive this current, up to the homing current. Default: a third of that."
     ),
-    robot_file: RobotFile = None,
-    as_json: Json = False,
 ) -> None:
     """Move one motor while a key is held, and show its raw readings.
 
@@ -54,13 +49,13 @@ def jog(
     from eelbot.live.connected_robot import ConnectedRobot
     from eelbot.live.session import Session
 
-    robot = eelbot.load_robot(robot_file)
+    robot = cli.robot()
     if current_a is not None and not _LEAST_A <= current_a < math.inf:
         raise InputError(f"--current must be {_LEAST_A} A or more; the keys give the direction")
     require_terminal()
     with ExitStack() as stack:
         if address:
-            live = ConnectedRobot.open(address, robot if robot_file else None, warn)
+            live = ConnectedRobot.open(address, robot if cli.robot_file else None, warn)
         else:
             motor_named(robot, name)  # A wrong name need not wait for the simulator.
             simulated = stack.enter_context(closing(real_time_robot(robot)))
@@ -71,29 +66,26 @@ def jog(
         if current_a and current_a > most_a:
             raise InputError(f"--current must be at most {motor.name}'s homing current, {most_a} A")
         panel = JogPanel(live.session, motor, current_a or most_a / 3)
-        with redirect_stdout(sys.stderr if as_json else sys.stdout):
+        with redirect_stdout(sys.stderr if cli.as_json else sys.stdout):
             if not panel.run():
                 raise typer.Exit(INTERRUPTED)
-        if as_json:
+        if cli.as_json:
             print(json.dumps({"motor": motor.name, "simulated": not address} | panel.readings()))
 
 
 @command
 def scope(
-    address: Address,
+    cli: FileOptions,
+    address: AddressOptions,
     name: str = _MOTOR,
     step_deg: float = option("--step DEG", "The step's size, up to 5 degrees either way.", 1.0),
     duration_s: float = option("--duration S", "How long to record, up to 0.5 seconds.", 0.5),
     out: File = option("--out FILE", "The .html page, with a .csv beside it. Default: in runs/."),
-    force: ReplaceFiles = False,
-    robot_file: RobotFile = None,
-    as_json: Json = False,
 ) -> None:
     """Step one motor, and plot its response at 1 kHz.
 
     With no --port or --interface, the robot is a simulated one.
     """
-    from eelbot.common.output import whole_files
     from eelbot.live.bringup.client import ProbeClient, explain
     from eelbot.live.bringup.motors import motor_named
     from eelbot.live.bringup.writing import as_csv, as_page, headline
@@ -104,11 +96,11 @@ def scope(
         raise InputError(f"--step must be {_LEAST_STEP_DEG} to {most_deg:g} degrees, either way")
     check_range("--duration", duration_s, _SHORTEST_S, MOST_SAMPLES / 1000, "seconds")
     check_suffix(out, ".html")
-    with live_or_simulated(address, robot_file) as (robot, connect, _):
+    with live_or_simulated(address, cli) as (robot, connect, _):
         motor = motor_named(robot, name)
         page = file_or_new(out, f"scope_{motor.name}", ".html")
         table = page.with_suffix(".csv")
-        with whole_files([page, table], force, inputs(robot_file)) as (html, csv):
+        with cli.writing(page, table) as (html, csv):
             client = ProbeClient(connect())
             if not client.check_room(robot, motor, step_deg):
                 warn(f"{motor.name} is not homed, so it may meet a stop")
@@ -118,6 +110,6 @@ def scope(
     files = {"page": str(page), "csv": str(table)}
     facts = {"motor": motor.name, "step_deg": response.step_deg, "ending": response.ending}
     facts |= {"simulated": not address, **response.figures(), **files}
-    print_result(as_json, facts, labelled(headline(response) | files, 13))
+    cli.print(facts, labelled(headline(response) | files, 13))
     if response.ending != "finished":
         raise EelError(f"{motor.name}: the step was cut short: {explain(response.ending)}")

@@ -2,20 +2,16 @@
 
 from pathlib import Path
 
-import eelbot
-
-from ..options import Json, RobotFile, command, option, switch
-from ..output import print_result
+from ..options import Options, command, option, switch
 from ..robots import warn_of_protections_off
 
 
 @command
 def build(
-    robot_file: RobotFile = None,
+    cli: Options,
     out: Path = option("--out DIR", "Write the bundle to this folder.", Path("bundle")),
     force: bool = switch("--force", "Replace an earlier bundle."),
     is_virtual: bool = switch("--virtual", "Build for virtual boards on this computer."),
-    as_json: Json = False,
 ) -> None:
     """Compile the firmware and a robot's settings into a bundle."""
     from eelbot.deploy.bundle import BOARD_ARCH, ROLES, build_bundle
@@ -23,21 +19,20 @@ def build(
     from eelfw.service.flash import PAGE_BYTES
     from eelfw.service.slots import SLOT_PAGES
 
-    robot = eelbot.load_robot(robot_file)
+    robot = cli.robot()
     check_destination(out, force)
     arch: str | None = BOARD_ARCH
     if is_virtual:
         from eelbot.sim.virtual import native_arch
 
         arch = native_arch()
-    bundle = build_bundle(robot, arch, robot_file.parent if robot_file else Path())
+    bundle = build_bundle(robot, arch, cli.robot_file.parent if cli.robot_file else Path())
     write_bundle(bundle, out, force)
     version, room = f"{bundle.version:08x}", SLOT_PAGES * PAGE_BYTES
     sizes = {role: len(bundle.image(role)) for role in ROLES}
     summary = {"bundle": str(out), "version": version, "nodes": bundle.nodes, "image_bytes": sizes}
-    print_result(
-        as_json,
+    cli.print(
         summary | {"slot_bytes": room, "protections_off": warn_of_protections_off(robot)},
-        f"Wrote version {version} to {out}{'' if robot_file else ', for the default robot'}",
+        f"Wrote version {version} to {out}{'' if cli.robot_file else ', for the default robot'}",
         *(f"  {role} image: {n:,} bytes, {n / room:.0%} of a slot" for role, n in sizes.items()),
     )

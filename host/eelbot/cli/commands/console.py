@@ -13,24 +13,10 @@ from urllib.parse import urlsplit
 import eelbot
 from eelbot.common.errors import EelError, InputError
 from eelbot.common.interrupts import stop_signals
-from eelbot.live.transport.address import Address
 
-from ..options import (
-    End,
-    File,
-    Json,
-    ReplaceRun,
-    RobotFile,
-    RunFolder,
-    Start,
-    check_span,
-    command,
-    inputs,
-    option,
-    switch,
-)
-from ..output import open_in_browser, print_result, progress, tell, warn
-from ..robots import given_robot, real_time_robot
+from ..options import AddressOptions, File, RunOptions, SpanOptions, command, option, switch
+from ..output import open_in_browser, progress, tell, warn
+from ..robots import real_time_robot
 
 if TYPE_CHECKING:
     from eelbot.console.reconnect import RobotConnection
@@ -41,32 +27,27 @@ _SWITCH_S = 0.001  # A key press passes through three threads, and waits this lo
 
 @command
 def console(
-    address: Address,
-    robot_file: RobotFile = None,
+    cli: RunOptions,
+    address: AddressOptions,
+    span: SpanOptions,
     scenario_file: File = option("--scenario FILE", "Set the simulated robot's start and faults."),
     preset_files: list[Path] | None = option(
         "--preset FILE", "Offer this scenario's gait as a preset. May be repeated."
     ),
     camera: str | None = option("--camera URL", "Show this MJPEG or video stream."),
     log_path: File = option("--replay LOG", "Scrub through this log instead of piloting."),
-    start_s: Start = None,
-    end_s: End = None,
     listen: str = option("--listen HOST:PORT", "Serve here. Port 0 picks one.", "127.0.0.1:0"),
     no_browser: bool = switch("--no-browser", "Print the address, and open no browser."),
-    out: RunFolder = None,
-    force: ReplaceRun = False,
-    as_json: Json = False,
 ) -> None:
     """Pilot a robot from a browser.
 
     With no --port or --interface, the robot is a simulated one. Ctrl-C ends it.
     """
-    if log_path and (address or scenario_file or preset_files or out or force):
+    if log_path and (address or scenario_file or preset_files or cli.out or cli.force):
         raise InputError(
             "--replay only shows a log; it takes no live robot, scenario, preset or --out"
         )
-    check_span(start_s, end_s)
-    if not log_path and (start_s, end_s) != (None, None):
+    if not log_path and span:
         raise InputError("--start and --end need --replay")
     if address and scenario_file:
         raise InputError("--scenario is for the simulated robot; to fly its gait, use --preset")
@@ -81,11 +62,9 @@ def console(
     from eelbot.console.session.live import LiveSession
     from eelbot.console.session.replay import ReplaySession
     from eelbot.logs.readers.log import Log
-    from eelbot.logs.writers.run_folder import Destination
-    from eelbot.model.scenario import robot_beside
 
     def announce() -> None:
-        if not as_json:
+        if not cli.as_json:
             print(listener.url, flush=True)
         tell(f"The console is at {listener.url}; Ctrl-C ends it")
         if not listener.is_loopback:
@@ -99,12 +78,12 @@ def console(
         gc.set_threshold(700)  # Python's default: small collections, and no garbage left over.
         serve(session, listener, cameras, stack.enter_context(stop_signals()), announce)
 
-    if not (robot_file or address):
-        robot_file = robot_beside(scenario_file or next(iter(preset_files or ()), None))
-    robot, cameras = given_robot(robot_file), Cameras(camera)
+    if not address:
+        cli.default_to_robot_beside(scenario_file or next(iter(preset_files or ()), None))
+    robot, cameras = cli.given_robot(), Cameras(camera)
     presets = {path.stem: read_preset(path) for path in preset_files or ()}
-    files = inputs(robot_file, scenario_file, *(preset_files or ()))
-    destination = Destination(out, "dive" if address else "simulated", force, files)
+    title = "dive" if address else "simulated"
+    destination = cli.destination(title, scenario_file, *(preset_files or ()))
     mode = "replay" if log_path else "live" if address else "simulated"
     hello = {"mode": mode, "camera": cameras.shown}
     with destination, ExitStack() as stack:
@@ -112,25 +91,25 @@ def console(
         stack.enter_context(listener.socket)
         if log_path:
             log = Log(log_path)
-            robot = robot or given_robot(log.robot_file())
+            if not robot and (own_file := log.robot_file()):
+                robot = eelbot.load_robot(own_file)
             with progress("Reading") as show_share:
-                session = ReplaySession(log, robot, hello, (start_s, end_s), show_share)
+                session = ReplaySession(log, robot, hello, (span.start_s, span.end_s), show_share)
             if session.doubt:
                 warn(f"{log.path}: {session.doubt}")
             serve_until_stopped(session)
-            if as_json:
+            if cli.as_json:
                 print(json.dumps({"log": str(log.path)}))
             return
         open_wire: Callable[[], Any] = functools.partial(address.open, robot)
         if not address:
             robot = robot or eelbot.load_robot()
-            open_wire = stack.enter_context(
-                closing(real_time_robot(robot, scenario_file))
-            ).open_wire
+            simulated = real_time_robot(robot, scenario_file)
+            open_wire = stack.enter_context(closing(simulated)).open_wire
         connection = RobotConnection(open_wire, robot, destination, {"simulated": not address})
         with closing(connection):
             serve_until_stopped(LiveSession(connection, hello, presets))
-        _finish(connection, as_json)
+        _finish(cli, connection)
 
 
 def _check_camera(camera: str) -> None:
@@ -141,7 +120,7 @@ def _check_camera(camera: str) -> None:
     raise InputError(f"--camera {camera}: a browser shows only http:// and https:// streams")
 
 
-def _finish(connection: "RobotConnection", as_json: bool) -> None:
+def _finish(cli: RunOptions, connection: "RobotConnection") -> None:
     from eelbot.console.scenario_export import save_scenario
 
     from ..run_summary import describe
@@ -162,4 +141,4 @@ def _finish(connection: "RobotConnection", as_json: bool) -> None:
     except InputError as error:  # A dive that is too long or too short for a report is still kept.
         raise EelError(f"no report; try eel report: {error}") from None
     with suppress(OSError):  # The terminal may have been closed.
-        print_result(as_json, summary, describe(summary, folder.path / "report.html"))
+        cli.print(summary, describe(summary, folder.path / "report.html"))

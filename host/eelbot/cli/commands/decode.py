@@ -2,42 +2,28 @@
 
 from pathlib import Path
 
-from ..options import (
-    LOG,
-    File,
-    Json,
-    ReplaceFiles,
-    RobotFile,
-    check_suffix,
-    command,
-    inputs,
-    option,
-)
-from ..output import labelled, print_result, progress, warn
-from ..robots import given_robot
+from ..options import LOG, File, FileOptions, check_suffix, command, option
+from ..output import labelled, progress, warn
 
 _COUNTS = ("frames", "decoded", "unknown", "error_frames", "remote_frames", "malformed")
 
 
 @command
 def decode(
+    cli: FileOptions,
     log_path: Path = LOG,
     out: File = option("--out FILE", "Write this .csv or .mcap file. Default: only count."),
     dbc: File = option("--dbc FILE", "Decode with this database instead of the robot's."),
-    robot_file: RobotFile = None,
-    force: ReplaceFiles = False,
-    as_json: Json = False,
 ) -> None:
     """Turn a CAN log into physical values.
 
     It writes CSV, or MCAP for Foxglove and PlotJuggler.
     """
-    from eelbot.common.output import whole_file
     from eelbot.logs.decoding.decoder import Decoder
     from eelbot.logs.readers.log import Log
 
     check_suffix(out, ".csv", ".mcap")
-    given_robot(robot_file)
+    cli.given_robot()
     is_mcap = out is not None and out.suffix.lower() == ".mcap"
     if is_mcap:
         from eelbot.logs.writers.values_mcap import write_mcap as write
@@ -47,7 +33,7 @@ def decode(
     decoder = Decoder(log, dbc, needs_values=bool(out))
     with progress("Decoding") as log.on_progress:
         if out:
-            with whole_file(out, force, inputs(log.path, dbc, robot_file)) as file:
+            with cli.writing(out, inputs=(log.path, dbc)) as (file,):
                 write(file, decoder)
         else:
             for _ in decoder.chunks():
@@ -59,4 +45,4 @@ def decode(
     counts = {key.replace("_", " "): f"{summary[key]:>12,}" for key in _COUNTS}
     ending = f"Wrote {summary['values']:,} values to {out}"
     advice = "Nothing written: --out FILE.csv or FILE.mcap saves the values."
-    print_result(as_json, summary, labelled(counts, 14), ending if out else advice)
+    cli.print(summary, labelled(counts, 14), ending if out else advice)

@@ -4,26 +4,15 @@ import dataclasses
 import json
 import os
 from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 import typer
 
-import eelbot
 from eelbot.common.errors import EelError, InputError
 from eelbot.common.interrupts import stop_signals
 
-from ..options import (
-    INTERRUPTED,
-    BundleFolder,
-    Json,
-    NewRobotFile,
-    check_range,
-    command,
-    option,
-    switch,
-)
-from ..output import say
+from ..options import InstallOptions, check_range, command, option, switch
+from ..output import INTERRUPTED, say
 from ..robots import warn_of_protections_off
 
 if TYPE_CHECKING:
@@ -32,16 +21,14 @@ if TYPE_CHECKING:
 
 @command
 def flash(
-    robot_file: NewRobotFile = None,
+    cli: InstallOptions,
     port: str | None = option("--port PORT", "One board's USB port, as a path or id:SERIAL."),
     node: int | None = option("--node N", "Flash only this node, counted from 1."),
     head: bool = switch("--head", "Flash only the head."),
-    bundle_folder: BundleFolder = None,
     calibration: Literal["keep", "erase"] | None = option(
         "--calibration", "Keep or erase the calibration of a board that was another node."
     ),
     timeout_s: float = option("--timeout S", "How long a board may take to answer or boot.", 10),
-    as_json: Json = False,
 ) -> None:
     """Install the firmware by USB.
 
@@ -58,10 +45,10 @@ def flash(
     if head and node:
         raise InputError("give --node or --head, not both")
     check_range("--timeout", timeout_s, 0.1, 600, "seconds")
-    ports = _ports(robot_file, port, 0 if head else node)
+    ports = _ports(cli, port, 0 if head else node)
     limits, results = Timeouts(timeout_s, 6 * timeout_s), []
-    bundle = bundles.given_bundle(bundle_folder, robot_file, max(ports))
-    if not bundle or bundles.needs_carried_robot(bundle, robot_file):
+    bundle = bundles.given_bundle(cli, max(ports))
+    if not bundle or bundles.needs_carried_robot(bundle, cli.robot_file):
         try:
             with robot_on(str(port), limits) as carried:  # With no robot file, it is the only port.
                 bundle = bundles.bundle_keeping(carried, bundle, "this board", max(ports))
@@ -77,12 +64,12 @@ def flash(
                 results.append(FlashResult(number, its_port, error=cause))
             else:
                 results.append(flash_board(bundle, number, its_port, calibration, limits, stop))
-            if not as_json:
+            if not cli.as_json:
                 width = max(len(one or "") for one in ports.values())
                 with suppress(OSError):  # A closed pipe must not leave the boards on two versions.
                     print(_row(results[-1], version, width), flush=True)
     failed = [board_name(result.node) for result in results if not result.ok]
-    if as_json:
+    if cli.as_json:
         boards = [
             dataclasses.asdict(one) | {"differences": [d._asdict() for d in one.differences]}
             for one in results
@@ -99,12 +86,12 @@ def flash(
         raise typer.Exit(INTERRUPTED if stop.is_set() else 1)
 
 
-def _ports(robot_file: Path | None, port: str | None, only: int | None) -> dict[int, str | None]:
+def _ports(cli: InstallOptions, port: str | None, only: int | None) -> dict[int, str | None]:
     """The port of each board to flash: the one named, or all that the robot file lists."""
     from eelbot.deploy.repl import check_port
     from eelbot.logs.timeline import board_name
 
-    robot = eelbot.load_robot(robot_file)
+    robot = cli.robot()
     if port is not None:
         if only is None:
             raise InputError("with --port, say which board that is: --node N or --head")
@@ -123,7 +110,8 @@ def _ports(robot_file: Path | None, port: str | None, only: int | None) -> dict[
                 if (other := devices.setdefault(os.path.realpath(its_port), number)) != number:
                     raise InputError(f"port {its_port!r} leads to that of {board_name(other)}")
         except InputError as error:
-            raise InputError(f"{robot_file}: [[board]] of {board_name(number)}: {error}") from None
+            place = f"{cli.robot_file}: [[board]] of {board_name(number)}"
+            raise InputError(f"{place}: {error}") from None
     return ports
 
 

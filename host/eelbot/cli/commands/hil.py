@@ -7,18 +7,8 @@ import typer
 
 from eelbot.common.interrupts import Interrupted, stop_signals
 
-from ..options import (
-    INTERRUPTED,
-    Install,
-    Json,
-    OpenReport,
-    ReplaceRun,
-    RobotFile,
-    RunFolder,
-    argument,
-    command,
-)
-from ..output import open_in_browser, print_result, progress, say
+from ..options import INSTALL, OPEN, RunOptions, argument, command
+from ..output import INTERRUPTED, open_in_browser, progress, say
 from ..robots import compile_once
 
 if TYPE_CHECKING:
@@ -27,13 +17,10 @@ if TYPE_CHECKING:
 
 @command
 def hil(
+    cli: RunOptions,
     rig_file: Path = argument("RIG", "A rig file, or 'virtual' for the built-in virtual rig."),
-    robot_file: RobotFile = None,
-    out: RunFolder = None,
-    force: ReplaceRun = False,
-    install: Install = False,
-    show: OpenReport = False,
-    as_json: Json = False,
+    install: bool = INSTALL,
+    show: bool = OPEN,
 ) -> None:
     """Run the acceptance suite on a rig, which moves its motors.
 
@@ -41,7 +28,7 @@ def hil(
     """
     from eelbot.hil.rig import load_rig
 
-    rig = load_rig(rig_file, robot_file)
+    rig = load_rig(rig_file, cli.robot_file)
 
     from eelbot.hil.run import destination_for, run_rig
     from eelbot.hil.suite import CHECKS
@@ -49,7 +36,7 @@ def hil(
     from eelbot.sim.micropython import choose_interpreter
 
     try:
-        with destination_for(rig, out, force) as destination:
+        with destination_for(rig, cli.out, cli.force) as destination:
             if rig.is_virtual:
                 choose_interpreter("micropython", install)
             compile_once()
@@ -58,7 +45,7 @@ def hil(
     except Interrupted:
         say("interrupted before anything moved")
         raise typer.Exit(INTERRUPTED) from None
-    print_result(as_json, run.summary, _describe(run))
+    cli.print(run.summary, _describe(run))
     if show:
         open_in_browser(run.folder / "report.html")
     if trouble := ending(run.outcome):

@@ -5,8 +5,7 @@ from pathlib import Path
 
 from eelbot.common.errors import InputError
 
-from ..options import Json, ReplaceFiles, RobotFile, argument, command, switch
-from ..output import print_result
+from ..options import FileOptions, argument, command, switch
 
 _PACKAGE = Path(__file__).parents[2]
 _RIG_FILES = ("bench.toml", "virtual.toml", "README.md")
@@ -14,19 +13,16 @@ _RIG_FILES = ("bench.toml", "virtual.toml", "README.md")
 
 @command
 def init(
+    cli: FileOptions,
     folder: Path = argument("DIR", "Where to write. Default: the working folder.", Path()),
-    robot_file: RobotFile = None,
     examples: bool = switch("--examples", "Write the manual's examples/ and hil/ instead."),
-    force: ReplaceFiles = False,
-    as_json: Json = False,
 ) -> None:
     """Write a commented robot.toml and scenario.toml."""
-    from eelbot.model.robot import load_robot
     from eelbot.model.robot.pins import robot_files
     from eelbot.model.robot.template import robot_template
     from eelbot.model.scenario import scenario_template
 
-    robot = load_robot(robot_file)
+    robot = cli.robot()
     if examples:
         paths = {"examples": str(folder / "examples"), "rigs": str(folder / "hil")}
         files = {str(name): path.read_bytes() for name, path in _examples().items()}
@@ -35,9 +31,9 @@ def init(
         paths = {"robot": str(folder / "robot.toml"), "scenario": str(folder / "scenario.toml")}
         files = robot_files(robot, robot_template) | {"scenario.toml": scenario_template().encode()}
         words = ["eel", "sim", paths["scenario"]]
-    _write({folder / name: content for name, content in files.items()}, force)
+    _write({folder / name: content for name, content in files.items()}, cli.force)
     advice = f"Wrote {' and '.join(paths.values())}. To swim:\n  {shlex.join(words)}"
-    print_result(as_json, paths, advice)
+    cli.print(paths, advice)
 
 
 def _examples() -> dict[Path, Path]:

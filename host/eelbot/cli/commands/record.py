@@ -6,33 +6,20 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from eelbot.common.errors import InputError
-from eelbot.live.transport.address import Address
 
-from ..options import (
-    ComparedRobotFile,
-    File,
-    Json,
-    ReplaceRun,
-    Seconds,
-    check_range,
-    command,
-    inputs,
-    option,
-)
-from ..output import print_result, progress, tell, warn
-from ..robots import given_robot
+from ..options import AddressOptions, File, Options, check_range, command, option, switch
+from ..output import progress, tell, warn
 
 _OTHER_FORMATS = (".asc", ".blf", ".trc", ".csv", ".gz", ".mcap", ".mf4")
 
 
 @command
 def record(
-    address: Address,
-    robot_file: ComparedRobotFile = None,
+    cli: Options,
+    address: AddressOptions,
     out: File = option("--out PATH", "A run folder, or a .log file. Default: a folder in runs/."),
-    duration_s: Seconds = option("--duration S", "Record this long. Default: until Ctrl-C."),
-    force: ReplaceRun = False,
-    as_json: Json = False,
+    duration_s: float | None = option("--duration S", "Record this long. Default: until Ctrl-C."),
+    force: bool = switch("--force", "Replace an earlier recording there."),
 ) -> None:
     """Record every frame from a live robot. It commands nothing."""
     from eelbot.common.output import OutputFile
@@ -40,17 +27,17 @@ def record(
     from eelbot.logs.writers.run_folder import Destination
 
     check_range("--duration", duration_s, 0.01, 1_000_000, "seconds")
-    robot, suffix = given_robot(robot_file), out.suffix.lower() if out else ""
+    robot, suffix = cli.given_robot(), out.suffix.lower() if out else ""
     if suffix in _OTHER_FORMATS:
         raise InputError(f"--out {out}: recordings are candump text; name a folder or a .log file")
     with ExitStack() as stack:
         target: Destination | OutputFile | Path
         if not (out and suffix == ".log"):
-            target = stack.enter_context(Destination(out, "record", force, inputs(robot_file)))
+            target = stack.enter_context(Destination(out, "record", force, cli.inputs()))
         elif os.path.exists(out) and not (os.path.isfile(out) or os.path.isdir(out)):
             target = out  # A pipe or a device holds nothing that could be lost.
         else:
-            target = stack.enter_context(OutputFile(out, force, inputs(robot_file)))
+            target = stack.enter_context(OutputFile(out, force, cli.inputs()))
         wire = stack.enter_context(address.open(robot))
         ready = f"Recording {wire.name} to {out or 'a new folder in runs/'}; Ctrl-C ends it"
         with progress("Recording", duration_s) as show_time:
@@ -62,4 +49,4 @@ def record(
         text += "\nreport: {page}"
     if result["no_report"]:
         warn(f"no report: {result['no_report']}")
-    print_result(as_json, result, text.format(**result))
+    cli.print(result, text.format(**result))

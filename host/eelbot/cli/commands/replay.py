@@ -7,62 +7,56 @@ from pathlib import Path
 import typer
 
 from eelbot.common.errors import InputError
-from eelbot.live.transport.address import Address
 
 from ..options import (
     LOG,
-    End,
-    Json,
-    RobotFile,
-    Start,
+    AddressOptions,
+    Options,
+    SpanOptions,
     check_range,
-    check_span,
     command,
     option,
     switch,
 )
-from ..output import print_result, progress, warn
-from ..robots import compile_once, given_robot
+from ..output import progress, warn
+from ..robots import compile_once
 
 
 @command
 def replay(
-    address: Address,
+    cli: Options,
+    address: AddressOptions,
+    span: SpanOptions,
     log_path: Path = LOG,
     speed: float | None = option("--speed FACTOR", "Scale the log's pace, by 0.001 to 1,000."),
-    start_s: Start = None,
-    end_s: End = None,
     force: bool = switch("--force", "Send motion commands even to a real bus or link."),
     is_verifying: bool = switch("--verify", "Send nothing, and compare with the simulated robot."),
     scale: float | None = option("--tolerance FACTOR", "Scale the tolerances, by 0.01 to 100."),
-    robot_file: RobotFile = None,
-    as_json: Json = False,
 ) -> None:
     """Play a log onto a bus, or check it against the simulated robot."""
     from eelbot.logs.readers.log import Log
 
-    check_span(start_s, end_s)
     check_range("--speed", speed, 0.001, 1000, "times the log's pace")
     check_range("--tolerance", scale, 0.01, 100)
-    if is_verifying and (address or (speed, start_s, end_s) != (None, None, None)):
+    if is_verifying and (address or speed or span):
         raise InputError("--verify takes the whole log, and no bus, --speed, --start or --end")
     if scale and not is_verifying:
         raise InputError("--tolerance needs --verify")
-    robot, log = given_robot(robot_file), Log(log_path)
+    robot, log = cli.given_robot(), Log(log_path)
     if is_verifying:
         from eelbot.analysis.verify import verify
 
         compile_once()
         with progress("Verifying") as show:
             verdict = verify(log, robot, scale or 1.0, show)
-        print_result(as_json, verdict.as_json(), verdict.describe())
+        cli.print(verdict.as_json(), verdict.describe())
         raise typer.Exit(0 if verdict.agrees else 1)
     if not address:
         raise InputError("give --interface NAME --channel NAME, or --port PORT, or --verify")
 
     from eelbot.live.replay_log import Playback
 
-    playback = Playback(log, start_s or 0.0, end_s or math.inf)
+    playback = Playback(log, span.start_s or 0.0, span.end_s or math.inf)
     if playback.has_commands and not (force or address.is_virtual):
         raise InputError(
             f"{log.path}: holds motion commands, and {address} may be a real robot; "
@@ -78,4 +72,4 @@ def replay(
         warn(f"the robot refused one of the log's actions: {name}")
     result = dataclasses.asdict(played) | {"malformed": log.stats.malformed}
     text = "Sent {sent} frames in {duration_s:.2f} s" + ", skipped {skipped}" * bool(played.skipped)
-    print_result(as_json, result, text.format(**result))
+    cli.print(result, text.format(**result))

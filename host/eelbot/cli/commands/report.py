@@ -7,56 +7,38 @@ from typing import Any
 
 from eelbot.common.errors import EelError
 
-from ..options import (
-    LOG,
-    End,
-    File,
-    Json,
-    OpenReport,
-    ReplaceFiles,
-    Start,
-    check_span,
-    check_suffix,
-    command,
-    inputs,
-    option,
-)
-from ..output import labelled, open_in_browser, print_result, progress, warn
-from ..robots import given_robot
+from ..options import LOG, OPEN, File, FileOptions, SpanOptions, check_suffix, command, option
+from ..output import labelled, open_in_browser, progress, warn
 
 
 @command
 def report(
+    cli: FileOptions,
+    span: SpanOptions,
     log_path: Path = LOG,
-    start_s: Start = None,
-    end_s: End = None,
     out: File = option("--out FILE", "The .html page. Default: beside the log."),
-    robot_file: File = option(
-        "--robot FILE", "The robot file. Default: the run's, or the baseline at the log's size."
-    ),
-    force: ReplaceFiles = False,
-    show: OpenReport = False,
-    as_json: Json = False,
+    show: bool = OPEN,
 ) -> None:
-    """Rebuild a run from its CAN log alone, into an offline report."""
-    check_span(start_s, end_s)
+    """Rebuild a run from its CAN log alone, into an offline report.
+
+    Without --robot it uses the run folder's robot file, or the baseline robot at the log's size.
+    """
     check_suffix(out, ".html")
 
     from eelbot.analysis import analyse
-    from eelbot.common.output import whole_file
     from eelbot.logs.readers.log import Log
     from eelbot.web.report.page import report_parts
 
     log = Log(log_path)
     read = log.path.stat()
     is_run = log.path.name == "can.log"
-    robot_file = robot_file or log.robot_file()
-    robot = given_robot(robot_file)
+    cli.robot_file = cli.robot_file or log.robot_file()
+    robot = cli.given_robot()
     title = log.path.absolute().parent.name if is_run else log.path.name
-    out = out or _beside(log.path, start_s, end_s)
-    with whole_file(out, force, inputs(log.path, robot_file)) as file:
+    out = out or _beside(log.path, span)
+    with cli.writing(out, inputs=(log.path,)) as (file,):
         with progress("Reading") as show_share:
-            analysis = analyse(log, robot, start_s, end_s, show_share)
+            analysis = analyse(log, robot, span.start_s, span.end_s, show_share)
         file.writelines(report_parts(title, analysis.robot, analysis.trace, analysis.summary))
         if not os.path.samestat(read, log.path.stat()):  # The page would pass for the new run's.
             raise EelError(f"{log.path}: another run has replaced it meanwhile; try again")
@@ -64,16 +46,16 @@ def report(
     summary = analysis.summary
     for remark in _remarks(summary):
         warn(f"{log.path}: {remark}")
-    print_result(as_json, summary | {"page": str(out)}, _describe(summary, out))
+    cli.print(summary | {"page": str(out)}, _describe(summary, out))
     if show:
         open_in_browser(out)
 
 
-def _beside(log: Path, start_s: float | None, end_s: float | None) -> Path:
+def _beside(log: Path, span: SpanOptions) -> Path:
     """A name that differs for each span, and never is a run's own report.html."""
     stem = Path(log.name.removesuffix(".gz")).stem
-    if start_s is not None or end_s is not None:
-        stem += f"_{start_s or 0:g}-{'end' if end_s is None else f'{end_s:g}'}"
+    if span:
+        stem += f"_{span.start_s or 0:g}-{'end' if span.end_s is None else f'{span.end_s:g}'}"
     return log.with_name(f"{stem}_report.html")
 
 

@@ -3,26 +3,24 @@
 from typing import Literal
 
 from eelbot.common.errors import EelError
-from eelbot.live.transport.address import Address
 
-from ..options import Json, RobotFile, argument, command, option, switch
-from ..output import print_result, warn
+from ..options import AddressOptions, Options, argument, command, option, switch
+from ..output import warn
 from ..robots import live_or_simulated
 
 
 @command
 def settings(
-    address: Address,
+    cli: Options,
+    address: AddressOptions,
     words: list[str] | None = argument(
         "NAME[=VALUE]", "Such as v03.q1.kp_v_per_rad=3000, limits, or 'v*.current_limit_a'.", None
     ),
-    robot_file: RobotFile = None,
     defaults: bool = switch("--defaults", "First drop every change stored on the boards."),
     zero_depth: bool = switch("--zero-depth", "Take the present depth as the surface."),
     imu: Literal["show", "forget"] | None = option(
         "--imu", "Show whether the IMU's calibration is stored, or make it calibrate afresh."
     ),
-    as_json: Json = False,
 ) -> None:
     """Read or change the gains, limits and zeros stored on the boards.
 
@@ -32,7 +30,7 @@ def settings(
     from eelbot.live.settings.depth import DEPTH_ZERO, surface_reading
     from eelbot.live.settings.names import parse
 
-    with live_or_simulated(address, robot_file) as (robot, connect, missing):
+    with live_or_simulated(address, cli) as (robot, connect, missing):
         words = [*(words or []), *[DEPTH_ZERO] * zero_depth]
         shown, changes = parse(robot, words if words or imu else ["*"])
         client = SettingsClient(connection := connect())
@@ -49,7 +47,7 @@ def settings(
         if imu:
             values["imu.calibration_stored"] = int(client.has_imu_calibration())
     if values:
-        print_result(as_json, values, *(f"{name} = {value:g}" for name, value in values.items()))
+        cli.print(values, *(f"{name} = {value:g}" for name, value in values.items()))
     if lacking := [n for n in missing if defaults or any(s.node == n for s in shown)]:
         nodes = ", ".join(f"node {n}" for n in lacking)
         raise EelError(f"{nodes}: not heard on bus 2, so left out")

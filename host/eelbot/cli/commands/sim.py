@@ -2,84 +2,90 @@
 
 import sys
 from contextlib import ExitStack, closing
-from typing import TYPE_CHECKING, Literal
+from dataclasses import dataclass, field
+from typing import Literal
 
+import eelbot
 from eelbot.common.errors import InputError
-from eelbot.live.transport.address import Address
 
 from ..options import (
-    Channels,
+    INSTALL,
+    OPEN,
+    AddressOptions,
     File,
-    Install,
-    Interface,
-    Json,
-    OpenReport,
-    ReplaceRun,
-    RobotFile,
-    RunFolder,
+    RunOptions,
     argument,
     check_range,
     command,
-    inputs,
     option,
 )
 from ..output import open_in_browser, progress, tell, warn
 from ..robots import compile_once, warn_of_protections_off
 
-if TYPE_CHECKING:
-    from eelbot.sim.realtime import RealTime
-
 _OPEN_ENDED = {"duration_s": 3600}  # the longest that a scenario may be
+
+
+@dataclass(frozen=True)
+class _BusOptions(AddressOptions):
+    port: None = field(default=None, init=False)  # `--link` makes a port instead.
 
 
 @command
 def sim(
+    cli: RunOptions,
+    buses: _BusOptions,
     scenario_file: File = argument(
         "SCENARIO", "A scenario file. Default: a tour or, if live, wait for an operator.", None
     ),
-    robot_file: RobotFile = None,
-    out: RunFolder = None,
-    force: ReplaceRun = False,
     runtime: Literal["cpython", "micropython"] = option(
         "--runtime",
         "cpython compiles the firmware's tick; micropython interprets it, slowly.",
         "cpython",
         case_sensitive=False,
     ),
-    install: Install = False,
-    interface: Interface = None,
-    channels: Channels = None,
+    install: bool = INSTALL,
     link: Literal["pty"] | None = option(
         "--link", "Offer the head's link as a serial port.", case_sensitive=False
     ),
     speed: float | None = option("--speed FACTOR", "If live, scale real time by 0.01 to 10."),
-    show: OpenReport = False,
-    as_json: Json = False,
+    show: bool = OPEN,
 ) -> None:
     """Swim a scenario on the simulated robot.
 
     It runs the real firmware, and writes a run folder with a report. With --interface or --link
     it runs live: in real time, and open to other programs.
     """
-    from eelbot.logs.writers.run_folder import Destination
-    from eelbot.model.robot import load_robot
-    from eelbot.model.scenario import load_scenario, robot_beside
 
-    buses = Address(None, interface, tuple(channels or ()))
     is_live = bool(buses or link)
     check_range("--speed", speed, 0.01, 10, "times real time")
     if speed and not is_live:
         raise InputError("--speed needs --interface or --link; else it runs as fast as it can")
-    robot_file = robot_file or robot_beside(scenario_file)
-    robot = load_robot(robot_file)
-    scenario = load_scenario(scenario_file or (_OPEN_ENDED if is_live else None), robot)
+    cli.default_to_robot_beside(scenario_file)
+    robot = cli.robot()
+    scenario = eelbot.load_scenario(scenario_file or (_OPEN_ENDED if is_live else None), robot)
     title = scenario_file.stem if scenario_file else "live" if is_live else "tour"
-    destination = Destination(out, title, force, inputs(scenario_file, robot_file))
+    destination = cli.destination(title, scenario_file)
+    is_endless = is_live and not scenario_file
+    stdout = sys.stdout  # A progress bar takes it over.
+
+    def announce() -> None:
+        places = [*([wire.name] if wire else []), *([terminal.port] if terminal else [])]
+        until = "; waiting for an operator, Ctrl-C ends it" if is_endless else ""
+        if terminal and not cli.as_json:
+            print(terminal.port, file=stdout, flush=True)
+        tell(f"The robot is up on {' and '.join(places)}{until}")
 
     with destination, ExitStack() as stack:
         real_time = None
         if is_live:
-            real_time = _go_live(stack, buses, bool(link), speed or 1, not scenario_file, as_json)
+            from eelbot.sim.terminal import PseudoTerminal
+
+            wire = stack.enter_context(buses.open()) if buses else None
+            terminal = stack.enter_context(closing(PseudoTerminal())) if link else None
+
+            from eelbot.sim.realtime import RealTime
+
+            real_time = RealTime(wire, terminal, speed or 1, is_endless, announce)
 
         from eelbot.sim.micropython import choose_interpreter
         from eelbot.sim.runner.play import play
@@ -91,7 +97,7 @@ def sim(
             warn(f"{place} comes after the run's end")
         warn_of_protections_off(robot)
         compile_once()
-        total_s = None if is_live and not scenario_file else scenario.duration_s
+        total_s = None if is_endless else scenario.duration_s
         show_time = stack.enter_context(progress("Swimming", total_s))
         summary, folder = play(
             robot, scenario, interpreter, destination, lambda s, _: show_time(s.t_s[-1]), real_time
@@ -103,25 +109,4 @@ def sim(
     if show:
         open_in_browser(folder / "report.html")
     failure = real_time.failure if real_time else None
-    conclude(summary, folder, scenario_file or "the tour", as_json, failure)
-
-
-def _go_live(
-    stack: ExitStack, buses: Address, has_link: bool, speed: float, is_endless: bool, as_json: bool
-) -> "RealTime":
-    from eelbot.sim.terminal import PseudoTerminal
-
-    wire = stack.enter_context(buses.open()) if buses else None
-    terminal = stack.enter_context(closing(PseudoTerminal())) if has_link else None
-    stdout = sys.stdout  # A progress bar takes it over.
-
-    def announce() -> None:
-        places = [*([wire.name] if wire else []), *([terminal.port] if terminal else [])]
-        until = "; waiting for an operator, Ctrl-C ends it" if is_endless else ""
-        if terminal and not as_json:
-            print(terminal.port, file=stdout, flush=True)
-        tell(f"The robot is up on {' and '.join(places)}{until}")
-
-    from eelbot.sim.realtime import RealTime
-
-    return RealTime(wire, terminal, speed, is_endless, announce)
+    conclude(cli, summary, folder, scenario_file or "the tour", failure)

@@ -1,34 +1,30 @@
 """`eel snake` runs a gait on the wheeled snake model, and plots the track that it makes."""
 
-from ..options import Json, PlotFile, ReplaceFiles, RobotFile, command, file_or_new, inputs, option
-from ..output import labelled, print_result, progress
-from ..robots import given_robot
+from ..options import PLOTS, File, FileOptions, command, file_or_new, option
+from ..output import labelled, progress
 
 _Pair = tuple[float, float]
 
 
 @command
 def snake(
+    cli: FileOptions,
     links: int = option("--links N", "The number of links, from 3 to 100.", 5),
     length_mm: float = option("--length-mm MM", "The length of each link.", 40.0),
     amplitude_deg: _Pair = option("--amplitude-deg A1 A2", "The joints' amplitudes.", (40, -40)),
     offset_deg: _Pair = option("--offset-deg O1 O2", "The joints' offsets.", (0, 0)),
     phase_deg: _Pair = option("--phase-deg P1 P2", "The joints' phases.", (0, 25)),
     periods: int = option("--periods N", "How many periods to run, up to 100.", 1),
-    out: PlotFile = None,
-    force: ReplaceFiles = False,
-    robot_file: RobotFile = None,
-    as_json: Json = False,
+    out: File = PLOTS,
 ) -> None:
     """Run a gait on a wheeled snake, and plot its track.
 
     Joints 1 and 2 follow offset + amplitude sin(t + phase). The others are passive.
     """
-    from eelbot.common.output import whole_file
     from eelbot.design.snake.page import snake_page
     from eelbot.design.snake.track import snake_track, summary_rows
 
-    given_robot(robot_file)
+    cli.given_robot()
     out = file_or_new(out, "snake", ".html")
     with progress("Integrating") as show_share:
         track = snake_track(
@@ -40,8 +36,8 @@ def snake(
             periods=periods,
             progress=show_share,
         )
-    with whole_file(out, force, inputs(robot_file)) as file:
+    with cli.writing(out) as (file,):
         file.write(snake_page(track))
     page = {"page": str(out)}
     text = labelled(summary_rows(track.summary) | page, 14)
-    print_result(as_json, track.summary | page, text, allow_nan=False)
+    cli.print(track.summary | page, text, allow_nan=False)

@@ -6,12 +6,7 @@ import time
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from eelbot.live.transport.address import Address
-
-from ..options import ComparedRobotFile, Json, command, switch
-from ..robots import (
-    given_robot,
-)
+from ..options import AddressOptions, Options, command, switch
 
 if TYPE_CHECKING:
     from rich.console import Group
@@ -22,10 +17,9 @@ _COLUMNS = ("board", "state", "homed", "age", "fault", "firmware", "robot", "bus
 
 @command
 def status(
-    address: Address,
-    robot_file: ComparedRobotFile = None,
+    cli: Options,
+    address: AddressOptions,
     once: bool = switch("--once", "Print one table. Default on a terminal: refresh until Ctrl-C."),
-    as_json: Json = False,
 ) -> None:
     """Show the health of a live robot.
 
@@ -37,9 +31,9 @@ def status(
 
     from eelbot.live.connected_robot import ConnectedRobot
 
-    with ConnectedRobot.open(address, given_robot(robot_file), warn=None) as live:
+    with ConnectedRobot.open(address, cli.given_robot(), warn=None) as live:
         doubts = list(live.identified.doubts())
-        if as_json:
+        if cli.as_json:
             print(json.dumps(live.status()))
         elif once or not sys.stdout.isatty():
             console = Console(width=None if sys.stdout.isatty() else 120)

@@ -3,23 +3,16 @@
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import eelbot
 from eelbot.common.errors import EelError, InputError
 
-from ..options import File, Json, RobotFile, argument, command, inputs, option, switch
-from ..output import labelled, on_interrupt, print_result, progress, say, warn
+from ..options import File, Options, argument, command, option, switch
+from ..output import labelled, on_interrupt, progress, say, warn
 
-if TYPE_CHECKING:
-    from eelbot.design.studies.folder import StudyFolder
-    from eelbot.design.studies.runner import Runner
-
-_OUT = option("--out DIR", "The study's folder. Default: its own folder in runs/.")
-_FORCE = switch("--force", "Start afresh, and replace an earlier study in that folder.")
-_WORKERS = option("--workers N", "Use this many processes. Default: one for each core.")
-_SCHEDULER = option("--scheduler ADDRESS", "Run on the Dask cluster with this scheduler.")
 _MOST_PRINTED = 50
 _PRINTED = ("speed_m_s", "steady_electrical_power_w", "cost_of_transport", "tracking_rms_deg")
 _TUNED_ROWS = {
@@ -32,39 +25,54 @@ _TUNED_ROWS = {
 }
 
 
+@dataclass
+class _StudyOptions(Options):
+    out: File = option("--out DIR", "The study's folder. Default: its own folder in runs/.")
+    force: bool = switch("--force", "Start afresh, and replace an earlier study in that folder.")
+    workers: int | None = option("--workers N", "Use this many processes. Default: one a core.")
+    scheduler: str | None = option("--scheduler ADDRESS", "Run on this Dask cluster.")
+
+    @contextmanager
+    def study(self, name: str, key: str, runs: int, *inputs: File) -> Iterator[Any]:
+        """Yield the study's folder and its `Runner`. `key` tells one study from another."""
+        from eelbot.design.studies.folder import StudyFolder
+        from eelbot.design.studies.runner import Runner
+
+        path = self.out or Path("runs", f"{name}_{key}")
+        folder = StudyFolder(path, key, self.force, self.inputs(*inputs))
+        if folder.finished:
+            say(f"going on from {len(folder.finished)} runs in {path}")
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # The workers must end too.
+        advice = f"the same command goes on from {folder.path}"
+        with on_interrupt(advice), folder, progress("Swimming", runs) as show:
+            yield folder, Runner(folder, self.workers, self.scheduler, show)
+
+
 @command
 def sweep(
+    cli: _StudyOptions,
     scenario_file: Path = argument("SCENARIO", "The scenario that each run swims."),
     vary: list[str] = option(
         "--vary KEY=LOW:HIGH:COUNT", "Vary a key; KEY=A,B,C lists values. Repeat for a grid.", ...
     ),
-    robot_file: RobotFile = None,
-    out: File = _OUT,
-    force: bool = _FORCE,
-    workers: int | None = _WORKERS,
-    scheduler: str | None = _SCHEDULER,
-    as_json: Json = False,
 ) -> None:
     """Swim a scenario over a grid of values, into a CSV and plots.
 
     KEY is one of a scenario's, such as frequency_hz, or the robot's, such as robot.tail.length_m.
     After a kill, the same command goes on from the runs that had finished.
     """
-    from eelbot.design.studies.folder import PAGE, TABLE, StudyFolder
+    from eelbot.design.studies.folder import PAGE, TABLE
     from eelbot.design.studies.grid import Grid, parse_axes
     from eelbot.design.studies.results import best_of, distinct
     from eelbot.design.studies.study import run_sweep, sweep_key
-    from eelbot.model.scenario import load_scenario, robot_beside
 
-    robot_file = robot_file or robot_beside(scenario_file)
-    axes, robot = parse_axes(vary), eelbot.load_robot(robot_file)
-    grid = Grid(robot, load_scenario(scenario_file, robot), axes)
-    key = sweep_key(grid)
-    path = out or Path("runs", f"sweep_{scenario_file.stem[:50]}_{key}")
-    folder = StudyFolder(path, key, force, inputs(scenario_file, robot_file))
-    with _studying(folder, len(grid.swims), workers, scheduler) as runner:
+    cli.default_to_robot_beside(scenario_file)
+    axes, robot = parse_axes(vary), cli.robot()
+    grid = Grid(robot, eelbot.load_scenario(scenario_file, robot), axes)
+    name = f"sweep_{scenario_file.stem[:50]}"
+    with cli.study(name, sweep_key(grid), len(grid.swims), scenario_file) as (folder, runner):
         rows = run_sweep(grid, scenario_file.stem, runner)
-    files = {"csv": str(path / TABLE), "page": str(path / PAGE)}
+    files = {"csv": str(folder.path / TABLE), "page": str(folder.path / PAGE)}
     best, runs = best_of(rows), distinct(rows, axes)
     if len(runs) < len(rows):
         cause = "their values round to the same step of the robot's frames, or lie beyond a stop"
@@ -76,25 +84,20 @@ def sweep(
     if named := {name.replace("_", " "): row for name, row in best.items() if row}:
         lines.append(_table(list(named.values()), list(axes), list(named)))
     facts = {"runs": len(rows), "resumed": len(folder.finished), "rows": rows, "best": best}
-    print_result(as_json, facts | files, *lines, labelled(files, 6))
+    cli.print(facts | files, *lines, labelled(files, 6))
     if errors := [row["error"] for row in rows if row["error"]]:
         raise EelError(f"{len(errors)} of {len(rows)} runs failed; in the first, {errors[0]}")
 
 
 @command
 def tune(
+    cli: _StudyOptions,
     speed_m_s: float | None = option(
         "--speed M/S", "Find the gait that holds this speed on the least power. Astern is negative."
     ),
     is_fastest: bool = switch("--fastest", "Find the fastest gait."),
-    robot_file: RobotFile = None,
     runs: int | None = option("--runs N", "Try at most this many gaits. Default: 300."),
     seed: int = option("--seed N", "The random seed of the search.", 1),
-    out: File = _OUT,
-    force: bool = _FORCE,
-    workers: int | None = _WORKERS,
-    scheduler: str | None = _SCHEDULER,
-    as_json: Json = False,
 ) -> None:
     """Find the best gait, and write it as a scenario.
 
@@ -103,35 +106,20 @@ def tune(
     if is_fastest == (speed_m_s is not None):
         raise InputError("give either --speed or --fastest")
 
-    from eelbot.design.studies.folder import PAGE, TABLE, TUNED, StudyFolder
+    from eelbot.design.studies.folder import PAGE, TABLE, TUNED
     from eelbot.design.studies.search import DEFAULT_RUNS, Goal
     from eelbot.design.studies.study import run_search, search_key
 
     goal = Goal(speed_m_s, DEFAULT_RUNS if runs is None else runs, seed)
-    robot = eelbot.load_robot(robot_file)
-    key = search_key(robot, goal)
-    path = out or Path("runs", f"tune_{'fastest' if is_fastest else f'{speed_m_s:g}'}_{key}")
-    folder = StudyFolder(path, key, force, inputs(robot_file))
-    with _studying(folder, goal.runs, workers, scheduler) as runner:
+    robot = cli.robot()
+    name = f"tune_{'fastest' if is_fastest else f'{speed_m_s:g}'}"
+    with cli.study(name, search_key(robot, goal), goal.runs) as (folder, runner):
         best = run_search(robot, goal, runner)
     files = {"scenario": TUNED, "csv": TABLE, "page": PAGE}
-    result = best | {"resumed": len(folder.finished)} | {k: str(path / n) for k, n in files.items()}
+    result = best | {"resumed": len(folder.finished)}
+    result |= {key: str(folder.path / name) for key, name in files.items()}
     rows = {label: text.format(**result) for label, text in _TUNED_ROWS.items()}
-    print_result(as_json, result, labelled(rows, 10))
-
-
-@contextmanager
-def _studying(
-    folder: "StudyFolder", runs: int, workers: int | None, scheduler: str | None
-) -> Iterator["Runner"]:
-    from eelbot.design.studies.runner import Runner
-
-    if folder.finished:
-        say(f"going on from {len(folder.finished)} runs in {folder.path}")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # The workers must end too.
-    advice = f"the same command goes on from {folder.path}"
-    with on_interrupt(advice), folder, progress("Swimming", runs) as show:
-        yield Runner(folder, workers, scheduler, show)
+    cli.print(result, labelled(rows, 10))
 
 
 def _table(rows: list[dict[str, Any]], keys: list[str], remarks: list[str]) -> str:

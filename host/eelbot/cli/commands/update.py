@@ -4,11 +4,10 @@ import dataclasses
 from typing import TYPE_CHECKING
 
 from eelbot.common.errors import EelError, InputError
-from eelbot.live.transport.address import Address
 
-from ..options import BundleFolder, Json, NewRobotFile, command, option
-from ..output import labelled, on_interrupt, print_result, progress, tell, warn
-from ..robots import given_robot, warn_of_protections_off
+from ..options import AddressOptions, InstallOptions, command, option
+from ..output import labelled, on_interrupt, progress, tell, warn
+from ..robots import warn_of_protections_off
 
 if TYPE_CHECKING:
     from eelbot.deploy.update.procedure import BoardResult
@@ -16,11 +15,9 @@ if TYPE_CHECKING:
 
 @command
 def update(
-    address: Address,
-    robot_file: NewRobotFile = None,
-    bundle_folder: BundleFolder = None,
+    cli: InstallOptions,
+    address: AddressOptions,
     without: list[int] | None = option("--without-node N", "Skip a dead node. May be repeated."),
-    as_json: Json = False,
 ) -> None:
     """Install the firmware on a sealed robot, through its head."""
     from eelbot.deploy.update.procedure import await_head, lasting_robot, update_robot
@@ -33,14 +30,14 @@ def update(
     address.require()
     if min(without or [1]) < 1:
         raise InputError("--without-node counts from 1; no update can go without the head")
-    robot, last = given_robot(robot_file), max(without or [0])
-    bundle = bundles.given_bundle(bundle_folder, robot_file, last)
+    robot, last = cli.given_robot(), max(without or [0])
+    bundle = bundles.given_bundle(cli, last)
     with (
         on_interrupt("each board restarts on a whole version within 40 s; run eel update again"),
         address.open(robot or (bundle.robot if bundle else None)) as wire,
     ):
         await_head(connection := WireConnection(wire))
-        if not bundle or bundles.needs_carried_robot(bundle, robot_file):
+        if not bundle or bundles.needs_carried_robot(bundle, cli.robot_file):
             carried = lasting_robot(connection)
             bundle = bundles.bundle_keeping(carried, bundle, "the head", last)
         else:
@@ -52,14 +49,13 @@ def update(
         changes = all_differences(carried, new) if carried and (new := bundle.robot) else None
         warn_of_protections_off(bundle.robot)
         for line in bundles.changed_lines(changes or ()):
-            tell(line) if as_json else print(line, flush=True)
+            tell(line) if cli.as_json else print(line, flush=True)
         with progress("Updating") as show:
             results = update_robot(connection, bundle, lambda _, done: show(done), without or ())
     version = f"{bundle.version:08x}"
     failed = [board_name(board.node) for board in results if board.cause]
     summary = {"version": version, "ok": not failed, "boards": list(map(_as_json, results))}
-    print_result(
-        as_json,
+    cli.print(
         summary | {"differences": None if changes is None else [one._asdict() for one in changes]},
         labelled((board_name(board.node), _outcome(board, version)) for board in results),
         *bundles.stored_lines(one for board in results for one in board.stored),

@@ -2,26 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import BinaryIO
 
-import eelbot
 from eelbot.design.fractal.rules import RULES, checked
 
-from ..options import (
-    File,
-    Json,
-    ReplaceFiles,
-    RobotFile,
-    argument,
-    command,
-    file_or_new,
-    inputs,
-    option,
-    switch,
-)
-from ..output import labelled, print_result, warn
-from ..robots import given_robot
+from ..options import File, FileOptions, argument, command, file_or_new, option, switch
+from ..output import labelled, warn
 
 _OUT = option("--out FILE", "The .urdf file, with an .html picture beside it. Default: in runs/.")
 _FLOATING = switch("--floating", "Add a floating joint, so that the robot is free in MuJoCo.")
@@ -34,13 +20,11 @@ _LEVELS = "; ".join(
 
 @command
 def fractal(
+    cli: FileOptions,
     name: str = argument("|".join(RULES), "The fractal to build."),
     level: int | None = option("--level N", f"The depth of recursion: {_LEVELS}."),
     out: File = _OUT,
     floating: bool = _FLOATING,
-    force: ReplaceFiles = False,
-    robot_file: RobotFile = None,
-    as_json: Json = False,
 ) -> None:
     """Write one of Featherstone's fractal robots as URDF."""
     name, level = checked(name, level)
@@ -48,8 +32,8 @@ def fractal(
     from eelbot.design.fractal.page import fractal_page, tip_text
     from eelbot.design.fractal.robot import Fractal
 
-    given_robot(robot_file)
-    with _model_files(out, f"{name}{level}", force, robot_file) as (paths, text, page):
+    cli.given_robot()
+    with _model_files(cli, out, f"{name}{level}") as (paths, text, page):
         robot = Fractal(name, level)
         text.write(robot.urdf(floating=floating).encode())
         page.write(fractal_page(robot))
@@ -58,41 +42,37 @@ def fractal(
         warn(f"{cause}, and this one has {robot.links:,}")
     facts = {"name": name, "level": level, "links": robot.links, "tip": robot.tip.tolist()}
     facts |= {"assumed": RULES[name].assumed, **paths}
-    print_result(as_json, facts, labelled(facts | {"tip": tip_text(robot)}))
+    cli.print(facts, labelled(facts | {"tip": tip_text(robot)}))
 
 
 @command
 def urdf(
+    cli: FileOptions,
     out: File = _OUT,
     floating: bool = _FLOATING,
-    force: ReplaceFiles = False,
-    robot_file: RobotFile = None,
-    as_json: Json = False,
 ) -> None:
     """Export the robot as URDF, for RViz and other simulators."""
     from eelbot.design.urdf.eel import eel_model
     from eelbot.design.urdf.page import eel_page
     from eelbot.design.urdf.writer import as_urdf
 
-    model = eel_model(eelbot.load_robot(robot_file))
-    with _model_files(out, "eel", force, robot_file) as (paths, text, page):
+    model = eel_model(cli.robot())
+    with _model_files(cli, out, "eel") as (paths, text, page):
         text.write(as_urdf(model, floating).encode())
         page.write(eel_page(model))
     counts = {"links": len(model.links), "joints": len(model.hinges)}
     springs = {h.name: h.stiffness_nm_per_rad for h in model.hinges if h.stiffness_nm_per_rad}
     facts = {"mass_kg": round(model.mass_kg, 9), "springs_nm_per_rad": springs}
     rows = counts | {"mass": f"{model.mass_kg:g} kg"} | paths
-    print_result(as_json, counts | facts | paths, labelled(rows))
+    cli.print(counts | facts | paths, labelled(rows))
 
 
 @contextmanager
 def _model_files(
-    out: Path | None, name: str, force: bool, robot_file: Path | None
+    cli: FileOptions, out: File, name: str
 ) -> Iterator[tuple[dict[str, str], BinaryIO, BinaryIO]]:
     """Open the URDF and the page beside it. Yields their paths by JSON key, and both files."""
-    from eelbot.common.output import whole_files
-
     path = file_or_new(out, name, ".urdf")
     beside = path.with_suffix(".html")
-    with whole_files([path, beside], force, inputs(robot_file)) as (text, page):
+    with cli.writing(path, beside) as (text, page):
         yield {"urdf": str(path), "page": str(beside)}, text, page

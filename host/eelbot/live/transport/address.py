@@ -1,6 +1,7 @@
 """Where a live robot is: a serial port, or a CAN interface with its channels."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 class Address:
     port: str | None = None
     interface: str | None = None
-    channels: tuple[str, ...] = ()
+    channels: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         if self.port is not None and (self.interface or self.channels):

@@ -1,4 +1,4 @@
-"""Compare what the head measured: how the robot moved, and what that took from the battery."""
+"""Compares the head's measurements of motion and battery current with the reference robot's."""
 
 from collections.abc import Callable, Iterator
 from itertools import pairwise
@@ -6,18 +6,16 @@ from typing import NamedTuple, SupportsFloat
 
 import numpy as np
 
+from eelbot.analysis.series import follows, latest
 from eelbot.logs.signals import Columns
 from eelbot.logs.trace import Series
 from eelbot.protocol.frames import HEAD_ATTITUDE, HEAD_BATTERY, HEAD_STATUS, HEAD_WATER
 from eelbot.protocol.schema import Frame
 from eelfw.core.can.codes import STATE_ARMED
 
-from .naming import place_of
-from .pair import Pair
-from .series import follows, latest
-from .tolerances import SENSOR_WINDOW_S
-from .twin import SETTLING_S
-from .verdict import Divergence
+from ..tolerances import SENSOR_WINDOW_S
+from ..verdict import Divergence, place_of
+from .reference import SETTLING_S, RobotPair
 
 _LEAST_SPEED_M_S = 0.02  # assumed: a paddle wheel reads only its noise below this
 _LEAST_WINDOW_S = 2.0  # A shorter mean depends on where in the stroke it ends.
@@ -49,7 +47,7 @@ _QUANTITIES = (
 SENSED = tuple(f"{one.frame.name}.{one.signal}" for one in _QUANTITIES)
 
 
-def sensor_windows(pair: Pair) -> Iterator[Divergence]:
+def sensor_windows(pair: RobotPair) -> Iterator[Divergence]:
     """Each quantity in each window of a swim, whether or not it is within its tolerance."""
     windows_s = list(_windows_s(pair))
     for quantity in _QUANTITIES:
@@ -73,11 +71,11 @@ def _measure(quantity: _Quantity, side: Columns, t_s: Series) -> float:
     return round(float(quantity.measure(t_s, latest(side, quantity.signal, t_s))), 3)
 
 
-def _windows_s(pair: Pair) -> Iterator[tuple[float, float]]:
+def _windows_s(pair: RobotPair) -> Iterator[tuple[float, float]]:
     """Each swim in equal parts. A robot at rest goes wherever its handlers or a tether take it."""
     status = pair.read(HEAD_STATUS)[0]
     t_s = status["t_s"]
-    is_towed = follows(t_s, t_s[:1], SETTLING_S) & pair.stretch.is_armed
+    is_towed = follows(t_s, t_s[:1], SETTLING_S) & pair.segment.is_armed
     is_free = (status["state"] == STATE_ARMED) & ~is_towed
     edges = np.flatnonzero(np.diff(is_free, prepend=False, append=False))
     for start_s, end_s in zip(t_s[edges[::2]], t_s[edges[1::2] - 1], strict=True):

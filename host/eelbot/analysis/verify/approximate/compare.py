@@ -1,31 +1,28 @@
-"""A log from elsewhere is compared with a healthy simulated robot, within tolerances."""
+"""Compares each segment of a log with the reference robot, and gathers the verdict."""
 
 from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from eelbot.analysis.capture import Capture
+from eelbot.analysis.robot_match import fitting_robot, wrong_file
 from eelbot.common.errors import InputError
 from eelbot.logs import Frames
 from eelbot.logs.readers.log import Log
 from eelbot.logs.timestamps import Timestamps
 from eelbot.model.robot import Robot
-from eelbot.protocol.frames import GAIT, HEAD_STATUS
+from eelbot.protocol.frames import GAIT, HEAD_STATUS, SENSOR_FRAMES
 
-from ..capture import Capture
-from ..robot_match import fitting_robot, wrong_file
-from .commands import KINDS, Commands
-from .mismatch import other_firmware
-from .motors import Motors
-from .pair import Pair
-from .ranking import Ranking
+from ..exact.mismatch import other_firmware
+from ..tolerances import scaled
+from ..verdict import Divergence, MotorScore, Verdict
+from .motors import Motors, Ranking
+from .reference import SETTLING_S, ReferenceRobot, RobotPair
+from .segments import KINDS, segments_of
 from .sensors import SENSED, sensor_windows
-from .states import first_parting
-from .stretches import stretches_of
-from .tolerances import scaled
-from .twin import SETTLING_S
-from .verdict import Divergence, Suspect, Verdict
+from .states import first_state_divergence
 
-_MOST_S = 5400  # Both the log and its twin are held in memory.
+_MOST_S = 5400  # Both the log and its reference are held in memory.
 _MOST_FRAMES = 10_000_000
 
 
@@ -38,7 +35,7 @@ def verify_approximately(
     notes = [] if robot else ["No robot file: compared with the default robot, at the log's size."]
     robot = fitting_robot(capture, robot)
     notes += filter(None, [wrong_file(log, capture, robot), *log.stats.notes, *timestamps.notes()])
-    commands, tolerances, ranking = Commands(capture), scaled(scale), Ranking()
+    tolerances, ranking = scaled(scale), Ranking()
 
     def show_time(t_s: float) -> None:
         show_progress(min(max(t_s / max(capture.end_s, 1), 0), 1))
@@ -47,22 +44,22 @@ def verify_approximately(
     sensors: list[Divergence] = []
     clipped_s = 0.0
     arrivals_s = np.sort(capture.arrival_s(capture.frames["t_s"]))
-    for stretch in stretches_of(capture):
-        pair = Pair(robot, capture, commands, stretch, tolerances, show_time)
-        parting = first_parting(pair)
-        pair.end_s = parting.t_s if parting else pair.end_s
+    for segment in segments_of(capture):
+        pair = RobotPair(robot, segment, tolerances, ReferenceRobot(robot, segment, show_time))
+        in_state = first_state_divergence(pair)
+        pair.end_s = in_state.t_s if in_state else pair.end_s
         sensors += (windows := list(sensor_windows(pair)))
-        found = [*filter(None, [parting]), *Motors(pair, ranking).divergences()]
+        found = [*filter(None, [in_state]), *Motors(pair, ranking).divergences()]
         found += [window for window in windows if window.score > 1]
         # All windows end together, and a weak motor also loads its neighbours a little.
         divergence = divergence or min(found, key=lambda one: (one.t_s, -one.score), default=None)
-        clipped_s += 0.1 * pair.is_clipped(np.arange(stretch.start_s, pair.end_s, 0.1)).sum()
-        compared_s += pair.end_s - stretch.start_s
-        frames += int(np.ptp(np.searchsorted(arrivals_s, [stretch.start_s, pair.end_s])))
-        if parting:
+        clipped_s += 0.1 * pair.is_clipped(np.arange(segment.start_s, pair.end_s, 0.1)).sum()
+        compared_s += pair.end_s - segment.start_s
+        frames += int(np.ptp(np.searchsorted(arrivals_s, [segment.start_s, pair.end_s])))
+        if in_state:
             break
 
-    motors = ranking.suspects(tolerances)
+    motors = ranking.scores(tolerances)
     if not divergence and not any(motor.place.vertebra for motor in motors):
         raise InputError(
             f"{log.path}: nothing to compare: it needs the nodes' reports of a swim from its "
@@ -79,9 +76,8 @@ def verify_approximately(
             f"Malformed and passed over: {log.stats.malformed}, from {log.stats.damage[0]}"
         )
     rows = list(tolerances.values())
-    return Verdict(
-        "tolerance", divergence, round(float(compared_s), 3), frames, notes, rows, motors, sensors
-    )
+    compared_s = round(float(compared_s), 3)
+    return Verdict("tolerance", divergence, compared_s, frames, notes, rows, motors, sensors)
 
 
 def _within_limits(log: Log, timestamps: Timestamps) -> Iterator[Frames]:
@@ -109,9 +105,10 @@ def _check_contents(capture: Capture) -> None:
 
 
 def _left_out(
-    robot: Robot, unfollowed_s: float, clipped_s: float, motors: list[Suspect], sensed: set[str]
+    robot: Robot, unfollowed_s: float, clipped_s: float, motors: list[MotorScore], sensed: set[str]
 ) -> Iterator[str]:
-    yield "Not compared: the battery's voltage, the hull's pressure and the accelerometer."
+    others = ", ".join(frame.name for frame in SENSOR_FRAMES)
+    yield f"Not compared: the battery's voltage, the hull's pressure, {others}."
     if unsensed := [name for name in SENSED if name not in sensed]:
         yield f"Not compared, for lack of a sensor or of enough swimming: {', '.join(unsensed)}."
     if clipped_s > 0.5:

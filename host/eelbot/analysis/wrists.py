@@ -1,5 +1,6 @@
-"""One wrist, from its node's reports: its pose, how well it tracked, and its power."""
+"""Rebuilds each wrist's pose, tracking error and power from a log, and sums them for the body."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,13 +9,15 @@ from numpy.typing import NDArray
 from eelbot.logs.signals import Columns
 from eelbot.logs.trace import Series
 from eelbot.model.robot import Robot
+from eelbot.model.robot.drive import Motor
 from eelbot.model.robot.kinematics import possible_poses, wrist_ik
 from eelbot.protocol.choices import DRIVE, STATE
-from eelbot.protocol.frames import CRANKS, EFFORT, HEAD_STATUS, NODE_STATUS, TRACKING
+from eelbot.protocol.frames import CRANKS, EFFORT, HEAD_FINS, HEAD_STATUS, NODE_STATUS, TRACKING
 from eelfw.core.timebase import status_period_ms
 
 from .capture import Capture
-from .power import drawn_w, shaft_w
+from .dead_reckoning import reckon
+from .head import HeadSeries
 from .series import GAP_S, figure, interpolated, is_covered, mean, nearest, rates
 
 _MOTORS = (1, 2, 3)
@@ -22,8 +25,57 @@ _FOLLOWING = [DRIVE.names.index(name) for name in ("running", "easing")]
 _LOST = [STATE.names.index(name) for name in ("unhomed", "homing")]
 
 
-class Wrist:
-    """The series are on the capture's grid; the figures come from the reports themselves."""
+class BodySeries:
+    """The whole robot. It takes one wrist at a time, so that a long log needs little memory.
+
+    The angles are at every `stride`th time of the grid, and the other series at all of them.
+    A total of power is unknown while any wrist's is. Its mean is the sum of each wrist's own.
+    """
+
+    def __init__(self, capture: Capture, robot: Robot, stride: int) -> None:
+        self.capture, self.robot, self.stride = capture, robot, stride
+        self.head = head = HeadSeries(capture, robot)
+        grid_s = capture.grid_s
+        shape = len(grid_s[::stride]), robot.vertebrae, 3
+        self.cranks_deg, self.joints_deg, self.errors_deg = np.empty((3, *shape))
+        self.motors: list[dict[str, Any]] = []
+        self.unheard: list[int] = []  # vertebrae, and likewise the next two
+        self.unhomed: list[int] = []
+        self.impossible: list[int] = []
+        self.electrical_w, self.mechanical_w = np.zeros((2, len(grid_s)))
+        self.mean_electrical_w = self.mean_mechanical_w = self.steady_electrical_w = 0.0
+        self._steady_s = capture.end_s - (capture.end_s - capture.start_s) / 4
+
+        t_s, fins_w = fins_drawn_w(capture, robot)
+        self.electrical_w += np.nan_to_num(interpolated(grid_s, t_s, fins_w))
+        self.mean_electrical_w += np.nan_to_num(mean(fins_w))
+        self.steady_electrical_w += np.nan_to_num(mean(fins_w[t_s >= self._steady_s]))
+        joints_deg = self._add_wrists(capture, robot, stride)
+        self.track = reckon(robot, head.attitude_deg, head.speed_m_s, joints_deg)
+
+    def _add_wrists(self, capture: Capture, robot: Robot, stride: int) -> Iterator[Series]:
+        """Yield each wrist's joint angles, on the whole grid."""
+        for v in range(robot.vertebrae):
+            wrist = WristSeries(capture, robot, v + 1)
+            self.cranks_deg[:, v] = wrist.cranks_deg[::stride]
+            self.joints_deg[:, v] = wrist.joints_deg[::stride]
+            self.errors_deg[:, v] = wrist.errors_deg[::stride]
+            self.motors += wrist.motors
+            self.unheard += [v + 1] * (not wrist.is_heard)
+            self.unhomed += [v + 1] * wrist.is_ever_unhomed
+            self.impossible += [v + 1] * wrist.is_ever_impossible
+
+            electrical_w, mechanical_w = wrist.sampled_w.T
+            self.mean_electrical_w += mean(electrical_w)
+            self.mean_mechanical_w += mean(mechanical_w)
+            self.steady_electrical_w += mean(electrical_w[wrist.power_t_s >= self._steady_s])
+            self.electrical_w += wrist.power_w[:, 0]
+            self.mechanical_w += wrist.power_w[:, 1]
+            yield wrist.rough_joints_deg
+
+
+class WristSeries:
+    """One wrist. Its series are on the capture's grid; its figures come from the reports."""
 
     def __init__(self, capture: Capture, robot: Robot, vertebra: int) -> None:
         self._capture, self._robot, self._vertebra = capture, robot, vertebra
@@ -58,7 +110,7 @@ class Wrist:
     def _find_tracking(self, tracking: Columns) -> None:
         grid_s, t_s, errors_deg = self._capture.grid_s, tracking["t_s"], _each(tracking, "_error")
         # An error reads 0 both while a wrist is off and while it holds perfectly.
-        drive = self._told(t_s, "drive")
+        drive = self._reported(t_s, "drive")
         is_following = np.isin(drive, _FOLLOWING) & self._has(t_s, "sound")
         # A wrist that has its zero is held weakly, and shoved about, while its neighbour homes.
         is_judged = self._is_homed(t_s) & (drive != DRIVE.names.index("homing"))
@@ -96,9 +148,9 @@ class Wrist:
         return ~np.isin(nearest(at_s, head["t_s"], head["state"]), _LOST)
 
     def _has(self, at_s: Series, signal: str) -> NDArray[np.bool_]:
-        return np.asarray(np.nan_to_num(self._told(at_s, signal)).astype(int) & self._bit > 0)
+        return np.asarray(np.nan_to_num(self._reported(at_s, signal)).astype(int) & self._bit > 0)
 
-    def _told(self, at_s: Series, signal: str) -> Series:
+    def _reported(self, at_s: Series, signal: str) -> Series:
         return nearest(at_s, self._status["t_s"], self._status[signal])
 
 
@@ -111,3 +163,28 @@ def _reach_deg(robot: Robot) -> Series:
     edges_deg = (np.linspace(-stop, stop, 5) for stop in np.degrees(robot.wrist.stops_rad))
     poses_deg = np.stack(np.meshgrid(*edges_deg), axis=-1).reshape(-1, 3)
     return np.asarray(np.abs(wrist_ik(poses_deg, robot)).max(axis=0) + 5)
+
+
+def shaft_w(motor: Motor, current_a: Series, speed_rad_s: Series) -> Series:
+    """The power at the crank. Without the gears' friction it would read about twice too high."""
+    torque_nm = motor.back_emf_v_s_per_rad * current_a
+    no_load_nm = motor.back_emf_v_s_per_rad * motor.no_load_a
+    friction_nm = no_load_nm + (1 - motor.gear_efficiency) * np.abs(torque_nm)
+    return np.asarray(torque_nm * speed_rad_s - friction_nm * np.abs(speed_rad_s))
+
+
+def drawn_w(voltage_v: Series, current_a: Series) -> Series:
+    """The power that a motor draws. Braking returns nothing to the battery."""
+    return np.maximum(voltage_v * current_a, 0)
+
+
+def fins_drawn_w(capture: Capture, robot: Robot) -> tuple[Series, Series]:
+    """Times and powers. The fins report no voltage, so it comes from the motor's equation."""
+    fins = capture.read(HEAD_FINS)
+    t_s, total_w = fins["t_s"], np.zeros(len(fins["t_s"]))
+    for number, side in enumerate(("port", "starboard"), 1):
+        motor, current_a = robot.motor_at(0, number), fins[f"{side}_current"]
+        speed_rad_s = rates(t_s, t_s, np.radians(fins[side])[:, None], GAP_S)[:, 0]
+        back_v = motor.back_emf_v_s_per_rad * np.nan_to_num(speed_rad_s)
+        total_w += drawn_w(motor.resistance_ohm * current_a + back_v, current_a)
+    return t_s, np.where(fins["drive"] > 0, total_w, 0)

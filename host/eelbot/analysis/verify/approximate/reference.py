@@ -1,7 +1,7 @@
-"""A healthy simulated robot that lives through one stretch of a log.
+"""The reference robot: a healthy simulated robot that swims one segment of a log.
 
-Its head has only the operator's commands. Its nodes hear the logged wave in place of the head's,
-so that both are compared on the same inputs, and no difference of phase or hold can build up.
+Its head gets only the operator's commands. Its nodes get the logged wave in place of the head's,
+so that both robots have the same inputs, and no difference of phase or hold can build up.
 """
 
 import math
@@ -11,22 +11,21 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from eelbot.analysis.capture import Capture
+from eelbot.analysis.series import Mask, follows, latest, rows_of, value_at
 from eelbot.logs import FRAME_DTYPE, Frames
 from eelbot.logs.signals import Columns, columns, fields_of
 from eelbot.logs.trace import Series
 from eelbot.model.robot import Robot
-from eelbot.model.scenario import load_scenario
-from eelbot.protocol.frames import GAIT, HEAD_BATTERY, HEAD_STATUS, HEAD_WATER
+from eelbot.protocol.frames import GAIT, HEAD_BATTERY, HEAD_STATUS, HEAD_WATER, TRACKING
 from eelbot.protocol.schema import Frame
 from eelbot.sim.simulation import Simulation
 from eelbot.sim.world import BOOT_MS, World
 from eelfw.core.can.codes import STATE_ARMED
 from eelfw.core.timebase import WRAP_MS
 
-from ..capture import Capture
-from .commands import Commands
-from .series import latest, smooth
-from .stretches import Stretch
+from ..tolerances import Tolerances
+from .segments import Segment
 
 SETTLING_S = 5.0
 _STEP_MS = GAIT.cycle_ms
@@ -39,33 +38,27 @@ _CHARGE_PER_V = 0.005  # per step
 _FORWARD = 3  # in `Tree.speed`
 _OWN_SIGNALS = ("time", "mode")  # of the broadcast: these stay the simulated head's
 _OWN_BITS = sum(fields_of(GAIT)[name].mask for name in _OWN_SIGNALS)
+_CLIPPED_S = 1.5
 
 
-class Twin:
+class ReferenceRobot:
     """Making one runs it. `read` then gives its frames, on the capture's clock."""
 
-    def __init__(
-        self,
-        robot: Robot,
-        capture: Capture,
-        commands: Commands,
-        stretch: Stretch,
-        show_time: Callable[[float], None],
-    ) -> None:
+    def __init__(self, robot: Robot, segment: Segment, show_time: Callable[[float], None]) -> None:
         # The two heads' uptimes differ by whole wraps, so every report has the same slot in both.
-        uptime_ms = round(1000 * (stretch.start_s - stretch.boot_s))
-        least_ms = _PRELUDE_MS[stretch.is_armed] - BOOT_MS
+        uptime_ms = round(1000 * (segment.start_s - segment.boot_s))
+        least_ms = _PRELUDE_MS[segment.is_armed] - BOOT_MS
         wraps = (uptime_ms - least_ms) // WRAP_MS
-        boot_s = stretch.boot_s + wraps * WRAP_MS / 1000
+        boot_s = segment.boot_s + wraps * WRAP_MS / 1000
         self._zero_s = boot_s - BOOT_MS / 1000  # the capture's time at the simulation's 0
-        self._end_s = stretch.end_s + _AFTER_S
+        self._end_s = segment.end_s + _AFTER_S
         # Each step ends as the head has packed a broadcast, and before its board sends it.
         self._steps_ms = np.arange(_STEP_MS - 1, int(1000 * (self._end_s - self._zero_s)), _STEP_MS)
         self._own = np.zeros(len(self._steps_ms), FRAME_DTYPE)  # what the head meant to broadcast
         self._own["t_s"] = self._zero_s + (self._steps_ms + 1) / 1000
         self._sunk_m = np.zeros(len(self._steps_ms))  # in each step, before it is put back
-        with Simulation(_unfailing(robot), load_scenario({"duration_s": 1})) as simulation:
-            parts = self._run(simulation, capture, commands, stretch, show_time)
+        with Simulation(_unfailing(robot)) as simulation:
+            parts = self._run(simulation, segment, show_time)
             self._capture = Capture("the simulation", lambda: parts)
         status = self._capture.read(HEAD_STATUS)
         self._shift_s = boot_s + status["uptime"][0] / 1000 - status["t_s"][0]
@@ -80,30 +73,24 @@ class Twin:
         return found
 
     def _run(
-        self,
-        simulation: Simulation,
-        capture: Capture,
-        commands: Commands,
-        stretch: Stretch,
-        show_time: Callable[[float], None],
+        self, simulation: Simulation, segment: Segment, show_time: Callable[[float], None]
     ) -> Iterator[Frames]:
         simulation.is_piloted = False
         world, t_s = simulation.world, self._own["t_s"]
-        waves = _waves(capture.read(GAIT), stretch, t_s)
-        surroundings = _surroundings(capture, stretch, t_s)
-        told = commands.during(stretch, self._zero_s, self._end_s)
-        command = next(told, None)
+        waves = _waves(segment, t_s)
+        surroundings = _surroundings(segment, t_s)
+        commands = segment.commands.during(segment, self._zero_s, self._end_s)
+        command = next(commands, None)
         for step, step_ms in enumerate(self._steps_ms):
             before_m = world.swimmer.position_m[2]
             simulation.advance(int(step_ms))
             self._sunk_m[step] = world.swimmer.position_m[2] - before_m
             self._swap_broadcast(world, step, int(waves[step]))
-            _immerse(world, *surroundings[step])
+            _impose_surroundings(world, *surroundings[step])
             while command and command[0] < t_s[step] + _STEP_MS / 2000:
                 simulation.send([command[1]])
-                command = next(told, None)
+                command = next(commands, None)
             if step % 50 == 49:
-                world.recorder.take()
                 yield world.sniffer.take()
                 show_time(t_s[step])
         yield world.sniffer.take()
@@ -120,7 +107,7 @@ class Twin:
 
 
 def _unfailing(robot: Robot) -> Robot:
-    """True clocks, and limits that it cannot reach: a fault in the log is for the log to show."""
+    """Give it exact clocks, and limits that it cannot reach, so that it has no fault."""
     limits = {"depth_m": 80, "cell_flat_v": 2.5, "hull_low_kpa": -80, "hull_high_kpa": 80}
     changes = {
         "boards": robot.boards.model_copy(update={"clock_ppm": 0.0}),
@@ -129,9 +116,10 @@ def _unfailing(robot: Robot) -> Robot:
     return robot.model_copy(update=changes)
 
 
-def _waves(gait: Columns, stretch: Stretch, t_s: Series) -> NDArray[np.uint64]:
+def _waves(segment: Segment, t_s: Series) -> NDArray[np.uint64]:
     """The logged broadcast's bits for each time. Where the log has none, the last one runs on."""
-    within_s = np.maximum(t_s, stretch.start_s + _STEP_MS / 1000)
+    gait = segment.capture.read(GAIT)
+    within_s = np.maximum(t_s, segment.start_s + _STEP_MS / 1000)
     values = {name: latest(gait, name, within_s) for name in gait}
     values["phase"] = (values["phase"] + 360 * values["frequency"] * (t_s - values["t_s"])) % 360
     words = np.zeros(len(t_s), np.uint64)
@@ -141,15 +129,15 @@ def _waves(gait: Columns, stretch: Stretch, t_s: Series) -> NDArray[np.uint64]:
     return words & ~np.uint64(_OWN_BITS)
 
 
-def _surroundings(capture: Capture, stretch: Stretch, t_s: Series) -> Series:
+def _surroundings(segment: Segment, t_s: Series) -> Series:
     """Supply, depth and speed for each time; NaN where the simulation's own should stand."""
-    water, status = capture.read(HEAD_WATER), capture.read(HEAD_STATUS)
-    within_s = np.maximum(t_s, stretch.start_s)
+    water, status = segment.capture.read(HEAD_WATER), segment.capture.read(HEAD_STATUS)
+    within_s = np.maximum(t_s, segment.start_s)
     is_towed = latest(status, "state", within_s) != STATE_ARMED
-    is_towed |= stretch.is_armed & (t_s < stretch.start_s + SETTLING_S)
+    is_towed |= segment.is_armed & (t_s < segment.start_s + SETTLING_S)
     is_towed &= water["speed"].any()  # Without a paddle wheel it reads zero.
-    supply_v = smooth(capture.read(HEAD_BATTERY), "voltage", within_s, np.nan)
-    depth_m = smooth(water, "depth", within_s, np.nan).clip(0, _DEEP_M)
+    supply_v = value_at(segment.capture.read(HEAD_BATTERY), "voltage", within_s, np.nan)
+    depth_m = value_at(water, "depth", within_s, np.nan).clip(0, _DEEP_M)
     speed_m_s = np.where(is_towed, _steady_speed_m_s(water, within_s), np.nan)
     return np.column_stack([supply_v, depth_m, speed_m_s])
 
@@ -159,10 +147,10 @@ def _steady_speed_m_s(water: Columns, t_s: Series) -> Series:
     if len(water["speed"]) > _STEADY_SAMPLES:
         padded = np.pad(water["speed"], _STEADY_SAMPLES // 2, "reflect")
         water = water | {"speed": sliding_window_view(padded, _STEADY_SAMPLES).mean(axis=1)}
-    return smooth(water, "speed", t_s, np.nan)
+    return value_at(water, "speed", t_s, np.nan)
 
 
-def _immerse(world: World, supply_v: float, depth_m: float, speed_m_s: float) -> None:
+def _impose_surroundings(world: World, supply_v: float, depth_m: float, speed_m_s: float) -> None:
     swimmer = world.swimmer
     if not math.isnan(supply_v):
         charge = swimmer.battery.charge + _CHARGE_PER_V * (supply_v - swimmer.battery.volts)
@@ -171,3 +159,35 @@ def _immerse(world: World, supply_v: float, depth_m: float, speed_m_s: float) ->
         swimmer.position_m[2] = depth_m
     if not math.isnan(speed_m_s):
         swimmer.tree.speed[_FORWARD] += _TOWING * (speed_m_s - swimmer.tree.speed[_FORWARD])
+
+
+class RobotPair:
+    """The logged robot and the reference robot side by side, for one segment."""
+
+    def __init__(
+        self, robot: Robot, segment: Segment, tolerances: Tolerances, reference: ReferenceRobot
+    ) -> None:
+        self.robot, self.segment, self.tolerances = robot, segment, tolerances
+        self.end_s = segment.end_s  # Bring it forward once the two robots do different things.
+        self._reference = reference
+        status = self.read(HEAD_STATUS)[0]
+        is_armed = status["state"] == STATE_ARMED
+        is_start = np.diff(is_armed, prepend=False) & is_armed
+        self.starts_s = status["t_s"][is_start]  # of swims; also of a segment that begins in one
+        reports = [self._reference.read(TRACKING, v + 1) for v in range(robot.vertebrae)]
+        clips_s = [report["t_s"][report["q1_limit"] + report["q2_limit"] > 0] for report in reports]
+        self._clips_s = np.concatenate(clips_s)
+
+    def is_clipped(self, t_s: Series) -> Mask:
+        """Whether a simulated drive has lately been clipped. If only a logged one is, it is weak.
+
+        That leaves the body to the water, and may bring the pulses of the test for a jam. Two
+        sound robots then differ from one moment to the next.
+        """
+        return follows(t_s, self._clips_s, _CLIPPED_S, _CLIPPED_S / 5)
+
+    def read(self, frame: Frame, number: int = 0) -> tuple[Columns, Columns]:
+        """A frame's signals as logged and as simulated. The simulation covers more time."""
+        logged = self.segment.capture.read(frame, number)
+        is_within = (logged["t_s"] >= self.segment.start_s) & (logged["t_s"] <= self.end_s)
+        return rows_of(logged, is_within), self._reference.read(frame, number)

@@ -1,38 +1,66 @@
-"""Compare the motors' reports: each sample loosely, and their rms closely."""
+"""Compares the motors with the reference robot's, by sample and by rms, and ranks them."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
+from eelbot.analysis.series import Mask, closest_value, follows, latest, rows_of, value_at
 from eelbot.logs.signals import Columns
 from eelbot.logs.trace import Series
 from eelbot.protocol.frames import CRANKS, EFFORT, HEAD_FINS, NODE_STATUS, TRACKING
 from eelbot.protocol.schema import Frame
 from eelfw.core.can import codes
 
-from .naming import place_of
-from .pair import Pair
-from .ranking import FEWEST_SAMPLES, Ranking
-from .series import Mask, closest_value, follows, latest, rows_of, smooth
-from .tolerances import WINDOW_S
-from .twin import SETTLING_S
-from .verdict import Divergence
+from ..tolerances import WINDOW_S, Tolerances
+from ..verdict import Divergence, MotorScore, Place, place_of
+from .reference import SETTLING_S, RobotPair
 
+FEWEST_SAMPLES = 8  # for an rms
 _SAME_POSE_DEG = 0.5
 _FINS_ARRIVE_S = 1.0  # from anywhere
 _LEAST_CERTAINTY = 4  # standard errors; less than this may be a few spikes that one side sampled
 _DRIVEN = (codes.DRIVE_RUNNING, codes.DRIVE_EASING)
 
 
+class Ranking:
+    """Ranks the motors by how far their rms is from the simulated one, over a whole log."""
+
+    def __init__(self) -> None:
+        # By motor and quantity: a count, and the logged and the simulated sums of squares.
+        self._sums: dict[Place, dict[str, Series]] = defaultdict(dict)
+
+    def add(self, place: Place, quantity: str, logged: Series, simulated: Series) -> None:
+        sums = self._sums[replace(place, message=None)]
+        more = np.array([len(logged), logged @ logged, simulated @ simulated])
+        sums[quantity] = sums.get(quantity, 0) + more
+
+    def scores(self, tolerances: Tolerances) -> list[MotorScore]:
+        """Every motor that was compared, the furthest first."""
+        ranked = []
+        for place, sums in self._sums.items():
+            enough = {name: row for name, row in sums.items() if row[0] >= FEWEST_SAMPLES}
+            logged, simulated = (
+                {name: round(float(row[side] / row[0]) ** 0.5, 4) for name, row in enough.items()}
+                for side in (1, 2)
+            )
+            scores = [
+                abs(logged[n] - rms) / tolerances[n].allowed(rms) for n, rms in simulated.items()
+            ]
+            if scores:
+                ranked.append(MotorScore(place, round(max(scores), 2), logged, simulated))
+        return sorted(ranked, key=lambda one: -one.score)
+
+
 class Motors:
-    def __init__(self, pair: Pair, ranking: Ranking) -> None:
+    def __init__(self, pair: RobotPair, ranking: Ranking) -> None:
         self._pair = pair
         self._ranking = ranking
         self._unsettled_s = self._unlike_starts_s()
 
     def divergences(self) -> Iterator[Divergence]:
-        """The first of each signal, by sample and by rms."""
+        """The first divergence of each signal, by sample and by rms."""
         pair = self._pair
         for node in range(1, pair.robot.nodes + 1):
             statuses = pair.read(NODE_STATUS, node)
@@ -58,14 +86,14 @@ class Motors:
         fins = _Reports(pair, HEAD_FINS, 0)
         t_s = fins.logged["t_s"]
         seeking_s = np.append(t_s[fins.logged["homed"] != 0b11], pair.starts_s)
-        is_free = follows(t_s, seeking_s, _FINS_ARRIVE_S) | pair.commands.is_held(t_s, pair.stretch)
+        is_free = follows(t_s, seeking_s, _FINS_ARRIVE_S) | pair.segment.is_held(t_s)
         fins.keep(self._is_driven(t_s, (fins.logged, fins.simulated)) & ~is_free)
         for fin in ("port", "starboard"):
             yield from fins.by_sample(fin, "angle", np.zeros(len(fins.logged["t_s"])))
             yield from fins.by_level(f"{fin}_current", "current", self._ranking)
 
     def _is_driven(self, t_s: Series, statuses: tuple[Columns, Columns]) -> Mask:
-        """And settled. A motor that is off goes wherever the water takes it."""
+        """When both motors are driven and settled. One that is off drifts with the water."""
         is_driven = ~follows(t_s, self._unsettled_s, SETTLING_S, 0.1)
         for status in statuses:
             for offset_s in (0.0, 0.2):  # It may have stopped since its last status.
@@ -76,19 +104,19 @@ class Motors:
         """A swim begins with a return to straight, which takes longer from another pose."""
         pair = self._pair
         starts_s = pair.starts_s
-        is_unlike = starts_s == pair.stretch.start_s
+        is_unlike = starts_s == pair.segment.start_s
         for vertebra in range(1, pair.robot.vertebrae + 1):
             logged, simulated = pair.read(CRANKS, vertebra)
             for q in ("q1", "q2", "q3"):
-                apart_deg = smooth(logged, q, starts_s, np.nan) - smooth(simulated, q, starts_s)
+                apart_deg = value_at(logged, q, starts_s, np.nan) - value_at(simulated, q, starts_s)
                 is_unlike |= abs(apart_deg) > _SAME_POSE_DEG
         return np.asarray(starts_s[is_unlike])
 
 
 class _Reports:
-    """One message of a pair."""
+    """One message, as both robots of a pair sent it."""
 
-    def __init__(self, pair: Pair, frame: Frame, number: int) -> None:
+    def __init__(self, pair: RobotPair, frame: Frame, number: int) -> None:
         self.logged, self.simulated = pair.read(frame, number)
         self._pair = pair
         self._is_wrist = frame is not HEAD_FINS
@@ -101,7 +129,7 @@ class _Reports:
 
     def largest_around(self, name: str, t_s: Series) -> Series:
         offsets_s = self._period_s * np.arange(-2, 3)[:, None]
-        return np.asarray(abs(smooth(self.simulated, name, t_s + offsets_s)).max(axis=0))
+        return np.asarray(abs(value_at(self.simulated, name, t_s + offsets_s)).max(axis=0))
 
     def by_sample(self, name: str, tolerance: str, size: Series) -> Iterator[Divergence]:
         """The tolerance's share applies to `size`."""
@@ -112,17 +140,17 @@ class _Reports:
         is_chance = self._pair.is_clipped(logged["t_s"]) & self._is_wrist
         for row in np.flatnonzero((apart > allowed) & ~is_chance)[:1]:
             t_s = logged["t_s"][row]
-            values = logged[name][row], smooth(self.simulated, name, t_s).item(), allowed[row]
+            values = logged[name][row], value_at(self.simulated, name, t_s).item(), allowed[row]
             yield self._divergence(t_s, name, tolerance, *values)
 
     def by_level(self, name: str, quantity: str, ranking: Ranking) -> Iterator[Divergence]:
         """The simulated rms is over the very instants that the log has, so losses do not count."""
-        t_s, stretch = self.logged["t_s"], self._pair.stretch
+        t_s, segment = self.logged["t_s"], self._pair.segment
         yield from self.by_sample(name, f"{quantity}_sample", self.largest_around(name, t_s))
-        both = self.logged[name], smooth(self.simulated, name, t_s)
+        both = self.logged[name], value_at(self.simulated, name, t_s)
         ranking.add(place_of(self._pair.robot, self._ident, name), quantity, *both)
 
-        windows = ((t_s - stretch.start_s) / WINDOW_S).astype(int)
+        windows = ((t_s - segment.start_s) / WINDOW_S).astype(int)
         counts = np.bincount(windows)
         logged, simulated = (np.sqrt(np.bincount(windows, v**2) / counts.clip(1)) for v in both)
         allowed = self._pair.tolerances[quantity].allowed(simulated)
@@ -131,7 +159,7 @@ class _Reports:
         mean, square = (np.bincount(windows, excess**n) / counts.clip(1) for n in (1, 2))
         is_off &= counts * mean**2 > _LEAST_CERTAINTY**2 * (square - mean**2)
         for w in np.flatnonzero(is_off)[:1]:
-            end_s = min(stretch.start_s + (w + 1) * WINDOW_S, self._pair.end_s)
+            end_s = min(segment.start_s + (w + 1) * WINDOW_S, self._pair.end_s)
             found = self._divergence(end_s, name, quantity, logged[w], simulated[w], allowed[w])
             yield replace(found, kind="rms")
 

@@ -1,4 +1,4 @@
-"""A simulated run must repeat bit for bit, timestamps included."""
+"""Compares a simulated run's log with a rerun, frame by frame, timestamps included."""
 
 import dataclasses
 import json
@@ -12,18 +12,18 @@ import numpy as np
 from eelbot.common.errors import InputError
 from eelbot.logs import FRAME_DTYPE, Frames
 from eelbot.logs.arrays import Records, is_classic_data
+from eelbot.logs.buses import USUAL_CHANNELS
 from eelbot.logs.readers.log import Log
 from eelbot.model.robot import Robot
 from eelbot.model.scenario import load_scenario
 
+from ..verdict import Divergence, Place, Verdict
 from .mismatch import explain, other_firmware, other_robot
-from .repeat import Repeat
-from .verdict import Divergence, Place, Verdict
+from .rerun import Rerun
 
 _PART_MS = 500
 _AHEAD = 20_000  # frames: more than a part of two flooded buses
 _LINE_DTYPE = np.dtype([*FRAME_DTYPE.descr, ("line", "i8")])
-_BUSES = {"can0": 1, "can1": 2, "can2": 3}
 
 
 def is_simulated_run(folder: Path) -> bool:
@@ -38,15 +38,15 @@ def verify_exactly(log: Log, robot: Robot, show_progress: Callable[[float], None
     folder = log.path.parent
     scenario, summary = load_scenario(folder / "scenario.toml", robot), _summary(folder)
     end_ms = round(100 * summary.get("duration_s", scenario.duration_s)) * 10
-    repeat = Repeat(folder, robot, scenario)
-    with closing(_Lines(log)) as lines, repeat.simulation:
+    rerun = Rerun(folder, robot, scenario)
+    with closing(_Lines(log)) as lines, rerun.simulation:
         comparison = _Comparison(log, lines, robot, is_whole=bool(summary))
         first = lines.peek(_AHEAD)
         divergence = other_firmware(first) or other_robot(first, robot)
-        world = repeat.simulation.world
+        world = rerun.simulation.world
         while not divergence and world.now_ms < end_ms and not comparison.is_over:
-            simulated = repeat.run(min(world.now_ms + _PART_MS, end_ms), lines.peek(_AHEAD))
-            mismatch, bad = comparison.match(simulated), repeat.bad_command
+            simulated = rerun.run(min(world.now_ms + _PART_MS, end_ms), lines.peek(_AHEAD))
+            mismatch, bad = comparison.match(simulated), rerun.bad_command
             is_cut_by_the_kill = bad and comparison.is_over and bad.t_s >= comparison.last_s
             found = filter(None, [None if is_cut_by_the_kill else bad, mismatch])
             divergence = min(found, key=lambda one: one.t_s, default=None)
@@ -119,7 +119,7 @@ def _is_cut_off(rest: Frames, simulated: np.void) -> bool:
 
 
 def _summary(folder: Path) -> dict[str, Any]:
-    """Empty if the run never finished."""
+    """The run's summary.json; empty if the run never finished."""
     path = folder / "summary.json"
     try:
         summary: dict[str, Any] = json.loads(path.read_bytes())
@@ -144,7 +144,7 @@ class _Lines:
         self._waiting = np.zeros(0, _LINE_DTYPE)
 
     def peek(self, count: int) -> Frames:
-        """Fewer only at the end."""
+        """The next frames. There are fewer only at the end of the log."""
         while len(self._waiting) < count and (records := next(self._chunks, None)) is not None:
             self._waiting = np.concatenate([self._waiting, self._as_written(records)])
         return self._waiting[:count]
@@ -157,10 +157,9 @@ class _Lines:
 
     def _as_written(self, records: Records) -> Frames:
         frames = np.empty(len(records), _LINE_DTYPE)
-        for name in ("t_s", "id", "length"):
-            frames[name] = records[name]
-        frames["data"], frames["line"] = records["data"][:, :8], records["place"]
+        frames[["t_s", "id", "length", "line"]] = records[["t_s", "id", "length", "place"]]
+        frames["data"] = records["data"][:, :8]
         # By name: the reader goes by content, but an operator may also speak on bus 2.
-        buses = np.array([_BUSES.get(name, 0) for name in self._log.stats.channels])
+        buses = np.array([USUAL_CHANNELS.get(name, 0) for name in self._log.stats.channels])
         frames["bus"] = buses[records["channel"]] * is_classic_data(records)
         return frames

@@ -1,15 +1,14 @@
-"""Say why a log and its repeat part: how two frames differ, or that the firmware does."""
+"""Explains why a log and its rerun differ: in a frame, in the firmware or in the robot file."""
 
 import numpy as np
 
 from eelbot.logs import Frames
-from eelbot.logs.signals import columns, fields_of, readable
+from eelbot.logs.signals import MEMBERS, columns, fields_of, readable
 from eelbot.model.robot import Robot
 from eelbot.model.robot.settings import FileDigest, file_digest, firmware_digest
 from eelbot.protocol.frames import HEAD_ROBOT, IDENTITY
 
-from .naming import frame_of, place_of
-from .verdict import Divergence, Place, Value
+from ..verdict import Divergence, Place, Value, place_of
 
 _HEADER = {"t_s": "timestamp", "bus": "bus", "id": "identifier", "length": "length"}
 
@@ -34,7 +33,7 @@ def explain(robot: Robot, logged: np.void | None, simulated: np.void | None) -> 
 
 
 def _is_near(logged: np.void, simulated: np.void) -> bool:
-    """Else it is a later frame that happens to say the same."""
+    """If not, it is a later frame that happens to have the same payload."""
     return bool(logged["t_s"] - simulated["t_s"] < 0.005)
 
 
@@ -52,7 +51,7 @@ def _unmatched(robot: Robot, logged: np.void | None, simulated: np.void | None) 
 
 def _in_payload(robot: Robot, logged: np.void, simulated: np.void) -> Divergence:
     """The first signal that differs: a byte can hold parts of several."""
-    frame = frame_of(int(simulated["id"]))
+    frame, _ = MEMBERS.get(int(simulated["id"]), (None, 0))
     if frame is None or not frame.signals:
         return _changed(robot, simulated, "payload", _digits(logged), _digits(simulated))
     payloads = np.stack([logged["data"], simulated["data"]])
@@ -75,18 +74,18 @@ def _digits(frame: np.void) -> str:
 
 
 def other_robot(frames: Frames, robot: Robot) -> Divergence | None:
-    """Likewise only if no frame has this robot's digest."""
-    told, ours = columns(frames, HEAD_ROBOT), file_digest(robot)
-    digests = list(map(FileDigest, map(int, told["fixed"]), map(int, told["adjustable"])))
+    """A divergence if none of the head's frames has this robot file's digest."""
+    reported, ours = columns(frames, HEAD_ROBOT), file_digest(robot)
+    digests = list(map(FileDigest, map(int, reported["fixed"]), map(int, reported["adjustable"])))
     if len(digests) < 2 or ours in digests:
         return None
     cause = "the robot was built from another robot file than the run folder's robot.toml"
-    t_s, logged = float(told["t_s"][0]), str(digests[0])
+    t_s, logged = float(reported["t_s"][0]), str(digests[0])
     return Divergence(t_s, Place(node=0), None, logged, str(ours), kind="robot", cause=cause)
 
 
 def other_firmware(frames: Frames) -> Divergence | None:
-    """Only if none of the head's Identity frames has our digest: one alone may be damaged."""
+    """A divergence if no Identity frame of the head has our digest. One alone may be damaged."""
     identity = columns(frames, IDENTITY)
     if len(identity["t_s"]) < 2 or firmware_digest() in identity["firmware"]:
         return None

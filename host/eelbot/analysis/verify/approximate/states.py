@@ -1,19 +1,19 @@
-"""Compare what must be equal, give or take a delay: states, faults and the broadcast."""
+"""Compares states, faults and the broadcast with the reference robot's, allowing only a delay."""
 
 import dataclasses
 from collections.abc import Iterator
 
 import numpy as np
 
+from eelbot.analysis.series import Mask, closest_sample, follows, latest, rows_of
 from eelbot.logs.signals import Columns, readable
 from eelbot.protocol.frames import GAIT, HEAD_STATUS, HEAD_WARNINGS, NODE_STATUS, WARNING_FRAMES
 from eelbot.protocol.schema import Frame
+from eelbot.protocol.sticks import STICKS
 from eelfw.core.can import codes
 
-from .naming import place_of
-from .pair import Pair
-from .series import Mask, closest_sample, follows, latest, rows_of
-from .verdict import Divergence
+from ..verdict import Divergence, place_of
+from .reference import RobotPair
 
 _RAMP_S = 1.5  # for the frequency to get from zero to any other
 _CLEARED_S = 0.3  # for a clear to reach the nodes, and a start their statuses
@@ -21,7 +21,7 @@ _FAULT_TOLD_S = 0.05  # for a fault to show in a status
 _BAD_SENSORS = {"depth_stuck", "heading_stuck", "heading_jumped", "counts_slipping"}
 
 
-def first_parting(pair: Pair) -> Divergence | None:
+def first_state_divergence(pair: RobotPair) -> Divergence | None:
     """A fault comes before its effects, even if they reach the log a little sooner."""
     return min(
         _divergences(pair),
@@ -30,8 +30,8 @@ def first_parting(pair: Pair) -> Divergence | None:
     )
 
 
-def _divergences(pair: Pair) -> Iterator[Divergence]:
-    """The first of each signal."""
+def _divergences(pair: RobotPair) -> Iterator[Divergence]:
+    """The first divergence of each signal."""
     logged, simulated = pair.read(HEAD_STATUS)
     for name in ("fault", "state"):
         yield from _first(pair, HEAD_STATUS, 0, name, logged, simulated)
@@ -47,10 +47,10 @@ def _divergences(pair: Pair) -> Iterator[Divergence]:
     yield from _of_broadcast(pair)
 
 
-def _of_node(pair: Pair, node: int) -> Iterator[Divergence]:
+def _of_node(pair: RobotPair, node: int) -> Iterator[Divergence]:
     logged, simulated = pair.read(NODE_STATUS, node)
-    logged = rows_of(logged, logged["t_s"] > pair.stretch.start_s + _CLEARED_S)
-    # An ease may date from before the stretch, and its length depends on the pose.
+    logged = rows_of(logged, logged["t_s"] > pair.segment.start_s + _CLEARED_S)
+    # An ease may date from before the segment, and its length depends on the pose.
     for side in (logged, simulated):
         side["is_running"] = (side["drive"] == codes.DRIVE_RUNNING) * 1.0
     for name in ("fault", "wet"):
@@ -61,30 +61,30 @@ def _of_node(pair: Pair, node: int) -> Iterator[Divergence]:
         yield from _first(pair, NODE_STATUS, node, name, running, simulated)
 
 
-def _of_broadcast(pair: Pair) -> Iterator[Divergence]:
+def _of_broadcast(pair: RobotPair) -> Iterator[Divergence]:
     logged, simulated = pair.read(GAIT)
     yield from _first(pair, GAIT, 0, "mode", logged, simulated)
     yield from _phase_jump(pair, logged)
-    # The sticks of an operator who left before the stretch began are unknown.
+    # The sticks of an operator who left before the segment began are unknown.
     logged = rows_of(logged, logged["mode"] == codes.MODE_RUN)
-    logged = rows_of(logged, logged["t_s"] > pair.stretch.start_s + _CLEARED_S)
-    by_hand = ~pair.commands.is_held(logged["t_s"], pair.stretch)
+    logged = rows_of(logged, logged["t_s"] > pair.segment.start_s + _CLEARED_S)
+    by_hand = ~pair.segment.is_held(logged["t_s"])
     masks: dict[str, Mask] = {"yaw_bend": by_hand, "pitch_bend": by_hand}
     masks["frequency"] = ~_is_governed(pair, logged)
-    for name in ("frequency", "amplitude", "taper", "lag", "yaw_bend", "pitch_bend", "twist"):
+    for name in (one.signal.name for one in STICKS.values() if one.signal in GAIT.signals):
         compared = rows_of(logged, masks[name]) if name in masks else logged
         yield from _first(pair, GAIT, 0, name, compared, simulated)
 
 
-def _is_governed(pair: Pair, gait: Columns) -> Mask:
-    """Slowing depends on heat from before the log. At a start, a frame decides on step or ramp."""
+def _is_governed(pair: RobotPair, gait: Columns) -> Mask:
+    """When the frequency cannot be compared: slowed by earlier heat, or ramping at a start."""
     slowed_s = [side["t_s"][side["slowed"] > 0] for side in pair.read(HEAD_WARNINGS)]
     events_s = np.concatenate([*slowed_s, pair.starts_s])
     return follows(gait["t_s"], events_s, _RAMP_S, _CLEARED_S)
 
 
-def _phase_jump(pair: Pair, gait: Columns) -> Iterator[Divergence]:
-    """The twin takes its phase from the log, so each frame is held to the one before it."""
+def _phase_jump(pair: RobotPair, gait: Columns) -> Iterator[Divergence]:
+    """The reference takes its phase from the log, so each frame is held to the one before it."""
     apart_s = np.diff(gait["t_s"])
     carried_deg = (gait["phase"][:-1] + 360 * gait["frequency"][:-1] * apart_s) % 360
     jump_deg = abs((gait["phase"][1:] - carried_deg + 180) % 360 - 180)
@@ -98,7 +98,7 @@ def _phase_jump(pair: Pair, gait: Columns) -> Iterator[Divergence]:
 
 
 def _first(
-    pair: Pair,
+    pair: RobotPair,
     frame: Frame,
     number: int,
     name: str,

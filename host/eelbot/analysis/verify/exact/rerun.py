@@ -1,4 +1,4 @@
-"""A run's simulation once more, with the commands taken from its log."""
+"""Runs a simulation again with the commands from its log, and checks those commands."""
 
 from collections import defaultdict, deque
 from pathlib import Path
@@ -14,14 +14,13 @@ from eelbot.protocol.pilot import RawFrame, has_valid_crc
 from eelbot.sim.external import read_inputs
 from eelbot.sim.simulation import Simulation
 
-from .naming import place_of
-from .verdict import Divergence
+from ..verdict import Divergence, place_of
 
 _KINDS = len(OPERATOR_FRAMES)
 _COUNTS = 1 << OPERATOR_GAIT.signal("counter").bits
 
 
-class Repeat:
+class Rerun:
     def __init__(self, folder: Path, robot: Robot, scenario: Scenario) -> None:
         self._is_own_pilot = not (folder / OUTSIDE_FILE).exists()
         self.simulation = Simulation(robot, scenario.model_copy(update={"at": ()}))
@@ -50,11 +49,10 @@ class Repeat:
                 simulation.world.line.is_cut = False
             simulation.send(commands[t_ms])
         simulation.advance(until_ms)
-        simulation.world.recorder.take()
         return simulation.world.sniffer.take()
 
     def _audit(self, t_ms: int, commands: list[RawFrame]) -> None:
-        """Commands are the input, so they always match. But our pilot's are sound and in turn."""
+        """Commands are the input, so they always match. Check their CRCs and counters instead."""
         if any(self._last_ms < mend_ms <= t_ms for mend_ms in self._mends_ms):
             self._due = None
         for ident, data in commands:
@@ -69,10 +67,8 @@ class Repeat:
             self._due, self._last_ms = (turn + 1) % (_COUNTS * _KINDS), t_ms
 
     def _blame(self, t_ms: int, ident: int, signal: str, cause: str) -> None:
-        place = place_of(self._robot, ident)
-        self.bad_command = Divergence(
-            t_ms / 1000, place, signal, None, None, "", "damaged", cause=cause
-        )
+        t_s, place = t_ms / 1000, place_of(self._robot, ident)
+        self.bad_command = Divergence(t_s, place, signal, None, None, kind="damaged", cause=cause)
 
 
 def _commands(ahead: Frames, until_ms: int) -> defaultdict[int, list[RawFrame]]:

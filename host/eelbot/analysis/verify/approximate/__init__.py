@@ -1,0 +1,1 @@
+"""Verify any other log by comparing it with a healthy simulated robot, within tolerances."""
