@@ -14,12 +14,12 @@ from unfixed import UNFIXED, first_seed_that_finds
 
 from eelbot import EelError, simulate
 from eelbot.design.studies.workers import workers
-from support.accounts import misses_of_pair
 from support.campaign import broken_rules, false_trips
-from support.dives import TOO_SLOW, misjudgements
 from support.homing import home, is_homed, obstruct, zero_errors_deg
 from support.pool import CRUISE
+from support.random_dives import TOO_SLOW, misjudgements
 from support.shipping import over_seeds
+from support.timeline_oracle import misses_of_pair
 
 
 def _home_one(vertebrae, seed):

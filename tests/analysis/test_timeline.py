@@ -17,10 +17,10 @@ from eelbot.logs.clock import LiveClock
 from eelbot.logs.readers.log import Log
 from eelbot.protocol.frames import HEAD_ROBOT, HEAD_STATUS, NODE_DISTRESS, NODE_STATUS
 from eelbot.protocol.wire import Message
-from support.accounts import misses, misses_of_pair
 from support.paths import EXAMPLES
 from support.pool import CRUISE, decoded
 from support.shell import eel_here
+from support.timeline_oracle import misses, misses_of_pair
 
 JAM = {"t_s": 2, "kind": "motor_jam", "vertebra": 3, "motor": 1}
 CUT = {"t_s": 2, "kind": "bus_cut", "bus": 2}

@@ -21,7 +21,7 @@ from eelbot.deploy.bundle_folder import read_bundle, write_bundle
 from eelbot.deploy.modules import firmware_sources
 from eelbot.logs.readers.log import Log
 from eelbot.logs.writers.run_folder import Destination
-from support.live import Tank, until
+from support.live import LiveSimulation, until
 from support.paths import ROOT
 from support.shell import EEL, eel_here, one_line
 
@@ -305,7 +305,7 @@ def test_a_study_stays_until_the_next_is_whole_and_that_one_can_go_on(here, monk
 
 def test_a_script_and_a_recording_replace_only_when_they_end(here):
     old = tiny_run(here / "run", 1)
-    with Tank(1) as tank:
+    with LiveSimulation(1) as tank:
         with eelbot.connect(**tank.keywords, out="run", force=True) as robot:
             robot.wait(0.3)
             assert files_in(here / "run") == old

@@ -6,7 +6,7 @@ from console.page import LAPTOP, SOCKET_FAILED, ConsolePage, elsewhere
 from console.physics import comes_to_rest
 from support.browser import chromium
 from support.console import Console
-from support.live import Tank
+from support.live import LiveSimulation
 
 
 @pytest.fixture(scope="module")
@@ -17,7 +17,10 @@ def browser():
 
 @pytest.fixture(scope="module")
 def dive(tmp_path_factory):
-    with Tank() as tank, Console(*tank.options, cwd=tmp_path_factory.mktemp("d")) as console:
+    with (
+        LiveSimulation() as tank,
+        Console(*tank.options, cwd=tmp_path_factory.mktemp("d")) as console,
+    ):
         yield tank, console.url
 
 

@@ -9,7 +9,7 @@ from console.page import SOCKET_FAILED, elsewhere
 from console.physics import eases_to_rest, stays_off, swims
 from console.relay import Relay
 from support.console import Console
-from support.live import Tank, until
+from support.live import LiveSimulation, until
 
 pytestmark = pytest.mark.piloted
 
@@ -139,7 +139,7 @@ def test_a_window_that_loses_the_focus_disarms(ui, tank):
 
 
 def test_a_killed_server(visit, tmp_path):
-    with Tank() as tank, Console(*tank.options, cwd=tmp_path) as console:
+    with LiveSimulation() as tank, Console(*tank.options, cwd=tmp_path) as console:
         ui = visit(console.url, may_be_cut_off=True)
         ui.make_ready()
         swim_by_key(ui, tank)

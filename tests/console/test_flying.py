@@ -21,7 +21,7 @@ from console.physics import (
     turns,
 )
 from support.console import Console
-from support.live import Tank, until
+from support.live import LiveSimulation, until
 from support.pool import decoded
 
 pytestmark = pytest.mark.piloted
@@ -36,7 +36,10 @@ IS_ON_TOP = """(part) => {
 
 @pytest.fixture
 def unhomed(visit, tmp_path):
-    with Tank(speed=3, start="unknown") as tank, Console(*tank.options, cwd=tmp_path) as console:
+    with (
+        LiveSimulation(speed=3, start="unknown") as tank,
+        Console(*tank.options, cwd=tmp_path) as console,
+    ):
         ui = visit(console.url)
         ui.is_flying()
         ui.shows("Unhomed")
@@ -179,7 +182,7 @@ def test_a_heading_hold_turns_the_robot(ui, tank):
 
 
 def test_after_a_leak_each_input_has_one_way_to_the_rescue(visit, tmp_path):
-    leaking = Tank(speed=2, fault=[{"t_s": 0, "kind": "leak"}])
+    leaking = LiveSimulation(speed=2, fault=[{"t_s": 0, "kind": "leak"}])
     with leaking as tank, Console(*tank.options, cwd=tmp_path) as console:
         ui = visit(console.url, has_touch=True)
         page, card = ui.page, ui.alert("A leak probe is wet")

@@ -18,7 +18,7 @@ from eelbot.logs.signals import fields_of
 from eelbot.protocol.choices import FAULT, STATE
 from eelbot.protocol.frames import HEAD_BATTERY, HEAD_MORE_WARNINGS, HEAD_STATUS
 from support.console import Console
-from support.live import Tank, until
+from support.live import LiveSimulation, until
 from support.shell import eel
 
 LIGHT_IDENT = 0x0DF
@@ -122,7 +122,10 @@ def test_new_sensors_faults_and_warnings_show_in_the_report(visit, env, log):
 
 @pytest.mark.piloted
 def test_a_new_gait_parameter_gets_a_slider_that_is_sent(visit, env, tmp_path):
-    with Tank() as tank, Console(*tank.options, "--out=dive", cwd=tmp_path, env=env) as console:
+    with (
+        LiveSimulation() as tank,
+        Console(*tank.options, "--out=dive", cwd=tmp_path, env=env) as console,
+    ):
         ui = visit(console.url)
         ui.is_flying()
         slider = ui.page.get_by_role("slider", name="Ripple")

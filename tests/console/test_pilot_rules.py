@@ -20,7 +20,7 @@ from eelbot.protocol.slcan import frames_in
 from eelbot.sim.terminal import PseudoTerminal
 from eelfw.core.can.codes import ACTION_DISARM
 from support.console import CRUISE, Console, SocketClient, open_socket
-from support.live import SMALL, Tank, until
+from support.live import SMALL, LiveSimulation, until
 from support.pool import decoded
 from support.shell import eel, one_line
 
@@ -34,7 +34,7 @@ def shared_folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def shared(shared_folder):
-    with Tank() as tank, Console(*tank.options, cwd=shared_folder) as console:
+    with LiveSimulation() as tank, Console(*tank.options, cwd=shared_folder) as console:
         yield tank, console
 
 
@@ -183,7 +183,7 @@ def test_a_stick_moves_a_holds_target_and_a_stop_drops_it(swimming):
 
 
 def test_it_leaves_another_operators_robot_alone_but_can_stop_it(tmp_path):
-    with Tank(speed=1, at=[{"action": "arm", **CRUISE}]) as tank:
+    with LiveSimulation(speed=1, at=[{"action": "arm", **CRUISE}]) as tank:
         with Console(*tank.options, cwd=tmp_path) as console, SocketClient(console.url) as page:
             until(lambda: page.robot.get("state") == "armed")
             assert "Only a stop" in page.refusal("take")
@@ -196,7 +196,7 @@ def test_it_leaves_another_operators_robot_alone_but_can_stop_it(tmp_path):
 
 def test_a_dive_is_recorded_with_its_notes_and_ends_at_rest(tmp_path):
     text = '=Sum <b>"Ünï"</b> \\ 12'
-    with Tank(speed=1) as tank, Console(*tank.options, cwd=tmp_path) as console:
+    with LiveSimulation(speed=1) as tank, Console(*tank.options, cwd=tmp_path) as console:
         with SocketClient(console.url) as pilot:
             pilot.take()
             pilot.act("arm", "armed")
@@ -239,13 +239,13 @@ def test_a_dive_is_recorded_with_its_notes_and_ends_at_rest(tmp_path):
 
 def test_another_robot_is_not_taken_for_the_lost_one(tmp_path):
     port = tmp_path / "port"
-    with Tank(speed=1) as first:
+    with LiveSimulation(speed=1) as first:
         port.symlink_to(first.address.port)
         console = Console("--port", port, cwd=tmp_path)
         page = SocketClient(console.url)
         until(lambda: page.view["link"]["state"] == "up")
         port.unlink()
-    with console, page, Tank(speed=1, robot=SMALL | {"tail": {"plates": 2}}) as second:
+    with console, page, LiveSimulation(speed=1, robot=SMALL | {"tail": {"plates": 2}}) as second:
         port.symlink_to(second.address.port)
         until(lambda: "another robot" in (page.view["link"]["cause"] or ""))
         assert "no link" in page.refusal("take")
@@ -259,7 +259,7 @@ def is_no_disarm(line):
 
 
 def test_an_arm_that_waits_in_a_stalled_link_starts_nothing(tmp_path, monkeypatch):
-    with Tank(speed=1) as tank:
+    with LiveSimulation(speed=1) as tank:
         with Console(*tank.options, cwd=tmp_path) as console, SocketClient(console.url) as pilot:
             pilot.take()
             tank.is_patient = False
@@ -279,7 +279,7 @@ def test_an_arm_that_waits_in_a_stalled_link_starts_nothing(tmp_path, monkeypatc
 def test_it_takes_the_robots_own_file_flags_another_and_finds_the_robot_again(tmp_path):
     port, robot = tmp_path / "port", {"vertebrae": 4, "wrist": {"yaw_stop_deg": 28}}
     (tmp_path / "r.toml").write_text("vertebrae = 4\nwrist.yaw_stop_deg = 28\nlimits.depth_m = 5")
-    with Tank(speed=1, robot=robot) as first:
+    with LiveSimulation(speed=1, robot=robot) as first:
         port.symlink_to(first.address.port)
         console = Console("--port", port, "--robot=r.toml", "--out=dive", cwd=tmp_path)
         page = SocketClient(console.url)
@@ -289,7 +289,7 @@ def test_it_takes_the_robots_own_file_flags_another_and_finds_the_robot_again(tm
         assert load_robot(tmp_path / "dive/robot.toml") == load_robot(robot)
         port.unlink()
     until(lambda: page.view["link"]["state"] == "lost")
-    with console, page, Tank(speed=1, robot=robot) as second:
+    with console, page, LiveSimulation(speed=1, robot=robot) as second:
         port.symlink_to(second.address.port)
         until(lambda: page.view["link"]["state"] == "up")
 
@@ -297,7 +297,7 @@ def test_it_takes_the_robots_own_file_flags_another_and_finds_the_robot_again(tm
 def test_it_names_each_protection_that_is_off(tmp_path):
     robot = SMALL | {"boards": {"leak_probe": False}, "sensors": {"hull_range_kpa": 0}}
     with (
-        Tank(robot=robot) as tank,
+        LiveSimulation(robot=robot) as tank,
         Console(*tank.options, cwd=tmp_path) as console,
         SocketClient(console.url) as page,
     ):
@@ -316,7 +316,7 @@ def test_a_replay_on_the_wrong_robot_file_says_so(tmp_path):
 
 def test_the_wrong_robot_file_ends_it(tmp_path):
     (tmp_path / "r.toml").write_text("vertebrae = 8")
-    with Tank(speed=1) as tank:
+    with LiveSimulation(speed=1) as tank:
         result = eel("console", "--no-browser", "--robot", "r.toml", *tank.options, cwd=tmp_path)
     assert result.returncode == 2
     assert result.stderr.splitlines()[-1].startswith(

@@ -108,7 +108,7 @@ def test_nothing_is_made_up_before_the_first_frame():
 def test_a_jam_is_told_with_its_place_and_remedy():
     run = swim(6, fault=[{"t_s": 4, "kind": "motor_jam", "vertebra": 4, "motor": 2}])
     telemetry, seen = telemetry_of(run.frames), Observations()
-    seen.hear(run.frames)
+    seen.add(run.frames)
     telemetry.timeline = Timeline(seen, telemetry.robot, 6)
     assert telemetry.at(3.9)["alerts"] == []
     (alert,) = telemetry.at(6)["alerts"]

@@ -34,7 +34,7 @@ def stored(changes, keys=None):
 def outcomes(flash, keys):
     found = review(Store(flash, 0).items, 0, load_robot(keys))
     Store(flash, 0).save(found.items)
-    return {one.name: one.outcome for one in found.told}
+    return {one.name: one.outcome for one in found.differing}
 
 
 def test_a_board_passes_over_a_stored_value_as_soon_as_its_file_has_another():

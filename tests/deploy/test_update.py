@@ -270,7 +270,7 @@ def test_a_node_that_dies_in_the_transfer_is_named_and_none_is_switched():
 
 def test_the_command_updates_a_robot_behind_a_port(tmp_path):
     write_bundle(bundle := small_bundle(), tmp_path / "bundle", False)
-    with live.Tank(speed=3) as tank:
+    with live.LiveSimulation(speed=3) as tank:
         result = eel_here("update", *tank.options, "--bundle", tmp_path / "bundle", "--json")
     assert (result.returncode, result.stderr) == (0, "")
     summary = json.loads(result.stdout)

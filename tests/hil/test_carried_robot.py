@@ -3,7 +3,7 @@
 from eelbot import load_robot
 from eelbot.hil.assembly import with_carried_robot
 from eelbot.hil.rig import load_rig
-from support.live import Tank
+from support.live import LiveSimulation
 
 OWN = {"vertebrae": 2, "motors": {"encoder_sign": -1}}
 RIG = """
@@ -22,7 +22,7 @@ kind = "motors"
 
 def test_only_a_rig_that_names_none(tmp_path):
     path = tmp_path / "rig.toml"
-    with Tank(2, robot=OWN) as tank:
+    with LiveSimulation(2, robot=OWN) as tank:
         path.write_text(text := RIG.format(*tank.address.channels))
         assert with_carried_robot(load_rig(path)).robot == load_robot(OWN)
         path.write_text(text + "[robot]\nvertebrae = 2")

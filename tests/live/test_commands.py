@@ -15,7 +15,7 @@ from eelbot.live.requests import WireConnection
 from eelbot.live.transport.address import Address
 from eelbot.model.robot.settings import firmware_digest
 from eelbot.protocol.choices import RESET
-from support.live import Tank, until
+from support.live import LiveSimulation, until
 from support.pool import CRUISE, dbc, decoded
 from support.shell import EEL, eel_here, one_line
 
@@ -42,12 +42,12 @@ def swim(tmp_path):
 @pytest.mark.parametrize("way", ["link", 2])
 def test_a_live_run_keeps_the_robots_time_and_what_its_boards_said(way, swim, tmp_path):
     out, before = tmp_path / "run", datetime.now(UTC)
-    with Tank(way) as tank:
-        assert eel_here("settings", "v03.q1.kp_v_per_rad=3000", *tank.options).returncode == 0
-        result = eel_here("run", swim, "--out", out, "--json", *tank.options)
+    with LiveSimulation(way) as sim:
+        assert eel_here("settings", "v03.q1.kp_v_per_rad=3000", *sim.options).returncode == 0
+        result = eel_here("run", swim, "--out", out, "--json", *sim.options)
         assert result.returncode == 0, result.stderr
-        assert (tank.state, tank.faults) == ("idle", []) and not tank.world.swimmer.volts[2:].any()
-    gait = decoded(tank.frames, "Gait")
+        assert (sim.state, sim.faults) == ("idle", []) and not sim.world.swimmer.volts[2:].any()
+    gait = decoded(sim.frames, "Gait")
     swum_s, bent_s = gait["t_s"][gait["amplitude"] == 14], gait["t_s"][gait["yaw_bend"] == 3]
     assert bent_s[0] - swum_s[0] == pytest.approx(2, abs=0.3)  # at twice the wall's pace
 
@@ -76,20 +76,20 @@ def test_an_expectation_that_frames_cannot_show_is_pointed_out_first(swim):
 
 def test_a_live_run_never_assumes_a_zero(swim, tmp_path):
     swim.write_text('start = "zeroed"\n' + SWIM.replace("= 3\n", "= 3000\n", 1))
-    with Tank(start="unknown") as tank:
-        result = eel_here("run", swim, "--out", tmp_path / "run", *tank.options)
+    with LiveSimulation(start="unknown") as sim:
+        result = eel_here("run", swim, "--out", tmp_path / "run", *sim.options)
     assert result.returncode == 1 and "arm refused: not_homed" in result.stderr
-    assert tank.peak_v == 0
+    assert sim.peak_v == 0
 
 
 @pytest.mark.slow
 def test_a_live_arm_waits_for_homing_to_end(swim, tmp_path):
     homed = '[[at]]\naction = "home"\n[[at]]\nafter = "homing"\n'
     swim.write_text(SWIM.replace("[[at]]\n", homed, 1))
-    with Tank(speed=5, robot={"vertebrae": 2}) as tank:
-        result = eel_here("run", swim, "--out", tmp_path / "run", *tank.options)
+    with LiveSimulation(speed=5, robot={"vertebrae": 2}) as sim:
+        result = eel_here("run", swim, "--out", tmp_path / "run", *sim.options)
     assert result.returncode == 0, result.stderr
-    gait = decoded(tank.frames, "Gait")
+    gait = decoded(sim.frames, "Gait")
     swum_s, bent_s = gait["t_s"][gait["amplitude"] == 14], gait["t_s"][gait["yaw_bend"] == 3]
     assert swum_s[0] > 30 and bent_s[0] - swum_s[0] == pytest.approx(2, abs=0.5)
 
@@ -98,23 +98,23 @@ def test_a_scenario_does_not_restart_a_robot_that_something_else_stopped(swim, t
     later = '[[at]]\nt_s = 900\naction = "clear"\n[[at]]\nt_s = 901\naction = "arm"\n[expect]'
     swim.write_text(SWIM.replace("= 3\n", "= 3000\n", 1).replace("[expect]", later))
     jam = {"kind": "motor_jam", "vertebra": 3, "motor": 1}
-    with Tank(fault=[jam]) as tank:
-        result = eel_here("run", swim, "--out", tmp_path / "run", "--json", *tank.options)
+    with LiveSimulation(fault=[jam]) as sim:
+        result = eel_here("run", swim, "--out", tmp_path / "run", "--json", *sim.options)
     assert result.returncode == 1 and "stopped: motor_jam (node 2)" in result.stderr
     assert json.loads(result.stdout)["faults"][0]["name"] == "motor_jam"
 
 
 def test_status_shows_every_board_and_sends_nothing():
-    with Tank(at=[CRUISE]) as tank:
-        until(tank.is_driving)
-        status = json.loads(eel_here("status", "--json", *tank.options).stdout)
+    with LiveSimulation(at=[CRUISE]) as sim:
+        until(sim.is_driving)
+        status = json.loads(eel_here("status", "--json", *sim.options).stdout)
         assert [node["state"] for node in status["nodes"]] == ["running"] * 2
         assert {node["firmware"] for node in status["nodes"]} == {f"{firmware_digest():04x}"}
         assert status["state"] == "armed" and status["bus2_load"] > status["bus1_load"] > 0
-        tank.world.boards[2].is_held = True
-        tank.world.boards[2].reset(1, tank.world.now_ms * 1e6)
-        until(lambda: tank.faults)
-        table = eel_here("status", *tank.options).stdout
+        sim.world.boards[2].is_held = True
+        sim.world.boards[2].reset(1, sim.world.now_ms * 1e6)
+        until(lambda: sim.faults)
+        table = eel_here("status", *sim.options).stdout
     assert "fault: node_silent (node 2)" in table and "node 2  missing" in table
 
 
@@ -124,24 +124,24 @@ def test_status_asks_the_boards_that_crashed_for_the_place(way):
         0: "core/head/fins.py:7: overflow",
         2: "service/store.py:40: OSError: \x1b[2J" + "." * 60,
     }
-    with Tank(way) as tank:
-        until(lambda: tank.state)
+    with LiveSimulation(way) as sim:
+        until(lambda: sim.state)
         for node, text in texts.items():
-            tank.world.mcus[node]._service.record_crash(text)
-            tank.world.boards[node].reset(RESET.names.index("watchdog"), tank.world.now_ms * 1e6)
-        until(lambda: "exception" in tank.faults)
-        status = json.loads(eel_here("status", "--json", *tank.options).stdout)
-        table = eel_here("status", *tank.options).stdout
+            sim.world.mcus[node]._service.record_crash(text)
+            sim.world.boards[node].reset(RESET.names.index("watchdog"), sim.world.now_ms * 1e6)
+        until(lambda: "exception" in sim.faults)
+        status = json.loads(eel_here("status", "--json", *sim.options).stdout)
+        table = eel_here("status", *sim.options).stdout
     crashes = [board["crash"] for board in (status["head"], *status["nodes"])]
     assert crashes == [texts[0], None, texts[2].replace("\x1b", "?")[:78]]
     assert f"head: crashed at {texts[0]}" in table and "node 2: crashed at service/" in table
 
 
 def test_settings_are_refused_while_the_robot_swims():
-    with Tank(1, at=[CRUISE]) as tank:
-        until(tank.is_driving)
-        assert eel_here("settings", "limits.depth_m", *tank.options).returncode == 0
-        assert "armed" in one_line(eel_here("settings", "limits.depth_m=3", *tank.options), 1)
+    with LiveSimulation(1, at=[CRUISE]) as sim:
+        until(sim.is_driving)
+        assert eel_here("settings", "limits.depth_m", *sim.options).returncode == 0
+        assert "armed" in one_line(eel_here("settings", "limits.depth_m=3", *sim.options), 1)
 
 
 def test_a_live_simulation_waits_for_an_operator_and_repeats_bit_for_bit(tmp_path):

@@ -9,11 +9,11 @@ import tomli_w
 
 import eelbot
 from eelbot import load_robot
-from eelbot.live import record_log as introduction
+from eelbot.live import record_log
 from eelbot.live.settings.client import SettingsClient
 from eelbot.live.settings.flash import FlashReader
 from eelbot.live.settings.names import parse
-from support.live import Tank
+from support.live import LiveSimulation
 from support.shell import eel_here, one_line
 from support.updating import Workbench
 
@@ -85,11 +85,12 @@ def test_a_reader_of_settings_takes_no_reply_that_another_program_asked_for():
 
 def test_status_shows_each_key_that_differs(tmp_path):
     other = saved(tmp_path / "other.toml", OTHER | {"vertebrae": 6})
-    with Tank(robot=OWN) as tank:
-        table = eel_here("status", "--robot", other, *tank.options).stdout
-        status = json.loads(eel_here("status", "--robot", other, "--json", *tank.options).stdout)
-        refusal = one_line(eel_here("settings", "--robot", other, *tank.options), 2)
+    with LiveSimulation(robot=OWN) as sim:
+        table = eel_here("status", "--robot", other, *sim.options).stdout
+        status = json.loads(eel_here("status", "--robot", other, "--json", *sim.options).stdout)
+        refusal = one_line(eel_here("settings", "--robot", other, *sim.options), 2)
     assert (status["robot_source"], len(status["nodes"])) == ("robot", 2)
+    assert status["sensors"]["HeadAcceleration"]["z"] == pytest.approx(-9.81, abs=0.5)
     assert status["differences"] == [
         {"key": "vertebrae", "robot": 4, "file": 6},
         {"key": "limits.depth_m", "robot": 4, "file": 6},
@@ -100,11 +101,11 @@ def test_status_shows_each_key_that_differs(tmp_path):
 
 
 def test_status_shows_the_stored_settings_and_a_protection_that_they_turn_off():
-    with Tank(robot=OWN) as tank:  # Its sensor reads up to 50 kPa.
+    with LiveSimulation(robot=OWN) as sim:  # Its sensor reads up to 50 kPa.
         changes = "limits.hull_high_kpa=60", "v03.q2.kp_v_per_rad=2500"
-        assert eel_here("settings", *changes, *tank.options).returncode == 0
-        table = eel_here("status", *tank.options).stdout
-        with eelbot.connect(**tank.keywords) as robot:
+        assert eel_here("settings", *changes, *sim.options).returncode == 0
+        table = eel_here("status", *sim.options).stdout
+        with eelbot.connect(**sim.keywords) as robot:
             robot.arm()
             status = robot.status()
     assert "hull_pressure protection is off" in table
@@ -114,32 +115,32 @@ def test_status_shows_the_stored_settings_and_a_protection_that_they_turn_off():
 
 
 def test_a_recording_that_never_learns_its_robot_says_so(tmp_path, monkeypatch):
-    monkeypatch.setattr(introduction, "reported_digest", lambda _: None)  # as with release 0.1
-    with Tank() as tank:
-        result = eel_here("record", "--duration=0.5", "--out", tmp_path, *tank.options)
+    monkeypatch.setattr(record_log, "reported_digest", lambda _: None)  # as with release 0.1
+    with LiveSimulation() as sim:
+        result = eel_here("record", "--duration=0.5", "--out", tmp_path, *sim.options)
     assert result.returncode == 0 and "the default robot's is assumed" in result.stderr
 
 
 @pytest.mark.parametrize("way", ["link", 1])
 def test_a_recording_files_the_robots_own(way, tmp_path):
-    with Tank(way, robot=OWN) as tank:
-        result = eel_here("record", "--duration=1", "--out", tmp_path / "run", *tank.options)
+    with LiveSimulation(way, robot=OWN) as sim:
+        result = eel_here("record", "--duration=1", "--out", tmp_path / "run", *sim.options)
     assert result.returncode == 0 and "warning" not in result.stderr
     assert load_robot(tmp_path / "run/robot.toml") == load_robot(OWN)
 
 
 def test_a_recording_of_a_known_robot_or_into_a_log_sends_nothing(tmp_path):
-    with Tank(robot=OWN) as tank:
+    with LiveSimulation(robot=OWN) as sim:
         given = "--robot", saved(tmp_path / "own.toml", OWN)
         for options in (("--out", tmp_path / "run", *given), ("--out", tmp_path / "pool.log")):
-            assert eel_here("record", "--duration=0.5", *options, *tank.options).returncode == 0
-    assert not (tank.frames["bus"] == 3).any()
+            assert eel_here("record", "--duration=0.5", *options, *sim.options).returncode == 0
+    assert not (sim.frames["bus"] == 3).any()
 
 
 def test_the_settings_of_a_robot_with_a_dead_node_can_be_read_and_reset():
-    with Tank(robot=OWN, fault=[{"kind": "node_reset", "node": 2, "for_s": 9999}]) as tank:
-        assert eel_here("settings", "v01.q1.kp_v_per_rad=1", *tank.options).returncode == 0
-        result = eel_here("settings", "--defaults", "q1.kp_v_per_rad", *tank.options)
+    with LiveSimulation(robot=OWN, fault=[{"kind": "node_reset", "node": 2, "for_s": 9999}]) as sim:
+        assert eel_here("settings", "v01.q1.kp_v_per_rad=1", *sim.options).returncode == 0
+        result = eel_here("settings", "--defaults", "q1.kp_v_per_rad", *sim.options)
     assert result.stdout == "v01.q1.kp_v_per_rad = 4000\nv02.q1.kp_v_per_rad = 4000\n"
     assert (result.returncode, result.stderr) == (
         1,
@@ -150,18 +151,18 @@ def test_the_settings_of_a_robot_with_a_dead_node_can_be_read_and_reset():
 def test_a_run_files_the_robots_own_and_not_the_one_beside_its_scenario(tmp_path):
     saved(tmp_path / "robot.toml", OWN | {"vertebrae": 6})
     scenario = saved(tmp_path / "rest.toml", {"duration_s": 0.5})
-    with Tank(robot=OWN) as tank:
-        result = eel_here("run", scenario, "--out", tmp_path / "run", *tank.options)
+    with LiveSimulation(robot=OWN) as sim:
+        result = eel_here("run", scenario, "--out", tmp_path / "run", *sim.options)
     assert result.returncode == 0 and "vertebrae: 4 on the robot, 6 in the file" in result.stderr
     assert load_robot(tmp_path / "run/robot.toml") == load_robot(OWN)
 
 
 def test_a_run_is_not_filed_under_another_robot_in_its_scenarios_own_folder(tmp_path):
     scenario = saved(tmp_path / "rest.toml", {"duration_s": 0.5})
-    with Tank(robot=OWN) as tank:
+    with LiveSimulation(robot=OWN) as sim:
         for keys, status in ((OTHER, 2), (OWN, 0)):
             saved(tmp_path / "robot.toml", keys)
-            result = eel_here("run", scenario, "--out", tmp_path, "--force", *tank.options)
+            result = eel_here("run", scenario, "--out", tmp_path, "--force", *sim.options)
             assert (result.returncode, "is not this robot's" in result.stderr) == (
                 status,
                 status > 0,
@@ -171,10 +172,10 @@ def test_a_run_is_not_filed_under_another_robot_in_its_scenarios_own_folder(tmp_
 
 def test_a_script_files_the_robots_own_with_its_stored_settings(tmp_path):
     out = tmp_path / "run"
-    with Tank(robot=OWN) as tank:
-        assert eel_here("settings", "holds.heading_kp=0.2", *tank.options).stderr == ""
+    with LiveSimulation(robot=OWN) as sim:
+        assert eel_here("settings", "holds.heading_kp=0.2", *sim.options).stderr == ""
         with pytest.warns(UserWarning) as told:
-            robot = eelbot.connect(**tank.keywords, robot=OTHER, out=out)
+            robot = eelbot.connect(**sim.keywords, robot=OTHER, out=out)
         with robot:
             robot.wait(0.5)
     assert [str(one.message).partition(":")[0] for one in told] == [
@@ -186,10 +187,10 @@ def test_a_script_files_the_robots_own_with_its_stored_settings(tmp_path):
 
 
 def test_a_robot_that_cannot_tell_is_not_taken_for_the_default_in_silence(tmp_path):
-    with Tank(robot=OWN) as tank:
-        tank.world.mcus[0].flash.pages[6] = b""
+    with LiveSimulation(robot=OWN) as sim:
+        sim.world.mcus[0].flash.pages[6] = b""
         with pytest.warns(UserWarning, match="does not tell its robot file.*default robot's is"):
-            robot = eelbot.connect(**tank.keywords, out=tmp_path)
+            robot = eelbot.connect(**sim.keywords, out=tmp_path)
         with robot:
             robot.wait(0.5)
     assert json.loads((tmp_path / "summary.json").read_text())["robot_source"] == "default"

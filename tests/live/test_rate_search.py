@@ -73,7 +73,7 @@ def test_the_rate_stays(hear):
     tried = []
     search = RateSearch(921_600, tried.append)
     for ms in range(5000):
-        search.hear(*hear(ms), ms / 1000)
+        search.add(*hear(ms), ms / 1000)
     assert tried == []
 
 
@@ -81,5 +81,5 @@ def test_in_lasting_noise_it_keeps_coming_back_to_the_rate_that_worked():
     tried = []
     search = RateSearch(921_600, tried.append)
     for ms in range(3000):
-        search.hear(90, False, ms / 1000)
+        search.add(90, False, ms / 1000)
     assert set(tried[1::2]) == {921_600} and {57_600, 3_000_000} < set(tried[::2])

@@ -11,10 +11,10 @@ import can
 import pytest
 
 import eelbot
-from eelbot.logs.writers import candump as recorder
+from eelbot.logs.writers import candump
 from eelbot.protocol.wire import message
 from eelbot.sim.terminal import PseudoTerminal
-from support.live import Tank, until
+from support.live import LiveSimulation, until
 from support.shell import EEL, eel_here, one_line
 
 LINES = [f"t2018{i:016X}\r".encode() for i in range(2000)]
@@ -78,23 +78,23 @@ def test_a_full_disk_leaves_whole_lines_and_says_how_many(recording):
 def test_a_stalled_disk_delays_no_command_and_loses_nothing(tmp_path, monkeypatch):
     is_stalled, goes_on = threading.Event(), threading.Event()
     monkeypatch.setattr(os, "fsync", lambda _: is_stalled.set() or goes_on.wait())
-    with Tank() as tank, eelbot.connect(**tank.keywords, out=tmp_path) as robot:
+    with LiveSimulation() as sim, eelbot.connect(**sim.keywords, out=tmp_path) as robot:
         until(is_stalled.is_set)
         size = (tmp_path / "can.log").stat().st_size
         robot.arm()
         robot.steer(frequency_hz=0.5, amplitude_deg=14)
         robot.wait(1.5)
-        assert tank.is_driving() and (tmp_path / "can.log").stat().st_size == size
+        assert sim.is_driving() and (tmp_path / "can.log").stat().st_size == size
         goes_on.set()
     log = list(can.LogReader(tmp_path / "can.log"))
     counters = [frame.data[2] & 63 for frame in log if frame.arbitration_id == 0x080]
-    assert counters == [(counters[0] + i) % 64 for i in range(len(counters))] and not tank.faults
+    assert counters == [(counters[0] + i) % 64 for i in range(len(counters))] and not sim.faults
 
 
 def test_a_disk_that_never_comes_back_is_given_up_in_bounded_memory(tmp_path, monkeypatch):
-    monkeypatch.setattr(recorder, "_MOST_WAITING", 10)
+    monkeypatch.setattr(candump, "_MOST_WAITING", 10)
     os.mkfifo(tmp_path / "stalled")  # Opening it blocks until somebody reads.
-    stalled = recorder.LogRecorder(tmp_path / "stalled")
+    stalled = candump.LogRecorder(tmp_path / "stalled")
     for _ in range(100):
         stalled.add([message(2, 1, b"")])
     assert "stalled for too long" in str(stalled.failure)
@@ -103,19 +103,19 @@ def test_a_disk_that_never_comes_back_is_given_up_in_bounded_memory(tmp_path, mo
 
 
 def test_a_recorded_robot_gets_a_report_and_hears_nothing_of_it(tmp_path):
-    with Tank(2) as tank:
-        result = eel_here("record", "--duration", 0.5, "--out", tmp_path, "--json", *tank.options)
+    with LiveSimulation(2) as sim:
+        result = eel_here("record", "--duration", 0.5, "--out", tmp_path, "--json", *sim.options)
     frames = list(can.LogReader(tmp_path / "can.log"))
     assert json.loads(result.stdout)["frames"] == len(frames) > 0
-    assert (tmp_path / "report.html").exists() and not (tank.frames["bus"] == 3).any()
+    assert (tmp_path / "report.html").exists() and not (sim.frames["bus"] == 3).any()
 
 
 def test_a_recording_of_another_robot_is_kept_and_says_why_it_has_no_report(tmp_path):
     (tmp_path / "six.toml").write_text("vertebrae = 6")
     words = ["--duration", 1, "--robot", tmp_path / "six.toml", "--out", tmp_path / "run"]
-    with Tank(1) as tank:
-        tank.world.mcus[0].flash.pages[6] = b""  # It cannot tell its own file.
-        result = eel_here("record", *words, *tank.options)
+    with LiveSimulation(1) as sim:
+        sim.world.mcus[0].flash.pages[6] = b""  # It cannot tell its own file.
+        result = eel_here("record", *words, *sim.options)
     assert result.returncode == 0 and "no report" in result.stderr and "vertebrae" in result.stderr
     assert json.loads((tmp_path / "run/summary.json").read_text())["interrupted"] is False
 

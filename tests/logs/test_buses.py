@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from eelbot import simulate
-from eelbot.logs.readers import stream as source
+from eelbot.logs.readers import stream
 from eelbot.logs.readers.log import Log
 from eelbot.logs.writers.candump import to_candump
 from eelbot.protocol.frames import SETTING_REQUEST
@@ -39,7 +39,7 @@ def stopped():
 
 @pytest.mark.parametrize("names", ["can0 can1 can2", "can1 can2 can0", "fore aft 7"])
 def test_a_run_comes_back_exactly_under_any_names(tmp_path, monkeypatch, stopped, names):
-    monkeypatch.setattr(source, "BLOCK_CHARACTERS", 5000)
+    monkeypatch.setattr(stream, "BLOCK_CHARACTERS", 5000)
     write(
         tmp_path / "can.log",
         re.sub(r"can(.)", lambda m: names.split()[int(m[1])], to_candump(stopped)),

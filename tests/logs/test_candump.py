@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from eelbot import InputError
-from eelbot.logs.readers import stream as source
+from eelbot.logs.readers import stream
 from eelbot.logs.readers.log import Log
 from support.logs import STATUS, assert_same_frames, payload, places, read, save, traffic, write
 
@@ -16,7 +16,7 @@ GOOD = f"(9.0) can0 {STATUS}"
 
 @pytest.mark.parametrize("block", [997, 1 << 20])
 def test_every_kind_of_frame_comes_back(tmp_path, monkeypatch, block):
-    monkeypatch.setattr(source, "BLOCK_CHARACTERS", block)
+    monkeypatch.setattr(stream, "BLOCK_CHARACTERS", block)
     messages = traffic(500, start_s=1_700_000_000.123456)
     log, records = read(save(tmp_path / "a.log", messages))
     assert_same_frames(records, messages)
@@ -143,7 +143,7 @@ def test_times_stay_as_they_are(tmp_path, form):
 
 
 def test_gaps_are_added_up(tmp_path, monkeypatch):
-    monkeypatch.setattr(source, "BLOCK_CHARACTERS", 2000)
+    monkeypatch.setattr(stream, "BLOCK_CHARACTERS", 2000)
     gaps_us = [0, *np.random.default_rng(1).integers(100, 2000, 200).tolist(), 90_000_000, 5]
     lines = (f" ({gap / 1e6:010.6f})  can0  101   [1]  01" for gap in gaps_us)
     log, records = read(write(tmp_path / "a.txt", *lines))
@@ -197,3 +197,11 @@ def test_the_time_zone_changes_nothing(tmp_path, monkeypatch, zone):
     time.tzset()
     assert times_s[:2] == [1_700_000_000.000001, 1.5]
     assert times_s[2:] == pytest.approx([1_700_000_000.5] * 2, abs=1e-5)
+
+
+def test_progress_reaches_one_by_the_end_of_a_pass(tmp_path, monkeypatch):
+    monkeypatch.setattr(stream, "BLOCK_CHARACTERS", 10_000)
+    log, shares = Log(write(tmp_path / "a.log", *["(1.0) can0 123#00"] * 3000)), []
+    log.on_progress = shares.append
+    list(log.chunks())
+    assert shares == sorted(shares) and shares[0] < shares[-1] == 1

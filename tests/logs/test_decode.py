@@ -11,7 +11,7 @@ import pytest
 from mcap.reader import make_reader
 
 from eelbot import InputError
-from eelbot.logs.readers import stream as source
+from eelbot.logs.readers import stream
 from support.logs import GAIT, STATUS, decode, decode_to_rows, write
 from support.pool import dbc
 from support.shell import EEL, eel, one_line
@@ -73,7 +73,7 @@ def test_everything_is_counted_and_located(log):
 
 @pytest.mark.parametrize("block", [50, 1 << 20])
 def test_only_whole_known_frames_give_rows(capsys, monkeypatch, log, block):
-    monkeypatch.setattr(source, "BLOCK_CHARACTERS", block)
+    monkeypatch.setattr(stream, "BLOCK_CHARACTERS", block)
     summary, rows = decode_to_rows(capsys, log)
     kept = [("1.000000", "fore", GAIT), ("1.002000", "aft", STATUS)]
     kept.append(("91.001000", "aft", "082#0102030405060708"))
@@ -171,7 +171,7 @@ def test_nothing_is_overwritten_without_force_and_never_an_input(log):
 
 
 def test_a_log_that_fails_late_leaves_the_old_file(monkeypatch, log):
-    monkeypatch.setattr(source, "BLOCK_CHARACTERS", 1000)
+    monkeypatch.setattr(stream, "BLOCK_CHARACTERS", 1000)
     packed = gzip.compress(f"(1.0) can0 {STATUS}\n".encode() * 5000)
     log.write_bytes(packed[:-8] + bytes(8))
     out = write(log.with_name("out.csv"), "mine")

@@ -1,11 +1,14 @@
 """Whole arrays print as Python prints each number."""
 
+import can
 import numpy as np
 import pytest
 
 from eelbot.logs import FRAME_DTYPE
+from eelbot.logs.arrays import FLAGS, records_of
 from eelbot.logs.writers.candump import to_candump
 from eelbot.logs.writers.digits import fixed_point, side_by_side, to_string
+from support.logs import assert_same_frames, read, traffic, write
 
 
 @pytest.mark.parametrize("decimals", [2, 4, 6])
@@ -27,6 +30,21 @@ def test_candump_lines_of_every_length():
         frame["data"] = list(data)
         expected += f"({t_s:.6f}) can{bus - 1} {ident:03X}#{data[:length].hex().upper()}\n"
     assert to_candump(frames) == expected
+
+
+def test_candump_lines_of_every_kind_read_back_as_they_were(tmp_path):
+    messages = traffic(300)
+    messages[0] = can.Message(0, 0x40, is_error_frame=True, data=bytes(8))
+    messages[1] = can.Message(0, 0x123, False, is_remote_frame=True, dlc=3)
+    messages[2] = can.Message(0, 0x123, False, is_fd=True, error_state_indicator=True, data=b"\1")
+    records = records_of(messages)
+    records["bus"] = 2
+    lines = to_candump(records).splitlines()
+    assert [line.split()[2] for line in lines[:3]] == ["20000040#" + "0" * 16, "123#R3", "123##201"]
+    path = write(tmp_path / "all.log", *lines)
+    assert_same_frames(records[1:], list(can.LogReader(path))[1:])
+    fields = ["t_s", "id", "length", *FLAGS]
+    assert read(path)[1][fields].tolist() == records[fields].tolist()
 
 
 def test_no_frames_make_no_text():

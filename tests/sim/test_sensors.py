@@ -8,7 +8,7 @@ import pytest
 from eelbot import load_robot, simulate
 from eelbot.deploy.bundle import SETTINGS, build_bundle
 from eelbot.model.robot.protections import protections_off
-from support.live import Tank
+from support.live import LiveSimulation
 from support.pool import CRUISE, Pool, decoded
 from support.shell import eel_here
 
@@ -66,7 +66,7 @@ def test_build_sim_and_status_name_each_protection_that_is_off(tmp_path):
         "vertebrae = 4\nsensors.hull_range_kpa = 0\n[[board]]\nnode=2\nleak_probe=false"
     )
     scenario.write_text("duration_s = 0.1")
-    with Tank(robot=path) as tank:
+    with LiveSimulation(robot=path) as tank:
         status = eel_here("status", *tank.options, "--robot", path).stdout
     build = eel_here("build", "--robot", path, "--out", tmp_path / "bundle").stderr
     sim = eel_here("sim", scenario, "--robot", path, "--out", tmp_path / "run").stderr

@@ -26,7 +26,7 @@ def until(condition, patience_s=30):
     return result
 
 
-class Tank(contextlib.ExitStack):
+class LiveSimulation(contextlib.ExitStack):
     """`way` is "link", or the number of channels on python-can's virtual interface."""
 
     def __init__(self, way="link", robot=SMALL, speed=2, **scenario):

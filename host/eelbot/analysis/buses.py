@@ -63,9 +63,9 @@ class Traffic:
 def bus_health(capture: Capture, robot: Robot, whole: Timeline) -> list[dict[str, Any]]:
     """Each board's own view of the buses. Counts are of what happened in the log.
 
-    A board that writes its flash neither receives nor sends for some 40 ms. It does so only at rest, to store
-    a fault or a setting, so what is lost then is counted apart. So is the burst after a silence
-    of bus 2, when every board sends what it had queued.
+    A board that writes its flash neither receives nor sends for some 40 ms. It does so only at
+    rest, to store a fault or a setting, so what is lost then is counted apart. So is the burst
+    after a silence of bus 2, when every board sends what it had queued.
     """
     found, head_writes_s = [], _head_writes_s(capture)
     statuses = [HEAD_STATUS, *[NODE_STATUS] * robot.nodes]
@@ -112,7 +112,7 @@ def link_health(capture: Capture) -> dict[str, int | None]:
 
 
 def _rises(reported: Columns, frame: Frame, name: str) -> Series:
-    """How much a wrapping counter rose at each report. Across a gap, a fall is a reset and counts 0."""
+    """A wrapping counter's rise at each report. A fall across a gap is a reset, and counts 0."""
     rises = np.diff(reported[name], prepend=reported[name][:1])
     is_close = np.diff(reported["t_s"], prepend=reported["t_s"][:1]) < _QUIET_S - 2 * STEP_S
     return np.where(is_close, rises % (1 << frame.signal(name).bits), rises.clip(0))

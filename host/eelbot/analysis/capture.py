@@ -92,7 +92,7 @@ class Capture:
     def _observations(self) -> Observations:
         seen = Observations()
         for first in range(0, len(self.frames), _BLOCK_FRAMES):
-            seen.hear(self.clock.stamped(self.frames[first : first + _BLOCK_FRAMES]))
+            seen.add(self.clock.stamped(self.frames[first : first + _BLOCK_FRAMES]))
         return seen
 
     def _chosen(self, parts: Iterable[Frames]) -> Iterator[Frames]:
@@ -101,7 +101,7 @@ class Capture:
         self._observations, self.log_end_s = Observations(), -math.inf
         for part in parts:
             if is_eel := is_eel or is_an_eel(part):
-                self._observations.hear(self.clock.stamped(part))
+                self._observations.add(self.clock.stamped(part))
             t_s = self.arrival_s(part["t_s"])
             self.log_end_s = max(self.log_end_s, float(t_s.max()))
             kept = part[(t_s >= (low_s or -math.inf)) & (t_s <= high_s)]

@@ -17,8 +17,8 @@ _NEGLIGIBLE_S = 0.25
 def robot_caveats(log: Log, capture: Capture, robot: Robot, is_given: bool) -> Iterator[str]:
     if not (is_given or is_logged_robot(capture, robot)):
         yield "No robot file: lengths, motors and battery are taken to be the default robot's."
-    if doubt := wrong_file(log, capture, robot):
-        yield doubt
+    if mismatch := wrong_file(log, capture, robot):
+        yield mismatch
 
 
 def caveats(capture: Capture, body: BodySeries, summary: Mapping[str, Any]) -> Iterator[str]:

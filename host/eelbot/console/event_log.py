@@ -6,12 +6,10 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
-import numpy as np
-
-from eelbot.logs import FRAME_DTYPE
 from eelbot.logs.annotations import Note, append_note
+from eelbot.logs.arrays import records_of, robot_frames_of
 from eelbot.logs.timeline import Observations, Timeline
-from eelbot.logs.timeline.silences import standing
+from eelbot.logs.timeline.silences import timeline_version
 from eelbot.logs.trace import Event
 from eelbot.protocol.frames import HEAD_STATUS
 
@@ -45,11 +43,9 @@ class EventLog:
         connection, seen = self._connection, self._seen
         assert connection.robot
         arrivals = [connection.arrivals.popleft() for _ in range(len(connection.arrivals))]
-        rows = [
-            (at_s, one.bus, one.arbitration_id, one.dlc, list(one.data.ljust(8, b"\0")[:8]))
-            for at_s, one in arrivals
-        ]
-        seen.hear(np.array(rows, FRAME_DTYPE))
+        records = records_of([one for _, one in arrivals])
+        records["t_s"] = [at_s for at_s, _ in arrivals]
+        seen.add(robot_frames_of(records))
         # A stalled robot's clock stood still, so date the events of the stall by its next status.
         beats_s = (at_s for at_s, one in arrivals if one.arbitration_id == HEAD_STATUS.ident)
         back_s = next(beats_s, round(connection.t_s() or t_s, 3))
@@ -61,7 +57,7 @@ class EventLog:
             self._was_up = not self._was_up
             self.add("gap", "Link back" if self._was_up else "Link lost")
         self._events_followed = len(seen.events)
-        version, start_s = standing(seen, t_s), time.monotonic()
+        version, start_s = timeline_version(seen, t_s), time.monotonic()
         if not self._timeline or (version != self._version and start_s > self._rest_until_s):
             self._timeline, self._version = Timeline(seen, connection.robot, t_s), version
             self._rest_until_s = start_s + _REST_FACTOR * (time.monotonic() - start_s)

@@ -112,7 +112,7 @@ class RobotConnection:
             while not self._is_closing.wait(_POLL_S):
                 session.check()
             session.lease_s = math.inf  # for our own disarm
-            dive.come_to_rest()
+            dive.disarm_and_wait()
             self.was_heard_last = self.is_up
         finally:
             self._is_identified, self.session = False, None
@@ -124,7 +124,7 @@ class RobotConnection:
         digests = session.monitor.values(IDENTITY).get("robot"), reported_digest(session.monitor)
         if not self.folder:
             try:
-                dive.identified.insist(self.doubts.append)
+                dive.identified.check(self.doubts.append)
             except InputError as error:
                 self.failure = error
                 raise

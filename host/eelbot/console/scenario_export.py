@@ -95,7 +95,7 @@ def _read(log: Log) -> tuple[list[Columns], Observations]:
     clock, seen = RunClock(Timestamps().repaired(log.robot_frames())), Observations()
     parts = [np.empty(0, FRAME_DTYPE)]
     for part in map(clock.stamped, Timestamps().repaired(log.robot_frames())):
-        seen.hear(part)
+        seen.add(part)
         parts.append(part[np.isin(part["id"], [kind.ident for kind in kinds])])
     found = [columns(np.concatenate(parts), kind) for kind in kinds]
     if not len(found[0]["t_s"]):

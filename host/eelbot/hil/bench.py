@@ -111,7 +111,7 @@ class Bench:
             if bus == 2:
                 self._has_seen_stop |= ident == ESTOP.ident
                 self._new_frames.append((ident, data))
-                self._pilot.hear(ident, data)
+                self._pilot.receive(ident, data)
                 self._supply.receive(ident, data)
             elif ident == GAIT.ident:
                 self._broadcast_s = t_s

@@ -131,15 +131,15 @@ class LiveRobot:
         if self._is_closed:
             return
         self._is_closed = True
-        folder = self._live.folder
+        recording = self._live.recording
         with self._timeout.call(may_raise=False), ExitStack() as stack:
-            if folder:
-                stack.callback(folder.output.close)
+            if recording:
+                stack.callback(recording.output.close)
             self._live.end()
-            if folder and folder.recorder.failure:
-                raise folder.recorder.failure
-            if folder:
-                folder.finish(self._live.robot, {"lost_frames": self._session.lost_frames})
+            if recording and recording.recorder.failure:
+                raise recording.recorder.failure
+            if recording:
+                recording.finish(self._live.robot, {"lost_frames": self._session.lost_frames})
 
     def __enter__(self) -> Self:
         return self
@@ -156,13 +156,13 @@ class LiveRobot:
     def _wait_for(self, condition: Callable[[], bool], timeout_s: float | None = None) -> None:
         session, stops = self._session, self._session.own_stops
 
-        def trouble() -> EelError | None:
+        def reason() -> EelError | None:
             if session.own_stops != stops:  # by another thread, such as a stop button's
                 return EelError("the robot was stopped by an emergency stop")
-            return self._live.trouble()
+            return self._live.stop_reason()
 
-        session.wait_for(lambda: trouble() or condition(), timeout_s)
-        if error := trouble():
+        session.wait_for(lambda: reason() or condition(), timeout_s)
+        if error := reason():
             raise error
 
     def _watch_the_script(self) -> None:

@@ -1,7 +1,6 @@
 """A session with a robot that has been identified: its status, its recording, and a safe end."""
 
-import contextlib
-from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
 from typing import Any, Self
 
 from eelbot.common.errors import EelError, InputError
@@ -15,7 +14,7 @@ from eelbot.protocol.frames import HEAD_STATUS, NODE_STATUS
 from eelfw.core.node.motion import LONGEST_EASE_MS
 from eelfw.core.settings import lengthened
 
-from .identity import identify, with_settings
+from .identity import Warn, identify, with_settings
 from .recording import LiveRecording
 from .session import Session, on_node
 from .settings.client import SettingsClient
@@ -27,11 +26,11 @@ _EASE_DELAY_S = 0.9
 _VERSIONS = ("node", "firmware", "robot", "store", "reset", "stored_fault")
 
 
-class ConnectedRobot:
+class ConnectedRobot(AbstractContextManager["ConnectedRobot"]):
     """Making one waits for the boards to report, and finds out which robot they belong to."""
 
     def __init__(self, session: Session, given: Robot | None) -> None:
-        self.folder: LiveRecording | None = None
+        self.recording: LiveRecording | None = None
         self.session = session
         self.settings = SettingsClient(session)
         session.listen()
@@ -40,26 +39,19 @@ class ConnectedRobot:
         self._status = StatusReader(session, self.identified)
         self.status = self._status.read
 
-    def __enter__(self) -> Self:
-        return self
-
     def __exit__(self, *_: object) -> None:
         self.end()
 
     @classmethod
     def open(
-        cls,
-        address: Address,
-        given: Robot | None,
-        warn: Callable[[str], None] | None,
-        is_named: bool = True,
+        cls, address: Address, given: Robot | None, warn: Warn | None, is_named: bool = True
     ) -> Self:
         """Without `warn`, no given robot is refused, and the caller shows how it differs."""
         session = Session(address.open(given))
         try:
             live = cls(session, given)
             if warn:
-                live.identified.insist(warn, is_named)
+                live.identified.check(warn, is_named)
             return live
         except BaseException:
             session.close()
@@ -70,12 +62,12 @@ class ConnectedRobot:
         facts = {"boards": self.versions(), "settings": self.read_settings()} | self.origin()
         self.check_record(destination)
         tables = {"robot.toml": self.robot} | ({"scenario.toml": scenario} if scenario else {})
-        self.folder = LiveRecording(destination, tables, facts)
-        self.session.on_messages = self.folder.recorder.add
+        self.recording = LiveRecording(destination, tables, facts)
+        self.session.on_messages = self.recording.recorder.add
 
     def add_event(self, kind: str, text: str) -> None:
-        if self.folder:
-            self.folder.add_event(kind, text)
+        if self.recording:
+            self.recording.add_event(kind, text)
 
     def check_record(self, destination: Destination) -> None:
         """Refuse a folder that has another robot's file. Call it after `read_settings`."""
@@ -106,7 +98,7 @@ class ConnectedRobot:
         self.robot = with_settings(self.robot, dict(zip(known, values.values(), strict=True)))
         return values
 
-    def trouble(self) -> EelError | None:
+    def stop_reason(self) -> EelError | None:
         """Why a script should not go on: the robot was stopped or taken, or the log is lost."""
         session = self.session
         if session.was_stopped:
@@ -117,20 +109,19 @@ class ConnectedRobot:
             return EelError(f"the robot stopped: {fault}. {FAULT.remedy_of(head['fault'])}")
         if session.lost_control:
             return session.other_operator_error()
-        return self.folder.recorder.failure if self.folder else None
+        return self.recording.recorder.failure if self.recording else None
 
     def end(self) -> None:
         """Disarm, wait for the motors to stop, and close. If that fails, the robot times out."""
-        session = self.session
         try:
-            with contextlib.suppress(EelError):
-                self.come_to_rest()
+            with suppress(EelError):
+                self.disarm_and_wait()
         finally:
-            session.close()
-            if self.folder:
-                self.folder.recorder.close()
+            self.session.close()
+            if self.recording:
+                self.recording.recorder.close()
 
-    def come_to_rest(self) -> None:
+    def disarm_and_wait(self) -> None:
         session, monitor = self.session, self.session.monitor
         if session.failure or not session.is_piloting:
             return
@@ -140,7 +131,5 @@ class ConnectedRobot:
             return not is_heard or not monitor.values(NODE_STATUS, node).get("drive")
 
         session.disarm()
-        session.wait_for(
-            lambda: all(map(is_off, range(1, self.robot.nodes + 1))),
-            _EASE_DELAY_S + lengthened(LONGEST_EASE_MS, self.robot.vertebrae) / 1000,
-        )
+        ease_s = _EASE_DELAY_S + lengthened(LONGEST_EASE_MS, self.robot.vertebrae) / 1000
+        session.wait_for(lambda: all(map(is_off, range(1, self.robot.nodes + 1))), ease_s)

@@ -18,6 +18,8 @@ from .requests import Connection
 from .settings.flash import FlashReader
 from .settings.names import Setting
 
+Warn = Callable[[str], None]
+
 _TOO_OLD = "its firmware is from release 0.1; run eel update"
 
 
@@ -29,7 +31,7 @@ class Identified:
     why_not: str = ""  # why the robot could not tell
     is_another_shape: bool = False  # than the given file's
 
-    def insist(self, warn: Callable[[str], None], is_named: bool = True) -> None:
+    def check(self, warn: Warn, is_named: bool = True) -> None:
         """Warn of each difference, but refuse another shape, which is most likely another robot.
 
         A file that the user has not named is refused only if there is no other to go by.
@@ -40,10 +42,10 @@ class Identified:
                 "--robot: the head was set up for another number of vertebrae or nodes, or other "
                 f"wrists, than this file describes{''.join(f'; {one}' for one in keys)}"
             )
-        for doubt in self.doubts():
-            warn(doubt)
+        for warning in self.warnings():
+            warn(warning)
 
-    def doubts(self) -> Iterator[str]:
+    def warnings(self) -> Iterator[str]:
         if self.source != "robot":
             taken = "the given one" if self.source == "file" else "the default robot's"
             yield (
@@ -55,8 +57,8 @@ class Identified:
 
 
 def reported_digest(monitor: Monitor) -> FileDigest | None:
-    told = monitor.values(HEAD_ROBOT)
-    return FileDigest(int(told["fixed"]), int(told["adjustable"])) if told else None
+    reported = monitor.values(HEAD_ROBOT)
+    return FileDigest(int(reported["fixed"]), int(reported["adjustable"])) if reported else None
 
 
 def identify(monitor: Monitor, connection: Connection, given: Robot | None) -> Identified:

@@ -19,7 +19,7 @@ from eelbot.model.robot import Robot
 from eelbot.protocol.frames import IDENTITY
 from eelbot.protocol.wire import POLL_S, Message, Wire, is_robot_frame
 
-from .identity import identify, reported_digest
+from .identity import Warn, identify, reported_digest
 from .monitor import Monitor
 from .recording import LiveRecording
 from .requests import WireConnection
@@ -34,13 +34,13 @@ def record_log(
     duration_s: float,
     on_ready: Callable[[], None],
     show_time: Callable[[float], None],
-    warn: Callable[[str], None],
+    warn: Warn,
 ) -> dict[str, Any]:
     """Record to a run folder or one file, until the time is up or Ctrl-C. Any loss raises.
 
     A plain path is a pipe or a device. Nothing is written until a frame has come.
     """
-    folder = failure = found = None
+    recording = failure = found = None
     with stop_signals() as stop:
         on_ready()
         start_s = time.monotonic()
@@ -49,8 +49,8 @@ def record_log(
             waited = f"no frame came in {time.monotonic() - start_s:.1f} s"
             raise EelError(f"{wire.name}: {waited}, so nothing was written")
         if isinstance(target, Destination):
-            folder = LiveRecording(target, {"robot.toml": robot} if robot else {}, {})
-            recorder = folder.recorder
+            recording = LiveRecording(target, {"robot.toml": robot} if robot else {}, {})
+            recorder = recording.recorder
         else:
             recorder = LogRecorder(target if isinstance(target, Path) else target.begin_log())
         try:
@@ -58,12 +58,17 @@ def record_log(
                 recorder.add(batch)
                 if recorder.failure:
                     break
-                if folder and not found and _can_identify(monitor, batch) and not wire.is_closing:
+                if (
+                    recording
+                    and not found
+                    and _can_identify(monitor, batch)
+                    and not wire.is_closing
+                ):
                     found = identify(monitor, WireConnection(wire, recorder.add), robot)
-                    for doubt in found.doubts():
-                        warn(doubt)
+                    for warning in found.warnings():
+                        warn(warning)
                     if found.source == "robot":  # Its own file replaces a given one.
-                        folder.output.write_inputs({"robot.toml": (robot := found.robot)})
+                        recording.output.write_inputs({"robot.toml": (robot := found.robot)})
         except EelError as error:
             failure = error
         elapsed_s = time.monotonic() - start_s
@@ -72,17 +77,17 @@ def record_log(
         raise recorder.failure
     facts = {"frames": recorder.written, "lost_frames": wire.lost_frames()}
     log, report, no_report = recorder.path, None, None
-    if folder:
+    if recording:
         try:
-            folder.finish(robot, facts | {"interrupted": bool(failure)}, is_whole=not failure)
-            report = str(folder.path / "report.html")
+            recording.finish(robot, facts | {"interrupted": bool(failure)}, is_whole=not failure)
+            report = str(recording.path / "report.html")
             if not found:
                 taken = "the given one" if robot else "the default robot's"
                 warn(f"the robot did not tell its robot file in this time, so {taken} is assumed")
         except InputError as error:  # A log of some other machine is still a log.
             no_report = str(error)
-            folder.output.finish(is_whole=not failure)
-        log = folder.path / log.name
+            recording.output.finish(is_whole=not failure)
+        log = recording.path / log.name
     elif isinstance(target, OutputFile) and not failure:
         with writing(target.path):
             target.replace_by(log)

@@ -86,9 +86,9 @@ class Playback:
         return played
 
     def _refusals(self, wire: Wire) -> Iterator[str]:
-        for heard in filter(is_robot_frame, wire.receive(0)):
-            if (heard.arbitration_id, heard.dlc) == (_STATUS.ident, _STATUS.length):
-                status = _STATUS.decode(bytes(heard.data))
+        for received in filter(is_robot_frame, wire.receive(0)):
+            if (received.arbitration_id, received.dlc) == (_STATUS.ident, _STATUS.length):
+                status = _STATUS.decode(bytes(received.data))
                 result = RESULT.name_of(int(status["action_result"]))
                 if self._action_number not in (None, status["action_number"]) and result != "done":
                     yield result

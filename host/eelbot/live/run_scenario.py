@@ -14,6 +14,7 @@ from eelbot.model.robot import Robot
 from eelbot.model.scenario import Scenario, load_scenario
 
 from .connected_robot import ConnectedRobot
+from .identity import Warn
 from .session import refusal
 from .transport.address import Address
 
@@ -24,7 +25,7 @@ def run_scenario(
     scenario_file: Path,
     destination: Destination,
     show_time: Callable[[float], None],
-    warn: Callable[[str], None],
+    warn: Warn,
     is_robot_named: bool,
 ) -> tuple[dict[str, Any], Path, EelError | None]:
     """Return the summary, the folder, and why the run ended early if it did.
@@ -37,7 +38,7 @@ def run_scenario(
             scenario = load_scenario(scenario_file, live.robot)
             live.session.take_control()
             live.record(destination, scenario)
-            assert live.folder
+            assert live.recording
             stop, start_s = to_the_end.enter_context(stop_signals()), live.session.monitor.clock_s
             try:
                 # A log that begins with an arm can be neither replayed nor verified from there.
@@ -49,7 +50,7 @@ def run_scenario(
             final_state = live.session.monitor.state  # The disarm may come within a status.
             ending = f"The scenario {'failed' if failure else 'ended'}"
             live.add_event("command", f"{'Interrupted' if is_interrupted else ending}: disarming")
-        failure = failure or live.folder.recorder.failure
+        failure = failure or live.recording.recorder.failure
         facts = {
             "interrupted": is_interrupted or bool(failure),
             "lost_frames": live.session.lost_frames,
@@ -57,10 +58,10 @@ def run_scenario(
         }
         try:
             is_whole = not is_interrupted  # A run that a fault ended is a record like any other.
-            summary = live.folder.finish(live.robot, facts, scenario.expect, end_s, is_whole)
+            summary = live.recording.finish(live.robot, facts, scenario.expect, end_s, is_whole)
         except EelError as error:
             raise failure or error from None
-    return summary, live.folder.path, failure
+    return summary, live.recording.path, failure
 
 
 def _play(
@@ -77,8 +78,8 @@ def _play(
     while (t_s := session.monitor.clock_s - origin_s + 1e-6) < scenario.duration_s:
         if stop.is_set():
             return
-        if trouble := live.trouble():
-            raise trouble
+        if reason := live.stop_reason():
+            raise reason
         while session.pilot.answers:
             if (answer := session.pilot.answers.popleft()).result not in foreseen:
                 raise refusal(answer)

@@ -20,7 +20,7 @@ from .monitor import Monitor
 MOVING = ("armed", "homing")
 LATCHED = ("fault", "estop")
 _SILENCE_S = 3.0  # of the head, after which the robot counts as lost
-# In the robot's time. An earlier operator has timed out by then, and every node has been heard.
+# In the robot's time. An earlier operator has timed out by then, and every node has reported.
 _LISTEN_S = 0.7
 _HANDSHAKE_S = 0.1
 _ANSWER_S = 1.0
@@ -168,9 +168,9 @@ class Session:
         time.sleep(wait_s)
         with self.changed:
             self.check()
-            heard = list(self._inbox)
+            received = list(self._inbox)
             self._inbox.clear()
-        return heard
+        return received
 
     def close(self) -> None:
         """Stop sending, and close the wire. `on_messages` still gets the frames in transit."""
@@ -203,10 +203,10 @@ class Session:
         with self.changed:
             self.on_messages(messages)
             before, before_s = self.monitor.state, self.monitor.clock_s
-            for heard in filter(is_robot_frame, messages):
-                frame = heard.arbitration_id, bytes(heard.data)
-                self.monitor.add(heard)
-                self.pilot.hear(*frame)
+            for received in filter(is_robot_frame, messages):
+                frame = received.arbitration_id, bytes(received.data)
+                self.monitor.add(received)
+                self.pilot.receive(*frame)
                 is_wanted = frame[0] >= PROBE_REPLY.ident or frame[0] == HEAD_WATER.ident
                 if is_wanted and self._is_collecting:
                     self._inbox.append(frame)

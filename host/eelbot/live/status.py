@@ -87,7 +87,7 @@ class StatusReader:
         return [
             {"name": one.name, "value": one.value, "file": one.file}
             for _, found in sorted(self._stored.items())
-            for one in found.told
+            for one in found.differing
             if one.outcome.startswith("kept")
         ]
 

@@ -68,8 +68,8 @@ def events_beside(log: Log) -> Iterator[Event]:
     damaged = []
     for number, line in enumerate(lines, 1):
         try:
-            told = json.loads(line)
-            event = Event(float(told["t_s"]), told["kind"], told["text"])
+            reported = json.loads(line)
+            event = Event(float(reported["t_s"]), reported["kind"], reported["text"])
             if not (0 <= event.t_s < math.inf and event.kind in _KINDS and event.text.strip()):
                 raise ValueError
             yield event

@@ -62,7 +62,7 @@ class RunClock:
         beats = _beats(frames, self.first_log_s)
         # How far the log's clock is ahead, as (log times, leads): at each beat, and without delays.
         self._rough = self._smooth = (np.zeros(1), np.zeros(1))
-        self._told_s = np.zeros(0)  # the time of each beat, between two infinities
+        self._reported_s = np.zeros(0)  # the time of each beat, between two infinities
         self._boots_s = np.zeros(0)  # the time of each uptime 0
         self.has_beats = len(beats.log_s) > 1
         if len(beats.log_s):
@@ -72,12 +72,12 @@ class RunClock:
         """Timestamps without their origin and drift. Each keeps its own jitter."""
         since_s = np.asarray(log_s, np.float64) - self.first_log_s
         steady_s = since_s - np.interp(since_s, *self._smooth)
-        if not len(self._told_s):
+        if not len(self._reported_s):
             return np.asarray(steady_s)
         # A simulator on a busy computer keeps no steady pace, so the beats around it set bounds.
-        beats_s, told_s = self._rough[0], self._told_s
+        beats_s, reported_s = self._rough[0], self._reported_s
         before, after = np.searchsorted(beats_s, [since_s, since_s + _BACKLOG_S])
-        return np.asarray(np.clip(steady_s, told_s[before] - _JITTER_S, told_s[after + 1]))
+        return np.asarray(np.clip(steady_s, reported_s[before] - _JITTER_S, reported_s[after + 1]))
 
     def stamped(self, frames: Frames) -> Frames:
         """A copy with the times of `sampled_s`, to the millisecond."""
@@ -124,7 +124,7 @@ class RunClock:
         self.restarts_s.sort()
         self._boots_s = np.array(boots_s)
         self._rough = log_s, log_s - head_s
-        self._told_s = np.array([-np.inf, *np.maximum.accumulate(head_s), np.inf])
+        self._reported_s = np.array([-np.inf, *np.maximum.accumulate(head_s), np.inf])
         knot_log_s, knot_lead_s = np.concatenate(knots, axis=1)
         self._smooth = knot_log_s, knot_lead_s
 
@@ -132,11 +132,11 @@ class RunClock:
 def _beats(frames: Frames, first_log_s: float) -> _Beats:
     """In order of the log's time, and without any that disagrees with both its neighbours."""
     status = columns(frames, HEAD_STATUS)
-    told = status if len(status["t_s"]) else columns(frames, GAIT)
-    order = np.argsort(told["t_s"], kind="stable")
-    log_s = told["t_s"][order] - first_log_s
-    uptime_s = least_s = told["uptime" if told is status else "time"][order] / 1000
-    if told is not status:
+    reported = status if len(status["t_s"]) else columns(frames, GAIT)
+    order = np.argsort(reported["t_s"], kind="stable")
+    log_s = reported["t_s"][order] - first_log_s
+    uptime_s = least_s = reported["uptime" if reported is status else "time"][order] / 1000
+    if reported is not status:
         uptime_s = log_s - np.unwrap(log_s - least_s, period=WRAP_MS / 1000)
     agrees = np.abs(np.diff(log_s - uptime_s)) < _SLACK_S
     if not agrees.any():

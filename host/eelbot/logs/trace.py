@@ -17,7 +17,7 @@ class Event:
     effect_s: float | None = None  # when the head first shows what it did, if that is later
 
 
-def most_needed(events: Sequence[Event], most: int) -> list[Event]:
+def most_important(events: Sequence[Event], most: int) -> list[Event]:
     """In order of time. When there are too many, commands give way first and faults last."""
     rank = {"fault": 0, "warning": 1, "refusal": 1, "state": 1, "note": 1, "gap": 2}
     by_need = sorted(range(len(events)), key=lambda i: (rank.get(events[i].kind, 3), i))

@@ -37,7 +37,7 @@ class _Action(NamedTuple):
 
 
 class Pilot:
-    """Call `frames` every CYCLE_S and after any change, and `hear` with what the robot sends."""
+    """Call `frames` every CYCLE_S and after any change, and `receive` with what the robot sends."""
 
     def __init__(self, is_timed: bool = False) -> None:
         """A timed action cannot start the robot once it is a second old."""
@@ -55,7 +55,7 @@ class Pilot:
 
     @property
     def is_steady(self) -> bool:
-        """Until the next `act`, nothing that it hears will change what it sends."""
+        """Until the next `act`, nothing that it receives will change what it sends."""
         return not (self._actions or self._is_stopping)
 
     def act(self, action: str, now_s: float, vertebra: int = 0) -> None:
@@ -77,7 +77,7 @@ class Pilot:
         action = _action_frame(counter, **self._action_values(now_s))
         return sorted([*stop, *_stick_frames(counter, self.sticks).items(), action])
 
-    def hear(self, ident: int, data: bytes) -> None:
+    def receive(self, ident: int, data: bytes) -> None:
         if ident != HEAD_STATUS.ident or len(data) != HEAD_STATUS.length:
             return
         status = functools.partial(HEAD_STATUS.read_raw, data)

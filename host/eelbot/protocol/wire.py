@@ -39,10 +39,13 @@ def message(bus: int, ident: int, data: bytes) -> Message:
     return made
 
 
-def is_robot_frame(heard: can.Message) -> bool:
+def is_robot_frame(received: can.Message) -> bool:
     """Whether it is the only kind of frame that the robot uses: classic, standard, with data."""
     return not (
-        heard.is_extended_id or heard.is_remote_frame or heard.is_error_frame or heard.is_fd
+        received.is_extended_id
+        or received.is_remote_frame
+        or received.is_error_frame
+        or received.is_fd
     )
 
 
@@ -54,7 +57,7 @@ class Wire(ABC):
     def __init__(self, name: str, readers: Iterable[Callable[[], list[Message]]]) -> None:
         self.name = name
         self.refusal = ""  # why `try_send` last failed
-        self._heard: queue.SimpleQueue[list[Message]] = queue.SimpleQueue()
+        self._received: queue.SimpleQueue[list[Message]] = queue.SimpleQueue()
         self._failure = ""
         self.is_closing = False
         self._threads = [
@@ -86,18 +89,18 @@ class Wire(ABC):
 
     def receive(self, timeout_s: float) -> list[Message]:
         """Return the frames so far, or wait for some. It raises only once none are left."""
-        failure, heard = self._failure, []
+        failure, received = self._failure, []
         with contextlib.suppress(queue.Empty):
-            heard += self._heard.get(timeout=max(timeout_s, 0))
+            received += self._received.get(timeout=max(timeout_s, 0))
             while True:
-                heard += self._heard.get_nowait()
-        if failure and not heard:
+                received += self._received.get_nowait()
+        if failure and not received:
             raise EelError(f"{self.name}: {failure}")
-        return heard
+        return received
 
     def wake(self) -> None:
         """End a wait in `receive`."""
-        self._heard.put([])
+        self._received.put([])
 
     def stop_reading(self) -> None:
         """Let the readers finish what the system still holds, which `receive` then gives."""
@@ -120,8 +123,8 @@ class Wire(ABC):
         try:
             while True:
                 is_last = self.is_closing
-                if heard := reader():
-                    self._heard.put(heard)
+                if received := reader():
+                    self._received.put(received)
                 if is_last:
                     return
         except Exception as error:  # Each driver has its own kinds.

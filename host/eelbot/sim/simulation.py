@@ -230,7 +230,7 @@ class Simulation:
             self.uplink += text
         statuses = _STATUS_LINE.findall(text)
         for frame in frames_in(b"".join(statuses[-1:] if self.pilot.is_steady else statuses)):
-            self.pilot.hear(*frame)
+            self.pilot.receive(*frame)
         while self.pilot.answers:
             if (answer := self.pilot.answers.popleft()).result == "no_answer":
                 self.observations.unanswered.append((t_s, answer.action))

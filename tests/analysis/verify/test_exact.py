@@ -10,7 +10,7 @@ import can
 import pytest
 
 import eelbot
-from analysis.verify.asking import ARM, divergence_in, verdict_on
+from analysis.verify.verdicts import ARM, divergence_in, verdict_on
 from eelbot.live.transport.address import Address
 from eelbot.logs.writers.run_folder import Destination
 from eelbot.sim.realtime import RealTime

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 import eelbot
-from analysis.verify.asking import ARM, divergence_in, verdict_on
-from support.dives import capture, heard_on_link, misjudgements
-from support.live import SMALL, Tank
+from analysis.verify.verdicts import ARM, divergence_in, verdict_on
+from support.live import SMALL, LiveSimulation
 from support.pool import Pool
+from support.random_dives import capture, heard_on_link, misjudgements
 from support.shell import eel_here, one_line
 
 WEAK = {"vertebra": 7, "motor": 2, "torque_nm_per_a": 0.7 * 0.0435}
@@ -152,7 +152,7 @@ def test_a_live_run_agrees_even_if_it_was_killed(tmp_path, way):
     scenario.write_text(
         'duration_s = 4\nat = [{action = "arm", frequency_hz = 0.5, amplitude_deg = 14}]'
     )
-    with Tank(way, speed=1, seed=9) as tank:
+    with LiveSimulation(way, speed=1, seed=9) as tank:
         assert eel_here("run", scenario, "--out", run, *tank.options).returncode == 0
     verdict = verdict_on(run)
     assert (verdict["divergence"], verdict["method"]) == (None, "tolerance")

@@ -5,15 +5,14 @@ import pytest
 
 from eelbot import EelError
 from eelbot.live.settings.client import SettingsClient
-from eelbot.live.settings.depth import surface_reading
 from eelbot.sim.connection import SimulatedConnection
 from support.pool import Pool, decoded
 from support.shell import eel_here, one_line
 
 
 def zero(pool):
-    client = SettingsClient(connection := SimulatedConnection(pool.simulation))
-    client.write(surface_reading(connection, client, pool.robot))
+    client = SettingsClient(SimulatedConnection(pool.simulation))
+    client.write(client.surface_reading(pool.robot))
 
 
 def test_the_zero_replaces_an_earlier_one_and_outlasts_a_power_cycle():

@@ -13,7 +13,7 @@ import time
 import numpy as np
 import pytest
 
-from support.live import Tank, until
+from support.live import LiveSimulation, until
 from support.shell import EEL, eel_here
 
 pytestmark = pytest.mark.slow
@@ -46,22 +46,22 @@ class Terminal(contextlib.ExitStack):
 
 def test_jog_at_a_terminal_moves_stops_and_clears():
     with (
-        Tank(speed=1, start="unknown") as tank,
-        Terminal("v02.q3", "--json", *tank.options) as terminal,
+        LiveSimulation(speed=1, start="unknown") as sim,
+        Terminal("v02.q3", "--json", *sim.options) as terminal,
     ):
         terminal.sees(r"off  counts.*no zero")
-        assert tank.peak_v == 0
-        before_deg = np.degrees(tank.world.swimmer.angle_rad[7])
+        assert sim.peak_v == 0
+        before_deg = np.degrees(sim.world.swimmer.angle_rad[7])
         sign, key = ("-", b"\x1b[D") if before_deg > 0 else ("+", b"+")
         terminal.sees(rf"ON .*angle +\{sign}[1-9]", key)
         terminal.sees("off")
-        until(lambda: not tank.is_driving())
-        assert abs(np.degrees(tank.world.swimmer.angle_rad[7]) - before_deg) > 0.9
-        assert tank.peak_v == pytest.approx(0.06 * 91.4, 0.02)
+        until(lambda: not sim.is_driving())
+        assert abs(np.degrees(sim.world.swimmer.angle_rad[7]) - before_deg) > 0.9
+        assert sim.peak_v == pytest.approx(0.06 * 91.4, 0.02)
         terminal.sees("Emergency stop", b" ")
-        until(lambda: tank.state == "estop")
+        until(lambda: sim.state == "estop")
         os.write(terminal.keys, b"c")
-        until(lambda: tank.state == "unhomed")
+        until(lambda: sim.state == "unhomed")
         os.write(terminal.keys, b"q")
         assert terminal.process.wait(30) == 0
         assert termios.tcgetattr(terminal.tty)[3] & termios.ECHO
@@ -83,12 +83,12 @@ def test_jog_on_a_simulated_robot(tmp_path):
 
 @pytest.mark.parametrize("way", ["link", 2])
 def test_scope_and_zero_depth_on_a_live_robot(way, tmp_path):
-    with Tank(way, speed=0.7) as tank:
+    with LiveSimulation(way, speed=0.7) as sim:
         out = ("--duration=0.12", "--json", "--out", tmp_path / "a.html")
-        result = eel_here("scope", "v04.q3", *out, *tank.options)
+        result = eel_here("scope", "v04.q3", *out, *sim.options)
         assert json.loads(result.stdout)["ending"] == "finished", result.stderr
-        assert np.degrees(tank.world.swimmer.angle_rad[-1]) == pytest.approx(1, abs=0.15)
+        assert np.degrees(sim.world.swimmer.angle_rad[-1]) == pytest.approx(1, abs=0.15)
         if way == "link":
-            tank.world.swimmer.position_m[2] = 0.25
-            result = eel_here("settings", "--zero-depth", "--json", *tank.options)
+            sim.world.swimmer.position_m[2] = 0.25
+            result = eel_here("settings", "--zero-depth", "--json", *sim.options)
             assert json.loads(result.stdout) == {"sensors.depth_zero_m": pytest.approx(0.25, 0.1)}

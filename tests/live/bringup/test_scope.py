@@ -9,26 +9,26 @@ from eelbot import EelError
 from eelbot.live.bringup.step_response import StepResponse
 from eelbot.live.settings.client import SettingsClient
 from eelbot.live.settings.names import parse
-from live.bringup.bay import Bay
+from live.bringup.probed_robot import ProbedRobot
 from support.shell import eel_here, one_line
 
 
-def mismatch_deg(bay, name, capture):
+def mismatch_deg(probed, name, capture):
     """From the true angle, at the best whole delay."""
-    true_deg = bay.seen(name)[0]
+    true_deg = probed.seen(name)[0]
     spans = np.lib.stride_tricks.sliding_window_view(true_deg, len(capture.t_s))
     return np.abs(spans - spans[:, :1] - capture.position_deg).max(axis=1).min()
 
 
 @pytest.mark.parametrize("name, step_deg", [("v02.q1", 2), ("fin.port", -5)])
 def test_the_capture_is_what_the_motor_did(name, step_deg):
-    bay = Bay()
-    capture = bay.client.capture(bay.motor(name), step_deg, 0.3)
-    assert (capture.ending, bay.driven(), bay.volts.any()) == ("finished", [name], False)
+    probed = ProbedRobot()
+    capture = probed.client.capture(probed.motor(name), step_deg, 0.3)
+    assert (capture.ending, probed.driven(), probed.volts.any()) == ("finished", [name], False)
     assert capture.setpoint_deg == pytest.approx([0] * 10 + [step_deg] * 290)
-    assert mismatch_deg(bay, name, capture) < 0.07  # half a millisecond at full speed
+    assert mismatch_deg(probed, name, capture) < 0.07  # half a millisecond at full speed
     assert capture.position_deg[-1] == pytest.approx(step_deg, abs=0.05)
-    true_a = np.abs(bay.seen(name)[1]).max()
+    true_a = np.abs(probed.seen(name)[1]).max()
     assert capture.figures()["peak_current_a"] == pytest.approx(true_a, 0.1)
 
 
@@ -45,24 +45,24 @@ def test_figures_of_responses_with_known_answers():
 
 
 def test_it_uses_the_gains_that_were_just_stored():
-    bay = Bay()
-    damped = bay.client.capture(bay.motor("v01.q3"), 0.5, 0.15).figures()
-    SettingsClient(bay).write(parse(bay.robot, ["v01.q3.kd_v_s_per_rad=0"])[1])
-    bay.exchange([], 0.2)
-    ringing = bay.client.capture(bay.motor("v01.q3"), -0.5, 0.15).figures()
+    probed = ProbedRobot()
+    damped = probed.client.capture(probed.motor("v01.q3"), 0.5, 0.15).figures()
+    SettingsClient(probed).write(parse(probed.robot, ["v01.q3.kd_v_s_per_rad=0"])[1])
+    probed.exchange([], 0.2)
+    ringing = probed.client.capture(probed.motor("v01.q3"), -0.5, 0.15).figures()
     assert damped["overshoot_percent"] < 3 < 15 < ringing["overshoot_percent"]
 
 
 def test_lost_and_damaged_frames_change_nothing():
-    bay = Bay(fault=[{"kind": "frame_loss", "bus": 2, "rate": 0.1}])
+    probed = ProbedRobot(fault=[{"kind": "frame_loss", "bus": 2, "rate": 0.1}])
     rng = np.random.default_rng(1)
-    bay.spoil = lambda frames: [
+    probed.spoil = lambda frames: [
         (ident, data[:-1] + bytes([rng.integers(256)]) if rng.random() < 0.1 else data)
         for ident, data in frames
     ]
-    capture = bay.client.capture(bay.motor("v03.q2"), 1, 0.2)
+    capture = probed.client.capture(probed.motor("v03.q2"), 1, 0.2)
     assert (capture.ending, len(capture.t_s)) == ("finished", 200)
-    assert mismatch_deg(bay, "v03.q2", capture) < 0.07 and np.abs(capture.current_a).max() < 0.45
+    assert mismatch_deg(probed, "v03.q2", capture) < 0.07 and np.abs(capture.current_a).max() < 0.45
 
 
 @pytest.mark.parametrize("gain", [4000, 200])
@@ -72,10 +72,10 @@ def test_lost_and_damaged_frames_change_nothing():
 )
 def test_a_bad_encoder_cannot_run_away(kind, ending, most_deg, gain):
     fault = {"kind": kind, "vertebra": 2, "motor": 1}
-    bay = Bay(fault=[fault], robot={"motors": {"kp_v_per_rad": gain}})
-    capture = bay.client.capture(bay.motor("v02.q1"), 2, 0.5)
-    true_deg, true_a = bay.seen("v02.q1")
-    assert (capture.ending, bay.faults, bay.volts.any()) == (ending, [], False)
+    probed = ProbedRobot(fault=[fault], robot={"motors": {"kp_v_per_rad": gain}})
+    capture = probed.client.capture(probed.motor("v02.q1"), 2, 0.5)
+    true_deg, true_a = probed.seen("v02.q1")
+    assert (capture.ending, probed.faults, probed.volts.any()) == (ending, [], False)
     assert np.abs(true_deg).max() < most_deg and np.abs(true_a).max() < 0.41
 
 
@@ -90,21 +90,21 @@ def test_a_bad_encoder_cannot_run_away(kind, ending, most_deg, gain):
 )
 def test_a_heavy_rotor_is_slow_and_not_stalled(motors, kind, ending):
     fault = [{"kind": kind, "vertebra": 2, "motor": 1}] if kind else []
-    bay = Bay(fault=fault, robot={"motors": motors})
-    capture = bay.client.capture(bay.motor("v02.q1"), 2, 0.5)
+    probed = ProbedRobot(fault=fault, robot={"motors": motors})
+    capture = probed.client.capture(probed.motor("v02.q1"), 2, 0.5)
     assert (capture.ending, capture.position_deg.max() > 2) == (ending, not kind)
 
 
 def test_a_step_onto_a_known_stop_is_refused():
-    bay = Bay(pose_deg=[[0, 0, 3.9], [0, 14.8, 0], [0, 0, 0]])
-    for node in bay.world.nodes:  # A jig would have called this pose straight.
-        for motor, true_rad in zip(node.motors, bay.world.swimmer.angle_rad[2:8], strict=False):
+    probed = ProbedRobot(pose_deg=[[0, 0, 3.9], [0, 14.8, 0], [0, 0, 0]])
+    for node in probed.world.nodes:  # A jig would have called this pose straight.
+        for motor, true_rad in zip(node.motors, probed.world.swimmer.angle_rad[2:8], strict=False):
             motor.set_angle(round(1e6 * np.degrees(true_rad)))
     for name, step_deg in (("v01.q3", 1), ("v02.q1", 1), ("v02.q2", -1)):
-        assert bay.client.check_room(bay.robot, bay.motor(name), -step_deg)
+        assert probed.client.check_room(probed.robot, probed.motor(name), -step_deg)
         with pytest.raises(EelError, match="would press on a stop"):
-            bay.client.check_room(bay.robot, bay.motor(name), step_deg)
-    unhomed = Bay(start="unknown")
+            probed.client.check_room(probed.robot, probed.motor(name), step_deg)
+    unhomed = ProbedRobot(start="unknown")
     assert not unhomed.client.check_room(unhomed.robot, unhomed.motor("fin.port"), 5)
 
 

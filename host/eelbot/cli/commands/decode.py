@@ -21,20 +21,17 @@ def decode(
     """
     from eelbot.logs.decoding.decoder import Decoder
     from eelbot.logs.readers.log import Log
+    from eelbot.logs.writers.values import write_csv, write_mcap
 
     check_suffix(out, ".csv", ".mcap")
     cli.given_robot()
     is_mcap = out is not None and out.suffix.lower() == ".mcap"
-    if is_mcap:
-        from eelbot.logs.writers.values_mcap import write_mcap as write
-    else:
-        from eelbot.logs.writers.values_csv import write_csv as write
     log = Log(log_path, needs_times=is_mcap)
     decoder = Decoder(log, dbc, needs_values=bool(out))
     with progress("Decoding") as log.on_progress:
         if out:
             with cli.writing(out, inputs=(log.path, dbc)) as (file,):
-                write(file, decoder)
+                (write_mcap if is_mcap else write_csv)(file, decoder)
         else:
             for _ in decoder.chunks():
                 pass

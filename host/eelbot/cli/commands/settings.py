@@ -26,16 +26,15 @@ def settings(
 
     With no --port or --interface, the robot is a simulated one.
     """
-    from eelbot.live.settings.client import SettingsClient
-    from eelbot.live.settings.depth import DEPTH_ZERO, surface_reading
+    from eelbot.live.settings.client import DEPTH_ZERO, SettingsClient
     from eelbot.live.settings.names import parse
 
     with live_or_simulated(address, cli) as (robot, connect, missing):
         words = [*(words or []), *[DEPTH_ZERO] * zero_depth]
         shown, changes = parse(robot, words if words or imu else ["*"])
-        client = SettingsClient(connection := connect())
+        client = SettingsClient(connect())
         if zero_depth:
-            changes |= surface_reading(connection, client, robot)
+            changes |= client.surface_reading(robot)
         if changes or defaults:
             present = [node for node in range(robot.nodes + 1) if node not in missing]
             client.write(changes, present if defaults else ())

@@ -32,21 +32,21 @@ def status(
     from eelbot.live.connected_robot import ConnectedRobot
 
     with ConnectedRobot.open(address, cli.given_robot(), warn=None) as live:
-        doubts = list(live.identified.doubts())
+        warnings = list(live.identified.warnings())
         if cli.as_json:
             print(json.dumps(live.status()))
         elif once or not sys.stdout.isatty():
             console = Console(width=None if sys.stdout.isatty() else 120)
-            console.print(_render(live.status(), doubts))
+            console.print(_render(live.status(), warnings))
         else:
             with Live(auto_refresh=False) as screen, suppress(KeyboardInterrupt):
                 while not live.session.failure:  # A silent robot stays on show, with its age.
-                    screen.update(_render(live.status(), doubts), refresh=True)
+                    screen.update(_render(live.status(), warnings), refresh=True)
                     time.sleep(_REFRESH_S)
                 raise live.session.failure
 
 
-def _render(status: dict[str, Any], doubts: list[str]) -> "Group":
+def _render(status: dict[str, Any], warnings: list[str]) -> "Group":
     from rich.console import Group
     from rich.table import Table
     from rich.text import Text
@@ -78,7 +78,7 @@ def _render(status: dict[str, Any], doubts: list[str]) -> "Group":
             notes.append(Text(f"{_name(board)}: {memory}", "dim"))
         if board["crash"]:
             notes.append(Text(f"{_name(board)}: crashed at {board['crash']}", "red"))
-    notes += [Text(doubt, "yellow") for doubt in doubts]
+    notes += [Text(warning, "yellow") for warning in warnings]
     stored = "stored: {name} = {value:g}, which counts instead of {file:g}"
     notes += [Text(stored.format(**one)) for one in status["stored"] or ()]
     if status["stored"] is None and status["robot_source"] == "robot":

@@ -11,7 +11,7 @@ from typing import Any
 
 from aiohttp import web
 
-from eelbot.logs.trace import most_needed
+from eelbot.logs.trace import most_important
 from eelbot.web.report.page import BODY_KEYS
 
 from ..client import Client, to_json
@@ -107,6 +107,6 @@ class ConsoleSession(ABC):
         elif request.type == "track":
             data = self.telemetry.track.shown(t_s)
         else:  # without the moves of the sticks, which would bury the rest
-            events = most_needed(self.telemetry.timeline.events, _MOST_EVENTS)
+            events = most_important(self.telemetry.timeline.events, _MOST_EVENTS)
             data = {"events": [vars(in_plain_words(event)) for event in events]}
         return {"type": request.type, **data}

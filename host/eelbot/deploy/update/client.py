@@ -1,16 +1,15 @@
 """The host's side of the update protocol: requests with retries, and the stream of image words."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from eelbot.common.errors import EelError
-from eelbot.live.requests import Connection
+from eelbot.live.requests import Connection, replies
 from eelbot.logs.timeline import board_name
 from eelbot.protocol.choices import ASK, PHASE, REPLY, REQUEST
 from eelbot.protocol.frames import SETTING_REPLY, SETTING_REQUEST
-from eelbot.protocol.pilot import RawFrame, has_valid_crc, with_crc
-from eelbot.protocol.schema import Frame
+from eelbot.protocol.pilot import RawFrame, with_crc
 from eelbot.protocol.update_frames import UPDATE_GAPS, UPDATE_REPLY, UPDATE_REQUEST
 from eelfw.core.update.image import GROUP_WORDS
 
@@ -58,7 +57,7 @@ class UpdateClient:
 
     def enter(self, nodes: Iterable[int]) -> dict[int, Reply]:
         """Restart those boards into their updaters. Any that does not get there is left out."""
-        waiting, replies = list(nodes), dict[int, Reply]()
+        waiting, answers = list(nodes), dict[int, Reply]()
         request = {"number": 0, "request": REQUEST.names.index("update")}
         request |= {"key": 0, "motor": 0, "value": 0}
         end_s = self.now_s + _RESTART_S
@@ -66,15 +65,15 @@ class UpdateClient:
             node = waiting.pop(0)
             received = self.exchange([with_crc(SETTING_REQUEST, request, node)], _TURN_S)
             received += self.exchange([self._request(node, "status")[1]], _TURN_S)
-            for _, values in _decoded(received, SETTING_REPLY):
+            for _, values in replies(received, SETTING_REPLY):
                 if REPLY.name_of(int(values["reply"])) == "armed":
                     raise ArmedError
-            replies |= {n: _reply(values) for n, values in _decoded(received, UPDATE_REPLY)}
-            waiting = [n for n in (*waiting, node) if n not in replies]
-        return replies
+            answers |= {n: _reply(values) for n, values in replies(received, UPDATE_REPLY)}
+            waiting = [n for n in (*waiting, node) if n not in answers]
+        return answers
 
     def leave(self) -> None:
-        """End all updaters. None replies, and one that misses this ends by its timeout."""
+        """End all updaters. None answers, and one that misses this ends by its timeout."""
         for _ in range(_LEAVES):
             self.exchange([self._request(0, "leave")[1]], _TURN_S)
 
@@ -84,13 +83,13 @@ class UpdateClient:
         while self.now_s < end_s:
             is_due = self.now_s >= due_s
             received = self.exchange([request] if is_due else [], _STEP_S)
-            reported = [values for n, values in _decoded(received, UPDATE_GAPS) if n == node]
+            reported = [values for n, values in replies(received, UPDATE_GAPS) if n == node]
             if is_due or reported:
                 due_s = self.now_s + _RETRY_S
             for values in reported:
                 first, lacks = int(values["word"]), int(values["lacks"])
                 gaps.update(first + bit for bit in range(GROUP_WORDS) if lacks >> bit & 1)
-            for n, values in _decoded(received, UPDATE_REPLY):
+            for n, values in replies(received, UPDATE_REPLY):
                 if (n, values["number"]) == (node, number):
                     return _reply(values, gaps)
         raise BoardError(node, "its updater has stopped answering")
@@ -114,7 +113,7 @@ class UpdateClient:
                 number, request = self._request(0, "status")
                 marks[number], marked, marked_s = sent, sent, self.now_s
                 frames.append(request)
-            for node, values in _decoded(self.exchange(frames, _STEP_S), UPDATE_REPLY):
+            for node, values in replies(self.exchange(frames, _STEP_S), UPDATE_REPLY):
                 if node == 0 and (count := marks.pop(int(values["number"]), 0)) > passed:
                     if on_sent:
                         on_sent(count / total)
@@ -126,14 +125,6 @@ class UpdateClient:
         number = next(self._numbers)
         values = {"number": number, "ask": ASK.names.index(ask), "value": value}
         return number, with_crc(UPDATE_REQUEST, values, node)
-
-
-def _decoded(received: Iterable[RawFrame], family: Frame) -> Iterator[tuple[int, dict[str, float]]]:
-    """The valid frames of that family, each with its board's number."""
-    for ident, data in received:
-        is_member = ident & ~63 == family.ident and len(data) == family.length
-        if is_member and has_valid_crc(ident, data):
-            yield ident - family.ident, family.decode(data)
 
 
 def _reply(values: dict[str, float], gaps: Iterable[int] = ()) -> Reply:

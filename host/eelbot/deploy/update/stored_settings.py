@@ -33,7 +33,7 @@ def reconcile_settings(
                 old_files[image] = _old_settings(reader, node, idle)
             items = with_file_values(items, built_values(old_files[image], node))
         found = review(items, node, robot)
-        reported[node] = found.told
+        reported[node] = found.differing
         if found.items != store.items:
             kept |= found.kept
             stale.append(node)

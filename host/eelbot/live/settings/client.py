@@ -1,21 +1,27 @@
-"""Reads and writes the boards' stored settings, and reads their crash reports."""
+"""Reads and writes the boards' stored settings, zeroes the depth, and reads crash reports."""
 
+import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from eelbot.common.errors import EelError
 from eelbot.logs.timeline import board_name
+from eelbot.model.robot import Robot
 from eelbot.protocol.choices import REPLY, REQUEST
-from eelbot.protocol.frames import SETTING_REPLY, SETTING_REQUEST
+from eelbot.protocol.frames import HEAD_WATER, SETTING_REPLY, SETTING_REQUEST
 from eelfw.core.settings_table import IMU_KEY
 
 from ..requests import Connection, Request, RequestProtocol
-from .names import Setting
+from .names import Setting, select, settings_of
 
 # With 2 ms between frames, the head can always pass one on.
 SETTING_REQUESTS = RequestProtocol(
     SETTING_REQUEST, SETTING_REPLY, ("number", "key", "motor"), wait_s=0.002, retry_s=0.2, tries=10
 )
+DEPTH_ZERO = "sensors.depth_zero_m"
+_LISTEN_S = 1.0
+_FEWEST_READINGS = 10
+_MOST_SPREAD_M = 0.05  # standard deviation
 _CRASH_KEYS, _CRASH_KEY_BYTES = 32, 3
 _CAUSES = {
     "unknown": "it does not know this setting; is the robot file the right one?",
@@ -51,6 +57,27 @@ class SettingsClient:
 
     def forget_imu_calibration(self) -> None:
         self._ask(new_request(0, "discard", key=IMU_KEY))
+
+    def surface_reading(self, robot: Robot) -> dict[Setting, int]:
+        """The change of setting that makes the present depth zero, averaged over a second."""
+        (setting,) = select(settings_of(robot), DEPTH_ZERO)
+        zero_m = self.read([setting])[DEPTH_ZERO]
+        readings_m = [
+            HEAD_WATER.decode(data)["depth"] + zero_m
+            for ident, data in self._connection.exchange([], _LISTEN_S)
+            if (ident, len(data)) == (HEAD_WATER.ident, HEAD_WATER.length)
+        ]
+        if len(readings_m) < _FEWEST_READINGS:
+            raise EelError("depth not zeroed: too few readings came; check the link")
+        mean_m, spread_m = statistics.fmean(readings_m), statistics.pstdev(readings_m)
+        if len(set(readings_m)) == 1:
+            raise EelError("depth not zeroed: the reading is frozen; check the sensor")
+        if not setting.lowest <= mean_m * setting.scale <= setting.highest:
+            cause = f"the sensor reads {mean_m:.2f} m, which no weather or altitude explains"
+            raise EelError(f"depth not zeroed: {cause}; bring the head to the surface")
+        if spread_m > _MOST_SPREAD_M:
+            raise EelError(f"depth not zeroed: it varies by {spread_m:.2f} m; hold the head still")
+        return {setting: round(mean_m * setting.scale)}
 
     def write(self, raw_values: Mapping[Setting, int], to_defaults: Iterable[int] = ()) -> None:
         """Stage everything first, so that one refused value changes no board.

@@ -38,7 +38,7 @@ class Stored:
 class Review(NamedTuple):
     kept: dict[Setting, int]
     items: list[int]  # those, as the board's store is to hold them
-    told: list[Stored]  # all that differ from the file
+    differing: list[Stored]  # all that differ from the file
 
 
 def review(items: list[int], node: int, robot: Robot) -> Review:
@@ -61,7 +61,7 @@ def review(items: list[int], node: int, robot: Robot) -> Review:
         outcomes[place] = "dropped"
         del kept[place]
 
-    def told(place: Place) -> Stored:
+    def described(place: Place) -> Stored:
         if not (setting := known.get(place)):
             return Stored("key {} of motor {}".format(*place), values[place], None, "dropped")
         value, file = values[place] / setting.scale, in_file[place] / setting.scale
@@ -74,7 +74,7 @@ def review(items: list[int], node: int, robot: Robot) -> Review:
             for place, value in kept.items()
             if value != in_file[place]
         ),
-        [told(place) for place, value in values.items() if value != in_file.get(place)],
+        [described(place) for place, value in values.items() if value != in_file.get(place)],
     )
 
 

@@ -86,12 +86,12 @@ class Adapter(Wire):
             thread.join()
 
     def _read_frames(self, index: int) -> list[Message]:
-        bus, heard = (self._slcan or self._buses)[index], list[Message]()
+        bus, received = (self._slcan or self._buses)[index], list[Message]()
         most = _BATCH_FRAMES if self.is_closing else 1
-        while len(heard) < most and (raw := bus.recv(0 if heard else POLL_S)):
+        while len(received) < most and (raw := bus.recv(0 if received else POLL_S)):
             if not self._is_echo(raw):
-                heard.append(self._place(raw, index))
-        return heard
+                received.append(self._place(raw, index))
+        return received
 
     def _is_echo(self, raw: can.Message) -> bool:
         """gs_usb and cantact hand back what they send. SocketCAN marks other programs' alike."""
@@ -104,11 +104,11 @@ class Adapter(Wire):
         age_s = time.time() - raw.timestamp if self._is_socketcan else 0
         t_s = now_s() - (age_s if 0 < age_s < 60 else 0)
         flags = {name: getattr(raw, name) for name in FLAGS.values()}
-        heard = Message(t_s, raw.arbitration_id, dlc=raw.dlc, data=raw.data, **flags)
-        heard.bus = bus_of(raw.arbitration_id) if is_robot_frame(raw) else 2
+        received = Message(t_s, raw.arbitration_id, dlc=raw.dlc, data=raw.data, **flags)
+        received.bus = bus_of(raw.arbitration_id) if is_robot_frame(raw) else 2
         if self.is_split:
-            heard.bus = 1 if index == 0 else OPERATOR_BUS if heard.bus == OPERATOR_BUS else 2
-        return heard
+            received.bus = 1 if index == 0 else OPERATOR_BUS if received.bus == OPERATOR_BUS else 2
+        return received
 
     def _release(self) -> None:
         for bus in self._buses:

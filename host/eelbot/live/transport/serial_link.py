@@ -45,7 +45,7 @@ class RateSearch:
         self._next_bauds: Iterator[int] | None = None
         self._noise_bytes, self._noise_began_s = 0, 0.0
 
-    def hear(self, size: int, has_frame: bool, now_s: float) -> None:
+    def add(self, size: int, has_frame: bool, now_s: float) -> None:
         if has_frame:
             self._noise_bytes, self._next_bauds = 0, None
         elif size:
@@ -62,7 +62,7 @@ class RateSearch:
         return itertools.cycle([one for baud in others for one in (baud, last)])
 
 
-class SerialPort(Protocol):
+class BytePort(Protocol):
     """The part of pyserial's port that is used, with a timeout of POLL_S."""
 
     @property
@@ -117,7 +117,7 @@ def _refuse_terminal_window(name: str) -> None:
 
 
 class SerialLink(Wire):
-    def __init__(self, name: str, port: SerialPort, search: RateSearch | None = None) -> None:
+    def __init__(self, name: str, port: BytePort, search: RateSearch | None = None) -> None:
         self._port = port
         self._search = search
         self._rest = b""
@@ -138,11 +138,11 @@ class SerialLink(Wire):
     def _read_frames(self) -> list[Message]:
         text = self._rest + self._port.read(1)
         text += self._port.read(self._port.in_waiting)
-        heard = [message(bus_of(ident), ident, data) for ident, data in frames_in(text)]
+        received = [message(bus_of(ident), ident, data) for ident, data in frames_in(text)]
         if self._search:
-            self._search.hear(len(text) - len(self._rest), bool(heard), time.monotonic())
+            self._search.add(len(text) - len(self._rest), bool(received), time.monotonic())
         self._rest = text.rpartition(b"\r")[2][-_LONGEST_LINE:]
-        return heard
+        return received
 
     def _release(self) -> None:
         self._port.close()

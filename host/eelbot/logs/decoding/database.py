@@ -1,7 +1,7 @@
 """The message definitions that the decoder works from, and the robot's own set of them."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -26,24 +26,21 @@ class Definition:
     fd_lengths: range = range(0)  # of the FD frames that it decodes
 
 
-@dataclass(frozen=True)
-class Database:
-    definitions: dict[int, Definition] = field(default_factory=dict)  # by identifier
-    notes: list[str] = field(default_factory=list)
+Database = dict[int, Definition]  # by `keys_of`
 
 
 def robot_database() -> Database:
     """The same as dbc/eel.dbc, but it loads at once and decodes whole arrays."""
-    database = Database()
+    database = {}
     for ident, member in MEMBERS.items():
         units = {signal.name: signal.unit for signal in member.frame.signals}
         decode = partial(_decode, fields_of(member.frame))
-        database.definitions[ident] = Definition(member.name, member.frame.length, units, decode)
+        database[ident] = Definition(member.name, member.frame.length, units, decode)
     return database
 
 
 def keys_of(records: Records) -> Values:
-    """Each record's key in `Database.definitions`."""
+    """Each record's key in a `Database`."""
     return np.asarray(records["id"] + np.uint32(EXTENDED) * records["is_extended"])
 
 

@@ -27,7 +27,7 @@ for _library in ("cantools", "bs4"):
     logging.getLogger(_library).addHandler(logging.NullHandler())
 
 
-def load_database(path: Path) -> Database:
+def load_database(path: Path) -> tuple[Database, list[str]]:
     """A flaw in one message is noted, and does not stop the others from being decoded."""
     definitions, notes = {}, []
     for message in _load(path):
@@ -41,7 +41,7 @@ def load_database(path: Path) -> Database:
             definitions[key] = _definition(message, parts)
     if len(notes) > KEPT:
         notes[KEPT:] = [f"{path}: {len(notes) - KEPT:,} more messages have such flaws"]
-    return Database(definitions, notes)
+    return definitions, notes
 
 
 def _load(path: Path) -> list[Message]:

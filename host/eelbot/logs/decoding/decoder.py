@@ -1,9 +1,8 @@
 """Decodes a log a chunk at a time, and counts and locates the frames that give no values."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,21 +16,19 @@ from .database import EXTENDED, Database, Definition, Rows, keys_of, robot_datab
 from .recognition import looks_foreign, shows_the_heads_clock
 
 _LISTED_IDS = 100
-_TOLD_IDS = 10
+_WARNED_IDS = 10
 _FOREIGN = "is not this robot's log; give its own database with --dbc FILE"
 _SHARED = "most frames are not this robot's; any that has one of its identifiers is taken for it"
 
 
-@dataclass(frozen=True)
-class SignalValues:
+class SignalValues(NamedTuple):
     name: str
     unit: str
     rows: Rows  # of the chunk: all of its message's, unless it is multiplexed
     values: Values
 
 
-@dataclass(frozen=True)
-class Decoded:
+class Decoded(NamedTuple):
     """All of one message's frames in a chunk."""
 
     definition: Definition
@@ -45,16 +42,16 @@ class Decoder:
     def __init__(self, log: Log, dbc: Path | None, needs_values: bool) -> None:
         self.log = log
         self._has_dbc = dbc is not None
+        self._database: Database = {}
+        self._flaws: list[str] = []  # of the database
         if dbc:
             from .dbc import load_database  # cantools is slow to import.
 
-            self._database = load_database(dbc)
+            self._database, self._flaws = load_database(dbc)
         elif not _is_foreign(log):
             self._database = robot_database()
         elif needs_values:
             raise InputError(f"{log.path}: {_FOREIGN}")
-        else:
-            self._database = Database()
         self._first_channels: dict[Definition, int] = {}
         self._counts = dict.fromkeys(("decoded", "unknown", "remote", "short", "values"), 0)
         self._short: list[Damage] = []
@@ -70,7 +67,7 @@ class Decoder:
             yield records, [decoded for decoded in found if decoded]
 
     def topics(self, message: Decoded, channels: Values) -> Iterator[tuple[int, str]]:
-        """Each channel that has it, with a name that keeps it apart from another channel's."""
+        """Each channel that has the message, with a name that differs from other channels'."""
         name = message.definition.name
         for channel, _ in grouped(channels[message.rows]):
             is_first = self._first_channels.setdefault(message.definition, channel) == channel
@@ -79,7 +76,7 @@ class Decoder:
     def warnings(self) -> Iterator[str]:
         """What a user should be told once all is decoded."""
         summary, path, place = self.summary(), self.log.path, self.log.place_name
-        malformed, unknown = summary["malformed_at"], summary["unknown_at"][:_TOLD_IDS]
+        malformed, unknown = summary["malformed_at"], summary["unknown_at"][:_WARNED_IDS]
         errors = summary["error_frames_at"]
         located = [
             *((entry[place], f"malformed: {entry['cause']}") for entry in malformed),
@@ -87,14 +84,14 @@ class Decoder:
             *((entry[place], "error frame") for entry in errors),
         ]
         yield from (f"{path}, {place} {number}: {what}" for number, what in sorted(located))
-        untold = {
+        unlisted = {
             "malformed": summary["malformed"] - len(malformed),
             "unknown": summary["unknown"] - sum(entry["frames"] for entry in unknown),
             "error frames": summary["error_frames"] - len(errors),
         }
-        yield from (f"{path}: {count:,} more {kind}" for kind, count in untold.items() if count)
+        yield from (f"{path}: {count:,} more {kind}" for kind, count in unlisted.items() if count)
         yield from (f"{path}: {note}" for note in self._notes())
-        yield from self._database.notes
+        yield from self._flaws
 
     def summary(self) -> dict[str, Any]:
         """frames = decoded + unknown + error_frames + remote_frames + short_frames."""
@@ -114,13 +111,13 @@ class Decoder:
             "malformed_at": [{log.place_name: d.place, "cause": d.cause} for d in damage],
             "unknown_at": sorted(self._unknown.values(), key=lambda entry: entry[log.place_name]),
             "error_frames_at": [{log.place_name: place} for place in log.stats.error_places],
-            "notes": [*self._notes(), *self._database.notes],
+            "notes": [*self._notes(), *self._flaws],
         }
 
     def _notes(self) -> Iterator[str]:
         yield from self.log.stats.notes
         decoded, unknown = self._counts["decoded"], self._counts["unknown"]
-        if not (self._has_dbc or self._database.definitions):
+        if not (self._has_dbc or self._database):
             yield _FOREIGN
         elif unknown and not decoded:
             yield "no frame could be decoded; --dbc FILE chooses the database"
@@ -128,7 +125,7 @@ class Decoder:
             yield _SHARED
 
     def _decode(self, records: Records, key: int, rows: Rows) -> Decoded | None:
-        if not (definition := self._database.definitions.get(key)):
+        if not (definition := self._database.get(key)):
             self._note_unknown(records, key, rows, "not in the database")
             return None
         lengths, fd_lengths = records["length"][rows], definition.fd_lengths

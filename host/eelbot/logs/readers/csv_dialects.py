@@ -2,8 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 import can
 
@@ -21,15 +20,9 @@ _NO_HEADER = (
 
 
 class Csv(Dialect):
-    def __init__(self, notes: list[str]) -> None:
-        super().__init__(notes)
-        self._separator = ""
-        self._names: list[str] = []
-        self._is_savvycan = False
-        self._titles = 0
-
-    def reader(self, lines: Any) -> Iterable[can.Message]:
-        return can.CSVReader(lines)
+    reader = can.CSVReader
+    _separator, _is_savvycan, _titles = "", False, 0
+    _names: Sequence[str] = ()
 
     def header(self) -> list[str]:
         if not self._separator:

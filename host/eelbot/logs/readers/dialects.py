@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from decimal import Decimal
 from typing import Any
 
@@ -15,13 +15,13 @@ _DAYS_BEFORE_1970 = 25569  # from TRC's day 0, 30 December 1899
 
 
 class Dialect(ABC):
-    """Sees each line before python-can's reader does, and each frame after."""
+    """One text format. It sees each line before python-can's reader does, and each frame after."""
+
+    reader: Callable[[Any], Iterable[can.Message]]  # python-can's class
 
     def __init__(self, notes: list[str]) -> None:
         self._notes = notes  # for the user
-
-    @abstractmethod
-    def reader(self, lines: Any) -> Iterable[can.Message]: ...
+        self._settings: dict[str, str] = {}  # from the file's header
 
     @abstractmethod
     def header(self) -> list[str]:
@@ -33,7 +33,7 @@ class Dialect(ABC):
 
     @abstractmethod
     def finish(self, message: can.Message, line: str) -> None:
-        """Put right what the reader makes of this line."""
+        """Correct the message that the reader has made of this line."""
 
     def may_be_cut(self, word: str, byte: int) -> bool:
         """Whether a file's last word could be its last frame's last byte, short of a digit."""
@@ -53,13 +53,8 @@ class Asc(Dialect):
     _NAMED = re.compile(r"\d+\s+(?![\da-f]+x?\s)[a-z_]\w*\s+[RT]x\s", re.IGNORECASE)
     _GAPS = 'its header says "timestamps relative", so its times are gaps, and were added up'
 
-    def __init__(self, notes: list[str]) -> None:
-        super().__init__(notes)
-        self._base, self._has_gaps = "hex", False
-        self._time_s = Decimal(0)
-
-    def reader(self, lines: Any) -> Iterable[can.Message]:
-        return can.ASCReader(lines)  # Times stay as written: the header's date has no zone.
+    reader = can.ASCReader  # Times stay as written: the header's date has no zone.
+    _base, _has_gaps, _time_s = "hex", False, Decimal(0)
 
     def header(self) -> list[str]:
         return [f"base {self._base}", "internal events logged"]
@@ -102,12 +97,7 @@ class Trc(Dialect):
     _ERROR = re.compile(r"\d+\)?\s+(\d+\.\d+)\s+(?:\d+\s+)?(?:Error|ER)\s")
     _EVENT = re.compile(r"\d+\)?\s+[\d.]+\s+(?:\d+\s+)?(?:Warng|FFFFFFFF|ST|EC|EV)\s")
 
-    def __init__(self, notes: list[str]) -> None:
-        super().__init__(notes)
-        self._settings: dict[str, str] = {}
-
-    def reader(self, lines: Any) -> Iterable[can.Message]:
-        return can.TRCReader(lines)
+    reader = can.TRCReader
 
     def header(self) -> list[str]:
         version = self._settings.get("FILEVERSION", "1.0")

@@ -30,14 +30,14 @@ _EXPLAINS = {
 }
 
 
-def unheard_boots_s(reports: list[Report], told_s: list[float]) -> Iterator[float]:
+def unheard_boots_s(reports: list[Report], reported_s: list[float]) -> Iterator[float]:
     """Without the head's status a reset still shows, as the broadcast's time starts anew."""
     step_ms = GAIT.signal("time").step
     for report in (one for one in reports if one.frame is GAIT and one.before_s > 0):
         time_ms, before_ms = (step_ms * report.raw("time", when) for when in (False, True))
         slip_ms = (time_ms - before_ms - 1000 * (report.t_s - report.before_s)) % WRAP_MS
         is_fresh = time_ms <= 3 * step_ms and _SLIP_MS < slip_ms < WRAP_MS - _SLIP_MS
-        if is_fresh and all(abs(report.t_s - t_s) > _NEAR_S for t_s in told_s):
+        if is_fresh and all(abs(report.t_s - t_s) > _NEAR_S for t_s in reported_s):
             yield round(report.t_s - time_ms / 1000, 3)
 
 
@@ -61,16 +61,20 @@ def unreported(
                 seen, ROBOT, t_s, end_s
             )
         if is_down and from_s:
-            if told := [one for one in warnings if one.t_s < to_s + _NEAR_S and one.end_s > from_s]:
-                told[0].t_s = min(told[0].t_s, told[0].t_s if seen.sees_boards else t_s)
+            if reported := [
+                one for one in warnings if one.t_s < to_s + _NEAR_S and one.end_s > from_s
+            ]:
+                reported[0].t_s = min(reported[0].t_s, reported[0].t_s if seen.sees_boards else t_s)
             else:
                 yield Problem("warning", "bus2_down", t_s, ended_s=round(to_s, 3))
         for boot_s in (boot_s for boot_s in boots_s if from_s < boot_s < to_s):
-            is_told = any(
-                one.name in RESETS and not one.node and one.told_s < to_s + _NEAR_S < one.end_s + 1
+            is_reported = any(
+                one.name in RESETS
+                and not one.node
+                and one.reported_s < to_s + _NEAR_S < one.end_s + 1
                 for one in problems
             )
-            if not is_told and to_s - boot_s > _NEAR_S and not seen.sees_boards:
+            if not is_reported and to_s - boot_s > _NEAR_S and not seen.sees_boards:
                 yield Problem("fault", "head_reset", boot_s, ended_s=round(to_s, 3))
 
 
@@ -82,18 +86,22 @@ def date_resets(
     bus2_down = [(one.t_s, one.end_s) for one in problems if one.name == "bus2_down"]
     for off in (one for one in problems if one.name == "bus2_off" and one.node):
         # A node that has lost bus 2 is dated back too: it says so on bus 1 only after a while.
-        gap = _gap_at(seen, off.node, off.told_s - SHORTEST_GAP_S / 2, end_s)
-        if gap and gap[0] and off.told_s - gap[0] < _BOOT_S:
+        gap = _gap_at(seen, off.node, off.reported_s - SHORTEST_GAP_S / 2, end_s)
+        if gap and gap[0] and off.reported_s - gap[0] < _BOOT_S:
             off.t_s = round(gap[0] + status_period_ms(size) / 1000, 3)
     for reset in (one for one in problems if one.name in RESETS):
         if reset.node:
-            back_s, period_ms, senders = reset.told_s, status_period_ms(size), [reset.node]
+            back_s, period_ms, senders = reset.reported_s, status_period_ms(size), [reset.node]
         else:
-            back_s = max((t_s for t_s in boots_s if t_s <= reset.told_s), default=reset.told_s)
+            back_s = max(
+                (t_s for t_s in boots_s if t_s <= reset.reported_s), default=reset.reported_s
+            )
             period_ms, senders = GAIT.cycle_ms, [0, BUS1]
         gaps = [_gap_at(seen, sender, back_s - SHORTEST_GAP_S / 2, end_s) for sender in senders]
         silent_s = max((gap[0] for gap in gaps if gap), default=None)
-        if silent_s == 0 or (reset.told_s < _NEAR_S and silent_s is None):  # before the log began
+        if silent_s == 0 or (
+            reset.reported_s < _NEAR_S and silent_s is None
+        ):  # before the log began
             continue
         if silent_s is not None and (
             back_s - silent_s < _BOOT_S
@@ -106,13 +114,13 @@ def date_resets(
             reset.t_s = round(max(back_s - SHORTEST_GAP_S, 0), 3)
 
 
-def mark_unheard_onsets(seen: Observations, first_told: list[Problem], end_s: float) -> None:
+def mark_unheard_onsets(seen: Observations, first_reported: list[Problem], end_s: float) -> None:
     """A log that begins late, or has a gap, shows only by when such a problem had begun."""
-    for one in first_told:
+    for one in first_reported:
         gaps = gaps_of(seen, one.node, end_s)
         back_s = (to_s for from_s, to_s in gaps if to_s - from_s > UNKNOWN_S or not from_s)
-        is_first = any(abs(one.told_s - t_s) < _NEAR_S for t_s in (0, *back_s))
-        one.began_unheard = is_first and one.t_s == one.told_s and not seen.sees_boards
+        is_first = any(abs(one.reported_s - t_s) < _NEAR_S for t_s in (0, *back_s))
+        one.began_unheard = is_first and one.t_s == one.reported_s and not seen.sees_boards
 
 
 def group(problems: list[Problem]) -> None:
@@ -142,7 +150,7 @@ def group(problems: list[Problem]) -> None:
 
 def _explains(root: Problem, one: Problem) -> bool:
     is_same_board = one.node == root.node
-    is_near = root.t_s - _NEAR_S / 2 <= one.t_s <= root.told_s + _NEAR_S
+    is_near = root.t_s - _NEAR_S / 2 <= one.t_s <= root.reported_s + _NEAR_S
     if one.level == "gap":
         return _silences(root, one)
     if one.name == "frames_lost":

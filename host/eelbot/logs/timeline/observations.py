@@ -107,7 +107,7 @@ class Observations:
         gaps = sum(map(len, list(self.gaps.values())))
         return len(self.reports) + gaps + len(self.events) + len(self.unanswered)
 
-    def hear(self, frames: Frames) -> None:
+    def add(self, frames: Frames) -> None:
         self.note_senders(frames)
         self.note_changes(frames)
 

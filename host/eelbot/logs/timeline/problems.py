@@ -58,7 +58,7 @@ class Problem:
 
     def __post_init__(self) -> None:
         self.source = self.source or board_name(self.node)
-        self.told_s = self.t_s  # A reset is told only after the boot, and then dated back.
+        self.reported_s = self.t_s  # A reset is told only after the boot, and then dated back.
 
     @property
     def end_s(self) -> float:

@@ -23,7 +23,7 @@ def gaps_of(seen: Observations, sender: int, end_s: float) -> list[Span]:
     return [*seen.gaps.get(sender, ()), *[(max(last_s, 0), math.inf)] * is_open]
 
 
-def standing(seen: Observations, t_s: float) -> object:
+def timeline_version(seen: Observations, t_s: float) -> object:
     """A value that changes whenever the timeline would, by new frames or by time passing."""
     limits_s = _GAP_S, _BOARD_GAP_S, UNKNOWN_S
     passed = [bisect.bisect_left(limits_s, t_s - last_s) for last_s in seen.heard_s.tolist()]

@@ -27,7 +27,7 @@ class Statuses:
         self.problems: list[Problem] = []
         self.states: list[tuple[float, str]] = []  # of each report, changed or not
         self.head_boots_s: list[float] = []
-        self.first_told: list[Problem] = []  # by a frame that is new, or back after a silence
+        self.first_reported: list[Problem] = []  # by a frame that is new, or back after a silence
         self._robot, self._head_gaps = robot, head_gaps
         self._latched = _NO_FAULT  # the head's fault, node and motor
         self._nodes: dict[int, Report] = {}
@@ -45,7 +45,7 @@ class Statuses:
             elif 0 < report.node <= robot.nodes:
                 self._read_node(report)
             if report.t_s - report.before_s > UNKNOWN_S:
-                self.first_told += self.problems[known:]
+                self.first_reported += self.problems[known:]
         self._drop_nodes_leaks()
 
     def _read_head(self, report: Report) -> None:

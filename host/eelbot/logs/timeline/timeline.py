@@ -43,11 +43,11 @@ class Timeline:
             if min(to_s, heard_s) - from_s > UNKNOWN_S and not seen.sees_boards
         ]
         statuses = Statuses(robot, reports, self._head_gaps)
-        found, told_s = statuses.problems, statuses.head_boots_s
-        self._boots_s = sorted([*told_s, *causes.unheard_boots_s(reports, told_s)])
+        found, reported_s = statuses.problems, statuses.head_boots_s
+        self._boots_s = sorted([*reported_s, *causes.unheard_boots_s(reports, reported_s)])
         found += list(causes.unreported(seen, reports, found, self._boots_s, heard_s))
         causes.date_resets(seen, robot, found, self._boots_s, heard_s)
-        causes.mark_unheard_onsets(seen, statuses.first_told, heard_s)
+        causes.mark_unheard_onsets(seen, statuses.first_reported, heard_s)
         down = sorted((one.t_s, one.end_s) for one in found if one.name == "bus2_down")
         found += silences(seen, robot.nodes, heard_s, down)
         found += seen.losses.problems(heard_s)
@@ -134,7 +134,7 @@ class Timeline:
                 is_long = one.level == "gap" and one.end_s - one.t_s > UNKNOWN_S
                 event = Event(one.t_s, one.level, text, one.t_s + UNKNOWN_S if is_long else None)
                 stops = (one.root or one).level == "fault"
-                events.append(self._with_effect(event, one.told_s, stops))
+                events.append(self._with_effect(event, one.reported_s, stops))
         return sorted(events, key=lambda event: (event.t_s, _KINDS.index(event.kind)))
 
     def all_events(self) -> tuple[Event, ...]:
@@ -153,10 +153,10 @@ class Timeline:
                 found.setdefault(one.root, []).append(one)
         return found
 
-    def _changes_of(self, told: list[tuple[float, str]]) -> list[tuple[float, str | None]]:
+    def _changes_of(self, reported: list[tuple[float, str]]) -> list[tuple[float, str | None]]:
         unknown = [(round(from_s, 3) + 0.001, None) for from_s, _ in self._head_gaps]
         changes: list[tuple[float, str | None]] = []
-        for t_s, state in sorted([*told, *unknown], key=lambda row: row[0]):
+        for t_s, state in sorted([*reported, *unknown], key=lambda row: row[0]):
             if t_s <= self._end_s and state != (changes[-1][1] if changes else None):
                 changes.append((round(t_s, 3), state))
         return changes
@@ -168,15 +168,15 @@ class Timeline:
             shown_s = None if state else t_s + UNKNOWN_S
             yield Event(max(t_s, self._start_s), "state", state or "unknown", shown_s)
 
-    def _with_effect(self, event: Event, told_s: float, stops: bool = False) -> Event:
+    def _with_effect(self, event: Event, reported_s: float, stops: bool = False) -> Event:
         """The head shows a fault or a command in its next status, a little later."""
-        row = bisect.bisect_left(self._states, told_s, key=lambda row: row[0])
+        row = bisect.bisect_left(self._states, reported_s, key=lambda row: row[0])
         for t_s, state in self._states[row : row + 2]:
             is_answer = state == "fault" if stops else event.kind == "command"
             is_first = row == 0 and (t_s, state) == self._states[0]  # That one is no change.
-            if is_answer and state and t_s - told_s < _EFFECT_S and not is_first:
+            if is_answer and state and t_s - reported_s < _EFFECT_S and not is_first:
                 return dataclasses.replace(event, effect_s=t_s)
-        return dataclasses.replace(event, effect_s=told_s) if told_s > event.t_s else event
+        return dataclasses.replace(event, effect_s=reported_s) if reported_s > event.t_s else event
 
     def _within(self, events: Iterable[Event]) -> list[Event]:
         return [event for event in events if self._start_s <= event.t_s <= self._end_s]
@@ -196,9 +196,11 @@ class Timeline:
         """A warning or a silence that comes again and again is one entry."""
 
         def entry(one: Problem) -> dict[str, Any]:
-            told = {key: value for key, value in one.as_json().items() if key != "consequence_of"}
+            reported = {
+                key: value for key, value in one.as_json().items() if key != "consequence_of"
+            }
             spell = {"for_s": self._for_s(one), "is_present": one.end_s > self._last_s, "count": 1}
-            return {"level": one.level, **told, **spell, "began_unheard": one.began_unheard}
+            return {"level": one.level, **reported, **spell, "began_unheard": one.began_unheard}
 
         def merged(problems: Iterable[Problem]) -> list[dict[str, Any]]:
             entries: dict[object, dict[str, Any]] = {}

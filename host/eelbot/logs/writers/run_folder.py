@@ -6,9 +6,9 @@
 import json
 import os
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from eelbot.common.errors import InputError
 from eelbot.common.output import OutputFolder, writing
@@ -58,7 +58,7 @@ class RunFolder(OutputFolder):
         return LogRecorder(self.file(LOG_FILE))
 
 
-class Destination:
+class Destination(AbstractContextManager["Destination"]):
     """Claims a run's folder, and fails at once if the run would overwrite anything of value."""
 
     def __init__(
@@ -70,9 +70,6 @@ class Destination:
         if self._folder:
             with self._folder.checking():
                 _check(self._folder, force)
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

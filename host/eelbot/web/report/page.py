@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from eelbot.common.output import replace_whole
-from eelbot.logs.trace import Series, Trace, most_needed
+from eelbot.logs.trace import Series, Trace, most_important
 from eelbot.model.robot import Robot
 
 from ..pages import render, script_files
@@ -48,7 +48,7 @@ def report_parts(
         value_text=figures.value_text,
         measured_span=problems.measured_span,
         problems=list(problems.describe_problems(summary)),
-        events=most_needed(trace.events, _MOST_EVENTS),
+        events=most_important(trace.events, _MOST_EVENTS),
         event_count=len(trace.events),
         sensors=sensor_charts(trace.sensors),
         period_s=float(trace.t_s[1] - trace.t_s[0]) if len(trace.t_s) > 1 else None,

@@ -7,8 +7,8 @@ import can
 import pytest
 
 import eelbot
-from eelbot.live import replay_log as playback
-from support.live import Tank, until
+from eelbot.live import replay_log
+from support.live import LiveSimulation, until
 from support.pool import CRUISE
 from support.shell import eel_here, one_line
 
@@ -35,7 +35,7 @@ def replay(log, monkeypatch):
     """On a clock that moves only by sleeping. Gives each frame's time, channel and identifier."""
     clock = types.SimpleNamespace(t_s=1.0, perf_counter=lambda: clock.t_s)
     clock.sleep = lambda s: setattr(clock, "t_s", clock.t_s + s + 1e-9)
-    monkeypatch.setattr(playback, "time", clock)
+    monkeypatch.setattr(replay_log, "time", clock)
     sent = []
 
     def send(bus, frame, timeout):
@@ -100,18 +100,18 @@ def test_a_full_queue_is_waited_for(log, monkeypatch):
 
 def test_motion_reaches_what_may_be_a_real_robot_only_by_force(tmp_path):
     eelbot.simulate({"duration_s": 1, "at": [{**CRUISE, "t_s": 0.2}]}, out=tmp_path)
-    with Tank(speed=1) as tank:
-        until(lambda: tank.world.now_ms > 500)
-        assert "--force" in one_line(eel_here("replay", tmp_path, *tank.options), 2)
-        assert not (tank.frames["bus"] == 3).any()
-        assert eel_here("replay", tmp_path, "--force", *tank.options).returncode == 0
-        until(lambda: tank.faults == ["operator_lost"] and tank.peak_v > 0)
+    with LiveSimulation(speed=1) as sim:
+        until(lambda: sim.world.now_ms > 500)
+        assert "--force" in one_line(eel_here("replay", tmp_path, *sim.options), 2)
+        assert not (sim.frames["bus"] == 3).any()
+        assert eel_here("replay", tmp_path, "--force", *sim.options).returncode == 0
+        until(lambda: sim.faults == ["operator_lost"] and sim.peak_v > 0)
 
 
 def test_an_action_that_the_robot_refuses_gets_a_warning(tmp_path):
     eelbot.simulate({"duration_s": 1.5, "at": [{**CRUISE, "t_s": 0.5}]}, out=tmp_path)
-    with Tank(speed=1, start="unknown") as tank:
-        result = eel_here("replay", tmp_path, "--force", "--json", *tank.options)
+    with LiveSimulation(speed=1, start="unknown") as sim:
+        result = eel_here("replay", tmp_path, "--force", "--json", *sim.options)
     assert json.loads(result.stdout)["refusals"] == ["not_homed"] and "not_homed" in result.stderr
 
 

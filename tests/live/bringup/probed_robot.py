@@ -10,7 +10,7 @@ from support.pool import Pool
 OHMS = 91.4
 
 
-class Bay(Pool):
+class ProbedRobot(Pool):
     def __init__(self, at=(), fault=(), robot=None, **scenario):
         super().__init__(at, fault, {"vertebrae": 3} | (robot or {}), **scenario)
         self.client = ProbeClient(self)
