@@ -29,3 +29,15 @@ def test_neither_the_waters_push_nor_a_bounce_moves_the_middle(lift_deg, sink_de
     press(search, press(search, 0, lift_deg, sink_deg), lift_deg / 2, 0)
     assert search.matches
     assert search.middle_udeg == 5 * DEG
+
+
+@pytest.mark.parametrize("creep_udeg, is_taken_for_a_stop", [(150_000, True), (37_500, False)])
+def test_a_crawl_passes_for_a_stop_only_below_the_creep(creep_udeg, is_taken_for_a_stop):
+    """The water can hold a joint of 48 vertebrae to 0.2 degrees a second."""
+    search = StopSearch(30_000, creep_udeg)
+    search.start(0, 1, 30 * DEG)
+    arrivals = []
+    for ms in range(2000):
+        search.step(200 * ms)
+        arrivals.append(search.has_arrived)
+    assert any(arrivals) is is_taken_for_a_stop
