@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from support.pool import dbc
-from support.shell import EEL, eel, one_line
+from support.shell import EEL, eel, eel_here, one_line
 
 SHORT = 'duration_s = 1\n[[at]]\naction = "arm"\nfrequency_hz = 0.5\namplitude_deg = 14\n'
 FILES = {"can.log", "robot.toml", "scenario.toml", "truth.csv", "summary.json", "report.html"}
@@ -50,7 +50,7 @@ def test_a_run_folder_is_whole_and_repeats_itself(here):
     first = eel("sim", "short.toml", "--robot", "robot.toml", "--out", "a", "--json", cwd=here)
     assert first.returncode == 0
     assert json.loads(first.stdout) == read_run(here / "a")
-    again = eel("sim", "a/scenario.toml", "--robot", "a/robot.toml", cwd=here)
+    again = eel_here("sim", "a/scenario.toml", "--robot", "a/robot.toml", cwd=here)
     (folder,) = (here / "runs").iterdir()
     assert str(folder.relative_to(here) / "report.html") in again.stdout
     assert (folder / "can.log").read_bytes() == (here / "a/can.log").read_bytes()
@@ -59,10 +59,10 @@ def test_a_run_folder_is_whole_and_repeats_itself(here):
 def test_an_earlier_run_is_replaced_only_by_force(here):
     (here / "a").mkdir()
     (here / "a/can.log").write_text("precious")
-    assert "use --force" in one_line(eel("sim", "short.toml", "--out", "a", cwd=here), 2)
+    assert "use --force" in one_line(eel_here("sim", "short.toml", "--out", "a", cwd=here), 2)
     assert (here / "a/can.log").read_text() == "precious"
     (here / "a/can_report.html").write_text("of the earlier run")
-    assert eel("sim", "short.toml", "--out", "a", "--force", cwd=here).returncode == 0
+    assert eel_here("sim", "short.toml", "--out", "a", "--force", cwd=here).returncode == 0
     assert not (here / "a/can_report.html").exists()
     (kept,) = here.glob("a/earlier_*")  # No run is known to have written it.
     assert (kept.rename(here / "kept") / "can.log").read_text() == "precious"
@@ -71,15 +71,15 @@ def test_an_earlier_run_is_replaced_only_by_force(here):
 
 def test_force_never_rewrites_the_files_that_it_or_an_earlier_run_read(here):
     (here / "scenario.toml").write_text("# my notes\n" + SHORT)
-    assert eel("sim", "scenario.toml", "--out", ".", "--force", cwd=here).returncode == 0
-    another = eel("sim", "--out", ".", "--force", cwd=here)
+    assert eel_here("sim", "scenario.toml", "--out", ".", "--force", cwd=here).returncode == 0
+    another = eel_here("sim", "--out", ".", "--force", cwd=here)
     assert "scenario.toml: no run wrote this" in one_line(another, 2)
     assert (here / "scenario.toml").read_text() == "# my notes\n" + SHORT
 
 
 def test_a_missed_expectation_exits_1_and_says_which(here):
     (here / "fast.toml").write_text(SHORT + '[expect]\nspeed_m_s = [5, 6]\nfinal_state = "armed"')
-    result = eel("sim", "fast.toml", "--json", cwd=here)
+    result = eel_here("sim", "fast.toml", "--json", cwd=here)
     assert (result.returncode, json.loads(result.stdout)["passed"]) == (1, False)
     assert "fast.toml: expect.speed_m_s: wanted [5.0, 6.0], got " in result.stderr
     assert "final_state" not in result.stderr
@@ -97,7 +97,7 @@ def test_a_missed_expectation_exits_1_and_says_which(here):
     ],
 )
 def test_bad_input_exits_2_with_one_line_and_writes_nothing(here, arguments, words):
-    assert words in one_line(eel("sim", *arguments, "--json", cwd=here), 2)
+    assert words in one_line(eel_here("sim", *arguments, "--json", cwd=here), 2)
     assert os.listdir(here) == ["short.toml"]
 
 
@@ -136,10 +136,10 @@ def test_help_imports_neither_numba_nor_numpy(here):
 
 
 def test_init_writes_files_that_swim_and_never_overwrites_them(here):
-    assert eel("init", "my eel", cwd=here).returncode == 0
+    assert eel_here("init", "my eel", cwd=here).returncode == 0
     assert "ASSUMED" in (here / "my eel/robot.toml").read_text()
-    swim = eel("sim", "scenario.toml", "--robot", "robot.toml", "--json", cwd=here / "my eel")
+    swim = eel_here("sim", "scenario.toml", "--robot", "robot.toml", "--json", cwd=here / "my eel")
     assert swim.returncode == 0 and json.loads(swim.stdout)["speed_m_s"] > 0.5
     (here / "my eel/robot.toml").unlink()
-    assert "scenario.toml: already exists" in one_line(eel("init", "my eel", cwd=here), 2)
+    assert "scenario.toml: already exists" in one_line(eel_here("init", "my eel", cwd=here), 2)
     assert not (here / "my eel/robot.toml").exists()

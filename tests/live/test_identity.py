@@ -17,6 +17,7 @@ from support.live import LiveSimulation
 from support.shell import eel_here, one_line
 from support.updating import Workbench
 
+LISTENING_SPEED = 8  # for tests in which nobody pilots, so that no operator can time out
 OWN = {
     "vertebrae": 4,
     "limits": {"depth_m": 4},
@@ -85,7 +86,7 @@ def test_a_reader_of_settings_takes_no_reply_that_another_program_asked_for():
 
 def test_status_shows_each_key_that_differs(tmp_path):
     other = saved(tmp_path / "other.toml", OTHER | {"vertebrae": 6})
-    with LiveSimulation(robot=OWN) as sim:
+    with LiveSimulation(speed=LISTENING_SPEED, robot=OWN) as sim:
         table = eel_here("status", "--robot", other, *sim.options).stdout
         status = json.loads(eel_here("status", "--robot", other, "--json", *sim.options).stdout)
         refusal = one_line(eel_here("settings", "--robot", other, *sim.options), 2)
@@ -138,7 +139,9 @@ def test_a_recording_of_a_known_robot_or_into_a_log_sends_nothing(tmp_path):
 
 
 def test_the_settings_of_a_robot_with_a_dead_node_can_be_read_and_reset():
-    with LiveSimulation(robot=OWN, fault=[{"kind": "node_reset", "node": 2, "for_s": 9999}]) as sim:
+    with LiveSimulation(
+        speed=LISTENING_SPEED, robot=OWN, fault=[{"kind": "node_reset", "node": 2, "for_s": 9999}]
+    ) as sim:
         assert eel_here("settings", "v01.q1.kp_v_per_rad=1", *sim.options).returncode == 0
         result = eel_here("settings", "--defaults", "q1.kp_v_per_rad", *sim.options)
     assert result.stdout == "v01.q1.kp_v_per_rad = 4000\nv02.q1.kp_v_per_rad = 4000\n"

@@ -23,12 +23,13 @@ def one_line(result, status):
     return line
 
 
-def eel_here(*arguments):
+def eel_here(*arguments, cwd="."):
     """The same in this process, which is faster and can reach a virtual bus."""
     out, err = io.StringIO(), io.StringIO()
     with (
         mock.patch.object(sys, "argv", ["eel", *map(str, arguments)]),
         mock.patch.object(cli, "gc"),
+        contextlib.chdir(cwd),
         contextlib.redirect_stdout(out),
         contextlib.redirect_stderr(err),
         pytest.raises(SystemExit) as ending,

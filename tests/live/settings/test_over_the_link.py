@@ -12,7 +12,7 @@ from eelbot.sim.backends.micropython import MicroPythonBackend
 from eelbot.sim.connection import SimulatedConnection
 from eelbot.sim.simulation import Simulation
 from support.pool import CRUISE, Pool
-from support.shell import eel, one_line
+from support.shell import eel_here, one_line
 
 SMALL = {"vertebrae": 3}
 
@@ -140,7 +140,7 @@ def test_it_all_works_on_micropython(micropython):
 
 def test_the_command_lists_and_changes(tmp_path):
     (tmp_path / "r.toml").write_text("vertebrae = 2\n[motors]\nkp_v_per_rad = 3500")
-    result = eel(
+    result = eel_here(
         "settings", "V01.Q1.kd_v_s_per_rad=40", "*", "--robot", "r.toml", "--json", cwd=tmp_path
     )
     values = json.loads(result.stdout)
@@ -159,4 +159,4 @@ def test_the_command_lists_and_changes(tmp_path):
     ],
 )
 def test_the_command_refuses_bad_words(tmp_path, word, cause):
-    assert cause in one_line(eel("settings", word, cwd=tmp_path), 2)
+    assert cause in one_line(eel_here("settings", word, cwd=tmp_path), 2)
