@@ -35,7 +35,7 @@ Reader = Callable[[], Iterable[Frames]]  # Each call starts a pass over the log.
 
 
 class Capture:
-    """Times are on the run's clock, from the log's first frame. `name` is for messages.
+    """The robot's frames from a log, on the run's clock. `name` is for messages.
 
     For a part of a log, the log is read twice: the clock and the timeline need all of it.
     """

@@ -28,7 +28,7 @@ class Track(NamedTuple):
 
 
 class _Sums:
-    """Over the links, each weighted by its mass, for each step. Velocities are from the head's."""
+    """Sums over the links, weighted by mass, at each step. Velocities are relative to the head."""
 
     def __init__(self, steps: int) -> None:
         self.mass_kg = np.zeros((steps, 1))
@@ -51,7 +51,7 @@ class _Sums:
 def reckon(
     robot: Robot, attitude_deg: Series, head_m_s: Series, joints_deg: Iterable[Series]
 ) -> Track:
-    """All on one grid, with a (T, 3) array for each joint.
+    """Estimate the track. All series are on one grid, with a (T, 3) array for each joint.
 
     The tail is left out, and so is every link behind a joint that is unknown.
     """

@@ -114,7 +114,7 @@ def _trace(body: BodySeries, traffic: buses.Traffic, events: tuple[Event, ...]) 
     capture, robot, head, stride = body.capture, body.robot, body.head, body.stride
 
     def averaged(values: Series) -> Series:
-        """Picking samples would alias the stroke."""
+        """Thin by averaging, since picking samples would alias the stroke."""
         return smoothed(values, stride | 1)[::stride]
 
     t_s = capture.grid_s[::stride]

@@ -98,7 +98,7 @@ def fitting_robot(capture: Capture, given: Robot | None) -> Robot:
 
 
 def _sized_as_heard(robot: Robot, capture: Capture, is_given: bool) -> Robot:
-    """The last nodes may be dead or filtered out, so a robot that was given is never shortened."""
+    """Size the robot by the boards in the log. A given one never shrinks: nodes may be dead."""
     counts = np.bincount(capture.idents, minlength=0x800)
 
     def last_heard(*families: Frame) -> int:

@@ -159,7 +159,7 @@ def _each(signals: Columns, suffix: str) -> Series:
 
 
 def _reach_deg(robot: Robot) -> Series:
-    """Of each crank, with room for the stops to yield."""
+    """The largest angle of each crank, with room for the stops to yield."""
     edges_deg = (np.linspace(-stop, stop, 5) for stop in np.degrees(robot.wrist.stops_rad))
     poses_deg = np.stack(np.meshgrid(*edges_deg), axis=-1).reshape(-1, 3)
     return np.asarray(np.abs(wrist_ik(poses_deg, robot)).max(axis=0) + 5)

@@ -71,7 +71,7 @@ PLOTS = option("--out FILE", "The .html page. Default: a new one in runs/.")
 class Options:
     """The two options that every command takes."""
 
-    robot_file: File = option("--robot FILE", "The robot file. Default: its own, or the baseline.")
+    robot_file: File = option("--robot FILE", "Use this robot file, not the default robot.")
     as_json: bool = switch("--json", "Print one JSON object and nothing else.")
 
     def robot(self) -> "eelbot.Robot":
@@ -129,7 +129,7 @@ class InstallOptions(Options):
 class AddressOptions(Address):
     port: str | None = option("--port PORT", "The head's serial port, or PORT@BAUD.")
     interface: str | None = option("--interface NAME", "A python-can interface, such as socketcan.")
-    channels: list[str] = option("--channel NAME", "Its channel. Of two, the first is bus 1.", [])
+    channels: list[str] = option("--channel NAME", "Use this channel. Of two, bus 1 is first.", [])
 
 
 @dataclass

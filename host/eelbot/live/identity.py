@@ -62,7 +62,7 @@ def reported_digest(monitor: Monitor) -> FileDigest | None:
 
 
 def identify(monitor: Monitor, connection: Connection, given: Robot | None) -> Identified:
-    """The head is asked for its file unless its digest shows that the file is already known.
+    """Ask the head for its robot file, unless its digest shows that the file is already known.
 
     If it cannot tell, that is the given robot, or the default one at the size that the head has.
     """

@@ -20,7 +20,7 @@ from eelbot.protocol.wire import now_s
 
 
 class LiveRecording:
-    """`facts` go into the summary. They are written at once too, in case the program is killed."""
+    """A run folder being recorded. `facts` go into the summary at once, in case of a kill."""
 
     def __init__(
         self, destination: Destination, tables: Mapping[str, Table], facts: Mapping[str, Any]

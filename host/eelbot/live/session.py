@@ -139,14 +139,14 @@ class Session:
             raise refusal(answers[-1])
 
     def disarm(self) -> bool:
-        """Return whether the head has confirmed it."""
+        """Disarm, and return whether the head has confirmed it."""
         answers = self.pilot.answers
         answers.clear()
         self.post({}, "disarm")
         return self.wait_for(lambda: answers and self.monitor.state not in MOVING, _ANSWER_S)
 
     def emergency_stop(self) -> bool:
-        """Return whether the head has confirmed it. This works whoever is piloting."""
+        """Cut the motors, whoever is piloting. Return whether the head has confirmed it."""
         for _ in range(_STOP_REPEATS):
             self.command({}, "estop")
             if self.wait_for(lambda: self.monitor.state == "estop", _ANSWER_S / _STOP_REPEATS):
@@ -224,7 +224,7 @@ class Session:
         self.was_stopped |= not is_own
 
     def _yield_control(self) -> None:
-        """With two operators the head would obey each in turn. If both stop, it eases."""
+        """Stop piloting, or the head would obey two operators in turn. If both stop, it eases."""
         self._other_operator_s = self.monitor.clock_s
         if self.is_piloting:
             self.is_piloting, self.lost_control = False, True

@@ -44,7 +44,7 @@ def notes_beside(log: Path) -> tuple[Note, ...]:
 
 
 def append_note(folder: Path, note: Note) -> None:
-    """It raises `OSError`, and then leaves the file as it was."""
+    """Add a note to notes.toml. If that raises `OSError`, the file stays as it was."""
     path = folder / _FILE
     before = path.read_bytes() if path.exists() else b"format = 1\n"
     added = f"\n[[note]]\n{tomli_w.dumps(note.model_dump(exclude_none=True))}"

@@ -1,7 +1,8 @@
 """The run's clock: seconds on the head's own clock since the first frame.
 
 A host's timestamps drift and jitter, so times are taken from the uptime in the head's frames.
-`RunClock` fits a whole log, with hindsight. `LiveClock` follows frames as they arrive.
+Those frames are called beats here. `RunClock` fits a whole log, with hindsight, and `LiveClock`
+follows frames as they arrive.
 """
 
 from collections.abc import Iterable
@@ -69,7 +70,7 @@ class RunClock:
             self._follow(beats)
 
     def head_s(self, log_s: ArrayLike) -> Times:
-        """Timestamps without their origin and drift. Each keeps its own jitter."""
+        """Convert timestamps to the run's clock. It removes their drift, but not their jitter."""
         since_s = np.asarray(log_s, np.float64) - self.first_log_s
         steady_s = since_s - np.interp(since_s, *self._smooth)
         if not len(self._reported_s):
@@ -130,7 +131,7 @@ class RunClock:
 
 
 def _beats(frames: Frames, first_log_s: float) -> _Beats:
-    """In order of the log's time, and without any that disagrees with both its neighbours."""
+    """The beats in the log's order of time, without any that disagrees with both neighbours."""
     status = columns(frames, HEAD_STATUS)
     reported = status if len(status["t_s"]) else columns(frames, GAIT)
     order = np.argsort(reported["t_s"], kind="stable")
@@ -207,7 +208,7 @@ class LiveClock:
         return max(t_s + now_s - host_s, self.heard_s)
 
     def stamp(self, heard: "Message") -> float:
-        """Call for each frame in turn."""
+        """Return a frame's time on the run's clock. Call it for each frame in turn."""
         host_s, t_s = self._latest = self._latest or (heard.timestamp, 0.0)
         if heard.bus != OPERATOR_BUS:
             # Only the head can say how long a silence was.
@@ -220,7 +221,7 @@ class LiveClock:
         return self.heard_s
 
     def _follow(self, beat: _LiveBeat) -> float:
-        """One damaged status must not set the clock, so a leap needs a second status."""
+        """The time of a status. One may be damaged, so a leap counts only if the next agrees."""
         last = self._trusted or beat
         waited_s, counted_s = beat.host_s - last.host_s, beat.uptime_s - last.uptime_s
         is_next = 0 <= beat.uptime_s - self._uptime_s < _NEXT_S

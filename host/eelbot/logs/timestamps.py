@@ -53,7 +53,7 @@ class Timestamps:
             )
 
     def _spread(self, parts: Iterable[Rows]) -> Iterator[Rows]:
-        """Frames under one timestamp last for as long as the periodic ones among them say."""
+        """Spread out frames that share a timestamp, over as long as the periodic ones show."""
         held: Rows | None = None
         for part in filter(len, parts):
             part = part.copy() if held is None else np.concatenate([held, part])
@@ -85,7 +85,7 @@ class Timestamps:
         return part
 
     def _without_steps(self, parts: Iterable[Rows]) -> Iterator[Rows]:
-        """`rows` keeps some frames that have been given, and some that must wait for later ones."""
+        """Close up steps of the clock. `rows` keeps some frames on both sides, as context."""
         rows: Rows | None = None
         given, shift_s = 0, 0.0
         source = iter(parts)

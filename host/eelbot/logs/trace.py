@@ -18,7 +18,7 @@ class Event:
 
 
 def most_important(events: Sequence[Event], most: int) -> list[Event]:
-    """In order of time. When there are too many, commands give way first and faults last."""
+    """At most that many events, in order of time. Commands are dropped first, faults last."""
     rank = {"fault": 0, "warning": 1, "refusal": 1, "state": 1, "note": 1, "gap": 2}
     by_need = sorted(range(len(events)), key=lambda i: (rank.get(events[i].kind, 3), i))
     return sorted((events[i] for i in sorted(by_need[:most])), key=lambda e: e.t_s)

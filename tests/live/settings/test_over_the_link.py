@@ -1,6 +1,7 @@
 """Settings through the simulated link, the head and bus 2."""
 
 import json
+from contextlib import closing
 from functools import partial
 
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from eelbot import EelError, load_robot
 from eelbot.live.settings.client import SettingsClient
 from eelbot.live.settings.names import select, settings_of
-from eelbot.sim.backends.micropython import MicroPythonBackend
+from eelbot.sim.backends.micropython import MicroPythonBackend, MicroPythonProcess
 from eelbot.sim.connection import SimulatedConnection
 from eelbot.sim.simulation import Simulation
 from support.pool import CRUISE, Pool
@@ -131,7 +132,10 @@ def test_lost_frames_are_repeated_and_a_dead_node_is_named():
 
 def test_it_all_works_on_micropython(micropython):
     robot = load_robot(SMALL)
-    with Simulation(robot, backend=partial(MicroPythonBackend, micropython)) as simulation:
+    with (
+        closing(MicroPythonProcess(micropython)) as process,
+        Simulation(robot, backend=partial(MicroPythonBackend, process)) as simulation,
+    ):
         desk = Desk(simulation, robot)
         desk.write({"v03.q2.zero_offset_deg": -0.25, "holds.heading_kp": 0.2})
         simulation.power_cycle()

@@ -18,7 +18,7 @@ def verify(
     tolerance: float = 1.0,
     show_progress: Callable[[float], None] = lambda done: None,
 ) -> Verdict:
-    """`tolerance` scales the tolerances, if any apply. Progress runs from 0 to 1."""
+    """Verify a log by the method that suits it. `tolerance` scales the tolerances, if any."""
     own_file = log.robot_file()
     own_robot = load_robot(own_file) if own_file else None
     if not own_robot or not is_simulated_run(log.path.parent):

@@ -88,7 +88,7 @@ def scope(
     """
     from eelbot.live.bringup.client import ProbeClient, explain
     from eelbot.live.bringup.motors import motor_named
-    from eelbot.live.bringup.writing import as_csv, as_page, headline
+    from eelbot.live.bringup.scope_output import as_csv, as_page, headline
     from eelfw.core.drive.motor_test import MOST_SAMPLES, MOST_STEP_MDEG
 
     most_deg = MOST_STEP_MDEG / 1000

@@ -21,7 +21,10 @@ def record(
     duration_s: float | None = option("--duration S", "Record this long. Default: until Ctrl-C."),
     force: bool = switch("--force", "Replace an earlier recording there."),
 ) -> None:
-    """Record every frame from a live robot. It commands nothing."""
+    """Record every frame from a live robot.
+
+    It commands nothing. With --robot, it warns where that file differs from the robot's own.
+    """
     from eelbot.common.output import OutputFile
     from eelbot.live.record_log import record_log
     from eelbot.logs.writers.run_folder import Destination

@@ -21,7 +21,7 @@ def report(
 ) -> None:
     """Rebuild a run from its CAN log alone, into an offline report.
 
-    Without --robot it uses the run folder's robot file, or the baseline robot at the log's size.
+    Without --robot it uses the run folder's robot file, or the default robot at the log's size.
     """
     check_suffix(out, ".html")
 

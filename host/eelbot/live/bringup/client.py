@@ -33,7 +33,7 @@ _BLANK = {"motor": 0, "ticket": 0, "value": 0, "amount": 0}
 
 
 class ProbeError(EelError):
-    """`verdict` is a name from that table, or "no_answer"."""
+    """A board refused or ended a probe. `verdict` is a name from `VERDICT`, or "no_answer"."""
 
     def __init__(self, node: int, verdict: str) -> None:
         self.verdict = verdict

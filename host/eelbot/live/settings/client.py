@@ -80,7 +80,7 @@ class SettingsClient:
         return {setting: round(mean_m * setting.scale)}
 
     def write(self, raw_values: Mapping[Setting, int], to_defaults: Iterable[int] = ()) -> None:
-        """Stage everything first, so that one refused value changes no board.
+        """Store settings. All are staged first, so that one refused value changes no board.
 
         The boards in `to_defaults` first go back to the robot file that they were flashed with.
         """

@@ -94,7 +94,7 @@ class Adapter(Wire):
         return received
 
     def _is_echo(self, raw: can.Message) -> bool:
-        """gs_usb and cantact hand back what they send. SocketCAN marks other programs' alike."""
+        """Whether the driver hands back our own frame. SocketCAN's mark means another program's."""
         if self._signature:
             return raw.channel == self._signature
         return not (raw.is_rx or self._is_socketcan)
@@ -168,7 +168,7 @@ class SlcanReader:
         self._port.read = lambda size=1: read(size).replace(b"\n", b"\r")  # type: ignore[method-assign]
 
     def recv(self, timeout_s: float) -> can.Message | None:
-        """None only if nothing waits: a line that is no frame must not hide those behind it."""
+        """The next frame, skipping broken lines; None only if nothing is waiting."""
         raw = self._read_line(timeout_s)
         while raw is None and self._port.in_waiting:
             raw = self._read_line(0)

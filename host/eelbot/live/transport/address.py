@@ -39,7 +39,7 @@ class Address:
 
     @property
     def is_virtual(self) -> bool:
-        """Whether nothing real can be there."""
+        """Whether this address cannot lead to a real robot."""
         interface = (self.interface or "").lower()
         is_vcan = interface == "socketcan" and all(map(_is_vcan, self.channels))
         return is_vcan or interface == "virtual"
@@ -63,6 +63,6 @@ class Address:
 
 
 def _is_vcan(channel: str) -> bool:
-    """Go by the name, since Linux lists a serial adapter's interface as virtual too."""
+    """Whether it is a vcan. Go by the name: Linux lists a serial adapter as virtual too."""
     is_named_so = bool(re.fullmatch(r"vcan\d*", channel))
     return is_named_so and not Path("/sys/class/net", channel, "device").exists()

@@ -76,7 +76,7 @@ class BytePort(Protocol):
 
 
 def open_link(name: str, file_baud: int) -> "SerialLink":
-    """`name` may end in @ and the head's present rate, where that is not the robot file's."""
+    """Open the link. `name` may end in @BAUD, where the head's rate is not the robot file's."""
     name, baud = _split_rate(name, file_baud)
     try:
         if os.path.realpath(name).startswith(("/dev/pts/", "/dev/ttys")):
@@ -109,7 +109,7 @@ def _split_rate(name: str, file_baud: int) -> tuple[str, int]:
 
 
 def _refuse_terminal_window(name: str) -> None:
-    """Once a simulator ends, its pseudo-terminal's number may go to the next terminal window."""
+    """Refuse a terminal window, which may have been given an ended simulator's port number."""
     if sys.platform != "win32":
         with open(os.open(name, os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK), "rb") as terminal:
             if os.get_terminal_size(terminal.fileno()).columns:

@@ -28,7 +28,7 @@ for _library in ("cantools", "bs4"):
 
 
 def load_database(path: Path) -> tuple[Database, list[str]]:
-    """A flaw in one message is noted, and does not stop the others from being decoded."""
+    """Return the definitions, and a note on each flawed message. The others still decode."""
     definitions, notes = {}, []
     for message in _load(path):
         parts = [message]
@@ -80,7 +80,7 @@ def _flaw(message: Message) -> str:
 
 
 def _sound_signals(message: Message) -> list[Message]:
-    """A message for each, since signals that overlap decode rightly only one at a time."""
+    """A one-signal message for each valid signal, since overlapping ones fail together."""
     parts = []
     for signal in () if message.is_multiplexed() else message.signals:
         with suppress(Error):
@@ -112,6 +112,6 @@ def _decode(parts: list[Message], payloads: Payloads) -> DecodedRows:
 
 
 def _array(values: list[Any]) -> Values:
-    """numpy would round integers beyond 63 bits to floats."""
+    """Make an array, without letting numpy round integers beyond 63 bits to floats."""
     is_wide = isinstance(values[0], int) and max(map(abs, values)) >> 63
     return np.array(values, object if is_wide else None)

@@ -37,7 +37,7 @@ class Decoded(NamedTuple):
 
 
 class Decoder:
-    """With no `dbc`, a foreign log is refused if `needs_values`; else its frames are unknown."""
+    """Decodes one log. Another vehicle's log without a `dbc` is refused if `needs_values`."""
 
     def __init__(self, log: Log, dbc: Path | None, needs_values: bool) -> None:
         self.log = log
@@ -172,7 +172,7 @@ class Decoder:
 
 
 def _is_foreign(log: Log) -> bool:
-    """The robot may share a bus with other devices, and be switched on after them."""
+    """Whether no part of the log is this robot's, which may join a shared bus late."""
     if shows_the_heads_clock(robot_frames_of(log.first_chunk)):
         return False
     is_foreign = looks_foreign(log.first_chunk)

@@ -37,7 +37,7 @@ def shows_the_heads_clock(frames: Frames) -> bool:
 
 
 def looks_foreign(records: Records) -> bool:
-    """Whether too many identifiers speak against the robot. A few frames may prove neither."""
+    """Whether too many identifiers do not fit the protocol for this to be the robot's log."""
     frames = robot_frames_of(records)
     others = records[~is_classic_data(records) & ~records["is_error"] & ~records["is_remote"]]
     by_ident = {ident: frames[frames["id"] == ident] for ident in np.unique(frames["id"]).tolist()}
@@ -61,7 +61,7 @@ def _passes_crc_if_any(frames: Frames, ident: int) -> bool:
 
 
 def _fits(frames: Frames, ident: int) -> bool:
-    """One of its frames has the right length; and if they hold the time, it runs evenly."""
+    """Whether one of these frames has the right length, and any times in them run evenly."""
     if ident not in MEMBERS:
         return False
     frame, number = MEMBERS[ident]

@@ -155,7 +155,7 @@ def _decimal(text: Characters) -> NDArray[np.float64]:
 
 
 def _epoch_s(date: bytes) -> float:
-    """candump does not say in which zone it was; UTC gives every reader the same answer."""
+    """Seconds since 1970. candump names no time zone, so the date is taken as UTC."""
     try:
         return datetime.fromisoformat(date.decode()).replace(tzinfo=UTC).timestamp()
     except ValueError:

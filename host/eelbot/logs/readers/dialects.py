@@ -25,11 +25,11 @@ class Dialect(ABC):
 
     @abstractmethod
     def header(self) -> list[str]:
-        """What a reader is given first. Raises UnreadableError if the file's own will not do."""
+        """The header lines for the reader. Raises UnreadableError if the file's are unusable."""
 
     @abstractmethod
     def prepare(self, line: str) -> str | can.Message | None:
-        """A frame's line as the reader wants it; a frame that it would drop; else None."""
+        """Return the line for the reader, a message that it would drop, or None to skip it."""
 
     @abstractmethod
     def finish(self, message: can.Message, line: str) -> None:

@@ -53,7 +53,7 @@ class Log:
         return path if self.path.name in ("can.log", "can.log.gz") and path.exists() else None
 
     def chunks(self) -> Generator[Records, None, None]:
-        """Every frame, in file order, as arrays of `RECORD_DTYPE`. None is empty."""
+        """Yield every frame in file order, as arrays of `RECORD_DTYPE`. No array is empty."""
         stats = self.stats = ReadStats(self.place_name)
         buses = BusAssigner()
         with self._naming_the_file(), LogStream(self.path) as source:
@@ -71,7 +71,7 @@ class Log:
                 raise UnreadableError(f"holds no CAN frames, read as {self.format}{why}")
 
     def robot_frames(self) -> Iterator[Frames]:
-        """Only the standard, classic data frames, as arrays of `FRAME_DTYPE`. None is empty."""
+        """Yield only the standard, classic data frames, as non-empty arrays of `FRAME_DTYPE`."""
         return filter(len, map(robot_frames_of, self.chunks()))
 
     def _read(self, source: LogStream, stats: ReadStats) -> Iterator[Records]:

@@ -55,7 +55,7 @@ class LogStream(io.RawIOBase):
 
 
 def text_blocks(source: LogStream, stats: ReadStats) -> Iterator[tuple[int, str]]:
-    """Each block with the number of its first line. Only the last can lack a final newline."""
+    """Yield blocks of lines, each with its first line's number. The last may lack a newline."""
     first, rest = 1, ""
     with as_text(io.BufferedReader(source), "replace") as file:
         while text := file.read(BLOCK_CHARACTERS):

@@ -31,7 +31,7 @@ _EXPLAINS = {
 
 
 def unheard_boots_s(reports: list[Report], reported_s: list[float]) -> Iterator[float]:
-    """Without the head's status a reset still shows, as the broadcast's time starts anew."""
+    """When the head booted without a status showing it: the broadcast's time starts anew."""
     step_ms = GAIT.signal("time").step
     for report in (one for one in reports if one.frame is GAIT and one.before_s > 0):
         time_ms, before_ms = (step_ms * report.raw("time", when) for when in (False, True))
@@ -81,7 +81,7 @@ def unreported(
 def date_resets(
     seen: Observations, robot: Robot, problems: list[Problem], boots_s: list[float], end_s: float
 ) -> None:
-    """A reset happened when the board's first report went missing, and not when it came back."""
+    """Date each reset to when the board's reports stopped, not to when they came back."""
     size = {"nodes": robot.nodes, "vertebrae_per_node": robot.vertebrae_per_node}
     bus2_down = [(one.t_s, one.end_s) for one in problems if one.name == "bus2_down"]
     for off in (one for one in problems if one.name == "bus2_off" and one.node):
@@ -115,7 +115,7 @@ def date_resets(
 
 
 def mark_unheard_onsets(seen: Observations, first_reported: list[Problem], end_s: float) -> None:
-    """A log that begins late, or has a gap, shows only by when such a problem had begun."""
+    """Mark the problems that began at an unknown time, before the log or during a gap."""
     for one in first_reported:
         gaps = gaps_of(seen, one.node, end_s)
         back_s = (to_s for from_s, to_s in gaps if to_s - from_s > UNKNOWN_S or not from_s)
@@ -171,7 +171,7 @@ def _explains(root: Problem, one: Problem) -> bool:
 
 
 def _silences(root: Problem, gap: Problem) -> bool:
-    """Whether that problem stands for the gap's sender falling silent."""
+    """Whether that problem explains why the gap's sender fell silent."""
     if root.name in RESETS:
         senders: tuple[int, ...] = (root.node,) if root.node else (0, BUS1, ROBOT)
         return gap.node in senders and abs(gap.t_s - root.t_s) < _NEAR_S
@@ -188,7 +188,7 @@ def _silences(root: Problem, gap: Problem) -> bool:
 
 
 def _is_alone(seen: Observations, nodes: int, from_s: float, period_s: float, end_s: float) -> bool:
-    """A silence is one board's own, and not the recorder's, if another was heard after it began."""
+    """Whether another board was heard during a gap, so that the recorder is not to blame."""
     heard = (node for node in range(nodes + 1) if seen.heard_s[node] > -math.inf)
     gaps = (_gap_at(seen, node, from_s + _BOOT_S / 2, end_s) for node in heard)
     return any(not gap or gap[0] > from_s + period_s for gap in gaps)

@@ -34,7 +34,7 @@ class _Period:
 
 
 class FrameLosses:
-    """Counts only while the robot swims, since at rest a board may pause to write its flash."""
+    """Counts lost frames, but only in a swim: at rest a board may pause to write its flash."""
 
     def __init__(self) -> None:
         self._periods: dict[int, list[_Period]] = {1: [], 2: []}  # by bus

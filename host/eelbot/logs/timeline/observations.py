@@ -84,7 +84,7 @@ class Report(NamedTuple):
 
 
 class Observations:
-    """Times are on the run's clock. One thread adds, and any may read."""
+    """The changes and gaps so far, on the run's clock. One thread adds, and any may read."""
 
     def __init__(self, keeps_sticks: bool = True) -> None:
         self.reports: list[Report] = []

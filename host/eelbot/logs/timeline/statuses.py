@@ -21,7 +21,7 @@ _NO_FAULT = (codes.FAULT_NONE, 0, 0)
 
 
 class Statuses:
-    """Each fault is listed once between two clears, however many boards and frames repeat it."""
+    """Lists each fault once between two clears, however many boards and frames repeat it."""
 
     def __init__(self, robot: Robot, reports: list[Report], head_gaps: list[Span]) -> None:
         self.problems: list[Problem] = []
@@ -127,7 +127,7 @@ class Statuses:
                 fault.ended_s = min(fault.ended_s, t_s)
 
     def _sense(self, t_s: float, name: str, node: int, is_on: int) -> None:
-        """The head latches only the first cause, but a leak that follows a jam is a fault too."""
+        """Follow a condition's flag. The head latches only the first fault, but this counts too."""
         if not is_on:
             if ended := self._on.pop((name, node), None):
                 ended.sensed_until_s = t_s
@@ -153,7 +153,7 @@ class Statuses:
             self._on[name, node] = self._latest[f"warning {name}", node, 0] = warning
 
     def _drop_nodes_leaks(self) -> None:
-        """The head's flag is on for any wet probe."""
+        """Drop a leak of the head's that only repeats a node's: its flag is on for any probe."""
         wet = [one for one in self.problems if one.name == "leak" and one.node]
         for leak in self._flagged_leaks:
             if any(one.t_s - _WET_TOLD_S < leak.t_s < one.sensed_until_s + _LATCH_S for one in wet):

@@ -169,7 +169,7 @@ class Timeline:
             yield Event(max(t_s, self._start_s), "state", state or "unknown", shown_s)
 
     def _with_effect(self, event: Event, reported_s: float, stops: bool = False) -> Event:
-        """The head shows a fault or a command in its next status, a little later."""
+        """Add when the head's state showed the event's effect, which is a status later."""
         row = bisect.bisect_left(self._states, reported_s, key=lambda row: row[0])
         for t_s, state in self._states[row : row + 2]:
             is_answer = state == "fault" if stops else event.kind == "command"
@@ -193,7 +193,7 @@ class Timeline:
         return round(max(min(one.end_s, self._last_s) - from_s, 0), 3)
 
     def _root_causes(self) -> list[dict[str, Any]]:
-        """A warning or a silence that comes again and again is one entry."""
+        """The summary's `problems`. A warning or a silence that recurs is one entry."""
 
         def entry(one: Problem) -> dict[str, Any]:
             reported = {

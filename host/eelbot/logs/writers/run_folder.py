@@ -132,7 +132,7 @@ def _check(folder: OutputFolder, force: bool) -> None:
 
 
 def _is_typed(path: Path) -> bool:
-    """Every TOML file that a run writes starts with its format, unless a kill left it empty."""
+    """Whether a user wrote it. A run's TOML starts with `format`, or is empty after a kill."""
     return path.read_bytes()[:9] not in (b"format = ", b"")
 
 

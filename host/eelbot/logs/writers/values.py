@@ -55,7 +55,7 @@ def _rows(records: Records, messages: list[Decoded], channels: list[str]) -> tup
 
 
 def _times(times_s: Values) -> list[str]:
-    """To the microsecond, as logs have them, unless that would change one."""
+    """Format times to the microsecond, as logs have them, or finer where that would round one."""
     texts = [f"{t_s:.6f}" for t_s in times_s.tolist()]
     with np.errstate(over="ignore"):
         others = np.flatnonzero(times_s.round(6) != times_s)

@@ -101,7 +101,7 @@ class Motors:
         return is_driven
 
     def _unlike_starts_s(self) -> Series:
-        """A swim begins with a return to straight, which takes longer from another pose."""
+        """When the robots armed in different poses, and so took different times to straighten."""
         pair = self._pair
         starts_s = pair.starts_s
         is_unlike = starts_s == pair.segment.start_s
@@ -132,7 +132,7 @@ class _Reports:
         return np.asarray(abs(value_at(self.simulated, name, t_s + offsets_s)).max(axis=0))
 
     def by_sample(self, name: str, tolerance: str, size: Series) -> Iterator[Divergence]:
-        """The tolerance's share applies to `size`."""
+        """Compare each sample. The tolerance's share applies to `size`."""
         logged, tolerances = self.logged, self._pair.tolerances
         slack_s = tolerances["lead"].amount if tolerance == "angle" else self._period_s
         apart = abs(logged[name] - closest_value(logged, self.simulated, name, slack_s))
@@ -144,7 +144,7 @@ class _Reports:
             yield self._divergence(t_s, name, tolerance, *values)
 
     def by_level(self, name: str, quantity: str, ranking: Ranking) -> Iterator[Divergence]:
-        """The simulated rms is over the very instants that the log has, so losses do not count."""
+        """Compare the rms of each window, at the log's own instants so that losses do not count."""
         t_s, segment = self.logged["t_s"], self._pair.segment
         yield from self.by_sample(name, f"{quantity}_sample", self.largest_around(name, t_s))
         both = self.logged[name], value_at(self.simulated, name, t_s)

@@ -143,7 +143,7 @@ def _surroundings(segment: Segment, t_s: Series) -> Series:
 
 
 def _steady_speed_m_s(water: Columns, t_s: Series) -> Series:
-    """A robot glides on for long, so the noise of one reading must not set it moving."""
+    """The logged speed, averaged so that one noisy reading cannot start a long glide."""
     if len(water["speed"]) > _STEADY_SAMPLES:
         padded = np.pad(water["speed"], _STEADY_SAMPLES // 2, "reflect")
         water = water | {"speed": sliding_window_view(padded, _STEADY_SAMPLES).mean(axis=1)}

@@ -62,7 +62,7 @@ def segments_of(capture: Capture) -> Iterator[Segment]:
 
 
 def _answers_unlogged_action(status: Columns, actions: Columns) -> NDArray[np.bool_]:
-    """An action is in only a frame or two, which the recorder may have lost."""
+    """Which statuses answer an action that the recorder lost. It is in only a frame or two."""
     t_s, numbers = status["t_s"], status["action_number"]
     is_unlogged = np.diff(numbers, prepend=numbers[:1]) != 0
     for row in np.flatnonzero(is_unlogged):
@@ -72,7 +72,7 @@ def _answers_unlogged_action(status: Columns, actions: Columns) -> NDArray[np.bo
 
 
 def _has_new_fault(status: Columns) -> NDArray[np.bool_]:
-    """A fault that began within the log must be compared. One from before it need not."""
+    """Which statuses show a fault that began within the log, and so must be compared."""
     fault = status["fault"]
     is_old = np.logical_and.accumulate(fault == fault[:1])
     return ~is_old & ~np.isin(fault, (codes.FAULT_NONE, codes.FAULT_OPERATOR_LOST))

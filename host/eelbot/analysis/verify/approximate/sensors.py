@@ -72,7 +72,7 @@ def _measure(quantity: _Quantity, side: Columns, t_s: Series) -> float:
 
 
 def _windows_s(pair: RobotPair) -> Iterator[tuple[float, float]]:
-    """Each swim in equal parts. A robot at rest goes wherever its handlers or a tether take it."""
+    """Cut each swim into equal windows. At rest a robot is moved by hand, so that is left out."""
     status = pair.read(HEAD_STATUS)[0]
     t_s = status["t_s"]
     is_towed = follows(t_s, t_s[:1], SETTLING_S) & pair.segment.is_armed

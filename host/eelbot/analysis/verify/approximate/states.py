@@ -22,7 +22,7 @@ _BAD_SENSORS = {"depth_stuck", "heading_stuck", "heading_jumped", "counts_slippi
 
 
 def first_state_divergence(pair: RobotPair) -> Divergence | None:
-    """A fault comes before its effects, even if they reach the log a little sooner."""
+    """The first divergence. A fault counts before its effects, which may be logged sooner."""
     return min(
         _divergences(pair),
         key=lambda found: found.t_s - _FAULT_TOLD_S * (found.signal == "fault"),
@@ -84,7 +84,7 @@ def _is_governed(pair: RobotPair, gait: Columns) -> Mask:
 
 
 def _phase_jump(pair: RobotPair, gait: Columns) -> Iterator[Divergence]:
-    """The reference takes its phase from the log, so each frame is held to the one before it."""
+    """Check each broadcast's phase against the last one's, as the reference only copies it."""
     apart_s = np.diff(gait["t_s"])
     carried_deg = (gait["phase"][:-1] + 360 * gait["frequency"][:-1] * apart_s) % 360
     jump_deg = abs((gait["phase"][1:] - carried_deg + 180) % 360 - 180)
@@ -106,7 +106,7 @@ def _first(
     simulated: Columns,
     by: str | None = None,
 ) -> Iterator[Divergence]:
-    """`by` names a column to compare in place of the signal itself."""
+    """The first divergence of one signal. `by` names a column to compare in its place."""
     by, signal = by or name, frame.signal(name)
     closest = closest_sample(logged, simulated, by, pair.tolerances["delay"].amount)
     for row in np.flatnonzero(closest != logged[by])[:1]:

@@ -27,7 +27,7 @@ _LINE_DTYPE = np.dtype([*FRAME_DTYPE.descr, ("line", "i8")])
 
 
 def is_simulated_run(folder: Path) -> bool:
-    """truth.csv is large, and people delete it. Only a simulation's summary names a runtime."""
+    """Whether `eel sim` wrote this folder, even if its large truth.csv has been deleted."""
     return (folder / "scenario.toml").exists() and (
         (folder / "truth.csv").exists()
         or _summary(folder).get("runtime") in ("cpython", "micropython")
@@ -95,7 +95,7 @@ class _Comparison:
         return self._explain(rest[0] if len(rest) else None, simulated[same])
 
     def leftover(self) -> Divergence | None:
-        """Call once the simulation has ended."""
+        """A divergence if the log goes on after the simulation has ended."""
         rest = self._lines.peek(1)
         if self.is_over or not (len(rest) or self._log.stats.damage):
             return None
@@ -114,7 +114,7 @@ class _Comparison:
 
 
 def _is_cut_off(rest: Frames, simulated: np.void) -> bool:
-    """A kill can cut the last line between two bytes, where it still reads as a frame."""
+    """Whether the log ends here. A kill can cut a line so that it reads as a shorter frame."""
     return not len(rest) or (len(rest) == 1 and rest["length"][0] < simulated["length"])
 
 

@@ -14,7 +14,7 @@ _HEADER = {"t_s": "timestamp", "bus": "bus", "id": "identifier", "length": "leng
 
 
 def explain(robot: Robot, logged: np.void | None, simulated: np.void | None) -> Divergence:
-    """None stands for a stream that has ended. The frames need the fields of `FRAME_DTYPE`."""
+    """Say how a logged and a simulated frame differ. None stands for a stream that has ended."""
     if logged is None or simulated is None:
         return _unmatched(robot, logged, simulated)
     differing = [name for name in _HEADER if logged[name] != simulated[name]]
@@ -38,7 +38,7 @@ def _is_near(logged: np.void, simulated: np.void) -> bool:
 
 
 def _unmatched(robot: Robot, logged: np.void | None, simulated: np.void | None) -> Divergence:
-    """The earlier of the two has no partner."""
+    """Report the earlier of the two frames as having no partner."""
     if simulated is not None and (logged is None or logged["t_s"] > simulated["t_s"]):
         t_s, place = float(simulated["t_s"]), place_of(robot, int(simulated["id"]))
         cause = "the log lacks this frame" if logged is not None else "the log ends before this"

@@ -34,7 +34,7 @@ class Rerun:
         self._due: int | None = None  # its next frame, counting the three kinds in turn
 
     def run(self, until_ms: int, ahead: Frames) -> Frames:
-        """`ahead` is the log from the present on. Return the frames of up to a second."""
+        """Simulate up to a second, and return its frames. `ahead` is the log from now on."""
         simulation, commands = self.simulation, _commands(ahead, until_ms)
         inputs = defaultdict(list)
         while self._outside and self._outside[0].t_ms < until_ms:

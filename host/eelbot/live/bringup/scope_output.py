@@ -1,4 +1,4 @@
-"""A capture as text, as CSV and as a page."""
+"""Formats a step response for `eel scope`: as text, as CSV and as a page of plots."""
 
 from eelbot.web.plots import BLUE, GREY, ORANGE, Section, curve, figure, plot_page
 
