@@ -8,13 +8,13 @@ from PIL import Image
 from playwright.sync_api import Browser, Locator, Page
 
 from console.page import LAPTOP, ConsolePage
-from eelbot import simulate
 from support.browser import chromium
 from support.console import Console
+from support.shell import eel
 
 IMAGES = Path(__file__).parents[1] / "docs/images"
 REPORT_S = 31.4  # where the tour has turned and dived
-GIF_FROM_S, GIF_FRAMES, GIF_STEP_S = 5.0, 25, 0.08  # one stroke, so that it loops
+GIF_FROM_S, GIF_FRAMES, GIF_STEP_S = 8.0, 25, 0.08  # one stroke, so that it loops
 
 
 def screenshot(target: Page | Locator) -> Image.Image:
@@ -22,11 +22,7 @@ def screenshot(target: Page | Locator) -> Image.Image:
 
 
 def save_png(page: Page, name: str) -> None:
-    """With a palette, which makes the file a third of the size."""
-    picture = screenshot(page).quantize(
-        256, Image.Quantize.MAXCOVERAGE, 2, dither=Image.Dither.NONE
-    )
-    picture.save(IMAGES / name, optimize=True)
+    screenshot(page).save(IMAGES / name, optimize=True)
 
 
 def seek(page: Page, t_s: float) -> None:
@@ -34,9 +30,9 @@ def seek(page: Page, t_s: float) -> None:
 
 
 def report_pictures(browser: Browser, folder: Path) -> None:
-    run = simulate(out=folder / "tour")
+    eel("sim", "--out", "tour", cwd=folder).check_returncode()
     page = browser.new_page(viewport={"width": 1400, "height": 872}, reduced_motion="reduce")
-    page.goto((run.folder / "report.html").as_uri())
+    page.goto((folder / "tour/report.html").as_uri())
     seek(page, REPORT_S)
     page.get_by_role("slider", name="Time").blur()
     save_png(page, "report.png")
@@ -45,7 +41,7 @@ def report_pictures(browser: Browser, folder: Path) -> None:
     for number in range(GIF_FRAMES):
         seek(page, GIF_FROM_S + number * GIF_STEP_S)
         frames.append(screenshot(page.locator("#body")))
-    palette = frames[0].quantize(128, Image.Quantize.MAXCOVERAGE, 2)
+    palette = frames[0].quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=2)
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
     first.save(IMAGES / "swim.gif", append_images=rest, duration=1000 * GIF_STEP_S, loop=0)
     page.close()

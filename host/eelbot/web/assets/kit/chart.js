@@ -7,7 +7,7 @@ import { extremeIndices, indexAt, statistics } from "kit/series.js";
 import { colours } from "kit/theme.js";
 
 const [TOP_PX, BOTTOM_PX] = [7, 20];
-const [VALUE_TICK_PX, TIME_TICK_PX] = [14, 60]; // the least spacing of labels
+const [VALUE_TICK_PX, TIME_TICK_PX] = [14, 50]; // the least spacing of labels
 const BEARING_STEPS_DEG = [1, 2, 5, 10, 15, 30, 45, 90, 180];
 
 export class Chart extends Surface {
