@@ -105,7 +105,7 @@ class Session:
         self.simulation = Simulation(robot, _UNHOMED, backend, np.zeros((robot.vertebrae, 3)))
         self._connection = SimulatedConnection(self.simulation)
         self._fault_injector = FaultInjector(self._world)
-        self._wait("booting", 1000)
+        self._wait("booting", 200)
         self._act("zero", 400)
 
     def capture_steps(self):

@@ -60,7 +60,8 @@ def load_program(boot: "dict[str, Any]", name: str) -> "tuple[Runtime, Any, dict
     runtime.program.board.io.firmware_digest = boot["version"] & 0xFFFF
     pin_file = "eelfw.boards.pins." + hardware["pins"]
     __import__(pin_file)
-    delattr(sys.modules["eelfw.boards.pins"], hardware["pins"])  # so that its heap is freed later
+    delattr(sys.modules["eelfw.boards"], "pins")  # so that its heap is freed later
+    del sys.modules["eelfw.boards.pins"]
     return runtime, sys.modules.pop(pin_file), hardware
 
 
