@@ -1,5 +1,6 @@
 """Record what one board of a simulated robot senses and receives, for `arm_chip.py` to play."""
 
+import ctypes
 import functools
 import struct
 
@@ -13,7 +14,6 @@ from eelbot.live.settings.names import select, settings_of
 from eelbot.model.scenario.faults import Fault
 from eelbot.protocol.frames import PROBE_REQUEST
 from eelbot.protocol.pilot import with_crc
-from eelbot.sim.backends.base import Backend
 from eelbot.sim.backends.compiled import CompiledBackend
 from eelbot.sim.connection import SimulatedConnection
 from eelbot.sim.faults import FaultInjector
@@ -25,6 +25,7 @@ _STICKS = {"frequency_hz": 0.5, "amplitude_deg": 14, "yaw_bend_deg": 3, "twist_d
 _STICKS |= {"pitch_bend_deg": 1, "fin_roll_deg": 5}
 _UNHOMED = load_scenario({"duration_s": 60, "start": "unknown"})
 _PERIOD = pins.TIMER_HZ // pins.PWM_HZ
+_ENTRY = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p, ctypes.c_int32)
 _FRAME_US = {0: 47, 8: 111}  # by length, with no stuff bit
 
 
@@ -86,6 +87,26 @@ class Tape:
         return {name: doing == name for name in dict.fromkeys(self.doing)}
 
 
+class _RecordedBackend(CompiledBackend):
+    """Machine code that Python calls, so that `record` can look before and after each tick."""
+
+    def __init__(self, world, node, record):
+        super().__init__(world, node)
+        self.tick_address, self._record = 0, record
+        self._calls = [
+            (functools.partial(_ENTRY(entry.address), entry.owner), program)
+            for entry, program in self._programs.items()
+        ]
+
+    def tick(self):
+        self._record(self.node, self._run)
+
+    def _run(self):
+        for call, program in self._calls[: 1 + self.world.transmits]:
+            trap = call(self.board.now_us) >> 32
+            assert not trap, program.places.describe(trap)
+
+
 class Session:
     """From power-on. Each method plays a part of a day at the pool."""
 
@@ -96,11 +117,9 @@ class Session:
 
         def backend(world, node):
             self._world = world
-            if node not in nodes:
-                return CompiledBackend(world, node)
-            plain = Backend(world, node)
-            plain.tick = functools.partial(self._record, node, plain.tick)
-            return plain
+            if node in nodes:
+                return _RecordedBackend(world, node, self._record)
+            return CompiledBackend(world, node)
 
         self.simulation = Simulation(robot, _UNHOMED, backend, np.zeros((robot.vertebrae, 3)))
         self._connection = SimulatedConnection(self.simulation)
@@ -315,8 +334,7 @@ class Session:
         tape.add(self._doing, now_us, levels, frames, link_bytes)
         tick()
         if not self._has_flooded:
-            duties = np.array(io.motors.duty_q12)
-            tape.pulses.append(np.sign(duties) * (np.abs(duties) * _PERIOD >> 12))
+            tape.pulses.append([int(duty * _PERIOD / 4096) for duty in io.motors.duty_q12])
 
     def _flood_frames(self, node, now_us):
         """A millisecond of the dearest frames that pass this board's filters."""
