@@ -110,6 +110,8 @@ def test_an_unhomed_robot_says_why_it_will_not_arm_and_can_be_homed():
         robot = sim.enter_context(eelbot.connect(**sim.keywords))
         with pytest.raises(EelError, match=r"arm refused: not_homed \(node 1\). Home the robot"):
             robot.arm()
+        answered_ms = sim.world.now_ms  # The timeline gets the operator's frames a part later.
+        until(lambda: sim.world.now_ms > answered_ms + 200)
         refusal = sim.timeline.refusals[0]
         assert (sim.peak_v, refusal["action"], refusal["name"]) == (0, "arm", "not_homed")
         robot.zero(vertebra=1)

@@ -212,7 +212,7 @@ def test_random_probes_among_swims_and_stops_break_no_rule():
     """Outside a swim and its ease: one motor a board, soon after a request, and none in a stop."""
     rng, probed = np.random.default_rng(0), ProbedRobot()
     boards = (probed.world.head, *probed.world.nodes)
-    swum_s, asked_s, probed = -9.0, [-9.0] * 3, 0
+    swum_s, asked_s, driven = -9.0, [-9.0] * 3, 0
     for turn in range(1500):
         node = turn // 40 % 3
         if turn % 100 == 0:
@@ -233,5 +233,5 @@ def test_random_probes_among_swims_and_stops_break_no_rule():
             assert (
                 on <= (probed.now_s - np.array(asked_s) < 0.15) * (probed.state != "estop")
             ).all()
-            probed += on.any()
-    assert probed > 20
+            driven += on.any()
+    assert driven > 20
