@@ -9,8 +9,9 @@ import zlib
 import pytest
 
 from eelbot.common.errors import EelError, InputError
-from eelbot.deploy.bundle import Bundle, build_bundle
+from eelbot.deploy.bundle import Bundle, _imports_digest, build_bundle
 from eelbot.deploy.bundle_folder import read_bundle
+from eelbot.deploy.modules import firmware_sources
 from eelbot.model.robot import load_robot
 from eelfw.service.flash import Flash
 from eelfw.service.slots import NODE, Slots
@@ -90,6 +91,25 @@ def test_the_version_follows_the_settings_and_the_code_but_not_the_ports(built):
     assert version({"motors": {"gear_ratio": 77}}) != built[1]["version"]
     with edited_firmware({"eelfw.extra": "x = 1"}):
         assert version({}) != built[1]["version"]
+
+
+@pytest.mark.parametrize(
+    "module, recompiles",
+    [
+        ("eelfw.core.fixed", True),
+        ("eelfw.core.can.codes", True),
+        ("eelfw.boards.motors", True),
+        ("eelfw.core.head.battery", False),
+        ("eelfw.boards.wiring", False),
+    ],
+)
+def test_a_nodes_program_is_recompiled_only_for_an_edit_to_what_it_imports(module, recompiles):
+    sources = firmware_sources()
+    before, after = (
+        _imports_digest(texts, "eelfw.boards.node.program")
+        for texts in (sources, sources | {module: sources[module] + "EDITED = True\n"})
+    )
+    assert (before != after) is recompiles
 
 
 def test_an_image_too_large_for_a_slot_is_refused():

@@ -11,7 +11,7 @@ from eelbot.hil import run
 from eelbot.hil.suite import run_suite
 from eelbot.protocol.frames import ESTOP
 from support.live import until
-from support.rigs import StandIn, Truth, with_status
+from support.rigs import SimulatedRig, Truth, with_status
 from support.shell import eel_here, one_line
 
 RIG = "[robot]\nvertebrae = 4\nvertebrae_per_node = 1\n"
@@ -42,7 +42,7 @@ def once_driven(rig, action):
 
 @pytest.mark.slow
 def test_a_failure_in_every_form(eel_hil, tmp_path):
-    rig = StandIn()
+    rig = SimulatedRig()
     rig.world.boards[2].drivers.encoder_gain[2] = -1
     result = eel_hil(rig, name="<b>&.toml")
     assert (result.returncode, result.stderr) == (1, "")
@@ -58,10 +58,10 @@ def test_a_failure_in_every_form(eel_hil, tmp_path):
     assert " can1 102#" in (tmp_path / "out/can.log").read_text()
 
     before = (tmp_path / "out/junit.xml").read_bytes()
-    assert "--force" in one_line(eel_hil(StandIn()), 2)
+    assert "--force" in one_line(eel_hil(SimulatedRig()), 2)
     assert (tmp_path / "out/junit.xml").read_bytes() == before
 
-    rig = StandIn()
+    rig = SimulatedRig()
     once_driven(rig, lambda: signal.raise_signal(signal.SIGINT))
     assert eel_hil(rig, "--force").returncode == 130
     assert (tmp_path / "out/junit.xml").read_bytes() == before
@@ -74,7 +74,7 @@ def test_a_failure_in_every_form(eel_hil, tmp_path):
 def test_a_pass_and_its_plots(eel_hil, tmp_path):
     from support.browser import chromium
 
-    result = eel_hil(StandIn(), "--json")
+    result = eel_hil(SimulatedRig(), "--json")
     summary = json.loads(result.stdout)
     assert (result.returncode, summary["passed"], summary["motors_off"]) == (0, True, True)
     assert summary == json.loads((tmp_path / "out/summary.json").read_text())
@@ -92,7 +92,7 @@ def test_a_pass_and_its_plots(eel_hil, tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_leaves_the_motors_off_and_a_report(eel_hil, tmp_path, number):
-    rig = StandIn()
+    rig = SimulatedRig()
     truth, volts = once_driven(rig, lambda: signal.raise_signal(number))
     result = eel_hil(rig, "--json")
     summary = json.loads(result.stdout)
@@ -109,7 +109,7 @@ def test_an_exception_leaves_the_motors_off(error):
     def fail():
         raise error("the adapter fell out")
 
-    rig = StandIn()
+    rig = SimulatedRig()
     truth, volts = once_driven(rig, fail)
     if error is EelError:
         outcome = run_suite(rig.bench)
@@ -122,7 +122,7 @@ def test_an_exception_leaves_the_motors_off(error):
 
 @pytest.mark.slow
 def test_somebody_elses_stop_is_never_cleared():
-    rig = StandIn()
+    rig = SimulatedRig()
     truth, _ = once_driven(rig, lambda: rig.simulation.external_frames.offer(2, (ESTOP.ident, b"")))
     outcome = run_suite(rig.bench)
     assert outcome.is_interrupted and "emergency stop" in outcome.error
@@ -133,7 +133,7 @@ def test_somebody_elses_stop_is_never_cleared():
 @pytest.mark.slow
 @pytest.mark.parametrize("state", ["unhomed", "homing"], ids=["in a jog", "in homing"])
 def test_nothing_moves_when_the_kill_switch_is_released(state):
-    rig, cut_ms = StandIn(), []
+    rig, cut_ms = SimulatedRig(), []
     truth, curve_v = Truth(rig.simulation), rig.world.swimmer.battery._curve_v
     full_v = curve_v.copy()
 
@@ -154,7 +154,7 @@ def test_nothing_moves_when_the_kill_switch_is_released(state):
 
 @pytest.mark.slow
 def test_the_log_is_on_disk_before_the_first_check_ends(eel_hil, tmp_path):
-    rig, log = StandIn(), tmp_path / "out/can.log"
+    rig, log = SimulatedRig(), tmp_path / "out/can.log"
 
     def wait_for_the_disk():
         until(lambda: log.exists() and " can0 010#" in log.read_text())
@@ -166,7 +166,7 @@ def test_the_log_is_on_disk_before_the_first_check_ends(eel_hil, tmp_path):
 
 @pytest.mark.slow
 def test_a_board_that_cannot_confirm_the_last_stop_is_named(eel_hil):
-    rig = StandIn()
+    rig = SimulatedRig()
     once_driven(rig, lambda: rig.world.boards[2].can2.set_broken(True))
     result = eel_hil(rig)
     assert result.returncode == 1

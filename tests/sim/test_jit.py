@@ -9,9 +9,9 @@ import pytest
 
 from eelbot import EelError
 from eelbot.compiler import State
+from eelbot.logs.timeline import board_name
 from eelbot.sim import cache
-from eelbot.sim.faults import FaultInjector
-from eelbot.sim.jit import entry, jitable, share
+from eelbot.sim.jit import entry, share
 from eelfw.core.can.queue import FrameQueue
 from support.paths import ROOT
 from support.pool import Pool
@@ -74,8 +74,8 @@ def test_an_edit_recompiles_only_the_loop_or_the_firmware_that_it_is_in(
 
 
 def test_code_that_the_cache_does_not_watch_is_never_compiled_into_the_loop():
-    with pytest.raises(TypeError, match=r"faults\.py would leave the cache stale"):
-        jitable(FaultInjector.change)
+    with pytest.raises(TypeError, match=r"\.py would leave the cache stale"):
+        entry(lambda: board_name(0))
 
 
 def test_samples_and_frames_that_nobody_takes_overrun_no_buffer():

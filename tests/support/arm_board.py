@@ -121,7 +121,10 @@ def _counter():
     plugin, source = Path(_scratch().name, "counter.so"), Path(__file__).with_name("arm_counter.c")
     major = re.search(rb"\d+", subprocess.check_output(["qemu-arm", "--version"]))[0]
     version = f"-DPLUGIN_VERSION={1 if int(major) < 9 else 2}"
-    subprocess.run(["gcc", "-O2", "-shared", "-fPIC", version, "-o", plugin, source], check=True)
+    # QEMU 7 has its flags mixed up: "reads" selects only the stores, which are all that we need.
+    accesses = f"-DRW={1 if int(major) == 7 else 3}"
+    options = "-O2", "-shared", "-fPIC", version, accesses
+    subprocess.run(["gcc", *options, "-o", plugin, source], check=True)
     return plugin
 
 

@@ -4,7 +4,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-enum { LLSEEK = 140, MMAP2 = 192, READ_WRITE_EXECUTE = 7, ANY = 3, STACK_BYTES = 1 << 20 };
+enum { LLSEEK = 140, MMAP2 = 192, READ_WRITE_EXECUTE = 7, STACK_BYTES = 1 << 20 };
 
 _Bool qemu_plugin_mem_is_store(uint32_t info);
 size_t qemu_plugin_tb_n_insns(void *block);
@@ -69,7 +69,7 @@ static void on_translation(uint64_t id, void *block) {
     void *callback = is_compiled ? on_compiled : on_micropython;
     qemu_plugin_register_vcpu_tb_exec_cb(block, callback, 0, (void *)count);
     for (size_t i = 0; i < count; i++)
-        qemu_plugin_register_vcpu_mem_cb(qemu_plugin_tb_get_insn(block, i), on_access, 0, ANY, 0);
+        qemu_plugin_register_vcpu_mem_cb(qemu_plugin_tb_get_insn(block, i), on_access, 0, RW, 0);
 }
 
 static void on_call(uint64_t id, unsigned cpu, int64_t number, uint64_t a1, uint64_t a2,

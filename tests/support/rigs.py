@@ -47,7 +47,7 @@ class Truth:
         return np.abs(self.world.swimmer.volts) * self.world.swimmer.connected
 
 
-class StandIn:
+class SimulatedRig:
     """The compiled simulator's own boards as those under test: quick, but with no board layer.
 
     They are set up for the rig's robot, while the physics has what `as_built` changes in it.

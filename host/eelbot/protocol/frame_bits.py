@@ -52,21 +52,21 @@ def frame_bits(ident: Ints, length: int, data: Any) -> Ints:
     header = ident << 7 | length
     crc, wire = 0, (0, 0, 0)
     for shift in (16, 8, 0):
-        crc = add_to_crc(crc, header >> shift & 0xFF)
-        wire = send_byte(wire, (_HEADER_PADDING | header) >> shift & 0xFF)
+        crc = _add_to_crc(crc, header >> shift & 0xFF)
+        wire = _send_byte(wire, (_HEADER_PADDING | header) >> shift & 0xFF)
     for i in range(length):
-        crc = add_to_crc(crc, data[i])
-        wire = send_byte(wire, data[i])
+        crc = _add_to_crc(crc, data[i])
+        wire = _send_byte(wire, data[i])
     padded_crc = crc << 1 | ~crc & 1  # A bit that differs from the last cannot complete a run.
-    _, _, stuffed = send_byte(send_byte(wire, padded_crc >> 8), padded_crc & 0xFF)
+    _, _, stuffed = _send_byte(_send_byte(wire, padded_crc >> 8), padded_crc & 0xFF)
     return _HEADER_BITS + 8 * length + _CRC_BITS + stuffed + _TRAILER_BITS
 
 
-def add_to_crc(crc: Ints, byte: Ints) -> Ints:
+def _add_to_crc(crc: Ints, byte: Ints) -> Ints:
     return (crc << 8 ^ _CRC[crc >> (_CRC_BITS - 8) ^ byte]) & 0x7FFF
 
 
-def send_byte(wire: tuple[Ints, Ints, Ints], byte: Ints) -> tuple[Ints, Ints, Ints]:
+def _send_byte(wire: tuple[Ints, Ints, Ints], byte: Ints) -> tuple[Ints, Ints, Ints]:
     """`wire` is the last bit, the length of its run, and the stuff bits so far."""
     last, run, stuffed = wire
     return _LAST[last, run, byte], _RUN[last, run, byte], stuffed + _STUFFED[last, run, byte]

@@ -19,7 +19,7 @@ from eelfw.core.can import codes
 COMPILING = "Compiling the simulator, once. This takes about half a minute."
 _SIM = Path(__file__).resolve().parent
 _HOST, _FIRMWARE = _SIM.parent, Path(eelfw.__file__).resolve().parent
-# All that the loop is compiled from. `jit.jitable` refuses our code from anywhere else.
+# All that the loop is compiled from. `jit` refuses to compile our code from anywhere else.
 _LOOP_SOURCES = (
     *(_SIM / name for name in ("constants.py", "electronics", "jit", "physics", "world")),
     _HOST / "model/robot/linkage.py",

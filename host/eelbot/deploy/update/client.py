@@ -58,12 +58,10 @@ class UpdateClient:
     def enter(self, nodes: Iterable[int]) -> dict[int, Reply]:
         """Restart those boards into their updaters. Any that does not get there is left out."""
         waiting, answers = list(nodes), dict[int, Reply]()
-        request = {"number": 0, "request": REQUEST.names.index("update")}
-        request |= {"key": 0, "motor": 0, "value": 0}
         end_s = self.now_s + _RESTART_S
         while waiting and self.now_s < end_s:
             node = waiting.pop(0)
-            received = self.exchange([with_crc(SETTING_REQUEST, request, node)], _TURN_S)
+            received = self.exchange([setting_request("update", node)], _TURN_S)
             received += self.exchange([self._request(node, "status")[1]], _TURN_S)
             for _, values in replies(received, SETTING_REPLY):
                 if REPLY.name_of(int(values["reply"])) == "armed":
@@ -125,6 +123,11 @@ class UpdateClient:
         number = next(self._numbers)
         values = {"number": number, "ask": ASK.names.index(ask), "value": value}
         return number, with_crc(UPDATE_REQUEST, values, node)
+
+
+def setting_request(kind: str, node: int) -> RawFrame:
+    values = {"number": 0, "request": REQUEST.names.index(kind), "key": 0, "motor": 0, "value": 0}
+    return with_crc(SETTING_REQUEST, values, node)
 
 
 def _reply(values: dict[str, float], gaps: Iterable[int] = ()) -> Reply:

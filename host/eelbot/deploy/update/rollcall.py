@@ -8,15 +8,13 @@ from dataclasses import dataclass, field
 from eelbot.common.errors import EelError
 from eelbot.live.session import MOVING
 from eelbot.protocol import frames
-from eelbot.protocol.choices import REQUEST, STATE
-from eelbot.protocol.pilot import has_valid_crc, with_crc
+from eelbot.protocol.choices import STATE
+from eelbot.protocol.pilot import has_valid_crc
 
-from .client import ArmedError, UpdateClient
+from .client import ArmedError, UpdateClient, setting_request
 
 _WAIT_S = 0.02
 _LINGER_S = 1.0  # Any other operator, any node too many and any early crash has shown by then.
-_READ = {"number": 0, "request": REQUEST.names.index("read"), "key": 0, "motor": 0, "value": 0}
-_OPERATOR = (frames.OPERATOR_GAIT, frames.OPERATOR_STEERING, frames.OPERATOR_ACTION)
 
 
 @dataclass
@@ -53,7 +51,7 @@ def call_roll(client: UpdateClient, boards: Collection[int], timeout_s: float) -
     while client.now_s < end_s:
         # A slow link drops reports, but not replies.
         is_asked = client.now_s >= ask_s and (board := next(turns)) not in roll.digests
-        requests = [with_crc(frames.SETTING_REQUEST, _READ, board)] if is_asked else []
+        requests = [setting_request("read", board)] if is_asked else []
         for ident, data in client.exchange(requests, _WAIT_S):
             node = ident - frames.IDENTITY.ident
             if 0 <= node <= frames.MAX_VERTEBRAE and len(data) == frames.IDENTITY.length:
@@ -66,7 +64,9 @@ def call_roll(client: UpdateClient, boards: Collection[int], timeout_s: float) -
                 ask_s = min(ask_s, client.now_s + _LINGER_S)
             elif ident & ~63 == frames.SETTING_REPLY.ident and has_valid_crc(ident, data):
                 roll.digests.setdefault(ident & 63, None)
-            elif any(ident == frame.ident for frame in _OPERATOR) and has_valid_crc(ident, data):
+            elif any(ident == frame.ident for frame in frames.OPERATOR_FRAMES) and has_valid_crc(
+                ident, data
+            ):
                 roll.has_operator = True
         if roll.is_moving or roll.digests.keys() >= set(boards):
             end_s = min(end_s, client.now_s + _LINGER_S)

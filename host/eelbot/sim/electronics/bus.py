@@ -4,16 +4,12 @@ import math
 
 import numpy as np
 
-from eelbot.protocol.frame_bits import BIT_NS, GAP_BITS, add_to_crc, frame_bits, send_byte
+from eelbot.protocol.frame_bits import BIT_NS, GAP_BITS, frame_bits
 
-from ..jit import jitable
 from .controller import EMPTY, MAILBOXES, CanController
 from .external_device import BABBLE_IDENT, ExternalDevice
 from .noise import Noise
 from .sniffer import Sniffer
-
-for _function in (add_to_crc, frame_bits, send_byte):
-    jitable(_function)
 
 _NOBODY = -1
 _STAMP_NS = (5000.0, 25000.0)  # assumed: from a frame's end to the stamp in its interrupt

@@ -8,7 +8,6 @@ from eelbot.model.robot import Robot
 from eelfw.core.ports import MotorPort
 
 from ..constants import STEP_NS
-from ..jit import jitable
 from ..physics import Swimmer
 from .noise import Noise
 
@@ -16,7 +15,6 @@ _ADC_NOISE = 1.5 / 4096  # assumed, of full scale
 _COMPUTE_NS = 300_000  # assumed: from a tick's start to its new duty cycles
 
 
-@jitable
 def adc(share: float, noise: Noise) -> int:
     """A 12-bit conversion of a share of full scale, widened to 16 bits as `read_u16` does."""
     return min(max(int((share + noise.bell(_ADC_NOISE)) * 4096 + 0.5), 0), 4095) << 4

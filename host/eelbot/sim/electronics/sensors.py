@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from eelbot.model.robot import Robot
 from eelfw.core.ports import Sensors
 
-from ..jit import jitable
 from ..physics import Swimmer
 from .drivers import adc
 from .hull import HullModel
@@ -24,7 +23,6 @@ _SPEED_M_S = 0.01
 _HULL_KPA = 0.05
 
 
-@jitable
 def attitude_deg(rotation: NDArray[np.float64]) -> tuple[float, float, float]:
     """Roll, pitch, and heading from 0 to 360."""
     roll = math.atan2(rotation[2, 1], rotation[2, 2])

@@ -1,6 +1,7 @@
 """Hand functions to numba, and cache the result under a digest of its source files."""
 
 import functools
+import inspect
 import pickle
 import tempfile
 from collections.abc import Callable
@@ -19,24 +20,27 @@ from .pipeline import CalleeCompiler, EntryCompiler
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
+_OUR_PACKAGES = ("eelbot.", "eelfw.")
 # No reference counts, so no allocation. No fast-math, so results do not depend on inlining.
 _OPTIONS = {"_nrt": False, "no_cfunc_wrapper": True, "boundscheck": False, "error_model": "numpy"}
 
 
 @functools.cache
-def _register(function: Callable[..., Any]) -> None:
+def register(function: Callable[..., Any]) -> None:
+    """Let compiled code call `function`. Python still calls the original."""
     path = Path(function.__code__.co_filename)
-    if function.__module__.startswith(("eelbot.", "eelfw.")) and not is_loop_source(path):
+    if function.__module__.startswith(_OUR_PACKAGES) and not is_loop_source(path):
         raise TypeError(f"an edit to {path} would leave the cache stale: list it in sim/cache.py")
     # Plain functions are small and pass tuples, which stay in registers only if they are inlined.
     is_inlined = "." not in function.__qualname__
     register_jitable(pipeline_class=CalleeCompiler, forceinline=is_inlined, **_OPTIONS)(function)
+    _register_callees(function)
 
 
-def jitable(function: _Function) -> _Function:
-    """Let compiled code call `function`. Python still calls the original."""
-    _register(function)
-    return function
+def _register_callees(function: Callable[..., Any]) -> None:
+    for callee in map(function.__globals__.get, function.__code__.co_names):
+        if inspect.isfunction(callee) and callee.__module__.startswith(_OUR_PACKAGES):
+            register(callee)
 
 
 @functools.cache
@@ -76,6 +80,7 @@ def compiled_for(function: _Function, *arguments: object) -> _Function:
 
 def entry(function: _Function) -> _Function:
     """Compile `function` and all that it calls on first use, or load it from the cache."""
+    _register_callees(function)
     users_own = numba.config.CACHE_LOCATOR_CLASSES
     numba.config.CACHE_LOCATOR_CLASSES = f"{__name__}._Locator"  # read once, by the decorator
     try:

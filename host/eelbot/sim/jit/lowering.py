@@ -24,7 +24,7 @@ from numba.extending import (
 )
 from numba.np.arrayobj import populate_array
 
-from .functions import jitable
+from .functions import register
 
 _SLOT = ir.IntType(64)
 _TABLE = _SLOT.as_pointer()
@@ -89,7 +89,7 @@ class _Attributes(AttributeTemplate):
 @functools.cache
 def _method_template(method: Callable[..., Any]) -> type:
     """Type and compile `obj.method(...)` as the plain call `method(obj, ...)`."""
-    jitable(method)
+    register(method)
 
     class Template(AbstractTemplate):
         key = (ObjectType, method)

@@ -9,8 +9,6 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from ..jit import jitable
-
 Array = NDArray[np.float64]
 Vector = tuple[float, float, float]
 Spatial = tuple[float, float, float, float, float, float]
@@ -22,113 +20,93 @@ ZERO3: Vector = (0.0, 0.0, 0.0)
 ZERO6: Spatial = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
 
 
-@jitable
 def read3(rows: Array, i: int) -> Vector:
     return rows[i, 0], rows[i, 1], rows[i, 2]
 
 
-@jitable
 def write3(rows: Array, i: int, a: Vector) -> None:
     rows[i, 0], rows[i, 1], rows[i, 2] = a
 
 
-@jitable
 def read6(rows: Array, i: int) -> Spatial:
     return rows[i, 0], rows[i, 1], rows[i, 2], rows[i, 3], rows[i, 4], rows[i, 5]
 
 
-@jitable
 def write6(rows: Array, i: int, a: Spatial) -> None:
     rows[i, 0], rows[i, 1], rows[i, 2], rows[i, 3], rows[i, 4], rows[i, 5] = a
 
 
-@jitable
 def read_rotation(rotations: Array, i: int) -> Rotation:
     rows = rotations[i]
     return read3(rows, X), read3(rows, Y), read3(rows, Z)
 
 
-@jitable
 def write_rotation(rotations: Array, i: int, rotation: Rotation) -> None:
     for row in range(3):
         write3(rotations[i], row, rotation[row])
 
 
-@jitable
 def read_matrix(rows: Array) -> Matrix:
     upper = read6(rows, 0), read6(rows, 1), read6(rows, 2)
     lower = read6(rows, 3), read6(rows, 4), read6(rows, 5)
     return upper + lower
 
 
-@jitable
 def write_matrix(rows: Array, matrix: Matrix) -> None:
     for row in range(6):
         write6(rows, row, matrix[row])
 
 
-@jitable
 def add3(a: Vector, b: Vector, scale: float) -> Vector:
     """a + scale * b"""
     return a[0] + scale * b[0], a[1] + scale * b[1], a[2] + scale * b[2]
 
 
-@jitable
 def add6(a: Spatial, b: Spatial, scale: float) -> Spatial:
     """a + scale * b"""
     return add3(a[:3], b[:3], scale) + add3(a[3:], b[3:], scale)
 
 
-@jitable
 def scale6(a: Spatial, scale: float) -> Spatial:
     return scale * a[0], scale * a[1], scale * a[2], scale * a[3], scale * a[4], scale * a[5]
 
 
-@jitable
 def mix(rows: tuple[Spatial, Spatial, Spatial], weights: Vector) -> Spatial:
     """The weighted sum of three rows."""
     return add6(add6(scale6(rows[0], weights[0]), rows[1], weights[1]), rows[2], weights[2])
 
 
-@jitable
 def dot3(a: Vector, b: Vector) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
-@jitable
 def dot6(a: Spatial, b: Spatial) -> float:
     return dot3(a[:3], b[:3]) + dot3(a[3:], b[3:])
 
 
-@jitable
 def cross(a: Vector, b: Vector) -> Vector:
     return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
 
 
-@jitable
 def rotate(rotation: Rotation, a: Vector) -> Vector:
     return dot3(rotation[X], a), dot3(rotation[Y], a), dot3(rotation[Z], a)
 
 
-@jitable
 def unrotate(rotation: Rotation, a: Vector) -> Vector:
     x, y, z = rotation
     return rotate(((x[0], y[0], z[0]), (x[1], y[1], z[1]), (x[2], y[2], z[2])), a)
 
 
-@jitable
 def compose(outer: Rotation, inner: Rotation) -> Rotation:
     """The matrix product."""
     return unrotate(inner, outer[X]), unrotate(inner, outer[Y]), unrotate(inner, outer[Z])
 
 
-@jitable
 def turn(axis: Vector, angle_rad: float) -> Rotation:
     """The rotation about a unit axis."""
     return turn_from_sines(axis, math.sin(angle_rad), math.cos(angle_rad))
 
 
-@jitable
 def turn_from_sines(axis: Vector, sin: float, cos: float) -> Rotation:
     x, y, z = axis
     rest = 1.0 - cos
@@ -140,24 +118,20 @@ def turn_from_sines(axis: Vector, sin: float, cos: float) -> Rotation:
     )
 
 
-@jitable
 def multiply(matrix: Array, a: Spatial) -> Spatial:
     """A symmetric 6x6 matrix times a spatial vector."""
     rows = read_matrix(matrix)
     return add6(mix(rows[:3], a[:3]), mix(rows[3:], a[3:]), 1.0)
 
 
-@jitable
 def velocity_at(motion: Spatial, point_m: Vector) -> Vector:
     return add3(motion[3:], cross(motion[:3], point_m), 1.0)
 
 
-@jitable
 def force_at(force_n: Vector, point_m: Vector) -> Spatial:
     return cross(point_m, force_n) + force_n
 
 
-@jitable
 def cross_motion(motion: Spatial, carried: Spatial) -> Spatial:
     """The rate of change of a motion vector that is fixed in a moving body."""
     spin, velocity = motion[:3], motion[3:]
@@ -165,7 +139,6 @@ def cross_motion(motion: Spatial, carried: Spatial) -> Spatial:
     return cross(spin, carried[:3]) + linear
 
 
-@jitable
 def cross_force(motion: Spatial, carried: Spatial) -> Spatial:
     """The rate of change of a force or momentum that is fixed in a moving body."""
     spin, velocity = motion[:3], motion[3:]
@@ -173,20 +146,17 @@ def cross_force(motion: Spatial, carried: Spatial) -> Spatial:
     return angular + cross(spin, carried[3:])
 
 
-@jitable
 def motion_into(rotation: Rotation, origin_m: Vector, motion: Spatial) -> Spatial:
     """A motion, as the frame with that rotation and origin sees it."""
     return unrotate(rotation, motion[:3]) + unrotate(rotation, velocity_at(motion, origin_m))
 
 
-@jitable
 def force_out_of(rotation: Rotation, origin_m: Vector, force: Spatial) -> Spatial:
     """A force given in the frame with that rotation and origin, as seen from outside."""
     linear = rotate(rotation, force[3:])
     return add3(rotate(rotation, force[:3]), cross(origin_m, linear), 1.0) + linear
 
 
-@jitable
 def columns_out_of(rotation: Rotation, origin_m: Vector, matrix: Matrix) -> Matrix:
     """`force_out_of` for all six columns at once, which vector instructions do well."""
     x, y, z = origin_m

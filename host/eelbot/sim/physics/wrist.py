@@ -6,13 +6,9 @@ import numpy as np
 
 from eelbot.model.robot.linkage import anchor_from_sines, closure, moments
 
-from ..jit import jitable
 from .motor import Gearmotor
 from .spatial import ZERO3, Vector, add3, dot3, read3, write3
 from .tree import Tree
-
-for _function in (anchor_from_sines, closure, moments):
-    jitable(_function)
 
 YAW, PITCH, ROLL = range(3)
 _LEG_SIDES = (-1.0, 1.0)  # dorsal, ventral
@@ -22,7 +18,6 @@ _ROLL_MOTOR = 2
 _MIN_DISCRIMINANT = 0.01
 
 
-@jitable
 def _sin_cos_of_double(rise: float, run: float) -> tuple[float, float]:
     """The sine and cosine of twice the angle that has this slope."""
     scale = 1.0 / (rise * rise + run * run)

@@ -8,9 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eelbot.compiler.views import Word
-from eelfw.core.drive.servo import Servo
 from eelfw.core.head.head import Head
-from eelfw.core.node.clock import Clock
 from eelfw.core.node.node import Node
 from eelfw.core.timebase import WRAP_MS
 
@@ -55,19 +53,11 @@ class Samples:
         return np.maximum(np.maximum(q1, q2), q3)
 
 
-# The recorder reads only these few of the firmware's numbers, so the rest can change without
+# The recorder reads only a few of the firmware's numbers, so the rest can change without
 # recompiling it. Compiled code sees a `Word` as the number in it.
-class _WatchedServo:
-    def __init__(self, servo: Servo) -> None:
-        self.is_on: Any = Word(servo, "is_on")
-        self.is_homing: Any = Word(servo, "is_homing")
-        self.target_udeg: Any = Word(servo, "target_udeg")
-
-
-class _WatchedClock:
-    def __init__(self, clock: Clock) -> None:
-        self.is_locked: Any = Word(clock, "is_locked")
-        self.shared_us: Any = Word(clock, "shared_us")
+class _Watched:
+    def __init__(self, view: object, *names: str) -> None:
+        vars(self).update({name: Word(view, name) for name in names})
 
 
 class Recorder:
@@ -81,8 +71,9 @@ class Recorder:
         self._swimmer = swimmer
         self._bus1 = bus1
         self._bus2 = bus2
-        self._servos = tuple(_WatchedServo(servo) for node in nodes for servo in node.servos)
-        self._clocks = tuple(_WatchedClock(node.clock) for node in nodes)
+        servos = (servo for node in nodes for servo in node.servos)
+        self._servos: Any = tuple(_Watched(s, "is_on", "is_homing", "target_udeg") for s in servos)
+        self._clocks: Any = tuple(_Watched(node.clock, "is_locked", "shared_us") for node in nodes)
         self._uptime_ms: Any = Word(head, "uptime_ms")
         self._wrap_ms = WRAP_MS
         self._busy_ns = np.zeros(2)

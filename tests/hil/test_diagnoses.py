@@ -7,7 +7,7 @@ import pytest
 
 from eelbot.hil.suite import run_suite
 from eelbot.protocol.frames import ESTOP
-from support.rigs import StandIn, Truth, diagnoses, result_of, with_status
+from support.rigs import SimulatedRig, Truth, diagnoses, result_of, with_status
 
 pytestmark = pytest.mark.slow
 
@@ -17,7 +17,7 @@ def one_motor(motor, **values):
 
 
 def test_a_sound_rig_passes_and_its_figures_are_true():
-    rig = StandIn(nodes=(0, 1, 2))
+    rig = SimulatedRig(nodes=(0, 1, 2))
     truth = Truth(rig.simulation)
     outcome = run_suite(rig.bench)
     assert outcome.has_passed and len(outcome.results) == 9 + 2 * 11
@@ -53,11 +53,11 @@ def test_a_sound_rig_passes_and_its_figures_are_true():
     ],
 )
 def test_a_rig_that_is_not_built_as_its_file_says(as_built, check, name):
-    assert diagnoses(StandIn(as_built=as_built).run_only(check)) == [(2, check, name)]
+    assert diagnoses(SimulatedRig(as_built=as_built).run_only(check)) == [(2, check, name)]
 
 
 def test_one_wrong_gearbox_of_a_pair():
-    outcome = StandIn(as_built=one_motor(1, gear_ratio=340)).run_only("homing")
+    outcome = SimulatedRig(as_built=one_motor(1, gear_ratio=340)).run_only("homing")
     assert diagnoses(outcome) == [(2, "homing", "gear_ratio")]
     text = result_of(outcome, "homing").explanation
     assert "for v02.q1 and v02.q2" in text
@@ -65,7 +65,7 @@ def test_one_wrong_gearbox_of_a_pair():
 
 
 def test_a_dead_encoder_spares_the_other_board_until_they_must_move_together():
-    rig = StandIn(nodes=(1, 2))
+    rig = SimulatedRig(nodes=(1, 2))
     rig.world.boards[2].drivers.encoder_gain[0] = 0
     outcome = run_suite(rig.bench)
     assert diagnoses(outcome) == [(2, "direction", "encoder_dead")]
@@ -74,7 +74,7 @@ def test_a_dead_encoder_spares_the_other_board_until_they_must_move_together():
 
 
 def test_a_current_amplifier_the_wrong_way_round():
-    rig = StandIn()
+    rig = SimulatedRig()
     rig.world.boards[2].drivers._current_span_a *= -1
     assert (
         diagnoses(rig.run_only("step response")) == [(2, "step response", "current_reversed")] * 3
@@ -83,7 +83,7 @@ def test_a_current_amplifier_the_wrong_way_round():
 
 @pytest.mark.parametrize("bus, name", [(1, "bus1_unsound"), (2, "bus2_unsound")])
 def test_a_lossy_bus(bus, name):
-    rig = StandIn()
+    rig = SimulatedRig()
     if bus == 1:
         rig.world.bus1.loss = 0.2
     else:
@@ -101,17 +101,17 @@ def test_a_lossy_bus(bus, name):
     ],
 )
 def test_tolerances_are_held_to(tolerance, check, name):
-    assert set(diagnoses(StandIn(**tolerance).run_only(check))) == {(2, check, name)}
+    assert set(diagnoses(SimulatedRig(**tolerance).run_only(check))) == {(2, check, name)}
 
 
 def test_a_slow_tick():
-    rig = StandIn()
+    rig = SimulatedRig()
     rig.world.boards[2].io.longest_tick_us = 701
     assert diagnoses(rig.run_only("tick time")) == [(2, "tick time", "tick_slow")]
 
 
 def test_a_board_that_gets_the_stop_late():
-    rig, lost = StandIn(), []
+    rig, lost = SimulatedRig(), []
     offer = rig.simulation.external_frames.offer
 
     def lose_the_first_stop(bus, frame):
@@ -127,7 +127,7 @@ def test_a_board_that_gets_the_stop_late():
 
 
 def test_a_current_that_outlasts_the_stop():
-    rig = StandIn()
+    rig = SimulatedRig()
     drivers = rig.world.boards[2].drivers
     # The braking current of a motor that coasts then reads as one that is driven.
     rig.whenever(
@@ -137,7 +137,7 @@ def test_a_current_that_outlasts_the_stop():
 
 
 def test_a_board_that_swims_on_through_a_silence():
-    rig = StandIn()
+    rig = SimulatedRig()
     rig.bench.cut_bus1 = lambda is_cut: None
     assert (2, "bus 1 silence", "timeout_missed") in diagnoses(rig.run_only("bus 1 silence"))
     assert not Truth(rig.simulation).volts.any()
