@@ -25,7 +25,7 @@ from eelfw.core.can.codes import STATE_ARMED
 from eelfw.core.timebase import WRAP_MS
 
 from ..tolerances import Tolerances
-from .segments import Segment
+from .segments import LogSegment
 
 SETTLING_S = 5.0
 _STEP_MS = GAIT.cycle_ms
@@ -44,7 +44,9 @@ _CLIPPED_S = 1.5
 class ReferenceRobot:
     """Making one runs it. `read` then gives its frames, on the capture's clock."""
 
-    def __init__(self, robot: Robot, segment: Segment, show_time: Callable[[float], None]) -> None:
+    def __init__(
+        self, robot: Robot, segment: LogSegment, show_time: Callable[[float], None]
+    ) -> None:
         # The two heads' uptimes differ by whole wraps, so every report has the same slot in both.
         uptime_ms = round(1000 * (segment.start_s - segment.boot_s))
         least_ms = _PRELUDE_MS[segment.is_armed] - BOOT_MS
@@ -73,7 +75,7 @@ class ReferenceRobot:
         return found
 
     def _run(
-        self, simulation: Simulation, segment: Segment, show_time: Callable[[float], None]
+        self, simulation: Simulation, segment: LogSegment, show_time: Callable[[float], None]
     ) -> Iterator[Frames]:
         simulation.is_piloted = False
         world, t_s = simulation.world, self._own["t_s"]
@@ -116,7 +118,7 @@ def _unfailing(robot: Robot) -> Robot:
     return robot.model_copy(update=changes)
 
 
-def _waves(segment: Segment, t_s: Series) -> NDArray[np.uint64]:
+def _waves(segment: LogSegment, t_s: Series) -> NDArray[np.uint64]:
     """The logged broadcast's bits for each time. Where the log has none, the last one runs on."""
     gait = segment.capture.read(GAIT)
     within_s = np.maximum(t_s, segment.start_s + _STEP_MS / 1000)
@@ -129,7 +131,7 @@ def _waves(segment: Segment, t_s: Series) -> NDArray[np.uint64]:
     return words & ~np.uint64(_OWN_BITS)
 
 
-def _surroundings(segment: Segment, t_s: Series) -> Series:
+def _surroundings(segment: LogSegment, t_s: Series) -> Series:
     """Supply, depth and speed for each time; NaN where the simulation's own should stand."""
     water, status = segment.capture.read(HEAD_WATER), segment.capture.read(HEAD_STATUS)
     within_s = np.maximum(t_s, segment.start_s)
@@ -165,7 +167,7 @@ class RobotPair:
     """The logged robot and the reference robot side by side, for one segment."""
 
     def __init__(
-        self, robot: Robot, segment: Segment, tolerances: Tolerances, reference: ReferenceRobot
+        self, robot: Robot, segment: LogSegment, tolerances: Tolerances, reference: ReferenceRobot
     ) -> None:
         self.robot, self.segment, self.tolerances = robot, segment, tolerances
         self.end_s = segment.end_s  # Bring it forward once the two robots do different things.

@@ -24,7 +24,7 @@ _PAUSE_CYCLES = 30  # A head takes any counter after 500 ms, and then wants a fr
 _ACTION_CYCLES = 3
 
 
-class Segment(NamedTuple):
+class LogSegment(NamedTuple):
     """A part of a log without gaps or homing. Times are the capture's."""
 
     capture: Capture
@@ -41,7 +41,7 @@ class Segment(NamedTuple):
         return follows(at_s, np.append(self.commands.holds_s, unseen_s), _GLIDE_S, _HOLD_TOLD_S)
 
 
-def segments_of(capture: Capture) -> Iterator[Segment]:
+def segments_of(capture: Capture) -> Iterator[LogSegment]:
     status = capture.read(HEAD_STATUS)
     t_s, state = status["t_s"], status["state"]
     boots = np.searchsorted(capture.restarts_s, t_s)
@@ -58,7 +58,7 @@ def segments_of(capture: Capture) -> Iterator[Segment]:
             boot_s = np.median(t_s[first:end] - status["uptime"][first:end] / 1000)
             is_armed = bool(state[first] == codes.STATE_ARMED)
             number = int(status["action_number"][first])
-            yield Segment(capture, commands, t_s[first], t_s[end - 1], boot_s, is_armed, number)
+            yield LogSegment(capture, commands, t_s[first], t_s[end - 1], boot_s, is_armed, number)
 
 
 def _answers_unlogged_action(status: Columns, actions: Columns) -> NDArray[np.bool_]:
@@ -92,7 +92,7 @@ class Commands:
         )
 
     def during(
-        self, segment: Segment, from_s: float, to_s: float
+        self, segment: LogSegment, from_s: float, to_s: float
     ) -> Iterator[tuple[float, RawFrame]]:
         """Yield times and frames. Made-up ones from `from_s` bring the head to its state."""
         rows = slice(*np.searchsorted(self._t_s, [segment.start_s - CYCLE_S, to_s]))
@@ -116,7 +116,7 @@ class Commands:
 
 
 def _prelude(
-    segment: Segment, from_s: float, counters: dict[int, int]
+    segment: LogSegment, from_s: float, counters: dict[int, int]
 ) -> Iterator[tuple[float, RawFrame]]:
     """Commands for before the segment, whose counters and numbers lead up to the log's."""
     cycles, number = int((segment.start_s - from_s) / CYCLE_S), segment.action_number
