@@ -37,6 +37,13 @@ def test_a_slip_is_told_in_one_line(command, slip, cause, tmp_path):
 
 
 @pytest.mark.slow
+def test_a_slip_in_interpreted_code_is_told_in_one_line(tmp_path):
+    env, path, line = edited(tmp_path, "boards/wiring.py", "import json\n", "import\n")
+    message = one_line(eel("build", cwd=tmp_path, env=env), 2)
+    assert message.startswith(f"eel: {path}, line {line}: SyntaxError")
+
+
+@pytest.mark.slow
 def test_robots_whose_objects_differ_do_not_share_machine_code(tmp_path):
     unused = "        if settings.vertebrae > 4:\n            self._unused = 1\n"
     env, *_ = edited(tmp_path, "core/node/gait.py", GAPS, unused + GAPS)

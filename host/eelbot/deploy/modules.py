@@ -17,10 +17,13 @@ from eelbot.common.errors import EelError
 
 def firmware_sources() -> dict[str, str]:
     """By dotted name; a package's ends in `.__init__`."""
+    return {name: path.read_text("utf-8") for name, path in _firmware_files().items()}
+
+
+def _firmware_files() -> dict[str, Path]:
     root = Path(importlib.import_module("eelfw").__path__[0])
     paths = sorted(root.rglob("*.py"), key=Path.as_posix)
-    names = (path.relative_to(root.parent).with_suffix("").parts for path in paths)
-    return {".".join(n): path.read_text("utf-8") for n, path in zip(names, paths, strict=True)}
+    return {".".join(p.relative_to(root.parent).with_suffix("").parts): p for p in paths}
 
 
 def file_name(module: str) -> str:
@@ -92,7 +95,12 @@ def running_nodes(node: ast.AST) -> Iterator[ast.AST]:
 
 @functools.lru_cache(maxsize=512)
 def parse(text: str) -> ast.Module:
-    return ast.parse(text)
+    try:
+        return ast.parse(text)
+    except SyntaxError as error:  # Name the file, so that the command reports it in one line.
+        paths = (path for path in _firmware_files().values() if path.read_text("utf-8") == text)
+        error.filename = str(next(paths, error.filename))
+        raise
 
 
 @functools.lru_cache(maxsize=512)

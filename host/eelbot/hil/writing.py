@@ -75,7 +75,7 @@ def as_junit(rig: Rig, outcome: SuiteResult) -> bytes:
 
 def as_page(rig: Rig, version: int, outcome: SuiteResult) -> bytes:
     values = {"rig": rig, "version": version, "outcome": outcome, "ending": ending(outcome)}
-    return render("hil/report.html", **values, plots_of=_plots_of)
+    return render("hil/report.html", **values, plots_of=_plots_of, board_name=board_name)
 
 
 def _plots_of(result: CheckResult) -> Iterator[Figure]:

@@ -116,7 +116,9 @@ def _ports(cli: InstallOptions, port: str | None, only: int | None) -> dict[int,
 
 
 def _row(result: "FlashResult", version: str, port_width: int) -> str:
-    name = f"node {result.node}" if result.node else "head"
+    from eelbot.logs.timeline import board_name
+
+    name = board_name(result.node)
     outcome = f"FAILED  {result.error}"
     if result.ok:
         outcome = f"ok      runs {version}, had {result.version_before or 'none'}"
