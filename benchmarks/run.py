@@ -1,4 +1,4 @@
-"""Measure every figure of docs/performance.md, side by side. `make bench` runs this.
+"""Measure every figure of docs/reference/performance.md, side by side. `make bench` runs this.
 
 Name sections to run only those. The exit status is 1 if a target is missed.
 """

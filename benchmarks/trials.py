@@ -1,4 +1,4 @@
-"""The long trials of docs/safety.md. `make trials` runs them on every core.
+"""The long trials of docs/internals/testing.md. `make trials` runs them on every core.
 
 Name trials to run only those. With `--scheduler ADDRESS` they run on a Dask cluster, whose workers
 need eelbot but not this repository. The exit status is 1 if any fails.

@@ -60,7 +60,9 @@ def test_a_byte_that_a_sensor_refuses_gives_no_wild_reading(rig, sensor):
 
 def documented_pull_ups():
     """Their resistance, and the most capacitance that the page allows with them."""
-    row = re.search(r"\| I2C pull-ups \|.*", (ROOT / "docs/boards.md").read_text("utf-8"))[0]
+    row = re.search(
+        r"\| I2C pull-ups \|.*", (ROOT / "docs/reference/boards.md").read_text("utf-8")
+    )[0]
     kilohms, picofarads = re.search(r"([\d.]+) kΩ", row)[1], re.search(r"(\d+) pF", row)[1]
     return Wiring(i2c_pull_up_ohm=1000 * float(kilohms), i2c_bus_pf=float(picofarads))
 

@@ -161,7 +161,7 @@ def test_an_empty_out_is_refused_in_python_too(here):
 
 def test_init_writes_the_files_that_the_docs_name(here):
     assert eel_here("init", "--examples").returncode == 0
-    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    pages = [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
     text = "".join(page.read_text("utf-8") for page in pages)
     named = set(re.findall(r"\b(?:examples|hil)/[\w/]+\.(?:toml|py)", text))
     assert {"examples/cruise.toml", "hil/bench.toml"} <= named

@@ -167,12 +167,12 @@ def test_a_run_keeps_others_out_and_when_cut_short_leaves_both_runs(here, how):
 def test_a_full_disk_leaves_the_earlier_run(here):
     done(*SIM)
     old, limits = files_in(here / "run"), resource.getrlimit(resource.RLIMIT_FSIZE)
-    command = [*EEL, *SIM, "--force"]
+    command, most_bytes = [*EEL, *SIM, "--force"], (here / "run/report.html").stat().st_size // 2
     result = subprocess.run(
         command,
         capture_output=True,
         text=True,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, limits[1])),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (most_bytes, limits[1])),
     )
     assert result.returncode == 1 and "File too large" in result.stderr
     (new,) = here.glob("run/unfinished_*")

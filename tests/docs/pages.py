@@ -1,11 +1,16 @@
 """The README and the docs, and the code that they show."""
 
 import re
-import shlex
 
 from support.paths import ROOT
 
-PAGES = [ROOT / "README.md", ROOT / "hil/README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [
+    ROOT / "README.md",
+    ROOT / "CHANGELOG.md",
+    ROOT / "CONTRIBUTING.md",
+    ROOT / "hil/README.md",
+]
+PAGES += sorted(ROOT.glob("docs/**/*.md"))
 
 
 def name_of(page):
@@ -18,11 +23,7 @@ def blocks(page, language):
     )
 
 
-def shell_lines(page):
-    lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
-    return [words for line in lines if (words := shlex.split(line, comments=True))]
-
-
-def eel_commands(page):
-    """The arguments of each."""
-    return [words[1:] for words in shell_lines(page) if words[0] == "eel"]
+def shell_lines(page, on_socketcan=False):
+    """Without their comments. Those that need vcan0 come only `on_socketcan`."""
+    lines = "".join(blocks(page, "sh")).splitlines()
+    return [line.partition("  #")[0].strip() for line in lines if ("vcan0" in line) == on_socketcan]

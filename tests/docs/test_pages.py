@@ -28,6 +28,15 @@ def test_the_readme_lists_every_page():
     assert [page for page in PAGES[1:] if f"]({name_of(page)})" not in readme] == []
 
 
+def test_every_make_target_and_path_that_is_named_exists():
+    text = "".join(page.read_text("utf-8") for page in PAGES)
+    targets = set(re.findall(r"(?:`|^)make ([a-z-]+)", text, re.MULTILINE))
+    assert {"demo", "test"} <= targets
+    assert targets <= set(re.findall(r"^([a-z-]+):", (ROOT / "Makefile").read_text(), re.MULTILINE))
+    paths = re.findall(r"`((?:host|firmware|tests|tools|examples|docs)/[\w./-]*)`", text)
+    assert len(paths) > 20 and [path for path in paths if not (ROOT / path).exists()] == []
+
+
 def test_the_robot_and_scenario_tables_that_are_shown_are_valid():
     tables = [tomllib.loads(text) for page in PAGES for text in blocks(page, "toml")]
     robots = [one for one in tables if one.keys() <= eelbot.Robot.model_fields.keys()]

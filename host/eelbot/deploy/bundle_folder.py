@@ -1,4 +1,4 @@
-"""Write and read a bundle's folder, as `eel build` makes it. docs/flashing.md has the format."""
+"""Write and read a bundle's folder. docs/reference/bundle.md has the format."""
 
 import hashlib
 import json

@@ -1,6 +1,6 @@
 """Every frame, defined once. `make generate` writes the DBC and the firmware's tables from here.
 
-docs/protocol.md has the identifier plan and the rules of each bus.
+docs/reference/protocol.md has the identifier plan and the rules of each bus.
 """
 
 import dataclasses

@@ -1,4 +1,4 @@
-"""The frames of an update. Sealed robots depend on them as they are: see docs/updating.md."""
+"""The frames of an update. They must never change, because sealed robots depend on them."""
 
 from .choices import ASK, PHASE
 from .schema import Frame, Signal

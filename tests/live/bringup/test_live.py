@@ -1,53 +1,24 @@
 """The real commands in real time: `eel jog` at a terminal, and the rest over a link or a bus."""
 
-import contextlib
 import json
 import os
-import pty
-import re
 import select
-import subprocess
 import termios
-import time
 
 import numpy as np
 import pytest
 
+from support.jog_terminal import JogTerminal
 from support.live import LiveSimulation, until
-from support.shell import EEL, eel_here
+from support.shell import eel_here
 
 pytestmark = pytest.mark.slow
-
-
-class Terminal(contextlib.ExitStack):
-    def __init__(self, *arguments):
-        super().__init__()
-        self.keys, self.tty = pty.openpty()
-        self.callback(os.close, self.keys)
-        self.callback(os.close, self.tty)
-        streams = dict.fromkeys(("stdin", "stdout", "stderr"), self.tty)
-        self.process = self.enter_context(subprocess.Popen([*EEL, "jog", *arguments], **streams))
-        self.callback(self.process.kill)
-
-    def sees(self, pattern, holding=b""):
-        """The first match from now on, with that key repeating."""
-        text, deadline_s = "", time.monotonic() + 120
-        while not (match := re.search(pattern, text)):
-            assert time.monotonic() < deadline_s and self.process.poll() is None, text
-            os.write(self.keys, holding)
-            time.sleep(0.03)
-            while select.select([self.keys], [], [], 0)[0]:
-                text += os.read(self.keys, 4096).decode()
-            if "lapsed" in text:  # A busy computer rightly ends a jog; the key must then come up.
-                text = ""
-                time.sleep(1.5)
-        return match
 
 
 def test_jog_at_a_terminal_moves_stops_and_clears():
     with (
         LiveSimulation(speed=1, start="unknown") as sim,
-        Terminal("v02.q3", "--json", *sim.options) as terminal,
+        JogTerminal("v02.q3", "--json", *sim.options) as terminal,
     ):
         terminal.sees(r"off  counts.*no zero")
         assert sim.peak_v == 0
@@ -74,7 +45,7 @@ def test_jog_at_a_terminal_moves_stops_and_clears():
 
 def test_jog_on_a_simulated_robot(tmp_path):
     (tmp_path / "robot.toml").write_text("vertebrae = 2")
-    with Terminal("fin.port", "--current=0.1", f"--robot={tmp_path}/robot.toml") as terminal:
+    with JogTerminal("fin.port", "--current=0.1", f"--robot={tmp_path}/robot.toml") as terminal:
         terminal.sees("off  counts")
         terminal.sees(r"ON .*angle +\+[1-9]", b"+")
         terminal.process.terminate()

@@ -1,4 +1,4 @@
-"""The wrist's kinematics, after Boyer et al. 2009. docs/wrist.md derives the formulas.
+"""The wrist's kinematics, after Boyer et al. 2009. docs/guides/wrist.md derives the formulas.
 
 Numbers are in fixed point, and lengths are in cranks.
 """

@@ -1,1 +1,1 @@
-"""The updater, which runs instead of the robot. docs/updating.md has its protocol."""
+"""The updater, which runs instead of the robot. docs/reference/protocol.md has its protocol."""

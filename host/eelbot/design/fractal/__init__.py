@@ -1,1 +1,1 @@
-"""Featherstone's fractal robots, the stress tests of the dynamics. See docs/fractal.md."""
+"""Featherstone's fractal robots, the stress tests of the dynamics. See docs/guides/urdf.md."""

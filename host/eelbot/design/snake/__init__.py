@@ -1,1 +1,1 @@
-"""The wheeled snake of n links. docs/snake.md derives the formulas."""
+"""The wheeled snake of n links. docs/guides/snake.md derives the formulas."""

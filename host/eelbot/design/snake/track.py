@@ -28,7 +28,7 @@ class SnakeTrack:
     """The result of `snake_track`. The arrays have one row for each of `t_deg`."""
 
     summary: dict[str, Any]
-    """What `eel snake --json` prints; docs/snake.md describes the keys."""
+    """What `eel snake --json` prints; docs/guides/snake.md describes the keys."""
     t_deg: Array = field(repr=False)
     """The gait's phase: 360 is one period."""
     joints_deg: Array = field(repr=False)

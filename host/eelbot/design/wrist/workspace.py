@@ -22,7 +22,7 @@ _ZOOMS = 12
 def wrist_workspace(
     robot: Robot | Source | None = None, *, skin_mm: float | None = None
 ) -> dict[str, Any]:
-    """What `eel wrist workspace --json` prints; docs/wrist.md describes the keys.
+    """What `eel wrist workspace --json` prints; docs/guides/wrist.md describes the keys.
 
     `skin_mm` is the skin's distance from the body's axis; by default, half the body's width.
     """

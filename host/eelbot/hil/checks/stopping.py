@@ -1,4 +1,4 @@
-"""Check the emergency stop and the two timeouts against the limits in docs/safety.md."""
+"""Check the emergency stop and the two timeouts against the limits in docs/reference/safety.md."""
 
 import math
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""The wrist's two crank-and-rod legs, in radians. docs/wrist.md derives the formulas.
+"""The wrist's two crank-and-rod legs, in radians. docs/guides/wrist.md derives the formulas.
 
 `side` is -1 for the dorsal leg (q1) and +1 for the ventral one (q2); `ratio` is rod over crank.
 The leg functions take floats or arrays alike, and compile under numba.

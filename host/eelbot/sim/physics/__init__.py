@@ -1,4 +1,4 @@
-"""Rigid-body dynamics and hydrodynamics of the robot. docs/physics.md has the equations.
+"""Rigid-body dynamics and hydrodynamics of the robot. docs/internals/physics.md has the equations.
 
 `Swimmer` is the whole robot. `anatomy` builds it from the robot file: a `tree` of links, which
 `recursion` solves, loaded by each `segment`, `fin`, `spring` and `wrist`.

@@ -23,7 +23,7 @@ from .truth import truth_columns, truth_rows
 
 @dataclass(frozen=True)
 class Run:
-    """The result of `simulate`. docs/files.md describes the keys and columns."""
+    """The result of `simulate`. docs/reference/files.md describes the keys and columns."""
 
     summary: dict[str, Any]
     """As in summary.json."""
