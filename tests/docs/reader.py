@@ -43,7 +43,6 @@ class Reader(contextlib.ExitStack):
     def __init__(self):
         super().__init__()
         self._boards = {}
-        self.enter_context(mock.patch.object(bundle, "BOARD_ARCH", native_arch()))
 
     def type(self, line):
         program, *arguments = shlex.split(line)
@@ -109,6 +108,8 @@ class Reader(contextlib.ExitStack):
         ):
             with open("robot.toml", "a") as file:
                 file.write(f'\n[[board]]\nnode = 0\nport = "{self._board("head").port}"\n')
+        if command in ("build", "flash"):
+            hardware.enter_context(mock.patch.object(bundle, "BOARD_ARCH", native_arch()))
         if command == "hil" and "hil/bench.toml" in arguments:
             bench = SimulatedRig(nodes=(1,))
             hardware.enter_context(mock.patch.object(hil_run, "assembled", bench.assembled))

@@ -56,13 +56,22 @@ def wire_program(boot: "dict[str, Any]", name: str) -> MainLoop:
 def load_program(boot: "dict[str, Any]", name: str) -> "tuple[Runtime, Any, dict[str, Any]]":
     """Return the program's runtime, the pin file and the settings of this board's hardware."""
     settings = _read_settings(boot["root"], boot["node"])
-    runtime, hardware = Runtime(boot["root"], name, settings), settings["hardware"]
+    hardware = settings["hardware"]
+    # First, so that the backup registers can keep the record of a crash in loading.
+    for address, bits in _load_pins(hardware["pins"]).SET_BITS:
+        mem32[address] |= bits
+    runtime = Runtime(boot["root"], name, settings)
     runtime.program.board.io.firmware_digest = boot["version"] & 0xFFFF
-    pin_file = "eelfw.boards.pins." + hardware["pins"]
+    return runtime, _load_pins(hardware["pins"]), hardware
+
+
+def _load_pins(name: str) -> "Any":
+    """The module is left out of `sys.modules`, so that its heap is freed after use."""
+    pin_file = "eelfw.boards.pins." + name
     __import__(pin_file)
-    delattr(sys.modules["eelfw.boards"], "pins")  # so that its heap is freed later
+    delattr(sys.modules["eelfw.boards"], "pins")
     del sys.modules["eelfw.boards.pins"]
-    return runtime, sys.modules.pop(pin_file), hardware
+    return sys.modules.pop(pin_file)
 
 
 def pin(name: str) -> "Any":
@@ -103,8 +112,6 @@ def _reset_cause() -> int:
 
 def _wire_board(board: "Board", pins: "Any", has_leak_probe: bool) -> None:
     board.drivers.enable_pin = Pin(pin(pins.ENABLE), Pin.OUT, value=0)
-    for address, bits in pins.SET_BITS:
-        mem32[address] |= bits
     _wire_drivers(board.drivers, pins)
     board.ticks_us, board.idle, board.sleep_ms = ticks_us, idle, sleep_ms
     board.watchdog.wdt_class, board.watchdog.sleep_ms = WDT, sleep_ms
