@@ -41,12 +41,10 @@ _START, _RIG = f"{_BOARDS}.start", f"{_BOARDS}.node.rig"  # what the loader and 
 _ENTRIES = {"head": [_START], "node": [_START, _RIG]}
 _UNUSED_BY = {"robot": ["eelfw.service.update"], "updater": ["eelfw.service.service", _RIG]}
 _LOADER, _INSTALL = f"{_BOARDS}.loader", f"{_BOARDS}.install"
-_AFTER_A_CRASH = ("eelfw/boards/crash_place.mpy", "places.txt", "robot_places.txt")
-# Unpacking takes heap for a window of this size. There is most before the state is loaded, and
-# least once the service is.
-_WINDOW_BITS = {"robot_code.mpy": 13, "eelfw/service/service.mpy": 9}
-_WINDOW_BITS |= dict.fromkeys(_AFTER_A_CRASH, 9)
-_USUAL_WINDOW_BITS = 11
+# Unpacking takes heap for zlib's window, so that is large only for files which load while there is
+# room. Freeing a large one also leaves a hole among the modules that stay.
+_WINDOW_BITS = {"robot_code.mpy": 13, "updater_state.bin": 11, "settings.jsonl": 11, CARRIED: 11}
+_USUAL_WINDOW_BITS = 9
 
 _Board = tuple[dict[str, int], list[dict[str, int]], dict[str, Any]]  # settings, motors, hardware
 
@@ -145,7 +143,7 @@ def installer_source() -> str:
 
 def _carried(robot: Robot, pin_text: str | None) -> bytes:
     content = carried_file(robot, pin_text)
-    if (size := len(_packed(content, _USUAL_WINDOW_BITS))) > MOST_BYTES:
+    if (size := len(_packed(content, _WINDOW_BITS[CARRIED]))) > MOST_BYTES:
         what = "the robot file and its pin file take" if pin_text else "the robot file takes"
         advice = "round the values of each [[motor]]" + ", or shorten the pin file" * bool(pin_text)
         raise InputError(
