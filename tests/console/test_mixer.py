@@ -8,6 +8,7 @@ from eelbot.common.errors import InputError
 from eelbot.console.messages import Axes
 from eelbot.console.piloting.mixer import mix
 from eelbot.console.piloting.presets import checked_gait, gait_controls, read_preset
+from eelbot.protocol.frames import OPERATOR_FRAMES
 from eelbot.protocol.pilot import Pilot
 from support.paths import ROOT
 
@@ -52,7 +53,7 @@ def test_the_ends_of_every_slider_and_stick_fit_the_frames(vertebrae, end, way):
     robot, pilot = load_robot({"vertebrae": vertebrae, "fins": {"stop_deg": 45}}), Pilot()
     gait = checked_gait({key: one[end] for key, one in gait_controls(robot, {})["ranges"].items()})
     pilot.sticks = mix(Axes(**dict.fromkeys(Axes.model_fields, way)), gait, robot)
-    assert len(pilot.frames(0)) == 3  # cantools refuses a value out of range.
+    assert len(pilot.frames(0)) == len(OPERATOR_FRAMES)  # cantools refuses a value out of range.
 
 
 def test_a_preset_is_the_last_gait_that_swims(tmp_path):

@@ -40,8 +40,9 @@ def test_the_dbc_documents_everything():
 def test_a_run_sends_only_what_the_dbc_defines_at_its_cycle_times(at):
     log = Pool(at).run_to(4).frames
     log = log[log["t_s"] > 0.3]  # Until it starts, a node sends what it does while idle.
-    for ident in set(log["id"]):
-        message, sent = dbc().get_message_by_frame_id(int(ident)), log[log["id"] == ident]
+    for bus, ident in set(log[["bus", "id"]].tolist()):
+        message = dbc().get_message_by_frame_id(ident)
+        sent = log[(log["bus"] == bus) & (log["id"] == ident)]
         assert set(sent["length"]) == {message.length}
         assert 1000 * np.diff(sent["t_s"]).mean() == pytest.approx(message.cycle_time, rel=0.01)
         for frame in sent:
