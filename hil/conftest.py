@@ -16,7 +16,7 @@ def pytest_addoption(parser):
 
 def pytest_generate_tests(metafunc):
     from eelbot.hil.suite import plan
-    from eelbot.logs.timeline import board_name
+    from eelbot.model.robot.names import board_name
 
     if "step" not in metafunc.fixturenames:
         return

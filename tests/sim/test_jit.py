@@ -9,7 +9,7 @@ import pytest
 
 from eelbot import EelError
 from eelbot.compiler import State
-from eelbot.logs.timeline import board_name
+from eelbot.model.robot.names import board_name
 from eelbot.sim import cache
 from eelbot.sim.jit import entry, share
 from eelfw.core.can.queue import FrameQueue

@@ -11,7 +11,7 @@ from eelbot.model.robot.settings import ADJUSTABLE, Adjustable
 from eelbot.model.robot.template import span_of
 from eelbot.protocol.choices import CHOICES
 from eelbot.protocol.frames import FRAMES, SENSOR_FRAMES
-from eelbot.protocol.schema import Frame, Signal
+from eelbot.protocol.schema import FrameType, Signal
 
 # For each unit on the wire: the firmware's integer unit, and how many of those make one.
 _FIRMWARE_UNITS = {
@@ -141,7 +141,7 @@ def attribute_of(signal: Signal) -> tuple[str, int]:
     return signal.name + suffix, round(signal.step * per_unit)
 
 
-def _accesses(frame: Frame) -> Iterator[tuple[str, str, str]]:
+def _accesses(frame: FrameType) -> Iterator[tuple[str, str, str]]:
     """For each signal but the CRC: its attribute, the method that reads it, and the arguments."""
     start = 0
     for signal in frame.signals:
@@ -154,7 +154,7 @@ def _accesses(frame: Frame) -> Iterator[tuple[str, str, str]]:
             yield name, kind, place
 
 
-def _class_lines(frame: Frame) -> Iterator[str]:
+def _class_lines(frame: FrameType) -> Iterator[str]:
     has_crc = frame.signals[0].name == "crc"
     accesses = list(_accesses(frame))
     names = [name for name, _, _ in accesses]
@@ -184,5 +184,5 @@ def _indented(lines: list[str]) -> list[str]:
     return [f"        {line}" for line in lines]
 
 
-def _constant_name(frame: Frame) -> str:
+def _constant_name(frame: FrameType) -> str:
     return re.sub(r"(?<=.)([A-Z])", r"_\1", frame.name).upper()

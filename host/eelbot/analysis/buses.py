@@ -7,13 +7,14 @@ from numpy.typing import NDArray
 
 from eelbot.logs import OPERATOR_BUS, Frames
 from eelbot.logs.signals import Columns
-from eelbot.logs.timeline import Timeline, board_name
+from eelbot.logs.timeline import Timeline
 from eelbot.logs.trace import Series
 from eelbot.model.robot import Robot
+from eelbot.model.robot.names import board_name
 from eelbot.protocol.choices import BUS, DRIVE, STATE
 from eelbot.protocol.frame_bits import BIT_NS, GAP_BITS, frame_bits
 from eelbot.protocol.frames import HEAD_BUSES, HEAD_STATUS, NODE_STATUS, SETTING_REQUEST
-from eelbot.protocol.schema import Frame
+from eelbot.protocol.schema import FrameType
 
 from .capture import Capture
 from .series import GAP_S, STEP_S, figure, follows, gaps, is_covered, smoothed
@@ -111,7 +112,7 @@ def link_health(capture: Capture) -> dict[str, int | None]:
     }
 
 
-def _rises(reported: Columns, frame: Frame, name: str) -> Series:
+def _rises(reported: Columns, frame: FrameType, name: str) -> Series:
     """A wrapping counter's rise at each report. A fall across a gap is a reset, and counts 0."""
     rises = np.diff(reported[name], prepend=reported[name][:1])
     is_close = np.diff(reported["t_s"], prepend=reported["t_s"][:1]) < _QUIET_S - 2 * STEP_S

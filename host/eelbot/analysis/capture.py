@@ -20,7 +20,7 @@ from eelbot.logs.timestamps import Timestamps
 from eelbot.logs.trace import Event, Series
 from eelbot.model.robot import Robot
 from eelbot.protocol.frames import GAIT
-from eelbot.protocol.schema import Frame
+from eelbot.protocol.schema import FrameType
 from eelfw.core.timebase import WRAP_MS
 
 from .series import STEP_S
@@ -73,7 +73,7 @@ class Capture:
         span_s = () if is_whole else self._span_s
         return Timeline(self._observations, robot, self.log_end_s, *span_s)
 
-    def read(self, frame: Frame, number: int = 0) -> Columns:
+    def read(self, frame: FrameType, number: int = 0) -> Columns:
         """A frame's signals in order of time. `t_s` is when they were sampled, if it says."""
         return self.history.read(frame, number)
 

@@ -12,7 +12,7 @@ from eelbot.model.robot import Robot, load_robot
 from eelbot.model.robot.settings import FileDigest, board_settings, file_digest
 from eelbot.protocol import frames
 from eelbot.protocol.frames import MAX_VERTEBRAE, NODE_STATUS
-from eelbot.protocol.schema import Frame
+from eelbot.protocol.schema import FrameType
 from eelfw.core import settings
 
 from .capture import Capture
@@ -101,7 +101,7 @@ def _sized_as_heard(robot: Robot, capture: Capture, is_given: bool) -> Robot:
     """Size the robot by the boards in the log. A given one never shrinks: nodes may be dead."""
     counts = np.bincount(capture.idents, minlength=0x800)
 
-    def last_heard(*families: Frame) -> int:
+    def last_heard(*families: FrameType) -> int:
         heard = sum(counts[frame.ident + 1 :][:MAX_VERTEBRAE] for frame in families)
         return int(np.flatnonzero(heard > _STRAY_SHARE * np.max(heard)).max(initial=-1)) + 1
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from eelbot.logs.signals import Columns
 from eelbot.logs.trace import Series
 from eelbot.model.robot import Robot
-from eelbot.model.robot.drive import Motor
+from eelbot.model.robot.hardware import MotorTable
 from eelbot.model.robot.kinematics import possible_poses, wrist_ik
 from eelbot.protocol.choices import DRIVE, STATE
 from eelbot.protocol.frames import CRANKS, EFFORT, HEAD_FINS, HEAD_STATUS, NODE_STATUS, TRACKING
@@ -165,7 +165,7 @@ def _reach_deg(robot: Robot) -> Series:
     return np.asarray(np.abs(wrist_ik(poses_deg, robot)).max(axis=0) + 5)
 
 
-def shaft_w(motor: Motor, current_a: Series, speed_rad_s: Series) -> Series:
+def shaft_w(motor: MotorTable, current_a: Series, speed_rad_s: Series) -> Series:
     """The power at the crank. Without the gears' friction it would read about twice too high."""
     torque_nm = motor.back_emf_v_s_per_rad * current_a
     no_load_nm = motor.back_emf_v_s_per_rad * motor.no_load_a

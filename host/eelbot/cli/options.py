@@ -161,7 +161,7 @@ def check_suffix(out: Path | None, *suffixes: str) -> None:
 def file_or_new(out: Path | None, name: str, suffix: str) -> Path:
     """The file that `--out` names, or else a new one in runs/."""
     if out is None:
-        from eelbot.common.output.claim import hidden_beside
+        from eelbot.common.output.lock import hidden_beside
         from eelbot.common.output.names import dated
 
         paths = dated(Path("runs"), after=f"_{name}", suffix=suffix)

@@ -13,8 +13,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from eelbot.common.errors import InputError
 from eelbot.common.output import ledger
-from eelbot.common.output.claim import FOLDER_LOCK, Claim
-from eelbot.common.output.swap import settle, settle_for_reading, swap
+from eelbot.common.output.lock import FOLDER_LOCK, OutputLock
+from eelbot.common.output.swap import recover, recover_for_reading, swap
 from eelbot.common.toml_file import read_text
 
 from .bundle import MICROPYTHON, ROLES, SETTINGS, Bundle
@@ -51,7 +51,7 @@ class _StoredBundle(Bundle):
 
 def check_destination(folder: Path, force: bool) -> None:
     """Refuse unless it is new, empty, or with `force` nothing but an earlier bundle."""
-    settle_for_reading(folder)
+    recover_for_reading(folder)
     try:
         if not (folder.exists() or folder.is_symlink()):
             return
@@ -96,9 +96,9 @@ def write_bundle(bundle: Bundle, folder: Path, force: bool = False) -> None:
     )
     files[MANIFEST] = json.dumps(manifest.model_dump(), indent=1).encode() + b"\n"
     partial = folder / _PARTIAL
-    with Claim(folder / FOLDER_LOCK, folder):
+    with OutputLock(folder / FOLDER_LOCK, folder):
         try:
-            settle(folder)
+            recover(folder)
             shutil.rmtree(partial, ignore_errors=True)  # as a kill left it
             for path, content in files.items():
                 (partial / path).parent.mkdir(parents=True, exist_ok=True)
@@ -113,7 +113,7 @@ def write_bundle(bundle: Bundle, folder: Path, force: bool = False) -> None:
 
 def read_bundle(folder: Path) -> Bundle:
     """Raises InputError unless every file is as the manifest says."""
-    settle_for_reading(folder)
+    recover_for_reading(folder)
     manifest = _read_manifest(folder)
     if manifest.micropython != MICROPYTHON:
         raise InputError(f"{folder}: is not built for MicroPython {MICROPYTHON}; build it again")

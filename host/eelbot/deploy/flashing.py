@@ -12,9 +12,9 @@ from eelbot.common.errors import EelError
 from eelbot.common.interrupts import Interrupted
 from eelbot.compiler.micropython import arch_name
 from eelbot.live.settings.stored import Stored, moved, review
-from eelbot.logs.timeline import board_name
 from eelbot.model.robot.carried import all_differences
 from eelbot.model.robot.keys import Difference
+from eelbot.model.robot.names import board_name
 from eelfw.service.flash import PAGE_BYTES
 from eelfw.service.slots import FIRST_SLOT_PAGE, SLOT_PAGES
 

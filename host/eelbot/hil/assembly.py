@@ -20,7 +20,7 @@ from eelbot.deploy.flashing import flash_board
 from eelbot.live.requests import WireConnection
 from eelbot.live.settings.flash import FlashReader
 from eelbot.live.transport.adapter import Adapter
-from eelbot.logs.timeline import board_name
+from eelbot.model.robot.names import board_name
 from eelbot.protocol.frames import FRAMES
 from eelbot.protocol.wire import Wire
 from eelbot.sim.backends.base import Backend

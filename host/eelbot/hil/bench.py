@@ -14,11 +14,11 @@ from eelbot.live.bringup.client import ProbeClient
 from eelbot.logs import Frames
 from eelbot.logs.history import FrameHistory
 from eelbot.logs.signals import fields_of
-from eelbot.logs.timeline import board_name
+from eelbot.model.robot.names import board_name
 from eelbot.protocol.choices import DRIVE, FAULT, RESULT, STATE
 from eelbot.protocol.frames import ESTOP, GAIT, HEAD_FINS, HEAD_STATUS, NODE_STATUS, OPERATOR_GAIT
 from eelbot.protocol.pilot import Pilot, RawFrame
-from eelbot.protocol.schema import Frame
+from eelbot.protocol.schema import FrameType
 from eelbot.protocol.sticks import Sticks
 from eelbot.sim.simulation import Simulation
 
@@ -117,13 +117,15 @@ class Bench:
                 self._broadcast_s = t_s
         self.on_frames(frames)
 
-    def received(self, frame: Frame, number: int = 0, since_ms: float = 0, bus: int = 2) -> Reports:
+    def received(
+        self, frame: FrameType, number: int = 0, since_ms: float = 0, bus: int = 2
+    ) -> Reports:
         names = list(fields_of(frame))
         t_s, values = self._history[bus].between(frame, number, names, since_ms / 1000, math.inf)
         record = [(name, float) for name in ("t_ms", *names)]
         return np.rec.fromarrays([1000 * t_s, *values.T], record)
 
-    def latest(self, frame: Frame, number: int = 0, bus: int = 2) -> dict[str, float]:
+    def latest(self, frame: FrameType, number: int = 0, bus: int = 2) -> dict[str, float]:
         """Its signals and its `age_s`. Empty if there has been none."""
         return self._history[bus].latest(frame, number, self._now_s)
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Collection
 
 from eelbot.common.errors import EelError
-from eelbot.logs.timeline import board_name
+from eelbot.model.robot.names import board_name
 from eelbot.protocol.frames import ESTOP, IDENTITY, MAX_VERTEBRAE
 from eelbot.protocol.wire import Wire, is_robot_frame, message
 from eelbot.sim.realtime import CanBridge, Pacer

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from eelbot.common.errors import EelError
 from eelbot.common.interrupts import Interrupted
 from eelbot.live.bringup.client import ProbeError
-from eelbot.logs.timeline import board_name
+from eelbot.model.robot.names import board_name
 from eelbot.protocol.choices import VERDICT
 
 from .bench import Bench

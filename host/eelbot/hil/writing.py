@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 from xml.etree import ElementTree
 
-from eelbot.logs.timeline import board_name
+from eelbot.model.robot.names import board_name
 from eelbot.web.pages import render
 from eelbot.web.plots import Figure, curve, figure
 

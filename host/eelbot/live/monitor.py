@@ -11,7 +11,7 @@ from eelbot.logs.history import FrameHistory
 from eelbot.logs.signals import readable
 from eelbot.protocol.choices import STATE
 from eelbot.protocol.frames import HEAD_STATUS
-from eelbot.protocol.schema import Frame
+from eelbot.protocol.schema import FrameType
 from eelbot.protocol.wire import Message, now_s
 
 _RECENT_S = 1.0
@@ -37,16 +37,16 @@ class Monitor:
             self.state = STATE.name_of(HEAD_STATUS.read_raw(bytes(received.data), "state"))
             self.clock_s = self._clock.stamp(received)
 
-    def values(self, frame: Frame, number: int = 0) -> dict[str, Any]:
+    def values(self, frame: FrameType, number: int = 0) -> dict[str, Any]:
         """A frame's latest signals; empty if it has never been received."""
         return self._history.latest(frame, number, math.inf)
 
-    def named(self, frame: Frame, number: int = 0) -> dict[str, Any]:
+    def named(self, frame: FrameType, number: int = 0) -> dict[str, Any]:
         """Like `values`, but rounded, and with the names from the value tables."""
         values = self.values(frame, number)
         return {s.name: readable(s, values[s.name]) for s in frame.signals if values}
 
-    def age_s(self, frame: Frame, number: int = 0) -> float | None:
+    def age_s(self, frame: FrameType, number: int = 0) -> float | None:
         last_s = self._history.last_s(frame, number)
         return None if last_s is None else max(now_s() - last_s, 0.0)
 

@@ -10,7 +10,7 @@ from typing import Any, Protocol
 from eelbot.logs import OPERATOR_BUS
 from eelbot.protocol.frames import numbers_of
 from eelbot.protocol.pilot import RawFrame, has_valid_crc, with_crc
-from eelbot.protocol.schema import Frame
+from eelbot.protocol.schema import FrameType
 from eelbot.protocol.wire import Message, Wire, is_robot_frame, message
 
 Signals = dict[str, Any]
@@ -54,8 +54,8 @@ class Request:
 class RequestProtocol:
     """A family of requests with their replies. Its only clock is the time that it has waited."""
 
-    request: Frame
-    reply: Frame
+    request: FrameType
+    reply: FrameType
     echoed: tuple[str, ...]  # Other programs may be asking too, so a reply must repeat these.
     wait_s: float  # after each frame
     retry_s: float
@@ -91,7 +91,7 @@ class RequestProtocol:
             now_s += self.wait_s
 
 
-def replies(received: Iterable[RawFrame], family: Frame) -> Iterator[tuple[int, Signals]]:
+def replies(received: Iterable[RawFrame], family: FrameType) -> Iterator[tuple[int, Signals]]:
     """Decode the undamaged frames of that family. Each comes with its board's number."""
     for ident, data in received:
         is_member = ident - family.ident in numbers_of(family) and len(data) == family.length

@@ -10,7 +10,7 @@ from eelbot.model.robot.protections import protections_off
 from eelbot.protocol import frames
 from eelbot.protocol.choices import WARNINGS
 from eelbot.protocol.frames import IDENTITY
-from eelbot.protocol.schema import Frame
+from eelbot.protocol.schema import FrameType
 from eelfw.service.settings import FIRST_SETTINGS_PAGE
 
 from .identity import Identified, with_settings
@@ -123,7 +123,9 @@ def _node(monitor: Monitor, robot: Robot, node: int) -> Status:
     }
 
 
-def _board(monitor: Monitor, node: int, frame: Frame, state: str | None, status: Status) -> Status:
+def _board(
+    monitor: Monitor, node: int, frame: FrameType, state: str | None, status: Status
+) -> Status:
     age_s, identity = monitor.age_s(frame, node), monitor.named(IDENTITY, node)
     return {
         "node": node,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from eelbot.protocol.frames import ESTOP, GAIT, NODE_DISTRESS
-from eelbot.protocol.schema import Frame
+from eelbot.protocol.schema import FrameType
 
 from .arrays import MAX_STANDARD_ID, OPERATOR_BUS, Records, is_classic_data
 from .readers.stats import MAX_CHANNELS
@@ -13,7 +13,7 @@ _ANYWHERE = 0
 USUAL_CHANNELS = {"can0": 1, "can1": 2, "can2": OPERATOR_BUS}
 
 
-def _home(frame: Frame) -> int:
+def _home(frame: FrameType) -> int:
     if frame is ESTOP:
         return _ANYWHERE
     if frame in (GAIT, NODE_DISTRESS):

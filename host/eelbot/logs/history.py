@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from eelbot.protocol.schema import Frame
+from eelbot.protocol.schema import FrameType
 
 from .arrays import Frames
 from .signals import MEMBERS, Columns, Payloads, fields_of, grouped
@@ -56,7 +56,7 @@ class FrameHistory:
                 self._times_s[ident].frombytes(t_s.tobytes())
                 self._payloads[ident] += whole["data"][kept].tobytes()
 
-    def latest(self, frame: Frame, number: int, t_s: float) -> dict[str, Any]:
+    def latest(self, frame: FrameType, number: int, t_s: float) -> dict[str, Any]:
         """The signals as of that time, with their `age_s`; empty if none had been received."""
         ident = frame.ident + number
         with self._lock:
@@ -66,19 +66,19 @@ class FrameHistory:
             data = bytes(self._payloads[ident][row * _BYTES : row * _BYTES + frame.length])
         return frame.decode(data) | {"age_s": age_s}
 
-    def last_s(self, frame: Frame, number: int = 0) -> float | None:
+    def last_s(self, frame: FrameType, number: int = 0) -> float | None:
         with self._lock:
             return next(reversed(self._times_s[frame.ident + number]), None)
 
     def between(
-        self, frame: Frame, number: int, names: Sequence[str], start_s: float, end_s: float
+        self, frame: FrameType, number: int, names: Sequence[str], start_s: float, end_s: float
     ) -> tuple[Series, Series]:
         """The times within a span, and a column for each of those signals."""
         t_s, payloads = self._span(frame.ident + number, start_s, end_s)
         columns = [fields_of(frame)[name].values(payloads) for name in names]
         return t_s, np.column_stack(columns).astype(np.float64)
 
-    def read(self, frame: Frame, number: int = 0) -> Columns:
+    def read(self, frame: FrameType, number: int = 0) -> Columns:
         """`t_s` and every signal, over the whole history."""
         t_s, payloads = self._span(frame.ident + number, -math.inf, math.inf)
         fields = fields_of(frame).items()

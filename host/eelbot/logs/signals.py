@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eelbot.protocol.frames import FRAMES, numbers_of
-from eelbot.protocol.schema import Frame, Signal
+from eelbot.protocol.schema import FrameType, Signal
 
 from .arrays import MAX_STANDARD_ID, Frames
 
@@ -21,7 +21,7 @@ Columns = dict[str, Values]  # `t_s`, and each signal by name
 class Member(NamedTuple):
     """One message: a frame, and in a family the number of its board or vertebra."""
 
-    frame: Frame
+    frame: FrameType
     number: int
 
     @property
@@ -32,7 +32,9 @@ class Member(NamedTuple):
 MEMBERS = {frame.ident + n: Member(frame, n) for frame in FRAMES for n in numbers_of(frame)}
 
 
-def by_identifier(value_of: Callable[[Frame], Any], otherwise: Any, dtype: Any = None) -> Values:
+def by_identifier(
+    value_of: Callable[[FrameType], Any], otherwise: Any, dtype: Any = None
+) -> Values:
     """A table that an array of standard identifiers can index."""
     values = {frame.ident: value_of(frame) for frame in FRAMES}
     table = np.full(MAX_STANDARD_ID + 1, otherwise, dtype)
@@ -81,7 +83,7 @@ class BitField:
         return raw * (self.scale if self.scale % 1 else int(self.scale))
 
 
-def _lay_out(frame: Frame) -> dict[str, BitField]:
+def _lay_out(frame: FrameType) -> dict[str, BitField]:
     starts = itertools.accumulate((signal.bits for signal in frame.signals), initial=0)
     return {
         signal.name: BitField(start, signal.bits, signal.signed, signal.step)
@@ -92,11 +94,11 @@ def _lay_out(frame: Frame) -> dict[str, BitField]:
 _FIELDS = {frame.ident: _lay_out(frame) for frame in FRAMES}
 
 
-def fields_of(frame: Frame) -> dict[str, BitField]:
+def fields_of(frame: FrameType) -> dict[str, BitField]:
     return _FIELDS[frame.ident]
 
 
-def columns(frames: Frames, frame: Frame, number: int = 0) -> Columns:
+def columns(frames: Frames, frame: FrameType, number: int = 0) -> Columns:
     """`t_s` and each signal's physical values, for one frame or one member of a family.
 
     Frames shorter than the definition are left out. A signal whose step is whole gives int64.

@@ -24,13 +24,13 @@ from .choices import (
     STORE,
     VERDICT,
 )
-from .schema import Frame, Reason, Signal
+from .schema import FrameType, Reason, Signal
 from .update_frames import UPDATE_FRAMES
 
 MAX_VERTEBRAE = 48
 
 
-def numbers_of(frame: Frame) -> range:
+def numbers_of(frame: FrameType) -> range:
     """The numbers that are added to a frame's identifier on the longest robot, or just 0."""
     return range(frame.each != "board", MAX_VERTEBRAE + 1) if frame.each else range(1)
 
@@ -70,7 +70,7 @@ _BUS_HEALTH = (
     Signal("overruns", 4, "Frames lost to a full receive FIFO on either bus, modulo 16."),
 )
 
-ESTOP = Frame(
+ESTOP = FrameType(
     "Estop",
     0x000,
     "Operator",
@@ -78,7 +78,7 @@ ESTOP = Frame(
     0,
     "Emergency stop, on either bus or the link. Any payload. The head repeats it on bus 2.",
 )
-GAIT = Frame(
+GAIT = FrameType(
     "Gait",
     0x010,
     "Head",
@@ -92,7 +92,7 @@ GAIT = Frame(
         Signal("mode", 2, "A node starts only on seeing rest change to run.", choices=MODE),
     ),
 )
-ORDERS = Frame(
+ORDERS = FrameType(
     "Orders",
     0x020,
     "Head",
@@ -109,10 +109,10 @@ ORDERS = Frame(
     offset_ms=36,
 )
 
-OPERATOR_GAIT = Frame(
+OPERATOR_GAIT = FrameType(
     "OperatorGait", 0x080, "Operator", ("Head",), 20, "The gait to swim.", (*_GUARD, *_SHAPE)
 )
-OPERATOR_STEERING = Frame(
+OPERATOR_STEERING = FrameType(
     "OperatorSteering",
     0x081,
     "Operator",
@@ -129,7 +129,7 @@ OPERATOR_STEERING = Frame(
         Signal("depth", 13, "To hold.", 0.01, "m"),
     ),
 )
-OPERATOR_ACTION = Frame(
+OPERATOR_ACTION = FrameType(
     "OperatorAction",
     0x082,
     "Operator",
@@ -145,7 +145,7 @@ OPERATOR_ACTION = Frame(
         Signal("heard", 17, "The head's uptime as last heard, modulo 524,288.", 4, "ms"),
     ),
 )
-OPERATOR_GAIT_EXTRAS = Frame(
+OPERATOR_GAIT_EXTRAS = FrameType(
     "OperatorGaitExtras",
     0x083,
     "Operator",
@@ -165,9 +165,11 @@ OPERATOR_FRAMES = (OPERATOR_GAIT, OPERATOR_STEERING, OPERATOR_ACTION, *_EXTRAS) 
 
 def _head(
     name: str, ident: int, cycle_ms: int, offset_ms: int, comment: str, *signals: Signal
-) -> Frame:
+) -> FrameType:
     receivers = ("Operator",)
-    return Frame(name, ident, "Head", receivers, cycle_ms, comment, signals, offset_ms=offset_ms)
+    return FrameType(
+        name, ident, "Head", receivers, cycle_ms, comment, signals, offset_ms=offset_ms
+    )
 
 
 HEAD_STATUS = _head(
@@ -294,8 +296,10 @@ WARNING_FRAMES = (HEAD_WARNINGS, HEAD_MORE_WARNINGS)
 SENSOR_FRAMES = (HEAD_ACCELERATION,)
 
 
-def _node(name: str, ident: int, each: str, cycle_ms: int, comment: str, *signals: Signal) -> Frame:
-    return Frame(name, ident, "Nodes", ("Head", "Operator"), cycle_ms, comment, signals, each)
+def _node(
+    name: str, ident: int, each: str, cycle_ms: int, comment: str, *signals: Signal
+) -> FrameType:
+    return FrameType(name, ident, "Nodes", ("Head", "Operator"), cycle_ms, comment, signals, each)
 
 
 NODE_STATUS = _node(
@@ -374,7 +378,7 @@ TRACKING = _node(
     *(Signal(f"q{m}_limit", 2, f"Motor {m}: what clips it.", choices=LIMIT) for m in (1, 2, 3)),
 )
 
-PROBE_REQUEST = Frame(
+PROBE_REQUEST = FrameType(
     "ProbeRequest",
     0x2C0,
     "Operator",
@@ -439,7 +443,7 @@ _SETTING = (
     Signal("motor", 3, "For a motor's setting, the board's motor from 1; else 0."),
     Signal("value", 24, "In the unit that ends the setting's name.", signed=True),
 )
-SETTING_REQUEST = Frame(
+SETTING_REQUEST = FrameType(
     "SettingRequest",
     0x400,
     "Operator",
@@ -466,5 +470,5 @@ SETTING_REPLY = _node(
     *_SETTING,
 )
 
-FRAMES = tuple(value for value in list(globals().values()) if isinstance(value, Frame))
+FRAMES = tuple(value for value in list(globals().values()) if isinstance(value, FrameType))
 FRAMES += UPDATE_FRAMES

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from .choices import ACTION, RESULT, STATE
 from .frames import ESTOP, HEAD_STATUS, OPERATOR_ACTION, OPERATOR_GAIT, STICK_FRAMES
-from .schema import Frame
+from .schema import FrameType
 from .sticks import Sticks
 
 CYCLE_S = OPERATOR_GAIT.cycle_ms / 1000
@@ -131,7 +131,7 @@ def _action_frame(counter: int, **values: float) -> RawFrame:
     return with_crc(OPERATOR_ACTION, {"counter": counter, **values})
 
 
-def with_crc(frame: Frame, values: Mapping[str, float], number: int = 0) -> RawFrame:
+def with_crc(frame: FrameType, values: Mapping[str, float], number: int = 0) -> RawFrame:
     """Encode a frame that starts with a CRC; `number` picks the member of a family."""
     ident, body = frame.ident + number, frame.encode({"crc": 0, **values})[2:]
     return ident, _crc(ident, body) + body

@@ -62,7 +62,7 @@ class Signal:
 
 
 @dataclass(frozen=True)
-class Frame:
+class FrameType:
     """One frame, or with `each` a family whose identifier adds a board's or vertebra's number."""
 
     name: str

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .frames import STICK_FRAMES
-from .schema import Frame, Signal
+from .schema import FrameType, Signal
 
 Columns = Mapping[str, NDArray[Any]]
 
@@ -23,7 +23,7 @@ _HOLD_OFF = -1  # in a column; no heading or depth is negative
 
 @dataclasses.dataclass(frozen=True)
 class Stick:
-    frame: Frame
+    frame: FrameType
     signal: Signal
 
     @property
@@ -80,7 +80,7 @@ _FIELDS = [(key, "float | None", one.default) for key, one in STICKS.items()]
 class Sticks(dataclasses.make_dataclass("Sticks", _FIELDS, frozen=True)):  # type: ignore[misc]
     """A frozen dataclass with a value for each stick. None is a hold that is off."""
 
-    def signals_of(self, frame: Frame) -> dict[str, float]:
+    def signals_of(self, frame: FrameType) -> dict[str, float]:
         signals: dict[str, float] = {}
         for key, one in STICKS.items():
             if one.frame is frame:

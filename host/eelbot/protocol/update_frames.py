@@ -1,7 +1,7 @@
 """The frames of an update. They must never change, because sealed robots depend on them."""
 
 from .choices import ASK, PHASE
-from .schema import Frame, Signal
+from .schema import FrameType, Signal
 
 _CRC = Signal("crc", 16, "CRC-16/CCITT-FALSE of the identifier (low byte first) and the rest.")
 _WORD = (
@@ -11,7 +11,7 @@ _WORD = (
     Signal("high", 16, "Its last two bytes."),
 )
 
-UPDATE_REQUEST = Frame(
+UPDATE_REQUEST = FrameType(
     "UpdateRequest",
     0x480,
     "Operator",
@@ -26,7 +26,7 @@ UPDATE_REQUEST = Frame(
     ),
     "board",
 )
-UPDATE_REPLY = Frame(
+UPDATE_REPLY = FrameType(
     "UpdateReply",
     0x4C0,
     "Nodes",
@@ -43,7 +43,7 @@ UPDATE_REPLY = Frame(
     ),
     "board",
 )
-UPDATE_GAPS = Frame(
+UPDATE_GAPS = FrameType(
     "UpdateGaps",
     0x500,
     "Nodes",
@@ -57,10 +57,10 @@ UPDATE_GAPS = Frame(
     ),
     "board",
 )
-UPDATE_HEAD_WORD = Frame(
+UPDATE_HEAD_WORD = FrameType(
     "UpdateHeadWord", 0x540, "Operator", ("Head",), 0, "A word of the head's image.", _WORD
 )
-UPDATE_NODE_WORD = Frame(
+UPDATE_NODE_WORD = FrameType(
     "UpdateNodeWord", 0x541, "Operator", ("Nodes",), 0, "A word of the nodes' image.", _WORD
 )
 

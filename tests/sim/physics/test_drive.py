@@ -5,8 +5,8 @@ import math
 import numpy as np
 import pytest
 
-from eelbot.model.robot.body import Battery
-from eelbot.model.robot.drive import Motor
+from eelbot.model.robot.body import BatteryTable
+from eelbot.model.robot.hardware import MotorTable
 from eelbot.sim.physics import STEP_S
 from eelbot.sim.physics.battery import Pack
 from eelbot.sim.physics.motor import Gearmotor
@@ -20,7 +20,7 @@ def motor_index(vertebra, motor):
 
 
 def turning_motor(volts, speed_rad_s):
-    motor = Gearmotor(Motor())
+    motor = Gearmotor(MotorTable())
     motor.connect(volts, True)
     motor.finish(speed_rad_s)
     return motor
@@ -142,7 +142,7 @@ def test_a_back_driven_robot_only_loses_energy(pool, is_connected, gears):
 
 
 def test_a_pack_without_resistance_gives_its_nominal_energy():
-    pack = Pack(Battery(resistance_ohm=0), boards=7)
+    pack = Pack(BatteryTable(resistance_ohm=0), boards=7)
     volts = [pack.volts]
     while pack.charge > 0:
         pack.supply(100 - 7 * 2.15, 1.0)
@@ -154,7 +154,7 @@ def test_a_pack_without_resistance_gives_its_nominal_energy():
 
 
 def test_a_pack_sags_by_ohms_law_and_outlasts_an_overload():
-    pack = Pack(Battery(nominal_v=18.5, resistance_ohm=0.5), boards=0)
+    pack = Pack(BatteryTable(nominal_v=18.5, resistance_ohm=0.5), boards=0)
     pack.supply(40, 0)
     assert (pack.volts, pack.amps) == pytest.approx((21 - 0.5 * 2, 2))
     pack.supply(1e6, 0)

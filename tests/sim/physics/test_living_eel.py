@@ -8,7 +8,7 @@ import math
 import numpy as np
 import pytest
 
-from eelbot.model.robot.body import Water
+from eelbot.model.robot.body import WaterTable
 from eelbot.sim.jit import entry, share
 from eelbot.sim.physics import STEP_S
 from eelbot.sim.physics.anatomy import build_tree
@@ -16,7 +16,7 @@ from eelbot.sim.physics.segment import Segment
 from eelbot.sim.physics.shape import Shape, Solid, gauss_strips
 from eelbot.sim.physics.tree import Joint
 
-WATER = Water(friction=0.025)
+WATER = WaterTable(friction=0.025)
 CYCLE_STEPS = round(1 / STEP_S)
 MUSCLE_KG_M2 = 1e4  # so much pivot inertia that the joints ignore the water
 

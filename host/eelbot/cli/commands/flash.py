@@ -36,7 +36,7 @@ def flash(
     """
     from eelbot.deploy.flashing import FlashResult, flash_board
     from eelbot.deploy.survey import Timeouts, robot_on
-    from eelbot.logs.timeline import board_name
+    from eelbot.model.robot.names import board_name
 
     from .. import bundles
 
@@ -89,7 +89,7 @@ def flash(
 def _ports(cli: InstallOptions, port: str | None, only: int | None) -> dict[int, str | None]:
     """The port of each board to flash: the one named, or all that the robot file lists."""
     from eelbot.deploy.repl import check_port
-    from eelbot.logs.timeline import board_name
+    from eelbot.model.robot.names import board_name
 
     robot = cli.robot()
     if port is not None:
@@ -116,7 +116,7 @@ def _ports(cli: InstallOptions, port: str | None, only: int | None) -> dict[int,
 
 
 def _row(result: "FlashResult", version: str, port_width: int) -> str:
-    from eelbot.logs.timeline import board_name
+    from eelbot.model.robot.names import board_name
 
     name = board_name(result.node)
     outcome = f"FAILED  {result.error}"

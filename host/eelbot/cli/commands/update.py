@@ -22,8 +22,8 @@ def update(
     """Install the firmware on a sealed robot, through its head."""
     from eelbot.deploy.update.procedure import await_head, lasting_robot, update_robot
     from eelbot.live.requests import WireConnection
-    from eelbot.logs.timeline import board_name
     from eelbot.model.robot.carried import all_differences
+    from eelbot.model.robot.names import board_name
 
     from .. import bundles
 

@@ -1,14 +1,14 @@
 """Write output safely: one writer at a time, and old files stay until the new ones are whole."""
 
-from .claim import Claim, is_claimed
 from .file import OutputFile, replace_whole, whole_file, whole_files, writing
 from .folder import OutputFolder
+from .lock import OutputLock, is_locked
 
 __all__ = [
-    "Claim",
     "OutputFile",
     "OutputFolder",
-    "is_claimed",
+    "OutputLock",
+    "is_locked",
     "replace_whole",
     "whole_file",
     "whole_files",

@@ -9,7 +9,7 @@ from typing import BinaryIO, Self
 
 from ..errors import EelError, InputError
 from . import ledger
-from .claim import FOLDER_LOCK, BusyError, Claim, hidden_beside, is_claimed
+from .lock import FOLDER_LOCK, BusyError, OutputLock, hidden_beside, is_locked
 from .names import marked
 
 _log = logging.getLogger(__name__)
@@ -22,11 +22,11 @@ class OutputFile:
         self.path, self._force = path, force
         self._target = Path(os.path.realpath(path))  # A link stays a link.
         self.partial = hidden_beside(self._target, ".partial")
-        self._claim = Claim(hidden_beside(self._target, ".lock"), path)
+        self._lock = OutputLock(hidden_beside(self._target, ".lock"), path)
         try:
             self._check(inputs)
         except BaseException as error:
-            self._claim.release()
+            self._lock.release()
             if isinstance(error, OSError):
                 raise InputError(f"{path}: cannot write: {error.strerror}") from None
             raise
@@ -37,7 +37,7 @@ class OutputFile:
     def __exit__(self, *_: object) -> None:
         with suppress(OSError):
             self.partial.unlink()
-        self._claim.release()
+        self._lock.release()
 
     def begin_log(self) -> Path:
         """The path for a log, of which any part is worth keeping. Finish with `replace_by`."""
@@ -69,7 +69,7 @@ class OutputFile:
         self.check_free()
         if ledger.is_edited(target):
             raise ledger.edited(path)
-        is_in_a_run = target.exists() and is_claimed(target.with_name(FOLDER_LOCK))
+        is_in_a_run = target.exists() and is_locked(target.with_name(FOLDER_LOCK))
         if is_in_a_run and not (target.stat().st_size and ledger.is_disposable(target)):
             raise BusyError(f"{path}: another command is writing in its folder; wait for it")
 
@@ -80,8 +80,8 @@ def whole_files(
 ) -> Iterator[list[BinaryIO]]:
     """Open several files for writing. None replaces an old one until all are complete."""
     inputs = tuple(inputs)
-    with ExitStack() as claims:
-        outputs = [claims.enter_context(OutputFile(path, force, inputs)) for path in paths]
+    with ExitStack() as locks:
+        outputs = [locks.enter_context(OutputFile(path, force, inputs)) for path in paths]
         try:
             with ExitStack() as stack:
                 for output in outputs:

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from ..errors import InputError
 from . import ledger
-from .claim import FOLDER_LOCK, Claim
 from .file import replace_whole, writing
+from .lock import FOLDER_LOCK, OutputLock
 from .names import dated
-from .swap import settle, swap
+from .swap import recover, swap
 
 _log = logging.getLogger(__name__)
 
@@ -34,9 +34,9 @@ class OutputFolder:
                 raise InputError(f"{home}: is a link that leads nowhere")
         except OSError as error:
             raise InputError(f"{home}: {error.strerror}") from None
-        self._claim = Claim(home / FOLDER_LOCK, home)
+        self._lock = OutputLock(home / FOLDER_LOCK, home)
         with self.checking():
-            settle(home)
+            recover(home)
 
     @contextmanager
     def checking(self) -> Iterator[None]:
@@ -100,13 +100,13 @@ class OutputFolder:
 
     def close(self) -> None:
         """Release the folder. Without `finish`, both the old and the new files stay."""
-        if not self._claim.is_held:
+        if not self._lock.is_held:
             return
         with suppress(OSError):
             self._remember(self.path)
         if self.path != self.home and self.path.exists():
             _log.warning(f"{self.home} keeps what it held; the unfinished files are in {self.path}")
-        self._claim.release()
+        self._lock.release()
 
     def _replace(self) -> None:
         old = self.earlier()  # One may have been edited, or have come, since the check.

@@ -2,7 +2,7 @@
 
 The folder itself stays, since it may be a mount, a working folder, or hold other files. All the
 old files leave before any new one comes, so the two never mix. Only names change, which takes
-no room. The names of the hidden folders tell `settle` how far a killed swap had come.
+no room. The names of the hidden folders tell `recover` how far a killed swap had come.
 """
 
 import os
@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..errors import InputError
-from .claim import FOLDER_LOCK, Claim
+from .lock import FOLDER_LOCK, OutputLock
 from .names import dated, marked
 
 _OUTGOING, _INCOMING, _DISCARDED = ".eel.outgoing", ".eel.incoming", ".eel.discarded"
@@ -33,11 +33,11 @@ def swap(folder: Path, old: Iterable[str], new: Path, keep: bool) -> Path | None
         new.rename(folder / _INCOMING)  # Before this step a swap is undone; after it, finished.
         aside = outgoing.rename(_earlier(folder) if keep else folder / _DISCARDED)
     finally:
-        settle(folder)
+        recover(folder)
     return aside if keep else None
 
 
-def settle(folder: Path) -> None:
+def recover(folder: Path) -> None:
     """Finish or undo an interrupted swap, in a folder that is locked."""
     outgoing, incoming, discarded = (folder / one for one in (_OUTGOING, _INCOMING, _DISCARDED))
     if _is_folder(incoming):
@@ -49,11 +49,11 @@ def settle(folder: Path) -> None:
     shutil.rmtree(discarded, ignore_errors=True)
 
 
-def settle_for_reading(folder: Path) -> None:
+def recover_for_reading(folder: Path) -> None:
     if any(_is_folder(folder / name) for name in (_OUTGOING, _INCOMING)):
         # Failing that, the reader names the file that it misses.
-        with suppress(InputError, OSError), Claim(folder / FOLDER_LOCK, folder, _SWAP_S):
-            settle(folder)
+        with suppress(InputError, OSError), OutputLock(folder / FOLDER_LOCK, folder, _SWAP_S):
+            recover(folder)
 
 
 def _move_up(inner: Path) -> None:

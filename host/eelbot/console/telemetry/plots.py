@@ -10,9 +10,9 @@ from eelbot.logs.history import FrameHistory
 from eelbot.logs.signals import MEMBERS
 from eelbot.logs.trace import Series
 from eelbot.model.robot import Robot
-from eelbot.model.robot.keys import motor_name
+from eelbot.model.robot.names import motor_name
 from eelbot.protocol.frames import CRANKS, TRACKING
-from eelbot.protocol.schema import Frame, Signal
+from eelbot.protocol.schema import FrameType, Signal
 from eelbot.web.signals import display
 
 _BUCKETS = 250  # Each gives its lowest and its highest sample, so that no spike is lost.
@@ -75,7 +75,7 @@ def _listed(values: Series) -> Any:
     return np.where(np.isnan(values), np.array(None), values.round(4)).tolist()
 
 
-def _signals(robot: Robot) -> Iterator[tuple[str, tuple[Frame, int, Signal]]]:
+def _signals(robot: Robot) -> Iterator[tuple[str, tuple[FrameType, int, Signal]]]:
     for member in MEMBERS.values():
         frame, number = member
         most = robot.vertebrae if frame.each == "vertebra" else robot.nodes

@@ -8,7 +8,7 @@ from eelbot.logs.trace import Series
 from eelbot.model.robot import Robot
 from eelbot.protocol.choices import STATE
 from eelbot.protocol.frames import HEAD_STATUS, NODE_STATUS
-from eelbot.protocol.schema import Frame
+from eelbot.protocol.schema import FrameType
 
 Signals = dict[str, Any]  # a frame's values and its `age_s`; empty if it has not been received
 
@@ -20,10 +20,10 @@ class Snapshot:
         self.state = STATE.name_of(self.head["state"]) if self.head else None
         self.nodes = [self.latest(NODE_STATUS, node) for node in range(1, robot.nodes + 1)]
 
-    def latest(self, frame: Frame, number: int = 0) -> Signals:
+    def latest(self, frame: FrameType, number: int = 0) -> Signals:
         return self.history.latest(frame, number, self.t_s)
 
-    def recent(self, frame: Frame, names: list[str], span_s: float) -> tuple[Series, Series]:
+    def recent(self, frame: FrameType, names: list[str], span_s: float) -> tuple[Series, Series]:
         """Times and columns of a head's frame, over the span that ends with its latest."""
         start_s = self.t_s - self.latest(frame)["age_s"] - span_s
         return self.history.between(frame, 0, names, start_s, self.t_s)

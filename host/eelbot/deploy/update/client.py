@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from eelbot.common.errors import EelError
 from eelbot.live.requests import Connection, replies
-from eelbot.logs.timeline import board_name
+from eelbot.model.robot.names import board_name
 from eelbot.protocol.choices import ASK, PHASE, REPLY, REQUEST
 from eelbot.protocol.frames import SETTING_REPLY, SETTING_REQUEST
 from eelbot.protocol.pilot import RawFrame, with_crc

@@ -9,8 +9,8 @@ from eelbot.compiler.micropython import arch_name
 from eelbot.live.requests import Connection
 from eelbot.live.settings.flash import FlashReader
 from eelbot.live.settings.stored import Stored
-from eelbot.logs.timeline import board_name
 from eelbot.model.robot import Robot
+from eelbot.model.robot.names import board_name
 from eelbot.protocol.pilot import RawFrame, with_crc
 from eelbot.protocol.update_frames import UPDATE_HEAD_WORD, UPDATE_NODE_WORD
 from eelfw.core.update.image import PART_WORDS, WORD_BYTES

@@ -12,7 +12,7 @@ from typing import Any, Self
 from eelbot.common.errors import InputError
 from eelbot.common.output import ledger, replace_whole, writing
 from eelbot.common.toml_file import Table
-from eelbot.logs.writers.run_folder import claim_folder, input_files
+from eelbot.logs.writers.run_folder import input_files, lock_folder
 
 from .swim import COLUMNS, Row
 
@@ -28,7 +28,7 @@ def study_key(*parts: object) -> str:
 
 
 class StudyFolder:
-    """The constructor claims the folder, and fails at once if it would overwrite anything."""
+    """The constructor locks the folder, and fails at once if it would overwrite anything."""
 
     def __init__(self, path: Path, study: str, force: bool, inputs: Iterable[Path] = ()) -> None:
         self.path = path
@@ -37,7 +37,7 @@ class StudyFolder:
         self._beside = path / f"unfinished_{study}"  # while an earlier study is still there
         if path.suffix.lower() in (".toml", ".csv", ".html") and not path.is_dir():
             raise InputError(f"{path}: must name a folder, in which several files are written")
-        self._folder = claim_folder(path, _FILES, inputs)
+        self._folder = lock_folder(path, _FILES, inputs)
         with self._folder.checking():
             self._check(force)
 

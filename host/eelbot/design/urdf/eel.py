@@ -8,7 +8,7 @@ import numpy as np
 
 from eelbot.common.toml_file import Source
 from eelbot.model.robot import Robot, load_robot
-from eelbot.model.robot.drive import Motor
+from eelbot.model.robot.hardware import MotorTable
 from eelbot.sim.physics.anatomy import build_joints, build_segments, build_springs
 from eelbot.sim.physics.segment import Segment
 from eelbot.sim.physics.shape import Solid
@@ -95,11 +95,11 @@ def _fins(robot: Robot, solid: Solid) -> Iterator[UrdfLink]:
         yield UrdfLink(name, solid, mount, *fin_outline(robot, side), _BLADE_COLOUR)
 
 
-def _limit(robot: Robot, stop_rad: float, motors: Sequence[Motor]) -> Limit:
+def _limit(robot: Robot, stop_rad: float, motors: Sequence[MotorTable]) -> Limit:
     """Near straight a joint's motors turn as it does, so the weakest and the slowest bound it."""
     volts = robot.battery.nominal_v
 
-    def stall_nm(motor: Motor) -> float:
+    def stall_nm(motor: MotorTable) -> float:
         current_a = min(volts / motor.resistance_ohm, motor.current_limit_a)
         return motor.gear_efficiency * motor.back_emf_v_s_per_rad * current_a
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from eelbot.common.errors import InputError
 from eelbot.model.robot import Robot
-from eelbot.model.robot.drive import Wrist
+from eelbot.model.robot.hardware import WristTable
 from eelbot.model.robot.kinematics import wrist_fk, wrist_ik
 
 from .reach import CLEAR, SINGULARITIES, WIDEST_DEG, Array, condition, first_lock, jacobian
@@ -31,7 +31,7 @@ def from_cranks(cranks_deg: Sequence[float], robot: Robot) -> dict[str, Any]:
     return _facts(pose, cranks, robot.wrist)
 
 
-def stops_deg(wrist: Wrist) -> Array:
+def stops_deg(wrist: WristTable) -> Array:
     return np.array([wrist.yaw_stop_deg, wrist.pitch_stop_deg, wrist.roll_stop_deg])
 
 
@@ -54,14 +54,14 @@ def _within(names: Sequence[str], angles_deg: Sequence[float], most_deg: float) 
     return np.array(angles_deg, dtype=np.float64)
 
 
-def _require_reach(pose_deg: Array, wrist: Wrist, refusal: str) -> None:
+def _require_reach(pose_deg: Array, wrist: WristTable, refusal: str) -> None:
     lock_deg, kind = first_lock(wrist.ratio, pose_deg)
     if kind != CLEAR:
         cause = f"on the way from straight it meets a {SINGULARITIES[int(kind)]} singularity"
         raise InputError(f"{refusal}: {cause} at {angles_text(JOINTS, lock_deg)}")
 
 
-def _facts(pose_deg: Array, cranks_deg: Array, wrist: Wrist) -> dict[str, Any]:
+def _facts(pose_deg: Array, cranks_deg: Array, wrist: WristTable) -> dict[str, Any]:
     is_beyond = np.abs(pose_deg) > stops_deg(wrist) + _ROUNDING_DEG
     return {
         **keyed(JOINTS, pose_deg),

@@ -7,7 +7,7 @@ import numpy as np
 
 from eelbot.common.toml_file import Source
 from eelbot.model.robot import Robot, load_robot
-from eelbot.model.robot.drive import Wrist
+from eelbot.model.robot.hardware import WristTable
 from eelbot.model.robot.kinematics import wrist_ik
 
 from ..checks import checked_number
@@ -46,7 +46,7 @@ def wrist_workspace(
     }
 
 
-def _nearest(wrist: Wrist, kind: int) -> dict[str, Any] | None:
+def _nearest(wrist: WristTable, kind: int) -> dict[str, Any] | None:
     """The singularity of this kind that is nearest to the box, on an ever finer fan of rays."""
     step = _RAY_STEP_DEG
     # The legs mirror each other, so rays of negative pitch are enough.
@@ -64,7 +64,7 @@ def _nearest(wrist: Wrist, kind: int) -> dict[str, Any] | None:
     return {"margin_deg": round(float(margins[best]), 3), **keyed(JOINTS, poses[best].round(2))}
 
 
-def _outside_deg(wrist: Wrist, poses_deg: Array) -> Array:
+def _outside_deg(wrist: WristTable, poses_deg: Array) -> Array:
     return np.asarray(np.linalg.norm((np.abs(poses_deg) - stops_deg(wrist)).clip(0), axis=-1))
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eelbot.live.bringup.motors import WiredMotor, motors_of
-from eelbot.model.robot.drive import Motor
+from eelbot.model.robot.hardware import MotorTable
 from eelbot.protocol.frames import HEAD_BATTERY, IDENTITY
 
 from ..bench import Bench
@@ -52,7 +52,7 @@ def direction(bench: Bench, result: CheckResult) -> None:
             result.diagnoses.append(diagnosis)
 
 
-def motors_on(bench: Bench, node: int) -> list[tuple[WiredMotor, Motor]]:
+def motors_on(bench: Bench, node: int) -> list[tuple[WiredMotor, MotorTable]]:
     robot = bench.robot
     wired = [motor for motor in motors_of(robot) if motor.node == node]
     return [(w, robot.motor_at(*at)) for w, at in zip(wired, robot.motors_of(node), strict=True)]
@@ -62,7 +62,7 @@ def supply_v(bench: Bench, node: int) -> float:
     return bench.latest(IDENTITY, node)["supply"] if node else bench.latest(HEAD_BATTERY)["voltage"]
 
 
-def _jog_both_ways(bench: Bench, wired: WiredMotor, motor: Motor) -> _JogResponse:
+def _jog_both_ways(bench: Bench, wired: WiredMotor, motor: MotorTable) -> _JogResponse:
     probes, node = bench.probes, wired.node
     amp_seconds = _TRAVEL_RAD * motor.back_emf_v_s_per_rad / motor.resistance_ohm
     amps = min(motor.homing_current_a, motor.current_limit_a, amp_seconds / _LEAST_PUSH_S)
@@ -81,7 +81,7 @@ def _jog_both_ways(bench: Bench, wired: WiredMotor, motor: Motor) -> _JogRespons
     return _JogResponse(moved_deg.tolist(), current_a / amps)
 
 
-def _diagnose(wired: WiredMotor, motor: Motor, response: _JogResponse) -> Diagnosis | None:
+def _diagnose(wired: WiredMotor, motor: MotorTable, response: _JogResponse) -> Diagnosis | None:
     name, channel = wired.name, wired.channel
     own_deg, most = response.moved_deg[channel], int(np.argmax(np.abs(response.moved_deg)))
     if abs(response.moved_deg[most]) > max(_MOVED_DEG, 2 * abs(own_deg)):

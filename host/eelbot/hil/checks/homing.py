@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from eelbot.model.robot.keys import motor_name
+from eelbot.model.robot.names import motor_name
 from eelbot.protocol.frames import CRANKS, HEAD_FINS
 
 from ..bench import Bench

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from eelbot.live.bringup.step_response import StepResponse
-from eelbot.model.robot.drive import Motor
+from eelbot.model.robot.hardware import MotorTable
 from eelbot.protocol.choices import VERDICT
 
 from ..bench import Bench
@@ -31,7 +31,9 @@ def step_response(bench: Bench, result: CheckResult) -> None:
             _judge_loop(bench, result, capture)
 
 
-def _check_current(result: CheckResult, capture: StepResponse, motor: Motor, volts: float) -> bool:
+def _check_current(
+    result: CheckResult, capture: StepResponse, motor: MotorTable, volts: float
+) -> bool:
     first_a = capture.current_a[(capture.t_s >= 0) & (capture.t_s <= _AT_REST_S)]
     if not len(first_a):
         return True

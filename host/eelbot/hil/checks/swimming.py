@@ -3,8 +3,8 @@
 import numpy as np
 
 from eelbot.model.robot import Robot
-from eelbot.model.robot.keys import motor_name
 from eelbot.model.robot.kinematics import possible_poses
+from eelbot.model.robot.names import motor_name
 from eelbot.protocol.frames import CRANKS, HEAD_FINS, TRACKING
 
 from ..bench import Bench

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from eelbot.common.errors import EelError
-from eelbot.logs.timeline import board_name
 from eelbot.model.robot import Robot
 from eelbot.model.robot.kinematics import possible_poses
+from eelbot.model.robot.names import board_name
 from eelbot.protocol.choices import PROBE, VERDICT
 from eelbot.protocol.frames import PROBE_REPLY, PROBE_REQUEST, PROBE_SAMPLE
 from eelbot.protocol.pilot import RawFrame

@@ -6,7 +6,7 @@ import time
 
 from eelbot.common.errors import EelError
 from eelbot.common.interrupts import stop_signals
-from eelbot.logs.timeline.problems import board_name
+from eelbot.model.robot.names import board_name
 
 from ..connected_robot import ConnectedRobot
 from ..session import Session

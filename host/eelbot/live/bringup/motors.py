@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from eelbot.common.errors import InputError
 from eelbot.model.robot import Robot
-from eelbot.model.robot.keys import motor_name
+from eelbot.model.robot.names import motor_name
 
 
 @dataclass(frozen=True)

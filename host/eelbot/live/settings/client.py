@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from eelbot.common.errors import EelError
-from eelbot.logs.timeline import board_name
 from eelbot.model.robot import Robot
+from eelbot.model.robot.names import board_name
 from eelbot.protocol.choices import REPLY, REQUEST
 from eelbot.protocol.frames import HEAD_WATER, SETTING_REPLY, SETTING_REQUEST
 from eelfw.core.settings_table import IMU_KEY

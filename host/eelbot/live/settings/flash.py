@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from eelbot.common.errors import EelError
-from eelbot.logs.timeline import board_name
 from eelbot.model.robot import Robot
 from eelbot.model.robot.carried import CARRIED, carried_robot, unpacked
+from eelbot.model.robot.names import board_name
 from eelbot.protocol.choices import REPLY
 from eelfw.service import slots
 from eelfw.service.flash import PAGE_BYTES, Flash

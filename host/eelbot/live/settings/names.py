@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from eelbot.common.errors import InputError
 from eelbot.common.toml_file import unknown
 from eelbot.model.robot import Robot
-from eelbot.model.robot.keys import motor_name
+from eelbot.model.robot.names import motor_name
 from eelbot.model.robot.settings import ADJUSTABLE
 from eelfw.core.settings_table import MOTOR_KEYS, OF_A_MOTOR, OF_THE_HEAD
 

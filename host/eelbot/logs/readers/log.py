@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from eelbot.common.errors import InputError
-from eelbot.common.output.swap import settle_for_reading
+from eelbot.common.output.swap import recover_for_reading
 
 from ..arrays import Frames, Records, robot_frames_of
 from ..buses import BusAssigner
@@ -31,7 +31,7 @@ class Log:
         self.path = Path(path)
         self.on_progress: Callable[[float], None] = lambda share: None  # of each pass, up to 1
         with self._naming_the_file():
-            settle_for_reading(self.path if self.path.is_dir() else self.path.parent)
+            recover_for_reading(self.path if self.path.is_dir() else self.path.parent)
             if self.path.is_dir():
                 if not (self.path / "can.log").exists():
                     raise UnreadableError("is a folder with no can.log in it")

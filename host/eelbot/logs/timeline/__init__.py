@@ -5,7 +5,7 @@ with the help of the other modules here.
 """
 
 from .observations import Observations
-from .problems import Problem, board_name
+from .problems import Problem
 from .timeline import Timeline
 
-__all__ = ["Observations", "Problem", "Timeline", "board_name"]
+__all__ = ["Observations", "Problem", "Timeline"]

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from eelbot.model.robot.names import board_name
 from eelbot.protocol.choices import ACTION, MODE, RESULT
 from eelbot.protocol.frames import (
     ESTOP,
@@ -21,7 +22,6 @@ from eelbot.protocol.sticks import Sticks, stick_columns, stick_value
 from ..signals import columns
 from ..trace import Event, Series
 from .observations import Observations, Report
-from .problems import board_name
 from .silences import Span
 
 _HELD_S = 0.2  # A stick that moves on sooner is listed only once a second.

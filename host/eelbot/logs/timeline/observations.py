@@ -9,7 +9,7 @@ import numpy as np
 
 from eelbot.protocol import frames as protocol
 from eelbot.protocol.choices import FAULT, WARNINGS
-from eelbot.protocol.schema import Frame
+from eelbot.protocol.schema import FrameType
 
 from .. import FRAME_DTYPE, Frames
 from ..arrays import MAX_STANDARD_ID
@@ -41,11 +41,11 @@ _IDENTS = MAX_STANDARD_ID + 1
 _NOBODY = -1
 
 
-def _mask(frame: Frame, names: Container[str]) -> int:
+def _mask(frame: FrameType, names: Container[str]) -> int:
     return sum(field.mask for name, field in fields_of(frame).items() if name in names)
 
 
-def _stick_mask(frame: Frame) -> int:
+def _stick_mask(frame: FrameType) -> int:
     names = {*fields_of(frame)} - {"crc", "counter", "time", "phase", "mode"}
     return _mask(frame, names) if frame in (protocol.GAIT, *protocol.STICK_FRAMES) else 0
 
@@ -72,7 +72,7 @@ class Report(NamedTuple):
     """A frame that differs from the last of its identifier, or that follows a gap."""
 
     t_s: float
-    frame: Frame
+    frame: FrameType
     node: int
     word: int
     before_s: float  # of that last one; minus infinity if there was none

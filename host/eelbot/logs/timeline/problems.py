@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, field
 from typing import Any
 
+from eelbot.model.robot.names import board_name
 from eelbot.protocol.choices import FAULT, WARNINGS
 from eelbot.protocol.schema import Reason
 
@@ -36,10 +37,6 @@ _LEVELS = ("fault", "warning", "gap")
 # These can lose the robot, while any other fault only stops it.
 _URGENT = ("leak", "battery_flat", "hull_pressure", "too_deep", "depth_unknown")
 _RANKS = {name: rank for rank, name in enumerate((*_URGENT, "", *(w.name for w in WARNINGS)))}
-
-
-def board_name(node: int) -> str:
-    return f"node {node}" if node else "head"
 
 
 @dataclass(eq=False)

@@ -5,8 +5,10 @@ import itertools
 import math
 from collections.abc import Iterator
 
+from eelbot.model.robot.names import board_name
+
 from .observations import BUS1, BUS2, OPERATOR, ROBOT, SHORTEST_GAP_S, Observations
-from .problems import Problem, board_name
+from .problems import Problem
 
 Span = tuple[float, float]
 

@@ -1,6 +1,6 @@
 """Write a run folder, for a simulation, a live robot and a rig alike.
 
-`Destination` claims the folder before the run starts. `RunFolder` then writes the files.
+`Destination` locks the folder before the run starts. `RunFolder` then writes the files.
 """
 
 import json
@@ -66,7 +66,7 @@ class Destination(AbstractContextManager["Destination"]):
     ) -> None:
         """With no path, it is a new folder under runs/. The run was read from `inputs`."""
         self.title = title
-        self._folder = None if path is None else claim_folder(path, _FILES, inputs)
+        self._folder = None if path is None else lock_folder(path, _FILES, inputs)
         if self._folder:
             with self._folder.checking():
                 _check(self._folder, force)
@@ -85,7 +85,7 @@ class Destination(AbstractContextManager["Destination"]):
 
     def create(self, tables: Mapping[str, Table]) -> RunFolder:
         """Begin the run with an empty log, and these inputs under their file names."""
-        self._folder = folder = self._folder or claim_folder(self._make(), _FILES, ())
+        self._folder = folder = self._folder or lock_folder(self._make(), _FILES, ())
         folder.begin()
         folder.append(LOG_FILE, "")  # First, since this is what makes it a run folder.
         folder.write_inputs(tables)
@@ -105,8 +105,8 @@ class Destination(AbstractContextManager["Destination"]):
         return path
 
 
-def claim_folder(path: Path, names: Iterable[str], inputs: Iterable[Path]) -> RunFolder:
-    """Claim these file names in a folder. A robot file that stays keeps its pin file too."""
+def lock_folder(path: Path, names: Iterable[str], inputs: Iterable[Path]) -> RunFolder:
+    """OutputLock these file names in a folder. A robot file that stays keeps its pin file too."""
     sources = [source.resolve() for source in inputs]
     stays = Path(os.path.realpath(path / ROBOT_FILE)) in sources
     return RunFolder(path, [*names, PIN_FILE], sources + [path / PIN_FILE] * stays)

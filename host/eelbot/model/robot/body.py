@@ -9,7 +9,7 @@ from pydantic import Field
 from eelbot.common.toml_file import Table
 
 
-class Vertebra(Table):
+class VertebraTable(Table):
     """Every vertebra: an elliptic cylinder that displaces its own mass of water."""
 
     length_m: float = Field(default=0.15, ge=0.05, le=0.5, description="published")
@@ -19,7 +19,7 @@ class Vertebra(Table):
     keel_m: float = Field(default=0.02, ge=0, le=0.1, description="mass centre below the axis")
 
 
-class Head(Table):
+class HeadTable(Table):
     """A half-ellipsoid nose, then the full section for the other half of its length."""
 
     length_m: float = Field(default=0.3, ge=0.1, le=1)
@@ -29,7 +29,7 @@ class Head(Table):
     )
 
 
-class Tail(Table):
+class TailTable(Table):
     """A passive blade, as tall as the body, modelled as hinged plates."""
 
     length_m: float = Field(default=0.3, ge=0.05, le=1)
@@ -40,7 +40,7 @@ class Tail(Table):
     damping_s: float = Field(default=0.02, ge=0.002, le=1, description="damping over stiffness")
 
 
-class Fins(Table):
+class FinsTable(Table):
     """The head's two fins."""
 
     area_m2: float = Field(default=0.008, ge=0, le=0.05, description="each")
@@ -49,14 +49,14 @@ class Fins(Table):
     stop_deg: float = Field(default=29.0, ge=2, le=45)
 
 
-class Skin(Table):
+class SkinTable(Table):
     """The skin across each joint, on each of its three axes."""
 
     stiffness_nm_per_rad: float = Field(default=1.0, ge=0, le=200)
     damping_nm_s_per_rad: float = Field(default=0.05, ge=0.02, le=20)
 
 
-class Water(Table):
+class WaterTable(Table):
     """Still water of unlimited depth."""
 
     density_kg_m3: float = Field(default=1000.0, ge=900, le=1300)
@@ -65,7 +65,7 @@ class Water(Table):
     nose_drag: float = Field(default=0.2, ge=0, le=2, description="drag coefficient, head on")
 
 
-class Battery(Table):
+class BatteryTable(Table):
     """One lithium pack that feeds the motors and the boards."""
 
     nominal_v: float = Field(default=37.0, ge=10, le=44, description="published")
@@ -81,7 +81,7 @@ class Battery(Table):
         return [volts * self.nominal_v / 3.7 for volts in cell_v]
 
 
-class Hull(Table):
+class HullTable(Table):
     """The gas inside the skin, which a regulator keeps a little above the water's pressure."""
 
     pressure_kpa: float = Field(default=5.0, ge=0.5, le=50, description="inside less outside")
@@ -89,7 +89,7 @@ class Hull(Table):
     swell_per_kpa: float = Field(default=0.0005, ge=0, le=0.01, description="share of the volume")
 
 
-class Ballast(Table):
+class BallastTable(Table):
     """A point mass added to one neutrally buoyant link. It displaces no water."""
 
     vertebra: int = Field(ge=0, le=48, description="0 is the head")

@@ -8,10 +8,20 @@ from pydantic import Field, model_validator
 
 from eelbot.common.toml_file import PlacedError, Source, Table, load
 
-from .body import Ballast, Battery, Fins, Head, Hull, Skin, Tail, Vertebra, Water
-from .drive import Boards, Motor, OneBoard, OneMotor, Sensors, Wrist
+from .body import (
+    BallastTable,
+    BatteryTable,
+    FinsTable,
+    HeadTable,
+    HullTable,
+    SkinTable,
+    TailTable,
+    VertebraTable,
+    WaterTable,
+)
+from .hardware import BoardsTable, MotorTable, OneBoard, OneMotor, SensorsTable, WristTable
+from .limits import HoldsTable, LimitsTable
 from .pins import with_pins_found
-from .supervision import Holds, Limits
 
 
 class Robot(Table):
@@ -20,21 +30,21 @@ class Robot(Table):
     format: Literal[1] = 1
     vertebrae: int = Field(default=12, ge=2, le=48)
     vertebrae_per_node: int = Field(default=2, ge=1, le=2)
-    vertebra: Vertebra = Field(default_factory=Vertebra)
-    head: Head = Field(default_factory=Head)
-    tail: Tail = Field(default_factory=Tail)
-    fins: Fins = Field(default_factory=Fins)
-    wrist: Wrist = Field(default_factory=Wrist)
-    skin: Skin = Field(default_factory=Skin)
-    hull: Hull = Field(default_factory=Hull)
-    motors: Motor = Field(default_factory=Motor)
-    battery: Battery = Field(default_factory=Battery)
-    boards: Boards = Field(default_factory=Boards)
-    sensors: Sensors = Field(default_factory=Sensors)
-    limits: Limits = Field(default_factory=Limits)
-    holds: Holds = Field(default_factory=Holds)
-    water: Water = Field(default_factory=Water)
-    ballast: tuple[Ballast, ...] = ()
+    vertebra: VertebraTable = Field(default_factory=VertebraTable)
+    head: HeadTable = Field(default_factory=HeadTable)
+    tail: TailTable = Field(default_factory=TailTable)
+    fins: FinsTable = Field(default_factory=FinsTable)
+    wrist: WristTable = Field(default_factory=WristTable)
+    skin: SkinTable = Field(default_factory=SkinTable)
+    hull: HullTable = Field(default_factory=HullTable)
+    motors: MotorTable = Field(default_factory=MotorTable)
+    battery: BatteryTable = Field(default_factory=BatteryTable)
+    boards: BoardsTable = Field(default_factory=BoardsTable)
+    sensors: SensorsTable = Field(default_factory=SensorsTable)
+    limits: LimitsTable = Field(default_factory=LimitsTable)
+    holds: HoldsTable = Field(default_factory=HoldsTable)
+    water: WaterTable = Field(default_factory=WaterTable)
+    ballast: tuple[BallastTable, ...] = ()
     motor: tuple[OneMotor, ...] = ()
     board: tuple[OneBoard, ...] = ()
 
@@ -68,7 +78,7 @@ class Robot(Table):
         own = self.board_at(node).leak_probe
         return self.boards.leak_probe if own is None else own
 
-    def motor_at(self, vertebra: int, motor: int) -> Motor:
+    def motor_at(self, vertebra: int, motor: int) -> MotorTable:
         return self._listed_motor(vertebra, motor) or self.motors
 
     def channels_of(self, node: int) -> list[int]:

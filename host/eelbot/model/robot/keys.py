@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from .description import Robot
+from .names import motor_name
 from .pins import own_pin_file
 
 OWN_PINS = "own.py"  # Wherever a pin file of the user's own lies, the robot is the same.
-_FINS = {1: "port", 2: "starboard"}
 
 
 class Difference(NamedTuple):
@@ -23,10 +23,6 @@ class Difference(NamedTuple):
 
     def told(self, where: str) -> str:
         return f"{self.key}: {_shown(self.robot)} {where}, {_shown(self.file)} in the file"
-
-
-def motor_name(vertebra: int, motor: int) -> str:
-    return f"v{vertebra:02d}.q{motor}" if vertebra else f"fin.{_FINS[motor]}"
 
 
 def own_keys(robot: Robot) -> dict[str, Any]:

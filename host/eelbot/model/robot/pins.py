@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from eelbot.common.toml_file import path_from, to_toml
 
-from .drive import Boards
+from .hardware import BoardsTable
 
 if TYPE_CHECKING:
     from .description import Robot
@@ -28,7 +28,7 @@ def with_pins_found(robot: "Robot", folder: Path) -> "Robot":
 
 def without_pins(robot: "Robot") -> "Robot":
     """The same robot on the default board, for simulations on other computers."""
-    return _with_pins(robot, Boards().pins)
+    return _with_pins(robot, BoardsTable().pins)
 
 
 def robot_files(robot: "Robot", as_text: Callable[["Robot"], str] = to_toml) -> dict[str, bytes]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from .description import Robot
+from .names import board_name
 
 
 class Unprotected(NamedTuple):
@@ -23,7 +24,7 @@ def _leak(robot: Robot) -> Iterator[Unprotected]:
     boards = range(robot.nodes + 1)
     if not (lacking := [node for node in boards if not robot.has_leak_probe(node)]):
         return
-    names = ", ".join(f"node {node}" if node else "the head" for node in lacking)
+    names = ", ".join(map(board_name, lacking))
     cause = "No board has a probe." if len(lacking) == len(boards) else f"No probe on {names}."
     yield Unprotected("leak", cause, "Fit them, and set leak_probe in the robot file.")
 

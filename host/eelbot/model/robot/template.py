@@ -5,16 +5,16 @@ from pydantic.fields import FieldInfo
 
 from eelbot.common.toml_file import Table
 
-from .body import Ballast
+from .body import BallastTable
 from .description import Robot
-from .drive import OneBoard, OneMotor
+from .hardware import OneBoard, OneMotor
 
 _TITLE = """\
 # An eel robot. Every key is optional, and is shown here with its range.
 # Values marked "published" are from Boyer et al. 2009. All the others are ASSUMED: measure yours.
 """
 _EXAMPLES = {
-    "ballast": Ballast(vertebra=2, mass_kg=0.05, down_m=0.06),
+    "ballast": BallastTable(vertebra=2, mass_kg=0.05, down_m=0.06),
     "motor": OneMotor(vertebra=2, motor=1, channel=3, encoder_sign=-1),
     "board": OneBoard(node=1, port="COM7", leak_probe=False),
 }

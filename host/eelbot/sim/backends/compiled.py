@@ -8,7 +8,7 @@ from eelbot.common.errors import EelError
 from eelbot.compiler import Struct
 from eelbot.compiler.host import Program, compile_for_host
 from eelbot.compiler.views import address_of
-from eelbot.logs.timeline import board_name
+from eelbot.model.robot.names import board_name
 
 from ..cache import firmware_code_dir
 from ..world.loop import EntryPoint, World

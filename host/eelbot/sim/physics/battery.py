@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from eelbot.model.robot.body import Battery
+from eelbot.model.robot.body import BatteryTable
 
 _SECONDS_PER_HOUR = 3600.0
 
@@ -12,7 +12,7 @@ _SECONDS_PER_HOUR = 3600.0
 class Pack:
     """It feeds `boards` boards all the time. Once empty it stays at its lowest voltage."""
 
-    def __init__(self, battery: Battery, boards: int) -> None:
+    def __init__(self, battery: BatteryTable, boards: int) -> None:
         self.charge = battery.charge
         self.volts = 0.0  # at the terminals
         self.amps = 0.0

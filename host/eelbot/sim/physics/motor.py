@@ -1,6 +1,6 @@
 """A DC motor and its gearbox, as seen from the output shaft."""
 
-from eelbot.model.robot.drive import Motor
+from eelbot.model.robot.hardware import MotorTable
 
 from ..constants import STEP_S
 
@@ -11,7 +11,7 @@ _STICKING_RAD_S = 0.02
 class Gearmotor:
     """One step is `connect`, `load`, the mechanism's own solution, then `finish`."""
 
-    def __init__(self, motor: Motor) -> None:
+    def __init__(self, motor: MotorTable) -> None:
         self.angle_rad = 0.0
         self.speed_rad_s = 0.0
         self.shaft_w = 0.0  # over the last step, after friction

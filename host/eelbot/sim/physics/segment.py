@@ -2,7 +2,7 @@
 
 import math
 
-from eelbot.model.robot.body import Water
+from eelbot.model.robot.body import WaterTable
 
 from ..constants import GRAVITY_M_S2, STEP_S
 from .shape import Shape, Solid, Strip
@@ -35,7 +35,7 @@ _WAVE_DAMPING_S = 0.05
 class CrossDrag:
     """Morison's drag on one strip."""
 
-    def __init__(self, strip: Strip, water: Water) -> None:
+    def __init__(self, strip: Strip, water: WaterTable) -> None:
         per_m2 = water.density_kg_m3 * water.cross_drag * strip.length_m
         self.x_m = float(strip.x_m)
         self.sway_kg_m = per_m2 * strip.half_height_m
@@ -45,7 +45,7 @@ class CrossDrag:
 class Segment:
     """Loads one link of a tree. The surface is at world z = 0, with z down."""
 
-    def __init__(self, link: int, shape: Shape, solid: Solid, water: Water) -> None:
+    def __init__(self, link: int, shape: Shape, solid: Solid, water: WaterTable) -> None:
         density = water.density_kg_m3
         self.link = link
         self.mass_kg = float(solid.mass_kg)

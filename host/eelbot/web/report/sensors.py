@@ -8,7 +8,7 @@ import numpy as np
 from eelbot.logs import Frames
 from eelbot.logs.signals import Columns
 from eelbot.logs.trace import Series
-from eelbot.protocol.schema import Frame
+from eelbot.protocol.schema import FrameType
 
 from ..signals import HEAD_SENSORS, display
 
@@ -28,7 +28,7 @@ def sensor_frames(frames: Frames, period_ms: int) -> Frames:
     return own[np.unique(periods * (max(_FRAMES) + 1) + own["id"], return_index=True)[1]]
 
 
-def sample_sensors(read: Callable[[Frame], Columns], t_s: Series) -> dict[str, Series]:
+def sample_sensors(read: Callable[[FrameType], Columns], t_s: Series) -> dict[str, Series]:
     """Each sensor's latest value at those times, or NaN. A sensor never heard is left out."""
     frames, found = {ident: read(frame) for ident, frame in _FRAMES.items()}, {}
     for name, (frame, signal) in SENSORS.items():

@@ -10,7 +10,7 @@ from eelbot.analysis.series import Mask, closest_value, follows, latest, rows_of
 from eelbot.logs.signals import Columns
 from eelbot.logs.trace import Series
 from eelbot.protocol.frames import CRANKS, EFFORT, HEAD_FINS, NODE_STATUS, TRACKING
-from eelbot.protocol.schema import Frame
+from eelbot.protocol.schema import FrameType
 from eelfw.core.can import codes
 
 from ..tolerances import WINDOW_S, Tolerances
@@ -116,7 +116,7 @@ class Motors:
 class _Reports:
     """One message, as both robots of a pair sent it."""
 
-    def __init__(self, pair: RobotPair, frame: Frame, number: int) -> None:
+    def __init__(self, pair: RobotPair, frame: FrameType, number: int) -> None:
         self.logged, self.simulated = pair.read(frame, number)
         self._pair = pair
         self._is_wrist = frame is not HEAD_FINS

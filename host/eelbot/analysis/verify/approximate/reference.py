@@ -18,7 +18,7 @@ from eelbot.logs.signals import Columns, columns, fields_of
 from eelbot.logs.trace import Series
 from eelbot.model.robot import Robot
 from eelbot.protocol.frames import GAIT, HEAD_BATTERY, HEAD_STATUS, HEAD_WATER, TRACKING
-from eelbot.protocol.schema import Frame
+from eelbot.protocol.schema import FrameType
 from eelbot.sim.simulation import Simulation
 from eelbot.sim.world import BOOT_MS, World
 from eelfw.core.can.codes import STATE_ARMED
@@ -65,7 +65,7 @@ class ReferenceRobot:
         status = self._capture.read(HEAD_STATUS)
         self._shift_s = boot_s + status["uptime"][0] / 1000 - status["t_s"][0]
 
-    def read(self, frame: Frame, number: int = 0) -> Columns:
+    def read(self, frame: FrameType, number: int = 0) -> Columns:
         if frame is GAIT:
             return columns(self._own, GAIT)
         found = self._capture.read(frame, number)
@@ -188,7 +188,7 @@ class RobotPair:
         """
         return follows(t_s, self._clips_s, _CLIPPED_S, _CLIPPED_S / 5)
 
-    def read(self, frame: Frame, number: int = 0) -> tuple[Columns, Columns]:
+    def read(self, frame: FrameType, number: int = 0) -> tuple[Columns, Columns]:
         """A frame's signals as logged and as simulated. The simulation covers more time."""
         logged = self.segment.capture.read(frame, number)
         is_within = (logged["t_s"] >= self.segment.start_s) & (logged["t_s"] <= self.end_s)

@@ -10,7 +10,7 @@ from eelbot.analysis.series import follows, latest
 from eelbot.logs.signals import Columns
 from eelbot.logs.trace import Series
 from eelbot.protocol.frames import HEAD_ATTITUDE, HEAD_BATTERY, HEAD_STATUS, HEAD_WATER
-from eelbot.protocol.schema import Frame
+from eelbot.protocol.schema import FrameType
 from eelfw.core.can.codes import STATE_ARMED
 
 from ..tolerances import SENSOR_WINDOW_S
@@ -23,7 +23,7 @@ _LEAST_WINDOW_S = 2.0  # A shorter mean depends on where in the stroke it ends.
 
 class _Quantity(NamedTuple):
     tolerance: str
-    frame: Frame
+    frame: FrameType
     signal: str
     measure: Callable[[Series, Series], SupportsFloat]  # of one window's times and values
 

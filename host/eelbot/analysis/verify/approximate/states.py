@@ -8,7 +8,7 @@ import numpy as np
 from eelbot.analysis.series import Mask, closest_sample, follows, latest, rows_of
 from eelbot.logs.signals import Columns, readable
 from eelbot.protocol.frames import GAIT, HEAD_STATUS, HEAD_WARNINGS, NODE_STATUS, WARNING_FRAMES
-from eelbot.protocol.schema import Frame
+from eelbot.protocol.schema import FrameType
 from eelbot.protocol.sticks import STICKS
 from eelfw.core.can import codes
 
@@ -99,7 +99,7 @@ def _phase_jump(pair: RobotPair, gait: Columns) -> Iterator[Divergence]:
 
 def _first(
     pair: RobotPair,
-    frame: Frame,
+    frame: FrameType,
     number: int,
     name: str,
     logged: Columns,

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from eelbot.common.toml_file import PlacedError, Table
 
 
-class Limits(Table):
+class LimitsTable(Table):
     """Past these the robot stops."""
 
     depth_m: float = Field(default=20.0, ge=0.5, le=80)
@@ -25,7 +25,7 @@ class Limits(Table):
         return self
 
 
-class Holds(Table):
+class HoldsTable(Table):
     """Gains of the heading, depth and roll holds. Angles are in degrees throughout."""
 
     heading_kp: float = Field(default=0.1, ge=0, le=1, description="yaw bend per degree of error")

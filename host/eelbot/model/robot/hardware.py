@@ -15,7 +15,7 @@ from .linkage import check_reach
 Axis = Literal["+x", "-x", "+y", "-y", "+z", "-z"]
 
 
-class Wrist(Table):
+class WristTable(Table):
     """Every wrist's linkage, and the stops that bound its joint box."""
 
     rod_mm: float = Field(default=50.0, ge=5, le=500)
@@ -44,7 +44,7 @@ class Wrist(Table):
         return self
 
 
-class Motor(Table):
+class MotorTable(Table):
     """Every motor, with its gearbox, its encoder and its position loop."""
 
     resistance_ohm: float = Field(default=91.4, ge=1, le=500)
@@ -96,7 +96,7 @@ class Motor(Table):
         return self
 
 
-class OneMotor(Motor):
+class OneMotor(MotorTable):
     """One motor that differs: any key of `[motors]`, and its channel."""
 
     vertebra: int = Field(ge=0, le=48, description="0 is the head")
@@ -106,7 +106,7 @@ class OneMotor(Motor):
     )
 
 
-class Boards(Table):
+class BoardsTable(Table):
     """The controller boards."""
 
     clock_ppm: float = Field(
@@ -141,7 +141,7 @@ class OneBoard(Table):
         return key == "leak_probe"
 
 
-class Sensors(Table):
+class SensorsTable(Table):
     """The head's sensors. An optional one is fitted if its scale is not zero."""
 
     imu_forward: Axis = Field(default="+x", description="the IMU's axis that points to the nose")

@@ -15,7 +15,7 @@ class BusyError(InputError):
     """Another command is writing there."""
 
 
-class Claim:
+class OutputLock:
     """Holds the lock. It creates missing folders, and on release removes those still empty."""
 
     def __init__(self, lock: Path, place: Path, wait_s: float = 0) -> None:
@@ -59,12 +59,12 @@ class Claim:
                 folder.rmdir()
 
 
-def is_claimed(lock: Path) -> bool:
+def is_locked(lock: Path) -> bool:
     """Whether another command holds this lock. A killed one leaves the file, but no lock."""
     if not os.path.lexists(lock):
         return False
     try:
-        Claim(lock, lock).release()
+        OutputLock(lock, lock).release()
     except InputError as error:
         return isinstance(error, BusyError)
     return False

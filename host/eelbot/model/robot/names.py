@@ -1,0 +1,11 @@
+"""The names by which commands, settings and messages refer to a board or a motor."""
+
+_FINS = {1: "port", 2: "starboard"}
+
+
+def board_name(node: int) -> str:
+    return f"node {node}" if node else "head"
+
+
+def motor_name(vertebra: int, motor: int) -> str:
+    return f"v{vertebra:02d}.q{motor}" if vertebra else f"fin.{_FINS[motor]}"
