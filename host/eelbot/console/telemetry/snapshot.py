@@ -16,12 +16,15 @@ Signals = dict[str, Any]  # a frame's values and its `age_s`; empty if it has no
 class Snapshot:
     def __init__(self, history: FrameHistory, robot: Robot, t_s: float) -> None:
         self.history, self.robot, self.t_s = history, robot, t_s
+        self._decoded: dict[int, Signals] = {}  # by identifier
         self.head = self.latest(HEAD_STATUS)
         self.state = STATE.name_of(self.head["state"]) if self.head else None
         self.nodes = [self.latest(NODE_STATUS, node) for node in range(1, robot.nodes + 1)]
 
     def latest(self, frame: FrameType, number: int = 0) -> Signals:
-        return self.history.latest(frame, number, self.t_s)
+        if (ident := frame.ident + number) not in self._decoded:
+            self._decoded[ident] = self.history.latest(frame, number, self.t_s)
+        return self._decoded[ident]
 
     def recent(self, frame: FrameType, names: list[str], span_s: float) -> tuple[Series, Series]:
         """Times and columns of a head's frame, over the span that ends with its latest."""

@@ -58,7 +58,9 @@ export class Surface {
   }
 
   line(points, strokeStyle, lineWidth = 1, dashes = []) {
-    Object.assign(this.context, { strokeStyle, lineWidth, lineCap: "round", lineJoin: "round" });
+    // Round joins make a long, noisy line slow to draw, and only a wide line needs them.
+    const lineJoin = lineWidth > 2 ? "round" : "bevel";
+    Object.assign(this.context, { strokeStyle, lineWidth, lineJoin, lineCap: "round" });
     this.context.setLineDash(dashes);
     this.path(points);
     this.context.stroke();
