@@ -1,6 +1,7 @@
 """A pin file as people edit and save it."""
 
 import re
+import subprocess
 
 import pytest
 
@@ -42,7 +43,8 @@ def test_a_slip_is_found_before_any_board_is_flashed(tmp_path, old, new, encodin
 
 def names_on_the_board(pins):
     names = {}
-    exec(pins.board_source(), {}, names)
+    exec(pins.board_source(), names)
+    del names["__builtins__"]
     return names
 
 
@@ -54,6 +56,15 @@ def test_a_file_of_release_0_1_gives_a_board_what_the_stock_file_does(tmp_path):
     assert (pins.chip, pins.arch, pins.flash_page_bytes) == ("STM32G4", "armv7emsp", 2048)
     assert names_on_the_board(pins) == names_on_the_board(stock)
     assert "CHIP" not in names_on_the_board(stock)  # Each name would stay in the board's heap.
+
+
+def test_a_file_of_release_0_1_may_make_its_bits_a_const(tmp_path, micropython):
+    old = re.sub(r"(?m)^(CHIP|ARCH|FLASH_PAGE_BYTES) = .*\n", "", STOCK)
+    old = re.sub(r"(?ms)^SET_BITS = .*?^\)", "SET_BITS = const(((8, 1),))", old)
+    (tmp_path / "old.py").write_text(old)
+    (tmp_path / "own.py").write_text(load_pin_file("old.py", tmp_path).board_source())
+    words = [*micropython.command, "-c", "import own; print(own.SET_BITS[0], len(own.SET_BITS))"]
+    assert subprocess.check_output(words, cwd=tmp_path, text=True) == "(8, 1) 4\n"
 
 
 @pytest.mark.slow

@@ -38,7 +38,8 @@ class PinFile:
         unwanted = r"(?m)^(from \S+ import const|(CHIP|ARCH|FLASH_PAGE_BYTES) = [\w\"]+) *(#.*)?$"
         source = re.sub(unwanted, "", self.text) + "\n"
         if "CHIP" not in _values(self.text):
-            source += f"SET_BITS = tuple(SET_BITS) + {_G4_BITS}\n"
+            # MicroPython refuses a plain assignment to a name that was made with `const`.
+            source += f"globals()['SET_BITS'] = tuple(SET_BITS) + {_G4_BITS}\n"
         return "from micropython import const\n" * ("const" in self.text) + source
 
 
