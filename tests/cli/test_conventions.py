@@ -93,6 +93,11 @@ def here(tmp_path, monkeypatch):
     return tmp_path
 
 
+@pytest.mark.parametrize("name", ["run", "console", "status", "record", "settings", "jog", "scope"])
+def test_the_help_says_that_a_live_robot_is_only_compared_with_a_robot_file(name):
+    assert "compared" in options_of(name)["--robot"].help
+
+
 def test_the_table_is_whole_and_shared_options_read_alike():
     assert set(DECLARED) == set(COMMANDS)
     options = [pair for name in COMMANDS for pair in options_of(name).items()]

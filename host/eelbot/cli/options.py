@@ -71,7 +71,7 @@ PLOTS = option("--out FILE", "The .html page. Default: a new one in runs/.")
 class Options:
     """The two options that every command takes."""
 
-    robot_file: File = option("--robot FILE", "Use this robot file, not the default robot.")
+    robot_file: File = option("--robot FILE", "The robot file. A live robot is compared with it.")
     as_json: bool = switch("--json", "Print one JSON object and nothing else.")
 
     def robot(self) -> "eelbot.Robot":
