@@ -87,7 +87,9 @@ def _render(status: dict[str, Any], warnings: list[str]) -> "Group":
 
 
 def _name(board: dict[str, Any]) -> str:
-    return f"node {board['node']}" if board["node"] else "head"
+    from eelbot.model.robot.names import board_name
+
+    return board_name(board["node"])
 
 
 def _cells(board: dict[str, Any]) -> list[str]:

@@ -106,7 +106,7 @@ class Destination(AbstractContextManager["Destination"]):
 
 
 def lock_folder(path: Path, names: Iterable[str], inputs: Iterable[Path]) -> RunFolder:
-    """OutputLock these file names in a folder. A robot file that stays keeps its pin file too."""
+    """Lock these file names in a folder. A robot file that stays keeps its pin file too."""
     sources = [source.resolve() for source in inputs]
     stays = Path(os.path.realpath(path / ROBOT_FILE)) in sources
     return RunFolder(path, [*names, PIN_FILE], sources + [path / PIN_FILE] * stays)
