@@ -199,7 +199,7 @@ def test_a_robot_of_release_0_1_is_compared_with_its_old_image(
         slot.flash.pages = [FileFlash(release / name).read(page) for page in range(62)]
     bench.power_cycle()
     assert "give it with --robot" in one_line(eel_here("update", "--port", "unused"), 2)
-    assert bench.lasting_versions() == [read_bundle(release / "bytecode_bundle").version] * 2
+    assert bench.confirmed_versions() == [read_bundle(release / "bytecode_bundle").version] * 2
     if is_cut:
         with monkeypatch.context() as patch, pytest.raises(Killed):
             patch.setattr(procedure, "reconcile_settings", kill)

@@ -132,7 +132,7 @@ def booted_versions(flashes):
 def test_seven_boards_take_under_a_minute_of_robot_time_and_then_arm(filmed):
     bench, _, _, span_ms = filmed
     assert len(span_ms) < 60_000
-    assert bench.lasting_versions() == [real_bundle(12).version] * 7
+    assert bench.confirmed_versions() == [real_bundle(12).version] * 7
     assert arm(bench) == [] and bench.simulation.timeline.state == "armed"
 
 
@@ -161,7 +161,7 @@ def test_a_rerun_finishes_what_a_power_cut_left(filmed, versions):
     bench.power_cycle()
     expected = ["updated" if d == OLD & 0xFFFF else "unchanged" for d in bench.running_digests()]
     assert results(bench.update(small_bundle(6, bundle.version))) == expected
-    assert bench.lasting_versions() == [bundle.version] * 7
+    assert bench.confirmed_versions() == [bundle.version] * 7
 
 
 def test_mixed_versions_refuse_to_arm_and_only_the_odd_board_is_written():
@@ -213,7 +213,7 @@ def test_a_bundle_for_another_robot_or_processor_is_refused():
     with pytest.raises(InputError, match=r"built for x64 \(.mpy 6.3\), but head runs armv7emsp"):
         bench.update(alien)
     bench.exchange([], 3)
-    assert bench.lasting_versions() == [OLD] * 3 and not bench.simulation.backends[0]._updater
+    assert bench.confirmed_versions() == [OLD] * 3 and not bench.simulation.backends[0]._updater
 
 
 @pytest.mark.parametrize(
@@ -233,7 +233,7 @@ def test_a_rerun_follows_at_once_on_a_killed_one(step):
     when(bench, step, is_on_trial if step == "trying" else lambda: is_half_written(bench), kill)
     with pytest.raises(Killed):
         bench.update(bundle)
-    assert bench.lasting_versions() == [OLD] * 3
+    assert bench.confirmed_versions() == [OLD] * 3
     assert results(bench.update(bundle)) == ["updated"] * 3
 
 
@@ -251,7 +251,7 @@ def test_if_one_board_fails_its_trial_all_fall_back(node, expected):
     when(bench, "trying", lambda: bench.running_digests()[node] == bundle.digest, crash)
     boards = bench.update(bundle)
     assert results(boards) == expected and boards[node].cause == "it did not come up on trial"
-    assert bench.lasting_versions() == [OLD] * 3
+    assert bench.confirmed_versions() == [OLD] * 3
     assert [board.digest for board in boards] == bench.running_digests() == [OLD & 0xFFFF] * 3
 
 
@@ -265,7 +265,7 @@ def test_a_node_that_dies_in_the_transfer_is_named_and_none_is_switched():
         lambda: world.boards[2].can2.set_broken(True),
     )
     assert results(bench.update(small_bundle())) == ["kept_old", "kept_old", "failed"]
-    assert bench.lasting_versions() == [OLD] * 3
+    assert bench.confirmed_versions() == [OLD] * 3
 
 
 def test_the_command_updates_a_robot_behind_a_port(tmp_path):

@@ -32,7 +32,7 @@ def virtual_robot(folder):
         assert [board.violations for board in boards.values()] == [[], []]
 
 
-def lasting_versions(folder):
+def confirmed_versions(folder):
     boards = [slots_of(folder / str(node), node) for node in (0, 1)]
     return [slots.version(slots.active) for slots in boards]
 
@@ -45,7 +45,7 @@ def test_both_run_the_new_code(micropython, tmp_path):
         for board in boards.values():
             board.wait_for("new code", 2)  # on trial, and for good
             assert "watchdog" not in board.boots
-    assert lasting_versions(tmp_path) == [new.version] * 2
+    assert confirmed_versions(tmp_path) == [new.version] * 2
 
 
 def test_the_command_reports_a_crash_on_trial(micropython, tmp_path, monkeypatch):
@@ -61,4 +61,4 @@ def test_the_command_reports_a_crash_on_trial(micropython, tmp_path, monkeypatch
     outcome = f"FAILED     it did not come up on trial; it is back on {old.version:08x}"
     assert result.stdout.splitlines()[:2] == [f"head     {outcome}", f"node 1   {outcome}"]
     assert (result.returncode, result.stderr) == (1, "eel: the update failed on: head, node 1\n")
-    assert lasting_versions(tmp_path) == [old.version] * 2
+    assert confirmed_versions(tmp_path) == [old.version] * 2

@@ -184,9 +184,9 @@ class Record:
             if "battery_flat" in names and (self.slowness > 1 or "slowed" in self.pool.warnings):
                 names = names | {"battery_low"}  # Under a heavy load it first looks like sag.
             span = (self.t_s >= fault["t_s"] - 0.3) & (self.t_s <= fault["t_s"] + within_s)
-            is_lasting = fault.get("for_s", np.inf) > within_s or fault["kind"] in RESETS
+            is_confirmed = fault.get("for_s", np.inf) > within_s or fault["kind"] in RESETS
             is_plain = fault["t_s"] > 0.7 and fault["t_s"] + within_s < self.t_s[-1]
-            if not (is_lasting and is_plain and self.state[span][0] == "armed"):
+            if not (is_confirmed and is_plain and self.state[span][0] == "armed"):
                 continue
             if self._is_overridden(fault) or self._is_invisible(fault):
                 continue

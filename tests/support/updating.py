@@ -57,7 +57,7 @@ class Workbench:
             self, bundle, lambda step, _: self.steps_ms.setdefault(step, self.world.now_ms)
         )
 
-    def lasting_versions(self):
+    def confirmed_versions(self):
         """What each board's record makes active."""
         boards = [Slots(s.flash, ROLES[role_of(n)]) for n, s in enumerate(self.world.mcus)]
         return [slots.version(slots.active) for slots in boards]

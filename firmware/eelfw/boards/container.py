@@ -22,7 +22,7 @@ _MOST_FAT12_CLUSTERS = 4084
 
 
 class Container:
-    """Making one only reads. It raises OSError unless the volume is one that this can work on."""
+    """Constructing it only reads. It raises OSError unless the volume is one that this can work on."""
 
     def __init__(self) -> None:
         tolerate_torn_pages()

@@ -1,4 +1,4 @@
-"""The build ships this as `loading.py` where MicroPython runs no machine code.
+"""Run the tick as interpreted source. It replaces `loading.py` where the build cannot compile.
 
 Only virtual boards on some computers need it: a real board is too slow to interpret the tick.
 """

@@ -48,7 +48,7 @@ def robot_on(port: str, timeouts: Timeouts) -> Iterator[Robot | None]:
 
 
 class Survey:
-    """Making one reads the board, and raises unless it has our MicroPython and that `chip`."""
+    """Constructing it reads the board, and raises unless it has our MicroPython and that `chip`."""
 
     def __init__(
         self, repl: Repl, timeouts: Timeouts, files: Iterable[str] = (), chip: str = ""

@@ -23,7 +23,7 @@ run_rig(boot)"""
 
 
 class SerialBoard:
-    """Making one stops the board's own firmware, which leaves its drivers disabled."""
+    """Constructing it stops the board's own firmware, which leaves its drivers disabled."""
 
     def __init__(self, node: int, port: str, stop: threading.Event) -> None:
         self._name = f"node {node} on {port}"

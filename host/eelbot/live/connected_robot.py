@@ -27,7 +27,7 @@ _VERSIONS = ("node", "firmware", "robot", "store", "reset", "stored_fault")
 
 
 class ConnectedRobot(AbstractContextManager["ConnectedRobot"]):
-    """Making one waits for the boards to report, and finds out which robot they belong to."""
+    """Constructing it waits for the boards to report, and finds out which robot they belong to."""
 
     def __init__(self, session: Session, given: Robot | None) -> None:
         self.recording: LiveRecording | None = None
@@ -46,7 +46,7 @@ class ConnectedRobot(AbstractContextManager["ConnectedRobot"]):
     def open(
         cls, address: Address, given: Robot | None, warn: Warn | None, is_named: bool = True
     ) -> Self:
-        """Without `warn`, no given robot is refused, and the caller shows how it differs."""
+        """If `warn` is None, accept a robot file that differs: the caller reports that."""
         session = Session(address.open(given))
         try:
             live = cls(session, given)
@@ -71,11 +71,11 @@ class ConnectedRobot(AbstractContextManager["ConnectedRobot"]):
 
     def check_record(self, destination: Destination) -> None:
         """Refuse a folder that has another robot's file. Call it after `read_settings`."""
-        if not (path := destination.staying_robot_file()):
+        if not (path := destination.kept_robot_file()):
             return
         filed = load_robot(path)
         if all(differences(one, filed) for one in (self.identified.robot, self.robot)):
-            cause = "is not this robot's, and would pass for the run's; choose another folder"
+            cause = "is not this robot's, and would be taken for the run's; choose another folder"
             raise InputError(f"{path}: {cause}")
 
     def origin(self) -> dict[str, str]:
@@ -99,7 +99,7 @@ class ConnectedRobot(AbstractContextManager["ConnectedRobot"]):
         return values
 
     def stop_reason(self) -> EelError | None:
-        """Why a script should not go on: the robot was stopped or taken, or the log is lost."""
+        """Why a script should not go on: a stop, another operator, or a log that is lost."""
         session = self.session
         if session.was_stopped:
             head = session.monitor.named(HEAD_STATUS)

@@ -36,7 +36,7 @@ class Played:
 
 
 class Playback:
-    """The frames from `start_s` to `end_s` on the run's clock. Making one checks them all."""
+    """The frames from `start_s` to `end_s` on the run's clock. Constructing it checks them all."""
 
     def __init__(self, log: Log, start_s: float = 0.0, end_s: float = math.inf) -> None:
         self._log = log

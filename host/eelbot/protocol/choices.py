@@ -26,7 +26,7 @@ FAULT = Choices.explained(
     Reason("none", "No fault.", "Nothing."),
     Reason(
         "operator_lost",
-        "No sound operator frames for 500 ms.",
+        "No valid operator frames for 500 ms.",
         "Check the tether and the program that pilots; then clear.",
     ),
     Reason(
@@ -51,7 +51,7 @@ FAULT = Choices.explained(
     ),
     Reason(
         "node_silent",
-        "One node is not heard on bus 2 while others are.",
+        "One node is not heard on bus 2 while others are, or no node on either bus for 1 s.",
         "If it comes back, read its reset cause. If not, clear and arm degraded.",
     ),
     Reason(
@@ -232,7 +232,7 @@ FIRST_WARNINGS = (
     Reason(
         "slowed",
         "Motors are saturated or hot, or the battery sags, so the wave is slowed.",
-        "Ease the gait.",
+        "Use a gentler gait.",
     ),
     Reason("degraded", "The robot is swimming with faults overridden.", "Come home."),
 )

@@ -48,8 +48,8 @@ def _each_motor(name: str, bits: int, comment: str, step: float, unit: str) -> l
 
 _SHAPE = (
     Signal("frequency", 8, "Wave frequency; negative swims astern.", 0.0125, "Hz", signed=True),
-    Signal("amplitude", 6, "Yaw amplitude where the wave ends.", 0.5, "deg"),
-    Signal("taper", 3, "Share of the amplitude where the wave starts.", 1 / 7),
+    Signal("amplitude", 6, "Yaw amplitude at the tail; astern, at the head.", 0.5, "deg"),
+    Signal("taper", 3, "Share of that amplitude at the other end.", 1 / 7),
     Signal("lag", 6, "Phase lag per vertebra: 360 / wavelength.", 1.5, "deg"),
     _angle("yaw_bend", 7, "Yaw added to every joint; positive turns to starboard.", 0.25),
     _angle("pitch_bend", 7, "Pitch of every joint; positive climbs.", 0.125),

@@ -56,7 +56,7 @@ def _install() -> Interpreter:
         import rattler
     except ImportError:
         raise InputError(
-            "installing MicroPython needs py-rattler: pip install py-rattler"
+            "installing MicroPython needs the micropython extra: pip install py-rattler"
         ) from None
 
     async def install() -> None:

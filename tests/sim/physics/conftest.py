@@ -31,7 +31,7 @@ def _run(swimmer, steps, targets_rad, sums_rad_s):
         swimmer.step()
 
 
-class Pool:
+class PhysicsOnly:
     """One swimmer, from the keys of a robot file. Each run returns what `watch` saw, at 100 Hz."""
 
     sample_s = _SAMPLE_STEPS * STEP_S
@@ -88,5 +88,5 @@ class Pool:
 
 
 @pytest.fixture(scope="session")
-def pool() -> type[Pool]:
-    return Pool
+def pool() -> type[PhysicsOnly]:
+    return PhysicsOnly

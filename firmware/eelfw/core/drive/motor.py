@@ -1,4 +1,7 @@
-"""One motor's I/O: scales its encoder and ADC readings, and turns a voltage into a duty cycle."""
+"""One motor's I/O: scales its encoder and ADC readings, and turns a voltage into a duty cycle.
+
+It also learns the current sensor's offset while the motor is at rest.
+"""
 
 from ..can.frame import in_steps
 from ..fixed import TURN_UDEG, UDEG_PER_MRAD, clamp, wrap
@@ -11,7 +14,7 @@ _MID_SCALE = ADC_SPAN // 2
 _MOST_ZERO_ERROR = ADC_SPAN // 16  # A current sensor that is further off than this is broken.
 _REST_MS = 100
 _ZERO_FILTER_MS = 64
-_ZERO_STEPS = 4 * _ZERO_FILTER_MS  # in one unit of the reading
+_ZERO_STEPS = 4 * _ZERO_FILTER_MS  # fixed-point steps in one ADC count
 _LEARNING_MS = 500  # of rest
 
 
@@ -30,9 +33,9 @@ class Motor:
         self.drive_mv = 0
         self.supply_mv = _LEAST_SUPPLY_MV
         self.current_error_ma = board.current_error_ma
-        self.has_zero = False  # of its angle
+        self.has_zero = False  # True once it is homed
         self.slip_udeg = 0  # how far it has turned since then without its encoder counting
-        self.knows_its_current = False  # The zero of that reading has settled.
+        self.knows_its_current = False  # True once the sensor's offset is learned
         self._port = port
         self._board = board
         self._udeg_per_count_q16 = round((TURN_UDEG << 16) / settings.counts_per_turn)
@@ -47,7 +50,7 @@ class Motor:
     def sense(self) -> None:
         """Call every tick."""
         self.supply_mv = supply_mv(self._port, self._board)
-        # A weak supply can fall within a tick, and the current is read at the present one.
+        # A weak supply can fall within a tick, so use this tick's supply for the applied voltage.
         self.drive_mv = in_steps(self._duty_q12 * self.supply_mv, FULL_DUTY)
         self._sense_angle()
         self._sense_current()
@@ -97,7 +100,7 @@ class Motor:
         self._rest_ms = min(self._rest_ms + 1, _REST_MS) if is_at_rest else 0
         if self._rest_ms == _REST_MS:
             change = (clamp(reading, _MOST_ZERO_ERROR) - zero) * (_ZERO_STEPS // _ZERO_FILTER_MS)
-            # A dead encoder looks like rest too, so once it matters, follow only a slow drift.
+            # A dead encoder looks like rest too, so a homed motor follows only a slow drift.
             self._zero_error_steps += clamp(change, 1) if self.knows_its_current else change
             self._learned_ms = min(self._learned_ms + 1, _LEARNING_MS)
         self.knows_its_current |= self.has_zero and self._learned_ms == _LEARNING_MS

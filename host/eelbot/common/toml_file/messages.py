@@ -26,8 +26,8 @@ _CAUSES = {
     "string_type": "must be text in quotes",
 }
 BACKSLASH = "a backslash in double quotes is an escape; use single quotes, or /"
-# What a line that is not TOML most likely has wrong with it. The first that fits is told.
-_SLIPS = (
+# What a line that is not TOML most likely has wrong with it. The first match is reported.
+_COMMON_MISTAKES = (
     (r"[\u200b-\u200f\u2060\ufeff]", "it holds an invisible character; type it again"),
     (r"^[^=\[][^=]*$", "write key = value, or start a comment with #"),
     (r'=\s*"[^"]*\\', BACKSLASH),
@@ -82,7 +82,7 @@ def describe_error(name: str, text: str, error: ErrorDetails) -> str:
         cause = f"{wanted}, not {_shorten(repr(error['input']))}"
     line = _find_line(text, place)
     where = f"{name}, line {line}" if line else name
-    return f"{where}: {_spell(place)}: {cause}" if place else f"{where}: {cause}"
+    return f"{where}: {_key_path(place)}: {cause}" if place else f"{where}: {cause}"
 
 
 def describe_syntax_error(name: str, text: str, error: Exception) -> str:
@@ -95,7 +95,9 @@ def describe_syntax_error(name: str, text: str, error: Exception) -> str:
     if re.search("overwrite|twice", cause):
         cause = f"this {'table' if line.startswith('[') else 'key'} is given twice"
     else:
-        cause = next((advice for slip, advice in _SLIPS if re.search(slip, code[:200])), cause)
+        cause = next(
+            (advice for slip, advice in _COMMON_MISTAKES if re.search(slip, code[:200])), cause
+        )
     return f"{name}, line {number}: cannot read {_shorten(line)!r}: {cause}"
 
 
@@ -103,7 +105,7 @@ def _shorten(text: str) -> str:
     return text if len(text) <= 60 else text[:57] + "..."
 
 
-def _spell(place: Place) -> str:
+def _key_path(place: Place) -> str:
     """`at[2].t_s` is the key in the second `[[at]]`."""
     parts = (f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in place)
     return _shorten(repr("".join(parts).removeprefix("."))[1:-1])

@@ -17,7 +17,7 @@ from eelbot.web.signals import display
 
 _BUCKETS = 250  # Each gives its lowest and its highest sample, so that no spike is lost.
 _BOOKKEEPING = ("crc", "counter", "sample")
-_TRACKING_GAP_S = 0.8  # The longest robot reports every 0.32 s.
+_TRACKING_GAP_S = 0.8  # With 48 vertebrae, Tracking comes only every 0.32 s.
 
 
 class Plots:
@@ -57,7 +57,9 @@ class Plots:
         rows = np.unique(np.concatenate([_extremes(t_s, one, span_s) for one in lines.values()]))
         t_s = t_s[rows]
         gaps = np.flatnonzero(np.diff(t_s) > 2 * GAP_S + 2 * span_s / _BUCKETS) + 1
-        shown = {key: _listed(np.insert(one[rows], gaps, np.nan)) for key, one in lines.items()}
+        shown = {
+            key: _to_json_list(np.insert(one[rows], gaps, np.nan)) for key, one in lines.items()
+        }
         times = np.insert(t_s, gaps, t_s[gaps - 1]).round(3).tolist()
         return {"signal": name, "end_s": end_s, "span_s": span_s, "t_s": times, **shown}
 
@@ -71,7 +73,7 @@ def _extremes(t_s: Series, values: Series, span_s: float) -> Any:
     return by_value[np.concatenate([[0, -1], firsts, firsts - 1])]
 
 
-def _listed(values: Series) -> Any:
+def _to_json_list(values: Series) -> Any:
     return np.where(np.isnan(values), np.array(None), values.round(4)).tolist()
 
 

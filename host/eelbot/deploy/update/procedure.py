@@ -55,7 +55,7 @@ def await_head(connection: Connection) -> None:
 
 def lasting_robot(connection: Connection) -> Robot | None:
     """The robot of the head's confirmed version, not of a trial that an update left behind."""
-    return FlashReader(connection).robot(is_lasting=True)
+    return FlashReader(connection).robot(is_confirmed=True)
 
 
 def update_robot(
@@ -108,7 +108,7 @@ class _Update:
         if set(received.values()) != {self._bundle.digest}:
             return False
         try:
-            versions = FlashReader(self._client).lasting_versions(self._boards)
+            versions = FlashReader(self._client).confirmed_versions(self._boards)
         except EelError:
             return False
         return set(versions) == {self._bundle.version}

@@ -21,9 +21,12 @@ from .client import SETTING_REQUESTS, new_request
 
 _PIECE_BYTES = 3
 _WINDOW = 3  # as many requests as a board can hold
-_NO_MOTOR = 7  # so that no other program takes a reply for one about a motor's setting
-_TAG_PRIME = 4093  # It fits a number and a key, and no two pages begin with the same tag.
-_HEAD_WAIT_S = 0.001  # The head answers a request in each tick, but passes on fewer.
+_NO_MOTOR = 7  # so that other programs do not mistake the reply for a motor's setting
+# A request is tagged with its address modulo this. The tag fits the fields `number` and `key`, and
+# differs for each page's start.
+_TAG_PRIME = 4093
+# The head answers one request a tick, but forwards requests to the nodes more slowly.
+_HEAD_WAIT_S = 0.001
 _STORE_HEADER, _STORE_HEADER_BYTES, _STORE_CRC_BYTES = "<3s5xH", 10, 4
 _SLOT_BYTES = slots.SLOT_PAGES * PAGE_BYTES
 
@@ -42,14 +45,14 @@ class FlashReader:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
 
-    def robot(self, node: int = 0, is_lasting: bool = False) -> Robot | None:
+    def robot(self, node: int = 0, is_confirmed: bool = False) -> Robot | None:
         """The robot file that a board carries, or None if it cannot tell.
 
-        While an update is on trial, `is_lasting` chooses the version that it would go back to.
+        While an update is on trial, `is_confirmed` chooses the version that it would go back to.
         """
         try:
             active, is_on_trial = self.boot_records([node])[node]
-            slot = active if is_lasting else active ^ is_on_trial
+            slot = active if is_confirmed else active ^ is_on_trial
             name, read = next(self.files(node, slot), ("", bytes))
         except CannotReadError:
             return None
@@ -61,7 +64,7 @@ class FlashReader:
         records = {node: [*store.items, 0, 0] for node, store in stores.items()}
         return {node: (items[0] & 1, items[1] & 1) for node, items in records.items()}
 
-    def lasting_versions(self, nodes: Iterable[int]) -> list[int | None]:
+    def confirmed_versions(self, nodes: Iterable[int]) -> list[int | None]:
         """The version that each board runs, or None if that is on trial."""
         records = self.boot_records(nodes)
         spans = [_in_slot(node, slot, 0, slots.HEADER_BYTES) for node, (slot, _) in records.items()]

@@ -56,7 +56,7 @@ def unreported(
         # A node reports on bus 1 only while it hears the broadcast, so the head is still running.
         unlocked_s = from_s + (HEAD_STATUS.cycle_ms + SILENCE_MS) / 1000
         is_down = bisect.bisect(distress_s, unlocked_s) < bisect.bisect_left(distress_s, to_s)
-        if not seen.has_distress and min(to_s, end_s) > t_s + SHORTEST_GAP_S:  # release 0.1
+        if not seen.can_send_distress and min(to_s, end_s) > t_s + SHORTEST_GAP_S:  # release 0.1
             is_down |= _is_silent(seen, BUS2, t_s, end_s) and not _is_silent(
                 seen, ROBOT, t_s, end_s
             )

@@ -88,15 +88,15 @@ class Observations:
 
     def __init__(self, keeps_sticks: bool = True) -> None:
         self.reports: list[Report] = []
-        self.sticks: list[Frames] = []  # each move of the operator's, and of the broadcast
+        self.sticks: list[Frames] = []  # in which a stick or the broadcast gait changed
         self.gaps: defaultdict[int, list[tuple[float, float]]] = defaultdict(list)  # by sender
         self.heard_s = np.full(OPERATOR + 1, -math.inf)  # when each sender was last heard
         self.frame_s = np.full(_IDENTS, -math.inf)  # when each watched identifier was
         self.losses = FrameLosses()
         self.events: list[Event] = []  # the host's own, and the pilot's notes
         self.unanswered: list[tuple[float, str]] = []  # actions that the host gave up on
-        self.has_distress = False  # The firmware reports on bus 1 while bus 2 is down.
-        self.sees_boards = False  # The statuses come from inside a simulation, heard or not.
+        self.can_send_distress = False  # The firmware reports on bus 1 while bus 2 is down.
+        self.sees_boards = False  # Statuses are read inside simulated boards, even without a bus.
         self._is_kept = _IS_WATCHED | (_STICK_MASKS > 0) & keeps_sticks
         self._keeps_sticks = keeps_sticks
         self._words = np.zeros(_IDENTS, np.uint64)
@@ -115,7 +115,9 @@ class Observations:
         self.losses.note(frames)
         is_whole = is_decodable(frames)
         idents, t_s = frames["id"][is_whole], frames["t_s"][is_whole]
-        self.has_distress |= bool((idents == protocol.HEAD_ROBOT.ident).any())  # Both are new.
+        self.can_send_distress |= bool(
+            (idents == protocol.HEAD_ROBOT.ident).any()
+        )  # Firmware that sends the one sends the other.
         senders = _SENDERS[idents].ravel()
         senders, t_s = senders[senders != _NOBODY], np.repeat(t_s, 3)[senders != _NOBODY]
         order = np.lexsort((t_s, senders))

@@ -78,7 +78,7 @@ class Destination(AbstractContextManager["Destination"]):
         if self._folder:
             self._folder.close()
 
-    def staying_robot_file(self) -> Path | None:
+    def kept_robot_file(self) -> Path | None:
         """The folder's robot.toml, if the run was read from it and so will not replace it."""
         folder = self._folder
         return folder.home / ROBOT_FILE if folder and folder.is_input(ROBOT_FILE) else None

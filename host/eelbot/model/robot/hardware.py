@@ -55,7 +55,7 @@ class MotorTable(Table):
     gear_efficiency: float = Field(default=0.75, ge=0.3, le=1)
     encoder_counts: int = Field(default=2048, ge=4, le=16384, description="per turn of the motor")
     current_limit_a: float = Field(default=0.4, ge=0.01, le=2)
-    rated_current_a: float = Field(default=0.25, ge=0.01, le=2, description="bearable for good")
+    rated_current_a: float = Field(default=0.25, ge=0.01, le=2, description="continuous rating")
     homing_current_a: float = Field(default=0.18, ge=0.01, le=2, description="against the stops")
     zero_offset_deg: float = Field(
         default=0.0, ge=-1, le=1, description="from mid-travel to straight"
@@ -66,7 +66,7 @@ class MotorTable(Table):
     )
     kd_v_s_per_rad: float = Field(default=50.0, ge=0, le=200)
     feed_forward: float = Field(
-        default=1.0, ge=0, le=1.5, description="share of the back-EMF foreseen"
+        default=1.0, ge=0, le=1.5, description="share of the back-EMF fed forward"
     )
     drive_sign: Literal[1, -1] = Field(
         default=1, description="-1 if a positive duty lowers the angle"
@@ -122,7 +122,7 @@ class BoardsTable(Table):
     battery_range_a: float = Field(default=20.0, ge=1, le=80, description="ADC full scale")
     link_baud: int = Field(default=921600, ge=57600, le=3_000_000)
     pins: str = Field(default="nucleo_g474re", description="a known board, or your own .py file")
-    leak_probe: bool = Field(default=True, description="whether each has one")
+    leak_probe: bool = Field(default=True, description="whether every board has one")
 
     @classmethod
     def _takes_false(cls, key: str) -> bool:

@@ -24,7 +24,7 @@ class CompiledBackend(Backend):
             self._bind(world.transmit, world.head.link, "transmit")
 
     def tick(self) -> None:
-        """The loop runs the machine code itself, and calls this only after a trap."""
+        """Raise the error for a trap. Normal ticks run as machine code, and bypass this."""
         entry, program = next(pair for pair in self._programs.items() if pair[0].trap)
         when = f"{board_name(self.node)} crashed at {self.world.now_ms / 1000} s"
         raise EelError(f"the firmware of {when}: eelfw/{program.places.describe(entry.trap)}")

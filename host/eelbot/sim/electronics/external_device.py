@@ -1,4 +1,4 @@
-"""A device on a CAN bus that is no board: an operator's adapter, or a babbling idiot."""
+"""A device on a CAN bus other than a board: an operator's adapter, or a babbling idiot."""
 
 import numpy as np
 
@@ -16,7 +16,7 @@ class ExternalDevice:
     def __init__(self, seeds: np.random.Generator) -> None:
         self.is_babbling = False
         self._port = CanPort()
-        State(self._port)  # A controller needs its port in firmware memory.
+        State(self._port)  # This moves it to firmware memory, as a controller needs.
         self._noise = Noise(seeds)
         self.controller = CanController(self._port, Crystal(seeds, 0, 0))
 

@@ -42,7 +42,7 @@ _CLIPPED_S = 1.5
 
 
 class ReferenceRobot:
-    """Making one runs it. `read` then gives its frames, on the capture's clock."""
+    """Constructing it runs it. `read` then gives its frames, on the capture's clock."""
 
     def __init__(
         self, robot: Robot, segment: LogSegment, show_time: Callable[[float], None]
