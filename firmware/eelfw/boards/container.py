@@ -22,7 +22,7 @@ _MOST_FAT12_CLUSTERS = 4084
 
 
 class Container:
-    """Constructing it only reads. It raises OSError unless the volume is one that this can work on."""
+    """The constructor only reads. It raises OSError if this cannot work on the volume."""
 
     def __init__(self) -> None:
         tolerate_torn_pages()
