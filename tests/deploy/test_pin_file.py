@@ -58,6 +58,13 @@ def test_a_file_of_release_0_1_gives_a_board_what_the_stock_file_does(tmp_path):
     assert "CHIP" not in names_on_the_board(stock)  # Each name would stay in the board's heap.
 
 
+@pytest.mark.parametrize("chip, added", [("STM32G4", 3), ("STM32G474", 3), ("STM32H7", 0)])
+def test_only_a_g4_gets_the_clocks_that_its_file_leaves_out(tmp_path, chip, added):
+    text = re.sub(r"(?ms)^SET_BITS = .*?^\)", "SET_BITS = [(8, 1)]", STOCK)
+    (tmp_path / "own.py").write_text(text.replace('"STM32G4"', f'"{chip}"'))
+    assert len(names_on_the_board(load_pin_file("own.py", tmp_path))["SET_BITS"]) == 1 + added
+
+
 def test_a_file_of_release_0_1_may_make_its_bits_a_const(tmp_path, micropython):
     old = re.sub(r"(?m)^(CHIP|ARCH|FLASH_PAGE_BYTES) = .*\n", "", STOCK)
     old = re.sub(r"(?ms)^SET_BITS = .*?^\)", "SET_BITS = const(((8, 1),))", old)

@@ -19,9 +19,10 @@ OWN = "own"  # the module that a pin file of the user's own becomes
 _REFERENCE = "nucleo_g474re"  # Every pin file has the names that this one has.
 _KINDS = {int: "one whole number, like 20_000", str: 'a pin in quotes, like "B10"'}
 _SEVERAL = "several values in brackets"
-# A file without CHIP is from release 0.1, whose firmware assumed these values and register bits.
+# A file without CHIP is from release 0.1, whose firmware assumed these values.
 _CHIP_DEFAULTS = 'CHIP = "STM32G4"; ARCH = "armv7emsp"; FLASH_PAGE_BYTES = 2048'
 _CHIP_NAMES = "CHIP", "ARCH", "FLASH_PAGE_BYTES"  # Only the host reads these.
+# Without these a G4's ADC3 is overclocked, and its backup registers are dead. So all G4s get them.
 _G4_BITS = (0x4002104C, 1 << 14), (0x50000708, 7 << 18), (0x40021058, 1 << 10)
 
 
@@ -37,7 +38,8 @@ class PinFile:
         """What a board runs: without the names that only the host reads, and with `const`."""
         unwanted = r"(?m)^(from \S+ import const|(CHIP|ARCH|FLASH_PAGE_BYTES) = [\w\"]+) *(#.*)?$"
         source = re.sub(unwanted, "", self.text) + "\n"
-        if "CHIP" not in _values(self.text):
+        given = ast.unparse(_values(self.text)["SET_BITS"])
+        if self.chip.startswith("STM32G4") and not all(f"{at}," in given for at, _ in _G4_BITS):
             # MicroPython refuses a plain assignment to a name that was made with `const`.
             source += f"globals()['SET_BITS'] = tuple(SET_BITS) + {_G4_BITS}\n"
         return "from micropython import const\n" * ("const" in self.text) + source
