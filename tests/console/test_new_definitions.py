@@ -32,7 +32,7 @@ ADDITIONS = (
     (
         "frames.py",
         r"\n(?=WARNING_FRAMES =)",
-        f'HEAD_LIGHT = Frame("HeadLight", {LIGHT_IDENT}, "Head", ("Operator",), 40, "Made up.", '
+        f'HEAD_LIGHT = FrameType("HeadLight", {LIGHT_IDENT}, "Head", ("Operator",), 40, "New.", '
         '(Signal("illuminance", 16, "Made up.", 1, "lux"),))\n',
     ),
     (
