@@ -74,7 +74,7 @@ def run(plan: dict[str, object]) -> int:
         for file in BOARD_FILES:
             shutil.copy(Path(__file__).with_name(file), folder)
         (folder / "plan.json").write_text(json.dumps(plan))
-        command = [*interpreter.command, "board.py"]
+        command = [interpreter, "board.py"]
         # In its own session, Ctrl-C reaches only this process, and `call` then ends the board.
         return subprocess.call(command, cwd=folder, start_new_session=True)
 

@@ -1,5 +1,6 @@
 """`eel report`."""
 
+import gzip
 import json
 
 import pytest
@@ -37,6 +38,14 @@ def test_a_run_folder_lends_its_robot_and_keeps_its_own_report(tmp_path):
     assert (result.stderr, summary["page"]) == ("", str(run.folder / "can_report.html"))
     assert summary["endurance_min"] == pytest.approx(run.summary["endurance_min"], rel=0.05)
     assert (run.folder / "report.html").read_bytes() == before
+
+
+def test_a_gzipped_run_keeps_the_pilots_notes(log):
+    packed = log.with_name("can.log.gz")
+    packed.write_bytes(gzip.compress(log.read_bytes()))
+    log.with_name("notes.toml").write_text('[[note]]\nt_s = 1\ntext = "the tether snagged"')
+    assert eel_here("report", packed).returncode == 0
+    assert "the tether snagged" in log.with_name("can_report.html").read_text("utf-8")
 
 
 def test_each_pass_gets_its_own_page_and_none_is_overwritten(log):

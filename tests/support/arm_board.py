@@ -100,7 +100,7 @@ def _code_bytes(files, mode):
 
 
 def _native():
-    return choose_interpreter("micropython", may_install=True).command
+    return (choose_interpreter("micropython", may_install=True),)
 
 
 def _arm(qemu_options):

@@ -11,7 +11,7 @@ from eelbot.logs.timeline import Timeline
 from eelbot.logs.trace import Series
 from eelbot.model.robot import Robot
 from eelbot.model.robot.names import board_name
-from eelbot.protocol.choices import BUS, DRIVE, STATE
+from eelbot.protocol.choices import BUS, DRIVE, MOVING, STATE
 from eelbot.protocol.frame_bits import BIT_NS, GAP_BITS, frame_bits
 from eelbot.protocol.frames import HEAD_BUSES, HEAD_STATUS, NODE_STATUS, SETTING_REQUEST
 from eelbot.protocol.schema import FrameType
@@ -26,7 +26,7 @@ _WRITE_S = (0.05, 0.15)  # the gap between two statuses of a head that writes it
 _BREAK_S = 0.2  # longer than any status's period
 _JUST_AFTER_S = -1e-9  # A report cannot tell of what happens at its own time.
 _MOST_MISSED = 15  # broadcasts, in one such write
-_MOVING = [STATE.names.index(name) for name in ("armed", "homing")]
+_MOVING = [STATE.names.index(name) for name in MOVING]
 _BY_HARM = [BUS.names.index(name) for name in ("active", "warning", "passive", "stopped", "off")]
 BIT_S = BIT_NS / 1e9
 

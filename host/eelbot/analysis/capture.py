@@ -139,7 +139,7 @@ def read_capture(
         return log.robot_frames()
 
     capture = Capture(str(log.path), next_pass, start_s, end_s)
-    notes = (Event(note.t_s, "note", note.text) for note in notes_beside(log.path))
+    notes = (Event(note.t_s, "note", note.text) for note in notes_beside(log))
     for event in (*notes, *events_beside(log)):
         log_s = capture.timestamps.moved_s(capture.clock.first_log_s + event.t_s)
         t_s = max(round(float(capture.clock.head_s(log_s)), 3), 0.0)

@@ -20,6 +20,7 @@ _X, _Y, _Z = range(3)
 # pivot's distance, as a share of the body's chord, is fitted to the simulator's steady turns.
 _PIVOT_SHARE = 0.19
 _STROKE_SAMPLES = 51
+SPEED_SAMPLES = 9  # to smooth the speed over, or the sensors' noise would add up to a distance
 
 
 class Track(NamedTuple):

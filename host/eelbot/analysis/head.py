@@ -33,10 +33,8 @@ class HeadSeries:
 
         reported = capture.read(HEAD_ATTITUDE)
         angles_deg = np.column_stack([reported["roll"], reported["pitch"], reported["heading"]])
-        angles_deg = interpolated(
-            grid_s, reported["t_s"], np.unwrap(angles_deg, period=360, axis=0)
-        )
-        roll_deg, pitch_deg, heading_deg = angles_deg.T
+        angles_deg = np.unwrap(angles_deg, period=360, axis=0)
+        roll_deg, pitch_deg, heading_deg = interpolated(grid_s, reported["t_s"], angles_deg).T
         self.attitude_deg = np.column_stack(
             [(roll_deg + 180) % 360 - 180, pitch_deg, unless("heading_stuck", heading_deg % 360)]
         )
@@ -45,23 +43,19 @@ class HeadSeries:
         self.speed_m_s = interpolated(grid_s, reported["t_s"], reported["speed"])
         if not (robot.sensors.speed_m_per_pulse or reported["speed"].any()):  # no paddle wheel
             self.speed_m_s[:] = np.nan
-        self.depth_m = unless(
-            "depth_stuck", interpolated(grid_s, reported["t_s"], reported["depth"])
-        )
+        depth_m = interpolated(grid_s, reported["t_s"], reported["depth"])
+        self.depth_m = unless("depth_stuck", depth_m)
 
         reported = capture.read(HEAD_FINS)
         has_zero = reported["homed"].astype(int)[:, None] & [1, 2] > 0
-        fins_deg = np.where(
-            has_zero, np.column_stack([reported["port"], reported["starboard"]]), np.nan
-        )
-        self.fins_deg = interpolated(grid_s, reported["t_s"], fins_deg)
+        fins_deg = np.column_stack([reported["port"], reported["starboard"]])
+        self.fins_deg = interpolated(grid_s, reported["t_s"], np.where(has_zero, fins_deg, np.nan))
 
         reported = capture.read(HEAD_BATTERY)
         self.battery_v = interpolated(grid_s, reported["t_s"], reported["voltage"])
-        self.battery_w = interpolated(
-            grid_s, reported["t_s"], reported["voltage"] * reported["current"]
-        )
-        self.mean_battery_w = mean(reported["voltage"] * reported["current"])
+        power_w = reported["voltage"] * reported["current"]
+        self.battery_w = interpolated(grid_s, reported["t_s"], power_w)
+        self.mean_battery_w = mean(power_w)
 
 
 def broadcast_gait(capture: Capture) -> dict[str, Any] | None:

@@ -18,13 +18,13 @@ from eelbot.web.report.sensors import sample_sensors
 from . import buses
 from .capture import read_capture
 from .caveats import caveats, robot_caveats
+from .dead_reckoning import SPEED_SAMPLES
 from .head import broadcast_gait
 from .robot_match import fitting_robot
 from .series import STEP_S, figure, integral, mean, smoothed
 from .wrists import BodySeries
 
 _FORMAT = 1
-_SPEED_SAMPLES = 9  # for the plot: the compass's noise shakes the whole body
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ def _figures(body: BodySeries, traffic: buses.Traffic) -> dict[str, float]:
     capture, robot, head = body.capture, body.robot, body.head
     speed_m_s = body.track.speed_m_s
     # Smoothed first, or the sensors' noise would add up while the robot lies still.
-    distance_m = integral(np.abs(smoothed(speed_m_s, _SPEED_SAMPLES)))
+    distance_m = integral(np.abs(smoothed(speed_m_s, SPEED_SAMPLES)))
     errors_deg = (motor["tracking_rms_deg"] for motor in body.motors)
     full_wh, battery_w = robot.battery.nominal_v * robot.battery.capacity_ah, head.mean_battery_w
     return {
@@ -127,7 +127,7 @@ def _trace(body: BodySeries, traffic: buses.Traffic, events: tuple[Event, ...]) 
         fins_deg=head.fins_deg[::stride],
         cranks_deg=body.cranks_deg,
         setpoints_deg=body.cranks_deg + body.errors_deg,
-        speed_m_s=averaged(smoothed(body.track.speed_m_s, _SPEED_SAMPLES)),
+        speed_m_s=averaged(smoothed(body.track.speed_m_s, SPEED_SAMPLES)),
         mechanical_power_w=averaged(body.mechanical_w),
         electrical_power_w=averaged(body.electrical_w),
         battery_v=head.battery_v[::stride],

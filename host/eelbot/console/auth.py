@@ -27,11 +27,8 @@ class Listener:
         bound, port = self.socket.getsockname()[:2]
         address, own_name = ipaddress.ip_address(bound), socket.gethostname().lower()
         self.is_loopback = address.is_loopback
-        self._names = {
-            host,
-            "localhost",
-            *([] if self.is_loopback else [own_name, f"{own_name}.local"]),
-        }
+        network_names = [] if self.is_loopback else [own_name, f"{own_name}.local"]
+        self._names = {host, "localhost", *network_names}
         self._token = secrets.token_urlsafe(16)
         shown = "localhost" if address.is_unspecified else f"[{host}]" if ":" in host else host
         self.url = f"http://{shown}:{port}/?token={self._token}"
@@ -52,11 +49,9 @@ class Listener:
         """Any site can point its own DNS name at this computer, but a numeric address is safe."""
         try:
             name = urlsplit(f"//{host}").hostname or ""
-            return (
-                name in self._names
-                or ipaddress.ip_address(name).is_loopback
-                or not self.is_loopback
-            )
+            if name in self._names:
+                return True
+            return ipaddress.ip_address(name).is_loopback or not self.is_loopback
         except ValueError:
             return False
 

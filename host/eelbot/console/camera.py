@@ -41,9 +41,8 @@ class Cameras:
 
     def url_of(self, address: str, peer: str) -> URL:
         bare = _without_login(address)
-        if ipaddress.ip_address(peer).is_loopback and (
-            URL(address).user or bare not in self._known
-        ):
+        is_local = ipaddress.ip_address(peer).is_loopback
+        if is_local and (URL(address).user or bare not in self._known):
             self._known[bare] = address
         if bare not in self._known:
             raise _CameraError("refused", _UNKNOWN)

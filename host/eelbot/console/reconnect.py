@@ -46,7 +46,7 @@ class RobotConnection:
         self.failure: EelError | None = None  # The dive could not begin.
         self.lost_frames = 0
         self.was_heard_last = False  # as the console closed
-        self.doubts: list[str] = []  # how the robot differs from the given robot file
+        self.robot_file_warnings: list[str] = []  # how the robot differs from the given file
         self._digests: tuple[object, ...] = ()  # of its robot file, to recognise it again
         self._open_wire, self._given = open_wire, given
         self._built: Robot | None = None  # without its stored settings
@@ -103,7 +103,7 @@ class RobotConnection:
             session.wait_for(lambda: session.monitor.state or self._is_closing.is_set())
             if self._is_closing.is_set():
                 return
-            dive = self._identify(session)
+            live = self._identify(session)
             with session.changed:
                 session.on_messages = self._record
                 self._record(early)
@@ -112,7 +112,7 @@ class RobotConnection:
             while not self._is_closing.wait(_POLL_S):
                 session.check()
             session.lease_s = math.inf  # for our own disarm
-            dive.disarm_and_wait()
+            live.disarm_and_wait()
             self.was_heard_last = self.is_up
         finally:
             self._is_identified, self.session = False, None
@@ -120,37 +120,36 @@ class RobotConnection:
             self.lost_frames += session.lost_frames
 
     def _identify(self, session: Session) -> ConnectedRobot:
-        dive = ConnectedRobot(session, self._built or self._given)
+        live = ConnectedRobot(session, self._built or self._given)
         digests = session.monitor.values(IDENTITY).get("robot"), reported_digest(session.monitor)
+        pairs = zip(digests, self._digests, strict=True)
         if not self.folder:
             try:
-                dive.identified.check(self.doubts.append)
+                live.identified.check(self.robot_file_warnings.append)
             except InputError as error:
                 self.failure = error
                 raise
-            self._digests, self._built = digests, dive.robot
-            self._start_recording(dive)
-        elif any(
-            None not in two and two[0] != two[1] for two in zip(digests, self._digests, strict=True)
-        ):
+            self._digests, self._built = digests, live.robot
+            self._start_recording(live)
+        elif any(None not in (now, first) and now != first for now, first in pairs):
             raise EelError(f"{self.name}: another robot is there now; restart the console")
-        return dive
+        return live
 
-    def _start_recording(self, dive: ConnectedRobot) -> None:
-        facts = self._facts | {"boards": dive.versions()}
+    def _start_recording(self, live: ConnectedRobot) -> None:
+        facts = self._facts | {"boards": live.versions()}
         try:
-            facts["settings"] = dive.read_settings()
+            facts["settings"] = live.read_settings()
         except EelError as error:  # A faulty robot is the one that most needs a pilot.
             facts |= {"settings": None, "settings_error": str(error)}
         try:
-            dive.check_record(self._destination)
+            live.check_record(self._destination)
             self.folder = LiveRecording(
-                self._destination, {"robot.toml": dive.robot}, facts | dive.origin()
+                self._destination, {"robot.toml": live.robot}, facts | live.origin()
             )
         except EelError as error:
             self.failure = error
             raise
-        self.robot = dive.robot
+        self.robot = live.robot
 
     def _record(self, messages: list[Message]) -> None:
         assert self.folder

@@ -13,7 +13,6 @@ from eelbot.analysis.series import changes
 from eelbot.common.errors import InputError
 from eelbot.common.output import OutputFolder
 from eelbot.common.toml_file.reading import MAX_FILE_BYTES, to_toml
-from eelbot.live.session import LATCHED, MOVING
 from eelbot.logs import FRAME_DTYPE
 from eelbot.logs.clock import RunClock
 from eelbot.logs.readers.log import Log
@@ -22,7 +21,7 @@ from eelbot.logs.timeline import Observations, Timeline
 from eelbot.logs.timestamps import Timestamps
 from eelbot.logs.trace import Series
 from eelbot.model.robot import Robot
-from eelbot.protocol.choices import ACTION, RESULT, STATE
+from eelbot.protocol.choices import ACTION, LATCHED, MOVING, RESULT, STATE
 from eelbot.protocol.frames import HEAD_STATUS, OPERATOR_ACTION, STICK_FRAMES
 from eelbot.protocol.sticks import Sticks, stick_columns, stick_value
 

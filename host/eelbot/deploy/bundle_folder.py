@@ -11,7 +11,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from eelbot.common.errors import InputError
+from eelbot.common.errors import InputError, naming_file
 from eelbot.common.output import ledger
 from eelbot.common.output.lock import FOLDER_LOCK, OutputLock
 from eelbot.common.output.swap import recover, recover_for_reading, swap
@@ -52,7 +52,7 @@ class _StoredBundle(Bundle):
 def check_destination(folder: Path, force: bool) -> None:
     """Refuse unless it is new, empty, or with `force` nothing but an earlier bundle."""
     recover_for_reading(folder)
-    try:
+    with naming_file(folder):
         if not (folder.exists() or folder.is_symlink()):
             return
         if not folder.is_dir():
@@ -74,8 +74,6 @@ def check_destination(folder: Path, force: bool) -> None:
             content = _read(path)  # Line ends that git has changed are no edit.
             if entry.sha256 not in map(sha256_hex, (content, content.replace(b"\r\n", b"\n"))):
                 raise ledger.edited(path)
-    except OSError as error:
-        raise InputError(f"{folder}: {error.strerror}") from None
 
 
 def write_bundle(bundle: Bundle, folder: Path, force: bool = False) -> None:
@@ -159,10 +157,8 @@ def _read_manifest(folder: Path) -> _Manifest:
 
 
 def _read(path: Path) -> bytes:
-    try:
+    with naming_file(path):
         return _checked(path).read_bytes()
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
 
 
 def _checked(path: Path) -> Path:

@@ -15,7 +15,7 @@ from eelbot.logs import Frames
 from eelbot.logs.history import FrameHistory
 from eelbot.logs.signals import fields_of
 from eelbot.model.robot.names import board_name
-from eelbot.protocol.choices import DRIVE, FAULT, RESULT, STATE
+from eelbot.protocol.choices import DRIVE, FAULT, LATCHED, RESULT, STATE
 from eelbot.protocol.frames import ESTOP, GAIT, HEAD_FINS, HEAD_STATUS, NODE_STATUS, OPERATOR_GAIT
 from eelbot.protocol.pilot import Pilot, RawFrame
 from eelbot.protocol.schema import FrameType
@@ -152,9 +152,8 @@ class Bench:
             status = self.latest(HEAD_STATUS)
             node, motor = int(status["fault_node"]), int(status["fault_motor"])
             what = f"The robot stopped for {board_name(node)}{f', motor {motor}' * bool(motor)}"
-            raise CheckFailed(
-                firmware_diagnosis(FAULT, FAULT.name_of(int(status["fault"])), what), node
-            )
+            fault = FAULT.name_of(int(status["fault"]))
+            raise CheckFailed(firmware_diagnosis(FAULT, fault, what), node)
 
     def act(self, action: str, vertebra: int = 0) -> None:
         end_ms, answers = self.now_ms + _PATIENCE_MS, self._pilot.answers
@@ -166,14 +165,13 @@ class Bench:
             if result == "done":
                 return
             if result not in _TRANSIENT or self.now_ms > end_ms:
-                raise CheckFailed(
-                    firmware_diagnosis(RESULT, result, f"The head refused to {action}"), node
-                )
+                what = f"The head refused to {action}"
+                raise CheckFailed(firmware_diagnosis(RESULT, result, what), node)
             self.wait(100)
 
     def clear(self) -> None:
         """Undo whatever stop an earlier check, or an earlier run, has left."""
-        if self.state in ("fault", "estop"):
+        if self.state in LATCHED:
             self.act("clear")
             self.wait(150)  # for the nodes to hear of it
         self._has_stopped = self._has_seen_stop = False
@@ -191,7 +189,7 @@ class Bench:
         self._send([(ESTOP.ident, b"")])
 
     def stop_all_motors(self) -> list[int]:
-        """Whatever has happened. Return the boards that were seen, but do not confirm the stop."""
+        """Send an emergency stop by every route. Return the boards that do not confirm it."""
         self._stop, self.is_operator_silent = None, False
         if self.bridge:  # Directly, since the simulation may be what failed.
             self.bridge.stop_everything()

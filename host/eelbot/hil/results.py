@@ -75,12 +75,11 @@ class CheckResult:
         self.diagnoses.append(Diagnosis(name, text, remedy))
 
 
-ResultsByNode = dict[int, CheckResult]  # by node
+ResultsByNode = dict[int, CheckResult]
 
 
 def firmware_diagnosis(table: Choices, name: str, what: str) -> Diagnosis:
     """Explain one of the firmware's faults, refusals or verdicts, from the protocol's table."""
-    reason = next((reason for reason in table.reasons if reason.name == name), None)
-    if reason is None:
+    if not (reason := table.reason_of(name)):
         return Diagnosis(name, f"{what}: {name}.", "Check the board's power and bus 2.")
     return Diagnosis(name, f"{what}: {reason.cause}", reason.remedy)

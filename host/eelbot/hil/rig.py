@@ -18,10 +18,6 @@ class RigBoard(Table):
     port: str | None = Field(default=None, min_length=1, description="of a real serial board")
     virtual: bool = False
 
-    @classmethod
-    def _takes_false(cls, key: str) -> bool:
-        return key == "virtual"
-
     @model_validator(mode="after")
     def _can_be_reached(self) -> Self:
         needs_port = self.kind == "serial" and not self.virtual
@@ -116,7 +112,7 @@ class Rig:
 
 
 def load_rig(path: Path, robot_file: Path | None = None) -> Rig:
-    """`robot_file` replaces the rig's robot. The name `virtual` is the rig that ships."""
+    """Read a rig file, or for `virtual` the built-in one. `robot_file` replaces its robot."""
     if str(path) in ("virtual", "virtual.toml") and not path.is_file():
         path = _shipped("virtual.toml")
     file = load(RigFile, path, "rig")

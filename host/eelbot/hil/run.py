@@ -25,7 +25,7 @@ class RigRun(NamedTuple):
 
 
 def destination_for(rig: Rig, out: Path | None, force: bool) -> Destination:
-    """Raises at once if that would overwrite anything."""
+    """Claim the folder for a rig's results. Raises at once if that would overwrite anything."""
     return Destination(out, f"hil_{rig.path.stem}", force, filter(None, (rig.path, rig.robot_file)))
 
 
@@ -54,12 +54,8 @@ def run_rig(
     place = folder.home if is_whole else folder.path
     summary = as_summary(rig, bench.version, outcome) | {"folder": str(place)}
     folder.write_summary(summary)
-    folder.write(
-        {
-            "junit.xml": as_junit(rig, outcome),
-            "report.html": as_page(rig, bench.version, outcome),
-        }
-    )
+    folder.write({"junit.xml": as_junit(rig, outcome)})
+    folder.write({"report.html": as_page(rig, bench.version, outcome)})
     folder.finish(is_whole)
     return RigRun(outcome, summary, folder.path)
 

@@ -69,9 +69,8 @@ def plan(rig: Rig) -> list[tuple[str, int]]:
 
 
 def run_suite(bench: Bench, on_progress: Callable[[int], None] = lambda done: None) -> SuiteResult:
-    outcome = SuiteResult(
-        [CheckResult(*step, why_not_run="the suite ended") for step in plan(bench.rig)]
-    )
+    results = [CheckResult(*step, why_not_run="the suite ended") for step in plan(bench.rig)]
+    outcome = SuiteResult(results)
     try:
         for done, check in enumerate(CHECKS):
             on_progress(done)
@@ -102,7 +101,7 @@ def _run(bench: Bench, check: Check, all_results: list[CheckResult]) -> None:
 
 
 def _failed_prerequisite(check: Check, node: int, all_results: list[CheckResult]) -> str:
-    """The first cause, however many checks back it lies."""
+    """Why the check cannot run: the first failure that it depends on, if there is one."""
     needed = [
         one
         for one in all_results

@@ -40,9 +40,8 @@ class SupplyMonitor:
         if frame is TRACKING:
             limits = [LIMIT.name_of(int(values[f"q{m}_limit"])) for m in (1, 2, 3)]
             self._is_clipped[vertebra] = "supply" in limits
-        elif (
-            frame is EFFORT
-        ):  # A driving node shows its supply only by the voltage at which it clips.
+        elif frame is EFFORT:
+            # A driving node shows its supply only by the voltage at which it clips.
             most_v = max(abs(values[f"q{m}_voltage"]) for m in (1, 2, 3))
             is_starved = self._is_clipped.get(vertebra) and abs(most_v - _LEAST_SUPPLY_V) < _STEP_V
             self._starved[vertebra] = self._starved[vertebra] + 1 if is_starved else 0

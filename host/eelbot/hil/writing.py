@@ -1,4 +1,4 @@
-"""An outcome as JSON, as JUnit XML and as a page."""
+"""Format the suite's results as summary.json, as JUnit XML and as a page."""
 
 from collections.abc import Iterator
 from typing import Any

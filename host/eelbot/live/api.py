@@ -15,12 +15,12 @@ from eelbot.common.toml_file import Source, load, unknown
 from eelbot.logs.writers.run_folder import Destination, named_folder
 from eelbot.model.robot import Robot, load_robot
 from eelbot.model.scenario.commands import Command
+from eelbot.protocol.choices import MOVING
 from eelbot.protocol.frames import FRAMES
 from eelbot.protocol.sticks import STICKS
 
 from .connected_robot import ConnectedRobot
 from .script_timeout import ScriptTimeout
-from .session import MOVING
 from .transport.address import Address
 
 _REPORT_S = 0.5  # for the nodes' reports to show what an action did

@@ -19,7 +19,7 @@ _RECENT_S = 1.0
 
 class Monitor:
     def __init__(self) -> None:
-        self.state = ""  # until the head is first received
+        self.state = ""  # until the head's first status
         self.clock_s = 0.0  # on the run's clock, as of the head's latest status
         self.has_frames = False
         self._clock = LiveClock()
@@ -33,7 +33,7 @@ class Monitor:
         self._recent.append(received)
         while received.timestamp - self._recent[0].timestamp > _RECENT_S:
             self._recent.popleft()
-        if (received.arbitration_id, received.dlc) == (HEAD_STATUS.ident, HEAD_STATUS.length):
+        if HEAD_STATUS.matches(received.arbitration_id, received.data):
             self.state = STATE.name_of(HEAD_STATUS.read_raw(bytes(received.data), "state"))
             self.clock_s = self._clock.stamp(received)
 

@@ -58,12 +58,9 @@ def record_log(
                 recorder.add(batch)
                 if recorder.failure:
                     break
-                if (
-                    recording
-                    and not found
-                    and _can_identify(monitor, batch)
-                    and not wire.is_closing
-                ):
+                if not recording or found:
+                    continue
+                if _can_identify(monitor, batch) and not wire.is_closing:
                     found = identify(monitor, WireConnection(wire, recorder.add), robot)
                     for warning in found.warnings():
                         warn(warning)

@@ -31,7 +31,7 @@ class LiveRecording:
         self._facts = {"format": 1, "runtime": "live", "start_utc": start_utc, **facts}
         self.output.write_summary(self._facts | {"interrupted": True})
         self.recorder = self.output.start_recorder()
-        self._writer = ThreadPoolExecutor(1)  # A stalled disk must hold up nobody.
+        self._writer = ThreadPoolExecutor(1)  # A stalled disk must not delay the caller.
 
     @property
     def path(self) -> Path:

@@ -21,7 +21,6 @@ from eelbot.protocol.pilot import untimed
 from eelbot.protocol.wire import Message, Wire, is_robot_frame
 
 _COMMANDS = (frames.GAIT.ident, frames.ORDERS.ident)  # besides all that an operator sends
-_STATUS = frames.HEAD_STATUS
 _LONGEST_NAP_S = 0.1
 _BATCH_FRAMES = 100  # to turn into objects at a time, so that it never shows in the timing
 
@@ -87,8 +86,8 @@ class Playback:
 
     def _refusals(self, wire: Wire) -> Iterator[str]:
         for received in filter(is_robot_frame, wire.receive(0)):
-            if (received.arbitration_id, received.dlc) == (_STATUS.ident, _STATUS.length):
-                status = _STATUS.decode(bytes(received.data))
+            if frames.HEAD_STATUS.matches(received.arbitration_id, received.data):
+                status = frames.HEAD_STATUS.decode(bytes(received.data))
                 result = RESULT.name_of(int(status["action_result"]))
                 if self._action_number not in (None, status["action_number"]) and result != "done":
                     yield result

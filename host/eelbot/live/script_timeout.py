@@ -7,8 +7,9 @@ import time
 from collections.abc import Callable, Iterator
 
 from eelbot.common.errors import EelError
+from eelbot.protocol.choices import MOVING
 
-from .session import MOVING, Session
+from .session import Session
 
 _log = logging.getLogger(__name__)
 

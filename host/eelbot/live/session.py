@@ -10,15 +10,13 @@ from typing import Any
 
 from eelbot.common.errors import EelError
 from eelbot.logs import OPERATOR_BUS
-from eelbot.protocol.choices import RESULT
+from eelbot.protocol.choices import LATCHED, MOVING, RESULT
 from eelbot.protocol.frames import ESTOP, HEAD_STATUS, HEAD_WATER, PROBE_REPLY
 from eelbot.protocol.pilot import CYCLE_S, Answer, Pilot, RawFrame
 from eelbot.protocol.wire import OPERATOR_IDENTS, Message, Wire, is_robot_frame, message, now_s
 
 from .monitor import Monitor
 
-MOVING = ("armed", "homing")
-LATCHED = ("fault", "estop")
 _SILENCE_S = 3.0  # of the head, after which the robot counts as lost
 # In the robot's time. An earlier operator has timed out by then, and every node has reported.
 _LISTEN_S = 0.7
@@ -49,9 +47,8 @@ class Session:
         self._sending = threading.Lock()  # The counters must leave in order.
         self._inbox: deque[RawFrame] = deque(maxlen=_INBOX_FRAMES)
         self._sent: deque[RawFrame] = deque(maxlen=_ECHOES)
-        self._own_stop_s = (
-            self._other_operator_s
-        ) = -math.inf  # the latest of each, by the robot's clock
+        self._own_stop_s = -math.inf  # of our latest emergency stop, by the robot's clock
+        self._other_operator_s = -math.inf  # of another operator's latest frame, likewise
         self._is_closing = self._is_posted = self._is_stop_posted = self._is_collecting = False
         self._opened_s = now_s()
         self._thread = threading.Thread(target=self._run, daemon=True)
@@ -81,7 +78,7 @@ class Session:
         return True
 
     def listen(self) -> None:
-        """Wait until every board, and any other operator, must have been received."""
+        """Wait until every board, and any other operator, has had time to send a frame."""
         self.wait_for(lambda: self.monitor.clock_s >= _LISTEN_S)
 
     def is_free(self) -> bool:

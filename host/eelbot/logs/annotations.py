@@ -10,7 +10,7 @@ from typing import Literal
 import tomli_w
 from pydantic import Field
 
-from eelbot.common.errors import InputError
+from eelbot.common.errors import naming_file
 from eelbot.common.output import replace_whole
 from eelbot.common.toml_file import Table, load
 
@@ -19,7 +19,7 @@ from .trace import Event
 
 EVENTS_FILE = "events.jsonl"
 _KINDS = ("command", "gap", "refusal", "warning")
-_FILE = "notes.toml"
+_NOTES_FILE = "notes.toml"
 
 
 class Note(Table):
@@ -37,15 +37,15 @@ class _Notes(Table):
     note: tuple[Note, ...] = ()
 
 
-def notes_beside(log: Path) -> tuple[Note, ...]:
+def notes_beside(log: Log) -> tuple[Note, ...]:
     """The pilot's notes, if this is a run folder's log."""
-    path = log.with_name(_FILE)
-    return load(_Notes, path, "notes").note if log.name == "can.log" and path.exists() else ()
+    path = log.run_file(_NOTES_FILE)
+    return load(_Notes, path, "notes").note if path else ()
 
 
 def append_note(folder: Path, note: Note) -> None:
     """Add a note to notes.toml. If that raises `OSError`, the file stays as it was."""
-    path = folder / _FILE
+    path = folder / _NOTES_FILE
     before = path.read_bytes() if path.exists() else b"format = 1\n"
     added = f"\n[[note]]\n{tomli_w.dumps(note.model_dump(exclude_none=True))}"
     replace_whole(path, [before, added.encode()])
@@ -58,18 +58,15 @@ def event_line(event: Event) -> str:
 
 def events_beside(log: Log) -> Iterator[Event]:
     """The events of a run folder's log. A line that a kill has cut short is only noted."""
-    path = log.path.with_name(EVENTS_FILE)
-    if log.path.name not in ("can.log", "can.log.gz") or not path.exists():
+    if not (path := log.run_file(EVENTS_FILE)):
         return
-    try:
+    with naming_file(path):
         lines = path.read_bytes().splitlines()
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
     damaged = []
     for number, line in enumerate(lines, 1):
         try:
-            reported = json.loads(line)
-            event = Event(float(reported["t_s"]), reported["kind"], reported["text"])
+            fields = json.loads(line)
+            event = Event(float(fields["t_s"]), fields["kind"], fields["text"])
             if not (0 <= event.t_s < math.inf and event.kind in _KINDS and event.text.strip()):
                 raise ValueError
             yield event

@@ -213,7 +213,7 @@ class LiveClock:
         if heard.bus != OPERATOR_BUS:
             # Only the head can say how long a silence was.
             t_s += min(max(heard.timestamp - host_s, 0), _CYCLE_S)
-            if (heard.arbitration_id, heard.dlc) == (HEAD_STATUS.ident, HEAD_STATUS.length):
+            if HEAD_STATUS.matches(heard.arbitration_id, heard.data):
                 uptime_s = HEAD_STATUS.read_raw(bytes(heard.data), "uptime") / 1000
                 t_s = self._follow(_LiveBeat(heard.timestamp, uptime_s, t_s))
             self._latest = heard.timestamp, t_s

@@ -68,12 +68,11 @@ class Timestamps:
     def _spread_part(self, part: Rows, next_s: float) -> Rows:
         t_s = part["t_s"]
         firsts = np.flatnonzero(np.diff(t_s, prepend=np.nan) != 0)
-        beats_s = np.maximum(
-            *(
-                np.add.reduceat(1.0 * (part["id"] == frame.ident), firsts) * frame.cycle_ms / 1000
-                for frame in (HEAD_STATUS, GAIT)
-            )
+        by_status_s, by_gait_s = (
+            np.add.reduceat(1.0 * (part["id"] == frame.ident), firsts) * frame.cycle_ms / 1000
+            for frame in (HEAD_STATUS, GAIT)
         )
+        beats_s = np.maximum(by_status_s, by_gait_s)
         room_s = np.diff(t_s[firsts], append=next_s)
         if not (is_rounded := (beats_s > _LEAST_ROUNDED_S) & (room_s > _LEAST_ROUNDED_S)).any():
             return part

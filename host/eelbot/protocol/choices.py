@@ -7,6 +7,8 @@ from .schema import Choices, Reason
 
 MODE = Choices("mode", ("stop", "rest", "run", "home"))
 STATE = Choices("state", ("unhomed", "homing", "idle", "armed", "fault", "estop"))
+MOVING = ("armed", "homing")  # the states in which the motors are driven
+LATCHED = ("fault", "estop")  # those that only a clear ends
 DRIVE = Choices("drive", ("off", "running", "easing", "homing", "probing"))
 BUS = Choices("bus", ("stopped", "active", "warning", "passive", "off"))
 ACTION = Choices("action", ("none", "arm", "disarm", "clear", "arm_degraded", "home", "zero"))

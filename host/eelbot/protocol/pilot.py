@@ -78,7 +78,7 @@ class Pilot:
         return sorted([*stop, *_stick_frames(counter, self.sticks).items(), action])
 
     def receive(self, ident: int, data: bytes) -> None:
-        if ident != HEAD_STATUS.ident or len(data) != HEAD_STATUS.length:
+        if not HEAD_STATUS.matches(ident, data):
             return
         status = functools.partial(HEAD_STATUS.read_raw, data)
         self._acknowledged = status("action_number")
@@ -101,10 +101,8 @@ class Pilot:
                 self._number = self._number % _NUMBERS + 1
         name, vertebra, _ = self._actions[0]
         values = {"action": ACTION.names.index(name), "number": self._number, "vertebra": vertebra}
-        return {
-            **values,
-            **({"is_timed": 1, "heard": self._heard_ms} if self._is_timed else UNTIMED),
-        }
+        timing = {"is_timed": 1, "heard": self._heard_ms} if self._is_timed else UNTIMED
+        return {**values, **timing}
 
     def _expire(self, now_s: float) -> None:
         while self._actions and now_s - self._actions[0].given_s > _ACTION_LIFE_S:
@@ -139,8 +137,7 @@ def with_crc(frame: FrameType, values: Mapping[str, float], number: int = 0) -> 
 
 def untimed(ident: int, data: bytes) -> bytes:
     """Take the time out of a logged action, since another head's clock would refuse it."""
-    is_action = (ident, len(data)) == (OPERATOR_ACTION.ident, OPERATOR_ACTION.length)
-    if is_action and has_valid_crc(ident, data):
+    if OPERATOR_ACTION.matches(ident, data) and has_valid_crc(ident, data):
         values = OPERATOR_ACTION.decode(data)
         if values["is_timed"]:
             return with_crc(OPERATOR_ACTION, values | UNTIMED)[1]

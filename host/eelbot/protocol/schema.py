@@ -31,8 +31,11 @@ class Choices:
         """A later firmware may send a number that this table lacks."""
         return self.names[number] if number < len(self.names) else f"{self.name}_{number}"
 
+    def reason_of(self, name: str) -> Reason | None:
+        return next((reason for reason in self.reasons if reason.name == name), None)
+
     def remedy_of(self, name: str) -> str:
-        return next((reason.remedy for reason in self.reasons if reason.name == name), "")
+        return reason.remedy if (reason := self.reason_of(name)) else ""
 
     @classmethod
     def explained(cls, name: str, *reasons: Reason) -> Self:
@@ -80,6 +83,10 @@ class FrameType:
     @cached_property
     def length(self) -> int:
         return max(math.ceil(sum(signal.bits for signal in self.signals) / 8), self.least_length)
+
+    def matches(self, ident: int, data: bytes | bytearray) -> bool:
+        """Whether a received frame has this identifier and this length."""
+        return ident == self.ident and len(data) == self.length
 
     def signal(self, name: str) -> Signal:
         return next(signal for signal in self.signals if signal.name == name)

@@ -4,9 +4,8 @@ import contextlib
 import queue
 import threading
 import time
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Iterable
-from typing import Self
 
 import can
 
@@ -49,7 +48,7 @@ def is_robot_frame(received: can.Message) -> bool:
     )
 
 
-class Wire(ABC):
+class Wire(contextlib.AbstractContextManager["Wire"]):
     """Threads do the reading, so that frames are timestamped and kept while the caller is busy."""
 
     is_split = False  # Bus 1 has a channel of its own.
@@ -112,9 +111,6 @@ class Wire(ABC):
         self.stop_reading()
         with contextlib.suppress(Exception):  # A device that is gone fails in ways of its own.
             self._release()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

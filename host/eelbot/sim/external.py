@@ -1,4 +1,4 @@
-"""ExternalInput from other programs: CAN frames as if through an adapter, and text on the link.
+"""Input from other programs: CAN frames as if through an adapter, and text on the link.
 
 A real-time run saves it in outside.csv, so that the run can be repeated bit for bit.
 """
@@ -64,9 +64,8 @@ def read_inputs(folder: Path) -> list[ExternalInput]:
         next(rows, None)
         try:
             for t_ms, bus, line_hex in filter(None, rows):
-                inputs.append(
-                    ExternalInput(int(t_ms), ("0", "1", "2").index(bus), bytes.fromhex(line_hex))
-                )
+                number = ("0", "1", "2").index(bus)
+                inputs.append(ExternalInput(int(t_ms), number, bytes.fromhex(line_hex)))
         except (ValueError, csv.Error):
             raise InputError(f"{path}, line {rows.line_num}: not {HEADER.strip()}") from None
     return inputs

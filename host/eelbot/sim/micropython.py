@@ -4,7 +4,6 @@ import asyncio
 import os
 import shutil
 import subprocess
-from dataclasses import dataclass
 from pathlib import Path
 
 from eelbot.common.cache import cache_dir
@@ -15,17 +14,12 @@ _VARIABLE = "EEL_MICROPYTHON"
 _PROBE = "import sys; i = sys.implementation; print(i.name, *i.version[:2])"
 
 
-@dataclass(frozen=True)
-class Interpreter:
-    command: tuple[str, ...]
-
-
 def _installed_path() -> Path:
     return cache_dir() / "micropython" / "bin" / "micropython"
 
 
-def choose_interpreter(runtime: str, may_install: bool = False) -> Interpreter | None:
-    """The interpreter for a runtime's name; None for the compiled one."""
+def choose_interpreter(runtime: str, may_install: bool = False) -> str | None:
+    """The path of the interpreter that a runtime needs; None for the compiled one."""
     if runtime == "cpython":
         return None
     if runtime != "micropython":
@@ -40,7 +34,7 @@ def choose_interpreter(runtime: str, may_install: bool = False) -> Interpreter |
     )
 
 
-def _find() -> Interpreter | None:
+def _find() -> str | None:
     """The one that EEL_MICROPYTHON names, else a recent enough one on PATH or in the cache."""
     if named := os.environ.get(_VARIABLE):
         if interpreter := _probe(named):
@@ -50,7 +44,7 @@ def _find() -> Interpreter | None:
     return next(filter(None, (_probe(path) for path in candidates if path)), None)
 
 
-def _install() -> Interpreter:
+def _install() -> str:
     """Install conda-forge's build in the cache folder."""
     try:
         import rattler
@@ -77,14 +71,14 @@ def _install() -> Interpreter:
     raise EelError(f"{_installed_path()}: installed, but it does not run here")
 
 
-def _probe(path: str) -> Interpreter | None:
+def _probe(path: str) -> str | None:
     try:
         answer = subprocess.run(
             [path, "-c", _PROBE], stdin=subprocess.DEVNULL, capture_output=True, timeout=10
         )
         name, major, minor = answer.stdout.split()
         if name == b"micropython" and (int(major), int(minor)) >= _VERSION:
-            return Interpreter((os.path.abspath(shutil.which(path) or path),))
+            return os.path.abspath(shutil.which(path) or path)
     except (OSError, ValueError, subprocess.TimeoutExpired):
         pass
     return None

@@ -5,8 +5,7 @@ import functools
 import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack
-from typing import Self
+from contextlib import AbstractContextManager, ExitStack
 
 import numpy as np
 
@@ -56,7 +55,7 @@ def _fault_changes(faults: Iterable[Fault]) -> deque[tuple[int, _Change]]:
     return deque((t_ms, changes[t_ms]) for t_ms in sorted(changes))
 
 
-class Simulation:
+class Simulation(AbstractContextManager["Simulation"]):
     """A robot that has booted, at time 0. `backend` makes what runs each board's firmware."""
 
     def __init__(
@@ -76,9 +75,7 @@ class Simulation:
         self._timeline: tuple[object, Timeline] | None = None
         self.external_frames = ExternalFrames(self.world)
         self.is_piloted = True  # If false, the link is left to another operator.
-        self.uplink: bytearray | None = (
-            None  # Set it to a bytearray, to collect all that the head writes.
-        )
+        self.uplink: bytearray | None = None  # If set, it collects all that the head writes.
         self.waited_ms = 0  # for homing. The scenario's clock is behind by this much.
         self._wait_left_ms = _LONGEST_WAIT_MS
         self._commands = deque(sorted(scenario.at, key=lambda command: command.t_s))
@@ -167,9 +164,6 @@ class Simulation:
 
     def close(self) -> None:
         self._closers.close()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

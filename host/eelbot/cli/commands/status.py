@@ -51,6 +51,7 @@ def _render(status: dict[str, Any], warnings: list[str]) -> "Group":
     from rich.table import Table
     from rich.text import Text
 
+    from eelbot.model.robot.names import board_name
     from eelbot.model.robot.protections import Unprotected
     from eelbot.protocol.choices import FAULT
 
@@ -58,7 +59,7 @@ def _render(status: dict[str, Any], warnings: list[str]) -> "Group":
     boards = [status["head"], *status["nodes"]]
     for board in boards:
         is_bad = board["fault"] or board["state"] in ("missing", "silent", "estop")
-        table.add_row(*_cells(board), style="red" if is_bad else None)
+        table.add_row(board_name(board["node"]), *_cells(board), style="red" if is_bad else None)
     readings = {
         "battery_v": "battery {:.1f} V",
         "depth_m": "depth {:.2f} m",
@@ -73,11 +74,12 @@ def _render(status: dict[str, Any], warnings: list[str]) -> "Group":
         place = f" (node {status['fault_node']})" if status["fault_node"] else ""
         notes.append(Text(f"fault: {fault}{place}. {FAULT.remedy_of(fault)}", "red"))
     for board in boards:
+        name = board_name(board["node"])
         if board["stored_fault"] not in (None, "none") or board["reset"] not in (None, "power_on"):
             memory = "last reset {reset}, stored fault {stored_fault}".format(**board)
-            notes.append(Text(f"{_name(board)}: {memory}", "dim"))
+            notes.append(Text(f"{name}: {memory}", "dim"))
         if board["crash"]:
-            notes.append(Text(f"{_name(board)}: crashed at {board['crash']}", "red"))
+            notes.append(Text(f"{name}: crashed at {board['crash']}", "red"))
     notes += [Text(warning, "yellow") for warning in warnings]
     stored = "stored: {name} = {value:g}, which counts instead of {file:g}"
     notes += [Text(stored.format(**one)) for one in status["stored"] or ()]
@@ -86,19 +88,12 @@ def _render(status: dict[str, Any], warnings: list[str]) -> "Group":
     return Group(Text(", ".join([status["state"], *known]), "bold"), table, *notes)
 
 
-def _name(board: dict[str, Any]) -> str:
-    from eelbot.model.robot.names import board_name
-
-    return board_name(board["node"])
-
-
 def _cells(board: dict[str, Any]) -> list[str]:
     def bus(number: int) -> str:
         state, errors = board[f"bus{number}_state"], board[f"bus{number}_errors"]
         return f"{state} ({errors})" if errors else state or "-"
 
     return [
-        _name(board),
         board["state"],
         f"{len(board['homed'])} of {len(board['vertebrae'])}" if board["node"] else "",
         "-" if board["age_s"] is None else f"{board['age_s']:.2f} s",

@@ -3,9 +3,9 @@
 import logging
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, Self
+from typing import BinaryIO
 
 from ..errors import EelError, InputError
 from . import ledger
@@ -15,7 +15,7 @@ from .names import marked
 _log = logging.getLogger(__name__)
 
 
-class OutputFile:
+class OutputFile(AbstractContextManager["OutputFile"]):
     """A locked output path. The constructor raises if writing there would lose anything."""
 
     def __init__(self, path: Path, force: bool, inputs: Iterable[Path] = ()) -> None:
@@ -30,9 +30,6 @@ class OutputFile:
             if isinstance(error, OSError):
                 raise InputError(f"{path}: cannot write: {error.strerror}") from None
             raise
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         with suppress(OSError):

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ..errors import InputError
+from ..errors import InputError, naming_file
 from . import ledger
 from .file import replace_whole, writing
 from .lock import FOLDER_LOCK, OutputLock
@@ -27,13 +27,11 @@ class OutputFolder:
         self._inputs = {source.resolve() for source in inputs}
         self._ours: dict[str, bytes | None] = {}  # the digest, of a file that is complete
         self._of_inputs: dict[str, bytes] = {}  # for a set that lies apart from its inputs
-        try:
+        with naming_file(home):
             if home.exists() and not home.is_dir():
                 raise InputError(f"{home}: is a file, not a folder")
             if home.is_symlink() and not home.exists():
                 raise InputError(f"{home}: is a link that leads nowhere")
-        except OSError as error:
-            raise InputError(f"{home}: {error.strerror}") from None
         self._lock = OutputLock(home / FOLDER_LOCK, home)
         with self.checking():
             recover(home)

@@ -3,7 +3,7 @@
 import itertools
 import os
 import zlib
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 from ..errors import InputError
@@ -15,7 +15,7 @@ class BusyError(InputError):
     """Another command is writing there."""
 
 
-class OutputLock:
+class OutputLock(AbstractContextManager["OutputLock"]):
     """Holds the lock. It creates missing folders, and on release removes those still empty."""
 
     def __init__(self, lock: Path, place: Path, wait_s: float = 0) -> None:
@@ -33,9 +33,6 @@ class OutputLock:
         except OSError as error:
             self._remove_folders()
             raise InputError(f"{place}: cannot write: {error.strerror}") from None
-
-    def __enter__(self) -> None:
-        pass
 
     def __exit__(self, *_: object) -> None:
         self.release()

@@ -5,12 +5,12 @@ import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar, get_args
 
 import tomli_w
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
-from ..errors import InputError
+from ..errors import InputError, naming_file
 from ..text import NOT_UTF8, as_text, repaired
 from .messages import BACKSLASH, PlacedError, describe_error, describe_syntax_error, hint, unknown
 
@@ -42,7 +42,7 @@ class Table(BaseModel):
                 raise PlacedError((typed_key,), f"is a table, not a key; {hint(key, others)}")
             if key in tidy:
                 raise PlacedError((typed_key,), "given twice")
-            if isinstance(value, bool) and not cls._takes_false(key):
+            if isinstance(value, bool) and not cls._takes_booleans(key):
                 raise PlacedError((key,), f"cannot be {str(value).lower()}")
             if isinstance(value, str):
                 value = cls._tidy_text(key, value) if cls._is_text(key) else _tidy_word(value)
@@ -75,9 +75,10 @@ class Table(BaseModel):
         return text.strip()
 
     @classmethod
-    def _takes_false(cls, key: str) -> bool:
-        """pydantic would read `true` as the number 1, so a table must name its switches."""
-        return False
+    def _takes_booleans(cls, key: str) -> bool:
+        """pydantic would read `true` as the number 1, so only a boolean key may have it."""
+        kind = cls.model_fields[key].annotation
+        return bool in (kind, *get_args(kind))
 
 
 def _tidy_word(word: str) -> str | int:
@@ -128,10 +129,8 @@ def path_from(folder: Path, typed: str) -> Path:
 def read_text(path: Path, most_bytes: int = MAX_FILE_BYTES) -> str:
     """UTF-8, with or without a byte order mark, and with any line ends."""
     try:
-        with as_text(path.open("rb")) as file:
+        with naming_file(path), as_text(path.open("rb")) as file:
             text = file.read(most_bytes + 1)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}, line {line}: {NOT_UTF8}") from None

@@ -10,8 +10,8 @@ import time
 from collections.abc import Callable
 from typing import Any, Protocol
 
-from eelbot.live.session import MOVING, Session
-from eelbot.protocol.choices import RESULT
+from eelbot.live.session import Session, on_node
+from eelbot.protocol.choices import MOVING, RESULT
 from eelbot.protocol.pilot import Answer
 from eelbot.protocol.sticks import Sticks
 from eelbot.web.pages import plain
@@ -211,8 +211,7 @@ class _PilotLock:
 
 
 def _explain(answer: Answer) -> str:
-    reason = next((one for one in RESULT.reasons if one.name == answer.result), None)
-    if not reason:
+    if not (reason := RESULT.reason_of(answer.result)):
         return f"{plain(answer.action)} was not confirmed, so the console disarms. Check the link."
     why = f"{reason.cause} {reason.remedy}".replace("arm degraded", "press Rescue to arm degraded")
-    return f"{plain(answer.action)} refused{f' (node {answer.node})' if answer.node else ''}. {why}"
+    return f"{plain(answer.action)} refused{on_node(answer.node)}. {why}"

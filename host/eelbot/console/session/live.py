@@ -72,9 +72,9 @@ class LiveSession(ConsoleSession):
             robot["alerts"].append(alert("warning", Reason("not_recording", f"{failure}.", remedy)))
         for name, *words in protections_off(self.telemetry.robot):
             robot["alerts"].append(alert("warning", Reason(f"{name}_protection_off", *words)))
-        if doubts := self._connection.doubts:
-            more = f", and {len(doubts) - 1} more" if doubts[1:] else ""
-            cause = f"Robot file: {doubts[0]}{more}."
+        if warnings := self._connection.robot_file_warnings:
+            more = f", and {len(warnings) - 1} more" if warnings[1:] else ""
+            cause = f"Robot file: {warnings[0]}{more}."
             remedy = "See eel status; eel update installs a file."
             robot["alerts"].append(alert("warning", Reason("robot_file", cause, remedy)))
         return robot

@@ -3,7 +3,7 @@
 import numpy as np
 
 from eelbot.logs.timeline.observations import CONDITIONS
-from eelbot.protocol.choices import FAULT, RESULT
+from eelbot.protocol.choices import FAULT, MOVING, RESULT
 from eelbot.protocol.frames import HEAD_STATUS, ORDERS
 
 from ..messages import LONGEST_PLOT_S
@@ -17,7 +17,7 @@ _ROUGH_LEGS, _ROUND_LEGS = 4, 9
 def next_action(now: Snapshot, flags: Signals) -> str | None:
     """An action that the head will accept. None if the robot is moving, or cannot swim at all."""
     head, nodes, state = now.head, now.nodes, now.state
-    if state in (None, "armed", "homing"):
+    if state in (None, *MOVING):
         return None
     # No flag tells that a frozen depth sensor bars the arm, but the fault or the refusal does.
     is_depth_unknown = flags.get("depth_stuck") and (

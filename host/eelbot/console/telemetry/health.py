@@ -35,13 +35,8 @@ def in_plain_words(event: Event) -> Event:
 def alert(
     level: str, reason: Reason, where: str | None = None, consequences: Sequence[str] = ()
 ) -> dict[str, Any]:
-    text = {"title": plain(reason.name), "cause": reason.cause, "remedy": reason.remedy}
-    return {
-        "level": level,
-        "name": reason.name,
-        "where": where,
-        "consequences": consequences,
-    } | text
+    facts = {"level": level, "name": reason.name, "where": where, "consequences": consequences}
+    return facts | {"title": plain(reason.name), "cause": reason.cause, "remedy": reason.remedy}
 
 
 def alerts(now: Snapshot, timeline: Timeline) -> list[dict[str, Any]]:
@@ -67,12 +62,8 @@ def vertebrae(now: Snapshot) -> Iterator[dict[str, Any]]:
                 "node": node,
                 "age_s": round(status["age_s"], 2) if status else None,
                 "heat": round(status["heat"], 2) if status else None,
-                "error_deg": _worst(now.latest(TRACKING, vertebra), "error")
-                if is_driving
-                else None,
-                "current_a": _worst(now.latest(EFFORT, vertebra), "current")
-                if is_driving
-                else None,
+                "error_deg": _worst(now.latest(TRACKING, vertebra), "error", is_driving),
+                "current_a": _worst(now.latest(EFFORT, vertebra), "current", is_driving),
             }
 
 
@@ -99,9 +90,9 @@ def _rating(status: Signals, place: int) -> tuple[str, str]:
     return "good", doing
 
 
-def _worst(signals: Signals, kind: str) -> float | None:
+def _worst(signals: Signals, kind: str, is_driving: bool) -> float | None:
     values = (abs(signals[f"q{motor}_{kind}"]) for motor in (1, 2, 3))
-    return round(max(values), 3) if is_fresh(signals) else None
+    return round(max(values), 3) if is_driving and is_fresh(signals) else None
 
 
 def _place(problem: Problem) -> str | None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from eelbot.analysis.dead_reckoning import reckon
+from eelbot.analysis.dead_reckoning import SPEED_SAMPLES, reckon
 from eelbot.analysis.series import GAP_S, STEP_S, interpolated, smoothed
 from eelbot.logs.history import FrameHistory
 from eelbot.logs.trace import Series
@@ -22,7 +22,6 @@ _KEPT_POINTS = 36_301  # two hours, and a piece
 _SHOWN_POINTS = 1000
 _WAKE_POINTS = 100
 _COAST_POINTS = 6
-_SPEED_SAMPLES = 9  # or the sensors' noise would add up while the robot lies still
 _CRANK_GAP_S = 0.4  # The longest robot reports every 0.16 s.
 
 
@@ -43,9 +42,8 @@ class TrackHistory:
 
     def extend(self, until_s: float) -> None:
         while (count := min(int(until_s / _POINT_S) + 1 - self._count, _PIECE_POINTS)) > 0:
-            steps = np.arange(
-                (self._count - _LEAD_POINTS) * _STRIDE, (self._count + count - 1) * _STRIDE + 1
-            )
+            first, last = self._count - _LEAD_POINTS, self._count + count - 1
+            steps = np.arange(first * _STRIDE, last * _STRIDE + 1)
             reckoned_m = self._reckoned(steps.astype(np.float64) * STEP_S)
             points_m, swum_m = np.hsplit(reckoned_m[(_LEAD_POINTS - 1) * _STRIDE :: _STRIDE], [3])
             # Across a gap it goes on from where it stopped.
@@ -95,17 +93,13 @@ class TrackHistory:
         history, robot, span_s = self._history, self._robot, (grid_s[0] - GAP_S, grid_s[-1] + GAP_S)
         t_s, angles_deg = history.between(HEAD_ATTITUDE, 0, ["roll", "pitch", "heading"], *span_s)
         attitude_deg = interpolated(grid_s, t_s, np.unwrap(angles_deg, period=360, axis=0))
-        speed_m_s, depth_m = interpolated(
-            grid_s, *history.between(HEAD_WATER, 0, ["speed", "depth"], *span_s)
-        ).T
-        cranks_deg = [
-            interpolated(
-                grid_s, *history.between(CRANKS, v, ["q1", "q2", "q3"], *span_s), _CRANK_GAP_S
-            )
-            for v in range(1, robot.vertebrae + 1)
-        ]
+        water = history.between(HEAD_WATER, 0, ["speed", "depth"], *span_s)
+        speed_m_s, depth_m = interpolated(grid_s, *water).T
+        vertebrae = range(1, robot.vertebrae + 1)
+        cranks = (history.between(CRANKS, v, ["q1", "q2", "q3"], *span_s) for v in vertebrae)
+        cranks_deg = [interpolated(grid_s, *one, _CRANK_GAP_S) for one in cranks]
         track = reckon(robot, attitude_deg, speed_m_s, possible_poses(cranks_deg, robot))
         # The mean is delayed by half its width, so that a piece's end needs no later sample.
-        speeds_m_s = np.roll(smoothed(track.speed_m_s, _SPEED_SAMPLES), _SPEED_SAMPLES // 2)
+        speeds_m_s = np.roll(smoothed(track.speed_m_s, SPEED_SAMPLES), SPEED_SAMPLES // 2)
         swum_m = np.nancumsum(np.abs(speeds_m_s)) * STEP_S
         return np.column_stack([track.north_east_m, depth_m, swum_m])

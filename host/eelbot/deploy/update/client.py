@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from eelbot.common.errors import EelError
 from eelbot.live.requests import Connection, replies
+from eelbot.live.settings.client import new_request
 from eelbot.model.robot.names import board_name
-from eelbot.protocol.choices import ASK, PHASE, REPLY, REQUEST
+from eelbot.protocol.choices import ASK, PHASE, REPLY
 from eelbot.protocol.frames import SETTING_REPLY, SETTING_REQUEST
 from eelbot.protocol.pilot import RawFrame, with_crc
 from eelbot.protocol.update_frames import UPDATE_GAPS, UPDATE_REPLY, UPDATE_REQUEST
@@ -126,8 +127,7 @@ class UpdateClient:
 
 
 def setting_request(kind: str, node: int) -> RawFrame:
-    values = {"number": 0, "request": REQUEST.names.index(kind), "key": 0, "motor": 0, "value": 0}
-    return with_crc(SETTING_REQUEST, values, node)
+    return with_crc(SETTING_REQUEST, new_request(node, kind, number=0).signals, node)
 
 
 def _reply(values: dict[str, float], gaps: Iterable[int] = ()) -> Reply:

@@ -18,7 +18,7 @@ from eelfw.core.update.updater import PROTOCOL
 
 from ..bundle import Bundle, role_of
 from .client import ArmedError, BoardError, Reply, UpdateClient
-from .rollcall import call_roll
+from .rollcall import find_boards
 from .stored_settings import reconcile_settings
 
 _BOOT_S = 15.0  # for an updater's silence, and then a boot
@@ -50,7 +50,7 @@ class BoardResult:
 
 def await_head(connection: Connection) -> None:
     """Raises unless the head is there, and the robot is at rest."""
-    call_roll(UpdateClient(connection), [0], _BOOT_S).check()
+    find_boards(UpdateClient(connection), [0], _BOOT_S).check()
 
 
 def lasting_robot(connection: Connection) -> Robot | None:
@@ -64,7 +64,7 @@ def update_robot(
     on_progress: Progress = lambda step, done: None,
     left_out: Collection[int] = (),
 ) -> list[BoardResult]:
-    """Raises if it cannot begin; no board's version has changed then."""
+    """Install the bundle on every board. If it cannot begin, it raises, and no version changes."""
     return _Update(UpdateClient(connection), bundle, on_progress, left_out).run()
 
 
@@ -150,7 +150,7 @@ class _Update:
 
     def _check_roll(self) -> dict[int, int | None]:
         """Return the digests of the boards that are present."""
-        roll = call_roll(self._client, self._boards, _BOOT_S)
+        roll = find_boards(self._client, self._boards, _BOOT_S)
         roll.check()
         built = f"the bundle is built for {self._nodes} node{'s' * (self._nodes > 1)}"
         if max(roll.digests) > self._nodes:
@@ -248,7 +248,7 @@ class _Update:
         for node in stale:
             self._expect(node, "try", bundle.digest, "to_be_tried")
         client.leave()
-        received = call_roll(client, self._boards, _BOOT_S).digests
+        received = find_boards(client, self._boards, _BOOT_S).digests
         try:
             replies = client.enter(received.keys() & {0})
             if not replies:
@@ -271,7 +271,7 @@ class _Update:
         end_s, new = self._client.now_s + _TRIAL_S, self._bundle.digest
         unsure = [n for n in stale if n not in self._confirmed and old[n] & 0xFFFF != new]
         while True:
-            digests = call_roll(self._client, self._boards, _BOOT_S).digests
+            digests = find_boards(self._client, self._boards, _BOOT_S).digests
             if self._client.now_s > end_s or all(digests.get(node) != new for node in unsure):
                 return digests
 

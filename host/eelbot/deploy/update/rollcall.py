@@ -6,10 +6,10 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from eelbot.common.errors import EelError
-from eelbot.live.session import MOVING
 from eelbot.protocol import frames
-from eelbot.protocol.choices import STATE
+from eelbot.protocol.choices import MOVING, STATE
 from eelbot.protocol.pilot import has_valid_crc
+from eelbot.protocol.wire import OPERATOR_IDENTS
 
 from .client import ArmedError, UpdateClient, setting_request
 
@@ -34,7 +34,7 @@ class RollCall:
             raise EelError("refused: another operator is piloting this robot")
 
 
-def call_roll(client: UpdateClient, boards: Collection[int], timeout_s: float) -> RollCall:
+def find_boards(client: UpdateClient, boards: Collection[int], timeout_s: float) -> RollCall:
     """Wait for those boards.
 
     These requests keep no updater alive, so one left by an earlier run times out meanwhile.
@@ -58,15 +58,13 @@ def call_roll(client: UpdateClient, boards: Collection[int], timeout_s: float) -
                 digest = int(frames.IDENTITY.decode(data)["firmware"])
                 if is_repeated(ident, digest):
                     roll.digests[node] = digest
-            elif (ident, len(data)) == (frames.HEAD_STATUS.ident, frames.HEAD_STATUS.length):
+            elif frames.HEAD_STATUS.matches(ident, data):
                 state = int(frames.HEAD_STATUS.decode(data)["state"])
                 roll.is_moving |= is_repeated(ident, state) and STATE.name_of(state) in MOVING
                 ask_s = min(ask_s, client.now_s + _LINGER_S)
             elif ident & ~63 == frames.SETTING_REPLY.ident and has_valid_crc(ident, data):
                 roll.digests.setdefault(ident & 63, None)
-            elif any(ident == frame.ident for frame in frames.OPERATOR_FRAMES) and has_valid_crc(
-                ident, data
-            ):
+            elif ident in OPERATOR_IDENTS and has_valid_crc(ident, data):
                 roll.has_operator = True
         if roll.is_moving or roll.digests.keys() >= set(boards):
             end_s = min(end_s, client.now_s + _LINGER_S)

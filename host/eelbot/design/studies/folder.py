@@ -5,9 +5,9 @@ import hashlib
 import io
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from eelbot.common.errors import InputError
 from eelbot.common.output import ledger, replace_whole, writing
@@ -27,7 +27,7 @@ def study_key(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:8]
 
 
-class StudyFolder:
+class StudyFolder(AbstractContextManager["StudyFolder"]):
     """The constructor locks the folder, and fails at once if it would overwrite anything."""
 
     def __init__(self, path: Path, study: str, force: bool, inputs: Iterable[Path] = ()) -> None:
@@ -40,9 +40,6 @@ class StudyFolder:
         self._folder = lock_folder(path, _FILES, inputs)
         with self._folder.checking():
             self._check(force)
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self._folder.close()

@@ -79,7 +79,7 @@ def search_page(goal: Goal, keys: Sequence[str], tried: list[Row], best: Row | N
 
 
 def _against(key: str, others: list[str], rows: list[Row]) -> Section:
-    """Each figure against one key, with a line for each options of the others if they are few."""
+    """Each figure against one key, with a line for each combination of the others, if few."""
     lines: dict[str, list[Row]] = {}
     for row in sorted(rows, key=lambda row: swum(row, key)):
         lines.setdefault(_label(row, others), []).append(row)

@@ -53,9 +53,8 @@ def _check_current(
 
 def _judge_loop(bench: Bench, result: CheckResult, capture: StepResponse) -> None:
     if capture.ending != "finished":
-        result.diagnoses.append(
-            firmware_diagnosis(VERDICT, capture.ending, f"{capture.motor}'s step ended")
-        )
+        what = f"{capture.motor}'s step ended"
+        result.diagnoses.append(firmware_diagnosis(VERDICT, capture.ending, what))
         return
     figures, limits = capture.figures(), bench.rig.tolerances
     if figures["rise_time_s"] is None:

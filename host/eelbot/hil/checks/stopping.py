@@ -13,7 +13,7 @@ from .swimming import swim
 
 _SWIM_MS = 1200
 _COAST_MS = 200
-_STAY_MS = 400  # A node starts within 150 ms of being firmware_diagnosis to.
+_STAY_MS = 400  # A node starts within 150 ms of being told to.
 _OPERATOR_MS, _BUS1_MS = 500, 100
 _NOTICE_MS = 30  # either way: a frame's period, and a margin
 _EASE_MS = 4000

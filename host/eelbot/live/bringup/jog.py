@@ -76,7 +76,7 @@ def most_current_a(live: ConnectedRobot, motor: WiredMotor) -> float:
 
 
 class JogPanel:
-    """The terminal's side of a jog."""
+    """The terminal interface of `eel jog`: it reads the keys, and prints the readings."""
 
     def __init__(self, session: Session, motor: WiredMotor, current_a: float) -> None:
         self._session = session

@@ -65,7 +65,7 @@ class SettingsClient:
         readings_m = [
             HEAD_WATER.decode(data)["depth"] + zero_m
             for ident, data in self._connection.exchange([], _LISTEN_S)
-            if (ident, len(data)) == (HEAD_WATER.ident, HEAD_WATER.length)
+            if HEAD_WATER.matches(ident, data)
         ]
         if len(readings_m) < _FEWEST_READINGS:
             raise EelError("depth not zeroed: too few readings came; check the link")

@@ -15,7 +15,7 @@ from bs4.dammit import UnicodeDammit
 from cantools.database.can import Message
 from cantools.database.errors import DecodeError, Error
 
-from eelbot.common.errors import InputError
+from eelbot.common.errors import InputError, naming_file
 
 from ..readers.stats import KEPT
 from ..signals import Payloads, Values
@@ -47,7 +47,7 @@ def load_database(path: Path) -> tuple[Database, list[str]]:
 def _load(path: Path) -> list[Message]:
     suffix = path.suffix.lower().removeprefix(".")
     try:
-        with path.open("rb") as file:
+        with naming_file(path), path.open("rb") as file:
             content = file.read(MAX_DATABASE_BYTES + 1)
         if len(content) > MAX_DATABASE_BYTES:
             raise InputError(f"{path}: larger than the limit of {MAX_DATABASE_BYTES // 10**6} MB")
@@ -58,8 +58,6 @@ def _load(path: Path) -> list[Message]:
             suffix if suffix in ("arxml", "kcd", "sym") else "dbc",
             strict=False,
         )
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
     except Error as error:
         cause = re.sub(r"[\x00-\x20\x7f-\x9f]+", " ", str(error))[:200]
         raise InputError(f"{path}: cantools cannot load it: {cause}") from None

@@ -47,10 +47,13 @@ class Log:
                 raise UnreadableError("has no times; capture with candump -L, -ta, -tz or -tA")
         self.stats = ReadStats(self.place_name)
 
-    def robot_file(self) -> Path | None:
-        """The robot.toml beside the log, if this is a run folder."""
-        path = self.path.with_name("robot.toml")
+    def run_file(self, name: str) -> Path | None:
+        """The file of that name beside the log, if this is a run folder and has one."""
+        path = self.path.with_name(name)
         return path if self.path.name in ("can.log", "can.log.gz") and path.exists() else None
+
+    def robot_file(self) -> Path | None:
+        return self.run_file("robot.toml")
 
     def chunks(self) -> Generator[Records, None, None]:
         """Yield every frame in file order, as arrays of `RECORD_DTYPE`. No array is empty."""

@@ -57,13 +57,11 @@ def unreported(
         unlocked_s = from_s + (HEAD_STATUS.cycle_ms + SILENCE_MS) / 1000
         is_down = bisect.bisect(distress_s, unlocked_s) < bisect.bisect_left(distress_s, to_s)
         if not seen.can_send_distress and min(to_s, end_s) > t_s + SHORTEST_GAP_S:  # release 0.1
-            is_down |= _is_silent(seen, BUS2, t_s, end_s) and not _is_silent(
-                seen, ROBOT, t_s, end_s
-            )
+            is_robot_heard = not _is_silent(seen, ROBOT, t_s, end_s)
+            is_down |= is_robot_heard and _is_silent(seen, BUS2, t_s, end_s)
         if is_down and from_s:
-            if reported := [
-                one for one in warnings if one.t_s < to_s + _NEAR_S and one.end_s > from_s
-            ]:
+            reported = [one for one in warnings if one.t_s < to_s + _NEAR_S and one.end_s > from_s]
+            if reported:
                 reported[0].t_s = min(reported[0].t_s, reported[0].t_s if seen.sees_boards else t_s)
             else:
                 yield Problem("warning", "bus2_down", t_s, ended_s=round(to_s, 3))
@@ -93,16 +91,13 @@ def date_resets(
         if reset.node:
             back_s, period_ms, senders = reset.reported_s, status_period_ms(size), [reset.node]
         else:
-            back_s = max(
-                (t_s for t_s in boots_s if t_s <= reset.reported_s), default=reset.reported_s
-            )
+            earlier_boots_s = (t_s for t_s in boots_s if t_s <= reset.reported_s)
+            back_s = max(earlier_boots_s, default=reset.reported_s)
             period_ms, senders = GAIT.cycle_ms, [0, BUS1]
         gaps = [_gap_at(seen, sender, back_s - SHORTEST_GAP_S / 2, end_s) for sender in senders]
         silent_s = max((gap[0] for gap in gaps if gap), default=None)
-        if silent_s == 0 or (
-            reset.reported_s < _NEAR_S and silent_s is None
-        ):  # before the log began
-            continue
+        if silent_s == 0 or (reset.reported_s < _NEAR_S and silent_s is None):
+            continue  # It happened before the log began.
         if silent_s is not None and (
             back_s - silent_s < _BOOT_S
             or _is_alone(seen, robot.nodes, silent_s, status_period_ms(size) / 1000, end_s)

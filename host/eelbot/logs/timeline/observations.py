@@ -132,10 +132,8 @@ class Observations:
         frames = frames[np.lexsort((frames["t_s"], frames["id"]))]
         idents, t_s = frames["id"], frames["t_s"]
         words = np.ascontiguousarray(frames["data"]).view("<u8")[:, 0]
-        before_s, before = (
-            previous_values(idents, t_s, self.frame_s),
-            previous_values(idents, words, self._words),
-        )
+        before_s = previous_values(idents, t_s, self.frame_s)
+        before = previous_values(idents, words, self._words)
         is_news = ((words ^ before) & _MASKS[idents] > 0) | (t_s - before_s > SHORTEST_GAP_S)
         rows = np.flatnonzero(is_news & _IS_WATCHED[idents])
         found = (part[rows].tolist() for part in (idents, t_s.round(3), words, before_s, before))

@@ -73,9 +73,8 @@ class Problem:
     @property
     def text(self) -> str:
         if self.level == "gap":
-            until = (
-                "from here on" if self.end_s == math.inf else f"for {self.end_s - self.t_s:.2f} s"
-            )
+            for_s = self.end_s - self.t_s
+            until = "from here on" if self.end_s == math.inf else f"for {for_s:.2f} s"
             return f"{self.source} not heard {until}"
         if self.level == "warning" and self.is_numbered:
             return self.name

@@ -196,11 +196,10 @@ class Timeline:
         """The summary's `problems`. A warning or a silence that recurs is one entry."""
 
         def entry(one: Problem) -> dict[str, Any]:
-            reported = {
-                key: value for key, value in one.as_json().items() if key != "consequence_of"
-            }
-            spell = {"for_s": self._for_s(one), "is_present": one.end_s > self._last_s, "count": 1}
-            return {"level": one.level, **reported, **spell, "began_unheard": one.began_unheard}
+            fields = one.as_json()
+            del fields["consequence_of"]
+            span = {"for_s": self._for_s(one), "is_present": one.end_s > self._last_s, "count": 1}
+            return {"level": one.level, **fields, **span, "began_unheard": one.began_unheard}
 
         def merged(problems: Iterable[Problem]) -> list[dict[str, Any]]:
             entries: dict[object, dict[str, Any]] = {}

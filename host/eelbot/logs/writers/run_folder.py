@@ -124,14 +124,14 @@ def _check(folder: OutputFolder, force: bool) -> None:
     path, taken, lost = folder.home, folder.taken(), folder.earlier()
     if lost and LOG_FILE not in taken:  # Then it is somebody's own work.
         raise InputError(f"{path}: is no run folder, yet holds {lost[0]}; choose another")
-    if own := [path / name for name in lost if name in _INPUTS and _is_typed(path / name)]:
+    if own := [path / name for name in lost if name in _INPUTS and _is_hand_written(path / name)]:
         raise InputError(f"{own[0]}: no run wrote this, so none replaces it; move it away")
     if taken and not force:
         raise InputError(f"{path}: already holds {taken[0]}; use --force to replace it")
     folder.refuse_edited()
 
 
-def _is_typed(path: Path) -> bool:
+def _is_hand_written(path: Path) -> bool:
     """Whether a user wrote it. A run's TOML starts with `format`, or is empty after a kill."""
     return path.read_bytes()[:9] not in (b"format = ", b"")
 

@@ -124,10 +124,6 @@ class BoardsTable(Table):
     pins: str = Field(default="nucleo_g474re", description="a known board, or your own .py file")
     leak_probe: bool = Field(default=True, description="whether every board has one")
 
-    @classmethod
-    def _takes_false(cls, key: str) -> bool:
-        return key == "leak_probe"
-
 
 class OneBoard(Table):
     """What is particular to one real board."""
@@ -135,10 +131,6 @@ class OneBoard(Table):
     node: int = Field(ge=0, le=48, description="0 is the head")
     port: str | None = Field(default=None, min_length=1, description="for eel flash")
     leak_probe: bool | None = Field(default=None, description="if not as [boards] says")
-
-    @classmethod
-    def _takes_false(cls, key: str) -> bool:
-        return key == "leak_probe"
 
 
 class SensorsTable(Table):

@@ -108,6 +108,6 @@ def _without(keys: Mapping[str, Any], known: Mapping[str, Any]) -> dict[str, Any
 def _shown(value: object) -> str:
     if isinstance(value, float):
         return str(value).removesuffix(".0")
-    return (
-        "none" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
-    )
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "none" if value is None else str(value)

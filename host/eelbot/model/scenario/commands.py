@@ -32,7 +32,7 @@ class Command(create_model("Command", __base__=_Action, **_STICK_FIELDS)):  # ty
     """What the operator changes at one time. Values hold until changed; an action fires once."""
 
     @classmethod
-    def _takes_false(cls, key: str) -> bool:
+    def _takes_booleans(cls, key: str) -> bool:
         return key in _HOLDS
 
     @field_validator(*_HOLDS, mode="wrap")

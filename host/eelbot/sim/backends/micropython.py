@@ -20,7 +20,6 @@ from eelbot.compiler.views import Word, address_of, members_of
 from eelbot.model.robot.settings import board_settings
 
 from ..mapped_mcu import MappedMcu
-from ..micropython import Interpreter
 from ..world import World
 from .base import Backend
 
@@ -38,10 +37,10 @@ _Path = tuple[str | int, ...]  # names of attributes, and indices
 class MicroPythonProcess:
     """Holds the firmware of all boards, which is faster than a process for each."""
 
-    def __init__(self, interpreter: Interpreter) -> None:
+    def __init__(self, interpreter: str) -> None:
         source = "".join((Path(__file__).parent / f).resolve().read_text() for f in _WORKER_FILES)
         self._process: Any = subprocess.Popen(
-            [*interpreter.command, "-X", "heapsize=16M", "-c", source],
+            [interpreter, "-X", "heapsize=16M", "-c", source],
             cwd=Path(eelfw.__file__).parents[1],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

@@ -17,7 +17,6 @@ from .. import external
 from ..backends.base import Backend
 from ..backends.bootloader import BootloaderBackend
 from ..backends.micropython import MicroPythonBackend, MicroPythonProcess
-from ..micropython import Interpreter
 from ..realtime import RealTime
 from ..simulation import Simulation
 from ..world import World
@@ -32,7 +31,7 @@ _LIKELY_OPEN_ENDED_S = 600
 def play(
     robot: Robot,
     scenario: Scenario,
-    interpreter: Interpreter | None,
+    interpreter: str | None,
     destination: Destination | None,
     on_part: Callable[[Samples, Frames], None],
     real_time: RealTime | None = None,

@@ -12,9 +12,9 @@ import tempfile
 import threading
 import time
 import tty
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from eelbot.common.errors import InputError
 
@@ -29,7 +29,7 @@ _SPIN_S = 2.0  # A board that is silent for this long is in a loop that never wa
 _GIVE_UP_S = 20.0
 
 
-class VirtualBoard:
+class VirtualBoard(AbstractContextManager["VirtualBoard"]):
     """A powered board, whose flash is kept in `folder`, and whose REPL is on the pty `port`.
 
     Until it is in lock-step, its time passes `speed` times as fast as the wall's while it waits.
@@ -130,9 +130,6 @@ class VirtualBoard:
         self._backup.close()
         for end in (self._stdin, self._keyboard, self._wake, self._waker, self._pty, self._tty):
             os.close(end)
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

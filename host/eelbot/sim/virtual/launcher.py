@@ -20,15 +20,15 @@ class Launcher:
     """Every process that it starts ends when it is closed, or when this program is killed."""
 
     def __init__(self) -> None:
-        self._command = _command()
+        self._interpreter = _interpreter()
         self._guard = subprocess.Popen(_GUARD, stdin=subprocess.PIPE, process_group=0)
 
     def start(self, program: str, config: dict[str, Any], stdin: int) -> subprocess.Popen[bytes]:
         """`config` is read by `chip/host.py`."""
+        config_text = json.dumps(config | {"counter": COUNTER_ADDRESS})
         return subprocess.Popen(
-            [*self._command, "-X", "heapsize=4M", "-c", program],
-            env=os.environ
-            | {"EEL_VIRTUAL_BOARD": json.dumps(config | {"counter": COUNTER_ADDRESS})},
+            [self._interpreter, "-X", "heapsize=4M", "-c", program],
+            env=os.environ | {"EEL_VIRTUAL_BOARD": config_text},
             cwd=Path(__file__).parent,
             stdin=stdin,
             stdout=subprocess.PIPE,
@@ -44,11 +44,11 @@ class Launcher:
 @functools.cache
 def native_arch() -> str | None:
     """The architecture to build a virtual board's bundle for; None if it must be interpreted."""
-    ask = [*_command(), "-c", "import sys; print(sys.implementation._mpy)"]
+    ask = [_interpreter(), "-c", "import sys; print(sys.implementation._mpy)"]
     return "x64" if arch_name(int(subprocess.check_output(ask, timeout=10))) == "x64" else None
 
 
-def _command() -> tuple[str, ...]:
+def _interpreter() -> str:
     interpreter = choose_interpreter("micropython")
     assert interpreter
-    return interpreter.command
+    return interpreter

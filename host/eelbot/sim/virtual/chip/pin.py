@@ -58,12 +58,8 @@ class Pin:
             host.violation("pin {} was taken from " + pinout.RESERVED[self.label], self.label)
         if self.label in ("B4", "B6") and not words[PWR_CR3] & UCPD1_DBDIS:
             host.violation("pin {} still has its USB-C dead-battery pull-down", self.label)
-        self.function, self.alt, self._pull, self.user = (
-            mode,
-            alt if is_alt else -1,
-            pull or 0,
-            None,
-        )
+        self.function, self.alt = mode, alt if is_alt else -1
+        self._pull, self.user = pull or 0, None
         outputs[DRIVE + self.number] = 0
         self._write(self._latch if value is None else value)
         for watcher in watchers:
