@@ -48,7 +48,7 @@ class EntryPoint:
 
 
 class World:
-    """The whole robot in its water. BoardModel 0 is the head's; board n is node n's."""
+    """The whole robot in its water. Board 0 is the head's; board n is node n's."""
 
     def __init__(
         self, robot: Robot, seed: int, zeroed: bool, pose_rad: "np.ndarray | None"
