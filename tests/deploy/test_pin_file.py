@@ -70,7 +70,7 @@ def test_a_file_of_release_0_1_may_make_its_bits_a_const(tmp_path, micropython):
     old = re.sub(r"(?ms)^SET_BITS = .*?^\)", "SET_BITS = const(((8, 1),))", old)
     (tmp_path / "old.py").write_text(old)
     (tmp_path / "own.py").write_text(load_pin_file("old.py", tmp_path).board_source())
-    words = [*micropython.command, "-c", "import own; print(own.SET_BITS[0], len(own.SET_BITS))"]
+    words = [micropython, "-c", "import own; print(own.SET_BITS[0], len(own.SET_BITS))"]
     assert subprocess.check_output(words, cwd=tmp_path, text=True) == "(8, 1) 4\n"
 
 

@@ -5,6 +5,7 @@ import pytest
 
 from eelbot.protocol.frames import FRAMES, SETTING_REQUEST
 from eelbot.protocol.pilot import with_crc
+from eelfw.core.can import codes
 from support import campaign
 from support.pool import CRUISE, Pool
 from support.rules import Record
@@ -62,13 +63,22 @@ def test_noise_never_crashes_a_board_or_starts_a_motor(seed, is_alone):
 
 def test_requests_with_a_good_crc_and_any_content_crash_no_board():
     rng, pool = np.random.default_rng(0), Pool([], robot={"vertebrae": 3})
-    for step in range(600):
-        raw = {"number": step % 64, "request": rng.choice([*range(8), 1, 1, 1, 2, 2])}
+    others = [kind for kind in range(8) if kind != codes.REQUEST_UPDATE]
+
+    def send(step, request):
+        raw = {"number": step % 64, "request": request}
         raw["key"] = rng.choice([rng.integers(64), rng.integers(9)])
         raw |= {"motor": rng.integers(8), "value": rng.choice([-(2**23), 0, 500, 3000, 2**23 - 1])}
         pool.simulation.send(
             [with_crc(SETTING_REQUEST, {k: int(v) for k, v in raw.items()}, step % 4)]
         )
         pool.run_to((step + 1) * 0.012)
+
+    for step in range(600):
+        send(step, rng.choice([*others, 1, 1, 1, 2, 2]))
     assert not any(board.is_down or board.io.reset_cause for board in pool.world.boards)
-    assert any(slot.flash.writes for slot in pool.world.mcus)
+    assert any(mcu.flash.writes for mcu in pool.world.mcus)
+    for step in range(600, 700):  # This request restarts a board, but on purpose.
+        send(step, codes.REQUEST_UPDATE)
+    assert {board.io.reset_cause for board in pool.world.boards} == {codes.RESET_HARD}
+    assert not pool.faults
