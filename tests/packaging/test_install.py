@@ -31,21 +31,20 @@ def swim_from(requirement, folder):
 
 
 def console_files(folder):
-    """The paths of all that the installed console's page asks for. A missing one raises."""
+    """The names of all scripts that the installed console's page asks for. A missing one raises."""
     command = [folder / "venv/bin/eel", "console", "--no-browser"]
     with subprocess.Popen(command, cwd=folder / "empty", stdout=subprocess.PIPE, text=True) as eel:
         try:
             url = eel.stdout.readline().strip()
-            page = fetch(url)
-            prefixes = json.loads(re.search(r'"importmap">(.*?)<', page, re.DOTALL)[1])["imports"]
-            wanted, served = re.findall(r'(?:src|href)="(/.*?)"', page), set()
+            modules = json.loads(re.search(r'"importmap">(.*?)<', fetch(url), re.DOTALL)[1])[
+                "imports"
+            ]
+            wanted, served = ["app/main.js"], set()
             while wanted:
-                if (path := wanted.pop()) not in served:
-                    served.add(path)
-                    imports = re.findall(
-                        r'(?:from|import) "(.+?/)(.+?)"', fetch(urljoin(url, path))
-                    )
-                    wanted += [urljoin(path, prefixes.get(a, a) + name) for a, name in imports]
+                if (name := wanted.pop()) not in served:
+                    served.add(name)
+                    script = fetch(urljoin(url, modules[name]))
+                    wanted += re.findall(r'(?:from|import) "(.+?\.js)"', script)
         finally:
             eel.kill()
     return served
@@ -65,8 +64,8 @@ def test_a_wheel_holds_everything_swims_and_serves_the_console(tmp_path):
     swim_from(wheel, tmp_path)
 
     assets = ROOT / "host/eelbot/console/assets"
-    own = {f"/assets/{path.relative_to(assets).as_posix()}" for path in assets.glob("*/*")}
-    assert console_files(tmp_path) >= {*own, "/body/view.js"}
+    own = {path.relative_to(assets).as_posix() for path in assets.rglob("*.js")}
+    assert console_files(tmp_path) >= {*own, "body/view.js"}
 
     # An install from git has all the same files, so none of them is missing from the repository.
     pip(tmp_path, "--no-deps", "--no-compile", "--target", tmp_path / "git", f"git+{ROOT.as_uri()}")

@@ -12,7 +12,7 @@ from support.rules import Record
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [*range(12), 756, 1596, 2349, 2736, 8972])
+@pytest.mark.parametrize("seed", [*range(12), 756, 1596, 2349, 2736, 8914, 8972])
 def test_a_random_scenario_breaks_no_rule(seed):
     """The later seeds are rare overlaps that are easy to get wrong."""
     assert campaign.broken_rules(seed)[0] == []

@@ -62,6 +62,13 @@ def test_a_stalled_motor_is_pushed_back_on_and_back_before_it_is_called_jammed()
     assert Rig().set(error_udeg=-500_000).pushes(201) == probe(PUSH_UP, PUSH_DOWN)
 
 
+@pytest.mark.parametrize("moved_udeg, found", [(74_999, ("motor_jam", 101)), (75_000, None)])
+def test_a_cooling_motor_need_move_only_half_as_far(moved_udeg, found):
+    rig = Rig().set(error_udeg=500_000, is_cooling=True)
+    assert rig.check(100) is None
+    assert rig.set(angle_udeg=moved_udeg).check(101) == found
+
+
 def test_a_jam_is_told_for_as_long_as_the_motor_is_on():
     rig = Rig().set(error_udeg=500_000)
     assert [rig.check(300), rig.check(), rig.check()] == [("motor_jam", n) for n in (201, 1, 1)]

@@ -95,9 +95,11 @@ class Guard:
     def _check_jam(self) -> int:
         """Test a stalled motor with three pulses of full drive: backward, forward, backward."""
         servo, angle_udeg = self.servo, self.servo.motor.angle_udeg
+        # A cooling motor's pulses have about half the current, and so move it half as far.
+        moved_udeg = _MOVED_UDEG // 2 if servo.is_cooling else _MOVED_UDEG
         if servo.is_homing:  # Homing means to stall.
             self._stalled_ms = servo.push = 0
-        elif self._stalled_ms and abs(angle_udeg - self._stall_udeg) < _MOVED_UDEG:
+        elif self._stalled_ms and abs(angle_udeg - self._stall_udeg) < moved_udeg:
             self._stalled_ms += 1
         else:
             is_behind = abs(servo.error_udeg) >= _STALL_ERROR_UDEG or self._encoder.is_suspect
