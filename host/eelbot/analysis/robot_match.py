@@ -8,6 +8,7 @@ import numpy as np
 
 from eelbot.common.errors import InputError
 from eelbot.logs.readers.log import Log
+from eelbot.logs.signals import Columns
 from eelbot.model.robot import Robot, load_robot
 from eelbot.model.robot.settings import FileDigest, board_settings, file_digest
 from eelbot.protocol import frames
@@ -41,10 +42,14 @@ def logged_digest(capture: Capture) -> int | None:
     return int(reported[len(reported) // 2]) if len(reported) else None
 
 
+def file_digests(reported: Columns) -> list[FileDigest]:
+    """The digest in each of these HeadRobot frames."""
+    return list(map(FileDigest, map(int, reported["fixed"]), map(int, reported["adjustable"])))
+
+
 def logged_files(capture: Capture) -> list[FileDigest]:
     """The digest of each robot file that the head had during the log. Release 0.1 sends none."""
-    reported = capture.read(frames.HEAD_ROBOT)
-    counts = Counter(map(FileDigest, map(int, reported["fixed"]), map(int, reported["adjustable"])))
+    counts = Counter(file_digests(capture.read(frames.HEAD_ROBOT)))
     least = max(_STRAY_SHARE * counts.total(), min(max(counts.values(), default=0), 2))
     return [digest for digest, count in counts.most_common() if count >= least]
 

@@ -50,13 +50,13 @@ class BodySeries:
         self.electrical_w += np.nan_to_num(interpolated(grid_s, t_s, fins_w))
         self.mean_electrical_w += np.nan_to_num(mean(fins_w))
         self.steady_electrical_w += np.nan_to_num(mean(fins_w[t_s >= self._steady_s]))
-        joints_deg = self._add_wrists(capture, robot, stride)
-        self.track = reckon(robot, head.attitude_deg, head.speed_m_s, joints_deg)
+        self.track = reckon(robot, head.attitude_deg, head.speed_m_s, self._add_wrists())
 
-    def _add_wrists(self, capture: Capture, robot: Robot, stride: int) -> Iterator[Series]:
+    def _add_wrists(self) -> Iterator[Series]:
         """Yield each wrist's joint angles, on the whole grid."""
-        for v in range(robot.vertebrae):
-            wrist = WristSeries(capture, robot, v + 1)
+        stride = self.stride
+        for v in range(self.robot.vertebrae):
+            wrist = WristSeries(self.capture, self.robot, v + 1)
             self.cranks_deg[:, v] = wrist.cranks_deg[::stride]
             self.joints_deg[:, v] = wrist.joints_deg[::stride]
             self.errors_deg[:, v] = wrist.errors_deg[::stride]

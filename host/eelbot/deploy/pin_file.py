@@ -36,7 +36,8 @@ class PinFile:
 
     def board_source(self) -> str:
         """What a board runs: without the names that only the host reads, and with `const`."""
-        unwanted = r"(?m)^(from \S+ import const|(CHIP|ARCH|FLASH_PAGE_BYTES) = [\w\"]+) *(#.*)?$"
+        names = "|".join(_CHIP_NAMES)
+        unwanted = rf"(?m)^(from \S+ import const|({names}) = [\w\"]+) *(#.*)?$"
         source = re.sub(unwanted, "", self.text) + "\n"
         given = ast.unparse(_values(self.text)["SET_BITS"])
         if self.chip.startswith("STM32G4") and not all(f"{at}," in given for at, _ in _G4_BITS):
@@ -59,7 +60,7 @@ def load_pin_file(pins: str = _REFERENCE, folder: Path = Path()) -> PinFile:
     if not os.path.lexists(path := path_from(folder, pins)):
         advice = "boards.pins names it, so copy it along with the robot file"
         raise InputError(f"{path}: No such file; {advice}")
-    text = read_text(path).replace("\N{NO-BREAK SPACE}", " ")
+    text = read_text(path)
     return _checked(OWN, text, path, shipped[_REFERENCE])
 
 

@@ -7,6 +7,7 @@ from eelbot.common.errors import EelError, InputError
 from eelbot.logs.writers.run_folder import Destination
 from eelbot.model.robot import Robot, load_robot
 from eelbot.model.robot.keys import differences
+from eelbot.model.robot.names import on_node
 from eelbot.model.robot.settings import file_digest
 from eelbot.model.scenario import Scenario
 from eelbot.protocol.choices import FAULT
@@ -16,7 +17,7 @@ from eelfw.core.settings import lengthened
 
 from .identity import Warn, identify, with_settings
 from .recording import LiveRecording
-from .session import Session, on_node
+from .session import Session
 from .settings.client import SettingsClient
 from .settings.names import settings_of
 from .status import STALE_S, StatusReader

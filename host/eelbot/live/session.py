@@ -10,6 +10,7 @@ from typing import Any
 
 from eelbot.common.errors import EelError
 from eelbot.logs import OPERATOR_BUS
+from eelbot.model.robot.names import on_node
 from eelbot.protocol.choices import LATCHED, MOVING, RESULT
 from eelbot.protocol.frames import ESTOP, HEAD_STATUS, HEAD_WATER, PROBE_REPLY
 from eelbot.protocol.pilot import CYCLE_S, Answer, Pilot, RawFrame
@@ -254,7 +255,3 @@ class Session:
 def refusal(answer: Answer) -> EelError:
     remedy = RESULT.remedy_of(answer.result) or "Check the link."
     return EelError(f"{answer.action} refused: {answer.result}{on_node(answer.node)}. {remedy}")
-
-
-def on_node(node: int | None) -> str:
-    return f" (node {node})" if node else ""

@@ -51,7 +51,7 @@ def _render(status: dict[str, Any], warnings: list[str]) -> "Group":
     from rich.table import Table
     from rich.text import Text
 
-    from eelbot.model.robot.names import board_name
+    from eelbot.model.robot.names import board_name, on_node
     from eelbot.model.robot.protections import Unprotected
     from eelbot.protocol.choices import FAULT
 
@@ -71,7 +71,7 @@ def _render(status: dict[str, Any], warnings: list[str]) -> "Group":
     notes = [Text(f"warning: {name}", "yellow") for name in status["warnings"]]
     notes += [Text(str(Unprotected(**one)), "yellow") for one in status["protections_off"] or ()]
     if fault := status["fault"]:
-        place = f" (node {status['fault_node']})" if status["fault_node"] else ""
+        place = on_node(status["fault_node"])
         notes.append(Text(f"fault: {fault}{place}. {FAULT.remedy_of(fault)}", "red"))
     for board in boards:
         name = board_name(board["node"])

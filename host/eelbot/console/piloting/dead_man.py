@@ -10,7 +10,8 @@ import time
 from collections.abc import Callable
 from typing import Any, Protocol
 
-from eelbot.live.session import Session, on_node
+from eelbot.live.session import Session
+from eelbot.model.robot.names import on_node
 from eelbot.protocol.choices import MOVING, RESULT
 from eelbot.protocol.pilot import Answer
 from eelbot.protocol.sticks import Sticks

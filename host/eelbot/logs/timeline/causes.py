@@ -61,10 +61,10 @@ def unreported(
             is_down |= is_robot_heard and _is_silent(seen, BUS2, t_s, end_s)
         if is_down and from_s:
             reported = [one for one in warnings if one.t_s < to_s + _NEAR_S and one.end_s > from_s]
-            if reported:
-                reported[0].t_s = min(reported[0].t_s, reported[0].t_s if seen.sees_boards else t_s)
-            else:
+            if not reported:
                 yield Problem("warning", "bus2_down", t_s, ended_s=round(to_s, 3))
+            elif not seen.sees_boards:
+                reported[0].t_s = min(reported[0].t_s, t_s)
         for boot_s in (boot_s for boot_s in boots_s if from_s < boot_s < to_s):
             is_reported = any(
                 one.name in RESETS

@@ -115,9 +115,8 @@ class Observations:
         self.losses.note(frames)
         is_whole = is_decodable(frames)
         idents, t_s = frames["id"][is_whole], frames["t_s"][is_whole]
-        self.can_send_distress |= bool(
-            (idents == protocol.HEAD_ROBOT.ident).any()
-        )  # Firmware that sends the one sends the other.
+        # Firmware that sends HeadRobot has NodeDistress too. Release 0.1 has neither.
+        self.can_send_distress |= bool((idents == protocol.HEAD_ROBOT.ident).any())
         senders = _SENDERS[idents].ravel()
         senders, t_s = senders[senders != _NOBODY], np.repeat(t_s, 3)[senders != _NOBODY]
         order = np.lexsort((t_s, senders))

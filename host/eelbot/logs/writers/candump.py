@@ -82,7 +82,8 @@ class LogRecorder:
                     is_last = self._is_closing.wait(_WRITE_S)
                     waiting = [self._waiting.popleft() for _ in range(len(self._waiting))]
                     for first in range(0, len(waiting), _BATCH_FRAMES):
-                        self._write(file.fileno(), records_of(waiting[first:][:_BATCH_FRAMES]))
+                        batch = waiting[first : first + _BATCH_FRAMES]
+                        self._write(file.fileno(), records_of(batch))
                     if is_last or time.monotonic() - synced_s > _SYNC_S - _WRITE_S:
                         synced_s = time.monotonic()
                         if self.path.is_file():  # A pipe cannot be synced.

@@ -7,5 +7,10 @@ def board_name(node: int) -> str:
     return f"node {node}" if node else "head"
 
 
+def on_node(node: int | None) -> str:
+    """What to add to the name of a fault or a refusal. Nothing, if it is the head's."""
+    return f" (node {node})" if node else ""
+
+
 def motor_name(vertebra: int, motor: int) -> str:
     return f"v{vertebra:02d}.q{motor}" if vertebra else f"fin.{_FINS[motor]}"

@@ -5,9 +5,10 @@ import numpy as np
 from eelbot.logs import Frames
 from eelbot.logs.signals import MEMBERS, columns, fields_of, readable
 from eelbot.model.robot import Robot
-from eelbot.model.robot.settings import FileDigest, file_digest, firmware_digest
+from eelbot.model.robot.settings import file_digest, firmware_digest
 from eelbot.protocol.frames import HEAD_ROBOT, IDENTITY
 
+from ...robot_match import file_digests
 from ..verdict import Divergence, Place, Value, place_of
 
 _HEADER = {"t_s": "timestamp", "bus": "bus", "id": "identifier", "length": "length"}
@@ -76,7 +77,7 @@ def _digits(frame: np.void) -> str:
 def other_robot(frames: Frames, robot: Robot) -> Divergence | None:
     """A divergence if none of the head's frames has this robot file's digest."""
     reported, ours = columns(frames, HEAD_ROBOT), file_digest(robot)
-    digests = list(map(FileDigest, map(int, reported["fixed"]), map(int, reported["adjustable"])))
+    digests = file_digests(reported)
     if len(digests) < 2 or ours in digests:
         return None
     cause = "the robot was built from another robot file than the run folder's robot.toml"
