@@ -305,14 +305,14 @@ def test_a_study_stays_until_the_next_is_whole_and_that_one_can_go_on(here, monk
 
 def test_a_script_and_a_recording_replace_only_when_they_end(here):
     old = tiny_run(here / "run", 1)
-    with LiveSimulation(1) as tank:
-        with eelbot.connect(**tank.keywords, out="run", force=True) as robot:
+    with LiveSimulation(1) as sim:
+        with eelbot.connect(**sim.keywords, out="run", force=True) as robot:
             robot.wait(0.3)
             assert files_in(here / "run") == old
             with pytest.raises(InputError, match="another command is writing"):
                 eelbot.simulate("short.toml", out="run", force=True)
         for _ in range(2):
-            done("record", *tank.options, "--duration=0.2", "--out", "a.log", "--force")
+            done("record", *sim.options, "--duration=0.2", "--out", "a.log", "--force")
     assert set(os.listdir("run")) == {"can.log", "robot.toml", "summary.json", "report.html"}
     assert [path.name for path in here.glob("*.log")] == ["a.log"]
 

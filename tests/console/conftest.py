@@ -18,22 +18,22 @@ def browser():
 @pytest.fixture(scope="module")
 def dive(tmp_path_factory):
     with (
-        LiveSimulation() as tank,
-        Console(*tank.options, cwd=tmp_path_factory.mktemp("d")) as console,
+        LiveSimulation() as sim,
+        Console(*sim.options, cwd=tmp_path_factory.mktemp("d")) as console,
     ):
-        yield tank, console.url
+        yield sim, console.url
 
 
 @pytest.fixture
-def tank(dive):
-    tank = dive[0]
-    tank.is_patient = True
-    comes_to_rest(tank)
-    return tank
+def sim(dive):
+    sim = dive[0]
+    sim.is_patient = True
+    comes_to_rest(sim)
+    return sim
 
 
 @pytest.fixture
-def url(dive, tank):
+def url(dive, sim):
     return dive[1]
 
 

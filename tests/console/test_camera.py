@@ -70,14 +70,14 @@ def test_a_stream_outlives_a_stall_a_hangup_and_a_reload(panel, url):
     assert url.partition("token=")[2] not in "".join(panel.camera.heard)
 
 
-def test_a_camera_that_asks_for_a_password_leaves_the_stop_alive(panel, ui, tank):
+def test_a_camera_that_asks_for_a_password_leaves_the_stop_alive(panel, ui, sim):
     ui.press("g", "Armed")
     ui.keys.press("z")
-    swims(tank)
+    swims(sim)
     panel.open("/basic")
     panel.says("asks for a password")
     ui.press("Space", "Stopped")
-    comes_to_rest(tank)
+    comes_to_rest(sim)
     for path, width in ("/digest", 64), ("/basic", 80):
         assert not any("Basic" in heard for heard in panel.camera.heard)
         panel.open(path, f"{USER}:wrong@")

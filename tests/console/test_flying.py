@@ -37,77 +37,77 @@ IS_ON_TOP = """(part) => {
 @pytest.fixture
 def unhomed(visit, tmp_path):
     with (
-        LiveSimulation(speed=3, start="unknown") as tank,
-        Console(*tank.options, cwd=tmp_path) as console,
+        LiveSimulation(speed=3, start="unknown") as sim,
+        Console(*sim.options, cwd=tmp_path) as console,
     ):
         ui = visit(console.url)
         ui.is_flying()
         ui.shows("Unhomed")
-        assert tank.peak_v == 0 and bend_deg(tank) > 5
-        yield ui, tank
+        assert sim.peak_v == 0 and bend_deg(sim) > 5
+        yield ui, sim
         ui.page.close()
-        assert set(tank.faults) <= {"estop"}
+        assert set(sim.faults) <= {"estop"}
 
 
-def homes(ui, tank):
+def homes(ui, sim):
     ui.shows("Homing")
     steps = set()
-    while tank.state == "homing":
+    while sim.state == "homing":
         steps.update(map(int, re.findall(r"step (\d+) of 13", ui.header.inner_text())))
         ui.page.wait_for_timeout(100)
     assert min(steps) == 1 and max(steps) == 13
     ui.shows("Idle")
-    assert bend_deg(tank) < 2
+    assert bend_deg(sim) < 2
 
 
-def stops(ui, tank):
-    comes_to_rest(tank)
-    assert tank.state == "estop"
+def stops(ui, sim):
+    comes_to_rest(sim)
+    assert sim.state == "estop"
     ui.shows("Stopped")
 
 
 def test_a_dive_by_keyboard(unhomed):
-    ui, tank = unhomed
+    ui, sim = unhomed
     ui.keys.press("g")
     expect(ui.alert("Refused")).to_contain_text(re.compile("home", re.IGNORECASE))
     ui.button("Home").dblclick()
-    homes(ui, tank)
+    homes(ui, sim)
     ui.press("g", "Armed")
     ui.keys.down("w")
-    lasts(tank, lambda: speed_m_s(tank) > 0.05)
+    lasts(sim, lambda: speed_m_s(sim) > 0.05)
     ui.keys.down("d")
-    turns(tank, 45)
+    turns(sim, 45)
     ui.keys.up("w")
     ui.keys.down("s")
-    until(lambda: min(decoded(tank.frames[-200:], "Gait")["frequency"]) < 0)
+    until(lambda: min(decoded(sim.frames[-200:], "Gait")["frequency"]) < 0)
     ui.keys.press("Space")
-    stops(ui, tank)
+    stops(ui, sim)
 
 
 def test_a_dive_by_gamepad(unhomed):
-    ui, tank = unhomed
+    ui, sim = unhomed
     pad = ui.gamepad
     pad.plug()
     pad.press(Y)
-    homes(ui, tank)
+    homes(ui, sim)
     pad.press(START)
     ui.shows("Armed")
     pad.push(ahead=1)
-    lasts(tank, lambda: speed_m_s(tank) > 0.05)
+    lasts(sim, lambda: speed_m_s(sim) > 0.05)
     pad.push(ahead=1, starboard=-1)
-    turns(tank, -45)
+    turns(sim, -45)
     pad.press(BACK)
-    eases_to_rest(tank)
+    eases_to_rest(sim)
     pad.push()
     pad.press(START)
-    until(tank.is_driving)
+    until(sim.is_driving)
     pad.press(B)
-    stops(ui, tank)
+    stops(ui, sim)
     pad.press(X)
     ui.shows("Idle")
 
 
-def test_a_dive_by_touch(visit, url, tank):
+def test_a_dive_by_touch(visit, url, sim):
     ui = visit(url, viewport=TABLET, has_touch=True)
     screen = ui.page.context.new_cdp_session(ui.page)
 
@@ -125,10 +125,10 @@ def test_a_dive_by_touch(visit, url, tank):
     stick = ui.page.get_by_role("img", name="Throttle and turn stick")
     touch("Start", on(stick))
     touch("Move", thumb := on(stick, 0.9, 0.1))
-    turns(tank, 45)
-    assert speed_m_s(tank) > 0.03
+    turns(sim, 45)
+    assert speed_m_s(sim) > 0.03
     touch("Start", thumb, on(ui.button("Stop")))
-    stops(ui, tank)
+    stops(ui, sim)
 
 
 def test_with_no_options_it_flies_a_simulated_robot(visit, tmp_path):
@@ -145,45 +145,45 @@ def test_with_no_options_it_flies_a_simulated_robot(visit, tmp_path):
         ui.page.close()
 
 
-def test_a_watcher_cannot_fly_but_can_stop(ui, visit, url, tank):
+def test_a_watcher_cannot_fly_but_can_stop(ui, visit, url, sim):
     watcher = visit(url)
     expect(watcher.header).to_contain_text("Another page is flying")
     watcher.keys.press("g")
     expect(watcher.alert("Refused")).to_contain_text("Another page is flying")
-    assert tank.state == "idle"
+    assert sim.state == "idle"
     ui.make_ready()
     ui.press("g", "Armed")
     ui.keys.down("w")
-    swims(tank)
+    swims(sim)
     watcher.button("Stop").click()
-    stops(ui, tank)
+    stops(ui, sim)
 
 
-def test_it_arms_only_with_the_throttle_at_zero(ui, tank):
+def test_it_arms_only_with_the_throttle_at_zero(ui, sim):
     ui.keys.down("w")
     ui.button("Arm").click()
     expect(ui.alert("Refused")).to_contain_text("throttle must be at zero")
-    stays_off(tank)
+    stays_off(sim)
     ui.keys.up("w")
     expect(ui.alert("Refused")).to_be_hidden()  # It has no timer.
     ui.press("g", "Armed")
 
 
-def test_a_heading_hold_turns_the_robot(ui, tank):
+def test_a_heading_hold_turns_the_robot(ui, sim):
     ui.press("g", "Armed")
     target = ui.page.get_by_label("Heading target")
-    target.fill(str(round(heading_deg(tank) - 120) % 360))
+    target.fill(str(round(heading_deg(sim) - 120) % 360))
     target.press("Enter")
     ui.keys.down("w")
     expect(ui.button("Heading hold")).to_contain_text(re.compile(r"On\s*$"))
-    turns(tank, -40)
+    turns(sim, -40)
     ui.keys.press("j")
     expect(ui.button("Heading hold")).to_contain_text("Off")
 
 
 def test_after_a_leak_each_input_has_one_way_to_the_rescue(visit, tmp_path):
     leaking = LiveSimulation(speed=2, fault=[{"t_s": 0, "kind": "leak"}])
-    with leaking as tank, Console(*tank.options, cwd=tmp_path) as console:
+    with leaking as sim, Console(*sim.options, cwd=tmp_path) as console:
         ui = visit(console.url, has_touch=True)
         page, card = ui.page, ui.alert("A leak probe is wet")
         ui.is_flying()
@@ -204,13 +204,13 @@ def test_after_a_leak_each_input_has_one_way_to_the_rescue(visit, tmp_path):
             press()
             expect(ui.header).to_contain_text(f"press {name} and confirm")
             expect(ui.button("Rescue")).to_contain_text("Confirm")
-            stays_off(tank)
+            stays_off(sim)
             press()
             ui.shows("Armed")
             ui.keys.press("z")
-            until(tank.is_driving)
+            until(sim.is_driving)
             ui.press("x", "Idle")
-            comes_to_rest(tank)
+            comes_to_rest(sim)
 
         ui.keys.press("g")
         expect(ui.alert("Refused")).to_contain_text("press Rescue")

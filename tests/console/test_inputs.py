@@ -13,11 +13,11 @@ from support.live import until
 pytestmark = pytest.mark.piloted
 
 
-def frequency_hz(tank):
-    return round(sent(tank, "OperatorGait")["frequency"], 3)
+def frequency_hz(sim):
+    return round(sent(sim, "OperatorGait")["frequency"], 3)
 
 
-def test_space_stops_whatever_has_the_focus(ui, tank):
+def test_space_stops_whatever_has_the_focus(ui, sim):
     page = ui.page
     note = page.get_by_role("textbox", name="Note")
     for attend, keys in (
@@ -32,17 +32,17 @@ def test_space_stops_whatever_has_the_focus(ui, tank):
         ui.make_ready()
         ui.press("g", "Armed")
         ui.keys.press("z")
-        until(tank.is_driving)
+        until(sim.is_driving)
         attend()
         for act in (ui.keys.down, ui.keys.up):
             list(map(act, keys))
-        comes_to_rest(tank)
-        assert tank.state == "estop"
+        comes_to_rest(sim)
+        assert sim.state == "estop"
         ui.shows("Stopped")
     expect(ui.region("Keys and buttons")).to_be_visible()
 
 
-def test_typing_neither_stops_nor_flies_and_no_target_is_lost(ui, visit, url, tank):
+def test_typing_neither_stops_nor_flies_and_no_target_is_lost(ui, visit, url, sim):
     page, watcher = ui.page, visit(url)
     depth, heading = page.get_by_label("Depth target"), page.get_by_label("Heading target")
     depth.click()
@@ -50,7 +50,7 @@ def test_typing_neither_stops_nor_flies_and_no_target_is_lost(ui, visit, url, ta
     ui.button("Arm").click()
     ui.shows("Armed")
     ui.keys.press("k")
-    until(lambda: sent(tank, "OperatorSteering")["depth"] == pytest.approx(2.5))
+    until(lambda: sent(sim, "OperatorSteering")["depth"] == pytest.approx(2.5))
 
     ui.keys.down("w")
     depth.click()
@@ -59,7 +59,7 @@ def test_typing_neither_stops_nor_flies_and_no_target_is_lost(ui, visit, url, ta
     heading.click()
     ui.keys.type("90 deg")
     ui.button("Heading hold").click()
-    until(lambda: sent(tank, "OperatorSteering")["heading"] == 90)
+    until(lambda: sent(sim, "OperatorSteering")["heading"] == 90)
     depth.click()
     ui.keys.type("7")
     ui.keys.press("Escape")
@@ -71,9 +71,9 @@ def test_typing_neither_stops_nor_flies_and_no_target_is_lost(ui, visit, url, ta
     for who, field in (watcher, "Add a signal"), (ui, "Add a signal"), (ui, "Note"):
         who.page.get_by_label(field, exact=True).press_sequentially(" x h r z s 1")
         expect(who.button("Stop")).to_contain_text("Ctrl + space")
-    lasts(tank, lambda: True, 0.3)
-    steering = sent(tank, "OperatorSteering")
-    assert (tank.state, frequency_hz(tank)) == ("armed", 0.5)
+    lasts(sim, lambda: True, 0.3)
+    steering = sent(sim, "OperatorSteering")
+    assert (sim.state, frequency_hz(sim)) == ("armed", 0.5)
     assert (steering["holds_heading"], steering["depth"]) == (1, pytest.approx(12.5))
 
     ui.keys.up("w")
@@ -81,41 +81,41 @@ def test_typing_neither_stops_nor_flies_and_no_target_is_lost(ui, visit, url, ta
         expect(ui.button(hold)).to_contain_text("Waiting")
 
 
-def test_a_cruise_needs_no_finger_and_ends_with_a_pull_or_a_disarm(ui, tank):
+def test_a_cruise_needs_no_finger_and_ends_with_a_pull_or_a_disarm(ui, sim):
     keys, cruise = ui.keys, ui.button("Cruise control")
     keys.press("z")
     expect(ui.alert("Refused")).to_contain_text("Arm the robot")
     ui.press("g", "Armed")
-    assert frequency_hz(tank) == 0
+    assert frequency_hz(sim) == 0
     keys.down("w")
     keys.press("z")
     keys.up("w")
     keys.press("-")
-    lasts(tank, lambda: frequency_hz(tank) == 0.45, 0.5)
+    lasts(sim, lambda: frequency_hz(sim) == 0.45, 0.5)
     expect(ui.page.get_by_label("Cruise throttle")).to_have_value("90")
 
     keys.press("j")
-    until(lambda: sent(tank, "OperatorSteering")["holds_heading"])
-    target_deg = sent(tank, "OperatorSteering")["heading"]
+    until(lambda: sent(sim, "OperatorSteering")["holds_heading"])
+    target_deg = sent(sim, "OperatorSteering")["heading"]
     box = ui.page.get_by_role("img", name="Throttle and turn stick").bounding_box()
     ui.page.mouse.move(box["x"] + box["width"] / 2 + 12, box["y"] + 6)
     ui.page.mouse.down()
-    lasts(tank, lambda: frequency_hz(tank) == 0.5)
+    lasts(sim, lambda: frequency_hz(sim) == 0.5)
     ui.page.mouse.up()
-    assert sent(tank, "OperatorSteering")["heading"] == target_deg
+    assert sent(sim, "OperatorSteering")["heading"] == target_deg
     expect(ui.region("Track")).to_contain_text(re.compile(r"swum\s*(?!0\.0)[\d.]+ m"))
 
     keys.press("s")
     expect(cruise).to_contain_text("Off")
-    until(lambda: frequency_hz(tank) == 0)
+    until(lambda: frequency_hz(sim) == 0)
     cruise.click()
-    until(lambda: frequency_hz(tank) == 0.25)
+    until(lambda: frequency_hz(sim) == 0.25)
     ui.press("x", "Idle")
     ui.press("g", "Armed")
-    assert frequency_hz(tank) == 0
+    assert frequency_hz(sim) == 0
 
 
-def test_a_worn_gamepad_flies_and_any_gamepad_stops(ui, tank):
+def test_a_worn_gamepad_flies_and_any_gamepad_stops(ui, sim):
     worn, second = ui.gamepad, Gamepad(ui.page, 1)
     worn.push(starboard=0.14, roll=0.4)
     worn.plug()
@@ -126,8 +126,8 @@ def test_a_worn_gamepad_flies_and_any_gamepad_stops(ui, tank):
     worn.press(RT)
     worn.push(starboard=0.14, roll=0.4)
     worn.press(DOWN)
-    until(lambda: frequency_hz(tank) == 0.45)
-    assert sent(tank, "OperatorGait")["yaw_bend"] == sent(tank, "OperatorSteering")["fin_roll"] == 0
+    until(lambda: frequency_hz(sim) == 0.45)
+    assert sent(sim, "OperatorGait")["yaw_bend"] == sent(sim, "OperatorSteering")["fin_roll"] == 0
 
     second.plug()
     second.press(A)
@@ -137,14 +137,14 @@ def test_a_worn_gamepad_flies_and_any_gamepad_stops(ui, tank):
     ui.make_ready()
     second.press(START)  # At rest it takes over, and that is all that this press does.
     expect(ui.alert("off centre")).to_be_hidden()
-    assert tank.state == "idle"
+    assert sim.state == "idle"
     second.press(START)
     ui.shows("Armed")
 
 
 @pytest.mark.parametrize("has_touch", [False, True])
 def test_a_double_press_acts_once_and_homing_again_takes_a_second_thought(
-    visit, url, tank, has_touch
+    visit, url, sim, has_touch
 ):
     ui = visit(url, has_touch=has_touch)
     screen = ui.page.context.new_cdp_session(ui.page)
@@ -165,19 +165,19 @@ def test_a_double_press_acts_once_and_homing_again_takes_a_second_thought(
     ui.make_ready()
     twice("Home")
     expect(ui.alert("homed already")).to_be_visible()
-    stays_off(tank)
+    stays_off(sim)
     twice("Hand over")
     expect(ui.header).to_contain_text("Nobody is flying")
     ui.keys.press("g")
     expect(ui.alert("Take control first")).to_be_visible()
-    lasts(tank, lambda: True, 0.5)
+    lasts(sim, lambda: True, 0.5)
     twice("Take control")
     ui.is_flying()
     assert ui.alert("Take control first").is_hidden()
     ui.page.get_by_role("textbox", name="Note").fill(text := f"once, by touch: {has_touch}")
     twice("Add note")
     ui.keys.press("h")
-    stays_off(tank)
+    stays_off(sim)
     ui.is_flying()
     expect(ui.region("Log").get_by_text(text)).to_have_count(1)
-    assert tank.state == "idle"
+    assert sim.state == "idle"

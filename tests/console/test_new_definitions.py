@@ -123,8 +123,8 @@ def test_new_sensors_faults_and_warnings_show_in_the_report(visit, env, log):
 @pytest.mark.piloted
 def test_a_new_gait_parameter_gets_a_slider_that_is_sent(visit, env, tmp_path):
     with (
-        LiveSimulation() as tank,
-        Console(*tank.options, "--out=dive", cwd=tmp_path, env=env) as console,
+        LiveSimulation() as sim,
+        Console(*sim.options, "--out=dive", cwd=tmp_path, env=env) as console,
     ):
         ui = visit(console.url)
         ui.is_flying()

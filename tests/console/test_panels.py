@@ -16,22 +16,22 @@ from support.pool import CRUISE
 pytestmark = pytest.mark.piloted
 
 
-def test_a_note_stays_text_and_its_letters_fly_nothing(ui, tank):
+def test_a_note_stays_text_and_its_letters_fly_nothing(ui, sim):
     text = "<img/src=x/onerror=alert(1)><b>gwg</b>&amp;"
     ui.page.get_by_role("textbox", name="Note").press_sequentially(text)
     ui.keys.press("Enter")
     expect(ui.region("Log").get_by_role("listitem").first).to_contain_text(text)
-    assert tank.state == "idle"
+    assert sim.state == "idle"
     ui.keys.press("m")
     expect(ui.region("Log")).to_contain_text("Mark 1")
 
 
-def test_a_plot_can_be_added_and_removed(ui, tank):
+def test_a_plot_can_be_added_and_removed(ui, sim):
     ui.page.get_by_role("searchbox", name="Add a signal").fill("battery voltage")
     ui.keys.press("Enter")
     plot = ui.page.get_by_role("figure").filter(has_text="Voltage")
     shown_v = until(lambda: re.search(r"([\d.]+) V", plot.inner_text()))[1]
-    assert float(shown_v) == pytest.approx(tank.world.swimmer.battery.volts, abs=0.5)
+    assert float(shown_v) == pytest.approx(sim.world.swimmer.battery.volts, abs=0.5)
     plot.get_by_role("button", name="Remove").click()
     expect(plot).to_have_count(0)
 
@@ -56,12 +56,12 @@ def test_a_motor_is_found_by_any_of_its_names_and_a_reload_keeps_its_plot(ui):
     expect(ui.button("10 s")).to_have_attribute("aria-pressed", "true")
 
 
-def test_a_preset_and_a_slider_are_saved_in_the_scenario(ui, tank):
+def test_a_preset_and_a_slider_are_saved_in_the_scenario(ui, sim):
     ui.button("Gentle").click()
     ui.page.get_by_role("slider", name="Amplitude").fill("12.5")
     ui.press("g", "Armed")
     ui.keys.down("w")
-    swims(tank)
+    swims(sim)
     ui.press("x", "Idle")
     with ui.page.expect_download() as download:
         ui.button("Save as scenario").click()

@@ -34,12 +34,12 @@ def shared_folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def shared(shared_folder):
-    with LiveSimulation() as tank, Console(*tank.options, cwd=shared_folder) as console:
-        yield tank, console
+    with LiveSimulation() as sim, Console(*sim.options, cwd=shared_folder) as console:
+        yield sim, console
 
 
 @pytest.fixture
-def tank(shared):
+def sim(shared):
     return shared[0]
 
 
@@ -49,31 +49,31 @@ def url(shared):
 
 
 @pytest.fixture
-def pilot(tank, url):
+def pilot(sim, url):
     with SocketClient(url) as pilot:
         pilot.take()
         pilot.act("clear", "idle")
         yield pilot
-        tank.is_patient = True
+        sim.is_patient = True
         with SocketClient(url) as anybody:
             anybody.send("stop")
-            until(lambda: tank.state == "estop" and not tank.is_driving())
+            until(lambda: sim.state == "estop" and not sim.is_driving())
 
 
 @pytest.fixture
-def swimming(pilot, tank):
+def swimming(pilot, sim):
     pilot.act("arm", "armed")
     pilot.steer(throttle=1)
-    until(tank.is_driving)
+    until(sim.is_driving)
     return pilot
 
 
-def test_it_arms_only_with_the_throttle_at_zero(pilot, tank):
+def test_it_arms_only_with_the_throttle_at_zero(pilot, sim):
     pilot.steer(throttle=-0.01)
     for action in ("arm", "arm_degraded"):
         assert "throttle must be at zero" in pilot.refusal("act", action=action)
     time.sleep(0.3)
-    assert tank.state == "idle"
+    assert sim.state == "idle"
 
 
 def test_the_robots_refusal_is_passed_on_with_its_remedy(pilot):
@@ -82,73 +82,73 @@ def test_the_robots_refusal_is_passed_on_with_its_remedy(pilot):
     assert "After a stop, clear." in pilot.refusal("act", action="arm")
 
 
-def test_the_sticks_are_not_repeated_for_a_silent_page(swimming, tank):
-    swimming.axes, tank.is_patient = None, False
+def test_the_sticks_are_not_repeated_for_a_silent_page(swimming, sim):
+    swimming.axes, sim.is_patient = None, False
     time.sleep(0.1)
     swimming.send("sticks", axes={"throttle": 1, "turn": 1}, gait=CRUISE)
-    until(lambda: tank.state == "fault" and not tank.is_driving())
-    assert tank.faults[-1] == "operator_lost"
-    sent = decoded(tank.frames, "OperatorGait")
+    until(lambda: sim.state == "fault" and not sim.is_driving())
+    assert sim.faults[-1] == "operator_lost"
+    sent = decoded(sim.frames, "OperatorGait")
     # One is sent every 20 ms, and a busy computer only sends fewer.
     assert 0 < np.count_nonzero(sent["yaw_bend"] > 5) <= 250 / 20
     until(lambda: not swimming.is_pilot)
 
 
-def test_a_rescue_that_crosses_a_stop_does_not_clear_it(swimming, tank):
-    swimming.axes, tank.is_patient = None, False
-    until(lambda: tank.state == "fault" and not swimming.is_pilot)
-    tank.is_patient = True
+def test_a_rescue_that_crosses_a_stop_does_not_clear_it(swimming, sim):
+    swimming.axes, sim.is_patient = None, False
+    until(lambda: sim.state == "fault" and not swimming.is_pilot)
+    sim.is_patient = True
     swimming.take()
     swimming.send("stop")
     assert swimming.refusal("act", action="arm_degraded")
     time.sleep(0.5)
-    assert tank.state == "estop"
+    assert sim.state == "estop"
 
 
-def test_a_page_that_no_longer_sees_no_longer_counts(swimming, tank):
-    swimming.axes, tank.is_patient, seen_s = None, False, swimming.view["clock_s"]
+def test_a_page_that_no_longer_sees_no_longer_counts(swimming, sim):
+    swimming.axes, sim.is_patient, seen_s = None, False, swimming.view["clock_s"]
     for _ in range(500):
         swimming.send("sticks", seen_s=seen_s, axes={"throttle": 1}, gait=CRUISE)
         time.sleep(0.03)
-        if tank.state == "fault":
+        if sim.state == "fault":
             break
-    assert tank.state == "fault"
+    assert sim.state == "fault"
 
 
-def test_an_arm_that_was_held_up_on_its_way_is_void(pilot, tank):
+def test_an_arm_that_was_held_up_on_its_way_is_void(pilot, sim):
     assert "too late" in pilot.refusal("act", action="arm", seen_s=pilot.view["clock_s"] - 2)
-    assert tank.state == "idle"
+    assert sim.state == "idle"
 
 
-def test_coming_back_with_a_stick_deflected_resumes_nothing(swimming, tank, url, shared_folder):
+def test_coming_back_with_a_stick_deflected_resumes_nothing(swimming, sim, url, shared_folder):
     with SocketClient(url) as again:
         swimming.socket.close()
         again.send("take")
         again.steer(throttle=1)
-        until(lambda: tank.state == "idle")
+        until(lambda: sim.state == "idle")
         again.take(throttle=1)
-        until(lambda: not tank.is_driving())
+        until(lambda: not sim.is_driving())
         time.sleep(0.5)
-        assert (tank.state, tank.is_driving()) == ("idle", False)
+        assert (sim.state, sim.is_driving()) == ("idle", False)
         why = "The pilot's page was closed or cut off: disarming"
         assert why in [one["text"] for one in again.ask("events")["events"]]
         folder = shared_folder / again.latest["dive"]["folder"]
         assert why in [one.text for one in read_capture(Log(folder)).events]
 
 
-def test_a_watcher_can_only_stop_the_robot(swimming, tank, url):
+def test_a_watcher_can_only_stop_the_robot(swimming, sim, url):
     with SocketClient(url) as watcher:
         assert "Somebody else" in watcher.refusal("take")
         assert "Only the pilot" in watcher.refusal("act", action="disarm")
         watcher.steer(throttle=-1)
         watcher.send("release", why="asked")
         time.sleep(0.5)
-        assert (tank.state, watcher.robot["command"]["frequency_hz"]) == ("armed", 0.5)
+        assert (sim.state, watcher.robot["command"]["frequency_hz"]) == ("armed", 0.5)
         watcher.send("stop")
-        until(lambda: tank.state == "estop" and not tank.is_driving())
+        until(lambda: sim.state == "estop" and not sim.is_driving())
 
 
-def test_a_watcher_that_reads_nothing_holds_nobody_up(swimming, tank, url):
+def test_a_watcher_that_reads_nothing_holds_nobody_up(swimming, sim, url):
     clogged = socket.socket()
     clogged.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
     clogged.connect(("127.0.0.1", int(url.split(":")[2].split("/")[0])))
@@ -160,9 +160,9 @@ def test_a_watcher_that_reads_nothing_holds_nobody_up(swimming, tank, url):
             time.sleep(0.04)
         swimming.steer(throttle=0.5)
         until(lambda: swimming.robot["command"]["frequency_hz"] == 0.25)
-        assert tank.state == "armed"
+        assert sim.state == "armed"
         watcher.send('{"type": "stop"}')
-        until(lambda: tank.state == "estop")
+        until(lambda: sim.state == "estop")
 
 
 def test_a_stick_moves_a_holds_target_and_a_stop_drops_it(swimming):
@@ -183,12 +183,12 @@ def test_a_stick_moves_a_holds_target_and_a_stop_drops_it(swimming):
 
 
 def test_it_leaves_another_operators_robot_alone_but_can_stop_it(tmp_path):
-    with LiveSimulation(speed=1, at=[{"action": "arm", **CRUISE}]) as tank:
-        with Console(*tank.options, cwd=tmp_path) as console, SocketClient(console.url) as page:
+    with LiveSimulation(speed=1, at=[{"action": "arm", **CRUISE}]) as sim:
+        with Console(*sim.options, cwd=tmp_path) as console, SocketClient(console.url) as page:
             until(lambda: page.robot.get("state") == "armed")
             assert "Only a stop" in page.refusal("take")
             page.send("stop")
-            until(lambda: tank.state == "estop")
+            until(lambda: sim.state == "estop")
             assert console.end()[0] == 0
         (log,) = tmp_path.glob("runs/*/can.log")
         assert f"{OPERATOR_ACTION.ident:03X}#" not in log.read_text()
@@ -196,12 +196,12 @@ def test_it_leaves_another_operators_robot_alone_but_can_stop_it(tmp_path):
 
 def test_a_dive_is_recorded_with_its_notes_and_ends_at_rest(tmp_path):
     text = '=Sum <b>"Ünï"</b> \\ 12'
-    with LiveSimulation(speed=1) as tank, Console(*tank.options, cwd=tmp_path) as console:
+    with LiveSimulation(speed=1) as sim, Console(*sim.options, cwd=tmp_path) as console:
         with SocketClient(console.url) as pilot:
             pilot.take()
             pilot.act("arm", "armed")
             pilot.steer(throttle=1)
-            until(tank.is_driving)
+            until(sim.is_driving)
             mark = pilot.ask("mark", "noted")
             pilot.ask("note", "noted", text=text)
             until(lambda: pilot.view["t_s"] > mark["t_s"] + 1)
@@ -209,7 +209,7 @@ def test_a_dive_is_recorded_with_its_notes_and_ends_at_rest(tmp_path):
                 assert tomllib.load(response)["at"][0]["action"] == "arm"
             live = pilot.ask("events")["events"]
             status, out, err = console.end()
-        assert (status, tank.state, tank.is_driving(), tank.faults) == (0, "idle", False, [])
+        assert (status, sim.state, sim.is_driving(), sim.faults) == (0, "idle", False, [])
     assert "Traceback" not in err and "report.html" in out and "console was ended" in out
 
     (folder,) = tmp_path.glob("runs/*")
@@ -259,21 +259,21 @@ def is_no_disarm(line):
 
 
 def test_an_arm_that_waits_in_a_stalled_link_starts_nothing(tmp_path, monkeypatch):
-    with LiveSimulation(speed=1) as tank:
-        with Console(*tank.options, cwd=tmp_path) as console, SocketClient(console.url) as pilot:
+    with LiveSimulation(speed=1) as sim:
+        with Console(*sim.options, cwd=tmp_path) as console, SocketClient(console.url) as pilot:
             pilot.take()
-            tank.is_patient = False
+            sim.is_patient = False
             read = PseudoTerminal.read_lines
             monkeypatch.setattr(PseudoTerminal, "read_lines", lambda _: [])
             assert "not confirmed" in pilot.refusal("act", action="arm")
-        stalled_ms = tank.world.now_ms
-        until(lambda: tank.world.now_ms > stalled_ms + 1000)
+        stalled_ms = sim.world.now_ms
+        until(lambda: sim.world.now_ms > stalled_ms + 1000)
         # At worst the link dies before the disarm that follows.
         monkeypatch.setattr(
             PseudoTerminal, "read_lines", lambda pty: list(filter(is_no_disarm, read(pty)))
         )
-        until(lambda: tank.timeline.refusals or tank.peak_v)
-        assert (tank.timeline.refusals[0]["name"], tank.peak_v) == ("stale_arm", 0)
+        until(lambda: sim.timeline.refusals or sim.peak_v)
+        assert (sim.timeline.refusals[0]["name"], sim.peak_v) == ("stale_arm", 0)
 
 
 def test_it_takes_the_robots_own_file_flags_another_and_finds_the_robot_again(tmp_path):
@@ -297,8 +297,8 @@ def test_it_takes_the_robots_own_file_flags_another_and_finds_the_robot_again(tm
 def test_it_names_each_protection_that_is_off(tmp_path):
     robot = SMALL | {"boards": {"leak_probe": False}, "sensors": {"hull_range_kpa": 0}}
     with (
-        LiveSimulation(robot=robot) as tank,
-        Console(*tank.options, cwd=tmp_path) as console,
+        LiveSimulation(robot=robot) as sim,
+        Console(*sim.options, cwd=tmp_path) as console,
         SocketClient(console.url) as page,
     ):
         titles = [alert["title"] for alert in until(lambda: page.robot.get("alerts"))]
@@ -316,8 +316,8 @@ def test_a_replay_on_the_wrong_robot_file_says_so(tmp_path):
 
 def test_the_wrong_robot_file_ends_it(tmp_path):
     (tmp_path / "r.toml").write_text("vertebrae = 8")
-    with LiveSimulation(speed=1) as tank:
-        result = eel("console", "--no-browser", "--robot", "r.toml", *tank.options, cwd=tmp_path)
+    with LiveSimulation(speed=1) as sim:
+        result = eel("console", "--no-browser", "--robot", "r.toml", *sim.options, cwd=tmp_path)
     assert result.returncode == 2
     assert result.stderr.splitlines()[-1].startswith(
         "eel: --robot: the head was set up for another"

@@ -270,13 +270,13 @@ def test_a_node_that_dies_in_the_transfer_is_named_and_none_is_switched():
 
 def test_the_command_updates_a_robot_behind_a_port(tmp_path):
     write_bundle(bundle := small_bundle(), tmp_path / "bundle", False)
-    with live.LiveSimulation(speed=3) as tank:
-        result = eel_here("update", *tank.options, "--bundle", tmp_path / "bundle", "--json")
+    with live.LiveSimulation(speed=3) as sim:
+        result = eel_here("update", *sim.options, "--bundle", tmp_path / "bundle", "--json")
     assert (result.returncode, result.stderr) == (0, "")
     summary = json.loads(result.stdout)
     assert (summary["version"], summary["ok"]) == ("0e300e30", True)
     assert [board["result"] for board in summary["boards"]] == ["updated"] * 3
-    assert [slot.io.firmware_digest for slot in tank.world.mcus] == [bundle.digest] * 3
+    assert [slot.io.firmware_digest for slot in sim.world.mcus] == [bundle.digest] * 3
 
 
 def test_the_command_never_guesses_a_port():

@@ -22,8 +22,8 @@ kind = "motors"
 
 def test_only_a_rig_that_names_none(tmp_path):
     path = tmp_path / "rig.toml"
-    with LiveSimulation(2, robot=OWN) as tank:
-        path.write_text(text := RIG.format(*tank.address.channels))
+    with LiveSimulation(2, robot=OWN) as sim:
+        path.write_text(text := RIG.format(*sim.address.channels))
         assert with_carried_robot(load_rig(path)).robot == load_robot(OWN)
         path.write_text(text + "[robot]\nvertebrae = 2")
         assert with_carried_robot(load_rig(path)).robot == load_robot({"vertebrae": 2})

@@ -66,11 +66,11 @@ def test_build_sim_and_status_name_each_protection_that_is_off(tmp_path):
         "vertebrae = 4\nsensors.hull_range_kpa = 0\n[[board]]\nnode=2\nleak_probe=false"
     )
     scenario.write_text("duration_s = 0.1")
-    with LiveSimulation(robot=path) as tank:
-        status = eel_here("status", *tank.options, "--robot", path).stdout
+    with LiveSimulation(robot=path) as sim:
+        status = eel_here("status", *sim.options, "--robot", path).stdout
     build = eel_here("build", "--robot", path, "--out", tmp_path / "bundle").stderr
-    sim = eel_here("sim", scenario, "--robot", path, "--out", tmp_path / "run").stderr
-    for text in (status, build, sim):
+    swim = eel_here("sim", scenario, "--robot", path, "--out", tmp_path / "run").stderr
+    for text in (status, build, swim):
         assert "leak protection is off: No probe on node 2." in text
         assert "hull_pressure protection is off" in text
 

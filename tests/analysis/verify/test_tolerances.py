@@ -152,8 +152,8 @@ def test_a_live_run_agrees_even_if_it_was_killed(tmp_path, way):
     scenario.write_text(
         'duration_s = 4\nat = [{action = "arm", frequency_hz = 0.5, amplitude_deg = 14}]'
     )
-    with LiveSimulation(way, speed=1, seed=9) as tank:
-        assert eel_here("run", scenario, "--out", run, *tank.options).returncode == 0
+    with LiveSimulation(way, speed=1, seed=9) as sim:
+        assert eel_here("run", scenario, "--out", run, *sim.options).returncode == 0
     verdict = verdict_on(run)
     assert (verdict["divergence"], verdict["method"]) == (None, "tolerance")
     (run / "summary.json").write_text(json.dumps({"runtime": "live", "interrupted": True}))
