@@ -271,6 +271,27 @@ def test_once_a_dropout_is_certain_no_load_hides_a_backward_count(sign):
 
 
 @each_way
+@pytest.mark.parametrize("ms, is_counted", [(1, False), (2, True), (33, True), (34, False)])
+def test_a_run_of_excused_backward_counts_is_slip_if_a_runaway_follows_in_32_ms(
+    sign, ms, is_counted
+):
+    """The first of them is excused at once, since a crank that meets its stop gives one."""
+    rig = Rig().set(current_ma=sign * 100, drive_mv=sign * 9000, speed_udeg_per_ms=sign)
+    assert (rig.check(ms), rig.motor.slip_udeg) == (None, 0)
+    rig.set(drive_mv=0).check()
+    lost_mv = sign * rig.motor.slip_udeg * math.radians(EMF_V_S_PER_RAD)
+    assert lost_mv == pytest.approx(-10_000 - 1000 * (ms - 1) * is_counted, rel=0.065)
+
+
+def test_counts_that_turn_from_backward_to_forward_end_no_dropout():
+    rig = Rig().set(drive_mv=200)
+    rig.check(40)
+    rig.set(drive_mv=200, speed_udeg_per_ms=-1).check()
+    rig.set(drive_mv=900, speed_udeg_per_ms=3000).check()
+    assert rig.motor.slip_udeg == 0
+
+
+@each_way
 @pytest.mark.parametrize(
     "slip_udeg, fault", [(499_999, "motor_jam"), (500_000, "encoder_dead"), (10**6, "encoder_dead")]
 )
@@ -487,6 +508,22 @@ def test_dropouts_are_a_fault_before_the_crank_is_3_degrees_off(flaws):
     plant = Plant(**flaws)
     assert live(plant, dropout_every_ms=1000) == "counts_lost"
     assert 1 < abs(plant.deg - plant.counted_deg) < 3
+
+
+@pytest.mark.parametrize("flaws", [{}, FLAWS[0], FLAWS[5]], ids=str)
+@pytest.mark.parametrize("load_ma", [0, -100, 200])
+def test_a_reversal_of_any_length_is_a_fault_before_the_crank_is_3_degrees_off(flaws, load_ma):
+    for reversed_ms in range(12, 60, 3):
+        plant = Plant(**flaws | {"offset_ma": 0})
+        for ms in range(260):
+            plant.load_ma = load_ma * min(ms / 100, 1)
+            plant.encoder = -1 if 180 <= ms < 180 + reversed_ms else 1
+            if plant.tick(0.002 * ms):
+                break
+        else:
+            error_deg = plant.deg - plant.counted_deg
+            assert abs(error_deg) < 3
+            assert flaws or plant.rig.motor.slip_udeg / 1e6 == pytest.approx(error_deg, abs=0.1)
 
 
 @pytest.mark.parametrize("flaws", FLAWS, ids=str)

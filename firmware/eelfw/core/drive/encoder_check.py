@@ -15,6 +15,7 @@ _SUDDEN_SLACK_MV = 2000  # assumed: more than the brushes and the driver take
 _BRAKED_SLACK_MV = 1500  # With no drive, this much back-EMF tells the direction.
 _USUAL_MS = 16
 _SOONEST_SPEED_MS = 4  # assumed: no motor takes less to reach the speed of its voltage
+_RUNAWAY_MS = 32  # A reversed encoder makes its servo run away, and so shows within this time.
 _CERTAIN_MS = 32  # The servo answers a dropout with a surge of current, whose slack would hide it.
 # A motor that may have crept this far in a window without a count is worth a test.
 _WINDOW_MS = 250
@@ -38,6 +39,7 @@ class EncoderCheck:
         self._dropout_udeg = 0  # of a driven motor, since it last counted
         self._crept_udeg = 0  # in this window, if the readings are exact; slip, once it is certain
         self._silent_ms = 0
+        self._was_backward = False  # The last tick counted against the back-EMF.
         self._certain_ms = 0  # for which a silence is still taken for a dropout
         self._creep_udeg = _LEAST_CREEP_UDEG
         self._count_mv = motor.back_emf_mv(TURN_UDEG // motor.settings.counts_per_turn)
@@ -56,8 +58,11 @@ class EncoderCheck:
         emf_mv = motor.measured_emf_mv()
         mismatch_mv, drop_mv = emf_mv - motor.back_emf_mv(speed), motor.drive_mv - emf_mv
         sudden_mv, change_mv = mismatch_mv - self._usual_mismatch_mv, drop_mv - self._usual_drop_mv
-        # Under load, a wrong resistance can hide the sign of a small back-EMF.
-        hidden_mv = 0 if self._certain_ms else self._slack_mv(drop_mv, _NOISY_PERCENT)
+        # Under load, a wrong resistance can hide the sign of a small back-EMF. That excuses one
+        # backward count, as at a stop, but a run of them only once a runaway would have shown.
+        is_running_away = self._was_backward and self._silent_ms < _RUNAWAY_MS
+        is_excused = not (is_running_away or self._certain_ms)
+        hidden_mv = self._slack_mv(drop_mv, _NOISY_PERCENT) if is_excused else 0
         is_counting = speed * emf_mv + abs(speed) * hidden_mv > 0
         if is_counting or is_homing:  # Homing stalls for long, and checks its own spans.
             if not is_homing and self._was_turning_all_along(speed, drop_mv):
@@ -67,6 +72,7 @@ class EncoderCheck:
             self._end_silence()
         else:
             self._follow_silence(sudden_mv, change_mv)
+        self._was_backward = speed * emf_mv < 0
         slack_mv = self._least_slack_mv + self._slack_mv(drop_mv, _WARM_WINDING_PERCENT)
         agrees = speed == motor.speed_udeg_per_ms and abs(mismatch_mv) <= slack_mv
         self.doubt = max(self.doubt - 1, 0) if agrees else self.doubt + _DOUBT_PER_MISMATCH
@@ -104,7 +110,7 @@ class EncoderCheck:
         return self._check_slip()
 
     def _follow_silence(self, sudden_mv: int, change_mv: int) -> None:
-        """Add up the angle that is lost while the encoder does not count.
+        """Add up the angle that is lost while the encoder does not count, or counts backward.
 
         A dropout gives a sudden mismatch, and a wrong resistance a steady one. A stalled motor does
         not count either, so a mismatch within the readings' errors is not taken for slip.
@@ -130,7 +136,8 @@ class EncoderCheck:
         """True if the counts return faster than a motor at rest could have sped up."""
         reachable_mv = 2 * self._count_mv + abs(drop_mv) // _SOONEST_SPEED_MS
         is_same_way = (self._crept_udeg > 0) == (speed > 0)
-        return is_same_way and abs(self._motor.back_emf_mv(speed)) > reachable_mv
+        is_return = is_same_way and not self._was_backward
+        return is_return and abs(self._motor.back_emf_mv(speed)) > reachable_mv
 
     def _end_silence(self) -> None:
         if self.is_suspect:  # It was sound, so these readings are less exact than was thought.
