@@ -161,6 +161,16 @@ def test_a_pack_sags_by_ohms_law_and_outlasts_an_overload():
     assert (pack.volts, pack.amps) == pytest.approx((10.5, 21))
 
 
+@pytest.mark.parametrize("pack_ohm", [0.1, 0.5, 1])
+def test_stalled_motors_and_a_weak_pack_settle_as_a_voltage_divider(pack_ohm):
+    pack, count = Pack(BatteryTable(resistance_ohm=pack_ohm), boards=0), 144
+    for _ in range(8):
+        motor = turning_motor(pack.volts, 0)
+        pack.supply(count * motor.drawn_w, 0, count * motor.drawn_w_per_v(pack.volts))
+    assert pack.volts == pytest.approx(42 * OHM / (OHM + count * pack_ohm))
+    assert pack.amps == pytest.approx(42 / (OHM / count + pack_ohm))
+
+
 def test_the_battery_pays_for_the_motors_and_the_boards(pool):
     p = pool(battery={"charge": 0.5})
     swimmer, battery, used_c = p.swimmer, p.swimmer.battery, 0

@@ -24,16 +24,22 @@ class Pack:
         self._resistance_ohm = battery.resistance_ohm
         self.supply(0.0, 0.0)
 
-    def supply(self, motors_w: float, duration_s: float) -> None:
+    def supply(self, motors_w: float, duration_s: float, motors_w_per_v: float = 0.0) -> None:
+        """The motors drew `motors_w` at the last voltage, and draw that much more for each volt.
+
+        Without that slope, the voltage under a heavy load would jump up and down at every step.
+        """
         curve_v = self._curve_v
         place = self.charge * (len(curve_v) - 1)
         below = min(max(int(place), 0), len(curve_v) - 2)
         open_v = curve_v[below] + (place - below) * (curve_v[below + 1] - curve_v[below])
 
         power_w = motors_w + self.boards_w
-        headroom_v2 = open_v * open_v - 4.0 * self._resistance_ohm * power_w
-        if headroom_v2 > 0.0:
-            self.volts = 0.5 * (open_v + math.sqrt(headroom_v2))
+        fixed_w = power_w - motors_w_per_v * self.volts
+        source_v = open_v - self._resistance_ohm * motors_w_per_v
+        headroom_v2 = source_v * source_v - 4.0 * self._resistance_ohm * fixed_w
+        if headroom_v2 > 0.0 and source_v + math.sqrt(headroom_v2) > 0.0:
+            self.volts = 0.5 * (source_v + math.sqrt(headroom_v2))
             self.amps = power_w / self.volts
         else:  # more than the pack can give: it gives its most, into a matched load
             self.volts = 0.5 * open_v

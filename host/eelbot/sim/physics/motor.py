@@ -59,6 +59,12 @@ class Gearmotor:
     def current_a(self, volts: float) -> float:
         return (volts - self._nm_per_a * self.own_rad_s()) / self._resistance_ohm
 
+    def drawn_w_per_v(self, supply_v: float) -> float:
+        """How `drawn_w` rises with the supply's voltage, at the same duty and speed."""
+        if not self.drawn_w:
+            return 0.0
+        return (self.drawn_w + self._siemens * self._volts * self._volts) / supply_v
+
     def connect(self, volts: float, is_connected: bool) -> None:
         self._volts = volts
         self._siemens = self._winding_siemens if is_connected else 0.0

@@ -152,7 +152,10 @@ class Swimmer:
             self.mechanical_power_w += wrists[i].finish(tree)
             wrists[i].follow(tree)
         self._update_outputs()
-        self.battery.supply(self.electrical_power_w, STEP_S)
+        motors_w_per_v = 0.0
+        for i in range(len(motors)):
+            motors_w_per_v += motors[i].drawn_w_per_v(self.battery.volts)
+        self.battery.supply(self.electrical_power_w, STEP_S, motors_w_per_v)
 
     def _update_outputs(self) -> None:
         """Fill the outputs that are not views of the tree's own state."""
