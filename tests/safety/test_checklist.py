@@ -108,6 +108,16 @@ def test_a_rescue_needs_one_wrist_that_is_heard_homed_and_sound():
     assert refusal(bench, "arm_degraded") == ("not_homed", 0)
 
 
+@pytest.mark.parametrize("locked_node", [1, 6])
+def test_a_rescue_needs_a_wrist_whose_node_hears_bus_1(locked_node):
+    bench = Bench()
+    for node in range(1, 7):
+        bench.hear(status(node, locked=0))
+    assert refusal(bench, "arm_degraded") == ("node_not_ready", 0)
+    bench.hear(status(locked_node))
+    assert refusal(bench, "arm_degraded") == DONE
+
+
 def test_a_node_with_other_firmware_stops_a_rescue_only_if_it_could_drive():
     bench = Bench()
     bench.hear(identity(2, firmware=0xBAD))

@@ -256,6 +256,34 @@ def test_a_rescue_stops_once_no_wrist_is_left_to_swim_with():
     assert bench.cause == ("node_reset", 6, 0)
 
 
+@pytest.mark.parametrize(
+    "other, is_silent, cause",
+    [
+        ({}, False, ("node_stopped", 1, 0)),
+        ({"drive": "running", "homed": 0}, False, ("node_stopped", 1, 0)),
+        ({"drive": "running"}, True, ("node_stopped", 1, 0)),
+        ({"drive": "running"}, False, NO_FAULT),
+    ],
+)
+def test_a_rescue_that_no_wrist_has_joined_in_a_second_stops(other, is_silent, cause):
+    bench = Bench()
+    bench.wait(50)  # Time at rest does not count.
+    started("arm_degraded", bench, excused=range(1, 7))
+    bench.hear(status(4, **other))
+    bench.roster.members[3].is_present = not is_silent
+    for ms in range(1, 1001):
+        bench.send("none")
+        if ms % 100 == 0:
+            bench.hear(status(1))
+        assert bench.cause == NO_FAULT
+        bench.wait(1)
+    bench.hear(status(1))
+    assert bench.cause == cause
+    bench.wait(5)
+    bench.hear(status(1))
+    assert bench.cause == cause
+
+
 def test_a_fault_as_the_robot_starts_counts_unless_its_node_is_left_out():
     bench = Bench()
     bench.act("arm_degraded")

@@ -77,10 +77,14 @@ class Checklist:
         A node with other firmware or settings would misread the gait, so it prevents the arm. That
         does not apply if it has no wrist to drive, as after it has missed an update.
         """
+        best = codes.RESULT_NOT_HOMED
         for member in self._roster.members:
+            if not (member.is_present and member.is_usable()):
+                continue
             result = member.refusal()
-            differs = result in (codes.RESULT_FIRMWARE_DIFFERS, codes.RESULT_SETTINGS_DIFFER)
-            if differs and member.is_usable():
+            if result in (codes.RESULT_FIRMWARE_DIFFERS, codes.RESULT_SETTINGS_DIFFER):
                 self.node = self._roster.node_of(member.first_vertebra)
                 return result
-        return codes.RESULT_DONE if self._roster.has_usable_wrist() else codes.RESULT_NOT_HOMED
+            if best != codes.RESULT_DONE:  # One that is not locked to bus 1 would never start.
+                best = codes.RESULT_DONE if member.status.locked else codes.RESULT_NODE_NOT_READY
+        return best

@@ -121,6 +121,12 @@ class Roster:
     def has_usable_wrist(self) -> bool:
         return any(member.is_present and member.is_usable() for member in self.members)
 
+    def has_driven_wrist(self) -> bool:
+        return any(
+            member.is_present and member.is_usable() and member.status.drive != codes.DRIVE_OFF
+            for member in self.members
+        )
+
     def is_wet(self) -> bool:
         return any(member.status.wet for member in self.members)
 

@@ -11,6 +11,8 @@ from .roster import Roster
 from .safety import HeadSafety
 from .surfacing import Surfacing
 
+_JOINING_MS = 1000  # By then, a node that has started has said so even over a lossy bus.
+
 
 class Supervisor:
     """An idle robot latches a fault only as it appears, so that `clear` can always give idle."""
@@ -34,6 +36,7 @@ class Supervisor:
         self._settings = settings
         self._surfacing = Surfacing(safety, conditions.depth, settings)
         self._unwatched_ms = 0  # of moving without bus 2
+        self._moving_ms = 0
 
     def step(self) -> None:
         """Call every tick."""
@@ -46,6 +49,7 @@ class Supervisor:
             safety.trip(codes.FAULT_NODE_SILENT, silent, 0)
         is_unwatched = safety.is_moving() and self._roster.is_bus_down()
         self._unwatched_ms = self._unwatched_ms + 1 if is_unwatched else 0
+        self._moving_ms = min(self._moving_ms + 1, _JOINING_MS) if safety.is_moving() else 0
         if not safety.is_moving():
             return
         if self._operator.is_silent:
@@ -80,7 +84,7 @@ class Supervisor:
         if is_driving or (is_new and motor):  # It has joined, however briefly.
             member.is_left_out = False
         if safety.is_moving() and self._broadcast.is_started():
-            if not (is_driving or (member.is_left_out and self._roster.has_usable_wrist())):
+            if not (is_driving or (member.is_left_out and self._has_others())):
                 safety.trip(fault or codes.FAULT_NODE_STOPPED, node, motor)
         elif fault and is_new and not self._is_left_out(node):
             safety.trip(fault, node, motor)
@@ -88,6 +92,12 @@ class Supervisor:
             safety.trip(codes.FAULT_LEAK, node, 0)
         member.was_wet = member.status.wet != 0
         return fault != codes.FAULT_NONE
+
+    def _has_others(self) -> bool:
+        """True if some wrist swims without the nodes that are left out, or may yet begin to."""
+        if self._moving_ms < _JOINING_MS:
+            return self._roster.has_usable_wrist()
+        return self._roster.has_driven_wrist()
 
     def _is_left_out(self, node: int) -> bool:
         return self._safety.is_moving() and self._roster.members[node - 1].is_left_out
