@@ -16,7 +16,9 @@ _LATCH_S = 0.3  # for a status to show what a sensor's flag did
 _RETURN_S = 1.0  # A condition that is back so soon is the same one.
 _WET_TOLD_S = 0.2  # for every node to have reported
 _BOOTED_S = 0.05
-_RELAYED_S = 0.05  # for the head to repeat a node's fault, which a clear may just have preceded
+# The head repeats a node's fault only after storing it, and an earlier clear may reach the node
+# meanwhile. No fault can recur this soon, since the next clear has to wait as long.
+_RELAYED_S = 0.3
 _NO_FAULT = (codes.FAULT_NONE, 0, 0)
 
 
