@@ -59,7 +59,8 @@ def test_its_lines_are_slcan_frames_that_the_dbc_decodes():
         message = dbc().get_message_by_frame_id(int(line[1:4], 16))
         assert (line[0], int(line[4]), len(line)) == ("t", message.length, 5 + 2 * message.length)
         names.add(message.name)
-    assert names == {m.name for m in dbc().messages if m.senders == ["Head"] and m.cycle_time}
+    periodic = {m.name for m in dbc().messages if m.senders == ["Head"] and m.cycle_time}
+    assert names == periodic - {"HeadCurrentCut"}  # This pack does not sag.
 
 
 @pytest.mark.parametrize(

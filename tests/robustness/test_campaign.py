@@ -13,7 +13,8 @@ from support.rules import Record
 LATER = [
     first + seed for first in (campaign.WITH_ROUTES, campaign.WITH_JOINTS) for seed in range(5)
 ]
-RARE = 1000400, 2001064, 2001406, 2001681
+RARE = [1000058, 1000400, 1000720, 1000833, 1001754]
+RARE += [2000684, 2000793, 2001064, 2001406, 2001556, 2001651, 2001681, 2001728]
 
 
 @pytest.mark.slow

@@ -1,5 +1,6 @@
 """Troubles that come together, or that come by themselves rather than by injection."""
 
+import numpy as np
 import pytest
 
 from support.pool import CRUISE, Pool, decoded
@@ -22,6 +23,31 @@ def test_a_fault_as_a_rescue_starts_stops_it(kind):
     pool = Pool([CRUISE, {"t_s": 3, "action": "estop"}, *RESCUE], [fault]).run_to(8.5)
     assert pool.state == "fault"
     assert pool.run_to(12.5).last_drive_s(12.6) is None
+
+
+@pytest.mark.parametrize("clear_s", [6.1, 6.13, 6.16])
+def test_a_leak_that_crosses_a_clear_is_one_leak(clear_s):
+    at = [{"action": "estop"}, {"t_s": clear_s, "action": "clear"}]
+    pool = Pool(at, [{"t_s": 6, "kind": "leak", "node": 3}], {"vertebrae": 7}).run_to(7)
+    assert pool.faults == ["leak"]
+
+
+WEAK = {"battery": {"resistance_ohm": 1, "charge": 0.15}}
+WHOLE_BODY = {"frequency_hz": 0.3, "amplitude_deg": 30, "taper": 1, "wavelength_vertebrae": 240}
+
+
+def test_no_move_pulls_a_weak_pack_far_under_its_lowest_voltage():
+    at = [CRUISE | WHOLE_BODY, {"t_s": 4, "action": "disarm"}]
+    pool = Pool(at, robot=WEAK | {"vertebrae": 24}).run_to(8)
+    volts = pool.series("battery_v")
+    assert pool.faults == [] and np.median(volts[100:]) > 32.5 and np.quantile(volts, 0.05) > 30
+
+
+def test_without_bus_2_a_wave_that_a_weak_pack_cannot_drive_shrinks():
+    pool = Pool([CRUISE | WHOLE_BODY], [{"t_s": 0.3, "kind": "bus_cut", "bus": 2}], WEAK).run_to(14)
+    assert (pool.state, pool.faults) == ("armed", [])
+    assert 0 < decoded(pool.frames[-600:], "Gait")["amplitude"].max() < 20
+    assert np.median(pool.series("battery_v")[-500:]) > 32.5
 
 
 def test_a_battery_that_has_run_flat_still_brings_the_robot_home():

@@ -24,7 +24,7 @@ class Pack:
 
     def last(self, ms, supply_mv, amperes=0):
         """Return what it shows after that long at that voltage on its terminals."""
-        battery, self.sensors.battery_adc = self.battery, 2000 * amperes
+        battery, self.sensors.battery_adc = self.battery, round(2000 * amperes)
         for _ in range(ms // 10):
             battery.step(supply_mv)
         shown = battery.low.is_present, battery.flat.is_present, battery.is_sagging
@@ -59,6 +59,16 @@ def test_it_is_flat_after_300_ms_if_twice_its_resistance_cannot_explain_the_volt
     assert pack.battery.flat.fault == codes.FAULT_BATTERY_FLAT
 
 
+@pytest.mark.parametrize("reading, shown", [(65_279, "low flat"), (65_280, "sag"), (65_535, "sag")])
+def test_a_current_past_the_sensors_range_may_explain_any_sag(reading, shown):
+    assert Pack(battery_mohm=50).last(1000, 25_000, reading / 2000) == shown
+
+
+def test_a_low_pack_stays_low_while_the_current_is_past_the_sensors_range():
+    pack = Pack()
+    assert pack.last(100, 34_000) == pack.last(1000, 34_000, 32.7) == "low"
+
+
 def test_a_flat_pack_under_load_is_not_sagging():
     assert Pack().last(300, 20_000, amperes=10) == "low flat"
 
@@ -74,6 +84,14 @@ def test_a_sag_shows_at_once_and_ends_with_its_load():
     pack = Pack()
     assert pack.last(10, 32_499, amperes=14) == "sag"
     assert pack.last(10, 32_500, amperes=14) == ""
+
+
+def test_the_cut_of_the_current_deepens_in_a_sag_and_fades_16_times_as_slowly():
+    pack, seen = Pack(), []
+    for ms, supply_mv in ((50, 36_000), (50, 32_000), (150, 36_000), (10, 36_000), (640, 36_000)):
+        pack.last(ms, supply_mv, amperes=14)
+        seen.append(pack.battery.cut.steps())
+    assert seen == [0, 5, 5, 4, 0]
 
 
 @pytest.mark.parametrize("mohm, shown", [(250, ""), (255, "sag")])

@@ -99,6 +99,16 @@ def test_a_move_of_0_15_degrees_either_way_ends_the_probe(sign, start_udeg):
         assert rig.check(300) == ("motor_jam", checks - 1)
 
 
+@each_way
+@pytest.mark.parametrize("back_udeg, found", [(49_999, ("motor_jam", 81)), (50_000, None)])
+def test_the_moves_to_both_sides_add_up(sign, back_udeg, found):
+    """As they do for a crank that its load presses into a stop that yields."""
+    rig = Rig().set(error_udeg=900_000)
+    rig.check(80)
+    rig.set(angle_udeg=sign * 100_000).check(40)
+    assert rig.set(angle_udeg=-sign * back_udeg).check(150) == found
+
+
 def test_the_largest_errors_keep_their_sign():
     assert Rig().set(error_udeg=2**31 - 1).pushes(57)[-1] == PUSH_DOWN
     assert Rig().set(error_udeg=1 - 2**31).pushes(57)[-1] == PUSH_UP
@@ -173,6 +183,10 @@ def test_a_long_lag_in_one_place_with_the_target_beyond_it_is_a_stop(sign, angle
 )
 def test_a_near_target_or_one_toward_straight_is_beyond_no_stop(angle_udeg, error_udeg):
     assert press(Rig(), 1600, angle_udeg, error_udeg) is None
+
+
+def test_a_motor_whose_current_is_cut_may_be_held_anywhere():
+    assert press(Rig().set(cut_steps=1), 1600, 25_000_000, 9_000_000) is None
 
 
 def test_homing_may_press_on_a_stop_for_ever():

@@ -239,6 +239,11 @@ class Record:
                 continue
             if self._is_overridden(fault) or self._is_invisible(fault):
                 continue
+            if fault["kind"] == "leak" and (back_s := self._back_up_s(fault, within_s)):
+                is_due = back_s + START_S < min(self.t_s[-1], self._end_s(fault))
+                if is_due and "leak" not in self.pool.faults:
+                    return True
+                continue
             told = {
                 one["name"]
                 for one in timeline.faults + timeline.warnings
@@ -354,6 +359,18 @@ class Record:
         is_of_nodes = fault["kind"] in ("bus_off", "node_reset", "node_hang", "bus_cut", "babble")
         is_degraded = self._is_degraded()[np.searchsorted(self.t_s, fault["t_s"])]
         return is_degraded and (is_again or is_of_nodes)
+
+    def _back_up_s(self, leak, within_s):
+        """When the board of a wet probe runs again, if it is down before it can tell; else 0."""
+        ends_s = [
+            self._end_s(one, 0)
+            for one in self._of("node_reset")
+            if one["node"] == leak["node"] and one["t_s"] < leak["t_s"] + within_s
+        ]
+        return max((end_s for end_s in ends_s if end_s > leak["t_s"]), default=0)
+
+    def _end_s(self, fault, unless_said_s=np.inf):
+        return fault["t_s"] + fault.get("for_s", unless_said_s)
 
     def _is_invisible(self, fault):
         """A compass cannot be seen to jump by little, while it is frozen, or straight up.

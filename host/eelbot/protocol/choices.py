@@ -110,8 +110,8 @@ FAULT = Choices.explained(
     ),
     Reason(
         "battery_flat",
-        "The battery is below its lowest voltage, even allowing for its sag under load.",
-        "Clear, arm degraded, come home gently, and charge.",
+        "The battery is flat, or has been too weak for its load for 10 s.",
+        "Clear, arm degraded and come home gently. Charge it, or fit a stronger one.",
     ),
     Reason(
         "hull_pressure",

@@ -115,6 +115,16 @@ ORDERS = FrameType(
     ),
     offset_ms=36,
 )
+HEAD_CURRENT_CUT = FrameType(
+    "HeadCurrentCut",
+    0x021,
+    "Head",
+    ("Nodes",),
+    40,
+    "On bus 2, only while the battery cannot carry the wrists' full current.",
+    (_CRC, Signal("cut", 5, "How much of their current limit they give up, in 32nds; at most 28.")),
+    offset_ms=29,
+)
 
 OPERATOR_GAIT = FrameType(
     "OperatorGait", 0x080, "Operator", ("Head",), 20, "The gait to swim.", (*_GUARD, *_SHAPE)

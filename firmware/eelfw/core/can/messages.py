@@ -88,6 +88,27 @@ class Orders:
         return True
 
 
+class HeadCurrentCut:
+    """On bus 2, only while the battery cannot carry the wrists' full current."""
+
+    def __init__(self) -> None:
+        self.cut = 0
+
+    def send(self, queue: FrameQueue) -> bool:
+        frame = queue.begin(codes.HEAD_CURRENT_CUT, 3)
+        queue.put_unsigned(16, 0)
+        queue.put_unsigned(5, self.cut)
+        put_crc(frame)
+        return queue.push()
+
+    def unpack(self, frame: Frame) -> bool:
+        if frame.length != 3 or not has_valid_crc(frame):
+            return False
+        word = frame.word(2)
+        self.cut = word & 0x1F
+        return True
+
+
 class OperatorGait:
     """The gait to swim."""
 

@@ -38,7 +38,8 @@ class Guard:
         self._encoder = EncoderCheck(servo.motor)
         self._retreat_udeg = 0  # how far it has lately turned against all of its drive
         self._stalled_ms = 0  # counted from 1
-        self._stall_udeg = 0  # where the stall began
+        self._lowest_udeg = 0  # the ends of its travel in this stall
+        self._highest_udeg = 0
         self._blocked_ms = 0  # far from the target, and in one place
         self._blocked_udeg = 0  # that place
 
@@ -100,14 +101,16 @@ class Guard:
         moved_udeg = _MOVED_UDEG // 2 if servo.is_cooling else _MOVED_UDEG
         if servo.push:  # The pulses take the motor of a jammed crank across its play.
             moved_udeg += self._play_udeg
+        self._lowest_udeg = min(self._lowest_udeg, angle_udeg)
+        self._highest_udeg = max(self._highest_udeg, angle_udeg)
         if servo.is_homing:  # Homing means to stall.
             self._stalled_ms = servo.push = 0
-        elif self._stalled_ms and abs(angle_udeg - self._stall_udeg) < moved_udeg:
+        elif self._stalled_ms and self._highest_udeg - self._lowest_udeg < moved_udeg:
             self._stalled_ms += 1
         else:
             is_behind = abs(servo.error_udeg) >= _STALL_ERROR_UDEG or self._encoder.is_suspect
-            self._stalled_ms, self._stall_udeg = int(is_behind), angle_udeg
-            servo.push = 0
+            self._stalled_ms, servo.push = int(is_behind), 0
+            self._lowest_udeg = self._highest_udeg = angle_udeg
         pulsing_ms = self._stalled_ms - 1 - _STALL_MS
         if pulsing_ms >= _PULSES * self._pulse_ms:
             return (
@@ -126,8 +129,8 @@ class Guard:
             return codes.FAULT_NONE
         if abs(angle_udeg - self._blocked_udeg) > _SAME_PLACE_UDEG + self._play_udeg:
             self._blocked_ms, self._blocked_udeg = 0, angle_udeg
-        # A motor that its load holds back from straight is only too weak.
-        self._blocked_ms += servo.error_udeg * angle_udeg > 0
+        # A motor that its load holds back from straight, or whose current is cut, is only too weak.
+        self._blocked_ms += servo.error_udeg * angle_udeg > 0 and not servo.cut_steps
         is_blocked = self._blocked_ms >= _BLOCKED_PULSES * self._pulse_ms
         return codes.FAULT_ZERO_LOST if is_blocked else codes.FAULT_NONE
 

@@ -1,6 +1,7 @@
 """One motor's position loop: a PID with feed-forward and a current limit, once a millisecond."""
 
 from ..can.codes import LIMIT_CURRENT, LIMIT_NONE, LIMIT_SUPPLY
+from ..current_cut import STEPS
 from ..fixed import ONE, UDEG_PER_MRAD, clamp, mul
 from .motor import Motor
 
@@ -18,6 +19,7 @@ class Servo:
         self.is_on = False
         self.is_homing = False  # This chooses the lower limit of current.
         self.is_cooling = False  # This limits the current to a little under the rated one.
+        self.cut_steps = 0  # of the current limit, for the battery's sake
         self.braking_ms = 0  # for which it gives zero volts
         self.push = 0  # With 1 or -1, it drives that way as hard as the limits allow.
         self.target_udeg = 0
@@ -93,6 +95,8 @@ class Servo:
         most_ma = motor.settings.current_limit_ma
         if self.is_homing:
             most_ma = min(most_ma, motor.settings.homing_current_ma)
+        elif not self.push:  # Homing and the test for a jam count on their current.
+            most_ma -= most_ma * self.cut_steps // STEPS
         if self.is_cooling:
             most_ma = min(most_ma, motor.settings.rated_current_ma * 7 // 8)
         emf_mv = motor.measured_emf_mv()

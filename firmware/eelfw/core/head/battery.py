@@ -1,14 +1,16 @@
 """Tell a flat battery from one that only sags under its load. `step` runs every 10 ms."""
 
 from ..can.codes import FAULT_BATTERY_FLAT
+from ..current_cut import CurrentCut
 from ..ports import ADC_SPAN, Sensors
 from ..settings import HeadSettings
-from .condition import Condition
+from .condition import STEP_MS, Condition
 
 _CELL_MV = 3700
 _WORSE_MV = 150  # for each cell
 _LEAST_SAG_MV = 50  # To slow the wave would gain less than this.
 _FILTER_STEPS = 64
+_FULL_SCALE = ADC_SPAN * 255 // 256
 
 
 class Battery:
@@ -19,7 +21,8 @@ class Battery:
         # This takes longer than a low battery, so that the warning comes first.
         self.flat = Condition(300, FAULT_BATTERY_FLAT, _FILTER_STEPS * _WORSE_MV)
         self.is_sagging = False
-        # Sag that outlasts the slowing of the wave counts as flat, whatever the current reads.
+        self.cut = CurrentCut()
+        # Sag that outlasts all that lowers the load counts as flat, whatever the current reads.
         self._long_sag = Condition(10_000)
         self._sensors = sensors
         self._settings = settings
@@ -33,16 +36,19 @@ class Battery:
         sag_mv = self._per_cell(self.current_ma() * limits.battery_mohm // 1000)
         resting_mv = loaded_mv + sag_mv
         is_low, is_under = resting_mv < limits.cell_warn_mv, loaded_mv < limits.cell_flat_mv
-        self.low.observe(is_low)
+        is_measured = self._sensors.battery_adc < _FULL_SCALE  # Past it, the sag is unknown.
+        self.low.observe(is_low if is_measured else self.low.is_present)
         self._long_sag.observe(is_under and not flat.is_present)
         # A cold or old pack sags more than the robot file says, so allow twice that.
-        is_flat = resting_mv + sag_mv < limits.cell_flat_mv or (
-            is_under and self._long_sag.is_present
-        )
+        is_unexplained = resting_mv + sag_mv < limits.cell_flat_mv
+        is_flat = (is_unexplained and is_measured) or (is_under and self._long_sag.is_present)
         # A flat pack recovers at rest, only to fall again as soon as the robot swims.
         flat.observe(is_low if flat.is_present else is_flat)
         flat.level += -resting_mv - flat.level // _FILTER_STEPS
         self.is_sagging = is_under and sag_mv > _LEAST_SAG_MV and not flat.is_present
+        self.cut.fade(STEP_MS)
+        if self.is_sagging:
+            self.cut.set(self.cut.steps() + 1)
 
     def _per_cell(self, pack_mv: int) -> int:
         return pack_mv * _CELL_MV // self._settings.battery_nominal_mv

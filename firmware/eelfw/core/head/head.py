@@ -64,7 +64,7 @@ class Head:
         self._operator = operator
         self._roster = roster = Roster(settings, mailbox.identity)
         self._broadcast = broadcast = Broadcast(io.bus1, link)
-        self._orders = orders = OrderSender(safety, roster, broadcast, fins)
+        self._orders = orders = OrderSender(safety, roster, broadcast, fins, conditions.battery)
         navigation = Navigation(sensors, conditions.compass, broadcast.gait, settings)
         demand = Demand(operator, navigation.guidance, conditions, settings)
         autopilot = Autopilot(demand, sensors, navigation.speed, conditions, roster, settings)

@@ -1,8 +1,9 @@
 """Send the Orders frame on bus 2, and lead the nodes through the legs of homing."""
 
 from ..can import codes
-from ..can.messages import Orders
+from ..can.messages import HeadCurrentCut, Orders
 from ..can.queue import FrameQueue
+from .battery import Battery
 from .broadcast import Broadcast
 from .fins import Fins
 from .roster import Roster
@@ -14,13 +15,15 @@ _SETTLE_FRAMES = 40  # 1.6 s of holding straight, for the body to come to rest
 
 class OrderSender:
     def __init__(
-        self, safety: HeadSafety, roster: Roster, broadcast: Broadcast, fins: Fins
+        self, safety: HeadSafety, roster: Roster, broadcast: Broadcast, fins: Fins, battery: Battery
     ) -> None:
         self._safety = safety
         self._roster = roster
         self._broadcast = broadcast
         self._fins = fins
+        self._battery = battery
         self._message = Orders()
+        self._cut = HeadCurrentCut()
         self._order = codes.ORDER_NONE
         self._vertebra = 0
         self._clears = 0
@@ -52,6 +55,11 @@ class OrderSender:
         message.order, message.vertebra, message.clears = self._order, self._vertebra, self._clears
         message.leg = self._roster.leg
         message.send(queue)
+
+    def send_cut(self, queue: FrameQueue) -> None:
+        self._cut.cut = self._battery.cut.steps()
+        if self._cut.cut:
+            self._cut.send(queue)
 
     def moves_fins(self) -> bool:
         return self._order != codes.ORDER_HOME_ONE

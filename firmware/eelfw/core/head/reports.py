@@ -68,6 +68,8 @@ class HeadReports:
             telemetry.sample_battery(sample_ms).send(outbox)
         elif uptime_ms % codes.ORDERS_CYCLE_MS == codes.ORDERS_OFFSET_MS:
             self._orders.send(outbox)
+        elif uptime_ms % codes.HEAD_CURRENT_CUT_CYCLE_MS == codes.HEAD_CURRENT_CUT_OFFSET_MS:
+            self._orders.send_cut(outbox)
         elif uptime_ms % codes.HEAD_ROBOT_CYCLE_MS == codes.HEAD_ROBOT_OFFSET_MS:
             self._robot.send(outbox)
         elif uptime_ms % codes.HEAD_MORE_WARNINGS_CYCLE_MS == codes.HEAD_MORE_WARNINGS_OFFSET_MS:

@@ -55,7 +55,7 @@ class Motion:
                 bits |= homing.wrist.bit
         return bits
 
-    def step(self, shared_us: int) -> None:
+    def step(self, shared_us: int, cut_steps: int) -> None:
         """Call every tick: check the guards, set the targets, and close the loops."""
         self.poses.listen(shared_us)
         self._check_guards()
@@ -74,6 +74,7 @@ class Motion:
                 servo = guard.servo
                 servo.is_cooling = guard.should_cool(self._drive == codes.DRIVE_EASING)
                 servo.is_homing = self._drive == codes.DRIVE_HOMING
+                servo.cut_steps = cut_steps
                 servo.step()
 
     def _check_guards(self) -> None:

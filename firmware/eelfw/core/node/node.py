@@ -6,7 +6,7 @@ from ..can.messages import Gait
 from ..drive.motor import Motor
 from ..drive.probe import Probe
 from ..mailbox import Mailbox
-from ..ports import Io
+from ..ports import EXACT, Io
 from ..settings import MotorSettings, NodeSettings
 from .clock import Clock
 from .distress import Distress
@@ -17,6 +17,8 @@ from .reports import NodeReports
 from .safety import MODE_UNKNOWN, NodeSafety
 from .status import NodeStatusReporter
 from .wrist import Wrist
+
+_ORDERS_AND_CUT = EXACT ^ codes.ORDERS ^ codes.HEAD_CURRENT_CUT  # a mask that passes both
 
 
 class Node:
@@ -56,7 +58,7 @@ class Node:
         io.bus1.accept(self._commands.ident)
         io.bus1.accept(codes.JOINTS_DUE)
         io.bus2.accept(codes.ESTOP)
-        io.bus2.accept(codes.ORDERS)
+        io.bus2.accept(codes.ORDERS, _ORDERS_AND_CUT)
         io.bus2.accept(codes.OPERATOR_GAIT_EXTRAS)
         io.bus2.accept(codes.SETTING_REQUEST + node)
         io.bus2.accept(codes.PROBE_REQUEST + node)
@@ -79,7 +81,7 @@ class Node:
         self._housekeeping.step()
 
         self._probe.step(self._mode(), safety.drive)
-        self._motion.step(self.clock.shared_us)
+        self._motion.step(self.clock.shared_us, self._orders.cut.steps())
 
         self._status.step()
         self._reports.step(self.clock.shared_us)
@@ -129,6 +131,8 @@ class Node:
                 self.safety.stop()
             elif frame.ident == codes.ORDERS:
                 self._orders.obey(frame)
+            elif frame.ident == codes.HEAD_CURRENT_CUT:
+                self._orders.take_cut(frame)
             elif frame.ident == codes.OPERATOR_GAIT_EXTRAS:
                 self.gait_extras.unpack(frame)
             elif frame.ident == codes.SETTING_REQUEST + node:

@@ -2,7 +2,8 @@
 
 from ..can import codes
 from ..can.frame import Frame
-from ..can.messages import Orders
+from ..can.messages import HeadCurrentCut, Orders
+from ..current_cut import CurrentCut
 from ..timebase import BUS2_DOWN_MS
 from .safety import NodeSafety
 from .wrist import Wrist
@@ -11,6 +12,8 @@ from .wrist import Wrist
 class OrderReceiver:
     def __init__(self, wrists: "list[Wrist]", safety: NodeSafety) -> None:
         self.last = Orders()
+        self.cut = CurrentCut()
+        self._cut_frame = HeadCurrentCut()
         self._wrists = wrists
         self._safety = safety
         self._clears = -1  # the head's count of them; unknown until its first orders
@@ -18,6 +21,7 @@ class OrderReceiver:
 
     def step(self) -> None:
         """Call every tick."""
+        self.cut.fade(1)
         self._silent_ms = min(self._silent_ms + 1, BUS2_DOWN_MS)
 
     def is_bus_down(self) -> bool:
@@ -35,6 +39,10 @@ class OrderReceiver:
             safety.health.retry()
         elif orders.order == codes.ORDER_ZERO:
             self.zero(orders.vertebra)
+
+    def take_cut(self, frame: Frame) -> None:
+        if self._cut_frame.unpack(frame):
+            self.cut.set(self._cut_frame.cut)
 
     def zero(self, vertebra: int) -> None:
         """Declare a wrist straight, as on a jig; with 0, all of them."""
