@@ -12,7 +12,7 @@ from eelbot.model.robot.doubts import doubts
 from eelbot.model.robot.keys import differences
 from eelbot.model.robot.settings import board_settings, file_digest
 from eelbot.model.robot.template import robot_template
-from support.as_built import BUOYANT, LOW_VOLTAGE, MIXED, own_pose_deg, reversed_at
+from support.as_built import BUOYANT, LOW_VOLTAGE, MIXED, USUAL_WINDING, own_pose_deg, reversed_at
 from support.paths import wrist_vectors
 from support.shell import eel_here
 
@@ -147,9 +147,14 @@ def test_nothing_that_is_given_is_scaled_and_no_current_outgrows_a_given_rating(
     assert (motor.current_limit_a, motor.homing_current_a) == (0.48, 0.216)
 
 
+def test_a_small_pack_gets_the_default_motor_wound_for_its_voltage():
+    assert small().model_dump() == pytest.approx(small(**REWOUND).model_dump(), rel=2e-3)
+    assert small().no_load_a == 5 * 0.005  # the same friction
+
+
 def test_from_10_v_up_and_for_the_default_motor_the_defaults_stand():
     assert small(10, **REWOUND).model_dump() == load_robot().motors.model_dump() | REWOUND
-    assert small().model_dump() == load_robot().motors.model_dump()
+    assert small(**USUAL_WINDING).model_dump() == load_robot().motors.model_dump()
 
 
 def test_the_template_of_the_default_robot_can_be_edited_into_a_small_one():

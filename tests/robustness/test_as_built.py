@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from eelbot import simulate
-from support.as_built import BUOYANT, LOW_VOLTAGE, POOL, own_pose_deg, reversed_at
+from support.as_built import BUOYANT, LOW_VOLTAGE, POOL, USUAL_WINDING, own_pose_deg, reversed_at
 from support.homing import home
 from support.paths import EXAMPLES
 from support.pool import CRUISE, Pool
@@ -15,8 +15,9 @@ SHORT_WAVE = CRUISE | {"wavelength_vertebrae": 6}
 DEEP = {"launch": {"depth_m": 8}}
 ALTERNATE = {"vertebrae": 6, "motors": {"backlash_deg": 0.5}} | reversed_at(2, 4, 6)
 LOOSE = {"vertebrae": 4, "motors": {"backlash_deg": 2}}
-SLOW = LOW_VOLTAGE | {"motors": {}}  # the default motors, on a fifth of their voltage
+SLOW = LOW_VOLTAGE | {"motors": USUAL_WINDING}  # on a fifth of their voltage
 SMALL_MOTORS = {
+    "default": {},
     "weak": {"resistance_ohm": 4, "torque_nm_per_a": 0.005, "gear_ratio": 200},
     "limited": LOW_VOLTAGE["motors"]
     | {"current_limit_a": 1, "rated_current_a": 0.6, "homing_current_a": 0.4},
@@ -124,7 +125,7 @@ def test_a_small_robot_homes_and_swims_on_default_gains(motors):
 
 
 @pytest.mark.slow
-def test_the_default_motors_on_a_small_pack_are_only_slow():
+def test_motors_for_37_v_on_a_small_pack_are_only_slow():
     pool = homed_and_swum(SLOW)
     assert pool.warnings == ["slowed"] and pool.series("speed_m_s")[-400:].mean() > 0.05
 

@@ -48,11 +48,12 @@ def test_three_laps_of_a_pool_from_the_surface_touch_nothing(built):
 
 
 @slow
-def test_the_small_robot_homes_and_follows_a_route_at_its_depth_and_speed():
+@pytest.mark.parametrize("motors", [LOW_VOLTAGE["motors"], {}], ids=["example", "default"])
+def test_the_small_robot_homes_and_follows_a_route_at_its_depth_and_speed(motors):
     at = [{"action": "home"}, GO | {"t_s": 1, "after": "homing", "speed_m_s": 0.5}]
     route = waypoints((12, 3, 1), (12, 7), (5, 7), (5, 3))
     scenario = {"duration_s": 60, "start": "unknown", "launch": {"north_m": 4}, "waypoint": route}
-    run = simulate(scenario | POOL | {"at": at}, LOW_VOLTAGE)
+    run = simulate(scenario | POOL | {"at": at}, LOW_VOLTAGE | {"motors": motors})
     summary, truth = run.summary, run.truth
     assert (summary["waypoints_reached"], summary["contact_s"], summary["warnings"]) == (4, 0, [])
     assert np.hypot(truth["north_m"][-1] - 5, truth["east_m"][-1] - 3) < 1

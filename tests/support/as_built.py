@@ -9,6 +9,7 @@ from support.paths import EXAMPLES
 POOL = {"pool": {"length_m": 25, "width_m": 10, "depth_m": 2}}
 SMALL_FILE = EXAMPLES / "robots/small.toml"
 LOW_VOLTAGE = tomllib.loads(SMALL_FILE.read_text())
+USUAL_WINDING = {"resistance_ohm": 91.4, "torque_nm_per_a": 0.0435, "no_load_a": 0.005}
 MIXED = {
     "vertebrae": 4,
     "segment": [

@@ -67,7 +67,7 @@ step. A hold is off until it is given a number, and `false` turns it off again.
 A default that is marked "published" is from Boyer et al. 2009. **All others are assumed.** A key
 that is marked as a setting can also be changed on the robot, with
 [`eel settings`](../guides/bringup.md#change-a-setting). On a [pack of under
-10 V](files.md#small-robots), the motors' currents and gains have other defaults.
+10 V](files.md#small-robots), the motors' windings, currents and gains have other defaults.
 
 {tables}
 """

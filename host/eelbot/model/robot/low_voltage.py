@@ -29,9 +29,10 @@ def is_low(battery: BatteryTable) -> bool:
 
 
 def with_suited_defaults(motor: _Motor, battery: BatteryTable, boards: BoardsTable) -> _Motor:
-    """The motor, with suited values for the currents and gains that the file leaves out."""
+    """The motor, with suited values for the winding, currents and gains that the file omits."""
     if not is_low(battery):
         return motor
+    motor = _filled(motor, _suited_winding(battery))
     motor = _filled(motor, _suited_currents(motor, boards))
     return _filled(motor, suited_gains(motor))
 
@@ -39,6 +40,16 @@ def with_suited_defaults(motor: _Motor, battery: BatteryTable, boards: BoardsTab
 def _filled(motor: _Motor, values: dict[str, float]) -> _Motor:
     left_out = values.keys() - motor.model_fields_set
     return motor.model_copy(update={key: values[key] for key in left_out})
+
+
+def _suited_winding(battery: BatteryTable) -> dict[str, float]:
+    """The default motor with fewer turns of thicker wire, so that it is as fast on this pack."""
+    usual, turns = MotorTable(), battery.nominal_v / BatteryTable().nominal_v
+    return {
+        "resistance_ohm": round(usual.resistance_ohm * turns**2, 2),
+        "torque_nm_per_a": round(usual.torque_nm_per_a * turns, 5),
+        "no_load_a": round(usual.no_load_a / turns, 4),
+    }
 
 
 def _suited_currents(motor: MotorTable, boards: BoardsTable) -> dict[str, float]:
