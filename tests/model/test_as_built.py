@@ -160,5 +160,5 @@ def test_from_10_v_up_and_for_the_default_motor_the_defaults_stand():
 def test_the_template_of_the_default_robot_can_be_edited_into_a_small_one():
     keys = tomllib.loads(robot_template(load_robot()))
     keys["battery"]["nominal_v"] = 7.4
-    keys["motors"] |= REWOUND
+    keys["motors"] |= REWOUND | {"no_load_a": 0.025}
     assert load_robot(keys).motors.model_dump() == small(**REWOUND).model_dump()

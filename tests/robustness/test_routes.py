@@ -262,6 +262,30 @@ def test_a_robot_with_a_flooding_head_does_not_level_out_short_of_the_surface():
     assert pool.series("position_m")[:, 2].min() < 0.3
 
 
+@slow
+@pytest.mark.parametrize(
+    "robot, east_m, heading_deg",
+    [({}, 5, 0), ({}, 8.5, 45), ({"vertebrae": 6, "sensors": {"speed_m_per_pulse": 0}}, 5, 350)],
+    ids=["wall", "corner", "no paddle"],
+)
+def test_a_robot_that_meets_a_wall_on_its_way_up_turns_away(robot, east_m, heading_deg):
+    launch = {"north_m": 23, "east_m": east_m, "depth_m": 4.5, "heading_deg": heading_deg}
+    place = {"pool": POOL["pool"] | {"depth_m": 5}, "launch": launch}
+    leak = {"t_s": 3, "kind": "leak", "node": 1, "rate_ml_s": 1}
+    pool = Pool([CRUISE], [leak], robot | {"failsafe": {"leak": "surface"}}, **place).run_to(4)
+    while pool.state == "surfacing":
+        pool.run_to(pool.world.now_ms / 1000 + 0.5)
+    assert pool.series("contact_s").any() and pool.world.swimmer.position_m[2] < 0.3
+
+
+def test_a_robot_that_climbs_slowly_in_open_water_keeps_its_heading():
+    robot = SHORT | {"failsafe": {"leak": "surface"}}
+    pool = Pool([CRUISE], [{"t_s": 1, "kind": "leak"}], robot, launch={"depth_m": 5}).run_to(15)
+    assert (
+        pool.state == "surfacing" and np.ptp(decoded(pool.frames, "HeadHolds")["heading"][20:]) == 0
+    )
+
+
 @pytest.mark.parametrize("action, within_s", [("estop", 0.02), ("disarm", 4), (None, 5)])
 def test_a_stop_or_the_time_limit_ends_the_way_up(action, within_s):
     at = [CRUISE, {"t_s": 2, "yaw_bend_deg": 9, "amplitude_deg": 0, "action": action}]

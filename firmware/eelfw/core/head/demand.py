@@ -3,10 +3,12 @@
 from ..can import codes
 from ..can.messages import HeadHolds, OperatorGait
 from ..fixed import ONE_Q20, TURN_UDEG
+from ..ports import Sensors
 from ..settings import HeadSettings
 from .conditions import Conditions
 from .guidance import Guidance
 from .operator import Operator
+from .way_up import WayUp
 
 _DEPTH_MARGIN_MM = 300  # between a hold and the limit
 _LEAST_AMPLITUDE_UDEG = 250_000  # The broadcast rounds any less to 0.
@@ -25,6 +27,7 @@ class Demand:
         self,
         operator: Operator,
         guidance: Guidance,
+        sensors: Sensors,
         conditions: Conditions,
         settings: HeadSettings,
     ) -> None:
@@ -39,6 +42,7 @@ class Demand:
         self._guidance = guidance
         self._conditions = conditions
         self._settings = settings
+        self._way_up = WayUp(sensors, conditions)
         self._was_route_asked = False
 
     def step(self, state: int, has_joints: bool) -> None:
@@ -117,7 +121,7 @@ class Demand:
         self.holds.holds_heading = self.holds.holds_speed = 0
 
     def _take_failsafe(self) -> None:
-        """Swim up, on the heading that it had. No stick counts."""
+        """Swim up. No stick counts."""
         gait, holds = self.gait, self.holds
         self._centre()
         gait.frequency_udeg_per_ms = self._settings.surfacing_udeg_per_ms
@@ -126,7 +130,9 @@ class Demand:
         gait.twist_udeg = holds.holds_speed = holds.depth_mm = 0
         holds.holds_heading = holds.holds_depth = 1
         if not self.is_surfacing:
-            holds.heading_udeg = self._conditions.compass.heading_udeg()
+            self._way_up.begin()
+        self._way_up.step()
+        holds.heading_udeg = self._way_up.heading_udeg
 
     def _centre(self) -> None:
         self.gait.yaw_bend_udeg = self.gait.pitch_bend_udeg = 0

@@ -66,7 +66,7 @@ class Head:
         self._broadcast = broadcast = Broadcast(io.bus1, link)
         self._orders = orders = OrderSender(safety, roster, broadcast, fins, conditions.battery)
         navigation = Navigation(sensors, conditions.compass, broadcast.gait, settings)
-        demand = Demand(operator, navigation.guidance, conditions, settings)
+        demand = Demand(operator, navigation.guidance, sensors, conditions, settings)
         autopilot = Autopilot(demand, sensors, navigation.speed, conditions, roster, settings)
         self._navigation, self._demand, self._autopilot = navigation, demand, autopilot
         self._joints = joints = JointRelay(io.bus1.tx, safety, operator, settings)
