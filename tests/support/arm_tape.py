@@ -139,6 +139,7 @@ class Session:
         for node in self.tapes:
             motor = next(motor for motor in motors_of(self._robot) if motor.node == node)
             assert probes.capture(motor, 2, 0.2).ending == "finished"
+            assert probes.capture(motor, -1, 0.05, (3000, 1000, 40_000)).ending == "finished"
             probes.jog(motor, 0.05, 0.05)
         self._reverse_encoder(True)  # The last node's motor is still in hand.
         for step_deg in (1, -1, 2, -2):

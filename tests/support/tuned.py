@@ -81,7 +81,7 @@ def swim(flashed, body, frequency_hz=0.5):
 def tuned_gains(flashed, body, name):
     robot = load_robot(flashed)
     link = SimulatedConnection(Simulation(robot, body=load_robot(body)))
-    tuning = Tuner(link, robot, motor_named(robot, name), print).tune(1, 0.5)
+    tuning = Tuner(link, robot, motor_named(robot, name)).tune(1, 0.5)
     assert not tuning.flaw, tuning.flaw
     return tuning.gains._asdict()
 

@@ -571,7 +571,12 @@ PROBE_REQUEST = FrameType(
         _CRC,
         Signal("number", 6, "Comes back in the reply."),
         Signal("probe", 3, "What to do. Repeat jog or step to keep it going.", choices=PROBE),
-        Signal("motor", 3, "For jog, step and motor: the board's motor, from 1."),
+        Signal(
+            "motor",
+            3,
+            "jog, step and motor: the board's motor, from 1. "
+            "ticket: 1, 2 or 3 gives kp, ki or kd for its step, as 512 * value + amount.",
+        ),
         Signal("ticket", 12, "For jog and step: as the board has just given it."),
         Signal(
             "value",
@@ -603,7 +608,8 @@ PROBE_REPLY = _node(
     Signal(
         "extra",
         12,
-        "channel: the 12-bit ADC less 2048. motor: mA. timing: the clock's last error in us.",
+        "channel: the 12-bit ADC less 2048. motor: mA. timing: the clock's last error in us. "
+        "ticket: a bit for each gain that it has been given.",
         signed=True,
     ),
 )

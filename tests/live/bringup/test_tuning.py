@@ -1,8 +1,6 @@
 """`eel scope --tune`: its model against the firmware, and what it leaves on the board."""
 
 import json
-import shlex
-import signal
 
 import numpy as np
 import pytest
@@ -16,9 +14,10 @@ from eelbot.live.bringup.tuning.plant import Plant
 from eelbot.live.bringup.tuning.procedure import Tuner
 from eelbot.live.settings.client import SettingsClient
 from eelbot.live.settings.names import parse, settings_of
-from eelbot.protocol.frames import IDENTITY
+from eelbot.protocol.frames import IDENTITY, PROBE_REQUEST
 from eelbot.sim.connection import SimulatedConnection
 from eelbot.sim.simulation import Simulation
+from live.bringup.probed_robot import ProbedRobot
 from support.live import LiveSimulation
 from support.paths import EXAMPLES
 from support.pool import Pool
@@ -27,7 +26,7 @@ from support.tuned import before_and_after, misses
 
 
 class Bench:
-    """`on_trial` is called at each exchange while the first node uses other gains than its own."""
+    """`on_trial` is called at each exchange of a step with the proposed gains."""
 
     def __init__(self, name="v01.q1", motors=(), body=(), fault=()):
         self.robot = load_robot({"vertebrae": 2, "motors": dict(motors)})
@@ -37,13 +36,16 @@ class Bench:
             body = load_robot({"vertebrae": 2, "motors": dict(motors) | dict(body)})
             self.simulation = Simulation(self.robot, body=body)
         self.link, self.motor = SimulatedConnection(self.simulation), motor_named(self.robot, name)
-        self.tuner = Tuner(self, self.robot, self.motor, print)
+        self.tuner = Tuner(self, self.robot, self.motor)
         self.on_trial, self.spoil = None, lambda frames: frames
+        self._tickets = set()  # one for each step; the first two measure the motor
 
     def exchange(self, frames, wait_s):
-        kp = self.simulation.world.nodes[0].motors[0].settings.kp_v_per_rad
-        if self.on_trial and kp not in (3000, 4000):
-            self.on_trial()
+        interlock = self.simulation.world.nodes[0]._probe.interlock
+        if self.on_trial and interlock.job:
+            self._tickets.add(interlock.ticket)
+            if len(self._tickets) > 2:
+                self.on_trial()
         return self.spoil(self.link.exchange(frames, wait_s))
 
     def settings(self):
@@ -95,52 +97,113 @@ def test_the_firmware_goes_unstable_past_the_stated_gain_margin(name, motors, pa
     assert bench.ringing_a(below) < 0.005 and bench.ringing_a(above) > 0.025
 
 
-@pytest.mark.parametrize(
-    "trouble", [None, signal.SIGINT, signal.SIGTERM, "estop", "a lost answer", "a bug"]
-)
-def test_the_board_ends_as_it_began(trouble):
-    bench, calls = Bench(), []
+@pytest.mark.parametrize("trouble", [None, "estop", "a lost link", "Ctrl-C"])
+def test_the_board_never_has_the_trials_gains_as_its_own(trouble):
+    """To the board, a lost link and a program that is killed are the same."""
+    bench, kps = Bench(), []
     SettingsClient(bench.link).write(parse(bench.robot, ["v01.q1.kp_v_per_rad=3000"])[1])
     settings = bench.settings()
 
     def on_trial():
-        if not bench.is_driving() or calls:
+        kps.append(bench.simulation.world.nodes[0].motors[0].settings.kp_v_per_rad)
+        if len(kps) != 5:  # The motor is then on its way.
             return
-        calls.append(trouble)
-        if trouble == "a bug":
-            raise ZeroDivisionError
         if trouble == "estop":
             bench.simulation.pilot.act("estop", bench.simulation.world.now_ms / 1000, 0)
-        elif trouble == "a lost answer":
-            until_ms = bench.simulation.world.now_ms + 3000
-            bench.spoil = lambda frames: frames * (bench.simulation.world.now_ms > until_ms)
-        elif trouble:
-            signal.raise_signal(trouble)
+        elif trouble == "a lost link":
+            bench.exchange = lambda *_: []
+        elif trouble == "Ctrl-C":
+            raise KeyboardInterrupt
 
     bench.on_trial = on_trial
     if trouble in (None, "estop"):
         flaw = bench.tuner.tune(1, 0.3).flaw
         assert "cut short: estop" in flaw if trouble else flaw is None
     else:
-        errors = {"a lost answer": EelError, "a bug": ZeroDivisionError}
-        with pytest.raises(errors.get(trouble, KeyboardInterrupt)):
+        with pytest.raises(KeyboardInterrupt if trouble == "Ctrl-C" else EelError):
             bench.tuner.tune(1, 0.3)
-    assert calls and not bench.is_driving()
+    bench.link.exchange([], 0.15)
+    assert set(kps) == {3000} and not bench.is_driving() and bench.settings() == settings
     bench.simulation.power_cycle()
     bench.link.exchange([], 1)
     assert bench.settings() == settings
 
 
-def test_a_link_that_is_lost_for_good_leaves_the_command_that_restores():
-    bench = Bench()
-    settings = bench.settings()
-    bench.on_trial = lambda: setattr(bench, "exchange", lambda *_: [])
-    with pytest.raises(EelError, match="may still have the gains that were tried") as error:
-        bench.tuner.tune(1, 0.3)
-    assert bench.settings() != settings
-    words = shlex.split(str(error.value).rpartition("eel settings ")[2])
-    SettingsClient(bench.link).write(parse(bench.robot, words)[1])
-    assert bench.settings() == settings
+@pytest.mark.parametrize("name", ["v01.q3", "fin.port"])
+def test_a_step_with_given_gains_is_the_step_with_those_gains_stored(name):
+    given, stored = (
+        Bench(name),
+        Bench(name, {"kp_v_per_rad": 9000, "ki_v_per_rad_s": 20000, "kd_v_s_per_rad": 5}),
+    )
+    own = ProbeClient(Bench(name)).capture(given.motor, 0.3, 0.2).position_deg
+    tried = ProbeClient(given).capture(given.motor, 0.3, 0.2, (9000, 20000, 5000)).position_deg
+    assert tried == pytest.approx(
+        ProbeClient(stored).capture(given.motor, 0.3, 0.2).position_deg, abs=0.01
+    )
+    assert tried != pytest.approx(own, abs=0.05)
+
+
+def test_given_gains_reach_neither_the_next_step_nor_a_swim():
+    """A motor with no gains would not move."""
+    probed = ProbedRobot()
+    client, motor = probed.client, probed.motor("v01.q1")
+    assert abs(client.capture(motor, 1, 0.1, (0, 0, 0)).position_deg).max() < 0.01
+    assert client.capture(motor, 1, 0.1).position_deg[-1] == pytest.approx(1, abs=0.1)
+    client.ticket(1, (0, 0, 0))  # Its program dies, and the next comes before it has lapsed.
+    assert client.capture(motor, 1, 0.1).position_deg[-1] == pytest.approx(1, abs=0.1)
+    client.ticket(1, (0, 0, 0))
+    probed.simulation.pilot.act("arm", probed.now_s)
+    probed.exchange([], 1.5)
+    assert probed.state == "armed" and probed.seen("v01.q1")[0][-1] == pytest.approx(0, abs=0.1)
+
+
+def test_no_step_is_made_unless_the_board_has_all_three_gains():
+    probed = ProbedRobot()
+    exchange, motor = probed.exchange, probed.motor("v01.q1")
+    with pytest.raises(EelError, match="cannot try gains"):
+        probed.client.capture(motor, 1, 0.1, (20001, 0, 0))
+
+    def stall_before_kd(frames, wait_s):
+        if any(PROBE_REQUEST.decode(data)["motor"] == 3 for _, data in frames):
+            probed.exchange = exchange
+            exchange([], 0.2)
+        return exchange(frames, wait_s)
+
+    probed.exchange = stall_before_kd
+    with pytest.raises(EelError, match="lapsed"):
+        probed.client.capture(motor, 1, 0.1, (4000, 0, 0))
+    assert probed.driven() == []
+
+
+def rolled(roll_deg):
+    """A homed robot whose first wrist, with roll stops at 4 degrees, rests at that roll."""
+    probed = ProbedRobot(robot={"vertebrae": 2}, pose_deg=[[0, 0, roll_deg], [0, 0, 0]])
+    true_deg = np.degrees(probed.world.swimmer.angle_rad[probed.index("v01.q3")])
+    probed.world.nodes[0].motors[2].set_angle(round(1e6 * true_deg))
+    return probed
+
+
+@pytest.mark.parametrize("roll_deg, step_deg", [(2.7, 1), (-2.7, -1), (3.8, -1), (0, 3)])
+def test_steps_that_could_swing_onto_a_stop_are_refused(roll_deg, step_deg):
+    probed = rolled(roll_deg)
+    with pytest.raises(EelError, match=r"not tuned.*a stop is in the way.*eel jog"):
+        Tuner(probed, probed.robot, probed.motor("v01.q3")).tune(step_deg, 0.3)
+    assert probed.driven() == []
+
+
+def test_steps_that_are_allowed_stay_clear_even_with_gains_that_ring(monkeypatch):
+    monkeypatch.setattr(procedure, "propose", lambda *_: Gains(20000, 0, 0))
+    probed = rolled(1.45)
+    assert "overshot" in Tuner(probed, probed.robot, probed.motor("v01.q3")).tune(1, 0.3).flaw
+    assert 2 < probed.seen("v01.q3")[0].max() < 4
+
+
+@pytest.mark.parametrize("name", ["v01.q3", "fin.port"])
+def test_a_motor_that_does_not_know_where_its_stops_are_is_refused(name):
+    probed = ProbedRobot(start="unknown")
+    with pytest.raises(EelError, match="not tuned: it is not homed"):
+        Tuner(probed, probed.robot, probed.motor(name)).tune(1, 0.3)
+    assert probed.driven() == []
 
 
 @pytest.mark.parametrize(
@@ -212,7 +275,8 @@ def test_it_stores_through_a_port_when_asked(tmp_path):
         kp = json.loads(result.stdout)["after"]["gains"]["kp_v_per_rad"]
         in_use = [motor.settings.kp_v_per_rad for motor in sim.world.nodes[0].motors]
         assert kp != 4000 and in_use == [4000, 4000, kp, 4000, 4000, 4000]
-        assert f"eel settings --port {sim.address.port} v01.q3.kp_v_per_rad=4000" in result.stderr
+        page = (tmp_path / json.loads(result.stdout)["page"]).read_text("utf-8")
+        assert f"eel settings --port {sim.address.port} v01.q3.kp_v_per_rad={kp:g}" in page
 
 
 @pytest.mark.slow

@@ -10,6 +10,8 @@ from .interlock import Interlock, refusal
 from .joint_health import JointHealth
 from .motor_test import MotorTest
 
+GAIN_BASE = 512  # No one signal is wide enough for a gain: it is this times `value`, plus `amount`.
+
 _NO_MOTOR = -1
 
 
@@ -78,8 +80,7 @@ class Probe:
             interlock.end(codes.VERDICT_FINISHED)
             self._release_if_ended()
         elif kind == codes.PROBE_TICKET:
-            verdict = interlock.offer(self._refusal(mode, drive, _NO_MOTOR))
-            reply.value = interlock.ticket
+            verdict = self._offer(index, self._refusal(mode, drive, _NO_MOTOR))
         elif kind == codes.PROBE_TIMING:
             reply.value, reply.extra = self._io.longest_tick_us, self.clock_error_us
             if request.value:
@@ -99,6 +100,19 @@ class Probe:
             reply.is_homed = self._health.homed >> (index // 3 if self._node else index) & 1
         else:
             verdict = self._run(index, self._refusal(mode, drive, index))
+        return verdict
+
+    def _offer(self, gain: int, against: int) -> int:
+        """Give a ticket. The request may bring one gain for that ticket's step; -1 is none."""
+        request, interlock, test = self._request, self.interlock, self._test
+        is_new = not interlock.lease_ms
+        verdict = interlock.offer(against)
+        if verdict == codes.VERDICT_DONE:
+            if is_new or gain < 0:
+                test.gains_given = 0
+            if gain >= 0:
+                test.give_gain(gain, GAIN_BASE * request.value + request.amount)
+        self._reply.value, self._reply.extra = interlock.ticket, test.gains_given
         return verdict
 
     def _run(self, index: int, against: int) -> int:

@@ -55,18 +55,23 @@ class Servo:
         self.jump_to(self.motor.angle_udeg)
 
     def step(self, most_mv: int = _FULL_DRIVE_MV) -> None:
+        own = self.motor.settings
+        self.step_with(own.kp_v_per_rad, own.ki_v_per_rad_s, own.kd_mv_s_per_rad, most_mv)
+
+    def step_with(self, kp: int, ki: int, kd: int, most_mv: int) -> None:
+        """The gains are in the units of the motor's settings."""
         if not self.is_on:
             return
-        wanted_mv = self._pid_mv()
+        wanted_mv = self._pid_mv(kp, kd)
         if self.push:
             wanted_mv = self.push * _FULL_DRIVE_MV
         if self.braking_ms:
             self.braking_ms, most_mv = self.braking_ms - 1, 0
         self.motor.drive(self._limited_mv(wanted_mv, min(most_mv, self.motor.supply_mv)))
-        self._integrate()
+        self._integrate(ki)
 
-    def _pid_mv(self) -> int:
-        motor, gains = self.motor, self.motor.settings
+    def _pid_mv(self, kp: int, kd: int) -> int:
+        motor = self.motor
         speed = clamp(self.target_udeg - self._last_target_udeg, MOST_SPEED_UDEG_PER_MS)
         self._last_target_udeg = self.target_udeg
         self.error_udeg = self.target_udeg - motor.angle_udeg
@@ -74,18 +79,16 @@ class Servo:
         speed_error = clamp(speed - motor.speed_udeg_per_ms, MOST_SPEED_UDEG_PER_MS)
         self._speed_error = (5 * self._speed_error + 3 * speed_error) // 8  # a 2 ms filter
 
-        proportional = gains.kp_v_per_rad * error // UDEG_PER_MRAD
+        proportional = kp * error // UDEG_PER_MRAD
         integral = self._integral_uv // 1000
-        derivative = gains.kd_mv_s_per_rad * self._speed_error // UDEG_PER_MRAD
-        feed_forward = gains.feed_forward_milli * motor.back_emf_mv(speed) // 1000
+        derivative = kd * self._speed_error // UDEG_PER_MRAD
+        feed_forward = motor.settings.feed_forward_milli * motor.back_emf_mv(speed) // 1000
         return proportional + integral + derivative + feed_forward
 
-    def _integrate(self) -> None:
+    def _integrate(self, ki: int) -> None:
         """Anti-windup: while the drive is clipped, the integral may only shrink."""
         error = clamp(self.error_udeg, _MOST_ERROR_UDEG)
-        growth_uv = (
-            mul(self.motor.settings.ki_v_per_rad_s, self._integral_share) * error // UDEG_PER_MRAD
-        )
+        growth_uv = mul(ki, self._integral_share) * error // UDEG_PER_MRAD
         if self.limit == LIMIT_NONE or growth_uv * self._integral_uv < 0:
             self._integral_uv = clamp(self._integral_uv + growth_uv, _MOST_INTEGRAL_UV)
 

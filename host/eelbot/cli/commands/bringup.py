@@ -145,7 +145,7 @@ def _tune(
         page = file_or_new(out, f"tune_{motor.name}", ".html")
         table = page.with_suffix(".csv")
         with cli.writing(page, table) as (html, csv):
-            tuner = Tuner(connect(), robot, motor, warn, address)
+            tuner = Tuner(connect(), robot, motor)
             tuning = tuner.tune(step_deg, duration_s)
             csv.write(output.steps_csv(tuning))
             html.write(output.as_page(tuning, address))

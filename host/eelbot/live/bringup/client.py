@@ -14,7 +14,8 @@ from eelbot.model.robot.names import board_name
 from eelbot.protocol.choices import PROBE, VERDICT
 from eelbot.protocol.frames import PROBE_REPLY, PROBE_REQUEST, PROBE_SAMPLE
 from eelbot.protocol.pilot import RawFrame
-from eelfw.core.drive.motor_test import LEAD_SAMPLES
+from eelfw.core.drive.motor_test import ALL_GAINS, LEAD_SAMPLES
+from eelfw.core.drive.probe import GAIN_BASE
 from eelfw.core.ports import CHANNELS
 
 from ..requests import Connection, Request, RequestProtocol, replies
@@ -89,9 +90,21 @@ class ProbeClient:
         reply = self._ask(node, "timing")
         return Timing(reply["value"], reply["extra"])
 
-    def ticket(self, node: int) -> int:
-        """Get permission for one run of a motor, which must begin within about 100 ms."""
-        return self._ask(node, "ticket")["value"]
+    def ticket(self, node: int, gains: Sequence[int] = ()) -> int:
+        """Get permission for one run of a motor, which must begin within about 100 ms.
+
+        `gains` are kp, ki and kd as raw settings, for a step. They lapse with the ticket.
+        """
+        reply = self._ask(node, "ticket")
+        for number, gain in enumerate(gains, 1):
+            value, amount = divmod(gain, GAIN_BASE)
+            reply = self._ask(node, "ticket", motor=number, value=value, amount=amount)
+            if not reply["extra"]:
+                cause = "its firmware cannot try gains; run eel update"
+                raise EelError(f"{board_name(node)}: {cause}")
+        if gains and reply["extra"] != ALL_GAINS:
+            raise ProbeError(node, "lapsed")
+        return reply["value"]
 
     def drive(self, motor: WiredMotor, ticket: int, current_a: float) -> None:
         """Start a jog, or keep it going for 128 ms more. Once it has ended, this raises."""
@@ -115,27 +128,35 @@ class ProbeClient:
 
     def check_room(self, robot: Robot, motor: WiredMotor, step_deg: float) -> bool:
         """Raise if that step would press on a stop. False if the motor has no zero to tell by."""
+        reading = self.read_motor(motor.node, motor.number)
+        if reading.is_homed and not self.has_room(robot, motor, [_REACH * step_deg]):
+            step = f"a step of {step_deg:g} degrees from {reading.angle_deg:.1f}"
+            raise EelError(f"{motor.name}: {step} would press on a stop; step back, or less")
+        return reading.is_homed
+
+    def has_room(self, robot: Robot, motor: WiredMotor, moves_deg: Sequence[float]) -> bool:
+        """Whether a homed motor can make each of these moves from where it is, and meet no stop."""
         place = (motor.number - 1) % 3 if motor.node else 0
         numbers = range(motor.number - place, motor.number - place + (3 if motor.node else 1))
         readings = [self.read_motor(motor.node, number) for number in numbers]
-        if not readings[0].is_homed:
-            return False
-        angles_deg = np.array([[reading.angle_deg for reading in readings]] * 2)
-        angles_deg[1, place] += _REACH * step_deg
+        angles_deg = np.array([[reading.angle_deg for reading in readings]] * (1 + len(moves_deg)))
+        angles_deg[1:, place] += moves_deg
         if motor.node:
             angles_deg = possible_poses(angles_deg, robot)
         stops_deg = np.degrees(robot.wrist.stops_rad) if motor.node else robot.fins.stop_deg
-        before, after = np.abs(angles_deg)
-        if not ((after <= stops_deg) | (after <= before + _NOTICED_DEG)).all():
-            step = f"a step of {step_deg:g} degrees from {readings[place].angle_deg:.1f}"
-            raise EelError(f"{motor.name}: {step} would press on a stop; step back, or less")
-        return True
+        before, after = np.abs(angles_deg[0]), np.abs(angles_deg[1:])
+        return bool(((after <= stops_deg) | (after <= before + _NOTICED_DEG)).all())
 
-    def capture(self, motor: WiredMotor, step_deg: float, duration_s: float) -> StepResponse:
-        """Step the motor from where it is, and release it. The board may cut the step short."""
+    def capture(
+        self, motor: WiredMotor, step_deg: float, duration_s: float, gains: Sequence[int] = ()
+    ) -> StepResponse:
+        """Step the motor from where it is, and release it. The board may cut the step short.
+
+        `gains` are as for `ticket`. Without them, the motor uses its own.
+        """
         values = {"value": round(1000 * step_deg), "amount": round(1000 * duration_s)}
         has_begun = False
-        with self._run(motor.node) as ticket:
+        with self._run(motor.node, gains) as ticket:
             try:
                 while True:
                     self._ask(motor.node, "step", motor=motor.number, ticket=ticket, **values)
@@ -156,8 +177,8 @@ class ProbeClient:
         )
 
     @contextlib.contextmanager
-    def _run(self, node: int) -> Iterator[int]:
-        ticket = self.ticket(node)
+    def _run(self, node: int, gains: Sequence[int] = ()) -> Iterator[int]:
+        ticket = self.ticket(node, gains)
         try:
             yield ticket
         finally:

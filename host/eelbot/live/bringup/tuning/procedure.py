@@ -1,26 +1,24 @@
-"""Measures one motor, tries the proposed gains on it, and puts its own gains back."""
+"""Measures one motor, and tries the proposed gains on it without changing its settings."""
 
 import shlex
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from eelbot.common.errors import EelError
-from eelbot.common.interrupts import stop_signals
 from eelbot.model.robot import Robot
 from eelbot.model.robot.hardware import MotorTable
 from eelbot.model.robot.names import board_name
 from eelbot.model.robot.settings import board_settings
 from eelbot.protocol.choices import STORE
 from eelbot.protocol.frames import IDENTITY
+from eelfw.core.drive.motor_test import ASTRAY_UDEG
 
-from ...identity import Warn, with_settings
+from ...identity import with_settings
 from ...requests import Connection
 from ...settings.client import SettingsClient
-from ...settings.names import parse
+from ...settings.names import Setting, parse
 from ...transport.address import Address
 from ..client import ProbeClient, explain
 from ..motors import WiredMotor
@@ -32,9 +30,8 @@ from .plant import applied_volts, fit_plant
 LEAST_STEP_DEG = 0.5  # Friction and the encoder's counts would hide a smaller one.
 SHORTEST_S = 0.3
 
-_REST_S = 0.2  # before a step; longer than a board takes to report after a write to its flash
+_REST_S = 0.2  # before a step
 _LISTENS = 10
-_RESTORES = 3  # tries, of which each waits 2 s for an answer
 _MOST_OVERSHOOT_PERCENT = 30
 _RINGING_SHARE = 0.25  # of the rated current, rms
 
@@ -65,26 +62,15 @@ def settings_command(motor: str, gains: Gains, address: Address | None) -> str:
 
 
 class Tuner:
-    """`warn` is also told how to restore the gains, in case this program is killed."""
-
-    def __init__(
-        self,
-        connection: Connection,
-        robot: Robot,
-        motor: WiredMotor,
-        warn: Warn,
-        address: Address | None = None,
-    ) -> None:
+    def __init__(self, connection: Connection, robot: Robot, motor: WiredMotor) -> None:
         self._connection = connection
         self._probes = ProbeClient(connection)
         self._settings = SettingsClient(connection)
         self._robot = robot
         self._motor = motor
-        self._warn = warn
-        self._address = address
 
     def tune(self, step_deg: float, duration_s: float) -> Tuning:
-        """The board ends with the gains that it had, or else the error says how to restore them."""
+        """The board has the proposed gains for one step at a time, however this ends."""
         motor, supply_v = self._motor, self._supply_v()
         own = parse(self._robot, [motor.name])[0]
         values = self._settings.read(own)
@@ -92,69 +78,51 @@ class Tuner:
         table = robot.motor_at(*robot.motors_of(motor.node)[motor.number - 1])
         gains_before = Gains(*(values[f"{motor.name}.{key}"] for key in Gains._fields))
 
-        if not self._probes.check_room(robot, motor, step_deg):
-            self._warn(f"{motor.name} is not homed, so it may meet a stop")
-        before = self._there_and_back(step_deg, duration_s, threading.Event())
+        before = self._there_and_back(step_deg, duration_s, table)
         if before[-1].ending != "finished":
             raise EelError(f"{motor.name}: not tuned: {_cut_short(before[-1])}")
         board, motors = board_settings(robot, motor.node)
         volts = [applied_volts(one, board, motors[motor.number - 1], supply_v) for one in before]
         loads = loads_of(robot, table, fit_plant(before, volts))
         gains = propose(motor.name, table, loads)
-        with self._trying(gains, gains_before) as stop:
-            after = self._there_and_back(step_deg, duration_s, stop)
+        raw_gains = list(self._as_settings(gains).values())
+        after = self._there_and_back(step_deg, duration_s, table, raw_gains)
         flaw = next(filter(None, (flaw_of(step, table) for step in after)), None)
         return Tuning(loads, gains_before, gains, before[0], after[0], flaw)
 
     def store(self, gains: Gains) -> None:
-        self._settings.write(parse(self._robot, _as_words(self._motor.name, gains))[1])
+        self._settings.write(self._as_settings(gains))
 
-    @contextmanager
-    def _trying(self, gains: Gains, own: Gains) -> Iterator[threading.Event]:
-        """A board uses only gains that it has stored, so no signal may keep its own from it."""
-        if self._address:
-            self._warn(f"trying new gains; if the link or this program dies, {self._remedy(own)}")
-        with stop_signals() as stop:
-            try:
-                self.store(gains)
-                yield stop
-            finally:
-                self._restore(own)
-        if stop.is_set():
-            raise KeyboardInterrupt
-
-    def _restore(self, own: Gains) -> None:
-        named = parse(self._robot, _as_words(self._motor.name, own))[0]
-        for tries_left in reversed(range(_RESTORES)):
-            try:
-                if Gains(*self._settings.read(named).values()) != own:
-                    self.store(own)
-                return
-            except EelError as error:
-                if not tries_left:
-                    cause = f"{error}. {self._motor.name} may still have the gains that were tried"
-                    raise EelError(f"{cause}; {self._remedy(own)}") from None
-
-    def _remedy(self, own: Gains) -> str:
-        return (
-            f"restore the old ones with: {settings_command(self._motor.name, own, self._address)}"
-        )
+    def _as_settings(self, gains: Gains) -> dict[Setting, int]:
+        return parse(self._robot, _as_words(self._motor.name, gains))[1]
 
     def _there_and_back(
-        self, step_deg: float, duration_s: float, stop: threading.Event
+        self, step_deg: float, duration_s: float, table: MotorTable, raw_gains: Sequence[int] = ()
     ) -> list[StepResponse]:
         """The motor ends where it began. After a step that is cut short, it makes no other."""
         steps: list[StepResponse] = []
-        for one_deg in (step_deg, -step_deg):
+        # The board ends a step this far from its setpoint. Untried gains may swing all that way.
+        swing_deg = abs(step_deg) + ASTRAY_UDEG / 1e6 + table.backlash_deg / 2
+        # A motor that is off can drift, so each step looks at the setpoints that are still to come.
+        for setpoints_deg in ([step_deg, 0], [-step_deg]):
             self._connection.exchange([], _REST_S)
-            if one_deg == step_deg:  # The way back leads to where it has just been.
-                self._probes.check_room(self._robot, self._motor, one_deg)
-            if stop.is_set():
-                raise KeyboardInterrupt
-            steps.append(self._probes.capture(self._motor, one_deg, duration_s))
+            self._check_room(min(setpoints_deg) - swing_deg, max(setpoints_deg) + swing_deg)
+            steps.append(self._probes.capture(self._motor, setpoints_deg[0], duration_s, raw_gains))
             if steps[-1].ending != "finished":
                 break
         return steps
+
+    def _check_room(self, down_deg: float, up_deg: float) -> None:
+        motor = self._motor
+        reading = self._probes.read_motor(motor.node, motor.number)
+        if not reading.is_homed:
+            cause = "it is not homed, so a step could meet a stop; home the robot in eel console"
+            raise EelError(f"{motor.name}: not tuned: {cause}")
+        if not self._probes.has_room(self._robot, motor, [down_deg, up_deg]):
+            span = f"{reading.angle_deg + down_deg:.1f} to {reading.angle_deg + up_deg:.1f} degrees"
+            remedy = "bring the joint nearer to straight with eel jog, or give a smaller --step"
+            cause = f"the steps need room from {span}, and a stop is in the way; {remedy}"
+            raise EelError(f"{motor.name}: not tuned: {cause}")
 
     def _supply_v(self) -> float:
         """By the board's identity, which also tells whether it is safe to write its settings."""
@@ -163,7 +131,7 @@ class Tuner:
             for ident, data in self._connection.exchange([], _REST_S):
                 if IDENTITY.matches(ident - node, data):
                     said = IDENTITY.decode(data)
-                    # Any write would let the robot arm, as if the user had put them back.
+                    # Storing gains would let the robot arm, as if the user had put them all back.
                     if STORE.name_of(int(said["store"])) == "lost":
                         remedy = "write them again with eel settings"
                         raise EelError(f"{board_name(node)}: its settings are lost; {remedy}")
