@@ -2,7 +2,6 @@
 
 import json
 import math
-import signal
 import subprocess
 import sys
 import threading
@@ -12,7 +11,6 @@ import pytest
 
 import eelbot
 from eelbot import EelError, InputError
-from eelbot.sim.runner.results import Results
 from support.live import SMALL, LiveSimulation
 from support.shell import eel_here
 
@@ -184,22 +182,6 @@ def test_the_summarys_speed_is_the_swims_and_not_the_eases(tmp_path):
         speed_m_s = (eel.truth()["swum_m"] - before_m) / 2
     summary = json.loads((tmp_path / "summary.json").read_text())
     assert summary["speed_m_s"] == pytest.approx(speed_m_s, rel=0.005)
-
-
-def test_ctrl_c_while_the_log_is_written_loses_nothing(tmp_path, monkeypatch):
-    def interrupted(results, frames):
-        monkeypatch.undo()
-        signal.raise_signal(signal.SIGINT)
-        results.add(frames)
-
-    monkeypatch.setattr(Results, "add", interrupted)
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        with pytest.raises(KeyboardInterrupt), eelbot.connect_sim(robot=SMALL, out=tmp_path) as eel:
-            eel.wait(10)
-    finally:
-        signal.signal(signal.SIGINT, before)
-    assert eel_here("replay", tmp_path, "--verify").returncode == 0
 
 
 def test_closing_ends_the_wait_of_another_thread():

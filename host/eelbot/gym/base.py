@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from eelbot.common.errors import EelError, InputError
 from eelbot.common.toml_file import Source, unknown
-from eelbot.live.lock_step.api import SimRobot, connect_sim, load_both
+from eelbot.live.lock_step.api import SimRobot, connect_sim
 from eelbot.model.robot import Robot
 from eelbot.model.robot.varied import scaled
-from eelbot.model.scenario import Scenario
+from eelbot.model.scenario import Scenario, load_both
 from eelbot.protocol.joints import RateLimit
 from eelbot.sim.constants import GRAVITY_M_S2
 
@@ -56,7 +56,7 @@ class EelEnv(gymnasium.Env[Vector, Vector], ABC):
     ) -> None:
         if action not in CONTROLS:
             raise InputError(f"action: {unknown('kind', str(action), CONTROLS)}")
-        self.robot, self.scenario = load_both(scenario, robot, self.usual_duration_s)
+        self.robot, self.scenario, _ = load_both(scenario, robot, self.usual_duration_s)
         self.eel: SimRobot | None = None
         self._control = CONTROLS[action](self.robot)
         self._randomiser = Randomiser(self.robot, randomise)

@@ -15,7 +15,7 @@ import tomli_w
 from eelbot.common.toml_file import Source, as_source
 from eelbot.logs.writers.run_folder import named_folder
 from eelbot.model.robot import Robot, load_robot
-from eelbot.model.scenario import Scenario, load_scenario, robot_beside
+from eelbot.model.scenario import Scenario, load_both
 
 from . import page
 from .folder import PAGE, ROBOT, SCENARIO, TUNED, StudyFolder, study_key
@@ -43,11 +43,10 @@ def sweep(
     With `out`, also write that folder as `eel sweep` does, and go on from the runs that it holds.
     With no robot, it takes the robot.toml beside a scenario file, or else the default robot.
     """
-    robot = robot_beside(scenario) if robot is None else robot
-    loaded = load_robot(as_source(robot))
-    grid = Grid(loaded, load_scenario(as_source(scenario), loaded), vary)
+    loaded_robot, loaded_scenario, inputs = load_both(scenario, robot)
+    grid = Grid(loaded_robot, loaded_scenario, vary)
     title = Path(scenario).stem if isinstance(scenario, str | os.PathLike) else "a scenario"
-    with _folder(out, sweep_key(grid), force, scenario, robot) as folder:
+    with _folder(out, sweep_key(grid), force, *inputs) as folder:
         return run_sweep(grid, title, Runner(folder, workers, scheduler))
 
 

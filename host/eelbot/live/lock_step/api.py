@@ -3,19 +3,17 @@
 import atexit
 import math
 import os
-from collections.abc import Mapping
 from contextlib import ExitStack
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from eelbot.common.errors import EelError
 from eelbot.common.interrupts import ctrl_c_deferred
-from eelbot.common.toml_file import Source, as_source
+from eelbot.common.toml_file import Source
 from eelbot.logs.writers.run_folder import Destination, named_folder
-from eelbot.model.robot import Robot, load_robot
-from eelbot.model.scenario import Scenario, load_scenario, robot_beside
+from eelbot.model.robot import Robot
+from eelbot.model.scenario import Scenario, load_both
 from eelbot.sim.electronics.sensors import attitude_deg
 from eelbot.sim.runner.results import OPEN_ENDED_S, Results, take_samples
 from eelbot.sim.simulation import Simulation
@@ -43,15 +41,29 @@ class SimRobot(LiveRobot):
     ) -> None:
         """It uses all of the scenario but its commands and its duration.
 
+        It closes `destination`, even if it fails to start.
         `body` is the robot as it really is, if that differs from what its boards were told.
         """
-        scenario = scenario.model_copy(update={"at": ()})
-        self._simulation = simulation = Simulation(robot, scenario, body=body)
-        self._destination = destination
-        self._results = destination and Results(simulation, scenario, destination, OPEN_ENDED_S)
-        session = LockStepSession(simulation, self._save_recent)
-        live = ConnectedRobot(session, Identified(robot, "robot"))
-        super().__init__(live, math.inf, Observer(robot, joint_solver(robot)))
+        with ExitStack() as on_failure:
+            if destination:
+                on_failure.enter_context(destination)
+            scenario = scenario.model_copy(update={"at": ()})
+            self._simulation = simulation = Simulation(robot, scenario, body=body)
+            observer = Observer(robot, joint_solver(robot))
+            self._destination = destination
+            with ctrl_c_deferred():  # Once the run folder is begun, only `close` makes it whole.
+                self._results = destination and Results(
+                    simulation, scenario, destination, OPEN_ENDED_S
+                )
+                session = LockStepSession(simulation, self._save_recent)
+                live = ConnectedRobot(session, Identified(robot, "robot"))
+                super().__init__(live, math.inf, observer)
+                on_failure.callback(self.close)
+            on_failure.pop_all()
+
+    def close(self) -> None:
+        with ctrl_c_deferred():
+            super().close()
 
     def truth(self) -> dict[str, Any]:
         """The physics' state at this instant, which no real robot can tell."""
@@ -78,12 +90,11 @@ class SimRobot(LiveRobot):
 
     def _save_recent(self) -> None:
         """Move the frames and samples since the last call to the run folder, or drop them."""
-        with ctrl_c_deferred():  # Once taken, they are nowhere else.
-            frames = self._simulation.world.sniffer.take()
-            if self._results:
-                self._results.add(frames)
-            else:
-                take_samples(self._simulation)
+        frames = self._simulation.world.sniffer.take()
+        if self._results:
+            self._results.add(frames)
+        else:
+            take_samples(self._simulation)
 
     def _close_with_the_script(self) -> None:
         if self._results:
@@ -92,7 +103,7 @@ class SimRobot(LiveRobot):
     def _end(self) -> None:
         """With no run folder nobody would see the robot ease, so that is left out."""
         atexit.unregister(self.close)
-        with self._session.changed, ctrl_c_deferred(), ExitStack() as stack:
+        with self._session.changed, ExitStack() as stack:
             stack.callback(self._dismantle)
             if self._results and self._destination:
                 stack.callback(self._destination.close)
@@ -120,22 +131,6 @@ def connect_sim(
     The scenario gives the place, the start and the faults; by default the robot is zeroed, in open
     water. With `out`, everything is recorded in a run folder there; `force` lets it replace one.
     """
-    inputs = tuple(Path(s) for s in (scenario, robot) if isinstance(s, str | os.PathLike))
-    robot, scenario = load_both(scenario, robot, OPEN_ENDED_S)
-    if out is None:
-        return SimRobot(robot, scenario)
-    with ExitStack() as on_failure:
-        destination = Destination(named_folder(out), "script", force, inputs)
-        eel = SimRobot(robot, scenario, on_failure.enter_context(destination))
-        on_failure.pop_all()
-    return eel
-
-
-def load_both(
-    scenario: Scenario | Source | None, robot: Robot | Source | None, duration_s: float
-) -> tuple[Robot, Scenario]:
-    """That duration stands in if the scenario is none, or a mapping without one."""
-    if scenario is None or isinstance(scenario, Mapping):
-        scenario = {"duration_s": duration_s, **(scenario or {})}
-    robot = load_robot(as_source(robot_beside(scenario) if robot is None else robot))
-    return robot, load_scenario(as_source(scenario), robot)
+    robot, scenario, inputs = load_both(scenario, robot, OPEN_ENDED_S)
+    destination = None if out is None else Destination(named_folder(out), "script", force, inputs)
+    return SimRobot(robot, scenario, destination)

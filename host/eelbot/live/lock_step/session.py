@@ -1,10 +1,15 @@
-"""A `Session` with no thread: waiting advances a simulation, and the link is the simulated one."""
+"""A `Session` with no thread: waiting advances a simulation, and the link is the simulated one.
+
+Ctrl-C waits while the simulation is changed. Halfway through, a frame could be counted but not
+sent, or logged but not delivered, and the log would no longer verify.
+"""
 
 import math
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from eelbot.common.interrupts import ctrl_c_deferred
 from eelbot.logs.buses import bus_of
 from eelbot.protocol.frames import HEAD_STATUS
 from eelbot.protocol.pilot import CYCLE_S, RawFrame
@@ -25,7 +30,8 @@ class _Link(Wire):
         self._simulation = simulation
 
     def try_send(self, sent: Message) -> bool:
-        self._simulation.send([(sent.arbitration_id, bytes(sent.data))])
+        with ctrl_c_deferred():
+            self._simulation.send([(sent.arbitration_id, bytes(sent.data))])
         return True
 
     def _release(self) -> None:
@@ -88,7 +94,7 @@ class LockStepSession(Session):
 
     def advance(self, step_ms: int) -> list[RawFrame]:
         """Return what the head has written meanwhile."""
-        with self.changed:
+        with ctrl_c_deferred(), self.changed:
             if self.failure:
                 raise self.failure
             end_ms, before = self._simulation.world.now_ms + step_ms, self.monitor.state
@@ -118,9 +124,9 @@ class LockStepSession(Session):
         pass
 
     def _send_sticks(self) -> None:
-        with self.changed:
+        with ctrl_c_deferred(), self.changed:
             self._simulation.send_sticks()
 
     def _send_frames(self, frames: Sequence[RawFrame]) -> None:
-        with self.changed:
+        with ctrl_c_deferred(), self.changed:
             self._simulation.send(frames)

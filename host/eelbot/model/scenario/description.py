@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Literal, Self, overload
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from eelbot.common.toml_file import PlacedError, Source, Table, load, read_text, to_toml
+from eelbot.common.toml_file import PlacedError, Source, Table, as_source, load, read_text, to_toml
 from eelbot.protocol.route import MOST_WAYPOINTS, Route
 
 from ..robot import Robot, load_robot
@@ -164,6 +164,25 @@ def robot_beside(scenario: Scenario | Source | None) -> Path | Robot | None:
         return None
     _log.warning(f"using {path}, the robot beside the scenario", extra={"is_doubt": False})
     return path
+
+
+def load_both(
+    scenario: Scenario | Source | None,
+    robot: Robot | Source | None,
+    duration_s: float | None = None,
+) -> tuple[Robot, Scenario, tuple[Path, ...]]:
+    """The robot and the scenario that a public function was given, and the files among them.
+
+    The robot is by default the one beside the scenario. `duration_s` stands in if the scenario is
+    none, or a mapping without one.
+    """
+    if duration_s and (scenario is None or isinstance(scenario, Mapping)):
+        scenario = {"duration_s": duration_s, **(scenario or {})}
+    if robot is None and scenario is not None:
+        robot = robot_beside(scenario)
+    files = tuple(Path(one) for one in (scenario, robot) if isinstance(one, str | os.PathLike))
+    robot = load_robot(as_source(robot))
+    return robot, load_scenario(as_source(scenario), robot), files
 
 
 def scenario_template() -> str:

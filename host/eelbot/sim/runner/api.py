@@ -9,11 +9,11 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from eelbot.common.toml_file import Source, as_source
+from eelbot.common.toml_file import Source
 from eelbot.logs import Frames
 from eelbot.logs.writers.run_folder import Destination, named_folder
-from eelbot.model.robot import Robot, load_robot
-from eelbot.model.scenario import Scenario, load_scenario, robot_beside
+from eelbot.model.robot import Robot
+from eelbot.model.scenario import Scenario, load_both
 
 from ..micropython import choose_interpreter
 from ..world.recorder import Samples
@@ -51,11 +51,8 @@ def simulate(
     default robot. With `out`, also write a run folder there; `force` lets it replace an earlier
     run. A missed expectation raises nothing: see `summary["passed"]`.
     """
-    robot = robot_beside(scenario) if robot is None else robot
-    inputs = tuple(Path(s) for s in (scenario, robot) if isinstance(s, str | os.PathLike))
     title = Path(scenario).stem if isinstance(scenario, str | os.PathLike) else "simulation"
-    robot = load_robot(as_source(robot))
-    scenario = load_scenario(as_source(scenario), robot)
+    robot, scenario, inputs = load_both(scenario, robot)
     destination = None if out is None else Destination(named_folder(out), title, force, inputs)
     rows, setpoints, frames = [], [], []
 
