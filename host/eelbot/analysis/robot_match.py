@@ -90,16 +90,27 @@ def _recorded(log: Log, key: str) -> object:
 
 def fitting_robot(capture: Capture, given: Robot | None) -> Robot:
     """The given robot if the log can be its own; else the default robot, at the log's size."""
-    robot, digest = given or load_robot(), logged_digest(capture)
+    if given and (cause := other_size(capture, given)):
+        raise InputError(f"{capture.name}: {cause}; give the right one with --robot")
+    return given or _sized_as_logged(load_robot(), capture, is_given=False)
+
+
+def other_size(capture: Capture, given: Robot) -> str | None:
+    """What the log shows, if that is another number of vertebrae or nodes than the given one."""
+    shown = _sized_as_logged(given, capture, is_given=True)
+    if (shown.vertebrae, shown.nodes) == (given.vertebrae, given.nodes):
+        return None
+    return (
+        f"shows {shown.vertebrae} vertebrae on {shown.nodes} nodes, but the robot file has "
+        f"{given.vertebrae} on {given.nodes}"
+    )
+
+
+def _sized_as_logged(robot: Robot, capture: Capture, is_given: bool) -> Robot:
+    digest = logged_digest(capture)
     if digest == robot_digest(robot):
         return robot
-    shown = sized_by_digest(robot, digest) or _sized_as_heard(robot, capture, bool(given))
-    if given and (shown.vertebrae, shown.nodes) != (given.vertebrae, given.nodes):
-        raise InputError(
-            f"{capture.name}: shows {shown.vertebrae} vertebrae on {shown.nodes} nodes, but the "
-            f"robot file has {given.vertebrae} on {given.nodes}; give the right one with --robot"
-        )
-    return given or shown
+    return sized_by_digest(robot, digest) or _sized_as_heard(robot, capture, is_given)
 
 
 def _sized_as_heard(robot: Robot, capture: Capture, is_given: bool) -> Robot:

@@ -1,12 +1,11 @@
 """`eel fit` fits a robot file to the logs of a dive."""
 
-import signal
 from pathlib import Path
 from typing import Any
 
 from ..options import File, argument, command, option, switch
-from ..output import labelled, on_interrupt, open_in_browser, say, tell
-from .studies import StudyOptions
+from ..output import labelled, open_in_browser, tell
+from .studies import StudyOptions, resumable
 
 
 @command
@@ -34,17 +33,12 @@ def fit(
         OutputFolder(cli.out, ()).close()
     sources = Sources(logs, cli.robot_file, track)
     path = cli.out or Path("runs", f"fit_{fit_key(sources)}")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # The workers must end too.
+    folder = fit_folder(path, sources, cli.force)
 
     def show(rounds: int) -> None:
         tell(f"round {rounds} of at most {MOST_ROUNDS} is done")
 
-    with (
-        on_interrupt(f"the same command goes on from {path}"),
-        fit_folder(path, sources, cli.force) as folder,
-    ):
-        if folder.finished:
-            say(f"going on from {len(folder.finished)} rounds in {path}")
+    with resumable(folder, "rounds"):
         tell(f"fitting {sources.dive.used_s:.0f} s of swimming")
         summary = run_fit(sources, folder, cli.workers, cli.scheduler, show).summary
     files = {"robot": str(path / ROBOT), "page": str(path / PAGE)}

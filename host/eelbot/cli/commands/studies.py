@@ -5,13 +5,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import eelbot
 from eelbot.common.errors import EelError, InputError
 
 from ..options import File, Options, argument, command, option, switch
 from ..output import labelled, on_interrupt, progress, say, warn
+
+if TYPE_CHECKING:
+    from eelbot.design.studies.folder import StudyFolder
 
 _MOST_PRINTED = 50
 _PRINTED = ("speed_m_s", "steady_electrical_power_w", "cost_of_transport", "tracking_rms_deg")
@@ -40,12 +43,18 @@ class StudyOptions(Options):
 
         path = self.out or Path("runs", f"{name}_{key}")
         folder = StudyFolder(path, key, self.force, self.inputs(*inputs))
-        if folder.finished:
-            say(f"going on from {len(folder.finished)} runs in {path}")
-        signal.signal(signal.SIGTERM, signal.default_int_handler)  # The workers must end too.
-        advice = f"the same command goes on from {folder.path}"
-        with on_interrupt(advice), folder, progress("Swimming", runs) as show:
+        with resumable(folder, "runs"), progress("Swimming", runs) as show:
             yield folder, Runner(folder, self.workers, self.scheduler, show)
+
+
+@contextmanager
+def resumable(folder: "StudyFolder", steps: str) -> Iterator[None]:
+    """Hold the folder, and tell how many `steps` it has already, and how to go on after a kill."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # The workers must end too.
+    with on_interrupt(f"the same command goes on from {folder.path}"), folder:
+        if folder.finished:
+            say(f"going on from {len(folder.finished)} {steps} in {folder.path}")
+        yield
 
 
 @command

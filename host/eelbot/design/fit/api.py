@@ -96,12 +96,15 @@ def run_fit(
             folder.begin({})
         try:
             outcome = fitting.search(done.copy(), note)
-            summary = _summary(sources, outcome)
-            _refuse_no_gain(sources, outcome, summary["errors"])
-        except (InputError, _NoGainError):
+        except InputError:
             if folder:
                 folder.discard()
             raise
+    summary = _summary(sources, outcome)
+    if _gain(outcome, summary["errors"]) < _LEAST_GAIN:
+        if folder:
+            folder.discard()
+        raise _no_better(sources.names, summary["errors"])
     files = robot_files(
         outcome.robot, lambda one: fitted_text(sources.robot, one, sources.robot_file)
     )
@@ -111,10 +114,6 @@ def run_fit(
             folder.write(name, content)
         folder.finish()
     return Fit(robot, summary, folder.path if folder else None)
-
-
-class _NoGainError(EelError):
-    pass
 
 
 def _summary(sources: Sources, outcome: Outcome) -> dict[str, Any]:
@@ -142,20 +141,21 @@ def _summary(sources: Sources, outcome: Outcome) -> dict[str, Any]:
     }
 
 
-def _refuse_no_gain(
-    sources: Sources, outcome: Outcome, errors: dict[str, dict[str, float]]
-) -> None:
+def _gain(outcome: Outcome, errors: dict[str, dict[str, float]]) -> float:
     gain = 0.0
     for name, error in errors.items():
         logged = outcome.after[name].logged
         size = logged.std() if name == "battery_v" else math.sqrt((logged**2).mean())
         before, after = (math.hypot(error[when], _TRIFLE * size) for when in ("before", "after"))
         gain += math.log(before / after)
-    if gain < _LEAST_GAIN:
-        told = ", ".join(
-            f"{key} {one['before']:.2g} to {one['after']:.2g}" for key, one in errors.items()
-        )
-        raise _NoGainError(
-            f"{', '.join(sources.names)}: the fitted robot is no better than the given one, so "
-            f"nothing is written; on the data that was not fitted, the errors went: {told}"
-        )
+    return gain
+
+
+def _no_better(names: Sequence[str], errors: dict[str, dict[str, float]]) -> EelError:
+    told = ", ".join(
+        f"{key} {one['before']:.2g} to {one['after']:.2g}" for key, one in errors.items()
+    )
+    return EelError(
+        f"{', '.join(names)}: the fitted robot is no better than the given one, so "
+        f"nothing is written; on the data that was not fitted, the errors went: {told}"
+    )

@@ -22,5 +22,5 @@ class Estimate:
         return cls(start, value, value / factor, value * factor)
 
 
-def rounded(value: float, digits: int = 4) -> float:
-    return float(f"{value:.{digits}g}")
+def rounded(value: float) -> float:
+    return float(f"{value:.4g}")

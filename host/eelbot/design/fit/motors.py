@@ -11,13 +11,13 @@ from eelbot.logs.signals import Columns
 from eelbot.logs.trace import Series
 from eelbot.model.robot import Robot
 from eelbot.model.robot.hardware import MotorTable
+from eelbot.sim.physics.motor import STICKING_RAD_S
 
 from .dive import FINS, blocks_of, is_held_out
 
 Place = tuple[int, int]  # a vertebra, and its motor from 1
 
 MOVING_RAD_S = 0.1  # Near a reversal, friction may be holding a crank with any force.
-_STICKING_RAD_S = 0.02
 _LEAST_SAMPLES = 100
 _OUTLIER = 5  # standard deviations
 _STANDS_OUT = 3.5  # standard errors
@@ -73,7 +73,7 @@ def _fit_winding(own: Columns, table: MotorTable) -> tuple[Ratio, Ratio] | None:
         [table.resistance_ohm * own["amps"], table.back_emf_v_s_per_rad * speeds, ones]
     )
     causes = np.column_stack(
-        [own["nm"], speeds, np.tanh(speeds / _STICKING_RAD_S), own["rad_s2"], ones]
+        [own["nm"], speeds, np.tanh(speeds / STICKING_RAD_S), own["rad_s2"], ones]
     )
     is_kept = ones > 0
     for _ in range(2):
@@ -135,7 +135,7 @@ def predicted_amps(robot: Robot, efforts: Columns, torques_nm: Series) -> Series
             "gear_ratio",
         )
     )
-    way = np.clip(efforts["rad_s"] / _STICKING_RAD_S, -1, 1)
+    way = np.clip(efforts["rad_s"] / STICKING_RAD_S, -1, 1)
     needed_nm = torques_nm + rotor_kg_m2 * ratio**2 * efforts["rad_s2"] + nm_per_a * no_load_a * way
     return np.asarray(needed_nm / nm_per_a / (1 - (1 - efficiency) * way * np.sign(needed_nm)))
 

@@ -24,6 +24,7 @@ _WORTH = {"motor_current_a": 1000}
 _USUAL_WORTH = 150
 _TROUBLED = 2.0  # A block with more than this times the usual error, as at a wall, counts less.
 _LONGEST_STEP = 1.5
+_MOST_STEPS = 3  # by one set of slopes
 _HALVINGS = 4
 
 
@@ -90,12 +91,12 @@ class Solver:
         rows = np.concatenate([one.rows[~is_held_out(one.rows)] for one in here.values()])
         return Linearised(x, misses, slopes, weights, blocks_of(rows))
 
-    def descend(self, line: Linearised, x: Series, is_free: Mask, steps: int = 3) -> Series:
+    def descend(self, line: Linearised, x: Series, is_free: Mask) -> Series:
         """From `x`, by those slopes. Each step takes one simulation, where new slopes take many."""
         slopes = line.slopes[:, is_free]
         factor = np.linalg.cholesky(slopes.T @ slopes + np.eye(is_free.sum()))
         misses = self._weighted(line, x)
-        for _ in range(steps):
+        for _ in range(_MOST_STEPS):
             room = (self.bounds[is_free].T - x[is_free]).clip(-_LONGEST_STEP, _LONGEST_STEP)
             target = np.linalg.solve(factor, -slopes.T @ misses - x[is_free])
             step = np.zeros(len(x))

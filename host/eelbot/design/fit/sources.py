@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from eelbot.analysis.capture import Capture, read_capture
-from eelbot.analysis.robot_match import fitting_robot, logged_digest, robot_digest
+from eelbot.analysis.robot_match import fitting_robot, logged_digest, other_size, robot_digest
 from eelbot.common.errors import InputError
 from eelbot.common.toml_file import Source, as_source
 from eelbot.logs.readers.log import Log
@@ -64,10 +64,8 @@ def another_robot(names: Sequence[str], cause: str) -> InputError:
 
 
 def _unlikeness(capture: Capture, robot: Robot, flashed: Robot) -> str | None:
-    try:
-        fitting_robot(capture, robot)
-    except InputError as error:
-        return "it " + str(error).removeprefix(f"{capture.name}: ").partition(";")[0]
+    if cause := other_size(capture, robot):
+        return f"it {cause}"
     if logged_digest(capture) not in (None, robot_digest(robot)):
         return "its head was set up with other wrists"
     for name in ("length_m", "height_m", "mass_kg"):

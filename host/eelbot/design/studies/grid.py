@@ -10,7 +10,7 @@ import numpy as np
 from eelbot.common.errors import InputError
 from eelbot.common.toml_file import Table, unknown
 from eelbot.model.robot import Robot, load_robot
-from eelbot.model.robot.varied import number_keys, set_number
+from eelbot.model.robot.varied import number_keys, with_number
 from eelbot.model.scenario import Scenario, load_scenario
 from eelbot.protocol.sticks import STICKS
 
@@ -91,16 +91,16 @@ class Grid:
             self.swum.append({f"swum_{key}": as_swum(varied, key, point[key]) for key in sticks})
 
     def _swim(self, point: Mapping[str, float]) -> tuple[Robot, Swim]:
-        robot, scenario = _table(self.robot), _table(self.scenario)
+        robot, scenario = self.robot, _table(self.scenario)
         for key, value in point.items():
             if key in STICKS:
                 _set_stick(scenario, key, value)
             elif key in _OF_THE_SCENARIO:
                 scenario[key] = value
             else:
-                set_number(robot, key.removeprefix(_ROBOT), value)
+                robot = with_number(robot, key.removeprefix(_ROBOT), value)
         try:
-            varied = load_robot(robot) if any(k.startswith(_ROBOT) for k in point) else self.robot
+            varied = robot if robot is self.robot else load_robot(_table(robot))
             return varied, Swim.of(varied, load_scenario(scenario, varied))
         except InputError as error:
             values = ", ".join(f"{key}={value:g}" for key, value in point.items())
@@ -133,7 +133,8 @@ def _checked(key: str, values: Sequence[float]) -> list[float]:
 
 
 def _table(table: Table) -> dict[str, Any]:
-    return table.model_dump(mode="json", exclude_none=True)
+    """A value of the wrong type is kept, for the loader to refuse."""
+    return table.model_dump(mode="json", exclude_none=True, warnings=False)
 
 
 def _set_stick(scenario: dict[str, Any], key: str, value: float) -> None:

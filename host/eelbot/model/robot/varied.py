@@ -3,7 +3,6 @@
 import operator
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from typing import Any
 
 from eelbot.common.toml_file import Table
 
@@ -24,23 +23,18 @@ def number_keys(*kinds: object) -> list[str]:
     return list(keys_of(Robot, ""))
 
 
-def set_number(tables: dict[str, Any], path: str, value: float) -> None:
-    """In a robot's tables, and in each entry that has only inherited the old value."""
-    name, _, key = path.rpartition(".")
-    table = tables[name] if name else tables
-    for heir in (one for entries in _heirs_of(name) for one in tables[entries]):
-        if heir.get(key) == table.get(key):
-            heir[key] = value
-    table[key] = value
-
-
 def number_at(robot: Robot, path: str) -> float:
     value: float = operator.attrgetter(path)(robot)
     return value
 
 
 def with_number(robot: Robot, path: str, value: float) -> Robot:
-    """As `set_number`, for a key of a table. The result is not checked, nor is any below."""
+    """Also in each entry that has only inherited the old value.
+
+    The result is not checked, nor is any below.
+    """
+    if "." not in path:
+        return robot.model_copy(update={path: value})
     key, before = path.split(".")[1], number_at(robot, path)
 
     def changed(table: Table) -> Table:
@@ -70,14 +64,11 @@ def with_motor_scaled(robot: Robot, place: tuple[int, int], key: str, factor: fl
 def _with_each(robot: Robot, path: str, changed: Callable[[Table], Table]) -> Robot:
     """Change that key's table, and the entries that inherit from it."""
     name = path.split(".")[0]
-    heirs = {entries: tuple(map(changed, getattr(robot, entries))) for entries in _heirs_of(name)}
+    lists = (entries for entries, of in INHERITS.items() if of == name)
+    heirs = {entries: tuple(map(changed, getattr(robot, entries))) for entries in lists}
     return robot.model_copy(update={name: changed(getattr(robot, name)), **heirs})
 
 
 def _scaled(table: Table, key: str, factor: float) -> Table:
     value = getattr(table, key, None)
     return table if value is None else table.model_copy(update={key: factor * value})
-
-
-def _heirs_of(name: str) -> list[str]:
-    return [entries for entries, of in INHERITS.items() if of == name]

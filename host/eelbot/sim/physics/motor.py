@@ -7,7 +7,7 @@ from eelbot.model.robot.hardware import MotorTable
 from ..constants import STEP_S
 
 # Below this speed dry friction turns viscous, so that it has a slope to be implicit in.
-_STICKING_RAD_S = 0.02
+STICKING_RAD_S = 0.02
 _SHAFT_KG_M2 = (
     1e-6  # assumed: all that a loose crank takes with it, so that even a tiny fin has some
 )
@@ -88,7 +88,7 @@ class Gearmotor:
         motor_nm = nm_per_a * self._siemens * (self._volts - nm_per_a * speed)
         # As a factor on the torque, the gear loss would make energy when the shaft is back-driven.
         friction_nm = no_load_nm + self._gear_loss * abs(motor_nm)
-        self._drag_nm_s = friction_nm / max(abs(speed), _STICKING_RAD_S)
+        self._drag_nm_s = friction_nm / max(abs(speed), STICKING_RAD_S)
         # A linkage's ratio has changed since the last step, and the rotor has yet to follow.
         catch_up_nm = self._rotor_kg_m2 * (speed - self._rotor_rad_s) / STEP_S
         damping_nm_s = self._drag_nm_s + nm_per_a * nm_per_a * self._siemens
@@ -99,7 +99,7 @@ class Gearmotor:
         speed = self.speed_rad_s
         self._is_meshed = self._is_pressing or self._meets_flank()
         jam_nm = max(self.friction_nm - self._own_friction_nm, 0.0)
-        jam_nm_s = jam_nm / max(abs(speed), _STICKING_RAD_S)
+        jam_nm_s = jam_nm / max(abs(speed), STICKING_RAD_S)
         torque_nm, inertia_kg_m2 = -jam_nm_s * speed, _SHAFT_KG_M2 + STEP_S * jam_nm_s
         if self._is_meshed:
             self._torque_nm, self._inertia_kg_m2 = self._load_at(speed, self._own_friction_nm)
