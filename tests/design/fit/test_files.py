@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 
 from eelbot import InputError, load_robot
-from eelbot.design.fit.bumps import bumps_in
-from eelbot.design.fit.channels import Channel
 from eelbot.design.fit.motors import Ratio, pooled
+from eelbot.design.fit.paddle import LoggedScale
 from eelbot.design.fit.parameters import Parameters, balance
 from eelbot.design.fit.robot_file import fitted_text, robot_in
 from eelbot.design.fit.track import read_fixes
@@ -14,6 +13,7 @@ from eelbot.model.robot.keys import by_name, own_keys
 from eelbot.model.robot.varied import with_motor_scaled
 from support.paths import EXAMPLES
 
+PADDLES = [LoggedScale(0.01, "known"), LoggedScale(None, "unknown")]
 FILES = {
     "empty": "",
     "dotted": "water.friction = 0.02 # ours\nSkin.Stiffness_Nm_per_rad = 0\n",
@@ -30,7 +30,7 @@ FILES = {
 def test_the_written_file_is_the_fitted_robot_with_the_users_comments(text, tmp_path):
     (file := tmp_path / "mine.toml").write_text(text)
     start = load_robot(file)
-    parameters = Parameters(start, True, False)
+    parameters = Parameters(start, PADDLES, False)
     fitted = parameters.robot_at(np.random.default_rng(1).uniform(-0.3, 0.3, len(parameters.all)))
     for place in ((1, 2), (2, 1), (3, 3)):
         fitted = with_motor_scaled(fitted, place, "resistance_ohm", 1.1)
@@ -53,7 +53,7 @@ def test_comments_that_were_lined_up_stay_so(tmp_path):
 
 def test_every_extreme_of_the_search_is_a_valid_robot():
     start = load_robot({"ballast": [{"vertebra": 0, "mass_kg": -0.2}]})
-    parameters = Parameters(start, True, False)
+    parameters = Parameters(start, PADDLES, False)
     for x in np.array([one.bounds for one in parameters.all]).T:
         assert robot_in(fitted_text(start, parameters.robot_at(x), None), start) != start
 
@@ -105,14 +105,5 @@ def test_a_bad_track_is_refused(text, cause, tmp_path):
 
 
 def test_a_rounding_error_gives_the_robot_no_backlash():
-    parameters = Parameters(load_robot(), True, False)
+    parameters = Parameters(load_robot(), PADDLES, False)
     assert parameters.robot_at(np.full(len(parameters.all), 1e-15)).motors.backlash_deg == 0
-
-
-def test_a_sudden_error_is_a_bump_but_a_steady_one_is_the_models():
-    rows, rng = np.arange(0, 6000, 20.0), np.random.default_rng(1)
-    calm = Channel(rows, rng.normal(0, 0.1, len(rows)), 0 * rows)
-    knocked = calm._replace(simulated=10.0 * (rows == 2000))
-    wrong = calm._replace(simulated=10 * np.sin(rows / 30))
-    assert bumps_in({"yaw_rate_deg_s": knocked, "pitch_deg": calm}).tolist() == [2000]
-    assert bumps_in({"yaw_rate_deg_s": wrong, "pitch_deg": calm}).tolist() == []

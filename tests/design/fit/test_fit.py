@@ -117,14 +117,6 @@ def test_a_robot_whose_motors_work_far_harder_is_refused(tmp_path):
         eelbot.fit(log, {"vertebrae": 2}, workers=1)
 
 
-@pytest.mark.slow
-def test_a_dive_along_a_wall_is_refused(tmp_path):
-    narrow = {"duration_s": 32, "pool": {"length_m": 25, "width_m": 3.3, "depth_m": 2}}
-    log = logged(tmp_path, IDENTIFY | narrow, {"vertebrae": 3})
-    with pytest.raises(InputError, match="a wall, the floor or a tether"):
-        eelbot.fit(log, {"vertebrae": 3}, workers=1)
-
-
 @pytest.mark.parametrize("at", [[], [{"action": "arm"}]], ids=["idle", "armed"])
 def test_a_robot_that_lies_still_is_refused(at, tmp_path):
     assert "lying still" in refusal(tmp_path, logged(tmp_path, {"duration_s": 30, "at": at}))

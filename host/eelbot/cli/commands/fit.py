@@ -61,6 +61,8 @@ def _lines(summary: dict[str, Any]) -> list[str]:
         lines.append(
             labelled({k: summary["values"][k]["would_tell"] for k in summary["left_alone"]}, 30)
         )
+    if bumped_s := summary["bumped_s"]:
+        lines.append(f"\n{bumped_s:.0f} s are left out after sudden errors, as at a wall")
     if track := summary["track"]:
         turned = (
             f"turned by {track['rotation_deg']:g} deg" + ", after mirroring" * track["is_mirrored"]

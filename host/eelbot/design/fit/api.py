@@ -19,7 +19,7 @@ from eelbot.sim.cache import simulator_digest
 
 from ..studies.folder import PAGE, ROBOT, StudyFolder, study_key
 from ..studies.workers import workers as started_workers
-from .bumps import bumps_in, is_bumped
+from .bumps import bumped_s, is_bumped
 from .dive import is_held_out
 from .estimate import rounded
 from .fitting import Fitting, Outcome, Round
@@ -65,7 +65,7 @@ def fit(
 
 def fit_key(sources: Sources) -> str:
     code = source_digest([Path(__file__).parent], simulator_digest())
-    return study_key(code, str(file_digest(sources.robot)), sources.digests, sources.pulses_m)
+    return study_key(code, str(file_digest(sources.robot)), sources.digests, sources.scales)
 
 
 def fit_folder(path: Path, sources: Sources, force: bool) -> StudyFolder:
@@ -123,9 +123,9 @@ def _summary(sources: Sources, outcome: Outcome) -> dict[str, Any]:
         }
         for key, one in outcome.estimates.items()
     }
-    errors, bumps = {}, bumps_in(outcome.after)
+    errors = {}
     for name, channel in outcome.after.items():
-        is_judged = is_held_out(channel.rows) & ~is_bumped(channel.rows, bumps)
+        is_judged = is_held_out(channel.rows) & ~is_bumped(channel.rows, outcome.bumps)
         before, after = (one.rms_error(is_judged) for one in (outcome.before[name], channel))
         if before > 0 and after > 0:
             errors[name] = {"before": rounded(before), "after": rounded(after)}
@@ -134,6 +134,7 @@ def _summary(sources: Sources, outcome: Outcome) -> dict[str, Any]:
         "logs": sources.names,
         "swum_s": round(float(sources.dive.swum_s), 1),
         "used_s": round(sources.dive.used_s, 1),
+        "bumped_s": round(bumped_s(sources.dive, outcome.bumps), 1),
         "values": values,
         "left_alone": [key for key, one in outcome.estimates.items() if one.would_tell],
         "errors": errors,

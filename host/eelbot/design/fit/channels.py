@@ -1,5 +1,6 @@
 """What the logs show, beside what a simulated body makes of the same strokes."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -17,7 +18,8 @@ from eelbot.sim.world.guided_body import ROW_S, Motion
 from .battery import BatterySag
 from .dive import BLOCK_S, Bins, Dive, at_rows, is_held_out
 from .motors import MOVING_RAD_S, predicted_amps, predicted_volts
-from .parameters import DELAY, GYRO_BIAS, TRACK_SHIFT
+from .paddle import LoggedScale
+from .parameters import DELAY, GYRO_BIAS, TRACK_SHIFT, paddle_gain
 from .track import Track
 
 _ATTITUDE_BIN_S = 0.2  # This hides any rattle, which no simulation repeats.
@@ -43,28 +45,25 @@ Channels = dict[str, Channel]
 
 
 class Comparer:
-    def __init__(self, dive: Dive, pulses_m: Sequence[float]) -> None:
-        """`pulses_m` is the paddle wheel's scale in each swim's firmware, or 0 if it had none."""
+    def __init__(self, dive: Dive, robot: Robot, scales: Sequence[LoggedScale]) -> None:
+        """`robot` is the one that the fit starts from. There is a scale for each swim."""
         self.efforts, self.battery = dive.efforts(), BatterySag(dive)
         self.track: Track | None = None
         self._is_moving = abs(self.efforts["rad_s"]) > MOVING_RAD_S
         self.moving = rows_of(self.efforts, self._is_moving)
         self._attitude, water = dive.samples(HEAD_ATTITUDE), dive.samples(HEAD_WATER)
-        has_paddle = np.array(
-            [water["speed"][water["swim"] == i].any() for i in range(len(pulses_m))]
-        )
-        pulse_m = (has_paddle * pulses_m)[water["swim"]]
-        self._paddled = rows_of(water | {"pulse_m": pulse_m}, pulse_m > 0)
+        self.paddles = {  # by swim, of those whose speeds count
+            swim: scale
+            for swim, scale in enumerate(scales if robot.sensors.speed_m_per_pulse else ())
+            if scale.m_per_pulse != 0 and water["speed"][water["swim"] == swim].any()
+        }
+        self._paddled = rows_of(water, np.isin(water["swim"], list(self.paddles)))
         self._sunk = rows_of(water, water["depth"] > body.IN_AIR_M)
         self._attitude_bins = Bins(self._attitude["row"], _ATTITUDE_BIN_S)
         self._speed_bins = Bins(self._paddled["row"], _SPEED_BIN_S)
         self._sinking_bins = Bins(self._sunk["row"], _SINKING_BIN_S)
         self._power_bins = Bins(self.efforts["row"], BLOCK_S / 2)
         self._motors = len(np.unique(self.efforts["motor"]))
-
-    @property
-    def has_paddle(self) -> bool:
-        return len(self._paddled["row"]) > 0
 
     def torques_nm(self, motion: Motion) -> Series:
         """For each of `efforts`."""
@@ -78,8 +77,8 @@ class Comparer:
         moving, head = self.moving, motion.head
         amps = predicted_amps(robot, moving, self.torques_nm(motion)[self._is_moving])
         found = {"motor_current_a": Channel(moving["row"], moving["amps"], amps, moving["motor"])}
-        if self.has_paddle:
-            found["speed_m_s"] = self._speed(robot, head[:, body.FORWARD])
+        if self.paddles:
+            found["speed_m_s"] = self._speed(robot, head[:, body.FORWARD], values)
         sunk_m = at_rows(ROW_S * head[:, body.SINKING].cumsum(), self._sunk["row"])
         bins = self._sinking_bins
         found["sinking_m_s"] = Channel(
@@ -121,10 +120,15 @@ class Comparer:
             found["battery_v"] = Channel(battery.rows, battery.volts, simulated_v)
         return found
 
-    def _speed(self, robot: Robot, forward_m_s: Series) -> Channel:
+    def _speed(self, robot: Robot, forward_m_s: Series, values: Mapping[str, float]) -> Channel:
         """As the firmware read it. A paddle wheel cannot tell astern from ahead."""
         logged: Columns = self._paddled
-        read_m_s = at_rows(forward_m_s, logged["row"]) * logged["pulse_m"]
-        read_m_s /= robot.sensors.speed_m_per_pulse
+        read_m_s = at_rows(forward_m_s, logged["row"])
+        for swim, (logged_m, build) in self.paddles.items():
+            read_m_s[logged["swim"] == swim] *= (
+                math.exp(values[paddle_gain(build)])
+                if logged_m is None
+                else logged_m / robot.sensors.speed_m_per_pulse
+            )
         bins = self._speed_bins
         return Channel(bins.rows, abs(bins.means(logged["speed"])), abs(bins.means(read_m_s)))

@@ -82,6 +82,11 @@ class Dive:
         self.guides = [_guide(swim, robot) for swim in self.swims]
         self.speeds_rad_s = np.concatenate([guide.speeds_rad_s for guide in self.guides])
 
+    @property
+    def used_rows(self) -> Series:
+        settling = SETTLING_S / ROW_S
+        return np.concatenate([one.first_row + np.arange(settling, one.rows) for one in self.swims])
+
     def samples(self, frame: FrameType, number: int = 0) -> Columns:
         """A frame's signals, with `row` and `swim` in place of the time."""
         parts = []

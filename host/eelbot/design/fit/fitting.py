@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from eelbot.common.errors import InputError
+from eelbot.analysis.series import rows_of
 from eelbot.logs.trace import Series
 from eelbot.model.robot import Robot
 from eelbot.model.robot.names import motor_name
@@ -16,6 +16,15 @@ from eelbot.model.robot.varied import scaled, with_motor_scaled
 from eelbot.sim.world.guided_body import Motion
 
 from ..studies.workers import Workers
+from .bumps import (
+    bumps_in,
+    held_back,
+    is_bumped,
+    knocks_in,
+    refuse_if_much_knocked,
+    refuse_if_pushed,
+    without_bumps,
+)
 from .channels import Channels, Comparer
 from .estimate import Estimate
 from .intervals import chosen_freedoms, estimates_at
@@ -50,6 +59,7 @@ class Outcome:
     estimates: dict[str, Estimate]
     before: Channels
     after: Channels
+    bumps: Series  # their rows
     track: dict[str, Any] | None
 
 
@@ -58,7 +68,9 @@ class Fitting:
 
     def __init__(self, sources: Sources, pool: Workers) -> None:
         self._sources, self._pool = sources, pool
-        self._comparer = Comparer(sources.dive, sources.pulses_m)
+        self._knocks = knocks_in(sources.dive)
+        refuse_if_much_knocked(sources.names, sources.dive, self._knocks)
+        self._comparer = Comparer(sources.dive, sources.robot, sources.scales)
         self._estimates: dict[str, Estimate] = {}
         self._known: dict[bytes, Motion] = {}  # by the physical unknowns
         (self._first,) = self._swim([(sources.robot, Offsets())])
@@ -67,9 +79,10 @@ class Fitting:
         if sources.fixes:
             self._comparer.track = Track(sources.fixes, sources.dive, self._first)
         robot = self._with_battery(self._with_windings(sources.robot))
-        self._parameters = Parameters(robot, self._comparer.has_paddle, bool(sources.fixes))
+        self._parameters = Parameters(robot, self._comparer.paddles.values(), bool(sources.fixes))
         self._is_physical = np.array([one.is_physical for one in self._parameters.all])
-        self._solver = Solver(self._compare, np.array([one.bounds for one in self._parameters.all]))
+        bounds = np.array([one.bounds for one in self._parameters.all])
+        self._solver = Solver(self._compare, bounds, self._knocks)
 
     def search(self, done: Sequence[Round], on_round: Callable[[Round], None]) -> Outcome:
         """Go on from the rounds that are done."""
@@ -105,11 +118,9 @@ class Fitting:
         place = self._parameters.place_of(PLAY)
         play, points = self._parameters.all[place], np.tile(x, (1 + len(_PLAYS_DEG), 1))
         points[1:, place] = (np.array(_PLAYS_DEG) - play.start) / play.spread
+        tried = (without_bumps(one, self._knocks) for one in self._compare(list(points)))
         errors = np.array(
-            [
-                [one[name].fitted_error() for name in _SHOWING_PLAY if name in one]
-                for one in self._compare(list(points))
-            ]
+            [[one[name].fitted_error() for name in _SHOWING_PLAY if name in one] for one in tried]
         )
         gains = np.log(errors[0] / errors).mean(axis=1)
         if gains.max() < _LEAST_GAIN_OF_PLAY:
@@ -120,18 +131,22 @@ class Fitting:
     def _outcome(self, x: Series, estimates: dict[str, Estimate]) -> Outcome:
         comparer, (motion,) = self._comparer, self._motions([x])
         values, robot = self._parameters.values(x), self._parameters.robot_at(x)
-        currents = comparer.fitted(robot, motion, values)["motor_current_a"]
-        frictions = own_frictions(robot, comparer.moving, currents.logged - currents.simulated)
+        fitted = comparer.fitted(robot, motion, values)
+        bumps, currents = bumps_in(fitted, self._knocks), fitted["motor_current_a"]
+        is_calm, misses_a = ~is_bumped(currents.rows, bumps), currents.logged - currents.simulated
+        frictions = own_frictions(robot, rows_of(comparer.moving, is_calm), misses_a[is_calm])
         if not self._has_play(x):  # A rattle would pass for friction.
             robot = self._with_own(robot, "no_load_a", frictions)
-        before = comparer.every(self._sources.robot, self._first, values)
+        # The sensors' errors go into no file, so finding them must not count as a gain.
+        (given,) = self._swim([(self._sources.robot, self._parameters.offsets_at(x))])
+        before = comparer.every(self._sources.robot, given, values)
         after = comparer.every(robot, motion, values)
-        self._refuse_unexplained(x, after)
+        self._refuse_unexplained(x, without_bumps(after, bumps))
         track = None
         if comparer.track:
             comparer.track.refuse_if_unlike(motion, values[TRACK_SHIFT])
             track = comparer.track.facts(motion, values[TRACK_SHIFT])
-        return Outcome(robot, estimates | self._estimates, before, after, track)
+        return Outcome(robot, estimates | self._estimates, before, after, bumps, track)
 
     def _refuse_unexplained(self, x: Series, after: Channels) -> None:
         for name, least in _LEAST_EXPLAINED.items():
@@ -143,16 +158,13 @@ class Fitting:
         if (speed := after.get("speed_m_s")) is not None:
             share = np.median(abs(speed.simulated - speed.logged)) / speed.logged.mean()
             if share > _MOST_SPEED_MISS:
-                raise InputError(
-                    f"{', '.join(self._sources.names)}: at its best, the model misses the logged "
-                    f"speed by {share:.0%}; did a wall, the floor or a tether hold the robot back, "
-                    "or is this another robot?"
-                )
+                raise held_back(self._sources.names, f"speed by {share:.0%}")
         # The search takes the load of a larger body for gears that lose all that they may.
         place = self._parameters.place_of(EFFICIENCY)
         if x[place] < 0 and np.isclose(x[place], self._solver.bounds[place, 0], atol=0.1):
             cause = "its motors work far harder than this one's body needs"
             raise another_robot(self._sources.names, cause)
+        refuse_if_pushed(self._sources.names, after)
 
     def _with_windings(self, robot: Robot) -> Robot:
         found = fit_windings(robot, self._comparer.efforts, self._comparer.torques_nm(self._first))

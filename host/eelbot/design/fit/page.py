@@ -49,6 +49,8 @@ def fit_page(outcome: Outcome, summary: Mapping[str, Any]) -> bytes:
         for key, one in summary["values"].items()
     ]
     facts = {"Logs": ", ".join(summary["logs"]), "Swimming used": f"{summary['used_s']:.0f} s"}
+    if summary["bumped_s"]:
+        facts["Of that, left out for bumps"] = f"{summary['bumped_s']:.0f} s"
     if track := summary["track"]:
         facts["Camera's clock, ahead by"] = f"{track['clock_offset_s']:.2f} s"
         facts["Its axes, turned by"] = (

@@ -1,6 +1,7 @@
 """The values that the search may change, how far each is expected to be off, and their robot."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,7 @@ from eelbot.model.robot.template import span_of
 from eelbot.model.robot.varied import number_at, scaled, with_number
 
 from .offsets import Offsets
+from .paddle import LoggedScale
 
 DELAY = "imu_delay_s"
 EFFICIENCY = "motors.gear_efficiency"
@@ -28,6 +30,12 @@ _MOST_PLACES = 13  # for ballast
 _ARM_M = 0.2  # of the two masses that give the list: as far out as a robot file allows
 _REMOVABLE = 0.099  # of a link's mass, as a robot file allows
 _LIST_SHARE = 0.4  # of what can be removed from the head
+_PADDLE_FACTOR = 1.2  # one standard deviation
+_SHOWS_PADDLE = "a swim under an overhead camera"
+_SHOWS_LOGGED_SCALE = (
+    "the robot file that the head had, as the start or in a run folder; "
+    "the logs do not say what scale they were recorded with"
+)
 # By key: the factor that is one standard deviation, and the manoeuvre that shows the value.
 _IN_THE_PHYSICS = {
     "water.friction": (2.5, "a long glide from full speed, under an overhead camera"),
@@ -73,7 +81,7 @@ class Parameter:
 
 
 class Parameters:
-    def __init__(self, robot: Robot, has_paddle: bool, has_track: bool) -> None:
+    def __init__(self, robot: Robot, paddles: Collection[LoggedScale], has_track: bool) -> None:
         self.robot = robot
         tables = (_IN_THE_PHYSICS, True), (_IN_THE_MOTORS, False)
         self.all = [
@@ -81,8 +89,7 @@ class Parameters:
         ]
         self.all.append(Parameter(PLAY, robot.motors.backlash_deg, 0.5, (0, 2), is_physical=True))
         self.all += self._ballast()
-        if has_paddle:
-            self.all.append(_ratio(robot, PADDLE, 1.2, "a swim under an overhead camera", False))
+        self.all += _of_paddles(robot, paddles)
         # The depth may have been zeroed with the head afloat, or with its sensor in the air.
         height_m = robot.height_m
         self.all.append(
@@ -160,6 +167,21 @@ def balance(robot: Robot) -> dict[str, float]:
         "trim_kg_m": net_kg @ (ahead_m - np.average(ahead_m, weights=displaced_kg)),
         "list_kg_m": sum(one.mass_kg * one.starboard_m for one in robot.ballast),
     }
+
+
+def paddle_gain(build: str) -> str:
+    """The key of the logarithm of that build's logged speeds over the true ones."""
+    return f"paddle_gain_{build}"
+
+
+def _of_paddles(robot: Robot, paddles: Collection[LoggedScale]) -> list[Parameter]:
+    """Speeds of an unknown scale get a gain of their own, and say nothing of the wheel's scale."""
+    if not paddles:
+        return []
+    unknown = sorted({one.build for one in paddles if one.m_per_pulse is None})
+    would_tell = _SHOWS_PADDLE if any(one.m_per_pulse for one in paddles) else _SHOWS_LOGGED_SCALE
+    gains = (Parameter(paddle_gain(one), 0, math.log(_PADDLE_FACTOR), (-5, 5)) for one in unknown)
+    return [_ratio(robot, PADDLE, _PADDLE_FACTOR, would_tell, False), *gains]
 
 
 def _ratio(robot: Robot, key: str, factor: float, would_tell: str, is_physical: bool) -> Parameter:

@@ -74,16 +74,16 @@ class Linearised(NamedTuple):
 
 class Solver:
     def __init__(
-        self, compare: Callable[[Sequence[Series]], list[Channels]], bounds: Series
+        self, compare: Callable[[Sequence[Series]], list[Channels]], bounds: Series, knocks: Series
     ) -> None:
         """`compare` gives the channels at several points, at once if it can."""
-        self._compare, self.bounds = compare, bounds
+        self._compare, self.bounds, self._knocks = compare, bounds, knocks
 
     def linearise(self, x: Series, probes: Series) -> Linearised:
         """`probes` are the steps of the finite differences. With 0, an unknown has no slope."""
         steps = np.where(x + probes > self.bounds[:, 1], -probes, probes)
         here, *near = self._compare([x, *(x + np.diag(steps))])
-        bumps = bumps_in(here)
+        bumps = bumps_in(here, self._knocks)
         weights = np.concatenate([_weights(name, one, bumps) for name, one in here.items()])
         misses = weights * _misses(here)
         slopes = np.column_stack([weights * _misses(one) - misses for one in near])

@@ -8,7 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from eelbot.analysis.capture import Capture, read_capture
-from eelbot.analysis.robot_match import fitting_robot, logged_digest, other_size, robot_digest
+from eelbot.analysis.robot_match import (
+    fitting_robot,
+    logged_digest,
+    other_size,
+    robot_digest,
+    wrong_file,
+)
 from eelbot.common.errors import InputError
 from eelbot.common.toml_file import Source, as_source
 from eelbot.logs.readers.log import Log
@@ -16,6 +22,7 @@ from eelbot.model.robot import Robot, load_robot
 from eelbot.protocol.frames import HEAD_BATTERY
 
 from .dive import Dive
+from .paddle import logged_scale
 from .track import read_fixes
 
 MOST_LOGS = 20
@@ -40,15 +47,18 @@ class Sources:
         captures = [read_capture(log) for log in opened]
         self.robot = given or fitting_robot(captures[0], None)
         self.names = [capture.name for capture in captures]
-        pulses_m = {}
+        at_hand, beside = [self.robot, fitting_robot(captures[0], None)], {}
         for log, capture in zip(opened, captures, strict=True):
             flashed = load_robot(file) if (file := log.robot_file()) else self.robot
             if cause := _unlikeness(capture, self.robot, flashed):
                 raise another_robot([capture.name], cause)
-            has_paddle = self.robot.sensors.speed_m_per_pulse > 0
-            pulses_m[capture.name] = flashed.sensors.speed_m_per_pulse * has_paddle
+            at_hand.append(flashed)
+            if file and not wrong_file(log, capture, flashed):
+                beside[capture] = flashed
         self.dive = Dive(captures, self.robot)
-        self.pulses_m = [pulses_m[swim.capture.name] for swim in self.dive.swims]
+        self.scales = [
+            logged_scale(swim, at_hand, beside.get(swim.capture)) for swim in self.dive.swims
+        ]
         self.paths = [log.path for log in opened] + [
             Path(one) for one in (self.robot_file, track) if one
         ]
