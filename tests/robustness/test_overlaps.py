@@ -40,7 +40,24 @@ def test_no_move_pulls_a_weak_pack_far_under_its_lowest_voltage():
     at = [CRUISE | WHOLE_BODY, {"t_s": 4, "action": "disarm"}]
     pool = Pool(at, robot=WEAK | {"vertebrae": 24}).run_to(8)
     volts = pool.series("battery_v")
-    assert pool.faults == [] and np.median(volts[100:]) > 32.5 and np.quantile(volts, 0.05) > 30
+    assert pool.faults == [] and np.median(volts[100:]) > 30 and np.quantile(volts, 0.05) > 28
+
+
+def test_a_nearly_flat_pack_still_lets_an_ease_straighten():
+    at = [CRUISE | {"amplitude_deg": 20, "yaw_bend_deg": 15}, {"t_s": 8, "action": "disarm"}]
+    pool = Pool(at, robot={"battery": {"resistance_ohm": 0.5, "charge": 0.08}}).run_to(11.7)
+    assert not pool.volts.any() and abs(pool.joints_deg).max() < 0.5
+
+
+def test_a_wrong_zero_is_found_on_a_weak_pack_too():
+    pose_deg = np.zeros((12, 3))
+    pose_deg[8, 0] = 20
+    at = [
+        {"action": "zero"},
+        CRUISE | {"t_s": 0.5, "frequency_hz": 1, "amplitude_deg": 25, "taper": 1},
+    ]
+    pool = Pool(at, robot=WEAK, pose_deg=pose_deg, start="unknown").run_to(12)
+    assert pool.faults == ["zero_lost"] and len(decoded(pool.frames, "HeadCurrentCut")["cut"])
 
 
 def test_without_bus_2_a_wave_that_a_weak_pack_cannot_drive_shrinks():

@@ -278,9 +278,19 @@ def test_a_robot_that_meets_a_wall_on_its_way_up_turns_away(robot, east_m, headi
     assert pool.series("contact_s").any() and pool.world.swimmer.position_m[2] < 0.3
 
 
-def test_a_robot_that_climbs_slowly_in_open_water_keeps_its_heading():
-    robot = SHORT | {"failsafe": {"leak": "surface"}}
-    pool = Pool([CRUISE], [{"t_s": 1, "kind": "leak"}], robot, launch={"depth_m": 5}).run_to(15)
+@slow
+@pytest.mark.parametrize(
+    "robot, wave",
+    [
+        (SHORT, {}),
+        ({}, {"frequency_hz": 0.25, "amplitude_deg": 10}),
+        ({"battery": {"resistance_ohm": 1, "charge": 0.1}}, {}),
+    ],
+    ids=["short", "gentle", "weak pack"],
+)
+def test_a_robot_that_climbs_slowly_in_open_water_keeps_its_heading(robot, wave):
+    robot = robot | {"failsafe": {"leak": "surface"} | wave}
+    pool = Pool([CRUISE], [{"t_s": 1, "kind": "leak"}], robot, launch={"depth_m": 5}).run_to(30)
     assert (
         pool.state == "surfacing" and np.ptp(decoded(pool.frames, "HeadHolds")["heading"][20:]) == 0
     )

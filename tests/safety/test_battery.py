@@ -86,12 +86,27 @@ def test_a_sag_shows_at_once_and_ends_with_its_load():
     assert pack.last(10, 32_500, amperes=14) == ""
 
 
-def test_the_cut_of_the_current_deepens_in_a_sag_and_fades_16_times_as_slowly():
+def test_the_cut_of_the_current_deepens_in_a_deep_sag_and_fades_16_times_as_slowly():
     pack, seen = Pack(), []
-    for ms, supply_mv in ((50, 36_000), (50, 32_000), (150, 36_000), (10, 36_000), (640, 36_000)):
+    assert not pack.battery.is_overloaded
+    for ms, supply_mv in ((50, 30_000), (50, 29_999), (150, 36_000), (10, 36_000), (640, 36_000)):
         pack.last(ms, supply_mv, amperes=14)
         seen.append(pack.battery.cut.steps())
     assert seen == [0, 5, 5, 4, 0]
+
+
+def test_a_shallow_sag_is_an_overload_after_4_s_without_a_break():
+    pack = Pack()
+    for _ in range(2):
+        for ms, is_overloaded in ((3990, False), (10, True), (10, True)):
+            pack.last(ms, 32_000, amperes=14)
+            assert pack.battery.is_overloaded == is_overloaded
+        pack.last(10, 36_000)
+
+
+def test_a_flat_pack_is_not_overloaded_so_that_a_rescue_has_its_current():
+    pack = Pack()
+    assert pack.last(5000, 20_000, amperes=10) == "low flat" and pack.battery.cut.steps() == 0
 
 
 @pytest.mark.parametrize("mohm, shown", [(250, ""), (255, "sag")])

@@ -10,6 +10,7 @@ from safety.motor_rig import COUNTS, EMF_V_S_PER_RAD, OHMS, Plant, Rig, each_way
 
 # A bad encoder
 
+TWO_COUNTS = 879  # in a tick
 SLACK_MV = 6133  # 6 V, and the back-EMF of one count in a tick
 
 
@@ -276,17 +277,27 @@ def test_a_run_of_excused_backward_counts_is_slip_if_a_runaway_follows_in_32_ms(
     sign, ms, is_counted
 ):
     """The first of them is excused at once, since a crank that meets its stop gives one."""
-    rig = Rig().set(current_ma=sign * 100, drive_mv=sign * 9000, speed_udeg_per_ms=sign)
+    rig = Rig().set(current_ma=sign * 100, drive_mv=sign * 9000)
+    rig.set(speed_udeg_per_ms=sign * TWO_COUNTS)
     assert (rig.check(ms), rig.motor.slip_udeg) == (None, 0)
     rig.set(drive_mv=0).check()
     lost_mv = sign * rig.motor.slip_udeg * math.radians(EMF_V_S_PER_RAD)
-    assert lost_mv == pytest.approx(-10_000 - 1000 * (ms - 1) * is_counted, rel=0.065)
+    assert lost_mv == pytest.approx(-10_267 - 1267 * (ms - 1) * is_counted, rel=0.065)
+
+
+@each_way
+@pytest.mark.parametrize("speed, is_run", [(655, False), (663, True)])
+def test_such_a_run_needs_over_one_and_a_half_counts_a_tick(sign, speed, is_run):
+    rig = Rig().set(current_ma=sign * 100, drive_mv=sign * 9000, speed_udeg_per_ms=sign * speed)
+    rig.check(9)
+    rig.set(drive_mv=0).check()
+    assert (abs(rig.motor.slip_udeg) > 50_000) == is_run
 
 
 def test_counts_that_turn_from_backward_to_forward_end_no_dropout():
     rig = Rig().set(drive_mv=200)
     rig.check(40)
-    rig.set(drive_mv=200, speed_udeg_per_ms=-1).check()
+    rig.set(drive_mv=200, speed_udeg_per_ms=-TWO_COUNTS).check()
     rig.set(drive_mv=900, speed_udeg_per_ms=3000).check()
     assert rig.motor.slip_udeg == 0
 

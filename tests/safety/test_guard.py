@@ -185,8 +185,11 @@ def test_a_near_target_or_one_toward_straight_is_beyond_no_stop(angle_udeg, erro
     assert press(Rig(), 1600, angle_udeg, error_udeg) is None
 
 
-def test_a_motor_whose_current_is_cut_may_be_held_anywhere():
-    assert press(Rig().set(cut_steps=1), 1600, 25_000_000, 9_000_000) is None
+def test_half_way_to_that_verdict_it_needs_its_full_current():
+    rig = Rig()
+    for ms, is_needed in ((16 * 48 - 1, False), (1, True), (1, True)):
+        assert press(rig, ms, 25_000_000, 9_000_000) is None
+        assert rig.guard.may_be_at_a_stop() == is_needed
 
 
 def test_homing_may_press_on_a_stop_for_ever():

@@ -329,3 +329,19 @@ def test_no_other_frame_on_bus_1_is_a_report():
     strangers = [distress(0), distress(7), status(1), (distress(1)[0], bytes(3)), (0, b"")]
     assert set(hear_on_bus1(roster, *strangers)) == {0}
     assert not any(member.is_present for member in roster.members)
+
+
+@pytest.mark.parametrize(
+    "values, is_present, is_driven",
+    [
+        ({"drive": "running"}, True, True),
+        ({"drive": "running"}, False, False),
+        ({"drive": "running", "sound": 0}, True, False),
+        ({"drive": "off"}, True, False),
+    ],
+)
+def test_a_driven_wrist_is_heard_usable_and_on(values, is_present, is_driven):
+    roster = Roster(head_settings(), own_identity())
+    roster.receive(received(*status(2, **values)))
+    roster.members[1].is_present = is_present
+    assert roster.has_driven_wrist() == is_driven

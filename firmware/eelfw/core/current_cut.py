@@ -1,7 +1,7 @@
 """How far the wrists' current limit is lowered, so that the battery keeps its voltage.
 
-The head deepens the cut while the battery sags. A node lets it fade as the head does, so that none
-is left weak by a frame that it missed.
+The head deepens the cut while the battery is overloaded. A node lets it fade as the head does, so
+that none is left weak by a frame that it missed.
 """
 
 STEPS = 32  # in the whole limit

@@ -55,8 +55,8 @@ class EncoderCheck:
         """Call this or `check_coasting` every tick. Return a fault, or FAULT_NONE."""
         motor = self._motor
         speed = clamp(motor.speed_udeg_per_ms, MOST_SPEED_UDEG_PER_MS)
-        emf_mv = motor.measured_emf_mv()
-        mismatch_mv, drop_mv = emf_mv - motor.back_emf_mv(speed), motor.drive_mv - emf_mv
+        emf_mv, counted_mv = motor.measured_emf_mv(), motor.back_emf_mv(speed)
+        mismatch_mv, drop_mv = emf_mv - counted_mv, motor.drive_mv - emf_mv
         sudden_mv, change_mv = mismatch_mv - self._usual_mismatch_mv, drop_mv - self._usual_drop_mv
         # Under load, a wrong resistance can hide the sign of a small back-EMF. That excuses one
         # backward count, as at a stop, but a run of them only once a runaway would have shown.
@@ -72,7 +72,8 @@ class EncoderCheck:
             self._end_silence()
         else:
             self._follow_silence(sudden_mv, change_mv)
-        self._was_backward = speed * emf_mv < 0
+        # A single count says too little of the speed, if the encoder is coarse.
+        self._was_backward = speed * emf_mv < 0 and abs(counted_mv) > self._count_mv * 3 // 2
         slack_mv = self._least_slack_mv + self._slack_mv(drop_mv, _WARM_WINDING_PERCENT)
         agrees = speed == motor.speed_udeg_per_ms and abs(mismatch_mv) <= slack_mv
         self.doubt = max(self.doubt - 1, 0) if agrees else self.doubt + _DOUBT_PER_MISMATCH

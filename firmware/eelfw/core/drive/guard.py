@@ -71,6 +71,10 @@ class Guard:
         is_held_back = is_easing or abs(self.servo.error_udeg) >= _BLOCKED_ERROR_UDEG
         return is_held_back and self.heat > _WARM
 
+    def may_be_at_a_stop(self) -> bool:
+        """True if only its full current can tell a stop from a load that holds it back."""
+        return 2 * self._blocked_ms >= _BLOCKED_PULSES * self._pulse_ms
+
     def _follow_heat(self) -> None:
         """Heat is the square of the current over the rated one, filtered."""
         motor = self.servo.motor
@@ -129,8 +133,8 @@ class Guard:
             return codes.FAULT_NONE
         if abs(angle_udeg - self._blocked_udeg) > _SAME_PLACE_UDEG + self._play_udeg:
             self._blocked_ms, self._blocked_udeg = 0, angle_udeg
-        # A motor that its load holds back from straight, or whose current is cut, is only too weak.
-        self._blocked_ms += servo.error_udeg * angle_udeg > 0 and not servo.cut_steps
+        # A motor that its load holds back from straight is only too weak.
+        self._blocked_ms += servo.error_udeg * angle_udeg > 0
         is_blocked = self._blocked_ms >= _BLOCKED_PULSES * self._pulse_ms
         return codes.FAULT_ZERO_LOST if is_blocked else codes.FAULT_NONE
 

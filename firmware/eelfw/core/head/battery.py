@@ -9,6 +9,8 @@ from .condition import STEP_MS, Condition
 _CELL_MV = 3700
 _WORSE_MV = 150  # for each cell
 _LEAST_SAG_MV = 50  # To slow the wave would gain less than this.
+_DEEP_SAG_MV = 250  # Assumed: this far under flat, a pack's own protection may soon open.
+_SLOWING_MS = 4000  # A slower wave gets this long to end a shallower sag.
 _FILTER_STEPS = 64
 _FULL_SCALE = ADC_SPAN * 255 // 256
 
@@ -21,7 +23,9 @@ class Battery:
         # This takes longer than a low battery, so that the warning comes first.
         self.flat = Condition(300, FAULT_BATTERY_FLAT, _FILTER_STEPS * _WORSE_MV)
         self.is_sagging = False
+        self.is_overloaded = False  # The sag is too deep or too long to wait for a slower wave.
         self.cut = CurrentCut()
+        self._sag_ms = 0
         # Sag that outlasts all that lowers the load counts as flat, whatever the current reads.
         self._long_sag = Condition(10_000)
         self._sensors = sensors
@@ -46,8 +50,13 @@ class Battery:
         flat.observe(is_low if flat.is_present else is_flat)
         flat.level += -resting_mv - flat.level // _FILTER_STEPS
         self.is_sagging = is_under and sag_mv > _LEAST_SAG_MV and not flat.is_present
+        self._relieve(loaded_mv < limits.cell_flat_mv - _DEEP_SAG_MV)
+
+    def _relieve(self, is_deep: bool) -> None:
+        self._sag_ms = min(self._sag_ms + STEP_MS, _SLOWING_MS) if self.is_sagging else 0
+        self.is_overloaded = self.is_sagging and (is_deep or self._sag_ms == _SLOWING_MS)
         self.cut.fade(STEP_MS)
-        if self.is_sagging:
+        if self.is_overloaded:
             self.cut.set(self.cut.steps() + 1)
 
     def _per_cell(self, pack_mv: int) -> int:

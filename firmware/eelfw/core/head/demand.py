@@ -3,7 +3,6 @@
 from ..can import codes
 from ..can.messages import HeadHolds, OperatorGait
 from ..fixed import ONE_Q20, TURN_UDEG
-from ..ports import Sensors
 from ..settings import HeadSettings
 from .conditions import Conditions
 from .guidance import Guidance
@@ -27,7 +26,7 @@ class Demand:
         self,
         operator: Operator,
         guidance: Guidance,
-        sensors: Sensors,
+        way_up: WayUp,
         conditions: Conditions,
         settings: HeadSettings,
     ) -> None:
@@ -42,7 +41,7 @@ class Demand:
         self._guidance = guidance
         self._conditions = conditions
         self._settings = settings
-        self._way_up = WayUp(sensors, conditions)
+        self._way_up = way_up
         self._was_route_asked = False
 
     def step(self, state: int, has_joints: bool) -> None:

@@ -1,7 +1,8 @@
 """Slow the wave while motors are saturated or warm, or the battery sags.
 
 Some shapes saturate the motors at any frequency, so the wave also shrinks as they heat up, or if
-the sag outlasts the cut of their current, which needs bus 2. `step` runs every 10 ms.
+an overload of the battery outlasts the cut of their current, which needs bus 2.
+`step` runs every 10 ms.
 """
 
 from ..can.frame import in_steps
@@ -16,7 +17,7 @@ _RECOVERY = 72
 _STRAINED_STEPS = 150  # A start or a turn strains the motors for a moment; let it.
 _COOL_FIFTEENTHS = 10  # of the heat limit; each one more halves the amplitude
 _WHOLE = 2048  # of the amplitude
-_SHRINKING = 5  # in each step of a sag, so 4 s leave the least; any other step gives back 1
+_SHRINKING = 10  # in each step of an overload, so 2 s leave the least; any other step gives back 1
 _LEAST = _WHOLE // 32
 _RESERVE = 100 * _SHRINKING  # The cut gets a second to work.
 
@@ -59,7 +60,7 @@ class Governor:
             self._cap = max(self._cap - _SLOWING, _SLOWEST)
         elif not self._strain:
             self._cap += _RECOVERY
-        allowance = self._allowance + (-_SHRINKING if self._battery.is_sagging else 1)
+        allowance = self._allowance + (-_SHRINKING if self._battery.is_overloaded else 1)
         if self._battery.flat.is_present:  # It must be able to swim up, or home.
             allowance = _WHOLE + _RESERVE
         self._allowance = max(min(allowance, _WHOLE + _RESERVE), _LEAST)

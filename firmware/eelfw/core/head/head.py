@@ -28,6 +28,7 @@ from .safety import HeadSafety
 from .status import HeadStatusReporter
 from .supervisor import Supervisor
 from .telemetry import Telemetry
+from .way_up import WayUp
 
 # It fits its signal, and wraps together with the broadcast.
 _UPTIME_WRAP_MS = (1 << 29) // WRAP_MS * WRAP_MS
@@ -66,7 +67,8 @@ class Head:
         self._broadcast = broadcast = Broadcast(io.bus1, link)
         self._orders = orders = OrderSender(safety, roster, broadcast, fins, conditions.battery)
         navigation = Navigation(sensors, conditions.compass, broadcast.gait, settings)
-        demand = Demand(operator, navigation.guidance, sensors, conditions, settings)
+        way_up = WayUp(sensors, navigation.speed, conditions)
+        demand = Demand(operator, navigation.guidance, way_up, conditions, settings)
         autopilot = Autopilot(demand, sensors, navigation.speed, conditions, roster, settings)
         self._navigation, self._demand, self._autopilot = navigation, demand, autopilot
         self._joints = joints = JointRelay(io.bus1.tx, safety, operator, settings)

@@ -32,15 +32,18 @@ class Speed:
         wavelength_mm = settings.spine_mm // settings.vertebrae * 360_000 // (lag_udeg // 1000)
         return wavelength_mm * settings.slip_milli // 1000
 
+    def predicted_mm_s(self) -> int:
+        """What the wave should give in time, ahead or astern."""
+        gait = self._gait
+        full_mm_s = clamp(self.stride_mm() * abs(gait.frequency_udeg_per_ms) // 360_000, _MOST_MM_S)
+        return full_mm_s * min(gait.amplitude_udeg, _FULL_AMPLITUDE_UDEG) // _FULL_AMPLITUDE_UDEG
+
     def step(self, is_swimming: bool) -> None:
         frequency = self._gait.frequency_udeg_per_ms * is_swimming
         if self._settings.has_paddle:
             reading_mm_s, steps = clamp(self._sensors.speed_mm_s, _MOST_MM_S), _FILTER_STEPS
         else:
-            amplitude_udeg = min(self._gait.amplitude_udeg, _FULL_AMPLITUDE_UDEG)
-            reading_mm_s = clamp(self.stride_mm() * abs(frequency) // 360_000, _MOST_MM_S)
-            reading_mm_s = reading_mm_s * amplitude_udeg // _FULL_AMPLITUDE_UDEG
-            reading_mm_s *= frequency * self._ahead > 0
+            reading_mm_s = self.predicted_mm_s() * (frequency * self._ahead > 0)
             steps = _GAINING_STEPS if reading_mm_s else _GLIDING_STEPS
         self._filtered_um_s += (1000 * reading_mm_s - self._filtered_um_s) // steps
         # A paddle wheel cannot tell astern from ahead.

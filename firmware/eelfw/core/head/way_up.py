@@ -6,20 +6,24 @@ nor makes way. `step` runs every 10 ms.
 
 from ..fixed import TURN_UDEG, clamp, wrap
 from ..ports import Sensors
+from .condition import STEP_MS
 from .conditions import Conditions
+from .speed import Speed
 
 _WINDOW_STEPS = 300
 _TURNING_STEPS = 500  # A tight turn stalls the climb too, so it is not judged.
 _STEEP_DEG = 22  # A robot that climbs slowly in open water is flatter than this.
-_RISING_MM = 180  # in a window
-_UNDER_WAY_MM_S = 250  # Without a paddle wheel, the speed reads 0.
+_RISING_PERCENT = 8  # These two are of the speed that the wave should give.
+_UNDER_WAY_PERCENT = 30  # Without a paddle wheel, the speed reads 0.
+_MOST_MM_S = 5000
 _DETOUR_UDEG = TURN_UDEG // 4
 
 
 class WayUp:
-    def __init__(self, sensors: Sensors, conditions: Conditions) -> None:
+    def __init__(self, sensors: Sensors, speed: Speed, conditions: Conditions) -> None:
         self.heading_udeg = 0
         self._sensors = sensors
+        self._speed = speed
         self._depth = conditions.depth
         self._compass = conditions.compass
         self._steps = 0  # of this window; negative before it
@@ -36,7 +40,7 @@ class WayUp:
         if self._steps <= 0:
             self._from_mm, self._pitches_deg, self._speeds_mm_s = self._depth.filtered_mm(), 0, 0
         self._pitches_deg += self._sensors.pitch_udeg // 1_000_000
-        self._speeds_mm_s += clamp(self._sensors.speed_mm_s, 4 * _UNDER_WAY_MM_S)
+        self._speeds_mm_s += clamp(self._sensors.speed_mm_s, _MOST_MM_S)
         self._steps += 1
         if self._steps == _WINDOW_STEPS:
             self._steps = 0
@@ -45,10 +49,14 @@ class WayUp:
                 self._turn_away()
 
     def _is_held(self) -> bool:
+        predicted_mm_s = self._speed.predicted_mm_s()
+        rising_mm_s = (
+            (self._from_mm - self._depth.filtered_mm()) * 1000 // (_WINDOW_STEPS * STEP_MS)
+        )
         return (
-            self._pitches_deg >= _STEEP_DEG * _WINDOW_STEPS
-            and self._speeds_mm_s < _UNDER_WAY_MM_S * _WINDOW_STEPS
-            and self._from_mm - self._depth.filtered_mm() < _RISING_MM
+            self._pitches_deg // _WINDOW_STEPS >= _STEEP_DEG
+            and self._speeds_mm_s // _WINDOW_STEPS < predicted_mm_s * _UNDER_WAY_PERCENT // 100
+            and rising_mm_s < predicted_mm_s * _RISING_PERCENT // 100
         )
 
     def _turn_away(self) -> None:

@@ -74,7 +74,7 @@ class Motion:
                 servo = guard.servo
                 servo.is_cooling = guard.should_cool(self._drive == codes.DRIVE_EASING)
                 servo.is_homing = self._drive == codes.DRIVE_HOMING
-                servo.cut_steps = cut_steps
+                servo.cut_steps = 0 if cut_steps and guard.may_be_at_a_stop() else cut_steps
                 servo.step()
 
     def _check_guards(self) -> None:

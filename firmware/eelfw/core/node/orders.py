@@ -21,7 +21,8 @@ class OrderReceiver:
 
     def step(self) -> None:
         """Call every tick."""
-        self.cut.fade(1)
+        if not self.is_bus_down() or self._safety.drive == codes.DRIVE_OFF:
+            self.cut.fade(1)  # Else the head could not say that it is still needed.
         self._silent_ms = min(self._silent_ms + 1, BUS2_DOWN_MS)
 
     def is_bus_down(self) -> bool:
