@@ -202,7 +202,8 @@ def test_every_signal_in_the_catalogue_can_be_plotted():
     empty = {name.split(".")[0] for name in names if not plots.shown(name, 1, 1)["values"]}
     # A driving node sends no identity, and one that hears bus 2 no distress.
     unsent = {"Identity01", "Identity02", "NodeDistress01", "NodeDistress02"}
-    assert empty <= unsent | {"OperatorGuidance"}  # That is for a route or the speed hold.
+    # These are for a route or the speed hold, and for an overloaded battery.
+    assert empty <= unsent | {"OperatorGuidance", "HeadCurrentCut"}
 
 
 def test_a_live_history_forgets_all_but_the_latest():

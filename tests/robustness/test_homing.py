@@ -59,6 +59,7 @@ def test_an_obstruction_never_gives_a_wrong_zero(seed):
 def test_a_wrong_span_is_a_failure_and_the_robot_then_refuses_to_arm(spoil):
     pool, _ = home(0, {"vertebrae": 2}, pose_deg=np.zeros((2, 3)), prepare=spoil)
     assert (pool.faults, pool.timeline.faults[0]["vertebra"]) == (["homing_failed"], 1)
+    pool.run_to(pool.world.now_ms / 1000 + 0.3)  # A clear waits that long after a fault.
     assert pool.act("clear").state == "unhomed"
     assert pool.act("arm").refusals == ["not_homed"]
 

@@ -5,7 +5,7 @@ import pytest
 
 import eelbot
 from eelbot import InputError
-from eelbot.design.fit.bumps import bumps_in, knocks_in, refuse_if_pushed
+from eelbot.design.fit.bumps import bumps_in, knocks_in, refuse_if_much_knocked, refuse_if_pushed
 from eelbot.design.fit.channels import Channel
 from eelbot.design.fit.sources import Sources
 from eelbot.protocol.frames import HEAD_ACCELERATION
@@ -26,8 +26,18 @@ def refusal(tmp_path, frames, robot):
     return str(raised.value)
 
 
-def test_a_dive_that_keeps_knocking_against_a_wall_is_refused(tmp_path):
-    assert "knocked so often" in refusal(tmp_path, swum(NO_PADDLE, width_m=3.3).frames, NO_PADDLE)
+@pytest.mark.slow
+def test_a_dive_along_a_wall_is_refused(tmp_path):
+    assert "dive.log" in refusal(tmp_path, swum(NO_PADDLE, width_m=3.3).frames, NO_PADDLE)
+
+
+def test_a_wall_knocks_and_a_dive_that_is_mostly_knocked_is_refused(tmp_path):
+    log = write_log(tmp_path / "dive.log", swum(NO_PADDLE, width_m=3.3).frames)
+    dive = Sources([log], NO_PADDLE, None).dive
+    assert len(knocks_in(dive))
+    refuse_if_much_knocked(["dive.log"], dive, dive.used_rows[:1])
+    with pytest.raises(InputError, match="knocked so often that only 0 s"):
+        refuse_if_much_knocked(["dive.log"], dive, dive.used_rows[::50])
 
 
 @pytest.mark.slow
