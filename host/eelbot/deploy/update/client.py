@@ -1,6 +1,7 @@
 """The host's side of the update protocol: requests with retries, and the stream of image words."""
 
 import itertools
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -51,10 +52,16 @@ class UpdateClient:
         self.now_s = 0.0
         self._connection = connection
         self._numbers = itertools.cycle(range(256))
+        # A board's last gap can lose the bus to its reply, and so come during the next request.
+        self._gaps: defaultdict[int, set[int]] = defaultdict(set)
 
     def exchange(self, frames: Sequence[RawFrame], wait_s: float) -> list[RawFrame]:
         self.now_s += wait_s
-        return list(self._connection.exchange(frames, wait_s))
+        received = list(self._connection.exchange(frames, wait_s))
+        for node, values in replies(received, UPDATE_GAPS):
+            first, lacks = int(values["word"]), int(values["lacks"])
+            self._gaps[node].update(first + bit for bit in range(GROUP_WORDS) if lacks >> bit & 1)
+        return received
 
     def enter(self, nodes: Iterable[int]) -> dict[int, Reply]:
         """Restart those boards into their updaters. Any that does not get there is left out."""
@@ -78,19 +85,15 @@ class UpdateClient:
 
     def ask(self, node: int, ask: str, value: int = 0) -> Reply:
         number, request = self._request(node, ask, value)
-        gaps, due_s, end_s = set[int](), self.now_s, self.now_s + _TIMEOUT_S
+        due_s, end_s = self.now_s, self.now_s + _TIMEOUT_S
         while self.now_s < end_s:
             is_due = self.now_s >= due_s
             received = self.exchange([request] if is_due else [], _STEP_S)
-            reported = [values for n, values in replies(received, UPDATE_GAPS) if n == node]
-            if is_due or reported:
+            if is_due or any(ident == UPDATE_GAPS.ident + node for ident, _ in received):
                 due_s = self.now_s + _RETRY_S
-            for values in reported:
-                first, lacks = int(values["word"]), int(values["lacks"])
-                gaps.update(first + bit for bit in range(GROUP_WORDS) if lacks >> bit & 1)
             for n, values in replies(received, UPDATE_REPLY):
                 if (n, values["number"]) == (node, number):
-                    return _reply(values, gaps)
+                    return _reply(values, self._gaps.pop(node, ()))
         raise BoardError(node, "its updater has stopped answering")
 
     def stream(
