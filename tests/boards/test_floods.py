@@ -37,7 +37,8 @@ def stop_in_a_flood(pool, flood, stop):
     after = pool.watch(pool.now_s + 0.1, probe)
     assert before[-20:, 0].all()
     assert not after[19:, 0].any()
-    assert [board.ticks for board in boards] == [count + 400 for count in ticks]
+    pool.wait(0.01)  # The flood may have held the last tick up, into the next millisecond.
+    assert [board.ticks for board in boards] == [count + 410 for count in ticks]
     assert max(before[:, 1].max(), after[:, 1].max()) < 1000
 
 

@@ -219,6 +219,15 @@ def test_an_onset_is_forgotten_at_a_count_and_after_250_harmless_ms(silent_ms, c
     assert rig.motor.slip_udeg == turned_udeg(5000)
 
 
+@each_way
+@pytest.mark.parametrize("lost_udeg, fault", [(499_999, None), (500_000, "encoder_dead")])
+def test_a_dropout_of_half_a_degree_goes_on_counting_under_any_load(sign, lost_udeg, fault):
+    rig = Rig()
+    rig.guard._encoder._dropout_udeg = rig.motor.slip_udeg = sign * lost_udeg
+    found = rig.set(current_ma=sign * 300, drive_mv=sign * 40_000).check(200)
+    assert (found and found[0]) == fault
+
+
 def test_a_dropout_counts_in_full_for_32_ms_from_its_last_proof():
     rig = Rig()
     rig.set(drive_mv=5000).check(3)

@@ -58,12 +58,7 @@ class EncoderCheck:
         emf_mv, counted_mv = motor.measured_emf_mv(), motor.back_emf_mv(speed)
         mismatch_mv, drop_mv = emf_mv - counted_mv, motor.drive_mv - emf_mv
         sudden_mv, change_mv = mismatch_mv - self._usual_mismatch_mv, drop_mv - self._usual_drop_mv
-        # Under load, a wrong resistance can hide the sign of a small back-EMF. That excuses one
-        # backward count, as at a stop, but a run of them only once a runaway would have shown.
-        is_running_away = self._was_backward and self._silent_ms < _RUNAWAY_MS
-        is_excused = not (is_running_away or self._certain_ms)
-        hidden_mv = self._slack_mv(drop_mv, _NOISY_PERCENT) if is_excused else 0
-        is_counting = speed * emf_mv + abs(speed) * hidden_mv > 0
+        is_counting = speed * emf_mv > 0 or self._is_excused(speed, emf_mv, drop_mv)
         if is_counting or is_homing:  # Homing stalls for long, and checks its own spans.
             if not is_homing and self._was_turning_all_along(speed, drop_mv):
                 motor.slip_udeg += clamp(self._crept_udeg, self._silent_ms * abs(speed))
@@ -110,6 +105,17 @@ class EncoderCheck:
             self._uncounted_udeg = 0
         return self._check_slip()
 
+    def _is_excused(self, speed: int, emf_mv: int, drop_mv: int) -> bool:
+        """Under load, a wrong resistance can hide the sign of a small back-EMF.
+
+        That excuses one backward count, as at a stop, but a run of them only once a runaway would
+        have shown.
+        """
+        is_running_away = self._was_backward and self._silent_ms < _RUNAWAY_MS
+        if not speed or is_running_away or self._certain_ms:
+            return False
+        return abs(emf_mv) < self._slack_mv(drop_mv, _NOISY_PERCENT)
+
     def _follow_silence(self, sudden_mv: int, change_mv: int) -> None:
         """Add up the angle that is lost while the encoder does not count, or counts backward.
 
@@ -117,7 +123,8 @@ class EncoderCheck:
         not count either, so a mismatch within the readings' errors is not taken for slip.
         """
         step_udeg, slack_mv = self._speed_of(sudden_mv), self._slack_mv(change_mv, _NOISY_PERCENT)
-        if abs(sudden_mv) > self._sudden_slack_mv + slack_mv:
+        is_proven = abs(self._dropout_udeg) >= WARNING_SLIP_UDEG  # Then only a count ends it.
+        if is_proven or abs(sudden_mv) > self._sudden_slack_mv + slack_mv:
             self._certain_ms = _CERTAIN_MS
         if self._certain_ms:
             self._certain_ms -= 1

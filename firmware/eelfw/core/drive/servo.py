@@ -98,7 +98,7 @@ class Servo:
         most_ma = motor.settings.current_limit_ma
         if self.is_homing:
             most_ma = min(most_ma, motor.settings.homing_current_ma)
-        elif not self.push:  # Homing and the test for a jam count on their current.
+        elif self.cut_steps and not self.push:  # Homing and the jam test need their current.
             most_ma -= most_ma * self.cut_steps // STEPS
         if self.is_cooling:
             most_ma = min(most_ma, motor.settings.rated_current_ma * 7 // 8)
