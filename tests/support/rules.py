@@ -84,7 +84,7 @@ class Record:
     def has_drive_while_stopped(self):
         start_s, stop_s = self._last(STARTS), self._last(("disarm", "estop"), is_first_since=True)
         for cut in self._of("operator_lost"):  # A stop that is lost there cannot end a surfacing.
-            is_lost = (stop_s >= cut["t_s"]) & (stop_s < cut["t_s"] + cut.get("for_s", np.inf))
+            is_lost = (stop_s >= cut["t_s"]) & (stop_s < self._end_s(cut))
             stop_s = np.where(
                 is_lost & (self._last_time(self.state == "surfacing") > stop_s), -1, stop_s
             )
@@ -369,8 +369,8 @@ class Record:
         ]
         return max((end_s for end_s in ends_s if end_s > leak["t_s"]), default=0)
 
-    def _end_s(self, fault, unless_said_s=np.inf):
-        return fault["t_s"] + fault.get("for_s", unless_said_s)
+    def _end_s(self, fault, default_for_s=np.inf):
+        return fault["t_s"] + fault.get("for_s", default_for_s)
 
     def _is_invisible(self, fault):
         """A compass cannot be seen to jump by little, while it is frozen, or straight up.
@@ -406,7 +406,7 @@ class Record:
         return [fault for fault in self.injected if fault["kind"] in kinds]
 
     def _during(self, fault):
-        return (self.t_s >= fault["t_s"]) & (self.t_s < fault["t_s"] + fault.get("for_s", np.inf))
+        return (self.t_s >= fault["t_s"]) & (self.t_s < self._end_s(fault))
 
     def _last(self, actions, is_first_since=False):
         """For each row, when one of those actions was last given, or first since a start."""

@@ -19,7 +19,7 @@ _COOL_FIFTEENTHS = 10  # of the heat limit; each one more halves the amplitude
 _WHOLE = 2048  # of the amplitude
 _SHRINKING = 10  # in each step of an overload, so 2 s leave the least; any other step gives back 1
 _LEAST = _WHOLE // 32
-_RESERVE = 100 * _SHRINKING  # The cut gets a second to work.
+_MOST = _WHOLE + 100 * _SHRINKING  # The surplus gives the cut a second to work.
 
 
 class Governor:
@@ -31,12 +31,12 @@ class Governor:
         self._cap = 0  # on the frequency, in udeg per ms
         self._strain = 0  # It rises by 2 in a strained step, and falls by 1 in any other.
         self._halvings = 0  # of the amplitude
-        self._allowance = _WHOLE + _RESERVE  # of the amplitude, by the battery
+        self._allowance = _MOST  # of the amplitude, by the battery
 
     def reset(self) -> None:
         self.is_slowing = self._is_capped = False
         self._strain = self._halvings = 0
-        self._allowance = _WHOLE + _RESERVE
+        self._allowance = _MOST
 
     def step(self, gait: OperatorGait) -> None:
         """Limit the gait's frequency and amplitude."""
@@ -62,7 +62,7 @@ class Governor:
             self._cap += _RECOVERY
         allowance = self._allowance + (-_SHRINKING if self._battery.is_overloaded else 1)
         if self._battery.flat.is_present:  # It must be able to swim up, or home.
-            allowance = _WHOLE + _RESERVE
-        self._allowance = max(min(allowance, _WHOLE + _RESERVE), _LEAST)
+            allowance = _MOST
+        self._allowance = max(min(allowance, _MOST), _LEAST)
         fifteenths = in_steps(15 * self._roster.heat_q20(), ONE_Q20)
         self._halvings = max(fifteenths - _COOL_FIFTEENTHS, 0)

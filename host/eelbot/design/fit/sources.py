@@ -45,9 +45,10 @@ class Sources:
         given = None if source is None else load_robot(as_source(source))
         self.fixes = None if track is None else read_fixes(Path(track))
         captures = [read_capture(log) for log in opened]
-        self.robot = given or fitting_robot(captures[0], None)
+        default = fitting_robot(captures[0], None)
+        self.robot = given or default
         self.names = [capture.name for capture in captures]
-        at_hand, beside = [self.robot, fitting_robot(captures[0], None)], {}
+        at_hand, beside = [self.robot, default], {}
         for log, capture in zip(opened, captures, strict=True):
             flashed = load_robot(file) if (file := log.robot_file()) else self.robot
             if cause := _unlikeness(capture, self.robot, flashed):

@@ -38,8 +38,8 @@ class Pack:
         fixed_w = power_w - motors_w_per_v * self.volts
         source_v = open_v - self._resistance_ohm * motors_w_per_v
         headroom_v2 = source_v * source_v - 4.0 * self._resistance_ohm * fixed_w
-        if headroom_v2 > 0.0 and source_v + math.sqrt(headroom_v2) > 0.0:
-            self.volts = 0.5 * (source_v + math.sqrt(headroom_v2))
+        self.volts = 0.5 * (source_v + math.sqrt(headroom_v2)) if headroom_v2 > 0.0 else 0.0
+        if self.volts > 0.0:
             self.amps = power_w / self.volts
         else:  # more than the pack can give: it gives its most, into a matched load
             self.volts = 0.5 * open_v
